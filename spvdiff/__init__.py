@@ -117,8 +117,7 @@ def diff_trees(
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
-    triage = Triage(trees, options, Workers(executor=executor))
-    return triage.with_examples(triage.report())
+    return Triage(trees, options, Workers(executor=executor), examples=True).report()
 
 
 def _checked(

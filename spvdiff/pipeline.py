@@ -1,11 +1,14 @@
-"""Private. Read, match, compare: the steps from two inputs to a `Diff`."""
+"""Read, match, compare, present: the steps from two inputs to a `Diff`."""
 
+from spvdiff.align.correspondence import Correspondence
+from spvdiff.align.sequences import Budget
 from spvdiff.base.options import Options
-from spvdiff.base.sequences import Budget
-from spvdiff.compare.documents import Pairing, compare_documents
+from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
+from spvdiff.present.diff import present
+from spvdiff.present.summary import summarize
 from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input
 from spvdiff.results.diff import Diff
@@ -17,18 +20,24 @@ def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
     return diff_documents(read(old, options), read(new, options), options)
 
 
+def diff_documents(old: Document, new: Document, options: Options) -> Diff:
+    comparison = compare(old, new, options)
+    return present(comparison, summarize(comparison), options)
+
+
 def read(source: Input, options: Options) -> Document:
     return read_document(source.data, source.name, load_grammar(options.grammar))
 
 
-def diff_documents(old: Document, new: Document, options: Options) -> Diff:
+def compare(old: Document, new: Document, options: Options) -> DocumentDiff:
     budget = Budget()
-    return compare_documents(old, new, match(old, new, options, budget), options, budget)
+    correspondences = match(old, new, options, budget)
+    return compare_documents(old, new, correspondences, budget, ignore_debug=options.ignore_debug)
 
 
-def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Pairing]:
+def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Correspondence]:
     before, after = ([part.module for part in document.parts] for document in (old, new))
-    pairings = []
+    correspondences = []
     for i, j in pair_modules(before, after, budget):
         if i is None or j is None:
             id_map = {}
@@ -36,5 +45,5 @@ def match(old: Document, new: Document, options: Options, budget: Budget) -> lis
             id_map = {id_: id_ for id_ in before[i].ids}
         else:
             id_map = match_modules(before[i], after[j], options, budget)
-        pairings.append(Pairing(i, j, id_map))
-    return pairings
+        correspondences.append(Correspondence(i, j, id_map))
+    return correspondences

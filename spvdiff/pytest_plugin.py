@@ -1,4 +1,4 @@
-"""Private. The `spirv_golden` fixture and `--spvdiff-update`.
+"""The `spirv_golden` fixture and `--spvdiff-update`.
 
 pytest loads this in every run, so the rest of spvdiff is loaded only when the fixture is called.
 """

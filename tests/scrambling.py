@@ -49,9 +49,7 @@ def scramble(module, rng):
     module = [_shuffle_operands(line, rng) for line in module]
     head, *functions = _cut_before(module, "OpFunction")
     rng.shuffle(head)
-    head.sort(
-        key=lambda line: next(n for n, s in enumerate(_SECTIONS) if re.match(s, opcode(line)))
-    )
+    head.sort(key=_section)
     rng.shuffle(functions)
     return head + [line for function in functions for line in _shuffle_function(function, rng)]
 
@@ -87,7 +85,7 @@ def random_module(rng):
     lines = ["%void = OpTypeVoid", "%fn = OpTypeFunction %void", "%uint = OpTypeInt 32 0"]
     lines += ["%bool = OpTypeBool", "%true = OpConstantTrue %bool"]
     lines += ["%private = OpTypePointer Private %uint", "%local = OpTypePointer Function %uint"]
-    notes = []
+    notes = ['%file = OpString "a.comp"', '%std = OpExtInstImport "GLSL.std.450"']
     types = ["%uint"]
     for n in range(rng.randint(0, 5)):
         members = " ".join(rng.choices(types, k=rng.randint(1, 2)))
@@ -107,7 +105,15 @@ def random_module(rng):
     for id_ in rng.sample(results, len(results) // 4):
         notes.append(f'OpName {id_} "{rng.choice(["a", "b", "tmp", "tmp_1", id_[1:]])}"')
     entry = " ".join(['OpEntryPoint GLCompute %f0 "main"', *variables[:-1]])
-    return parse("\n".join(["OpCapability Shader", entry, *notes, *lines]))
+    return _in_sections(parse("\n".join(["OpCapability Shader", entry, *notes])), lines)
+
+
+def _in_sections(head, rest):
+    return sorted(head, key=_section) + parse("\n".join(rest))
+
+
+def _section(line):
+    return next(n for n, section in enumerate(_SECTIONS) if re.match(section, opcode(line)))
 
 
 def _random_function(rng, id_, constants, variables, callees):
@@ -128,7 +134,8 @@ def _random_function(rng, id_, constants, variables, callees):
             result, variable = f"{label}_{n}", rng.choice(variables + own)
             a, b = rng.choices(values, k=2)
             choices = [f"{result} = OpLoad %uint {variable}", f"{result} = OpISub %uint {a} {b}"]
-            choices += [f"OpStore {variable} {a}"]
+            choices += [f"OpStore {variable} {a}", f"OpLine %file {rng.randint(1, 3)} 0"]
+            choices += [f"{result} = OpExtInst %uint %std {rng.choice(['UMin', 'UMax'])} {a} {b}"]
             choices += [f"{result} = OpFunctionCall %void {callee}" for callee in callees[:2]]
             lines.append(rng.choice(choices))
             if "%uint" in lines[-1]:
@@ -141,24 +148,61 @@ def _random_function(rng, id_, constants, variables, callees):
 
 
 def mutate(module, rng):
-    """A few random edits to the code, which need not leave it valid."""
+    """A few random edits, which need not leave it valid."""
     module = [list(line) for line in module]
-    ids = [line[0] for line in module if line[0][0] == "%"]
     for n in range(rng.randint(1, 4)):
-        places = [
-            at
-            for at, line in enumerate(module)
-            if opcode(line) in ("OpLoad", "OpISub", "OpStore", "OpBranch")
-        ]
-        if places:
-            at = rng.choice(places)
-            match rng.randrange(4):
-                case 0:
-                    del module[at]
-                case 1:
-                    module[at][-1] = rng.choice(ids)
-                case 2:
-                    module.insert(at, [f"%made{n}", "=", "OpUndef", rng.choice(ids)])
-                case 3:
-                    module.insert(rng.choice(places) - 1, module.pop(at))
+        edit, opcodes = rng.choice(_EDITS)
+        if places := [at for at, line in enumerate(module) if opcode(line) in opcodes]:
+            edit(module, rng.choice(places), rng, n)
     return module
+
+
+def _delete(module, at, rng, n):
+    del module[at]
+
+
+def _any_id(module, rng):
+    return rng.choice([line[0] for line in module if line[0][0] == "%"])
+
+
+def _change_operand(module, at, rng, n):
+    module[at][-1] = _any_id(module, rng)
+
+
+def _insert(module, at, rng, n):
+    module.insert(at, [f"%made{n}", "=", "OpUndef", _any_id(module, rng)])
+
+
+def _move(module, at, rng, n):
+    line = module.pop(at)
+    places = [to for to, other in enumerate(module) if opcode(other) in _CODE]
+    module.insert(rng.choice(places) if places else at, line)
+
+
+def _change_number(module, at, rng, n):
+    place = -2 if opcode(module[at]) == "OpLine" else -1
+    if module[at][place].isdigit():
+        module[at][place] = str(int(module[at][place]) + rng.randint(1, 2))
+
+
+def _decorate(module, at, rng, n):
+    module.insert(at, ["OpDecorate", _any_id(module, rng), "RelaxedPrecision"])
+
+
+def _change_extended(module, at, rng, n):
+    module[at][5] = {"UMin": "UMax", "UMax": "UMin", "Sin": "Cos"}.get(module[at][5], module[at][5])
+
+
+_CODE = ("OpLoad", "OpISub", "OpStore", "OpBranch", "OpExtInst")
+_EDITS = [
+    (_delete, (*_CODE, "OpLine")),
+    (_change_operand, _CODE),
+    (_insert, _CODE),
+    (_move, (*_CODE, "OpLine")),
+    (_change_number, ("OpConstant",)),
+    (_change_number, ("OpLine",)),
+    (_change_number, ("OpDecorate", "OpMemberDecorate")),
+    (_delete, ("OpDecorate", "OpMemberDecorate")),
+    (_decorate, ("OpDecorate",)),
+    (_change_extended, ("OpExtInst",)),
+]

@@ -1,13 +1,20 @@
 """What must hold for any module: our shaders and random ones, with and without names."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from spvdiff import Verdict
+from spvdiff import Verdict, pipeline
+from spvdiff.align.sequences import Budget
+from spvdiff.base.options import Options
+from spvdiff.compare.documents import compare_documents
+from spvdiff.present.diff import present
+from spvdiff.present.summary import summarize
+from spvdiff.read.inputs import Input
 from tests.scrambling import (
     mutate,
     opcode,
@@ -90,20 +97,80 @@ def contents(module):
     return found
 
 
+def edited_pair(kind, names, rng):
+    old = scramble(make(kind, names, rng), rng)
+    return old, scramble(mutate(old, rng) if rng.randrange(4) else random_module(rng), rng)
+
+
+def compared(old, new, rng, matcher):
+    """Under the matcher's map, that map with a few pairs changed, or one made of chance."""
+    documents = [pipeline.read(Input("x", spell(m).encode()), Options()) for m in (old, new)]
+    (found,) = pipeline.match(*documents, Options(), Budget())
+    old_ids, new_ids = (sorted(document.parts[0].module.ids) for document in documents)
+    changed = {"ours": 0, "spoiled": 3, "random": len(new_ids)}[matcher]
+    ids = {**found.new_to_old, **{n: rng.choice(old_ids) for n in rng.sample(new_ids, changed)}}
+    return compare_documents(*documents, [found._replace(new_to_old=ids)], Budget())
+
+
+def shown(comparison, **options):
+    return present(comparison, summarize(comparison), Options(**options))
+
+
+def lines_of(diff):
+    return [line for hunk in diff.hunks for line in hunk.lines]
+
+
+def without_debug(module):
+    return [x for x in module if not re.match("Op(Name|MemberName|Line|String|Source)", opcode(x))]
+
+
+any_map = pytest.mark.parametrize("matcher", ["ours", "spoiled", "random"])
+
+
 @each_kind
 @with_and_without_names
+@any_map
 @given(seeds)
-def test_the_two_sides_rebuild_the_two_modules(kind, names, seed):
+def test_the_two_sides_rebuild_the_two_modules(kind, names, matcher, seed):
     rng = random.Random(seed)
-    old = scramble(make(kind, names, rng), rng)
-    new = scramble(mutate(old, rng) if seed % 4 else random_module(rng), rng)
-    diff = diff_text(spell(old), spell(new), full=True, raw_id=True)
-    lines = [line for hunk in diff.hunks for line in hunk.lines]
+    old, new = edited_pair(kind, names, rng)
+    diff = shown(compared(old, new, rng, matcher), full=True, raw_id=True)
+    lines = lines_of(diff)
     before, after = (parse("\n".join(x.text for x in lines if x.mark != mark)) for mark in "+-")
     (id_map,) = diff.id_maps
     as_new = {f"%{common}": f"%{own}" for common, own in {**id_map.matched, **id_map.fresh}.items()}
     assert contents(before) == contents(old)
     assert contents([[as_new.get(t, t) for t in line] for line in after]) == contents(new)
+
+    assert (diff.removed, diff.added) == tuple(sum(x.mark == m for x in lines) for m in "-+")
+    assert (diff.verdict > Verdict.EQUIVALENT) == bool(diff.removed or diff.added)
+    if contents(before) != contents(after):
+        assert diff.verdict >= Verdict.DEBUG
+    if contents(without_debug(before)) != contents(without_debug(after)):
+        assert diff.verdict >= Verdict.CODE
+
+
+@each_kind
+@any_map
+@given(seeds)
+def test_the_default_view_shows_or_counts_every_changed_row(kind, matcher, seed):
+    rng = random.Random(seed)
+    comparison = compared(*edited_pair(kind, True, rng), rng, matcher)
+    full, folded = shown(comparison, full=True), shown(comparison)
+    assert (folded.verdict, folded.removed, folded.added) == (
+        full.verdict,
+        full.removed,
+        full.added,
+    )
+
+    def rows(diff):
+        changed = [line for line in lines_of(diff) if line.mark != " "]
+        return {
+            (x.mark, x.old_number, x.new_number) for x in changed if x.mark == "-" or not x.paired
+        }
+
+    counted = sum(int(n.split()[0].replace(",", "")) for n in folded.notes if "folded" in n)
+    assert len(rows(full) - rows(folded)) == counted
 
 
 @with_and_without_names

@@ -1,1 +1,1 @@
-"""Private. Small tools that know nothing of SPIR-V, for every other package."""
+"""Small tools that know nothing of SPIR-V, for every other package."""

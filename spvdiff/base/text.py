@@ -41,9 +41,9 @@ def one_line(text: str) -> str:
     return text if text.isprintable() else re.sub(_UNPRINTABLE, _escape, text)
 
 
-def instruction_margin(text: str) -> str:
-    """The spaces that put the opcode of a line of assembly in its column."""
-    return " " * (_OPCODE_COLUMN - (text.find(" = ") + 3 if text[0] == "%" else 0))
+def instruction_margin(result: str) -> str:
+    """The spaces that put the opcode in its column, in a line of assembly with this result id."""
+    return " " * (_OPCODE_COLUMN - (len(f"{result} = ") if result else 0))
 
 
 def shorten(text: str, width: int) -> str:

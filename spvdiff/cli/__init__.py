@@ -1,1 +1,1 @@
-"""Private. The commands: arguments in, exit code out."""
+"""The commands: arguments in, exit code out."""

@@ -40,15 +40,15 @@ def command(
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --dry-run
     """
-    from spvdiff.cli.reporting import folders, only_groups, tell_errors, triaged
+    from spvdiff.cli.reporting import folders, only_groups, run_triage, tell_errors
     from spvdiff.triage.accept import Acceptor
 
     if not up_to and not values["groups"]:
         raise click.UsageError("Say what to accept, with --group or --up-to.")
     settings = flags.settings(values)
     trees = folders(old_dir, new_dir, values)
-    with triaged(trees, settings, values) as (_, report):
-        tell_errors(report)
+    _, report = run_triage(trees, settings, values)
+    tell_errors(report)
     groups = {group.id for group in only_groups(report, values["groups"]).groups}
     chosen = [
         file

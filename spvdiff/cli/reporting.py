@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -33,17 +32,23 @@ def folders(old: str, new: str | None, values: dict[str, Any]) -> Trees:
     return folder_trees(old, old if new is None else new, selection(values), values["suffixes"])
 
 
-@contextmanager
-def triaged(
-    trees: Trees, settings: Settings, values: dict[str, Any]
-) -> Iterator[tuple[Triage, Report]]:
-    with Workers(values["jobs"] or core_count()) as workers:
-        triage = Triage(trees, settings.options, workers)
-        with progress_bar(quiet=settings.output.quiet) as progress:
-            report = triage.report(progress)
-        for warning in report.warnings:
-            settings.output.warn(warning)
-        yield triage, report
+def run_triage(
+    trees: Trees,
+    settings: Settings,
+    values: dict[str, Any],
+    *,
+    examples: bool = False,
+    whole_groups: Sequence[str] = (),
+) -> tuple[Triage, Report]:
+    jobs = values["jobs"] or core_count()
+    with Workers(jobs) as workers, progress_bar(quiet=settings.output.quiet) as progress:
+        triage = Triage(
+            trees, settings.options, workers, examples=examples, whole_groups=whole_groups
+        )
+        report = triage.report(progress)
+    for warning in report.warnings:
+        settings.output.warn(warning)
+    return triage, report
 
 
 def only_groups(report: Report, ids: Sequence[str]) -> Report:
@@ -70,20 +75,29 @@ def print_report(trees: Trees, settings: Settings, values: dict[str, Any]) -> in
     listing = values["list_paths"] or values["nul"]
     if listing and format_name not in TERMINAL_FORMATS:
         raise click.UsageError(f"--list has no {format_name} format.")
-    with triaged(trees, settings, values) as (triage, whole):
-        report = only_groups(whole, values["groups"]) if values["groups"] else whole
-        for_reading = format_name in TERMINAL_FORMATS and not listing
-        # Errors are told once to a person, and never kept from one.
-        if not (for_reading and report is whole and output.is_terminal and not output.quiet):
-            tell_errors(whole)
-        if listing:
-            output.write(_paths(report, nul=values["nul"] and not output.is_terminal))
-        elif for_reading and report is not whole:
-            output.write_each(_every_diff(triage, report, settings))
-        elif output.path or not output.quiet:
-            if format_name != "json" and not (for_reading and settings.view.stat):
-                report = triage.with_examples(report)
-            output.write(render_report(report, format_name, settings.view, settings.fail_on))
+    for_reading = format_name in TERMINAL_FORMATS and not listing
+    is_written = bool(output.path or not output.quiet)
+    groups = values["groups"]
+    needs_no_diff = (
+        listing or format_name == "json" or (for_reading and (settings.view.stat or groups))
+    )
+    triage, whole = run_triage(
+        trees,
+        settings,
+        values,
+        examples=is_written and not needs_no_diff,
+        whole_groups=groups if for_reading and is_written else (),
+    )
+    report = only_groups(whole, groups) if groups else whole
+    # Errors are told once to a person, and never kept from one.
+    if not (for_reading and not groups and output.is_terminal and not output.quiet):
+        tell_errors(whole)
+    if listing:
+        output.write(_paths(report, nul=values["nul"] and not output.is_terminal))
+    elif for_reading and groups:
+        output.write_each(_every_diff(triage, report, settings))
+    elif is_written:
+        output.write(render_report(report, format_name, settings.view, settings.fail_on))
     return TROUBLE if whole.errors else settings.exit_code(Verdict(report.verdict))
 
 
@@ -98,6 +112,6 @@ def _paths(report: Report, *, nul: bool) -> str:
 def _every_diff(triage: Triage, report: Report, settings: Settings) -> Iterator[str]:
     for group in report.groups:
         yield "".join(line + "\n" for line in describe(group, settings.view, whole=True))
-        for file, diff in zip(group.files, triage.diffs(group.files), strict=True):
-            text = render_diff(diff, settings.format_name, settings.view)
+        for file in group.files:
+            text = render_diff(triage.diffs[file], settings.format_name, settings.view)
             yield f"\n== {file_title(file)}\n{text}"

@@ -1,1 +1,1 @@
-"""Private. The strict comparison of two modules under an id map. Nothing here is fuzzy."""
+"""The strict comparison of two modules under an id map. Nothing here is fuzzy."""

@@ -8,18 +8,18 @@ listed next to the one it came from, and the two are compared with the old one a
 from collections import Counter
 from itertools import groupby, repeat
 
-from spvdiff.compare.rows import Row, Sequences, size
+from spvdiff.align.blocks import arrange, follow, is_worth_another_order, layouts_with_helpers
+from spvdiff.compare.rows import Row, SequenceComparer, size
 from spvdiff.compare.space import CommonSpace
-from spvdiff.spirv.arrangement import MOST_LINES_REVISITED, arrange, follow
 from spvdiff.spirv.cfg import structured_order
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 
-_MOST_LAYOUTS = 4  # places that are tried for a function among its offshoots, besides the last
+_MOST_LAYOUTS = 4  # places that are tried for a function among its helpers, besides the last
 
 
-class Functions:
-    def __init__(self, space: CommonSpace, sequences: Sequences) -> None:
+class FunctionComparer:
+    def __init__(self, space: CommonSpace, sequences: SequenceComparer) -> None:
         self._sequences = sequences
         self._space = space
         self._shared = {id_: id_ for id_ in space.matched}
@@ -28,18 +28,18 @@ class Functions:
         """Rows for each paired old function. A function listed inside another's rows has none."""
         paired = {function for pair in pairs for function in pair}
         old, new = self._space.old.functions, self._space.new.functions
-        extracted = _offshoots([f for f in new if f not in paired], [pair[0] for pair in pairs])
-        inlined = _offshoots([f for f in old if f not in paired], [pair[1] for pair in pairs])
+        extracted = _helpers([f for f in new if f not in paired], [pair[0] for pair in pairs])
+        inlined = _helpers([f for f in old if f not in paired], [pair[1] for pair in pairs])
         rows: dict[Function, list[Row]] = {}
         for before, after in pairs:
             rows[before] = self._alone(before, after)
-            offshoots = extracted.get(before) or inlined.get(after)
-            if offshoots:
-                apart = size(rows[before]) + sum(len(f.instructions) for f in offshoots)
-                together = self._with_offshoots(before, after, offshoots, before in extracted)
+            helpers = extracted.get(before) or inlined.get(after)
+            if helpers:
+                apart = size(rows[before]) + sum(len(f.instructions) for f in helpers)
+                together = self._with_helpers(before, after, helpers, before in extracted)
                 if size(together) < apart:
                     rows[before] = together
-                    rows.update({function: [] for function in offshoots})
+                    rows.update({function: [] for function in helpers})
         return rows
 
     def _alone(self, before: Function, after: Function) -> list[Row]:
@@ -51,23 +51,22 @@ class Functions:
             return list(map(Row, before.instructions, after.instructions, repeat(True)))
         old, new = arrange(before.blocks, after.blocks, self._shared, self._shared)
         rows = self._rows(before.in_order(old), after.in_order(new))
-        if (old, new) != (before.blocks, after.blocks) and 0 < size(rows) <= MOST_LINES_REVISITED:
+        if is_worth_another_order(size(rows), (old, new), (before.blocks, after.blocks)):
             structured = (f.in_order(structured_order(f)) for f in (before, after))
             return min(self._rows(*structured), rows, key=size)
         return rows
 
-    def _with_offshoots(
-        self, before: Function, after: Function, offshoots: list[Function], are_new: bool
+    def _with_helpers(
+        self, before: Function, after: Function, helpers: list[Function], are_new: bool
     ) -> list[Row]:
         whole, rest = (before, after) if are_new else (after, before)
         places = {i.result: n for n, i in enumerate(whole.instructions) if i.result}
-        offshoots = sorted(
-            offshoots,
-            key=lambda f: _middle([places[i.result] for i in f.instructions if i.result in places]),
+        helpers = sorted(
+            helpers,
+            key=lambda f: _median([places[i.result] for i in f.instructions if i.result in places]),
         )
         attempts = []
-        for at in sorted({*range(min(len(offshoots), _MOST_LAYOUTS)), len(offshoots)}):
-            functions = [*offshoots[:at], rest, *offshoots[at:]]
+        for functions in layouts_with_helpers(rest, helpers, _MOST_LAYOUTS):
             blocks = [block for function in functions for block in function.blocks]
             joined = whole.in_order(follow(blocks, whole.blocks, self._shared))
             split = [i for function in functions for i in function.instructions]
@@ -75,10 +74,10 @@ class Functions:
         return min(attempts, key=size)
 
     def _rows(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
-        return self._sequences.compare(old, _float_into_line(old, new))
+        return self._sequences.compare(old, _in_old_order(old, new))
 
 
-def _offshoots(unpaired: list[Function], others: list[Function]) -> dict[Function, list[Function]]:
+def _helpers(unpaired: list[Function], others: list[Function]) -> dict[Function, list[Function]]:
     """For functions of the other module, the unpaired functions that hold some of their results."""
     found: dict[Function, list[Function]] = {}
     if unpaired:
@@ -90,18 +89,18 @@ def _offshoots(unpaired: list[Function], others: list[Function]) -> dict[Functio
     return found
 
 
-def _middle(places: list[int]) -> int:
+def _median(places: list[int]) -> int:
     return sorted(places)[len(places) // 2]
 
 
-def _float_into_line(old: list[Instruction], new: list[Instruction]) -> list[Instruction]:
+def _in_old_order(old: list[Instruction], new: list[Instruction]) -> list[Instruction]:
     """Sort each unbroken run of variables, or of phis, into the old order."""
-    old_places = {i.result: n for n, i in enumerate(old) if i.form.floats}
+    old_places = {i.result: n for n, i in enumerate(old) if i.form.is_reorderable}
     if not old_places:
         return new
     lined_up = list(new)
-    floating = [n for n, instruction in enumerate(new) if instruction.form.floats]
-    for _, run in groupby(enumerate(floating), lambda e: (e[1] - e[0], new[e[1]].form.name)):
+    reorderable = [n for n, instruction in enumerate(new) if instruction.form.is_reorderable]
+    for _, run in groupby(enumerate(reorderable), lambda e: (e[1] - e[0], new[e[1]].form.name)):
         places = [n for _, n in run]
         keys: dict[Instruction, int] = {}
         key = -1

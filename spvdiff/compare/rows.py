@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-from spvdiff.base.sequences import Budget, Run, common_runs, gaps
+from spvdiff.align.sequences import Budget, Run, common_runs, gaps, index_pairs
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
 
@@ -26,7 +26,7 @@ def size(rows: Sequence[Row]) -> int:
     return sum(bool(old) + bool(new) for old, new, same in rows if not same)
 
 
-class Sequences:
+class SequenceComparer:
     """Compares instruction sequences, whose order is fixed."""
 
     def __init__(self, space: CommonSpace, budget: Budget) -> None:
@@ -45,7 +45,7 @@ class Sequences:
             self._keys(new[n] for n in new_at),
             budget=self._budget,
         )
-        runs = [Run(old_at[i + n], new_at[j + n], 1) for i, j, count in code for n in range(count)]
+        runs = [Run(old_at[i], new_at[j], 1) for i, j in index_pairs(code)]
         return _fill(runs, old, new, self._align)
 
     def _align(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:

@@ -1,42 +1,42 @@
 """Comparing plain lines: a header, embedded source, or the text around modules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from spvdiff.base.sequences import common_runs, gaps
-from spvdiff.base.text import one_line
-from spvdiff.compare.highlights import highlights
-from spvdiff.results.diff import Line, LineKind, Mark
+from spvdiff.align.sequences import common_runs, gaps, index_pairs
+from spvdiff.results.verdict import Verdict
 
 
-def compare_text(
-    old: Sequence[str], new: Sequence[str], kind: LineKind, old_before: int, new_before: int
-) -> list[Line]:
-    """Every line of both, numbered on from the lines before. Equally long gaps are paired."""
+class TextRow(NamedTuple):
+    """As a `Row`, with the index of a line on each side that has it."""
 
-    def line(mark: Mark, i: int | None, j: int | None) -> Line:
-        text = new[j] if j is not None else old[i or 0]
-        return Line(
-            mark=mark,
-            kind=kind,
-            text=one_line(text.removesuffix("\r")),
-            old_number=None if i is None else old_before + i + 1,
-            new_number=None if j is None else new_before + j + 1,
-        )
+    old: int | None
+    new: int | None
+    same: bool = False
 
-    lines: list[Line] = []
-    runs = common_runs(old, new)
-    for (left, right), run in zip(gaps(runs, len(old), len(new)), [*runs, None], strict=True):
-        removed = [line("-", i, None) for i in left]
-        added = [line("+", None, j) for j in right]
-        if len(removed) == len(added):
-            for before, after in zip(removed, added, strict=True):
-                before.paired = after.paired = True
-                before.highlights, after.highlights = highlights(
-                    before.text.split(" "), after.text.split(" ")
-                )
-                lines += (before, after)
-        else:
-            lines += removed + added
-        if run:
-            lines += (line(" ", run.old_at + n, run.new_at + n) for n in range(run.length))
-    return lines
+
+class TextDiff(NamedTuple):
+    old: Sequence[str]
+    new: Sequence[str]
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.IDENTICAL if self.old == self.new else Verdict.TEXT
+
+    def rows(self) -> Iterator[TextRow]:
+        """Every line of both. Where as many lines went as came, they are paired."""
+        runs = common_runs(self.old, self.new)
+        between = gaps(runs, len(self.old), len(self.new))
+        for (left, right), run in zip(between, [*runs, None], strict=True):
+            if len(left) == len(right):
+                yield from map(TextRow, left, right)
+            else:
+                yield from (TextRow(i, None) for i in left)
+                yield from (TextRow(None, j) for j in right)
+            if run:
+                yield from (TextRow(i, j, True) for i, j in index_pairs([run]))
+
+    def changes(self) -> Iterator[tuple[str | None, str | None]]:
+        for i, j, same in self.rows():
+            if not same:
+                yield None if i is None else self.old[i], None if j is None else self.new[j]

@@ -1,1 +1,1 @@
-"""Private. Keeping one comment on a pull request at GitHub, Gitea or GitLab."""
+"""Keeping one comment on a pull request at GitHub, Gitea or GitLab."""

@@ -1,1 +1,1 @@
-"""Private. Proposing a one-to-one map between the ids of two modules."""
+"""Proposing a one-to-one map between the ids of two modules."""

@@ -3,28 +3,28 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from spvdiff.base.sequences import Budget
+from spvdiff.align.sequences import Budget
 
 _CLEAR_LEAD = 0.05  # over the runner-up, for a pair to be taken without solving anything
 _MOST_CONTESTED = 1_000  # candidate pairs that the exact, cubic solver is given
 _SCORE_STEPS = 10_000  # the solver is exact on integers
 
-Pair = tuple[int, int]
+IdPair = tuple[int, int]
 
 
-def assign(scores: Mapping[Pair, float], budget: Budget) -> list[Pair]:
+def assign(scores: Mapping[IdPair, float], budget: Budget) -> list[IdPair]:
     ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    rivals: defaultdict[tuple[int, int], list[Pair]] = defaultdict(list)
+    rivals: defaultdict[tuple[int, int], list[IdPair]] = defaultdict(list)
     for pair in ranked:
         for end in enumerate(pair):
             rivals[end].append(pair)
-    chosen: list[Pair] = []
+    chosen: list[IdPair] = []
     taken: set[tuple[int, int]] = set()
 
-    def is_open(pair: Pair) -> bool:
+    def is_open(pair: IdPair) -> bool:
         return taken.isdisjoint(enumerate(pair))
 
-    def take(pair: Pair) -> None:
+    def take(pair: IdPair) -> None:
         chosen.append(pair)
         taken.update(enumerate(pair))
 
@@ -47,7 +47,7 @@ def assign(scores: Mapping[Pair, float], budget: Budget) -> list[Pair]:
     return chosen
 
 
-def _solve(scores: Mapping[Pair, float]) -> list[Pair]:
+def _solve(scores: Mapping[IdPair, float]) -> list[IdPair]:
     import networkx  # slow to import, and rarely needed
 
     graph: networkx.Graph[int] = networkx.Graph()

@@ -8,7 +8,7 @@ instruction that is equal thanks to it.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
-from spvdiff.match.pairs import Pairs
+from spvdiff.match.matching import Matching
 from spvdiff.match.slots import corresponding_ids
 from spvdiff.spirv.instruction import Instruction
 
@@ -19,9 +19,9 @@ _NAME_BONUS = 0.5  # beyond the line that a shared name saves
 
 
 class Ballot:
-    def __init__(self, pairs: Pairs, *, hints: bool = True) -> None:
+    def __init__(self, matching: Matching, *, hints: bool = True) -> None:
         self._hints = hints
-        self._pairs = pairs
+        self._matching = matching
         self.votes: defaultdict[tuple[int, int], float] = defaultdict(float)
         self.lost_uses: Counter[int] = Counter()  # old operands in instructions that differ
         self.lost_definitions: set[int] = set()
@@ -35,12 +35,12 @@ class Ballot:
         self, old: Instruction, new: Instruction, *, in_place: bool = True, weight: float = 1
     ) -> None:
         """`in_place` if the two stand at the same point of a sequence."""
-        pairs, votes = self._pairs, self.votes
-        slots = corresponding_ids(pairs, old, new)
+        matching, votes = self._matching, self.votes
+        slots = corresponding_ids(matching, old, new)
         results = (old.result, new.result) if in_place and old.result and new.result else None
         if results:
             slots.append(results)
-        wrong = {slot for slot in slots if pairs.to_new.get(slot[0]) != slot[1]}
+        wrong = {slot for slot in slots if matching.to_new.get(slot[0]) != slot[1]}
         possible = {slot for slot in wrong if self._is_open(*slot)}
         if old.form.key != new.form.key or possible != wrong or len(slots) < len(old.ids):
             for slot in possible if self._hints else ():
@@ -52,11 +52,11 @@ class Ballot:
 
     def elect(self, may_change: Callable[[int, int], bool]) -> None:
         """Make the pairs that gain more than they cost, the best first."""
-        pairs = self._pairs
+        matching = self._matching
         weights = {
             (old, new): votes + self._affinity(old, new)
             for (old, new), votes in self.votes.items()
-            if pairs.to_new.get(old) != new and may_change(old, new)
+            if matching.to_new.get(old) != new and may_change(old, new)
         }
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
         # An id that loses its partner may find another: then less is lost.
@@ -68,24 +68,24 @@ class Ballot:
             if old in settled_old or new in settled_new:
                 continue
             gain = weights[old, new]
-            if (left := pairs.to_new.get(old)) is not None:
+            if (left := matching.to_new.get(old)) is not None:
                 gain += new_options.get(left, 0) / 2 - self._strength(old, left)
-            if (left := pairs.to_old.get(new)) is not None:
+            if (left := matching.to_old.get(new)) is not None:
                 gain += old_options.get(left, 0) / 2 - self._strength(left, new)
             if gain > 0:
-                pairs.pair(old, new)
+                matching.pair(old, new)
                 settled_old.add(old)
                 settled_new.add(new)
 
     def _is_open(self, old: int, new: int) -> bool:
-        pairs = self._pairs
-        if old in pairs.firm or pairs.to_old.get(new) in pairs.firm:
+        matching = self._matching
+        if old in matching.pinned or matching.to_old.get(new) in matching.pinned:
             return False
-        return pairs.may_pair(old, new)
+        return matching.may_pair(old, new)
 
     def _strength(self, old: int, new: int) -> float:
         """What an existing pair is worth."""
-        side = self._pairs.old
+        side = self._matching.old
         worth = side.uses[old] - self.lost_uses[old] + self.votes.get((old, new), 0)
         definition = side.definitions.get(old)
         if definition and not self._is_free(definition) and old not in self.lost_definitions:
@@ -94,17 +94,17 @@ class Ballot:
 
     def _affinity(self, old: int, new: int) -> float:
         """What a pair is worth by its own definition and annotations."""
-        pairs = self._pairs
+        matching = self._matching
         worth = 0.0
-        before, after = pairs.old.definitions.get(old), pairs.new.definitions.get(new)
-        if before and after and pairs.same_definition(before, after):
+        before, after = matching.old.definitions.get(old), matching.new.definitions.get(new)
+        if before and after and matching.same_definition(before, after):
             worth += 1 if self._is_free(before) else _SAME_DEFINITION
-        if old in pairs.old.annotations and new in pairs.new.annotations:
-            codes = {i.form.code for i in pairs.new.annotations[new]}
-            for annotation in pairs.old.annotations[old]:
-                if annotation.form.code in codes:
+        if old in matching.old.annotations and new in matching.new.annotations:
+            codes = {i.form.hash for i in matching.new.annotations[new]}
+            for annotation in matching.old.annotations[old]:
+                if annotation.form.hash in codes:
                     worth += 1 + _NAME_BONUS * (annotation.form.name == "OpName")
         return worth
 
     def _is_free(self, old: Instruction) -> bool:
-        return old.form.floats or old.result in self._pairs.old.globals
+        return old.form.is_reorderable or old.result in self._matching.old.globals

@@ -1,11 +1,13 @@
 """Pairing types, constants and variables by what they are, rather than by how code uses them."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 
+from spvdiff.align.by_key import pair_in_order
 from spvdiff.match import keys
-from spvdiff.match.pairs import Pairs
-from spvdiff.match.side import Side
+from spvdiff.match.matching import Matching
+from spvdiff.match.side import ModuleSide
 from spvdiff.match.slots import corresponding_ids
 from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction, identity
@@ -19,109 +21,118 @@ _INTERFACE_KEYS = (
 )
 
 
-def pair_certain_globals(pairs: Pairs) -> None:
+def pair_certain_globals(matching: Matching) -> None:
     """The cascade, from the strongest key down. A key counts only if it is unique on both sides."""
-    old, new = pairs.old, pairs.new
-    pairs.pair_unique(old.values, new.values, lambda side, id_: side.shape[id_])
+    old, new = matching.old, matching.new
+    matching.pair_unique(old.values, new.values, lambda side, id_: side.shape[id_])
     entities = _entities(old), _entities(new)
-    keys.pair_by_own_names(pairs, *entities)
-    pairs.pair_unique(old.globals, new.globals, lambda side, id_: side.named[id_])
-    pairs.pair_unique(old.globals, new.globals, lambda side, id_: side.decorated[id_])
+    keys.pair_by_own_names(matching, *entities)
+    matching.pair_unique(old.globals, new.globals, lambda side, id_: side.named[id_])
+    matching.pair_unique(old.globals, new.globals, lambda side, id_: side.decorated[id_])
     for key in (_INTERFACE_KEYS[0], keys.name_and_storage, *_INTERFACE_KEYS[1:], keys.name):
-        pairs.pair_unique(*entities, key)
-    descend(pairs, list(pairs.to_new))
+        matching.pair_unique(*entities, key)
+    descend(matching, list(matching.to_new))
 
 
-def descend(pairs: Pairs, old_ids: Iterable[int]) -> None:
+def descend(matching: Matching, old_ids: Iterable[int]) -> None:
     """From paired definitions to what they are made of: a variable's type, then its members."""
-    old, new = pairs.old, pairs.new
+    old, new = matching.old, matching.new
     queue = deque(old_ids)
     while queue:
         id_ = queue.popleft()
-        before, after = old.definitions.get(id_), new.definitions.get(pairs.to_new.get(id_, 0))
+        before, after = old.definitions.get(id_), new.definitions.get(matching.to_new.get(id_, 0))
         if not before or not after:
             continue
-        couples = [(before, after)]
+        definitions = [(before, after)]
         if linking := _linking_annotations(old, id_):
             others = _linking_annotations(new, after.result)
-            couples += [(linking[code], others[code]) for code in linking if code in others]
-        for couple in couples:
-            if all(used in pairs.to_new for used in couple[0].ids):
+            definitions += [(linking[code], others[code]) for code in linking if code in others]
+        for pair in definitions:
+            if all(used in matching.to_new for used in pair[0].ids):
                 continue
-            for a, b in corresponding_ids(pairs, *couple):
-                if pairs.are_single(a, b) and a not in old.functions and pairs.may_pair(a, b):
-                    pairs.pair(a, b)
+            for a, b in corresponding_ids(matching, *pair):
+                if (
+                    matching.are_unmatched(a, b)
+                    and a not in old.functions
+                    and matching.may_pair(a, b)
+                ):
+                    matching.pair(a, b)
                     queue.append(a)
 
 
-def _linking_annotations(side: Side, id_: int) -> dict[int, Instruction]:
+def _linking_annotations(side: ModuleSide, id_: int) -> dict[int, Instruction]:
     """Those that name further ids, as `CounterBuffer` does, by their forms."""
-    return {i.form.code: i for i in side.annotations.get(id_, ()) if len(i.ids) > 1}
+    return {i.form.hash: i for i in side.annotations.get(id_, ()) if len(i.ids) > 1}
 
 
 def pair_equal_definitions(
-    pairs: Pairs, old: Iterable[Instruction], new: Iterable[Instruction]
+    matching: Matching, old: Iterable[Instruction], new: Iterable[Instruction]
 ) -> None:
-    """Pair single ids whose definitions are the same under the map, best annotated first."""
-    waiting: dict[Hashable, dict[int, deque[int]]] = {}
-    for instruction in new:
-        if instruction.result not in pairs.to_old:
-            by_notes = waiting.setdefault(identity(instruction.form, 0, instruction.ids), {})
-            notes = pairs.new.notes(instruction.result, names=True)
-            by_notes.setdefault(notes, deque()).append(instruction.result)
-    single = [i for i in old if i.result not in pairs.to_new] if waiting else []
-    for same_notes in (True, False):
-        for instruction in single:
-            if instruction.result in pairs.to_new:
-                continue
-            ids = tuple([pairs.to_new.get(id_, -1) for id_ in instruction.ids])
-            by_notes = waiting.get(identity(instruction.form, 0, ids), {})
-            notes = pairs.old.notes(instruction.result, names=True)
-            if not same_notes:
-                notes = next(iter(by_notes), 0)
-            if notes in by_notes:
-                pairs.pair(instruction.result, by_notes[notes].popleft())
-                if not by_notes[notes]:
-                    del by_notes[notes]
+    """Pair unmatched ids whose definitions are the same under the map, best annotated first."""
+    old, new = list(old), list(new)
+
+    def key(side: ModuleSide, instruction: Instruction, with_annotations: bool) -> Hashable:
+        annotations = with_annotations and side.annotation_hash(instruction.result, names=True)
+        return identity(instruction.form, 0, instruction.ids), annotations
+
+    _pair_under_map(matching, old, new, partial(key, with_annotations=True))
+    _pair_under_map(matching, old, new, partial(key, with_annotations=False))
 
 
-def pair_remaining_globals(pairs: Pairs) -> None:
+def _pair_under_map(
+    matching: Matching,
+    old: Iterable[Instruction],
+    new: Iterable[Instruction],
+    key: Callable[[ModuleSide, Instruction], Hashable],
+) -> None:
+    """Old instructions are keyed with their operands as new ids, each after the pairs before it."""
+
+    def mapped(i: Instruction) -> Instruction:
+        return Instruction(i.form, i.result, tuple([matching.to_new.get(id_, -1) for id_ in i.ids]))
+
+    seekers = ((key(matching.old, mapped(i)), i) for i in old if i.result not in matching.to_new)
+    candidates = ((key(matching.new, i), i) for i in new if i.result not in matching.to_old)
+    for before, after in pair_in_order(seekers, candidates):
+        matching.pair(before.result, after.result)
+
+
+def pair_remaining_globals(matching: Matching) -> None:
     """Weak evidence, for what no use decided."""
-    old, new = pairs.old, pairs.new
-    mark = pairs.mark()
-    pairs.pair_unique(old.globals, new.globals, lambda side, id_: side.shape[id_])
-    pairs.pair_unique(old.globals, new.globals, _annotated_alike)
-    descend(pairs, sorted(pairs.changed_since(mark)))
-    pair_equal_definitions(pairs, old.in_dependency_order(), new.in_dependency_order())
-    _pair_shifted_debug_information(pairs)
-    mark = pairs.mark()
-    pairs.pair_unique(old.globals, new.globals, _unused_alike)
-    descend(pairs, sorted(pairs.changed_since(mark)))
+    old, new = matching.old, matching.new
+    mark = matching.mark()
+    matching.pair_unique(old.globals, new.globals, lambda side, id_: side.shape[id_])
+    matching.pair_unique(old.globals, new.globals, _annotated_alike)
+    descend(matching, sorted(matching.changed_since(mark)))
+    pair_equal_definitions(matching, old.in_dependency_order(), new.in_dependency_order())
+    _pair_shifted_debug_information(matching)
+    mark = matching.mark()
+    matching.pair_unique(old.globals, new.globals, _unused_alike)
+    descend(matching, sorted(matching.changed_since(mark)))
 
 
-def _pair_shifted_debug_information(pairs: Pairs) -> None:
+def _pair_shifted_debug_information(matching: Matching) -> None:
     """What is the same under the map but for its line, in order."""
-    waiting: dict[Hashable, deque[int]] = {}
-    for i in pairs.new.globals.values():
-        if i.form.is_debug and i.form.extended and i.result not in pairs.to_old:
-            waiting.setdefault(tuple(without_position(i)), deque()).append(i.result)
-    for i in pairs.old.in_dependency_order() if waiting else ():
-        if i.form.is_debug and i.form.extended and i.result not in pairs.to_new:
-            mapped = Instruction(i.form, 0, tuple([pairs.to_new.get(id_, -1) for id_ in i.ids]))
-            if candidates := waiting.get(tuple(without_position(mapped))):
-                pairs.pair(i.result, candidates.popleft())
+    old, new = (
+        (i for i in side if i.form.is_debug and i.form.extended)
+        for side in (matching.old.in_dependency_order(), matching.new.globals.values())
+    )
+    _pair_under_map(matching, old, new, lambda _, i: tuple(without_position(i)))
 
 
-def _entities(side: Side) -> list[int]:
+def _entities(side: ModuleSide) -> list[int]:
     return [id_ for id_ in side.globals if id_ not in side.values]
 
 
-def _annotated_alike(side: Side, id_: int) -> Hashable | None:
-    notes = side.notes(id_, names=True)
-    return (side.globals[id_].form.name, notes) if notes and id_ not in side.values else None
+def _annotated_alike(side: ModuleSide, id_: int) -> Hashable | None:
+    annotation_hash = side.annotation_hash(id_, names=True)
+    return (
+        (side.globals[id_].form.name, annotation_hash)
+        if annotation_hash and id_ not in side.values
+        else None
+    )
 
 
-def _unused_alike(side: Side, id_: int) -> Hashable | None:
+def _unused_alike(side: ModuleSide, id_: int) -> Hashable | None:
     """No use can vote for a type, or for debug information, that has none."""
     form = side.globals[id_].form
     is_candidate = (is_type(form) or form.extended) and id_ not in side.values

@@ -1,6 +1,6 @@
 """A limit on the thorough parts of matching, so that no input takes much longer than its size."""
 
-from spvdiff.base.sequences import Budget
+from spvdiff.align.sequences import Budget
 
 _ALLOWANCE = 100_000  # for a pair of modules; a unit is about one instruction looked at closely
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import chain
 
-from spvdiff.base.sequences import common_runs, gaps
+from spvdiff.align.sequences import common_runs, gaps, index_pairs
+from spvdiff.base.graphs import preorder
 from spvdiff.match import keys
-from spvdiff.match.pairs import Pairs
-from spvdiff.match.side import Side
+from spvdiff.match.matching import Matching
+from spvdiff.match.side import ModuleSide
 from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint
@@ -17,7 +18,7 @@ from spvdiff.spirv.module import EntryPoint
 class Outlines:
     """One side's functions, as far as they can be described without ids."""
 
-    def __init__(self, side: Side) -> None:
+    def __init__(self, side: ModuleSide) -> None:
         self.side = side
         self._code: dict[int, list[Instruction]] = {}
         self._tokens: dict[int, Tokens] = {}
@@ -27,7 +28,9 @@ class Outlines:
         if id_ not in self._code:
             function = self.side.functions[id_]
             instructions = function.in_order(self.side.blocks(function))
-            self._code[id_] = [i for i in instructions if not (i.form.floats or i.form.is_debug)]
+            self._code[id_] = [
+                i for i in instructions if not (i.form.is_reorderable or i.form.is_debug)
+            ]
         return self._code[id_]
 
     def tokens(self, id_: int) -> Tokens:
@@ -51,67 +54,63 @@ class Outlines:
     @cached_property
     def call_order(self) -> list[int]:
         """The functions in the order that a walk from the entry points first meets them."""
-        entries = sorted(self.side.module.entry_points, reverse=True)
-        stack = [entry.function for entry in entries if entry.function in self.side.functions]
-        met: dict[int, None] = {}
-        while stack:
-            id_ = stack.pop()
-            if id_ not in met:
-                met[id_] = None
-                stack += reversed(self.callees[id_])
-        return list(met)
+        roots = [entry.function for entry in sorted(self.side.module.entry_points)]
+        return preorder([id_ for id_ in roots if id_ in self.callees], self.callees.__getitem__)
 
 
 def _operands(code: list[Instruction]) -> Iterable[int]:
     return chain.from_iterable([i.ids for i in code])
 
 
-def pair_certain_functions(pairs: Pairs, old: Outlines, new: Outlines) -> None:
-    ids = pairs.old.functions, pairs.new.functions
+def pair_certain_functions(matching: Matching, old: Outlines, new: Outlines) -> None:
+    ids = matching.old.functions, matching.new.functions
 
-    def outline(side: Side, id_: int) -> Hashable:
-        return hash(tuple((old if side is pairs.old else new).tokens(id_)))
+    def outline(side: ModuleSide, id_: int) -> Hashable:
+        return hash(tuple((old if side is matching.old else new).tokens(id_)))
 
-    def fingerprint(side: Side, id_: int) -> Hashable:
-        return (old if side is pairs.old else new).fingerprint(id_)
+    def fingerprint(side: ModuleSide, id_: int) -> Hashable:
+        return (old if side is matching.old else new).fingerprint(id_)
 
-    _pair_entry_points(pairs, lambda entry: entry[:2])
-    keys.pair_by_own_names(pairs, *ids)
+    _pair_entry_points(matching, lambda entry: entry[:2])
+    keys.pair_by_own_names(matching, *ids)
     before, after = (
-        Counter(keys.full_name(side, f) for f in side.functions) for side in (pairs.old, pairs.new)
+        Counter(keys.full_name(side, f) for f in side.functions)
+        for side in (matching.old, matching.new)
     )
     if before == after:  # no function came or went, so no series of names has shifted
-        pairs.pair_unique(*ids, keys.full_name)
+        matching.pair_unique(*ids, keys.full_name)
     for key in (outline, fingerprint):
-        pairs.pair_unique(*ids, key)
-    pairs.pair_unique(*ids, lambda side, id_: (keys.name(side, id_), fingerprint(side, id_)))
-    if any(id_ not in pairs.to_new for id_ in ids[0]):
-        _pair_look_alikes_in_call_order(pairs, old, new)
-    pairs.pair_unique(*ids, keys.full_name)
-    pairs.pair_unique(*ids, keys.name)
-    _pair_entry_points(pairs, lambda entry: entry[:1])
-    _pair_entry_points(pairs, lambda entry: entry[1:2])
+        matching.pair_unique(*ids, key)
+    matching.pair_unique(*ids, lambda side, id_: (keys.name(side, id_), fingerprint(side, id_)))
+    if any(id_ not in matching.to_new for id_ in ids[0]):
+        _pair_look_alikes_in_call_order(matching, old, new)
+    matching.pair_unique(*ids, keys.full_name)
+    matching.pair_unique(*ids, keys.name)
+    _pair_entry_points(matching, lambda entry: entry[:1])
+    _pair_entry_points(matching, lambda entry: entry[1:2])
 
 
-def _pair_entry_points(pairs: Pairs, key: Callable[[EntryPoint], Hashable]) -> None:
-    keyed: dict[Side, dict[int, Hashable]] = {}
-    for side in (pairs.old, pairs.new):
+def _pair_entry_points(matching: Matching, key: Callable[[EntryPoint], Hashable]) -> None:
+    keyed: dict[ModuleSide, dict[int, Hashable]] = {}
+    for side in (matching.old, matching.new):
         entries = sorted(side.module.entry_points)
         keyed[side] = {e.function: key(e) for e in entries if e.function in side.functions}
-    pairs.pair_unique(keyed[pairs.old], keyed[pairs.new], lambda side, id_: keyed[side][id_])
+    matching.pair_unique(
+        keyed[matching.old], keyed[matching.new], lambda side, id_: keyed[side][id_]
+    )
 
 
-def _pair_look_alikes_in_call_order(pairs: Pairs, old: Outlines, new: Outlines) -> None:
+def _pair_look_alikes_in_call_order(matching: Matching, old: Outlines, new: Outlines) -> None:
     """In a chain of equal bodies, one more function shifts the rest; an alignment finds where."""
-    paired = common_runs(old.call_order, [pairs.to_old.get(id_) for id_ in new.call_order])
+    paired = common_runs(old.call_order, [matching.to_old.get(id_) for id_ in new.call_order])
     for left, right in gaps(paired, len(old.call_order), len(new.call_order)):
-        old_ids = [id_ for n in left if (id_ := old.call_order[n]) not in pairs.to_new]
-        new_ids = [id_ for n in right if (id_ := new.call_order[n]) not in pairs.to_old]
+        old_ids = [id_ for n in left if (id_ := old.call_order[n]) not in matching.to_new]
+        new_ids = [id_ for n in right if (id_ := new.call_order[n]) not in matching.to_old]
         before, after = list(map(old.fingerprint, old_ids)), list(map(new.fingerprint, new_ids))
-        runs = common_runs(before, after, budget=pairs.budget)
-        places = [(i + n, j + n) for i, j, length in runs for n in range(length)]
+        runs = common_runs(before, after, budget=matching.budget)
+        places = index_pairs(runs)
         if len(before) == len(after):  # an edit to one of two equal bodies shifts nothing
             in_place = [(n, n) for n in range(len(before)) if before[n] == after[n]]
             places = max(in_place, places, key=len)
         for i, j in places:
-            pairs.pair(old_ids[i], new_ids[j])
+            matching.pair(old_ids[i], new_ids[j])

@@ -2,54 +2,54 @@
 
 from collections.abc import Hashable, Iterable
 
-from spvdiff.match.pairs import Key, Pairs
-from spvdiff.match.side import Side
+from spvdiff.match.matching import Key, Matching
+from spvdiff.match.side import ModuleSide
 from spvdiff.spirv.instruction import identity
 
 
-def name(side: Side, id_: int) -> Hashable | None:
+def name(side: ModuleSide, id_: int) -> Hashable | None:
     """With what kind of thing it names. A function's mangled signature is left off."""
     text = side.module.names.get(id_)
     return (side.definitions[id_].form.name, text.partition("(")[0]) if text else None
 
 
-def name_and_storage(side: Side, id_: int) -> Hashable | None:
+def name_and_storage(side: ModuleSide, id_: int) -> Hashable | None:
     """An input and an output often share a name."""
     text = side.module.names.get(id_)
     return (side.definitions[id_].form.key, text) if text else None
 
 
-def full_name(side: Side, id_: int) -> Hashable | None:
+def full_name(side: ModuleSide, id_: int) -> Hashable | None:
     text = side.module.names.get(id_)
     return (side.definitions[id_].form.name, text) if text else None
 
 
-def pair_by_own_names(pairs: Pairs, old_ids: Iterable[int], new_ids: Iterable[int]) -> None:
+def pair_by_own_names(matching: Matching, old_ids: Iterable[int], new_ids: Iterable[int]) -> None:
     """Pair for good what has the same name, unless that may be one of a numbered series.
 
     Compilers make up `tmp`, `tmp_1`, `tmp_2`, and one more of those shifts all the rest.
     """
 
-    def stem(side: Side, id_: int) -> Hashable | None:
+    def stem(side: ModuleSide, id_: int) -> Hashable | None:
         text = side.module.names.get(id_)
         if not text:
             return None
         base, _, signature = text.partition("(")
         return side.definitions[id_].form.name, base.rstrip("0123456789_"), signature
 
-    if not pairs.old.module.names:
+    if not matching.old.module.names:
         return
-    mark = pairs.mark()
-    pairs.pair_unique(old_ids, new_ids, stem, among_single=False)
-    for old in sorted(pairs.changed_since(mark)):
-        if pairs.old.module.names[old] == pairs.new.module.names[pairs.to_new[old]]:
-            pairs.firm.add(old)
+    mark = matching.mark()
+    matching.pair_unique(old_ids, new_ids, stem, among_unmatched=False)
+    for old in sorted(matching.changed_since(mark)):
+        if matching.old.module.names[old] == matching.new.module.names[matching.to_new[old]]:
+            matching.pinned.add(old)
         else:
-            pairs.set_partner(old, None)
+            matching.set_partner(old, None)
 
 
-def pair_namesakes(pairs: Pairs, old_ids: set[int], new_ids: set[int]) -> None:
-    """Pair single results by name alone, whatever defines them."""
+def pair_namesakes(matching: Matching, old_ids: set[int], new_ids: set[int]) -> None:
+    """Pair unmatched results by name alone, whatever defines them."""
     old, new = (
         {
             side.module.names[id_]: id_
@@ -57,24 +57,24 @@ def pair_namesakes(pairs: Pairs, old_ids: set[int], new_ids: set[int]) -> None:
             if id_ not in paired
         }
         for side, ids, paired in (
-            (pairs.old, old_ids, pairs.to_new),
-            (pairs.new, new_ids, pairs.to_old),
+            (matching.old, old_ids, matching.to_new),
+            (matching.new, new_ids, matching.to_old),
         )
     )
     for text, id_ in old.items():
-        if text and text in new and pairs.may_pair(id_, new[text]):
-            pairs.pair(id_, new[text])
+        if text and text in new and matching.may_pair(id_, new[text]):
+            matching.pair(id_, new[text])
 
 
-def paired_operands(pairs: Pairs) -> Key:
-    """The definition under the map, with every single id alike."""
+def paired_operands(matching: Matching) -> Key:
+    """The definition under the map, with every unmatched id alike."""
 
-    def key(side: Side, id_: int) -> Hashable:
+    def key(side: ModuleSide, id_: int) -> Hashable:
         definition = side.definitions[id_]
-        if side is pairs.old:
-            ids = [used if used in pairs.to_new else 0 for used in definition.ids]
+        if side is matching.old:
+            ids = [used if used in matching.to_new else 0 for used in definition.ids]
         else:
-            ids = [pairs.to_old.get(used, 0) for used in definition.ids]
+            ids = [matching.to_old.get(used, 0) for used in definition.ids]
         return identity(definition.form, 0, tuple(ids))
 
     return key
@@ -83,11 +83,11 @@ def paired_operands(pairs: Pairs) -> Key:
 def decorated_with(*kinds: str) -> Key:
     """The decorations' parameters, with the storage class of a variable."""
 
-    def key(side: Side, id_: int) -> Hashable | None:
+    def key(side: ModuleSide, id_: int) -> Hashable | None:
         if id_ not in side.annotations or side.decoration(id_, kinds[0]) is None:
             return None
         form = side.definitions[id_].form
-        storage = form.parts[1] if form.floats else None
+        storage = form.parts[1] if form.is_reorderable else None
         return storage, *(side.decoration(id_, kind) for kind in kinds)
 
     return key

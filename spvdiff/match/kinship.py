@@ -1,14 +1,13 @@
 """What may pair with what. A smaller diff is no reason to pair things that are unrelated."""
 
-from spvdiff.match.side import Side
-from spvdiff.match.values import is_value
+from spvdiff.match.side import ModuleSide
 from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.sections import is_type
+from spvdiff.spirv.sections import is_type, is_value
 
 _NEED_A_LOOK = VARIABLES | {"OpFunctionParameter", "OpTypePointer", "OpExtInst"}
 
 
-def are_related(old_side: Side, old_id: int, new_side: Side, new_id: int) -> bool:
+def are_related(old_side: ModuleSide, old_id: int, new_side: ModuleSide, new_id: int) -> bool:
     """Whether a person could take the two for versions of one thing."""
     old, new = old_side.definitions.get(old_id), new_side.definitions.get(new_id)
     if not old or not new:
@@ -40,7 +39,7 @@ def are_related(old_side: Side, old_id: int, new_side: Side, new_id: int) -> boo
     return True
 
 
-def _family(side: Side, instruction: Instruction) -> str:
+def _family(side: ModuleSide, instruction: Instruction) -> str:
     form = instruction.form
     if form.name in VARIABLES or form.name == "OpFunctionParameter":
         return "variable"
@@ -53,12 +52,12 @@ def _family(side: Side, instruction: Instruction) -> str:
     return "result"
 
 
-def _held_type(side: Side, instruction: Instruction) -> int | None:
+def _held_type(side: ModuleSide, instruction: Instruction) -> int | None:
     held = _held(side, instruction)
     return side.shape[held.result] if held else None
 
 
-def _held(side: Side, instruction: Instruction) -> Instruction | None:
+def _held(side: ModuleSide, instruction: Instruction) -> Instruction | None:
     """The type of an instruction's result or, if that is a pointer, of what it points to."""
     if not instruction.form.has_type or instruction.form.name == "OpFunction":
         return None

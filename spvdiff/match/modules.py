@@ -1,9 +1,11 @@
 """Pairing the modules of two files: by entry points, then by likeness."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from spvdiff.base.sequences import Budget
+from spvdiff.align.by_key import pair_in_order
+from spvdiff.align.sequences import Budget
+from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.assignment import assign
 from spvdiff.spirv.module import Module
 
@@ -32,24 +34,19 @@ def pair_modules(
 
 
 def _partners(old: Sequence[Module], new: Sequence[Module], budget: Budget) -> dict[int, int]:
-    bags = [[Counter(i.form.code for i in m.instructions) for m in side] for side in (old, new)]
+    bags = [[Counter(i.form.hash for i in m.instructions) for m in side] for side in (old, new)]
     entries = [[{e[:2] for e in m.entry_points} for m in side] for side in (old, new)]
     # Modules with equal contents pair in order, wherever they stand.
-    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-    for j, bag in enumerate(bags[1]):
-        waiting[frozenset(bag.items())].append(j)
-    partners = {}
-    for i, bag in enumerate(bags[0]):
-        if equals := waiting[frozenset(bag.items())]:
-            partners[i] = equals.popleft()
+    keyed = ([(frozenset(bag.items()), n) for n, bag in enumerate(side)] for side in bags)
+    partners = dict(pair_in_order(*keyed))
     old_rest = [i for i in range(len(old)) if i not in partners]
     new_rest = sorted(set(range(len(new))) - set(partners.values()))
     scores = {}
     for at, i in enumerate(old_rest):
         for j in new_rest[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]:
-            a, b = bags[0][i], bags[1][j]
+            a, b = bags[OLD][i], bags[NEW][j]
             score = 2 * (a & b).total() / max(a.total() + b.total(), 1)
-            score += _SHARED_ENTRY_POINT * bool(entries[0][i] & entries[1][j])
+            score += _SHARED_ENTRY_POINT * bool(entries[OLD][i] & entries[NEW][j])
             if score >= _RELATED:
                 scores[i, j] = score + _SAME_PLACE * (i == j)
     return partners | dict(assign(scores, budget))

@@ -2,55 +2,51 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import chain
 
 from spvdiff.match.values import Values
+from spvdiff.spirv.annotations import NAMES, decode, is_about_member
 from spvdiff.spirv.cfg import structured_order
 from spvdiff.spirv.debug import without_position
-from spvdiff.spirv.instruction import Instruction, Literal, stable_hash
+from spvdiff.spirv.instruction import Instruction, Operand, stable_hash
 from spvdiff.spirv.module import Block, Function, Module
 
-_NAMES = ("OpName", "OpMemberName")
 _ROUNDS_IN_A_CYCLE = 3
 
 
-class Side:
+class ModuleSide:
     def __init__(self, module: Module, ignored_decorations: frozenset[str]) -> None:
         self.module = module
         self.definitions = module.definitions
-        self.globals = {i.result: i for i in module.globals if i.result}
+        self.globals = module.declarations
         self.functions = {function.id: function for function in module.functions}
-        # Names, decorations and modes, by the id they are about.
-        self.annotations: dict[int, list[Instruction]] = {}
-        for instruction in module.globals:
-            if _is_annotation(instruction) and not (
-                ignored_decorations and ignored_decorations.intersection(instruction.operands[1:2])
-            ):
-                self.annotations.setdefault(instruction.ids[0], []).append(instruction)
+        self._ignored = ignored_decorations
+        self.annotations = module.annotations.by_id
+        if ignored_decorations:
+            kept = {
+                id_: list(filter(self._guides, found)) for id_, found in self.annotations.items()
+            }
+            self.annotations = {id_: found for id_, found in kept.items() if found}
         self._order, self._cyclic = _dependency_order(self.globals)
         self._blocks: dict[int, list[Block]] = {}
         self.values = Values(module, self.in_dependency_order())
         # Fingerprints of the globals, from weak to strong. Each takes in those of its operands.
         self.shape = self._fingerprints(None)
-        self.decorated = self._fingerprints(lambda id_: self.notes(id_, names=False))
-        self.named = self._fingerprints(lambda id_: self.notes(id_, names=True))
+        self.decorated = self._fingerprints(lambda id_: self.annotation_hash(id_, names=False))
+        self.named = self._fingerprints(lambda id_: self.annotation_hash(id_, names=True))
 
-    def notes(self, id_: int, *, names: bool) -> int:
+    def annotation_hash(self, id_: int, *, names: bool) -> int:
         """A hash of an id's annotations."""
         found = self.annotations.get(id_)
         if not found:
             return 0
-        codes = [i.form.code for i in found if names or i.form.name not in _NAMES]
+        codes = [i.form.hash for i in found if names or i.form.name not in NAMES]
         return hash(tuple(sorted(codes))) if codes else 0
 
-    def decoration(self, id_: int, kind: str) -> str | None:
+    def decoration(self, id_: int, name: str) -> Operand | None:
         """The first parameter of one of an id's decorations."""
-        for instruction in self.annotations.get(id_, ()):
-            match instruction.form.parts:
-                case (_, Literal(text=found), Literal(text=parameter), *_) if found == kind:
-                    return parameter
-        return None
+        found = None if name in self._ignored else self.module.annotations.decoration(id_, name)
+        return found.operands[0] if found and found.operands else None
 
     def blocks(self, function: Function) -> list[Block]:
         """In an order that does not depend on how they were written."""
@@ -62,12 +58,13 @@ class Side:
         """The globals, each after those it uses where there is no cycle."""
         return chain(self._order, self._cyclic)
 
-    @cached_property
+    @property
     def uses(self) -> Counter[int]:
-        """How many operands name each id, not counting as the target of an annotation."""
-        counts = Counter(chain.from_iterable([i.ids for i in self.module.instructions]))
-        counts.subtract({id_: len(found) for id_, found in self.annotations.items()})
-        return counts
+        return self.module.uses.counts
+
+    def _guides(self, annotation: Instruction) -> bool:
+        decoration = None if is_about_member(annotation.form) else decode(annotation)
+        return not decoration or decoration.name not in self._ignored
 
     def _fingerprints(self, extra: Callable[[int], int] | None) -> dict[int, int]:
         """With no `extra`, debug information is the same thing whichever line it points at."""
@@ -75,11 +72,11 @@ class Side:
 
         def fingerprint(i: Instruction) -> int:
             if extra:
-                return hash((i.form.code, extra(i.result), *[prints.get(id_, 0) for id_ in i.ids]))
+                return hash((i.form.hash, extra(i.result), *[prints.get(id_, 0) for id_ in i.ids]))
             if i.form.is_debug and (i.form.extended or i.form.height > 1):
                 ids = (o for o in without_position(i) if isinstance(o, int))
                 return hash((stable_hash(i.form.operation), *[prints.get(id_, 0) for id_ in ids]))
-            return hash((i.form.code, *[prints.get(id_, 0) for id_ in i.ids]))
+            return hash((i.form.hash, *[prints.get(id_, 0) for id_ in i.ids]))
 
         for instruction in self._order:
             prints[instruction.result] = fingerprint(instruction)
@@ -88,21 +85,10 @@ class Side:
         return prints
 
 
-def _is_annotation(instruction: Instruction) -> bool:
-    form = instruction.form
-    if form.has_result or not instruction.ids:
-        return False
-    return (
-        form.category == "Annotation"
-        or form.name in _NAMES
-        or form.name.startswith(("OpExecutionMode", "OpTypeForwardPointer"))
-    )
-
-
 def _dependency_order(
     declared: dict[int, Instruction],
 ) -> tuple[list[Instruction], list[Instruction]]:
-    """The declarations that can be put after all they use, in such an order; and the rest."""
+    """A topological order of the declarations; and the rest, which depend on a cycle."""
     ordered: list[Instruction] = []
     placed: set[int] = set()
     waiting_for: dict[int, list[Instruction]] = {}

@@ -5,20 +5,20 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from spvdiff.base.sequences import common_runs, gaps
-from spvdiff.match.assignment import Pair, assign
+from spvdiff.align.sequences import common_runs, gaps
+from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.functions import Outlines
-from spvdiff.match.pairs import Pairs
+from spvdiff.match.matching import Matching
 from spvdiff.spirv.cfg import control_flow
 
 _ALL_PAIRS_UP_TO = 900
 _RARE = 3  # a token in at most this many functions of a side puts them on the shortlist
 _SHORTLIST = 3
 _LONGEST_COMPARED = 2_000  # beyond this, sequences are compared as bags
-# The parts of a score. Likeness adds up to 1; the rest is evidence on top.
-_TOKENS, _OPCODES, _GRAPH = 0.55, 0.3, 0.15
-_SAME_CALL_SITE, _SAME_CALLEES, _SAME_PLACE = 0.45, 0.1, 0.1
-_RELATED = 0.5  # the least score of a pair
+# The parts of a score. Similarity adds up to 1; the rest is evidence on top.
+_TOKEN_WEIGHT, _OPCODE_WEIGHT, _GRAPH_WEIGHT = 0.55, 0.3, 0.15
+_CALL_SITE_BONUS, _CALLEE_BONUS, _PLACE_BONUS = 0.45, 0.1, 0.1
+_LEAST_SCORE = 0.5  # the least score of a pair
 
 
 class _Profile(NamedTuple):
@@ -29,20 +29,20 @@ class _Profile(NamedTuple):
 
 
 def pair_similar_functions(
-    pairs: Pairs, old: Outlines, new: Outlines, same_call_site: Collection[Pair]
+    matching: Matching, old: Outlines, new: Outlines, same_call_site: Collection[IdPair]
 ) -> None:
-    old_ids = [id_ for id_ in pairs.old.functions if id_ not in pairs.to_new]
-    new_ids = [id_ for id_ in pairs.new.functions if id_ not in pairs.to_old]
+    old_ids = [id_ for id_ in matching.old.functions if id_ not in matching.to_new]
+    new_ids = [id_ for id_ in matching.new.functions if id_ not in matching.to_old]
     if not old_ids or not new_ids:
         return
-    same_place = _in_same_place(pairs, old, new)
+    same_place = _in_same_place(matching, old, new)
     only = old_ids[0], new_ids[0]
     if len(old_ids) == len(new_ids) == 1 and only in same_call_site and only in same_place:
-        pairs.pair(*only)  # that scores enough by itself, and has no rival
+        matching.pair(*only)  # that scores enough by itself, and has no rival
         return
     numbers: dict[object, int] = {}
     before = {id_: _profile(old, id_, numbers, None) for id_ in old_ids}
-    after = {id_: _profile(new, id_, numbers, pairs.to_old) for id_ in new_ids}
+    after = {id_: _profile(new, id_, numbers, matching.to_old) for id_ in new_ids}
     if len(old_ids) * len(new_ids) <= _ALL_PAIRS_UP_TO:
         shortlist = list(product(old_ids, new_ids))
     else:
@@ -52,20 +52,20 @@ def pair_similar_functions(
         a, b = before.get(pair[0]), after.get(pair[1])
         if a and b:
             score = (
-                _TOKENS * likeness(a.tokens, b.tokens)
-                + _OPCODES * likeness(a.opcodes, b.opcodes)
-                + _GRAPH * likeness(a.graph, b.graph)
-                + _SAME_CALL_SITE * (pair in same_call_site)
-                + _SAME_CALLEES * bool(a.callees & b.callees)
-                + _SAME_PLACE * (pair in same_place)
+                _TOKEN_WEIGHT * similarity(a.tokens, b.tokens)
+                + _OPCODE_WEIGHT * similarity(a.opcodes, b.opcodes)
+                + _GRAPH_WEIGHT * similarity(a.graph, b.graph)
+                + _CALL_SITE_BONUS * (pair in same_call_site)
+                + _CALLEE_BONUS * bool(a.callees & b.callees)
+                + _PLACE_BONUS * (pair in same_place)
             )
-            if score >= _RELATED:
+            if score >= _LEAST_SCORE:
                 scores[pair] = score
-    for pair in assign(scores, pairs.budget):
-        pairs.pair(*pair)
+    for pair in assign(scores, matching.budget):
+        matching.pair(*pair)
 
 
-def likeness(old: Sequence[int], new: Sequence[int]) -> float:
+def similarity(old: Sequence[int], new: Sequence[int]) -> float:
     """The share of two sequences of small numbers that they have in common."""
     if max(len(old), len(new)) <= _LONGEST_COMPARED:
         from rapidfuzz.distance import Indel
@@ -89,10 +89,10 @@ def _profile(
     )
 
 
-def _in_same_place(pairs: Pairs, old: Outlines, new: Outlines) -> dict[Pair, None]:
-    """Single functions that stand between the same paired ones, in call order."""
+def _in_same_place(matching: Matching, old: Outlines, new: Outlines) -> dict[IdPair, None]:
+    """Unmatched functions that stand between the same paired ones, in call order."""
     before, after = (list(dict.fromkeys([*o.call_order, *o.side.functions])) for o in (old, new))
-    runs = common_runs(before, [pairs.to_old.get(id_) for id_ in after])
+    runs = common_runs(before, [matching.to_old.get(id_) for id_ in after])
     return {
         (before[i], after[j]): None
         for left, right in gaps(runs, len(before), len(after))
@@ -103,7 +103,7 @@ def _in_same_place(pairs: Pairs, old: Outlines, new: Outlines) -> dict[Pair, Non
     }
 
 
-def _sharing_rare_tokens(old: dict[int, _Profile], new: dict[int, _Profile]) -> list[Pair]:
+def _sharing_rare_tokens(old: dict[int, _Profile], new: dict[int, _Profile]) -> list[IdPair]:
     holders: defaultdict[int, list[int]] = defaultdict(list)
     for id_, profile in new.items():
         for token in dict.fromkeys(profile.tokens):

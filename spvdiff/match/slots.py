@@ -1,27 +1,31 @@
 """Which operand of an old instruction stands where which operand of a new one does."""
 
-from spvdiff.base.sequences import common_runs, gaps
-from spvdiff.match.pairs import Pairs
+from spvdiff.align.sequences import common_runs, gaps, index_pairs
+from spvdiff.match.matching import Matching
 from spvdiff.spirv.instruction import Instruction
 
 
-def corresponding_ids(pairs: Pairs, old: Instruction, new: Instruction) -> list[tuple[int, int]]:
+def corresponding_ids(
+    matching: Matching, old: Instruction, new: Instruction
+) -> list[tuple[int, int]]:
     if old.form.group_width and new.form.group_width == old.form.group_width:
-        return _in_free_groups(pairs, old, new)
+        return _in_free_groups(matching, old, new)
     if len(old.ids) == len(new.ids):
         return list(zip(old.ids, new.ids, strict=True))
     # An operand came or went. Line up those that are paired or alike, then equally long gaps.
-    before = [id_ if id_ in pairs.to_new else pairs.old.shape.get(id_) for id_ in old.ids]
-    after = [pairs.to_old.get(id_) or pairs.new.shape.get(id_) for id_ in new.ids]
+    before = [id_ if id_ in matching.to_new else matching.old.shape.get(id_) for id_ in old.ids]
+    after = [matching.to_old.get(id_) or matching.new.shape.get(id_) for id_ in new.ids]
     runs = common_runs(before, after)
-    places = [(i + n, j + n) for i, j, length in runs for n in range(length)]
+    places = index_pairs(runs)
     for left, right in gaps(runs, len(before), len(after)):
         if len(left) == len(right):
             places += zip(left, right, strict=True)
     return [(old.ids[i], new.ids[j]) for i, j in places]
 
 
-def _in_free_groups(pairs: Pairs, old: Instruction, new: Instruction) -> list[tuple[int, int]]:
+def _in_free_groups(
+    matching: Matching, old: Instruction, new: Instruction
+) -> list[tuple[int, int]]:
     """Groups go by their last id, a phi's by its block. A last one on each side pairs too."""
     width = old.form.group_width
     before = {old.ids[n + width - 1]: old.ids[n : n + width] for n in range(1, len(old.ids), width)}
@@ -29,7 +33,7 @@ def _in_free_groups(pairs: Pairs, old: Instruction, new: Instruction) -> list[tu
     rest = []
     for n in range(1, len(new.ids), width):
         group = new.ids[n : n + width]
-        if partner := before.pop(pairs.to_old.get(group[-1], -1), None):
+        if partner := before.pop(matching.to_old.get(group[-1], -1), None):
             found += zip(partner, group, strict=True)
         else:
             rest.append(group)

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
-from typing import TypeVar
 
-from spvdiff.base.sequences import Budget, Run, common_runs, gaps, unique_places
+from spvdiff.align.sequences import Budget, Run, common_runs, gaps
 from spvdiff.spirv.instruction import Instruction, stable_hash
 
 Tokens = list[int]
-_Item = TypeVar("_Item")
 
 
 def plain_tokens(instructions: Sequence[Instruction], labels: Mapping[int, int]) -> Tokens:
     """The form, and the label of each operand that has one."""
     label, zeros = labels.get, repeat(0)
-    return [hash((i.form.code, *map(label, i.ids, zeros))) for i in instructions]
+    return [hash((i.form.hash, *map(label, i.ids, zeros))) for i in instructions]
 
 
 def opcode_tokens(instructions: Sequence[Instruction]) -> Tokens:
@@ -47,13 +45,3 @@ def align(levels: Sequence[tuple[Tokens, Tokens]], budget: Budget) -> Iterator[R
                 if a and b
             ]
         open_gaps = remaining
-
-
-def unique_couples(
-    old: Sequence[_Item], new: Sequence[_Item], old_tokens: Tokens, new_tokens: Tokens
-) -> Iterator[tuple[_Item, _Item]]:
-    """The items whose token occurs once on each side, wherever they stand."""
-    in_new = unique_places(new_tokens)
-    for token, at in unique_places(old_tokens).items():
-        if token in in_new:
-            yield old[at], new[in_new[token]]

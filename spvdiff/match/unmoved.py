@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from spvdiff.match.pairs import Pairs
+from spvdiff.match.matching import Matching
 from spvdiff.spirv.module import Function, Module
 
 
@@ -23,32 +23,34 @@ def ids_stand_still(old: Module, new: Module) -> bool:
     return before_keys.isdisjoint(after_keys) and changed.keys().isdisjoint(old.globals)
 
 
-def pair_in_place(pairs: Pairs, old: Function, new: Function) -> bool:
+def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
     """Pair the results of two functions place by place, if that leaves no difference at all."""
     before, after = old.instructions, new.instructions
-    if len(before) != len(after) or [i.form.code for i in before] != [i.form.code for i in after]:
+    if len(before) != len(after) or [i.form.hash for i in before] != [i.form.hash for i in after]:
         return False
     results = dict(zip([i.result for i in before], [i.result for i in after], strict=True))
     results.pop(0, None)
     results.pop(old.id, None)
     partners = set(results.values())
-    are_single = pairs.to_new.keys().isdisjoint(results) and pairs.to_old.keys().isdisjoint(
-        partners
-    )
-    if not are_single or len(partners) < len(results):
+    are_unmatched = matching.to_new.keys().isdisjoint(
+        results
+    ) and matching.to_old.keys().isdisjoint(partners)
+    if not are_unmatched or len(partners) < len(results):
         return False
     if not (
-        pairs.old.functions.keys().isdisjoint(results)
-        and pairs.new.functions.keys().isdisjoint(partners)
+        matching.old.functions.keys().isdisjoint(results)
+        and matching.new.functions.keys().isdisjoint(partners)
     ):
         return False
-    for id_ in pairs.old.annotations.keys() & results.keys():
-        if pairs.old.notes(id_, names=True) != pairs.new.notes(results[id_], names=True):
+    for id_ in matching.old.annotations.keys() & results.keys():
+        if matching.old.annotation_hash(id_, names=True) != matching.new.annotation_hash(
+            results[id_], names=True
+        ):
             return False
-    mark = pairs.mark()
-    pairs.pair_all(results)
+    mark = matching.mark()
+    matching.pair_all(results)
     old_ids, new_ids = (chain.from_iterable([i.ids for i in side]) for side in (before, after))
-    if list(map(pairs.to_new.get, old_ids)) == list(new_ids):
+    if list(map(matching.to_new.get, old_ids)) == list(new_ids):
         return True
-    pairs.roll_back(mark)
+    matching.roll_back(mark)
     return False

@@ -7,20 +7,9 @@ a result that is put together from the same constants, as it is before a compile
 from collections.abc import Iterable
 from functools import cached_property
 
-from spvdiff.spirv.instruction import Form, Instruction, stable_hash
+from spvdiff.spirv.instruction import Instruction, stable_hash
 from spvdiff.spirv.module import Module
-from spvdiff.spirv.sections import is_constant
-
-_VALUE_TYPES = frozenset(
-    "OpType" + name for name in ("Void", "Bool", "Int", "Float", "Vector", "Matrix")
-)
-
-
-def is_value(form: Form) -> bool:
-    """Anything else is an entity, which keeps its id through an edit."""
-    if form.name in _VALUE_TYPES or form.name == "OpExtInstImport":
-        return True
-    return is_constant(form) and not form.name.startswith("OpSpec")
+from spvdiff.spirv.sections import is_value
 
 
 class Values(dict[int, int]):
@@ -55,12 +44,12 @@ class Values(dict[int, int]):
         form, ids = instruction.form, instruction.ids
         parts = [self.get(id_, 0) for id_ in ids]
         if not form.has_type or form.name == "OpUndef":
-            return hash((form.code, *parts))
+            return hash((form.hash, *parts))
         if form.name == "OpConstantComposite":
             return self._composite(ids[0], parts[1:])
         if form.name in ("OpConstantNull", "OpConstantFalse") or instruction.operands[1:] == [0]:
             return self._zero(ids[0])
-        return hash((form.code, self._kind(ids[0]), *parts[1:]))
+        return hash((form.hash, self._kind(ids[0]), *parts[1:]))
 
     def _composite(self, type_id: int, members: list[int]) -> int:
         is_zero = self._zeros.issuperset(members)
@@ -81,5 +70,5 @@ class Values(dict[int, int]):
             return 0
         component = definitions.get(found.ids[0]) if found.form.name == "OpTypeVector" else None
         if component and component.form.name == "OpTypeInt":
-            return found.form.code
+            return found.form.hash
         return self.get(type_id) or stable_hash(found.form.name)

@@ -1,1 +1,1 @@
-"""Private. Bytes to modules: telling the forms apart, and a reader for each."""
+"""Bytes to modules: telling the forms apart, and a reader for each."""

@@ -2,13 +2,14 @@
 
 import struct
 from collections.abc import Sequence
+from functools import partial
 
-from spvdiff.read.context import CONTEXT_AT, Contexts
+from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError
-from spvdiff.read.layouts import Layouts
-from spvdiff.read.operands import Context, Item, Reading, raw_signature, read_operands
+from spvdiff.read.form_cache import FormCache
+from spvdiff.read.operands import Context, Reading, Token, raw_signature, read_operands
 from spvdiff.spirv.grammar import Grammar, Signature, generator_name
-from spvdiff.spirv.instruction import Form, Instruction
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Header, Module
 
 MAGIC = 0x07230203
@@ -54,8 +55,8 @@ class _Decoder:
     def __init__(self, words: Words, grammar: Grammar) -> None:
         self.words = words
         self.grammar = grammar
-        self.waiting = {
-            signature.opcode: Form(signature, ())
+        self.needs_context = {
+            signature.opcode: name
             for name in CONTEXT_AT
             if (signature := grammar.core.by_name(name))
         }
@@ -64,39 +65,36 @@ class _Decoder:
         body = start + HEADER_WORDS
         if end < body:
             raise DamageError("cut short inside the header", f"word {end}")
-        module = Module(binary_header(*self.words[start + 1 : body]), self._decode(body, end))
+        module = self._decode(body, end).build(binary_header(*self.words[start + 1 : body]))
         if function := module.unfinished:
             cause = f"cut short inside function %{function.id}: no OpFunctionEnd"
             raise DamageError(cause, f"word {end}")
         return module
 
-    def _decode(self, at: int, end: int) -> list[Instruction]:
-        words, waiting = self.words, self.waiting
-        instruction = Layouts(self.grammar, self._read).instruction
-        instructions: list[Instruction] = []
-        postponed = []
+    def _decode(self, at: int, end: int) -> ModuleBuilder:
+        words, needs_context = self.words, self.needs_context
+        instruction = FormCache(self.grammar, self._read).instruction
+        builder = ModuleBuilder()
+        add = builder.add
+
+        def in_context(at: int, operands: Words, context: Context) -> Instruction:
+            return instruction((words[at], context), at, operands, context)
+
         while at < end:
             first = words[at]
             stop = at + (first >> 16)
             if not at < stop <= end:
                 raise self._bad_word_count(at, end)
             operands = words[at + 1 : stop]
-            if first & 0xFFFF in waiting and len(operands) > 2:
-                postponed.append((len(instructions), at, operands))
-                form = waiting[first & 0xFFFF]
-                result = operands[1] if form.has_result else 0
-                instructions.append(Instruction(form, result, operands))
+            if first & 0xFFFF in needs_context and len(operands) > 2:
+                opcode = needs_context[first & 0xFFFF]
+                builder.postpone(opcode, operands, partial(in_context, at, operands))
             else:
-                instructions.append(instruction(first, at, operands, None))
+                add(instruction(first, at, operands, None))
             at = stop
-        contexts = Contexts(instructions)
-        for index, at, operands in postponed:
-            name = instructions[index].form.name
-            context = contexts.of(name, operands[CONTEXT_AT[name]])
-            instructions[index] = instruction((words[at], context), at, operands, context)
-        return instructions
+        return builder
 
-    def _read(self, at: int, operands: Sequence[Item], context: Context) -> Reading:
+    def _read(self, at: int, operands: Sequence[Token], context: Context) -> Reading:
         try:
             return read_operands(self._signature(at), operands, context, self.grammar)
         except DamageError as error:

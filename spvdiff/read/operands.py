@@ -14,7 +14,7 @@ from spvdiff.spirv.grammar import Enumeration, Grammar, InstructionSet, Signatur
 from spvdiff.spirv.instruction import Extended, Form, Literal
 from spvdiff.spirv.numbers import FLOAT32, WORD, NumberType
 
-Item = int | str
+Token = int | str
 # What an instruction needs from the rest of its module: a literal's type, or a set's name.
 Context = NumberType | str | None
 
@@ -51,14 +51,14 @@ def raw_signature(opcode: int, word_count: int) -> Signature:
 
 
 def read_operands(
-    signature: Signature, items: Sequence[Item], context: Context, grammar: Grammar
+    signature: Signature, items: Sequence[Token], context: Context, grammar: Grammar
 ) -> Reading:
     return OperandReader(signature, items, context, grammar).read()
 
 
 class OperandReader:
     def __init__(
-        self, signature: Signature, items: Sequence[Item], context: Context, grammar: Grammar
+        self, signature: Signature, items: Sequence[Token], context: Context, grammar: Grammar
     ) -> None:
         self.signature = signature
         self.items = items
@@ -215,7 +215,7 @@ class OperandReader:
     def _read_folded_opcode(self) -> None:
         item = self.items[self.at]
         if isinstance(item, str) and "Op" + item in self.grammar.core.opcodes:
-            opcode: Item = self.grammar.core.opcodes["Op" + item]
+            opcode: Token = self.grammar.core.opcodes["Op" + item]
         else:
             opcode = self._number_or_name({})
         signature = self.grammar.core.by_opcode(opcode) if isinstance(opcode, int) else None
@@ -248,13 +248,13 @@ class OperandReader:
         self._take(text, text)
         self.expected += reversed(parameters)
 
-    def _enumerated_value(self, enumeration: Enumeration) -> Item:
+    def _enumerated_value(self, enumeration: Enumeration) -> Token:
         item = self.items[self.at]
         if isinstance(item, int) or not enumeration.is_mask or "|" not in item:
             return self._number_or_name(enumeration.values if isinstance(item, str) else {})
         return self._named_value(item.split("|"), enumeration)
 
-    def _named_value(self, names: list[str], enumeration: Enumeration) -> Item:
+    def _named_value(self, names: list[str], enumeration: Enumeration) -> Token:
         """The value of these names together, or their text if the grammar lacks any."""
         if all(name in enumeration.values for name in names):
             return sum({enumeration.values[name] for name in names})
@@ -262,7 +262,7 @@ class OperandReader:
             raise self._mistake("is not a mask" if enumeration.is_mask else "is not a name")
         return "|".join(sorted(set(names)))
 
-    def _number_or_name(self, numbers: dict[str, int]) -> Item:
+    def _number_or_name(self, numbers: dict[str, int]) -> Token:
         """The next item's number, or its name if that is none of `numbers`."""
         item = self.items[self.at]
         if isinstance(item, int):
@@ -316,7 +316,7 @@ class OperandReader:
         except ValueError as error:
             raise self._mistake(str(error)) from None
 
-    def _take(self, text: str, value: Item, length: int = 1) -> None:
+    def _take(self, text: str, value: Token, length: int = 1) -> None:
         self.parts.append(Literal(text, value))
         self.at += length
 
@@ -328,7 +328,7 @@ def _is_name(token: str) -> bool:
     return token.isascii() and token.replace("_", "a").isalnum()
 
 
-def _spell(unknown: Item) -> str:
+def _spell(unknown: Token) -> str:
     return unknown if isinstance(unknown, str) else f"!{unknown}"
 
 

@@ -4,7 +4,7 @@ import re
 
 from spvdiff.read.binary import is_binary
 from spvdiff.read.damage import DamageError
-from spvdiff.read.saved import as_written
+from spvdiff.read.encoding import as_written
 
 _HEADER = r"(?m)^[ \t]*; SPIR-V[ \t\r]*(?:\n[ \t]*; Version|\n?\Z)"
 # An instruction at the top of the file, as opposed to a sentence about one.
@@ -32,8 +32,8 @@ def looks_like_spirv(data: bytes) -> bool:
     start = _module_start(text)
     if start is not None:
         return not re.search(_QUOTING, text[max(start - _QUOTING_REACH, 0) : start])
-    from spvdiff.read.arrays import has_array
-    from spvdiff.read.hex_dump import is_dump
+    from spvdiff.read.embedded.arrays import has_array
+    from spvdiff.read.embedded.hex_dump import is_dump
 
     return is_dump(text) or has_array(text)
 

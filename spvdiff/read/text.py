@@ -3,11 +3,11 @@
 import re
 
 from spvdiff.read import mistakes
-from spvdiff.read.around import Contents, text_lines
-from spvdiff.read.assembly_file import first_module, read_assembly_file
+from spvdiff.read.assembly.file import first_module, read_assembly_file
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
-from spvdiff.read.saved import as_written
+from spvdiff.read.encoding import as_written
+from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Part
 
@@ -47,8 +47,8 @@ def _read_form(text: str, grammar: Grammar) -> Contents | None:
     start = listing if assembly is None else assembly
     # Compilers put the disassembly in a comment above the array.
     if start is None or (start and re.search(r"(?m)^(?:#if 0|/\*)", text[:start])):
-        from spvdiff.read.arrays import has_array, read_arrays
-        from spvdiff.read.hex_dump import dump_bytes, is_dump
+        from spvdiff.read.embedded.arrays import has_array, read_arrays
+        from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
 
         if is_dump(text) and is_binary(data := dump_bytes(text)):
             return [Part((), module) for module in read_binary(data, grammar)], ()
@@ -57,7 +57,7 @@ def _read_form(text: str, grammar: Grammar) -> Contents | None:
     if assembly is not None:
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:
-        from spvdiff.read.listing import read_listing_file
+        from spvdiff.read.glslang.file import read_listing_file
 
         return read_listing_file(text, grammar)
     is_empty = re.fullmatch(r"(?:\s++|;[^\n]*+)*+", text)

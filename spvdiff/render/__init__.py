@@ -1,1 +1,1 @@
-"""Private. Results as text, one file a format. Nothing here decides what changed."""
+"""Results as text, one file a format. Nothing here decides what changed."""

@@ -35,7 +35,7 @@ def hunk_lines(hunk: Hunk, view: View) -> Iterator[str]:
 
 
 def margin(line: Line) -> str:
-    return instruction_margin(line.text) if line.kind == "instruction" else ""
+    return instruction_margin(line._result) if line.kind == "instruction" else ""
 
 
 def _painted(line: Line, start: str, paint: Painter) -> str:

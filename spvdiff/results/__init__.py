@@ -1,1 +1,1 @@
-"""Private. The typed results that every renderer reads; `spvdiff` exports the public ones."""
+"""The results that every renderer reads. `spvdiff` exports the public ones."""

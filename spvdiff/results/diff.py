@@ -13,6 +13,14 @@ from spvdiff.results.verdict import Verdict
 Mark = Literal[" ", "-", "+"]
 LineKind = Literal["instruction", "header", "source", "text"]
 Status = Literal["added", "removed", "changed", "same"]
+Role = Literal["result", "opcode", "id", "literal", "other"]
+
+
+class Span(NamedTuple):
+    """A word of a line, with what it is. Not public."""
+
+    role: Role
+    text: str
 
 
 @dataclass(kw_only=True, slots=True)
@@ -30,6 +38,18 @@ class Line:
     highlights: tuple[tuple[int, int], ...] = ()  # slices of `text` that differ from its pair's
     moved: bool = False  # the same instruction is removed in one place and added in another
     debug: bool = False  # a change that concerns only debug information
+    # An instruction's `text` is these words, joined with spaces. Lines share their roles.
+    _words: tuple[str, ...] = field(default=(), repr=False)
+    _roles: tuple[Role, ...] = field(default=(), repr=False)
+
+    @property
+    def _spans(self) -> list[Span]:
+        return list(map(Span, self._roles, self._words))
+
+    @property
+    def _result(self) -> str:
+        """The id that it defines, as spelled; empty if there is none."""
+        return self._words[0] if self._words and self._roles[0] == "result" else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +77,6 @@ class Hunk:
     input_line: int | None  # in the new file, if that is text
     source: SourceLine | None
     lines: tuple[Line, ...]
-    _id_map: "IdMap | None" = field(default=None, repr=False)  # that of its module
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +89,7 @@ class InterfaceChange:
 
 
 class BlockNode(NamedTuple):
-    """Private. A block in the union of a function's old and new control-flow graphs."""
+    """A block in the union of a function's old and new control-flow graphs. Not public."""
 
     label: str  # as in `Line.block`
     status: Status
@@ -116,4 +135,3 @@ class Diff:
     notes: tuple[str, ...]  # about the comparison: what was folded, or is no change
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
-    _folded: int = field(default=0, repr=False)  # changed line records that no hunk shows

@@ -1,1 +1,1 @@
-"""Private. The SPIR-V format: grammar, instructions, modules, literals and names."""
+"""The SPIR-V format, and the one model of a module: types, constants, annotations and uses."""

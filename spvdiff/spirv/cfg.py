@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from spvdiff.base.graphs import postorder
 from spvdiff.spirv.module import Block, Function
 
 _MERGES = ("OpSelectionMerge", "OpLoopMerge")
@@ -33,33 +34,23 @@ def control_flow(function: Function) -> dict[int, Exits]:
 def structured_order(function: Function) -> list[Block]:
     """Blocks as a compiler writes them: each construct's body, continue target, then merge block.
 
-    Blocks that the entry does not lead to come last, sorted by their content.
+    That is a reverse postorder. Blocks that the entry does not lead to come last,
+    sorted by their content.
     """
     blocks = {block.label: block for block in function.blocks}
     if len(blocks) < max(len(function.blocks), 3):
         return function.blocks
     graph = control_flow(function)
-    seen: set[int] = set()
-    order = _reverse_post_order(function.blocks[0].label, graph, seen)
+
+    def children(label: int) -> list[int]:
+        successors, merges = graph[label]
+        return merges + successors[::-1]
+
+    order = dict.fromkeys(reversed(postorder([function.blocks[0].label], children)))
     if len(order) < len(blocks):
-        rest = [block for block in function.blocks if block.label not in seen]
+        rest = [block for block in function.blocks if block.label not in order]
         led_to = {target for block in rest for edges in graph[block.label] for target in edges}
-        rest.sort(key=lambda b: (b.label in led_to, [i.form.code for i in b.instructions]))
+        rest.sort(key=lambda b: (b.label in led_to, [i.form.hash for i in b.instructions]))
         for block in rest:
-            order += _reverse_post_order(block.label, graph, seen)
+            order |= dict.fromkeys(reversed(postorder([block.label], children, skip=order)))
     return [blocks[label] for label in order]
-
-
-def _reverse_post_order(start: int, graph: dict[int, Exits], seen: set[int]) -> list[int]:
-    finished = []
-    stack = [(start, False)]
-    while stack:
-        label, is_finished = stack.pop()
-        if is_finished:
-            finished.append(label)
-        elif label not in seen:
-            seen.add(label)
-            stack.append((label, True))
-            successors, merges = graph[label]
-            stack += [(target, False) for target in successors + merges[::-1]]
-    return finished[::-1]

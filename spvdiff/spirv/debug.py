@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import chain, repeat
 
+from spvdiff.base.graphs import preorder
+from spvdiff.spirv.annotations import NAMES
 from spvdiff.spirv.instruction import Instruction, Value, is_debug_set
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.sections import is_constant, is_type
@@ -31,11 +33,11 @@ def debug_instructions(module: Module) -> set[Instruction]:
         for i in module.globals
         if i.result in roots or (i.result and (is_type(i.form) or is_constant(i.form)))
     }
-    roots.update(*(i.ids for i in debug if i.form.name not in ("OpName", "OpMemberName")))
+    roots.update(*(i.ids for i in debug if i.form.name not in NAMES))
     debug |= _reached(roots, declarations)
     used_by_code: set[int] = set()
     used_by_code.update(*(i.ids for i in module.instructions if i not in debug))
-    debug -= _reached(used_by_code, declarations)
+    debug -= _reached(used_by_code & declarations.keys(), declarations)
     non_semantic = [i for i in imports if str(i.operands[0]).startswith("NonSemantic.")]
     if non_semantic and debug.issuperset(non_semantic):
         extensions = (i for i in module.globals if i.form.name == "OpExtension")
@@ -52,14 +54,8 @@ def without_position(instruction: Instruction) -> list[Value]:
 
 
 def _reached(ids: Iterable[int], declarations: dict[int, Instruction]) -> set[Instruction]:
-    found = set()
-    stack = list(ids)
-    while stack:
-        declaration = declarations.get(stack.pop())
-        if declaration and declaration not in found:
-            found.add(declaration)
-            stack += declaration.ids
-    return found
+    reached = preorder(list(ids), lambda id_: declarations[id_].ids if id_ in declarations else ())
+    return {declarations[id_] for id_ in reached if id_ in declarations}
 
 
 class Sources:

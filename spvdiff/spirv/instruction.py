@@ -29,6 +29,18 @@ class Literal(NamedTuple):
     text: str  # as `spirv-dis` spells it; different words never have the same text
     value: Value  # an integer, a float's bits, a string's content or an enumerant's name
 
+    @property
+    def is_string(self) -> bool:
+        return self.text[0] == '"'
+
+    @property
+    def plain(self) -> str:
+        """The text, but a string's without quotes or escapes."""
+        return str(self.value) if self.is_string else self.text
+
+
+Operand = int | Literal  # an id, or a literal
+
 
 class Extended(NamedTuple):
     """What an `OpExtInst` calls."""
@@ -43,15 +55,15 @@ class Form:
 
     __slots__ = (
         "category",
-        "code",
         "extended",
-        "floats",
         "group_width",
         "has_result",
         "has_type",
+        "hash",
         "height",
         "is_debug",
         "is_line",
+        "is_reorderable",
         "key",
         "name",
         "operation",
@@ -84,13 +96,13 @@ class Form:
         if name == "OpSwitch" and not unknown:
             texts[2::2] = sorted(texts[2::2])  # the reader sorts the ids to match
         self.key = " ".join([f"% = {name}" if self.has_result else name, *texts])
-        self.code = stable_hash(self.key)
+        self.hash = stable_hash(self.key)
         self.height = self.key.count("\n") + 1
         in_debug_set = extended is not None and is_debug_set(extended.set_name)
         self.is_debug = in_debug_set or self.category == "Debug"
         self.is_line = self.is_debug and self.operation in _LINE_RECORDS
         # Variables, and phis, may change places with their neighbours of the same kind.
-        self.floats = name == "OpPhi" or name in VARIABLES
+        self.is_reorderable = name == "OpPhi" or name in VARIABLES
         self.group_width = 0 if unknown else _FREE_GROUP_WIDTHS.get(name, 0)
 
 
@@ -107,6 +119,15 @@ class Instruction:
     def operands(self) -> list[Value]:
         """Ids and literal values as written, the type first and without the result."""
         return [p.value if isinstance(p, Literal) else self.ids[p] for p in self.form.parts]
+
+    @property
+    def typed_operands(self) -> list[Operand]:
+        """As `operands`, but an id can be told from a number."""
+        return [p if isinstance(p, Literal) else self.ids[p] for p in self.form.parts]
+
+    @property
+    def literals(self) -> list[str]:
+        return [part.plain for part in self.form.parts if isinstance(part, Literal)]
 
     def __repr__(self) -> str:
         return f"<{self.form.key}: {self.result} {self.ids}>"

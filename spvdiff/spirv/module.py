@@ -1,12 +1,21 @@
-"""A module as global instructions and functions, and a function as blocks."""
+"""A module as global instructions and functions, and a function as blocks.
+
+What the instructions mean (`annotations`, `types`, `constants`, `uses`) is worked out on first use.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from spvdiff.spirv.annotations import Annotations
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.uses import Uses
+
+if TYPE_CHECKING:
+    from spvdiff.spirv.constants import Constants
+    from spvdiff.spirv.types import Types
 
 _OPENS_FUNCTION = ("OpFunction", "OpGraphARM")
 _CLOSES_FUNCTION = ("OpFunctionEnd", "OpGraphEndARM")
@@ -72,10 +81,34 @@ class Module:
         return found
 
     @cached_property
+    def declarations(self) -> dict[int, Instruction]:
+        """The definitions outside functions."""
+        return {i.result: i for i in self.globals if i.result}
+
+    @cached_property
+    def annotations(self) -> Annotations:
+        return Annotations(self.globals)
+
+    @cached_property
     def names(self) -> dict[int, str]:
         """The first `OpName` of each id."""
-        named = [i.operands for i in reversed(self.globals) if i.form.name == "OpName"]
-        return {int(o[0]): str(o[1]) for o in named if len(o) > 1}
+        return {id_: name for id_, name in self.annotations.names.items() if isinstance(id_, int)}
+
+    @cached_property
+    def types(self) -> Types:
+        from spvdiff.spirv.types import Types
+
+        return Types(self.globals, self.declarations)
+
+    @cached_property
+    def constants(self) -> Constants:
+        from spvdiff.spirv.constants import Constants
+
+        return Constants(self.declarations)
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self)
 
     @cached_property
     def entry_points(self) -> list[EntryPoint]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Container, Iterable
 
+from spvdiff.spirv.annotations import Decoration, decode
 from spvdiff.spirv.instruction import Instruction, Literal
 
 _LONGEST_NAME = 256
@@ -65,15 +66,15 @@ class Names:
 
     def __init__(self, ids: Container[int] = ()) -> None:
         self._ids = ids
-        self._names: dict[int, str] = {}
+        self._named: set[int] = set()
         self.spelled = _Spellings()  # with the `%`
         self._next_suffix: dict[str, int] = {}
 
     def __getitem__(self, id_: int) -> str:
-        return self._names.get(id_) or str(id_)
+        return self.spelled[id_][1:]
 
     def __contains__(self, id_: int) -> bool:
-        return id_ in self._names
+        return id_ in self._named
 
     def suggestion(self, instruction: Instruction) -> tuple[int, str] | None:
         """The id that this instruction would name, and the name before it is made unique."""
@@ -82,18 +83,17 @@ class Names:
         return _suggest(instruction, self.__getitem__)
 
     def give(self, id_: int, suggestion: str) -> None:
-        if id_ in self._names:
+        if id_ in self._named:
             return
+        self._named.add(id_)
         encoded = suggestion.encode(errors="surrogateescape")
         if len(encoded) > _LONGEST_NAME:
-            self._names[id_] = str(id_)
             return
         base = name = _NOT_IN_A_NAME.sub(b"_", encoded).decode() or "_"
         while name in self._next_suffix or self._is_another_ids_number(name, id_):
             suffix = self._next_suffix.get(base, 0)
             self._next_suffix[base] = suffix + 1
             name = f"{base}_{suffix}"
-        self._names[id_] = name
         self.spelled[id_] = "%" + name
         self._next_suffix[name] = 0
 
@@ -114,9 +114,10 @@ def _suggest(instruction: Instruction, name_of: Callable[[int], str]) -> tuple[i
     if form.name == "OpName":
         return instruction.ids[0], str(instruction.operands[1])
     if form.name == "OpDecorate":
-        _, decoration, *rest = instruction.operands
-        built_in = _BUILT_INS.get(str(rest[0])) if decoration == "BuiltIn" else None
-        return (instruction.ids[0], built_in) if built_in else None
+        match decode(instruction):
+            case Decoration("BuiltIn", [Literal(text)]) if text in _BUILT_INS:
+                return instruction.ids[0], _BUILT_INS[text]
+        return None
     words = [
         str(part.value) if isinstance(part, Literal) else name_of(instruction.ids[part])
         for part in form.parts

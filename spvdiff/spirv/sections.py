@@ -21,6 +21,9 @@ _SECTIONS = {
 }
 RANKS = {section: rank for rank, section in enumerate(_SECTIONS)}
 _SECTION_OF = {name: section for section, names in _SECTIONS.items() for name in names.split()}
+_VALUE_TYPES = frozenset(
+    "OpType" + name for name in ("Void", "Bool", "Int", "Float", "Vector", "Matrix")
+)
 
 
 def section_of(form: Form) -> str:
@@ -35,6 +38,21 @@ def is_type(form: Form) -> bool:
 
 def is_constant(form: Form) -> bool:
     return form.name.startswith(("OpConstant", "OpSpecConstant")) or form.name == "OpUndef"
+
+
+def is_value(form: Form) -> bool:
+    """Whether it declares something that is nothing but what it equals, such as `2.0` or `vec3`.
+
+    Anything else is an entity, which keeps its identity through an edit.
+    """
+    if form.name in _VALUE_TYPES or form.name == "OpExtInstImport":
+        return True
+    return is_constant(form) and not form.name.startswith("OpSpec")
+
+
+def matters_only_where_used(form: Form) -> bool:
+    """A type, or a constant that cannot be specialized."""
+    return form.name.startswith(("OpType", "OpConstant"))
 
 
 def continues(form: Form) -> bool:

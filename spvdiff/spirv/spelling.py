@@ -37,7 +37,8 @@ def disassemble(
         if "\\" in instruction.form.key:
             words = with_raw_strings(instruction, words, grammar, has_controls)
         text = " ".join(words)
-        yield instruction_margin(text) + text if indent else text
+        result = words[0] if instruction.form.has_result else ""
+        yield instruction_margin(result) + text if indent else text
 
 
 def with_raw_strings(
@@ -53,7 +54,7 @@ def with_raw_strings(
     for at, part in enumerate(parts, len(words) - len(parts)):
         if not isinstance(part, Literal):
             continue
-        if part.text[0] == '"' and needs_it(str(part.value)):
+        if part.is_string and needs_it(str(part.value)):
             readable.append("\n; ".join(map(one_line, part.text.split("\n"))))
             words[at] = " ".join(f"!{word:#010x}" for word in strings.pack(str(part.value)))
         elif readable and linkage and part.text in linkage.values:

@@ -1,1 +1,1 @@
-"""Private. Two trees of files, in folders or in git, to a `Report`; and accepting part of one."""
+"""Two trees of files, in folders or in git, to a `Report`; and accepting part of one."""

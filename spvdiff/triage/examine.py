@@ -1,7 +1,8 @@
-"""A worker's job: one file's bytes to what the report needs of it, which is no module or diff."""
+"""A worker's job: one file's bytes to what the report needs of it, which is never a module."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from hashlib import blake2b
 from typing import NamedTuple
@@ -9,72 +10,124 @@ from typing import NamedTuple
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
+from spvdiff.compare.documents import DocumentDiff
+from spvdiff.pipeline import compare, diff_documents
+from spvdiff.present.diff import present
+from spvdiff.present.summary import Summary, summarize
+from spvdiff.results.diff import Diff
 from spvdiff.results.report import FileChange, FileVerdict
 from spvdiff.results.verdict import MEANINGS, Verdict
+from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
-from spvdiff.triage.edits import Edit, Edits, find_edits
+from spvdiff.triage.edits import Edit, Edits, changed_lines, find_edits, group_id
 from spvdiff.triage.files import Loaded, read_sides
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.trees import Pair
 
 RENAMED = Edit(False, "file renamed")
 
+ExampleRank = tuple[int, str]  # a file's number of changed lines, and its path
 
-class Finding(NamedTuple):
+
+class FileResult(NamedTuple):
     file: FileChange
     edits: Edits  # empty for a file that belongs in no group
     size: int = 0  # the number of changed lines
     warnings: tuple[str, ...] = ()
     sketch: Sketch | None = None  # of a file that only one tree has
+    diff: Diff | None = None  # if it was wanted
+
+    @property
+    def rank(self) -> ExampleRank:
+        """The file that ranks lowest is its group's example."""
+        return self.size, self.file.real_path
 
 
-def examine(file: Loaded, options: Options) -> Finding | None:
-    """None for a file that is none of our business."""
-    if not file.is_wanted():
-        return None
-    try:
-        return _examine(file, options)
-    except InputError as error:
-        cause = str(error)
-    except MemoryError:
-        cause = f"{file.pair.path}: out of memory"
-    except Exception as error:  # the other files still deserve an answer
-        cause = f"{file.pair.path}: internal error, please report it with the inputs: {error!r}"
-    return Finding(replace(_row(file.pair, "error"), error=one_line(cause)), {})
+class Job:
+    """Examines a batch of files. A diff is presented only if the report may show it."""
+
+    def __init__(self, options: Options, examples: bool, whole_groups: Collection[str]) -> None:
+        self._options = options
+        self._examples = examples
+        self._whole_groups = whole_groups  # those whose every diff is wanted
+        self._best: Mapping[str | None, ExampleRank] = {}  # by group
+
+    def __call__(self, batch: list[Loaded]) -> list[FileResult | None]:
+        """None for a file that is none of our business."""
+        job = copy(self)  # what a worker learns is its own, even in a thread
+        return [job._guarded(file) if file.is_wanted() else None for file in batch]
+
+    def note(self, result: FileResult) -> None:
+        """Spares later batches the diffs that cannot beat this one as an example."""
+        if self._is_best(result):  # replaced, since an executor may be pickling the old one
+            self._best = {**self._best, result.file.group: result.rank}
+
+    def _is_best(self, result: FileResult) -> bool:
+        verdict, best = result.file.verdict, self._best.get(result.file.group)
+        has_changes = isinstance(verdict, Verdict) and verdict > Verdict.EQUIVALENT
+        return self._examples and has_changes and (best is None or result.rank < best)
+
+    def _guarded(self, file: Loaded) -> FileResult:
+        try:
+            return self._examine(file)
+        except InputError as error:
+            cause = str(error)
+        except MemoryError:
+            cause = f"{file.pair.path}: out of memory"
+        except Exception as error:  # the other files still deserve an answer
+            cause = f"{file.pair.path}: internal error, please report it with the inputs: {error!r}"
+        return FileResult(replace(_row(file.pair, "error"), error=one_line(cause)), {})
+
+    def _examine(self, file: Loaded) -> FileResult:
+        options = self._options
+        old, new = read_sides(file, options)
+        if not (file.old and file.new):
+            result = _one_sided(file, new if file.new else old)
+            is_wanted = result.file.group in self._whole_groups
+            return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
+        comparison = compare(old, new, options)
+        summary = summarize(comparison)
+        result = _changed(file.pair, comparison, summary, options)
+        if result.file.group in self._whole_groups or self._is_best(result):
+            self.note(result)
+            return result._replace(diff=present(comparison, summary, options))
+        return result
 
 
-def unchanged(pair: Pair) -> Finding:
-    return Finding(_row(pair, Verdict.IDENTICAL), {RENAMED: {""}} if pair.renamed else {})
+def unchanged(pair: Pair) -> FileResult:
+    return FileResult(_row(pair, Verdict.IDENTICAL), {})
 
 
-def _examine(file: Loaded, options: Options) -> Finding:
-    old, new = read_sides(file, options)
-    if not (file.old and file.new):
-        verdict: FileVerdict = "added" if file.new else "removed"
-        document = new if file.new else old
-        count = sum(len(part.module.instructions) for part in document.parts)
-        row = replace(
-            _row(file.pair, verdict),
-            removed=0 if file.new else count,
-            added=count if file.new else 0,
-        )
-        sketch = Sketch(blake2b(file.sides[0].data).digest(), _contents(document))
-        edits = {Edit(False, f"file {verdict}"): {""}}
-        return Finding(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
-    diff, edits = find_edits(old, new, options)
-    if diff.verdict <= Verdict.EQUIVALENT:
-        edits = {}
-    elif not edits:
-        edits = {Edit(False, MEANINGS[diff.verdict]): {""}}
+def _one_sided(file: Loaded, document: Document) -> FileResult:
+    verdict: FileVerdict = "added" if file.new else "removed"
+    count = sum(len(part.module.instructions) for part in document.parts)
+    edits = {Edit(False, f"file {verdict}"): {""}}
     row = replace(
-        _row(file.pair, diff.verdict),
-        removed=diff.removed,
-        added=diff.added,
-        interface=diff.interface,
+        _row(file.pair, verdict),
+        removed=0 if file.new else count,
+        added=count if file.new else 0,
+        group=group_id(verdict, edits),
     )
-    size = sum(len(hunk.lines) for hunk in diff.hunks)
-    return Finding(row, edits | unchanged(file.pair).edits, size, diff.warnings)
+    sketch = Sketch(blake2b(file.sides[0].data).digest(), _contents(document))
+    return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
+
+
+def _changed(pair: Pair, diff: DocumentDiff, summary: Summary, options: Options) -> FileResult:
+    edits: Edits = {}
+    if summary.verdict > Verdict.EQUIVALENT:
+        edits = find_edits(diff, load_grammar(options.grammar))
+        edits = edits or {Edit(False, MEANINGS[summary.verdict]): {""}}
+    if pair.renamed:
+        edits[RENAMED] = {""}
+    row = replace(
+        _row(pair, summary.verdict),
+        removed=summary.removed,
+        added=summary.added,
+        group=group_id(summary.verdict, edits) if edits else None,
+        interface=summary.interface,
+    )
+    return FileResult(row, edits, changed_lines(diff), summary.warnings)
 
 
 def _row(pair: Pair, verdict: FileVerdict) -> FileChange:
@@ -89,5 +142,5 @@ def _row(pair: Pair, verdict: FileVerdict) -> FileChange:
 
 def _contents(document: Document) -> Sequence[int]:
     """What it holds, whatever the ids and the order."""
-    codes = [i.form.code for part in document.parts for i in part.module.instructions]
+    codes = [i.form.hash for part in document.parts for i in part.module.instructions]
     return array("q", sorted(codes or map(stable_hash, document.trailing_text)))

@@ -18,7 +18,7 @@ _SKIP_BYTES = 1 << 20  # read at a time from a blob that is too large to keep
 _ON_DISK, _UNMERGED = "on disk", "unmerged"  # in place of a blob's name
 
 
-class _Side(NamedTuple):
+class _Revision(NamedTuple):
     name: str
     tree: str | None = None  # an object name; None for the index or the working tree
 
@@ -51,15 +51,15 @@ def git_trees(
             batch.kill()  # a forked worker may hold its input open
 
 
-def _sides(revisions: Sequence[str], *, staged: bool) -> tuple[_Side, _Side]:
+def _sides(revisions: Sequence[str], *, staged: bool) -> tuple[_Revision, _Revision]:
     match revisions:
         case []:
-            old = _Side("HEAD" if staged else "index")
-            return old, _Side("index" if staged else "working tree")
+            old = _Revision("HEAD" if staged else "index")
+            return old, _Revision("index" if staged else "working tree")
         case [revision] if revision.endswith("^!"):
             old, new = _side(revision[:-1]), _side(revision[:-2])
         case [revision] if ".." not in revision or _resolve(revision):
-            return _side(revision), _Side("index" if staged else "working tree")
+            return _side(revision), _Revision("index" if staged else "working tree")
         case [revision]:
             dots = "..." if "..." in revision else ".."
             left, right = (part or "HEAD" for part in revision.split(dots, 1))
@@ -73,15 +73,15 @@ def _sides(revisions: Sequence[str], *, staged: bool) -> tuple[_Side, _Side]:
     return old, new
 
 
-def _side(revision: str) -> _Side:
-    return _Side(revision, _peel(revision, "tree"))
+def _side(revision: str) -> _Revision:
+    return _Revision(revision, _peel(revision, "tree"))
 
 
-def _merge_base(left: str, right: str) -> _Side:
+def _merge_base(left: str, right: str) -> _Revision:
     base = _git("merge-base", _peel(left, "commit"), _peel(right, "commit"), may_fail=True).strip()
     if not base:
         raise InputError(f"{left}...{right}", "no merge base" + _shallow_hint())
-    return _Side(f"merge base of {left} and {right}", base)
+    return _Revision(f"merge base of {left} and {right}", base)
 
 
 def _peel(revision: str, kind: str) -> str:

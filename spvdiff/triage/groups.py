@@ -1,21 +1,17 @@
 """Gathering files into groups, and saying in a line what each group is.
 
-A group is a verdict and a set of kinds of edit. Its id is a digest of just those, so it does not
-depend on the other files, on their order or on how anything is shown.
+A group is a verdict and a set of kinds of edit.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from hashlib import blake2b
 
 from spvdiff.base.text import plural
 from spvdiff.results.report import FILE_VERDICTS, FileChange, Group, Tally, Variation
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.edits import Edit
-from spvdiff.triage.examine import Finding
+from spvdiff.triage.examine import FileResult
 
-_ID_BYTES = 5
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _LONGEST_MENTIONED_VALUE = 48
 _NO_VALUE = "(none)"
@@ -38,9 +34,10 @@ class _Tallies:
 
 
 class _Members:
-    def __init__(self, edits: Iterable[Edit]) -> None:
-        self.files: list[tuple[int, FileChange]] = []  # each with the size of its diff
-        self.values = {edit: _Tallies() for edit in edits}
+    def __init__(self, first: FileResult) -> None:
+        self.files: list[FileChange] = []
+        self.example = first
+        self.values = {edit: _Tallies() for edit in first.edits}
         self.interface = _Tallies()
 
 
@@ -48,22 +45,21 @@ class Grouper:
     def __init__(self) -> None:
         self._groups: dict[str, _Members] = {}
 
-    def add(self, finding: Finding) -> FileChange:
-        """The file, with its group if it has one."""
-        if not finding.edits:
-            return finding.file
-        key = "\n".join([finding.file.verdict, *(f"{d:d}{w}" for d, w in sorted(finding.edits))])
-        id_ = blake2b(key.encode(), digest_size=_ID_BYTES).hexdigest()
-        file = replace(finding.file, group=id_)
-        members = self._groups.get(id_) or self._groups.setdefault(id_, _Members(finding.edits))
-        members.files.append((finding.size, file))
+    def add(self, result: FileResult) -> None:
+        file = result.file
+        if not file.group:
+            return
+        if file.group not in self._groups:
+            self._groups[file.group] = _Members(result)
+        members = self._groups[file.group]
+        members.files.append(file)
+        members.example = min(members.example, result, key=lambda member: member.rank)
         members.interface.add({change.message for change in file.interface}, file.path)
-        for edit, values in finding.edits.items():
+        for edit, values in result.edits.items():
             members.values[edit].add(values, file.path)
-        return file
 
     def groups(self) -> list[Group]:
-        """In order of attention, and still without their examples' diffs."""
+        """In order of attention."""
         spread = Counter(edit for members in self._groups.values() for edit in members.values)
         groups = (_group(id_, members, spread) for id_, members in self._groups.items())
         return sorted(groups, key=_attention)
@@ -72,19 +68,19 @@ class Grouper:
 def _group(id_: str, members: _Members, spread: Counter[Edit]) -> Group:
     # What sets a group apart from the others comes first, so a summary does not lose it.
     edits = sorted(members.values, key=lambda edit: (edit.debug, spread[edit], edit.words))
-    example = min(members.files, key=lambda member: (member[0], member[1].real_path))[1]
+    example = members.example.file
     words = tuple(dict.fromkeys(_in_words(edit, members.values[edit]) for edit in edits))
     return Group(
         id=id_,
         summary=_summary(words),
         verdict=example.verdict,
         edits=words,
-        files=tuple(sorted((file for _, file in members.files), key=lambda file: file.real_path)),
+        files=tuple(sorted(members.files, key=lambda file: file.real_path)),
         # One odd value among many alike says more than a different type in each file.
         variations=tuple(sorted(_variations(edits, members), key=lambda v: len(v.values))),
         interface=members.interface.rarest_first(),
         example=example,
-        diff=None,
+        diff=members.example.diff,
     )
 
 

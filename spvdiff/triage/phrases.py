@@ -8,16 +8,16 @@ value adds the numbers, strings, constants and types. Neither has an id in it.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from spvdiff.base.sequences import common_runs, gaps
-from spvdiff.results.diff import Line
+from spvdiff.align.sequences import common_runs, differences, gaps
+from spvdiff.spirv.annotations import decode
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.triage.operands import Glossary, Operand, Words
-
-VERBS = {"-": "removed", "+": "added"}
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.triage.operands import Glossary, Term
 
 _ONE_OF = {
     **{sort: f"a {sort}" for sort in ("number", "string", "constant", "type")},
@@ -25,8 +25,7 @@ _ONE_OF = {
     "added id": "a new value",
     "removed id": "a removed value",
 }
-# Without its first keyword, such an instruction says nothing.
-_NAMED_BY_KEYWORD = re.compile("Decorate|ExecutionMode")
+_SET, _NAME = 1, 2  # among an extended instruction's operands, after its type
 _VALUES_IN_TEXT = re.compile(r"\"[^\"]*\"|'[^']*'|[0-9]+")
 
 
@@ -35,41 +34,43 @@ class Phrase(NamedTuple):
     value: str
 
 
-class Instance(NamedTuple):
-    """An instruction, with what its ids mean."""
+class Instance:
+    """An instruction, with what its operands mean."""
 
-    words: Words
-    glossary: Glossary
+    def __init__(self, instruction: Instruction, glossary: Glossary) -> None:
+        form = self.form = instruction.form
+        self.operands = instruction.typed_operands
+        self.terms = [glossary.term(operand, form.name) for operand in self.operands]
+        self.decoration = decode(instruction)
+        self.operation = f"{form.name} {form.operation}" if form.extended else form.name
 
-    def operand(self, at: int) -> Operand:
-        return self.glossary.operand(self.words.operands[at], self.words.opcode)
-
-    def operands(self) -> list[Operand]:
+    def arguments(self) -> list[Term]:
         """Of one without a result, a type is only the target: `OpDecorate %struct Block`."""
-        words = self.words
-        places = [n for n in range(len(words.operands)) if not (words.is_extended and n in (1, 2))]
-        found = map(self.operand, places)
-        return [Operand("id", "%") if o.sort == "type" and not words.result else o for o in found]
+        terms = self.terms[:_SET] + self.terms[_NAME + 1 :] if self.form.extended else self.terms
+        if self.form.has_result:
+            return terms
+        return [Term("id", "%") if term.sort == "type" else term for term in terms]
 
     def keywords(self) -> list[str]:
-        return [operand.value for operand in self.operands() if operand.sort == "keyword"]
+        return [term.value for term in self.arguments() if term.sort == "keyword"]
 
 
 def whole(verb: str, instance: Instance) -> Phrase:
     """An instruction that was added, removed or moved."""
-    kind = " ".join([verb, instance.words.operation, *instance.keywords()])
-    return Phrase(kind, _values(instance.operands()))
+    kind = " ".join([verb, instance.operation, *instance.keywords()])
+    return Phrase(kind, _values(instance.arguments()))
 
 
 def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
-    before, after = old.words, new.words
-    if before.operation == after.operation:
-        subject = before.operation
-        if _NAMED_BY_KEYWORD.search(subject) and old.keywords()[:1] == new.keywords()[:1]:
+    if old.operation == new.operation:
+        subject = old.operation
+        if old.decoration and old.keywords()[:1] == new.keywords()[:1]:
             subject = " ".join([subject, *old.keywords()[:1]])
     else:
-        subject = f"{before.operation} -> {after.operation}"
-    if len(before.operands) == len(after.operands) and before.is_extended == after.is_extended:
+        subject = f"{old.operation} -> {new.operation}"
+    if len(old.operands) == len(new.operands) and bool(old.form.extended) == bool(
+        new.form.extended
+    ):
         details = list(_in_place(old, new, grammar))
     else:
         details = list(_reshaped(old, new))
@@ -78,25 +79,28 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
     return Phrase(f"{subject}: {kinds}" if kinds else subject, value)
 
 
-def text(lines: list[Line]) -> Phrase:
+def text(old: str | None, new: str | None) -> Phrase:
     """A line of text, or a pair of them. Its numbers and what it quotes are values."""
-    if len(lines) == 1:
-        shown = " ".join(lines[0].text.split())
+    if old is None or new is None:
+        shown = " ".join((old or new or "").split())
         kind = _VALUES_IN_TEXT.sub("_", shown) or "(blank line)"
-        return Phrase(f"text {VERBS[lines[0].mark]}: {kind}", shown)
-    old, new = (" ".join(" ".join(x.text[i:j] for i, j in x.highlights).split()) for x in lines)
-    shown = f"{old or 'nothing'} -> {new or 'nothing'}" if old or new else "spacing"
+        return Phrase(f"text {'added' if old is None else 'removed'}: {kind}", shown)
+    before, after = old.split(" "), new.split(" ")
+    found = differences(before, after)
+    was = " ".join(word for left, _ in found for n in left for word in before[n].split())
+    now = " ".join(word for _, right in found for n in right for word in after[n].split())
+    shown = f"{was or 'nothing'} -> {now or 'nothing'}" if was or now else "spacing"
     return Phrase(f"text: {_VALUES_IN_TEXT.sub('_', shown)}", shown)
 
 
 def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Phrase]:
-    before, after = old.words.operands, new.words.operands
+    before, after = old.operands, new.operands
     places = [n for n in range(len(before)) if before[n] != after[n]]
-    if old.words.is_extended:
-        places = [n for n in places if n != 2]  # the name is in the subject
-    pairs = [(old.operand(n), new.operand(n)) for n in places]
-    labels = [_label(old.words, n, grammar) for n in places]
-    if places and sorted(before[n] for n in places) == sorted(after[n] for n in places):
+    if old.form.extended:
+        places = [n for n in places if n != _NAME]  # which is in the subject
+    pairs = [(old.terms[n], new.terms[n]) for n in places]
+    labels = [_label(old, n, grammar) for n in places]
+    if places and Counter(before[n] for n in places) == Counter(after[n] for n in places):
         sides = map(_values, zip(*pairs, strict=True))
         yield Phrase(" and ".join(dict.fromkeys(labels)) + " swapped", " -> ".join(sides))
         return
@@ -112,48 +116,46 @@ def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Phrase
 
 def _reshaped(old: Instance, new: Instance) -> Iterator[Phrase]:
     """With operands gained or lost, places mean little: say what sorts went and came."""
-    before, after = old.words.operands, new.words.operands
+    before, after = old.operands, new.operands
     stretches = list(gaps(common_runs(before, after), len(before), len(after)))
-    was = [old.operand(n) for stretch, _ in stretches for n in stretch]
-    now = [new.operand(n) for _, stretch in stretches for n in stretch]
+    was = [old.terms[n] for stretch, _ in stretches for n in stretch]
+    now = [new.terms[n] for _, stretch in stretches for n in stretch]
     value = f"{_values(was) or 'nothing'} -> {_values(now) or 'nothing'}"
-    if old.words.operation != new.words.operation:  # which is why it takes other operands
-        was, now = ([o for o in side if o.sort == "keyword"] for side in (was, now))
+    if old.operation != new.operation:  # which is why it takes other operands
+        was, now = ([term for term in side if term.sort == "keyword"] for side in (was, now))
     changes = [f"{verb} {_sorts(side)}" for verb, side in (("loses", was), ("gains", now)) if side]
-    if old.words.opcode == "OpEntryPoint":  # whose list holds nothing but variables
+    if old.form.name == "OpEntryPoint":  # whose list holds nothing but variables
         changes = [change.replace(" value", " variable") for change in changes]
     yield Phrase(", ".join(changes), value)
 
 
-def _label(words: Words, at: int, grammar: Grammar) -> str:
+def _label(instance: Instance, at: int, grammar: Grammar) -> str:
     """Operands count from 1, after the result type. The items of a list share one label."""
-    if words.is_extended:
-        return ("result type", "set")[at] if at < 2 else f"operand {at - 2}"
-    is_last_after_keyword = at == len(words.operands) - 1 and words.operands[at - 1][0].isalpha()
-    if is_last_after_keyword and _NAMED_BY_KEYWORD.search(words.opcode):
+    form = instance.form
+    if form.extended:
+        return ("result type", "set")[at] if at < _NAME else f"operand {at - _NAME}"
+    is_last = at == len(instance.operands) - 1
+    if instance.decoration and is_last and instance.terms[at - 1].sort == "keyword":
         return "its value"
-    typed, list_start = _layout(words.opcode, grammar)
-    if typed and at == 0:
+    if form.has_type and at == 0:
         return "result type"
-    return (
-        "a listed operand"
-        if list_start is not None and at >= list_start
-        else f"operand {at + 1 - typed}"
-    )
+    list_start = _list_start(form.name, grammar)
+    if list_start is not None and at >= list_start:
+        return "a listed operand"
+    return f"operand {at + 1 - form.has_type}"
 
 
 @cache
-def _layout(opcode: str, grammar: Grammar) -> tuple[bool, int | None]:
-    """Whether an instruction has a result type, and where its list of any length starts."""
+def _list_start(opcode: str, grammar: Grammar) -> int | None:
+    """Where an instruction's list of any length starts."""
     signature = grammar.core.by_name(opcode)
     kinds = [kind for kind in signature.operands if kind != "IdResult"] if signature else []
-    lists = (at for at, kind in enumerate(kinds) if kind.endswith("*"))
-    return kinds[:1] == ["IdResultType"], next(lists, None)
+    return next((at for at, kind in enumerate(kinds) if kind.endswith("*")), None)
 
 
-def _sorts(operands: list[Operand]) -> str:
-    return " and ".join(sorted({_ONE_OF.get(o.sort, o.value) for o in operands}))
+def _sorts(terms: list[Term]) -> str:
+    return " and ".join(sorted({_ONE_OF.get(term.sort, term.value) for term in terms}))
 
 
-def _values(operands: Iterable[Operand]) -> str:
-    return " ".join(operand.value for operand in operands)
+def _values(terms: Iterable[Term]) -> str:
+    return " ".join(term.value for term in terms)

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from spvdiff.align.by_key import bucket, pair_in_order
+
 _ALIKE = 0.9  # small shaders share much just by being shaders
 _ALIKE_WITH_ONE_NAME = 0.5
 _MOST_COMPARISONS = 250_000  # of every file with every other; beyond it, only the sure pairs
@@ -42,25 +44,16 @@ def find_renames(removed: Mapping[str, Sketch], added: Mapping[str, Sketch]) -> 
                 del old[before], new[after]
 
     for key in _KEYS:
-        take([pair for sides in _buckets(old, new, key) for pair in zip(*sides, strict=False)])
-    for sides in _buckets(old, new, lambda path, sketch: basename(path)):
-        take(
-            _most_alike(
-                {p: old[p] for p in sides[0]}, {p: new[p] for p in sides[1]}, _ALIKE_WITH_ONE_NAME
-            )
+        keyed = (
+            [(key(path, sketch), path) for path, sketch in side.items()] for side in (old, new)
         )
+        take(list(pair_in_order(*keyed)))
+    namesakes = bucket((basename(path), path) for path in new)
+    for name, paths in bucket((basename(path), path) for path in old).items():
+        before, after = {p: old[p] for p in paths}, {p: new[p] for p in namesakes.get(name, ())}
+        take(_most_alike(before, after, _ALIKE_WITH_ONE_NAME))
     take(_most_alike(old, new, _ALIKE))
     return renames
-
-
-def _buckets(
-    old: _Files, new: _Files, key: Callable[[str, Sketch], Hashable]
-) -> list[tuple[list[str], list[str]]]:
-    buckets: dict[Hashable, tuple[list[str], list[str]]] = {}
-    for side, files in enumerate((old, new)):
-        for path, sketch in files.items():
-            buckets.setdefault(key(path, sketch), ([], []))[side].append(path)
-    return list(buckets.values())
 
 
 def _most_alike(old: _Files, new: _Files, least: float) -> list[tuple[str, str]]:

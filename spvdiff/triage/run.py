@@ -1,16 +1,14 @@
-"""The steps of a triage: examine every file, pair the renamed ones, group, and draw examples."""
+"""The steps of a triage: examine every file, pair the renamed ones, and group."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
 
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import Diff
 from spvdiff.results.report import FileChange, Report
-from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.examine import Finding, examine, unchanged
-from spvdiff.triage.files import Loaded, full_diff, load_pair
+from spvdiff.triage.examine import FileResult, Job, unchanged
+from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.trees import Pair, Trees
@@ -20,21 +18,37 @@ Progress = Callable[[int, int], None]  # files done, and files in all
 
 
 class Triage:
-    def __init__(self, trees: Trees, options: Options, workers: Workers) -> None:
+    """Each file is compared once, so it must be told beforehand which diffs are wanted."""
+
+    def __init__(
+        self,
+        trees: Trees,
+        options: Options,
+        workers: Workers,
+        *,
+        examples: bool = False,
+        whole_groups: Collection[str] = (),
+    ) -> None:
         load_grammar(options.grammar)  # a bad one is one error, not one a file
         self.trees = trees
+        self.diffs: dict[FileChange, Diff] = {}  # of the files of `whole_groups`
         self._options = options
         self._workers = workers
+        self._whole_groups = whole_groups
+        self._job = Job(options, examples, whole_groups)
 
     def report(self, progress: Progress | None = None) -> Report:
-        """Its groups have no diffs yet."""
         pairs = self.trees.pairs()
         grouper = Grouper()
         files = []
         warnings = set() if self.trees.only_changes else set(self.trees.unused_globs(pairs))
-        for finding in self._with_renames(self._examine(pairs, progress), pairs):
-            files.append(grouper.add(finding))
-            warnings.update(finding.warnings)
+        for result in self._with_renames(self._examine(pairs, progress), pairs):
+            files.append(result.file)
+            warnings.update(result.warnings)
+            grouper.add(result)
+            self._job.note(result)
+            if result.diff and result.file.group in self._whole_groups:
+                self.diffs[result.file] = result.diff
         return Report(
             old_name=one_line(self.trees.old.name),
             new_name=one_line(self.trees.new.name),
@@ -43,18 +57,7 @@ class Triage:
             warnings=tuple(sorted(warnings)),
         )
 
-    def with_examples(self, report: Report) -> Report:
-        shown = [group for group in report.groups if _has_changes(group.example)]
-        diffs = dict(zip((g.id for g in shown), self.diffs(g.example for g in shown), strict=True))
-        return replace(
-            report, groups=tuple(replace(g, diff=diffs.get(g.id)) for g in report.groups)
-        )
-
-    def diffs(self, files: Iterable[FileChange]) -> Iterator[Diff]:
-        """Each is worked out again, as it is wanted."""
-        return self._workers.map(full_diff, map(self._load, map(pair_of, files)), self._options)
-
-    def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[Finding]:
+    def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
         equal: list[Pair] = []
         done = 0
 
@@ -66,29 +69,31 @@ class Triage:
 
         def differing() -> Iterator[Loaded]:
             for file in map(self._load, pairs):
-                if not file.is_byte_equal:
+                if file.pair.renamed or not file.is_byte_equal:
                     yield file
                     continue
                 advance()
-                if file.pair.renamed or (not self.trees.only_changes and file.is_wanted()):
+                if not self.trees.only_changes and file.is_wanted():
                     equal.append(file.pair)
 
-        for finding in self._workers.map(examine, differing(), self._options):
+        for result in self._workers.map(self._job, differing()):
             advance()
-            if finding:
-                yield finding
+            if result:
+                yield result
         yield from map(unchanged, equal)
 
-    def _with_renames(self, findings: Iterator[Finding], pairs: list[Pair]) -> Iterator[Finding]:
+    def _with_renames(
+        self, results: Iterator[FileResult], pairs: list[Pair]
+    ) -> Iterator[FileResult]:
         if all(pair.old for pair in pairs) or all(pair.new for pair in pairs):
-            yield from findings
+            yield from results
             return
-        lone: list[Finding] = []
-        for finding in findings:
-            if finding.sketch:
-                lone.append(finding)
+        lone: list[FileResult] = []
+        for result in results:
+            if result.sketch:
+                lone.append(result)
             else:
-                yield finding
+                yield result
         removed, added = (
             {f.file.real_path: f.sketch for f in lone if f.sketch and f.file.verdict == verdict}
             for verdict in ("removed", "added")
@@ -106,7 +111,3 @@ def pair_of(file: FileChange) -> Pair:
     old = None if file.verdict == "added" else file.real_old_path or file.real_path
     new = None if file.verdict == "removed" else file.real_path
     return Pair(old, new, renamed=file.old_path is not None)
-
-
-def _has_changes(file: FileChange) -> bool:
-    return isinstance(file.verdict, Verdict) and file.verdict > Verdict.EQUIVALENT

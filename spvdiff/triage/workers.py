@@ -10,11 +10,10 @@ from itertools import chain, islice
 from typing import Self, TypeVar
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import Options
 from spvdiff.triage.files import Loaded
 
 _Result = TypeVar("_Result")
-_Job = Callable[[Loaded, Options], _Result]
+_BatchJob = Callable[[list[Loaded]], list[_Result]]
 
 _BATCH_BYTES = 128 * 1024  # enough work to be worth a message between processes
 _BATCH_FILES = 64
@@ -50,9 +49,7 @@ class Workers:
                     process.terminate()
             self._own.shutdown()
 
-    def map(
-        self, job: _Job[_Result], files: Iterable[Loaded], options: Options
-    ) -> Iterator[_Result]:
+    def map(self, job: _BatchJob[_Result], files: Iterable[Loaded]) -> Iterator[_Result]:
         """The results, in the order of the files."""
         batches = _batches(files)
         if not self._executor and self._jobs > 1:
@@ -64,12 +61,12 @@ class Workers:
             del first
         if not self._executor:
             for batch, _ in batches:
-                yield from _run(job, batch, options)
+                yield from _run(job, batch)
             return
         waiting: deque[tuple[Future[list[_Result]], int]] = deque()
         try:
             for batch, size in batches:
-                waiting.append((self._executor.submit(_run, job, batch, options), size))
+                waiting.append((self._executor.submit(_run, job, batch), size))
                 while waiting and (waiting[0][0].done() or self._is_too_much(waiting)):
                     yield from waiting.popleft()[0].result()
             while waiting:
@@ -99,8 +96,8 @@ def _batches(files: Iterable[Loaded]) -> Iterator[tuple[list[Loaded], int]]:
         yield batch, size
 
 
-def _run(job: _Job[_Result], batch: list[Loaded], options: Options) -> list[_Result]:
-    results = [job(file, options) for file in batch]
+def _run(job: _BatchJob[_Result], batch: list[Loaded]) -> list[_Result]:
+    results = job(batch)
     gc.collect(0)  # the command all but turns collection off, and these modules are done with
     return results
 

@@ -5,9 +5,10 @@ import random
 import pytest
 
 from spvdiff import Verdict, pipeline
+from spvdiff.align.correspondence import Correspondence
+from spvdiff.align.sequences import Budget
 from spvdiff.base.options import Options
-from spvdiff.base.sequences import Budget
-from spvdiff.compare.documents import Pairing, compare_documents
+from spvdiff.compare.documents import compare_documents
 from spvdiff.read.inputs import Input
 from tests.support import changes, diff_text, module
 
@@ -122,7 +123,7 @@ def test_no_map_hides_a_change(seed):
     rng = random.Random(seed)
     new_to_old = {id_: id_ for id_ in new.parts[0].module.ids}
     new_to_old |= {rng.choice([50, 51, 52]): rng.choice([50, 51, 52]) for _ in range(2)}
-    diff = compare_documents(old, new, [Pairing(0, 0, new_to_old)], Options(), Budget())
+    diff = compare_documents(old, new, [Correspondence(0, 0, new_to_old)], Budget())
     assert diff.verdict is Verdict.CODE
 
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from spvdiff.base.sequences import Budget
+from spvdiff.align.sequences import Budget
 from spvdiff.match.assignment import assign
 from tests.scrambling import parse, scramble, spell
 from tests.support import changes, diff_text, module

@@ -6,7 +6,7 @@ import os
 import pytest
 
 import spvdiff
-from spvdiff.read import layouts
+from spvdiff.read import form_cache
 from spvdiff.read.inputs import load, load_stream
 from spvdiff.spirv.grammar import load_grammar
 from tests.read.reading import BLUR, FORMS, binary, diff, read
@@ -94,8 +94,8 @@ def test_control_characters_never_reach_the_terminal(command):
 
 
 def test_layouts_kept_between_modules_are_bounded(monkeypatch):
-    monkeypatch.setattr(layouts, "_SIZE_KEPT", 1000)
+    monkeypatch.setattr(form_cache, "_SIZE_KEPT", 1000)
     for first in range(0, 2000, 200):
         read(binary((21, 1, 32, 0), *((43, 1, 2, n) for n in range(first, first + 200))))
-    kept = layouts._store(load_grammar()).layouts
+    kept = form_cache._store(load_grammar()).layouts
     assert sum(len(layout.forms) for found in kept.values() for layout in found) < 200

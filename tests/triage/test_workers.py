@@ -7,7 +7,9 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 import pytest
 
 import spvdiff
+from spvdiff import pipeline
 from spvdiff.base.options import Options
+from spvdiff.cli.main import main
 from spvdiff.spirv.module import Module
 from spvdiff.triage import examine
 from spvdiff.triage.files import Loaded
@@ -64,15 +66,32 @@ def test_files_are_not_loaded_far_ahead_of_slow_workers():
 
     file = Loaded(Pair("a", "a"), None, None, suffixed=True, included=False)
     files = iter([file] * 100_000)
-    next(Workers(executor=Slow()).map(examine.examine, files, Options()))
+    next(Workers(executor=Slow()).map(examine.Job(Options(), False, ()), files))
     assert len(list(files)) > 50_000
 
 
 def test_a_fault_in_one_file_spares_the_others(tmp_path, monkeypatch):
-    def find_edits(old, new, options, real=examine.find_edits):
-        return 1 / 0 if old.name.endswith("a") else real(old, new, options)
+    def find_edits(diff, grammar, real=examine.find_edits):
+        return 1 / 0 if diff.old.name.endswith("a") else real(diff, grammar)
 
     monkeypatch.setattr(examine, "find_edits", find_edits)
     report = triage(tmp_path, dict.fromkeys("ab", (BEFORE, AFTER)))
     assert verdicts(report) == {"a": "error", "b": "code"}
     assert "ZeroDivisionError" in report.errors[0].error
+
+
+@pytest.mark.parametrize("flags", [[], ["--format", "html"], ["--group", "ID"]])
+def test_each_file_is_compared_once(tmp_path, monkeypatch, flags):
+    roots = folders(tmp_path, dict.fromkeys("abc", (BEFORE, AFTER)))
+    (group,) = spvdiff.diff_trees(*roots).groups
+    compared = []
+
+    def match(old, *rest, real=pipeline.match):
+        compared.append(old.name)
+        return real(old, *rest)
+
+    monkeypatch.setattr(pipeline, "match", match)
+    flags = [flag.replace("ID", group.id) for flag in flags]
+    main([*map(str, roots), *flags, "-j1", "-o", str(tmp_path / "out")], standalone_mode=False)
+    assert "OpIMul %uint" in (tmp_path / "out").read_text().replace("</mark>", "")
+    assert len(compared) == len(set(compared)) == 3

@@ -6,14 +6,16 @@ import sys
 import time
 
 from spvdiff import pipeline
+from spvdiff.align.sequences import Budget
 from spvdiff.base.options import Options
-from spvdiff.base.sequences import Budget
 from spvdiff.compare.documents import compare_documents
+from spvdiff.present.diff import present
+from spvdiff.present.summary import summarize
 from spvdiff.read.inputs import load
 from spvdiff.render import unified
 from spvdiff.render.view import View
 
-PHASES = ("read", "match", "compare", "render")
+PHASES = ("read", "match", "compare", "render")  # presenting counts as rendering
 
 
 def measure(paths: list[str]) -> dict[str, float]:
@@ -23,8 +25,10 @@ def measure(paths: list[str]) -> dict[str, float]:
     marks.append(time.perf_counter())
     pairings = pipeline.match(old, new, options, budget)
     marks.append(time.perf_counter())
-    diff = compare_documents(old, new, pairings, options, budget)
+    comparison = compare_documents(old, new, pairings, budget)
+    summary = summarize(comparison)
     marks.append(time.perf_counter())
+    diff = present(comparison, summary, options)
     unified.render(diff, View())
     marks.append(time.perf_counter())
     seconds = {phase: marks[n + 1] - marks[n] for n, phase in enumerate(PHASES)}

@@ -3,28 +3,26 @@
 A change is always in view. Only unchanged rows are left out, and only to keep a page small.
 """
 
-import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
-from spvdiff.render.html.sections import Gap, Row
+from spvdiff.render.html.sections import Gap, PageRow
 
 _SHORTEST_FOLD = 3  # rows; fewer take no more room than the fold would
 _CHUNK = 100  # rows that a browser lays out at once; listing.css knows their height
-_ID = re.compile(r"%\w+")
 
 
-class Run(NamedTuple):
+class RowGroup(NamedTuple):
     """Rows that are all in view, or all in one fold."""
 
-    rows: list[Row]
+    rows: list[PageRow]
     is_folded: bool
 
     @property
-    def chunks(self) -> list[list[Row]]:
+    def chunks(self) -> list[list[PageRow]]:
         return [self.rows[at : at + _CHUNK] for at in range(0, len(self.rows), _CHUNK)]
 
     @property
@@ -36,10 +34,10 @@ class Run(NamedTuple):
         return sum(row.lines for row in self.rows if isinstance(row, Gap))
 
 
-def distances(rows: Sequence[Row], landmarks: Container[int]) -> list[float]:
+def distances(rows: Sequence[PageRow], landmarks: Container[int]) -> list[float]:
     """How far each row is from a change. A landmark counts as context, wherever it is."""
 
-    def step(distance: float, row: Row) -> float:
+    def step(distance: float, row: PageRow) -> float:
         return distance + 1 if isinstance(row, Gap) or _is_unchanged(row) else 0
 
     down = list(accumulate(rows, step, initial=float("inf")))[1:]
@@ -50,28 +48,31 @@ def distances(rows: Sequence[Row], landmarks: Container[int]) -> list[float]:
     ]
 
 
-def ids_in_view(rows: Sequence[Row], far: Sequence[float]) -> set[str]:
+def ids_in_view(rows: Sequence[PageRow], far: Sequence[float]) -> set[str]:
     return {
-        id_
+        span.text
         for row, distance in zip(rows, far, strict=True)
         if distance <= DEFAULT_CONTEXT and isinstance(row, Facing)
         for line in row.lines
-        for id_ in _ID.findall(line.text)
+        for span in line._spans
+        if span.role in ("result", "id")
     }
 
 
-def runs(rows: Sequence[Row], far: Sequence[float], left_out: Container[int]) -> Iterator[Run]:
+def runs(
+    rows: Sequence[PageRow], far: Sequence[float], left_out: Container[int]
+) -> Iterator[RowGroup]:
     for is_far, group in groupby(range(len(rows)), lambda n: far[n] > DEFAULT_CONTEXT):
         indexes = list(group)
-        held: list[Row] = []
+        held: list[PageRow] = []
         for n in indexes:
             row = Gap(1) if n in left_out else rows[n]
             if isinstance(row, Gap) and held and isinstance(last := held[-1], Gap):
                 held[-1] = Gap(last.lines + row.lines)
             else:
                 held.append(row)
-        yield Run(held, is_far and len(held) >= _SHORTEST_FOLD)
+        yield RowGroup(held, is_far and len(held) >= _SHORTEST_FOLD)
 
 
-def _is_unchanged(row: Row) -> bool:
+def _is_unchanged(row: PageRow) -> bool:
     return isinstance(row, Facing) and not row.is_change

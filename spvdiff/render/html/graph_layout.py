@@ -1,4 +1,4 @@
-"""A layered layout for a small graph whose nodes are numbered in the order of flow.
+"""A layered (Sugiyama) layout for a small graph whose nodes are numbered in the order of flow.
 
 Each node goes in a layer below all that lead to it. An edge that skips layers gets a slot of its
 own in each, so it never crosses a node. Sweeps down and up then order and place each layer by its

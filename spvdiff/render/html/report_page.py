@@ -1,7 +1,7 @@
 """A `Report` as one HTML file: an index of the groups, and a section with each one's example."""
 
-from spvdiff.render.html.listing import MOST_FOLDED_ROWS, Listing
 from spvdiff.render.html.page import fill
+from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.view import View
 from spvdiff.results.report import Report
 
@@ -9,7 +9,7 @@ from spvdiff.results.report import Report
 def render(report: Report, view: View) -> str:
     share = MOST_FOLDED_ROWS // max(len(report.groups), 1)
     groups = [
-        (group, group.diff and Listing(group.diff, view, f"g{n}-", share))
+        (group, group.diff and PageListing(group.diff, view, f"g{n}-", share))
         for n, group in enumerate(report.groups)
     ]
     return fill("report_page.html", result=report, groups=groups, view=view)

@@ -15,8 +15,8 @@ class Gap(NamedTuple):
     lines: int
 
 
-Row = Facing | Gap | SourceLine
-Key = tuple[str | None, str | None]  # a module, and a function or a block in it
+PageRow = Facing | Gap | SourceLine
+NameInModule = tuple[str | None, str | None]  # a module, and a function or a block in it
 
 
 @dataclass(eq=False, slots=True)
@@ -24,7 +24,7 @@ class Section:
     module: str | None
     names: list[str]  # its functions: one that changed, several that did not, or none
     change: FunctionChange | None
-    rows: list[Row] = field(default_factory=list)
+    rows: list[PageRow] = field(default_factory=list)
 
 
 def sections(diff: Diff) -> list[Section]:
@@ -32,9 +32,9 @@ def sections(diff: Diff) -> list[Section]:
 
     Code that moved between two functions is listed as one, so their lines may alternate.
     """
-    changes: dict[Key, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
+    changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
     found: list[Section] = []
-    seen: set[Key] = set()
+    seen: set[NameInModule] = set()
     for hunk, gap in _with_gaps(diff):
         quoted = _first_change(hunk) if hunk.source else None
         if gap and found and not hunk.lines[0].block:  # it is no part of a function yet to start

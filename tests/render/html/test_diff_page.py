@@ -3,8 +3,8 @@
 import pytest
 
 from spvdiff.render.html import diff_page
-from spvdiff.render.html.listing import Listing
 from spvdiff.render.html.page import fill
+from spvdiff.render.html.page_listing import PageListing
 from spvdiff.render.view import View
 from tests.render.html.pages import LIT, Parsed, chain, page_diff
 from tests.support import changes, module, run
@@ -76,7 +76,7 @@ def test_a_graph_with_too_many_changes_says_what_it_folds():
 
 def test_a_long_listing_leaves_out_only_what_is_far_away_and_says_so():
     diff = page_diff(chain(200), chain(200, edited=[100]))
-    listing = Listing(diff, View(), most_folded=20)
+    listing = PageListing(diff, View(), most_folded=20)
     page = Parsed(fill("diff_page.html", result=diff, listing=listing, view=View()))
     held = [element.text for element in page.all("code") if "--full" not in element.text]
     unchanged = sum(line.mark == " " for hunk in diff.hunks for line in hunk.lines)

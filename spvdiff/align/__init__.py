@@ -1,0 +1,1 @@
+"""Lining up two versions of something: what `match` and `compare` both need."""

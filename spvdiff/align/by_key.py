@@ -1,0 +1,42 @@
+"""Pairing the items of two collections that have equal keys, wherever they stand."""
+
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator
+from typing import TypeVar
+
+_A = TypeVar("_A")
+_B = TypeVar("_B")
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+def bucket(keyed: Iterable[tuple[_Key, _A]]) -> dict[_Key, list[_A]]:
+    """The items that have each key, in order."""
+    buckets: dict[_Key, list[_A]] = {}
+    for key, item in keyed:
+        buckets.setdefault(key, []).append(item)
+    return buckets
+
+
+def pair_in_order(
+    seekers: Iterable[tuple[Hashable, _A]], candidates: Iterable[tuple[Hashable, _B]]
+) -> Iterator[tuple[_A, _B]]:
+    """Each seeker with the first free candidate of its key. The key None pairs nothing.
+
+    Seekers are drawn one at a time, so a later one's key may depend on the pairs before it.
+    """
+    free = {key: deque(items) for key, items in bucket(candidates).items() if key is not None}
+    for key, seeker in seekers if free else ():
+        if found := free.get(key):
+            yield seeker, found.popleft()
+
+
+def pair_unique(
+    first: Iterable[tuple[Hashable, _A]], second: Iterable[tuple[Hashable, _B]]
+) -> list[tuple[_A, _B]]:
+    """The items whose key occurs once on each side. The key None pairs nothing."""
+    others = bucket(second)
+    return [
+        (items[0], found[0])
+        for key, items in bucket(first).items()
+        if len(items) == 1 and len(found := others.get(key, [])) == 1 and key is not None
+    ]

@@ -1,0 +1,170 @@
+"""What two sequences have in common, in close to linear time.
+
+Often, once equal ends are trimmed, the items that both have are already in the same order. If not,
+they are numbered, so that equality is Python's and never rapidfuzz's, which goes by hash. A small
+problem is solved exactly. A large one is cut into small ones: at the long equal stretches of a
+banded alignment if the two are nearly equal, else at stretches that occur once on each side (as
+patience diff does), else blindly into windows.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import compress, count, repeat
+from operator import ne
+from typing import NamedTuple
+
+from spvdiff.align.by_key import pair_unique
+
+_EXACT_CELLS = 3_000**2
+_BAND = 1_500  # edits; more than this is not "nearly equal"
+_ANCHOR_LENGTH = 12
+_STRETCH_LENGTHS = (1, 4, 16)
+_ITEMS_PER_ANCHOR = 100  # sparser anchors than this are taken for chance
+_WINDOW = 2_500
+_ONLY_IN_NEW = 0
+_FEW_DIFFERENCES = 2  # more may be one insertion and one removal, with the rest shifted
+
+
+class Run(NamedTuple):
+    """Equal stretches: `old[old_at:][:length] == new[new_at:][:length]`."""
+
+    old_at: int
+    new_at: int
+    length: int
+
+
+class Budget:
+    """Remembers whether any search was cut short to save time."""
+
+    cut_short = False
+
+
+def common_runs(
+    old: Sequence[Hashable], new: Sequence[Hashable], *, budget: Budget | None = None
+) -> list[Run]:
+    """A longest common subsequence, or for large and very different inputs a long one."""
+    if not old or not new:
+        return []
+    if old == new:
+        return [Run(0, 0, len(old))]
+    shorter = min(len(old), len(new))
+    start = next(compress(count(), map(ne, old, new)), shorter)
+    end = min(
+        next(compress(count(), map(ne, reversed(old), reversed(new))), shorter), shorter - start
+    )
+    middle = []
+    if start + end < shorter:
+        middle = _search(old[start : len(old) - end], new[start : len(new) - end], budget)
+    runs = [Run(start + i, start + j, length) for i, j, length in middle]
+    runs = [Run(0, 0, start), *runs, Run(len(old) - end, len(new) - end, end)]
+    return [run for run in runs if run.length]
+
+
+def _search(old: Sequence[Hashable], new: Sequence[Hashable], budget: Budget | None) -> list[Run]:
+    numbers: defaultdict[Hashable, int] = defaultdict(count(1).__next__)
+    a = list(map(numbers.__getitem__, old))
+    b = list(map(numbers.get, new, repeat(_ONLY_IN_NEW)))
+    is_shared = list(map(set(b).__contains__, a))
+    if list(compress(a, is_shared)) == list(filter(None, b)):
+        return _joined(zip(compress(count(), is_shared), compress(count(), b), strict=True))
+    if len(a) * len(b) <= _EXACT_CELLS:
+        return _exact(a, b, 0, 0)
+    anchors = _banded_anchors(a, b) or _unique_anchors(a, b)
+    runs = list(anchors)
+    for old_gap, new_gap in gaps(anchors, len(a), len(b)):
+        windows = 1
+        if len(old_gap) * len(new_gap) > _EXACT_CELLS:
+            windows = max(len(old_gap), len(new_gap)) // _WINDOW + 1
+            if budget:
+                budget.cut_short = True
+        for left, right in zip(_cut(old_gap, windows), _cut(new_gap, windows), strict=True):
+            if left and right:
+                runs += _exact(
+                    a[left.start : left.stop], b[right.start : right.stop], left.start, right.start
+                )
+    return sorted(runs)
+
+
+def gaps(runs: Iterable[Run], old_length: int, new_length: int) -> Iterator[tuple[range, range]]:
+    """What lies before each run, then after the last. Either side, or both, may be empty."""
+    i = j = 0
+    for old_at, new_at, length in runs:
+        yield range(i, old_at), range(j, new_at)
+        i, j = old_at + length, new_at + length
+    yield range(i, old_length), range(j, new_length)
+
+
+def index_pairs(runs: Iterable[Run]) -> list[tuple[int, int]]:
+    """The old and new index of each item in the runs."""
+    return [(i + n, j + n) for i, j, length in runs for n in range(length)]
+
+
+def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """Where two short sequences differ: place by place, unless aligning finds more in common."""
+    if len(old) == len(new):
+        places = [range(n, n + 1) for n in range(len(old)) if old[n] != new[n]]
+        if len(places) <= _FEW_DIFFERENCES:
+            return list(zip(places, places, strict=True))
+        runs = [Run(n, n, 1) for n in range(len(old)) if old[n] == new[n]]
+        runs = max(runs, common_runs(old, new), key=lambda found: sum(r.length for r in found))
+    else:
+        runs = common_runs(old, new)
+    return [gap for gap in gaps(runs, len(old), len(new)) if any(gap)]
+
+
+def _exact(a: list[int], b: list[int], old_at: int, new_at: int) -> list[Run]:
+    from rapidfuzz.distance import Indel  # a small diff may never get here
+
+    blocks = Indel.editops(a, b).as_matching_blocks()
+    return [Run(old_at + block.a, new_at + block.b, block.size) for block in blocks if block.size]
+
+
+def _banded_anchors(a: list[int], b: list[int]) -> list[Run]:
+    from rapidfuzz.distance import Levenshtein
+
+    distance = Levenshtein.distance(a, b, score_cutoff=_BAND, score_hint=32)
+    if distance > _BAND:
+        return []
+    blocks = Levenshtein.editops(a, b, score_hint=distance).as_matching_blocks()
+    return [Run(block.a, block.b, block.size) for block in blocks if block.size >= _ANCHOR_LENGTH]
+
+
+def _unique_anchors(a: list[int], b: list[int]) -> list[Run]:
+    for length in _STRETCH_LENGTHS:
+        stretches = (map(hash, zip(*(s[n:] for n in range(length)), strict=False)) for s in (a, b))
+        chain = _longest_increasing(pair_unique(*(zip(side, count()) for side in stretches)))
+        chain = [(i, j) for i, j in chain if a[i] == b[j]]  # whatever the hashes said
+        if len(chain) * _ITEMS_PER_ANCHOR >= min(len(a), len(b)):
+            return _joined(chain)
+    return []
+
+
+def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A longest increasing subsequence by the second numbers, found by patience sorting."""
+    ends: list[int] = []
+    depths = []
+    for _, second in pairs:
+        depth = bisect_left(ends, second)
+        ends[depth : depth + 1] = [second]
+        depths.append(depth)
+    chain: list[tuple[int, int]] = []
+    for pair, depth in zip(reversed(pairs), reversed(depths), strict=True):
+        if depth == len(ends) - len(chain) - 1:
+            chain.append(pair)
+    return chain[::-1]
+
+
+def _joined(pairs: Iterable[tuple[int, int]]) -> list[Run]:
+    runs = []
+    old_at = new_at = length = 0
+    for i, j in pairs:
+        if i - old_at != length or j - new_at != length:
+            runs.append(Run(old_at, new_at, length))
+            old_at, new_at, length = i, j, 0
+        length += 1
+    return [run for run in (*runs, Run(old_at, new_at, length)) if run.length]
+
+
+def _cut(whole: range, pieces: int) -> list[range]:
+    return [whole[len(whole) * n // pieces : len(whole) * (n + 1) // pieces] for n in range(pieces)]

@@ -1,0 +1,42 @@
+"""Finding the instructions that are removed in one place and added, unchanged, in another."""
+
+from spvdiff.align.by_key import pair_in_order
+from spvdiff.compare.rows import Row
+from spvdiff.compare.space import CommonSpace
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Module
+
+Moves = dict[Instruction, Instruction]  # old to new
+
+
+def find_moves(changed: list[Row], space: CommonSpace) -> Moves:
+    """A bare `OpReturn` is too plain to have moved."""
+    new = [row.new for row in changed if row.new and not row.new.form.is_line]
+    results = {i.result for i in new}
+    old = [i for i, _, _ in changed if i and (i.result or i.ids) and i.result in results]
+    results = {i.result for i in old}
+    new = [i for i in new if i.result in results]
+    keyed = (zip(space.keys(side), side, strict=True) for side in (new, old))
+    return {before: after for after, before in pair_in_order(*keyed)}
+
+
+def moved_past_debug_only(moves: Moves, space: CommonSpace) -> set[Instruction]:
+    """Moved variables and phis that are still at the start of the same block."""
+    reorderable = [old for old in moves if old.form.is_reorderable]
+    if not reorderable:
+        return set()
+    before, after = _leading(space.old), _leading(space.new)
+    return {old for old in reorderable if old in before and before[old] == after.get(moves[old])}
+
+
+def _leading(module: Module) -> dict[Instruction, int]:
+    """The block of each variable and phi that comes before the block's other code."""
+    found = {}
+    for function in module.functions:
+        for label, instructions in function.blocks:
+            for instruction in instructions[1:]:
+                if instruction.form.is_reorderable:
+                    found[instruction] = label
+                elif not instruction.form.is_debug:
+                    break
+    return found

@@ -1,0 +1,44 @@
+"""Changes that the application or the device can see, in plain words.
+
+Each module is read into items (`resources`, `stages`), which are paired (`pairing`) and then
+compared (`reporter`, and `layout` for their types). None of that is loaded unless a change can
+bear on the interface.
+"""
+
+from dataclasses import replace
+
+from spvdiff.base.text import one_line
+from spvdiff.compare.documents import DocumentDiff
+from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
+from spvdiff.results.diff import InterfaceChange
+from spvdiff.results.verdict import Verdict
+
+
+def find_changes(diff: DocumentDiff) -> tuple[InterfaceChange, ...]:
+    found: list[InterfaceChange] = []
+    for part in diff.parts:
+        if _may_differ(part.modules):
+            from spvdiff.interface.changes import interface_changes
+
+            changes = interface_changes(part.modules.old, part.modules.new)
+            found += (replace(c, message=one_line(c.message), module=part.label) for c in changes)
+    return tuple(found)
+
+
+def _may_differ(diff: ModuleDiff) -> bool:
+    """Code bears on the interface only by naming a variable, a function or an address type."""
+    if both_state_differently(diff.old.header.version, diff.new.header.version):
+        return True
+    if diff.verdict < Verdict.CODE:
+        return False
+    changed = [i for row in diff.changed for i in row.sides if not i.form.is_line]
+    for module in (diff.old, diff.new):
+        outside = {*module.globals, *(i for f in module.functions for i in f.head)}
+        named = {f.id for f in module.functions} | {
+            i.result
+            for i in module.globals
+            if i.form.is_reorderable or "PhysicalStorage" in i.form.key
+        }
+        if any(i in outside or not named.isdisjoint(i.ids) for i in changed):
+            return True
+    return False

@@ -1,0 +1,108 @@
+"""One module as the application sees it: items, each with a place, traits and a type."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from spvdiff.align.by_key import bucket
+from spvdiff.interface import qualifiers
+from spvdiff.interface.shapes import Shapes
+from spvdiff.spirv.annotations import Decoration, Target
+from spvdiff.spirv.glsl import Speller, brief
+from spvdiff.spirv.instruction import VARIABLES, Literal, Operand
+from spvdiff.spirv.module import Module
+
+
+class Trait(NamedTuple):
+    key: Hashable  # what is compared
+    text: str  # what is said
+
+
+Traits = dict[str, Trait]  # by decoration, or by a name in lower case such as "count"
+
+
+class Item:
+    """A variable, a struct's member, a specialization constant, a parameter or a linked symbol."""
+
+    __slots__ = ("id", "ignored", "kind", "name", "noun", "place", "shape", "traits", "type")
+
+    def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
+        self.kind = kind  # of the changes to it
+        self.noun = noun
+        self.id = id_  # for a member, its index
+        self.name = name
+        self.traits = traits
+        self.place: Traits = {}  # where the application finds it
+        self.type = 0  # stays 0 where the type is none of the application's business
+        self.shape = -1
+        self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
+
+    def place_by(self, *decorations: str) -> None:
+        self.place |= {name: self.traits.pop(name) for name in decorations if name in self.traits}
+
+    @property
+    def address(self) -> Hashable:
+        return self.kind, *((name, value.key) for name, value in self.place.items())
+
+    @property
+    def signature(self) -> Hashable:
+        """All that the application sees of it."""
+        traits = frozenset((name, value.key) for name, value in self.traits.items())
+        return self.address, self.noun, self.shape, traits
+
+
+class ModuleInterface:
+    def __init__(self, module: Module, shape_numbers: dict[Hashable, int]) -> None:
+        self.module = module
+        self.types = module.types
+        self.annotations = module.annotations
+        self.speller = Speller(module)
+        self.variables = [i for i in module.globals if i.form.name in VARIABLES]
+        self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
+        self.shapes = Shapes(module, shape_numbers)
+        self.member_cache: dict[Hashable, list[Item]] = {}
+        self.shared_cache: dict[int, Traits] = {}
+
+    def name(self, target: Target) -> str:
+        return self.annotations.names.get(target, "")
+
+    def item(self, kind: str, noun: str, id_: int) -> Item:
+        return Item(kind, noun, id_, self.name(id_), self.traits(id_))
+
+    def give_type(self, item: Item, type_: int) -> None:
+        item.type, item.shape = type_, self.shapes.of(type_)
+
+    def value(self, operands: Sequence[Operand], separator: str = " ") -> Trait:
+        text = separator.join([self.speller.spell(operand) for operand in operands])
+        return Trait(tuple(map(self.shapes.of, operands)), brief(text))
+
+    def values(self, decorations: Iterable[Decoration]) -> Traits:
+        """By name. One that is stated with several values has them all, in any order."""
+        stated: dict[str, dict[Hashable, str]] = {}
+        for name, operands in decorations:
+            key, text = self.value(operands)
+            stated.setdefault(name, {})[key] = text
+        return {
+            name: Trait(*next(iter(found.items())))
+            if len(found) == 1
+            else Trait(frozenset(found), brief(" and ".join(sorted(found.values()))))
+            for name, found in stated.items()
+        }
+
+    def traits(self, target: Target) -> Traits:
+        """The decorations that the application can see."""
+        if target not in self.annotations.decorations:
+            return {}
+        traits = self.values(filter(self._is_seen, self.annotations.decorations[target]))
+        for name in qualifiers.ZERO_BY_DEFAULT:
+            if name in traits and traits[name].text == "0":
+                del traits[name]
+        return traits
+
+    def _is_seen(self, decoration: Decoration) -> bool:
+        if decoration.name == "FuncParamAttr":
+            return self.value(decoration.operands).text not in qualifiers.UNSEEN_ATTRIBUTES
+        return decoration.name not in qualifiers.UNSEEN
+
+
+def number(value: int) -> Literal:
+    return Literal(str(value), value)

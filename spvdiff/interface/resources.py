@@ -1,0 +1,158 @@
+"""What a module as a whole offers: descriptors, push constants, payloads and linked symbols."""
+
+from collections.abc import Iterator
+
+from spvdiff.interface import qualifiers
+from spvdiff.interface.members import shared_traits
+from spvdiff.interface.module import Item, ModuleInterface, Trait, number
+from spvdiff.interface.usage import cast_to
+from spvdiff.spirv.glsl import brief
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.types import POINTER, STRUCT, Image, SampledImage
+
+_DESCRIPTORS = (
+    "UniformConstant",
+    "Uniform",
+    "StorageBuffer",
+    "AtomicCounter",
+    "TileAttachmentQCOM",
+)
+_BLOCKS = {
+    "PushConstant": ("push-constant", "push constant block"),
+    "ShaderRecordBufferKHR": ("shader-record", "shader record"),
+}
+_PAYLOADS = {
+    "RayPayloadKHR": "ray payload",
+    "IncomingRayPayloadKHR": "incoming ray payload",
+    "CallableDataKHR": "callable data",
+    "IncomingCallableDataKHR": "incoming callable data",
+    "HitAttributeKHR": "hit attribute",
+    "HitObjectAttributeNV": "hit object attribute",
+    "HitObjectAttributeEXT": "hit object attribute",
+    "TaskPayloadWorkgroupEXT": "task payload",
+    "NodePayloadAMDX": "node payload",
+}
+_OPAQUE = {
+    "OpTypeSampler": "sampler",
+    "OpTypeSampledImage": "combined image sampler",
+    "OpTypeAccelerationStructureKHR": "acceleration structure",
+    "OpTypeTensorARM": "storage tensor",
+}
+_LOOSE_UNIFORM = "uniform"  # OpenGL's, outside any block
+
+
+def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
+    for id_ in side.annotations.decorations:
+        constant = side.module.declarations.get(id_) if isinstance(id_, int) else None
+        if constant and constant.form.has_type and side.annotations.decoration(id_, "SpecId"):
+            item = side.item("specialization-constant", "specialization constant", constant.result)
+            item.place_by("SpecId")
+            text = side.speller.number(constant)
+            item.traits["default"] = Trait(text, brief(text))
+            side.give_type(item, constant.ids[0])
+            yield item
+
+
+def resources(side: ModuleInterface) -> Iterator[Item]:
+    is_opencl = any(i.literals == ["Kernel"] for i in side.by_opcode.get("OpCapability", ()))
+    for variable in side.variables:
+        storage = variable.literals[0]
+        if storage in _DESCRIPTORS:
+            if not is_opencl or side.annotations.decoration(variable.result, "Binding"):
+                yield _descriptor(side, variable, storage)
+        elif storage in _BLOCKS:
+            item = side.item(*_BLOCKS[storage], variable.result)
+            yield with_contents(side, item, side.types.held_by(variable), qualifiers.ACCESS)
+        elif storage in _PAYLOADS:
+            # A payload's location only joins it to the calls in its own shader.
+            item = side.item("payload", _PAYLOADS[storage], variable.result)
+            ignored = qualifiers.LAYOUT | {"Location"}
+            yield with_contents(side, item, side.types.held_by(variable), ignored)
+        elif storage == "TileImageEXT":
+            item = side.item("input", "tile image", variable.result)
+            item.place_by("Location")
+            yield with_contents(side, item, side.types.held_by(variable), frozenset())
+    yield from _symbols(side)
+
+
+def buffer_references(side: ModuleInterface) -> Iterator[Item]:
+    """Structs that code reaches by casting an address: no variable's type leads to them."""
+    pointees = {
+        id_: found.ids[0]
+        for id_, found in side.module.declarations.items()
+        if found.form.name == POINTER and found.literals == ["PhysicalStorageBuffer"]
+        if side.types.members(found.ids[0])
+    }
+    for struct in dict.fromkeys(pointees[id_] for id_ in cast_to(side.module, set(pointees))):
+        item = Item("layout", "buffer reference", struct, "", {})
+        yield with_contents(side, item, struct, qualifiers.ACCESS)
+
+
+def with_contents(side: ModuleInterface, item: Item, type_: int, ignored: frozenset[str]) -> Item:
+    """Gives a variable its type, and takes over what all the members of that type say."""
+    block = side.types.peel(type_)[1]
+    item.name = item.name or (side.name(block) if side.types.opcode(block) == STRUCT else "")
+    traits = shared_traits(side, block) | item.traits
+    item.traits = {name: value for name, value in traits.items() if name not in ignored}
+    item.ignored = ignored | (qualifiers.INHERITED & traits.keys())
+    side.give_type(item, type_)
+    return item
+
+
+def count(side: ModuleInterface, arrays: list[Instruction]) -> Trait:
+    """How many there are in nested arrays. An array of one is no different from one alone."""
+    if any(len(array.ids) < 2 for array in arrays):
+        return Trait(tuple(side.value(array.ids[1:]).key for array in arrays), "unbounded")
+    return side.value([array.ids[1] for array in arrays] or [number(1)], " x ")
+
+
+def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> Item:
+    type_ = side.types.held_by(variable)
+    arrays, element = side.types.peel(type_)
+    item = side.item("descriptor", _descriptor_noun(side, storage, element), variable.result)
+    if "Binding" in item.traits:
+        item.traits.setdefault("DescriptorSet", side.value([number(0)]))
+    item.place_by("DescriptorSet", "Binding", "Location", "Offset")
+    if item.noun != _LOOSE_UNIFORM:
+        item.traits["count"], type_ = count(side, arrays), element
+    elif variable.form.name == "OpVariable" and variable.ids[1:]:
+        item.traits["default"] = side.value(variable.ids[1:])
+    writable = item.noun.startswith("storage")
+    return with_contents(side, item, type_, frozenset() if writable else qualifiers.ACCESS)
+
+
+def _descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
+    """As Vulkan calls it."""
+    if storage == "StorageBuffer" or side.annotations.decoration(type_, "BufferBlock"):
+        return "storage buffer"
+    if storage in ("Uniform", "AtomicCounter"):
+        return "uniform buffer" if storage == "Uniform" else "atomic counter"
+    found = side.types[type_]
+    image = side.types[found.image] if isinstance(found, SampledImage) else found
+    if isinstance(image, Image):
+        is_storage = image.sampled == 2
+        if image.dim == "Buffer":
+            return "storage texel buffer" if is_storage else "uniform texel buffer"
+        if image.dim == "SubpassData":
+            return "input attachment"
+        if image is found:
+            return "storage image" if is_storage else "sampled image"
+    return _OPAQUE.get(side.types.opcode(type_), _LOOSE_UNIFORM)
+
+
+def _symbols(side: ModuleInterface) -> Iterator[Item]:
+    definitions = [function.definition for function in side.module.functions]
+    for found in definitions + side.variables:
+        linkage = side.annotations.decoration(found.result, "LinkageAttributes")
+        if not linkage or side.annotations.decoration(found.result, "BuiltIn"):
+            continue
+        name, how = side.value(linkage.operands[:1]), side.value(linkage.operands[1:])
+        is_function = found.form.name == "OpFunction"
+        noun = "imported" if how.text == "Import" else "exported"
+        noun += " function" if is_function else " variable"
+        item = Item("linkage", noun, found.result, "", {"linkage": how})
+        item.place["symbol"] = name
+        if not is_function:
+            item.traits["storage class"] = side.value(found.form.parts[1:2])
+        side.give_type(item, found.ids[-1] if is_function else side.types.held_by(found))
+        yield item

@@ -1,0 +1,91 @@
+"""What belongs to one entry point: its inputs, outputs and kernel parameters."""
+
+from collections.abc import Iterator
+
+from spvdiff.interface import qualifiers
+from spvdiff.interface.members import members
+from spvdiff.interface.module import Item, ModuleInterface, number
+from spvdiff.interface.resources import count, with_contents
+from spvdiff.interface.usage import ids_used_by, used_members
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import EntryPoint
+
+# Only transform feedback gives an offset a meaning here.
+_IGNORED = {"Input": qualifiers.LAYOUT, "Output": qualifiers.STRIDES}
+# What a built-in is by nature, and compilers state or not as they please.
+_IMPLIED_BY_BUILT_IN = ("Flat", "Patch", "Constant", "LinkageAttributes", "Location")
+_SIZED_BUILT_INS = ("ClipDistance", "CullDistance")
+_MOST_BUILT_INS = 64  # in a block; a larger one is compared as any other block is
+
+
+class Stages:
+    def __init__(self, side: ModuleInterface) -> None:
+        self._side = side
+        self._functions = {function.id: function for function in side.module.functions}
+        variables = [v for v in side.variables if v.literals[0] in _IGNORED]
+        # glslang declares all of gl_PerVertex, whatever the shader does with it.
+        peeled = {v.result: side.types.peel(side.types.held_by(v)) for v in variables}
+        blocks = {v: len(arrays) for v, (arrays, t) in peeled.items() if _has_built_ins(side, t)}
+        self._used_built_ins = used_members(side, blocks)
+        self._items = {variable.result: list(self._variable(variable)) for variable in variables}
+
+    def of(self, entry: EntryPoint) -> list[Item]:
+        listed = [
+            item for id_ in dict.fromkeys(entry.interface) for item in self._items.get(id_, ())
+        ]
+        return listed + list(self._parameters(entry)) if entry.model == "Kernel" else listed
+
+    def unlisted(self) -> list[Item]:
+        """Those that no entry point lists, if code uses them or the module is a library."""
+        module = self._side.module
+        listed = {id_ for entry in module.entry_points for id_ in entry.interface}
+        ids = [id_ for id_ in self._items if id_ not in listed]
+        if ids and module.entry_points:
+            used = set().union(*map(ids_used_by, module.functions))
+            ids = [id_ for id_ in ids if id_ in used]
+        return [item for id_ in ids for item in self._items[id_]]
+
+    def _variable(self, variable: Instruction) -> Iterator[Item]:
+        side, storage = self._side, variable.literals[0]
+        kind, type_ = storage.lower(), side.types.held_by(variable)
+        item = side.item(kind, kind, variable.result)
+        inside = members(side, side.types.peel(type_)[1], frozenset())
+        if "BuiltIn" in item.traits:
+            yield self._built_in(item, type_)
+        elif item.id in self._used_built_ins:
+            used = self._used_built_ins[item.id]
+            for member in inside:
+                if used is None or str(member.id) in used:
+                    traits = item.traits | member.traits | member.place
+                    yield self._built_in(Item(kind, kind, item.id, "", traits), member.type)
+        else:
+            if inside and "Location" in inside[0].place:
+                item.traits["Location"] = inside[0].place["Location"]
+            item.place_by("Location", "Component", "Index")
+            yield with_contents(side, item, type_, _IGNORED[storage])
+
+    def _built_in(self, item: Item, type_: int) -> Item:
+        """Its type is the API's business, but for the number of distances."""
+        item.noun, item.name = f"built-in {item.kind}", ""
+        item.place_by("BuiltIn")
+        for name in _IMPLIED_BY_BUILT_IN:
+            item.traits.pop(name, None)
+        if item.place["BuiltIn"].text in _SIZED_BUILT_INS:
+            item.traits["count"] = count(self._side, self._side.types.peel(type_)[0][-1:])
+        return item
+
+    def _parameters(self, entry: EntryPoint) -> Iterator[Item]:
+        function = self._functions.get(entry.function)
+        head = function.head if function else []
+        for index, found in enumerate(i for i in head if i.form.name == "OpFunctionParameter"):
+            item = self._side.item("kernel-parameter", "kernel parameter", found.result)
+            item.place["position"] = self._side.value([number(index)])
+            self._side.give_type(item, found.ids[0])
+            yield item
+
+
+def _has_built_ins(side: ModuleInterface, type_: int) -> bool:
+    inside = members(side, type_, frozenset())
+    return 0 < len(inside) <= _MOST_BUILT_INS and all(
+        "BuiltIn" in member.traits for member in inside
+    )

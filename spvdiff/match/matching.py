@@ -1,0 +1,108 @@
+"""The id map as it grows, with a journal so that a step can be taken back."""
+
+from collections.abc import Callable, Container, Hashable, Iterable
+from itertools import repeat
+
+from spvdiff.align import by_key
+from spvdiff.align.sequences import Budget
+from spvdiff.match.effort import Effort
+from spvdiff.match.kinship import are_related
+from spvdiff.match.side import ModuleSide
+from spvdiff.spirv.instruction import Identity, Instruction, identity
+
+Key = Callable[[ModuleSide, int], Hashable | None]
+
+
+class Matching:
+    def __init__(self, old: ModuleSide, new: ModuleSide, budget: Budget) -> None:
+        self.old = old
+        self.new = new
+        self.budget = budget
+        self.effort = Effort(budget)
+        self.to_new: dict[int, int] = {}
+        self.to_old: dict[int, int] = {0: 0}  # "no result" is the same on both sides
+        self.pinned: set[int] = set()  # old ids whose partner no vote can change
+        self._journal: list[tuple[int, int | None]] = []
+
+    def pair(self, old: int, new: int) -> None:
+        """Any earlier partners of the two are left unmatched."""
+        # Whatever the evidence: an invalid module may define a function's id a second time.
+        if old and new and (old in self.old.functions) == (new in self.new.functions):
+            if new in self.to_old:
+                self.set_partner(self.to_old[new], None)
+            self.set_partner(old, new)
+
+    def pair_all(self, to_new: dict[int, int]) -> None:
+        """For ids that are all unmatched and distinct, and none a function."""
+        self._journal += zip(to_new, repeat(None))
+        self.to_new.update(to_new)
+        self.to_old.update(zip(to_new.values(), to_new, strict=True))
+
+    def set_partner(self, old: int, new: int | None) -> None:
+        before = self.to_new.pop(old, None)
+        self._journal.append((old, before))
+        if before is not None:
+            del self.to_old[before]
+        if new is not None:
+            self.to_new[old] = new
+            self.to_old[new] = old
+
+    def mark(self) -> int:
+        """A point to roll back to. It differs from an earlier one if anything changed since."""
+        return len(self._journal)
+
+    def changed_since(self, mark: int) -> set[int]:
+        return {old for old, _ in self._journal[mark:]}
+
+    def last_changes(self, old_ids: Container[int]) -> dict[int, int]:
+        """For those of the ids that ever had a partner, the mark before the latest change."""
+        return {old: mark for mark, (old, _) in enumerate(self._journal) if old in old_ids}
+
+    def differs_from(self, mark: int) -> bool:
+        then = dict(reversed(self._journal[mark:]))
+        return any(self.to_new.get(old) != new for old, new in then.items())
+
+    def roll_back(self, mark: int) -> None:
+        for old, before in reversed(self._journal[mark:]):
+            self.set_partner(old, before)
+        del self._journal[mark:]
+
+    def are_unmatched(self, old: int, new: int) -> bool:
+        return old not in self.to_new and new not in self.to_old
+
+    def pair_unique(
+        self,
+        old_ids: Iterable[int],
+        new_ids: Iterable[int],
+        key: Key,
+        *,
+        among_unmatched: bool = True,
+    ) -> None:
+        """Pair the unmatched ids whose key no other has, on either side."""
+        if among_unmatched:
+            old_ids = [id_ for id_ in old_ids if id_ not in self.to_new]
+            new_ids = [id_ for id_ in new_ids if id_ not in self.to_old]
+            if not old_ids or not new_ids:
+                return
+        keyed = (
+            [(key(side, id_), id_) for id_ in ids if id_]  # an invalid binary may define the id 0
+            for side, ids in ((self.old, old_ids), (self.new, new_ids))
+        )
+        for old, new in by_key.pair_unique(*keyed):
+            if self.are_unmatched(old, new):
+                self.pair(old, new)
+
+    def as_old(self, new: Instruction) -> Identity:
+        """A new instruction's identity under the map. An unmatched id matches nothing old."""
+        get = self.to_old.get
+        ids = tuple([get(id_, -id_) for id_ in new.ids])
+        return identity(new.form, get(new.result, -new.result), ids)
+
+    def same_definition(self, old: Instruction, new: Instruction) -> bool:
+        """Whether the two would be the same instruction if their results were paired."""
+        return old.form.key == new.form.key and (
+            identity(old.form, 0, old.ids)[2] == self.as_old(new)[2]
+        )
+
+    def may_pair(self, old_id: int, new_id: int) -> bool:
+        return are_related(self.old, old_id, self.new, new_id)

@@ -1,0 +1,153 @@
+"""The first alignment of two instruction sequences, before their own ids are paired.
+
+Instructions can align only if their plain tokens are equal, and most code has many equal ones:
+think of all its loads. So the alignment is weighted, and a pair counts for more the more its
+surroundings agree: what computes its operands, what uses its result, which variables it touches.
+That is too slow for a long function, where it is used only between the long equal stretches.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from operator import eq
+from typing import NamedTuple
+
+from spvdiff.align.by_key import pair_unique
+from spvdiff.align.sequences import Run, common_runs, gaps
+from spvdiff.align.sides import NEW, OLD
+from spvdiff.match.effort import Effort
+from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
+from spvdiff.spirv.instruction import Instruction
+
+_SURE_RUN = 40  # equal tokens in a row that need no second look, but for a margin at each end
+_MARGIN = 12
+_MOST_CANDIDATES = 60_000  # that one stretch may weigh
+_CANDIDATES_PER_EFFORT = 8
+# What a pair weighs beyond 1 if it agrees in each of these, in the order that `_views` gives them.
+_BONUS_BY_VIEW = {
+    "variables": 1.0,
+    "variables and first user": 0.5,
+    "variables and operands": 0.5,
+    "variables, operands and first user": 0.2,
+    "operands": 0.5,
+    "first user": 0.5,
+}
+_BONUSES = tuple(_BONUS_BY_VIEW.values())
+_OPERANDS_VIEW = list(_BONUS_BY_VIEW).index("variables and operands")
+
+
+class Code(NamedTuple):
+    instructions: list[Instruction]
+    tokens: Tokens
+    variables: Mapping[int, int]  # labels for the variables that are paired
+
+
+class _Chain(NamedTuple):
+    weight: float
+    old_at: int
+    new_at: int
+    before: "_Chain | None"
+
+
+def align_by_context(old: Code, new: Code, effort: Effort) -> tuple[list[Run], list[Run]]:
+    """Runs of instructions with equal tokens: those in order, and those that moved."""
+    strict = (_with_variables(side, range(len(side.tokens))) for side in (old, new))
+    whole = common_runs(*strict, budget=effort.budget)
+    sure = [
+        Run(i + _MARGIN, j + _MARGIN, length - 2 * _MARGIN)
+        for i, j, length in whole
+        if length >= _SURE_RUN
+    ]
+    runs = list(sure)
+    skipped: tuple[dict[int, int], dict[int, int]] = {}, {}  # places, with a strong token
+    for parts in gaps(sure, len(old.tokens), len(new.tokens)):
+        left, right = parts
+        a, b = old.tokens[left.start : left.stop], new.tokens[right.start : right.stop]
+        places = defaultdict(list)
+        for j in reversed(range(len(b))):
+            places[b[j]].append(j)
+        candidates = [places.get(token, []) for token in a]
+        count = sum(map(len, candidates))
+        work = len(a) + len(b) + count // _CANDIDATES_PER_EFFORT
+        if a == b and len(a) <= _MARGIN:
+            runs.append(Run(left.start, right.start, len(a)))
+        elif count <= _MOST_CANDIDATES and effort.is_left(work):
+            effort.spend(work)
+            views = _views(old, left), _views(new, right)
+            found = _heaviest(candidates, *views)
+            runs += [Run(left.start + i, right.start + j, 1) for i, j, _ in found]
+            for gap in gaps(found, len(a), len(b)):
+                for side in (OLD, NEW):
+                    skipped[side].update(
+                        (parts[side][n], views[side][n][_OPERANDS_VIEW]) for n in gap[side]
+                    )
+        elif not sure:
+            runs += whole
+        else:
+            found = common_runs(a, b, budget=effort.budget)
+            runs += [Run(left.start + i, right.start + j, length) for i, j, length in found]
+    moved = pair_unique(*(zip(side.values(), side, strict=True) for side in skipped))
+    return runs, [Run(i, j, 1) for i, j in moved]
+
+
+def _views(code: Code, part: range) -> list[tuple[int, ...]]:
+    """For each instruction, tokens that take in more and more of its surroundings."""
+    instructions = code.instructions[part.start : part.stop]
+    plain = code.tokens[part.start : part.stop]
+    named = _with_variables(code, part)
+    deeper = deeper_tokens(instructions, named)
+    return list(
+        zip(
+            named,
+            _with_users(instructions, named),
+            deeper,
+            _with_users(instructions, deeper),
+            deeper_tokens(instructions, plain),
+            _with_users(instructions, plain),
+            strict=True,
+        )
+    )
+
+
+def _with_variables(code: Code, part: range) -> Tokens:
+    plain = code.tokens[part.start : part.stop]
+    if not code.variables:
+        return plain
+    touched = plain_tokens(code.instructions[part.start : part.stop], code.variables)
+    return list(map(hash, zip(plain, touched, strict=True)))
+
+
+def _with_users(instructions: Sequence[Instruction], tokens: Tokens) -> Tokens:
+    """Each token together with that of the first instruction to use its result."""
+    users: dict[int, tuple[int, int]] = {}
+    for instruction, token in zip(instructions, tokens, strict=True):
+        for place, id_ in enumerate(instruction.ids):
+            users.setdefault(id_, (token, place))
+    return [hash((t, users.get(i.result, 0))) for i, t in zip(instructions, tokens, strict=True)]
+
+
+def _heaviest(
+    candidates: Sequence[Sequence[int]],
+    old: list[tuple[int, ...]],
+    new: list[tuple[int, ...]],
+) -> list[Run]:
+    """A heaviest common subsequence (Jacobson and Vo). Candidates are in falling order."""
+    # The best chain so far that ends at each new place; a later end is kept only if heavier.
+    ends, chains = [-1], [_Chain(0, -1, -1, None)]
+    for i, places in enumerate(candidates):
+        for j in places:
+            at = stop = bisect_left(ends, j)
+            weight = chains[at - 1].weight + 1 + sum(compress(_BONUSES, map(eq, old[i], new[j])))
+            if at < len(ends) and ends[at] == j and chains[at].weight >= weight:
+                continue
+            while stop < len(ends) and chains[stop].weight <= weight:
+                stop += 1
+            ends[at:stop] = [j]
+            chains[at:stop] = [_Chain(weight, i, j, chains[at - 1])]
+    found = []
+    chain = chains[-1]
+    while chain.before:
+        found.append(Run(chain.old_at, chain.new_at, 1))
+        chain = chain.before
+    return found[::-1]

@@ -1,0 +1,1 @@
+"""From a comparison to the public `Diff`: names, hunks, folds, highlights and places."""

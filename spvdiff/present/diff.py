@@ -1,0 +1,95 @@
+"""Making the public `Diff`: the listings of each pair of modules, one after another."""
+
+from spvdiff.base.options import Options
+from spvdiff.base.text import one_line
+from spvdiff.compare.documents import DocumentDiff, PartDiff
+from spvdiff.compare.text import TextDiff
+from spvdiff.present.functions import function_changes
+from spvdiff.present.hunks import Place, Stretch
+from spvdiff.present.listing import Listing
+from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_notes
+from spvdiff.present.selection import rows_outside, select_functions
+from spvdiff.present.summary import Summary
+from spvdiff.present.text import header_diff, text_diff_lines
+from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind
+
+
+def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
+    writer = _Writer(options)
+    for part in diff.parts:
+        writer.add_part(part)
+    writer.add_trailing_text(diff.trailing_text)
+    notes = [*comparison_notes(diff), *(() if options.full else fold_notes(diff))]
+    if options.functions and not writer.has_selected:
+        notes.append(f"no function matches {' or '.join(options.functions)}")
+    return Diff(
+        old_name=one_line(diff.old.name),
+        new_name=one_line(diff.new.name),
+        **summary._asdict(),
+        hunks=tuple(writer.hunks),
+        functions=tuple(writer.functions),
+        notes=tuple(dict.fromkeys(map(one_line, [*notes, *budget_notes(diff)]))),
+        id_maps=tuple(map(_id_map, diff.parts)),
+    )
+
+
+def _id_map(part: PartDiff) -> IdMap:
+    space = part.modules.space
+    return IdMap(
+        old_module=part.old_index,
+        new_module=part.new_index,
+        matched=space.matched,
+        fresh=space.fresh,
+    )
+
+
+class _Writer:
+    """Gathers hunks, numbering the lines of the two listings as it goes."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._lines = (0, 0)
+        self.hunks: list[Hunk] = []
+        self.functions: list[FunctionChange] = []
+        self.has_selected = False
+
+    def add_part(self, part: PartDiff) -> None:
+        options, diff = self._options, part.modules
+        listing = Listing(diff, options)
+        hidden = set() if options.full else diff.caused_by(*FOLDED)
+        selected = None
+        if options.functions:
+            selected = select_functions(diff, listing.function_names, options.functions)
+            hidden |= rows_outside(diff, selected)
+            self.has_selected |= bool(selected)
+        drawn = [row for row in diff.changed if row not in hidden] if options.graphs else []
+        functions = function_changes(diff, listing, part.label, drawn)
+        self.functions += [f for id_, f in functions if selected is None or id_ in selected]
+
+        opening = Stretch(*self._lines)
+        self._add_text(opening, part.text, "text")
+        if options.header:
+            self._add_text(opening, header_diff(part), "header")
+        for stretch in listing.stretches(opening, self._lines, hidden):
+            self.hunks += stretch.hunks(
+                options.context, part.label, even_unchanged=listing.is_whole
+            )
+        self._count_lines(
+            sum(row.old.form.height for row in diff.rows if row.old),
+            sum(row.new.form.height for row in diff.rows if row.new),
+        )
+
+    def add_trailing_text(self, text: TextDiff) -> None:
+        closing = Stretch(*self._lines)
+        self._add_text(closing, text, "text")
+        self.hunks += closing.hunks(self._options.context, None, even_unchanged=self._options.full)
+
+    def _add_text(self, stretch: Stretch, text: TextDiff, kind: LineKind) -> None:
+        if not self._options.functions:
+            stretch.add(text_diff_lines(text, kind, *self._lines), Place(kind))
+        self._count_lines(len(text.old), len(text.new))
+        if not stretch.lines:
+            stretch.lines_before = self._lines
+
+    def _count_lines(self, old: int, new: int) -> None:
+        self._lines = (self._lines[0] + old, self._lines[1] + new)

@@ -1,0 +1,29 @@
+"""The slices of a changed line's text that differ from its old self."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from spvdiff.align.sequences import differences
+from spvdiff.compare.operands import OPCODE, RESULT
+
+Slices = tuple[tuple[int, int], ...]
+
+
+def field_slices(words: Sequence[str], has_result: bool, fields: Iterable[range]) -> Slices:
+    """For an instruction, whose result is followed by the word `=`."""
+
+    def word(field: int) -> int:
+        return field - OPCODE if not has_result else field + (field > RESULT)
+
+    return _slices(words, [range(max(word(f[0]), 0), word(f[-1]) + 1) for f in fields if f])
+
+
+def text_slices(old: str, new: str) -> tuple[Slices, Slices]:
+    before, after = old.split(" "), new.split(" ")
+    found = differences(before, after)
+    return _slices(before, [a for a, _ in found]), _slices(after, [b for _, b in found])
+
+
+def _slices(words: Sequence[str], stretches: Sequence[range]) -> Slices:
+    ends = [0, *accumulate(map(len, words))]  # without the spaces
+    return tuple([(ends[s.start] + s.start, ends[s.stop] + s.stop - 1) for s in stretches if s])

@@ -1,0 +1,174 @@
+"""Spelling out the rows that will be shown. A long unchanged stretch is only counted."""
+
+from collections.abc import Container, Iterator
+from functools import cached_property
+
+from spvdiff.base.options import WHOLE_LISTING, Options
+from spvdiff.base.text import escape_bytes, has_controls, one_line
+from spvdiff.compare.module_diff import ModuleDiff
+from spvdiff.compare.operands import compare_operands
+from spvdiff.compare.rows import Row
+from spvdiff.compare.text import TextDiff
+from spvdiff.present.highlights import field_slices
+from spvdiff.present.hunks import Place, Stretch, with_context
+from spvdiff.present.naming import common_names, function_names
+from spvdiff.present.places import Position, line_records, pass_over
+from spvdiff.present.text import text_diff_lines
+from spvdiff.results.diff import Line, Mark, Role, SourceLine
+from spvdiff.spirv.debug import Sources
+from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.instruction import Form, Instruction
+from spvdiff.spirv.names import Names
+from spvdiff.spirv.sections import FUNCTIONS, section_of
+from spvdiff.spirv.spelling import tokens, with_raw_strings
+
+
+class Listing:
+    """The rows of one pair of modules as lines."""
+
+    def __init__(self, diff: ModuleDiff, options: Options) -> None:
+        self._diff = diff
+        self._roles: dict[Form, tuple[Role, ...]] = {}
+        self._options = options
+        # Whether stretches with no change are shown too.
+        self.is_whole = options.full or (options.context == WHOLE_LISTING and bool(diff.changed))
+        self._sources = Sources(diff.old), Sources(diff.new)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names() if self._options.raw_id else common_names(self._diff)
+
+    @cached_property
+    def function_names(self) -> dict[int, str]:
+        return function_names(self._diff)
+
+    def stretches(
+        self, opening: Stretch, lines_before: tuple[int, int], hidden: Container[Row]
+    ) -> Iterator[Stretch]:
+        """The stretches to show, the first of them continuing `opening` if it starts the module.
+
+        A hidden row ends a stretch, so that line numbers stay those of the whole listing.
+        """
+        rows = self._diff.rows
+        stretch = opening
+        if windows := self._windows(hidden, opening):
+            old = Position(self._diff.old, lines_before[0])
+            new = Position(self._diff.new, lines_before[1])
+            done = 0
+            for index in (n for window in windows for n in window if rows[n] not in hidden):
+                if index != done:
+                    yield stretch
+                    pass_over(rows[done:index], old, new)
+                    stretch = Stretch(old.lines, new.lines)
+                self._add(stretch, rows[index], old, new)
+                done = index + 1
+        yield stretch
+
+    def _windows(self, hidden: Container[Row], opening: Stretch) -> list[range]:
+        rows, context = self._diff.rows, self._options.context
+        if self.is_whole:
+            return [range(len(rows))]
+        shown = [n for n, row in enumerate(rows) if not row.same and row not in hidden]
+        if any(line.mark != " " for line in opening.lines):
+            shown.insert(0, -1)
+        return with_context(shown, context, len(rows))
+
+    def _add(self, stretch: Stretch, row: Row, old_at: Position, new_at: Position) -> None:
+        old, new, same = row
+        before = old_at.lines, new_at.lines
+        if old:
+            old_at.advance(old)
+        if new:
+            new_at.advance(new)
+        if old and same:
+            line = self._line(" ", old, new_at)
+            line.old_number, line.new_number = before[0] + 1, before[1] + 1
+            stretch.add([line], None)
+            return
+        is_debug = row in self._diff.debug
+        if old and new:
+            if not self._options.full and self._diff.is_source_change(row):
+                self._add_source(stretch, old, new, before)
+                return
+            _, new, differing = compare_operands(old, new)
+        lines = []
+        if old:
+            lines.append(line := self._line("-", old, old_at))
+            line.old_number, line.debug = before[0] + 1, is_debug
+            line.moved = old in self._diff.moved
+        if new:
+            lines.append(line := self._line("+", new, new_at))
+            line.new_number, line.debug = before[1] + 1, is_debug
+            line.moved = row.new in self._diff.moved
+        if old and new:
+            for side, line in enumerate(lines):
+                fields = [pair[side] for pair in differing]
+                line.highlights = field_slices(line._words, bool(line._result), fields)
+                line.paired = True
+        stretch.add(lines, self._place(row, new_at if new else old_at, new_at.input_line))
+
+    def _add_source(
+        self, stretch: Stretch, old: Instruction, new: Instruction, before: tuple[int, int]
+    ) -> None:
+        texts = [" ".join(self._words(side)).split("\n") for side in (old, new)]
+        lines = text_diff_lines(TextDiff(*texts), "source", *before)
+        for line in lines:
+            line.debug = line.mark != " "
+        stretch.add(lines, Place("embedded source"))
+
+    def _words(self, instruction: Instruction) -> list[str]:
+        words = tokens(instruction, self.names)
+        key = instruction.form.key
+        if key.isascii() and "\\" not in key:
+            return words
+        if self._options.full and self._options.raw_id:  # the form that assembles back
+            grammar = load_grammar(self._options.grammar)
+            words = with_raw_strings(instruction, words, grammar, _is_unprintable)
+        return list(map(escape_bytes, words))
+
+    def _line(self, mark: Mark, instruction: Instruction, position: Position) -> Line:
+        function, block = position.function, position.block
+        form, words = instruction.form, self._words(instruction)
+        if form not in self._roles:
+            self._roles[form] = _roles(form, len(words))
+        return Line(
+            mark=mark,
+            kind="instruction",
+            text=" ".join(words),
+            old_number=None,
+            new_number=None,
+            function=None if function is None else self.function_names[function],
+            block=None if block is None else self.names.spelled[block],
+            _words=tuple(words),
+            _roles=self._roles[form],
+        )
+
+    def _place(self, row: Row, position: Position, input_line: int) -> Place:
+        instruction = row.new or row.old
+        assert instruction
+        source = None
+        record = self._records.get(instruction)
+        sources = self._sources[bool(row.new)]
+        if record and (located := sources.locate(record)):
+            text = sources.quote(*located)
+            source = SourceLine(
+                file=one_line(located[0]), line=located[1], text=text and one_line(text.strip())
+            )
+        section = section_of(instruction.form) if position.function is None else FUNCTIONS
+        return Place(section, input_line or None, source)
+
+    @cached_property
+    def _records(self) -> dict[Instruction, Instruction]:
+        return line_records(self._diff.old) | line_records(self._diff.new)
+
+
+def _roles(form: Form, count: int) -> tuple[Role, ...]:
+    """Of an instruction's words. Any beyond its operands are a comment."""
+    roles: list[Role] = ["result", "other", "opcode"] if form.has_result else ["opcode"]
+    roles += ["id" if isinstance(part, int) else "literal" for part in form.parts]
+    roles += ["other"] * (count - len(roles))
+    return tuple(roles)
+
+
+def _is_unprintable(content: str) -> bool:
+    return has_controls(content) or escape_bytes(content) != content

@@ -1,0 +1,24 @@
+"""What is said of a comparison however it is shown: verdict, counts and interface changes."""
+
+from typing import NamedTuple
+
+from spvdiff.base.text import one_line
+from spvdiff.compare.documents import DocumentDiff
+from spvdiff.interface import find_changes
+from spvdiff.results.diff import InterfaceChange
+from spvdiff.results.verdict import Verdict
+
+
+class Summary(NamedTuple):
+    verdict: Verdict
+    removed: int
+    added: int
+    interface: tuple[InterfaceChange, ...]
+    warnings: tuple[str, ...]
+
+
+def summarize(diff: DocumentDiff) -> Summary:
+    changes = find_changes(diff)
+    warnings = tuple(dict.fromkeys(map(one_line, diff.old.warnings + diff.new.warnings)))
+    verdict = Verdict.INTERFACE if changes else diff.verdict
+    return Summary(verdict, diff.removed, diff.added, changes, warnings)

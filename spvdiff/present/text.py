@@ -1,0 +1,48 @@
+"""Plain text as lines: a header, embedded source, or the text around modules."""
+
+from spvdiff.base.text import one_line
+from spvdiff.compare.documents import PartDiff
+from spvdiff.compare.module_diff import both_state_differently
+from spvdiff.compare.text import TextDiff
+from spvdiff.present.highlights import text_slices
+from spvdiff.results.diff import Line, LineKind, Mark
+from spvdiff.spirv.module import Header
+from spvdiff.spirv.spelling import header_lines
+
+
+def text_diff_lines(diff: TextDiff, kind: LineKind, old_before: int, new_before: int) -> list[Line]:
+    """Every line of both sides, numbered on from the lines before."""
+
+    def line(mark: Mark, i: int | None, j: int | None) -> Line:
+        text = diff.new[j] if j is not None else diff.old[i or 0]
+        return Line(
+            mark=mark,
+            kind=kind,
+            text=one_line(text.removesuffix("\r")),
+            old_number=None if i is None else old_before + i + 1,
+            new_number=None if j is None else new_before + j + 1,
+        )
+
+    lines: list[Line] = []
+    for i, j, same in diff.rows():
+        if same or i is None or j is None:
+            lines.append(line(" " if same else "-" if j is None else "+", i, j))
+        else:
+            old, new = line("-", i, None), line("+", None, j)
+            old.paired = new.paired = True
+            old.highlights, new.highlights = text_slices(old.text, new.text)
+            lines += (old, new)
+    return lines
+
+
+def header_diff(part: PartDiff) -> TextDiff:
+    """The bound and the generator are no change, nor is a version that one side leaves out."""
+    old, new = part.modules.old.header, part.modules.new.header
+    show_schema = both_state_differently(old.schema, new.schema)
+
+    def lines(header: Header, index: int | None) -> list[str]:
+        version = header.version or old.version or new.version
+        shown = Header(version, schema=header.schema if show_schema else None)
+        return [] if index is None else header_lines(shown)
+
+    return TextDiff(lines(old, part.old_index), lines(new, part.new_index))

@@ -1,0 +1,139 @@
+"""Finding the modules in a file of assembly, and the text around them.
+
+A module opens at the top of the file, at a header comment, or at an `OpCapability` that more
+instructions follow. It runs to the next opening, or to the first line that is not assembly.
+Messages quote single instructions, so one such line is text. A *run* of them that opens no module
+means that the module goes on: what came before the run is then operands, or damage.
+"""
+
+import re
+from collections.abc import Iterator
+
+from spvdiff.read.assembly.module import read_assembly
+from spvdiff.read.assembly.statements import STRING
+from spvdiff.read.damage import DamageError, line_at, not_an_instruction
+from spvdiff.read.surrounding_text import Contents, check_finished, may_end, text_lines
+from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.module import Module, Part
+
+_HEADER = r"[ \t]*+; SPIR-V[ \t\r]*+\n[ \t]*+; Version"
+_INSTRUCTION = r"[ \t]*+(?:Op[A-Z]|%[^\s=]*+\s*+(?:=|\Z)|![0-9])"
+_COMMENT_LINES = rf"(?:(?!{_HEADER})[ \t\r]*+(?:;[^\n]*+)?\n)*+"
+_REST_OF_LINE = rf'(?:[^"\n;]++|{STRING}(?![^\s;])|;[^\n]*+)*+'
+_BODY = re.compile(
+    rf"{_REST_OF_LINE}(?:\n(?={_INSTRUCTION}|(?!{_HEADER})[ \t\r]*+(?:[;\n]|\Z)){_REST_OF_LINE})*+"
+)
+_LEAD = re.compile(rf"(?:[ \t\r]*+(?:;[^\n]*+)?(?:\n|\Z))*+(?P<instruction>(?={_INSTRUCTION}))?")
+_HEADER_OR_RUN = (
+    rf"(?m)^(?:(?P<header>{_HEADER})|(?P<opens>(?=[ \t]*+OpCapability\s))?"
+    rf"(?:{_INSTRUCTION}[^\n]*+\n{_COMMENT_LINES}{_INSTRUCTION}"
+    r"|(?![ \t]*+;)[^\n]*?\bOpFunctionEnd[ \t\r]*+(?:;|$)))"
+)
+_MODULE_MARKS = rf"{STRING}|;[^\n]*+|(?<!\S)Op(Capability|MemoryModel)\s"
+
+
+def first_module(text: str) -> int | None:
+    """Where assembly starts in the text, if anywhere."""
+    lead = _lead(text, 0)
+    if lead["instruction"] is not None or (lead.end() == len(text) and "; SPIR-V" in text):
+        return 0
+    found = re.search(_HEADER_OR_RUN, text)
+    return found.start() if found else None
+
+
+def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
+    """`start` is where the first module does."""
+    if start and not _opens(re.compile(_HEADER_OR_RUN).match(text, start)):
+        stray = text[:start].rstrip()
+        raise not_an_instruction(stray.rpartition("\n")[2], line_at(stray, len(stray)))
+    parts = []
+    done = counted = 0
+    line = 1
+    while start < len(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        end, following = _extent(text, start)
+        modules, end = _read_modules(text, (start, end, following), line, grammar)
+        before = _text(text[done:start])
+        parts += [Part(() if n else before, module) for n, module in enumerate(modules)]
+        done, start = end, following
+    return parts, _text(text[done:])
+
+
+def _extent(text: str, start: int) -> tuple[int, int]:
+    """Where the module's last line of assembly ends, and where the next module opens."""
+    at = _lead(text, start).end()
+    run = None
+    while True:
+        body = _BODY.match(text, at)
+        assert body
+        at = body.end()
+        if at == len(text):
+            return at, at
+        if text[at] == '"':
+            raise DamageError("an open string: no quote closes it", f"line {line_at(text, at)}")
+        at += 1
+        if not run or run.start() < at:
+            run = re.compile(_HEADER_OR_RUN).search(text, at)
+        if not run or _opens(run):
+            return at, run.start() if run else len(text)
+
+
+def _read_modules(
+    text: str, places: tuple[int, int, int], line: int, grammar: Grammar
+) -> tuple[list[Module], int]:
+    """The modules that open at one place, and where they end."""
+    start, end, following = places
+    rest = text[end:following]
+    if rest and "OpFunctionEnd" not in text[start:end] and _is_closed(rest):
+        # With no function to end it, the last instruction may go on in the lines that follow.
+        try:
+            return list(_modules(text[start:following], line, grammar)), following
+        except DamageError:
+            pass
+    modules = list(_modules(text[start:end], line, grammar))
+    if rest and not may_end(modules[-1]):
+        raise not_an_instruction(rest.partition("\n")[0], line_at(text, end))
+    return modules, end
+
+
+def _modules(text: str, line: int, grammar: Grammar) -> Iterator[Module]:
+    for piece in _without_headers(text) if text.count("OpMemoryModel") > 1 else [text]:
+        module = read_assembly(piece, grammar, line)
+        check_finished(module, grammar, ends_in_mid_line=not piece[-1].isspace())
+        yield module
+        line += piece.count("\n")
+
+
+def _without_headers(text: str) -> Iterator[str]:
+    """Modules joined with no header between them: each has capabilities, then a memory model."""
+    start = 0
+    capability = None
+    has_model = False
+    for mark in re.finditer(_MODULE_MARKS, text):
+        if mark[1] == "Capability" and has_model:
+            capability = capability or mark.start()
+        elif mark[1] == "MemoryModel":
+            if capability:
+                yield text[start:capability]
+                start = capability
+            capability, has_model = None, True
+    yield text[start:]
+
+
+def _lead(text: str, at: int) -> re.Match[str]:
+    lead = _LEAD.match(text, at)
+    assert lead
+    return lead
+
+
+def _opens(found: re.Match[str] | None) -> bool:
+    return found is not None and found.lastgroup is not None
+
+
+def _is_closed(text: str) -> bool:
+    return '"' not in re.sub(rf"{STRING}|;[^\n]*+", "", text)
+
+
+def _text(text: str) -> tuple[str, ...]:
+    return text_lines(line for line in text.split("\n") if not line.lstrip().startswith(";"))

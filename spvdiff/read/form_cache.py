@@ -1,0 +1,90 @@
+"""Reading most instructions without the grammar, from the layout of an earlier one.
+
+A `_Layout` remembers which items of an instruction were ids. A later instruction with the same
+other items has the same form. Layouts are kept from one module to the next, since the files of one
+project repeat each other.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from typing import Any
+
+from spvdiff.read.operands import Context, Reading, Token
+from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.instruction import Form, Instruction
+
+_LAYOUTS_TRIED = 4  # for one key, newest first
+_SIZE_KEPT = 500_000  # items and characters of all forms, between modules
+_STORES_KEPT = 4
+
+OperandTokens = tuple[Any, ...]  # wherever the grammar wants an id, a number
+
+
+class _Layout:
+    __slots__ = ("forms", "ids", "literals", "places", "result_at")
+
+    def __init__(self, count: int, result_at: int | None, ids_at: list[int]) -> None:
+        self.places = (result_at, ids_at)
+        self.result_at = result_at
+        self.ids = _getter(ids_at)
+        self.literals = _getter(sorted(set(range(count)) - {result_at, *ids_at}))
+        self.forms: dict[OperandTokens, Form] = {}
+
+
+class _Store:
+    def __init__(self) -> None:
+        self.layouts: dict[object, list[_Layout]] = {}
+        self.size = 0
+
+
+@lru_cache(_STORES_KEPT)
+def _store(grammar: Grammar) -> _Store:
+    return _Store()
+
+
+class FormCache:
+    """Used for one module. `read` applies the grammar to the instruction at a place."""
+
+    def __init__(
+        self, grammar: Grammar, read: Callable[[int, Sequence[Token], Context], Reading]
+    ) -> None:
+        self._read = read
+        self._store = _store(grammar)
+        self._layouts = self._store.layouts
+
+    def instruction(
+        self, key: object, at: int, items: OperandTokens, context: Context
+    ) -> Instruction:
+        """The key stands for the opcode, the context, and the number and types of the items."""
+        for layout in self._layouts.get(key, ()):
+            form = layout.forms.get(layout.literals(items))
+            if form:
+                break
+        else:
+            layout, form = self._learn(key, items, self._read(at, items, context))
+        result_at = layout.result_at
+        return Instruction(form, 0 if result_at is None else items[result_at], layout.ids(items))
+
+    def _learn(self, key: object, items: OperandTokens, reading: Reading) -> tuple[_Layout, Form]:
+        self._store.size += len(items) + len(reading.form.key)
+        if (
+            self._store.size > _SIZE_KEPT
+        ):  # this module goes on using them, and the next starts anew
+            self._store.layouts, self._store.size = {}, 0
+        layouts = self._layouts.setdefault(key, [])
+        places = (reading.result_at, reading.ids_at)
+        layout = next((known for known in layouts if known.places == places), None)
+        if not layout:
+            layout = _Layout(len(items), *places)
+            layouts[:] = [layout, *layouts[: _LAYOUTS_TRIED - 1]]
+        if not reading.form.unknown:  # in a listing, such a form rests on the labels too
+            layout.forms[layout.literals(items)] = reading.form
+        return layout, reading.form
+
+
+def _getter(places: Sequence[int]) -> Callable[[OperandTokens], OperandTokens]:
+    """Picks these places from a tuple, always as a tuple."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -1,0 +1,1 @@
+"""glslang's listings, as `glslang -H` prints them."""

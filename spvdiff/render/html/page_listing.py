@@ -1,0 +1,126 @@
+"""A diff as the templates show it: sections of folded rows, their graphs, and the links between."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from heapq import nsmallest
+from typing import TYPE_CHECKING, NamedTuple
+
+from spvdiff.base.options import DEFAULT_CONTEXT
+from spvdiff.render.facing import Facing
+from spvdiff.render.html import folds
+from spvdiff.render.html.sections import NameInModule, Section, sections
+from spvdiff.render.paint import line_style, pieces
+from spvdiff.render.unified import margin
+from spvdiff.render.view import View
+from spvdiff.results.diff import Diff, FunctionChange, Line
+
+if TYPE_CHECKING:
+    from spvdiff.render.html.graph_drawing import Drawing
+
+MOST_FOLDED_ROWS = 12_000  # in one page; those furthest from any change are left out
+
+
+class DrawnSection(NamedTuple):
+    section: Section
+    anchor: str
+    drawing: "Drawing | None"
+    runs: list[folds.RowGroup]
+
+
+class PageListing:
+    """`name` starts every anchor, so that several listings can share a page."""
+
+    def __init__(
+        self, diff: Diff, view: View, name: str = "", most_folded: int = MOST_FOLDED_ROWS
+    ) -> None:
+        self.diff = diff
+        self._indent = view.indent
+        self.name = name
+        self._block_anchors: dict[NameInModule, str] = {}
+        self._line_anchors: dict[int, str] = {}  # by `id` of the line
+        found = [] if view.stat else sections(diff)
+        drawings = {s: _drawing(s.change) for s in found}
+        far, linked = self._link_blocks(drawings)
+        left_out = _leave_out(far, linked, most_folded)
+        self.left_out = sum(map(len, left_out.values()))
+        self.parts = [
+            DrawnSection(
+                s, f"{name}s{n}", drawings[s], list(folds.runs(s.rows, far[s], left_out[s]))
+            )
+            for n, s in enumerate(found)
+        ]
+        self._function_anchors = {id(part.section.change): part.anchor for part in self.parts}
+
+    def function_anchor(self, function: FunctionChange) -> str | None:
+        return self._function_anchors.get(id(function))
+
+    def block_anchor(self, module: str | None, label: str) -> str | None:
+        return self._block_anchors.get((module, label))
+
+    def line_anchor(self, line: Line) -> str | None:
+        return self._line_anchors.get(id(line))
+
+    def words(self, line: Line) -> Iterator[tuple[str, bool]]:
+        """A line's text in pieces, each with whether it differs from the line it faces."""
+        if self._indent:
+            yield margin(line), False
+        plain = line_style(line)
+        yield from ((text, style != plain) for text, style in pieces(line))
+
+    def _link_blocks(
+        self, drawings: "dict[Section, Drawing | None]"
+    ) -> tuple[dict[Section, list[float]], dict[Section, set[int]]]:
+        """Give an anchor to the first line of each block that a box leads to.
+
+        Returns each row's distance from a change, and the rows that have an anchor.
+        """
+        boxes = {
+            (section.module, box.node.blocks[0].label): box.node.status
+            for section, drawing in drawings.items()
+            if drawing
+            for box in drawing.boxes
+        }
+        far, linked = {}, defaultdict(set)
+        for section in drawings:
+            landmarks = {0} if section.change else set()
+            for n, row in enumerate(section.rows):
+                for line in row.lines if boxes and isinstance(row, Facing) else ():
+                    key = section.module, line.block
+                    if key in boxes and key not in self._block_anchors:
+                        anchor = f"{self.name}b{len(self._block_anchors)}"
+                        self._block_anchors[key] = self._line_anchors[id(line)] = anchor
+                        linked[section].add(n)
+                        if boxes[key] != "same":
+                            landmarks.add(n)
+            far[section] = folds.distances(section.rows, landmarks)
+        return far, linked
+
+
+def _drawing(change: FunctionChange | None) -> "Drawing | None":
+    if not change or not change._graph:
+        return None
+    from spvdiff.render.html.graph_drawing import draw  # which loads networkx
+
+    return draw(change._graph)
+
+
+def _leave_out(
+    far: dict[Section, list[float]], linked: dict[Section, set[int]], limit: int
+) -> dict[Section, set[int]]:
+    """Rows beyond the limit. What a link leads to stays, as do definitions of the ids in view."""
+    left_out: dict[Section, set[int]] = defaultdict(set)
+    if sum(len(section.rows) for section in far) <= limit:
+        return left_out
+    used = set().union(*(folds.ids_in_view(section.rows, far[section]) for section in far))
+    spare = [
+        (section, n)
+        for section in far
+        for n, row in enumerate(section.rows)
+        if far[section][n] > DEFAULT_CONTEXT and n not in linked[section]
+        if isinstance(row, Facing) and row.lines[0]._result not in used
+    ]
+    nearest = set(nsmallest(limit, spare, key=lambda at: far[at[0]][at[1]]))
+    for section, n in spare:
+        if (section, n) not in nearest:
+            left_out[section].add(n)
+    return left_out

@@ -1,0 +1,115 @@
+"""What a module says about its ids: names, decorations and execution modes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand
+
+NAMES = ("OpName", "OpMemberName")
+_LARGEST_GROUP = 64  # decorations; far more than can apply to one thing
+
+Target = int | tuple[int, int]  # an id, or a struct and the index of a member
+
+
+class Decoration(NamedTuple):
+    """A decoration or an execution mode, with its parameters."""
+
+    name: str
+    operands: Sequence[Operand]
+
+
+class Annotations:
+    def __init__(self, declarations: Sequence[Instruction]) -> None:
+        self._instructions = [i for i in declarations if i.ids and is_annotation(i.form)]
+
+    @cached_property
+    def by_id(self) -> dict[int, list[Instruction]]:
+        """The instructions about each id, or about a member of it."""
+        found: dict[int, list[Instruction]] = {}
+        for instruction in self._instructions:
+            found.setdefault(instruction.ids[0], []).append(instruction)
+        return found
+
+    @cached_property
+    def names(self) -> dict[Target, str]:
+        """The first name of each id and member."""
+        named = [i for i in reversed(self._instructions) if i.form.name in NAMES]
+        return {target_of(i): i.literals[-1] for i in named if len(i.form.parts) > 1}
+
+    @cached_property
+    def decorations(self) -> dict[Target, list[Decoration]]:
+        """Those of a group count for each target that the group is applied to."""
+        found = self._decoded(("OpDecorate", "OpMemberDecorate"))
+        uses = dict.fromkeys((i.ids[0], t) for i in self._instructions for t in _group_targets(i))
+        groups = {group: found.get(group, [])[:_LARGEST_GROUP] for group, _ in uses}
+        for group, target in uses:
+            found.setdefault(target, []).extend(groups[group])
+        return found
+
+    @cached_property
+    def modes(self) -> dict[Target, list[Decoration]]:
+        return self._decoded(("OpExecutionMode",))
+
+    def decoration(self, target: Target, name: str) -> Decoration | None:
+        return next((d for d in self.decorations.get(target, ()) if d.name == name), None)
+
+    def _decoded(self, prefixes: tuple[str, ...]) -> dict[Target, list[Decoration]]:
+        found: dict[Target, list[Decoration]] = {}
+        for instruction in self._instructions:
+            if instruction.form.name.startswith(prefixes) and (decoded := decode(instruction)):
+                found.setdefault(target_of(instruction), []).append(decoded)
+        return found
+
+
+def is_annotation(form: Form) -> bool:
+    """Whether it says something about its first id without using it.
+
+    `OpTypeForwardPointer` counts: it is not a use.
+    """
+    return not form.has_result and (
+        form.category == "Annotation"
+        or form.name in NAMES
+        or form.name.startswith(("OpExecutionMode", "OpTypeForwardPointer"))
+    )
+
+
+def used_ids(instruction: Instruction) -> tuple[int, ...]:
+    """Its ids, but for the target of an annotation."""
+    return instruction.ids[is_annotation(instruction.form) :]
+
+
+def is_about_member(form: Form) -> bool:
+    """If so, its second operand is the member's index."""
+    return form.name.startswith("OpMember") and len(form.parts) > 1
+
+
+def target_of(annotation: Instruction) -> Target:
+    if is_about_member(annotation.form):
+        return annotation.ids[0], _index(annotation.form.parts[1])
+    return annotation.ids[0]
+
+
+def decode(instruction: Instruction) -> Decoration | None:
+    """What a decorating instruction or a mode states. `LocalSizeId` is told as `LocalSize`."""
+    form = instruction.form
+    if not form.name.startswith(("OpDecorate", "OpMemberDecorate", "OpExecutionMode")):
+        return None
+    name, *operands = instruction.typed_operands[1 + is_about_member(form) :] or [0]
+    if not isinstance(name, Literal):
+        return None
+    text = name.text
+    if "Id" in form.name:
+        text = text.removesuffix("Id").removesuffix("IdEXT").replace("IdINTEL", "INTEL")
+    return Decoration(text, operands)
+
+
+def _group_targets(instruction: Instruction) -> Sequence[Target]:
+    if instruction.form.name == "OpGroupMemberDecorate":
+        indexes = map(_index, instruction.form.parts[2::2])
+        return list(zip(instruction.ids[1:], indexes, strict=False))
+    return instruction.ids[1:] if instruction.form.name == "OpGroupDecorate" else ()
+
+
+def _index(operand: Operand) -> int:
+    return operand.value if isinstance(operand, Literal) and isinstance(operand.value, int) else -1

@@ -1,0 +1,52 @@
+"""Version, capabilities, extensions, memory model, and whole modules."""
+
+import pytest
+
+from tests.interface.building import buffer, edited, said, shader
+from tests.support import diff_text
+
+BASE = shader()
+
+
+def test_version():
+    assert edited("; SPIR-V\n; Version: 1.3\n" + BASE, "1.3", "1.5") == [
+        "version: SPIR-V version changed from 1.3 to 1.5"
+    ]
+
+
+def test_capabilities_and_extensions():
+    old = shader(head="OpCapability Float64")
+    new = shader(head='OpCapability Int64\nOpExtension "SPV_KHR_ray_query"')
+    assert said(old, new) == [
+        "capability: capability Float64 removed",
+        "capability: capability Int64 added",
+        "extension: extension SPV_KHR_ray_query added",
+    ]
+
+
+def test_memory_model():
+    assert edited(BASE, "Logical GLSL450", "PhysicalStorageBuffer64 Vulkan") == [
+        "memory-model: addressing model changed from Logical to PhysicalStorageBuffer64",
+        "memory-model: memory model changed from GLSL450 to Vulkan",
+    ]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "OpCapability Shader",
+        '%glsl = OpExtInstImport "GLSL.std.450"',
+        'OpExtension "SPV_KHR_non_semantic_info"\n'
+        '%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"',
+    ],
+)
+def test_what_asks_nothing_new_of_the_device(head):
+    assert said(BASE, shader(head=head, body="%sum = OpIAdd %uint %u1 %u2")) == []
+
+
+def test_a_whole_module_is_one_change():
+    text = buffer("float a 0")
+    for old, new, verb in (("", text, "added"), (text, "", "removed")):
+        assert [(change.kind, change.message) for change in diff_text(old, new).interface] == [
+            ("module", f"module {verb}, with compute entry point main")
+        ]
