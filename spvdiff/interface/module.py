@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spvdiff.align.by_key import bucket
 from spvdiff.interface import qualifiers
 from spvdiff.interface.shapes import Shapes
-from spvdiff.spirv.annotations import Decoration, Target
+from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import VARIABLES, Literal, Operand
 from spvdiff.spirv.module import Module
@@ -62,7 +62,7 @@ class ModuleInterface:
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
 
-    def name(self, target: Target) -> str:
+    def name(self, target: AnnotationTarget) -> str:
         return self.annotations.names.get(target, "")
 
     def item(self, kind: str, noun: str, id_: int) -> Item:
@@ -88,7 +88,7 @@ class ModuleInterface:
             for name, found in stated.items()
         }
 
-    def traits(self, target: Target) -> Traits:
+    def traits(self, target: AnnotationTarget) -> Traits:
         """The decorations that the application can see."""
         if target not in self.annotations.decorations:
             return {}

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 
 from spvdiff.base.graphs import postorder
 from spvdiff.interface import qualifiers
-from spvdiff.spirv.annotations import Target
+from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.instruction import Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import POINTER, STRUCT
@@ -72,7 +72,7 @@ class Shapes:
         inherited = {decoration for decoration in shared if decoration[0] in qualifiers.INHERITED}
         return tuple(decorations - inherited for decorations in each)
 
-    def _decorations(self, target: Target) -> frozenset[tuple[str, ...]]:
+    def _decorations(self, target: AnnotationTarget) -> frozenset[tuple[str, ...]]:
         decorations = self._module.annotations.decorations.get(target, ())
         return frozenset(
             (name, *(operand.text for operand in operands if isinstance(operand, Literal)))

@@ -9,7 +9,7 @@ from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand
 NAMES = ("OpName", "OpMemberName")
 _LARGEST_GROUP = 64  # decorations; far more than can apply to one thing
 
-Target = int | tuple[int, int]  # an id, or a struct and the index of a member
+AnnotationTarget = int | tuple[int, int]  # an id, or a struct and the index of a member
 
 
 class Decoration(NamedTuple):
@@ -32,13 +32,13 @@ class Annotations:
         return found
 
     @cached_property
-    def names(self) -> dict[Target, str]:
+    def names(self) -> dict[AnnotationTarget, str]:
         """The first name of each id and member."""
         named = [i for i in reversed(self._instructions) if i.form.name in NAMES]
         return {target_of(i): i.literals[-1] for i in named if len(i.form.parts) > 1}
 
     @cached_property
-    def decorations(self) -> dict[Target, list[Decoration]]:
+    def decorations(self) -> dict[AnnotationTarget, list[Decoration]]:
         """Those of a group count for each target that the group is applied to."""
         found = self._decoded(("OpDecorate", "OpMemberDecorate"))
         uses = dict.fromkeys((i.ids[0], t) for i in self._instructions for t in _group_targets(i))
@@ -48,14 +48,14 @@ class Annotations:
         return found
 
     @cached_property
-    def modes(self) -> dict[Target, list[Decoration]]:
+    def modes(self) -> dict[AnnotationTarget, list[Decoration]]:
         return self._decoded(("OpExecutionMode",))
 
-    def decoration(self, target: Target, name: str) -> Decoration | None:
+    def decoration(self, target: AnnotationTarget, name: str) -> Decoration | None:
         return next((d for d in self.decorations.get(target, ()) if d.name == name), None)
 
-    def _decoded(self, prefixes: tuple[str, ...]) -> dict[Target, list[Decoration]]:
-        found: dict[Target, list[Decoration]] = {}
+    def _decoded(self, prefixes: tuple[str, ...]) -> dict[AnnotationTarget, list[Decoration]]:
+        found: dict[AnnotationTarget, list[Decoration]] = {}
         for instruction in self._instructions:
             if instruction.form.name.startswith(prefixes) and (decoded := decode(instruction)):
                 found.setdefault(target_of(instruction), []).append(decoded)
@@ -84,7 +84,7 @@ def is_about_member(form: Form) -> bool:
     return form.name.startswith("OpMember") and len(form.parts) > 1
 
 
-def target_of(annotation: Instruction) -> Target:
+def target_of(annotation: Instruction) -> AnnotationTarget:
     if is_about_member(annotation.form):
         return annotation.ids[0], _index(annotation.form.parts[1])
     return annotation.ids[0]
@@ -104,7 +104,7 @@ def decode(instruction: Instruction) -> Decoration | None:
     return Decoration(text, operands)
 
 
-def _group_targets(instruction: Instruction) -> Sequence[Target]:
+def _group_targets(instruction: Instruction) -> Sequence[AnnotationTarget]:
     if instruction.form.name == "OpGroupMemberDecorate":
         indexes = map(_index, instruction.form.parts[2::2])
         return list(zip(instruction.ids[1:], indexes, strict=False))
