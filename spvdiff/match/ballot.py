@@ -56,7 +56,7 @@ class Ballot:
         weights = {
             (old, new): votes + self._affinity(old, new)
             for (old, new), votes in self.votes.items()
-            if matching.to_new.get(old) != new and may_change(old, new)
+            if matching.to_new.get(old) != new and may_change(old, new) and not self._is_pinned(old, new)
         }
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
         # An id that loses its partner may find another: then less is lost.
@@ -78,10 +78,11 @@ class Ballot:
                 settled_new.add(new)
 
     def _is_open(self, old: int, new: int) -> bool:
+        return not self._is_pinned(old, new) and self._matching.may_pair(old, new)
+
+    def _is_pinned(self, old: int, new: int) -> bool:
         matching = self._matching
-        if old in matching.pinned or matching.to_old.get(new) in matching.pinned:
-            return False
-        return matching.may_pair(old, new)
+        return old in matching.pinned or matching.to_old.get(new) in matching.pinned
 
     def _strength(self, old: int, new: int) -> float:
         """What an existing pair is worth."""

@@ -5,6 +5,8 @@ operands. After that, only what still differs under the map votes again, for as 
 gets shorter. A second, slower attempt is made only if the first is far from the lower bound.
 """
 
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.match.blocks import pair_blocks
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -18,11 +20,13 @@ from spvdiff.match.ballot import Ballot
 from spvdiff.match.debug_instructions import debug_pairs
 from spvdiff.match.declarations import descend, pair_equal_definitions
 from spvdiff.match.matching import Matching
-from spvdiff.match.residual import FunctionSide, Labels, Residual, residual, vote
+from spvdiff.match.residual import FunctionSide, Labels, Residual, look_alikes, residual, vote
 from spvdiff.match.tokens import Tokens, plain_tokens
 from spvdiff.match.weighted_alignment import Code, align_by_context
 
 _MOST_ROUNDS = 8
+_SOLID_RUN = 4
+_MOST_LEFTOVER_ROUNDS = 4
 _MOST_VOTERS = 40_000  # differing instructions that one refine may look at, over all its rounds
 _SAME_CONTENT = 1.0  # the vote of two blocks that hold the same results, for their labels
 _REWRITTEN = 0.75  # the share of a very long function that differs when it is another function
@@ -45,6 +49,9 @@ class Body:
     def match(self) -> None:
         matching, old, new = self._matching, self.old, self.new
         keys.pair_by_own_names(matching, old.variables, new.variables)
+        if old.entry and new.entry:
+            matching.pair(old.entry, new.entry)
+            matching.pinned.add(old.entry)
         before = plain_tokens(old.sequence, self._labels[OLD])
         after = plain_tokens(new.sequence, self._labels[NEW])
         distance = 0 if before == after else _bag_distance(before, after)
@@ -62,13 +69,13 @@ class Body:
         possible_gain = (self.residual.cost - self._lower_bound) * _LENGTH_PER_LINE
         if possible_gain > len(before) and self._can_vote and matching.effort.is_left():
             best, mark = self.residual, matching.mark()
-            for id_ in old.locals.difference(old.variables):
+            for id_ in old.locals.difference(old.variables, matching.pinned):
                 matching.set_partner(id_, None)
             self._attempt(self._weighted_alignments(before, after))
             if self.residual.cost >= best.cost:
                 matching.roll_back(mark)
                 self.residual = best
-        self._pair_debug_instructions()
+        self.pair_debug_instructions()
         self.refined_at = matching.mark()
 
     def refine(self) -> None:
@@ -105,21 +112,67 @@ class Body:
                 ballot.count_as_lost([old])
                 ballot.vote(old, new, in_place=False)
 
-    def finish(self) -> None:
+    def pair_blocks(self) -> None:
+        """Let the control-flow graph overrule the votes on labels."""
+        matching, found = self._matching, self.residual
+        differing = chain(found.lost, *(new for _, new in found.gaps))
+        if self._can_vote and any(i.form.category == "Control-Flow" for i in differing):
+            mark = matching.mark()
+            pair_blocks(matching, self.old, self.new)
+            if matching.differs_from(mark):
+                self.refine()
+
+    def restore_unchanged(self) -> None:
+        """An instruction that is still there keeps its id, even if another has taken its uses."""
+        matching = self._matching
+
+        def is_unchanged(old: Instruction | None, new: Instruction | None) -> bool:
+            return bool(old and new and matching.same_definition(old, new))
+
+        mark = matching.mark()
+        for gap in self.residual.gaps if self._can_vote else ():
+            for old, new in look_alikes(matching, *gap, self._labels):
+                a, b = old.result, new.result
+                rival_new = matching.new.definitions.get(matching.to_new.get(a, 0))
+                rival_old = matching.old.definitions.get(matching.to_old.get(b, 0))
+                if (
+                    old.form.has_type
+                    and is_unchanged(old, new)
+                    and not (is_unchanged(old, rival_new) or is_unchanged(rival_old, new))
+                    and matching.pinned.isdisjoint((a, matching.to_old.get(b)))
+                ):
+                    matching.pair(a, b)
+                    matching.pinned.add(a)
+        if matching.mark() > mark:
+            self.refine()
+
+    def solid_results(self) -> set[int]:
+        """The old results in stretches of equal code that are too long to be chance."""
+        code = self.residual.sequences[OLD]
+        runs = (run for run in self.residual.runs if run.length >= _SOLID_RUN)
+        return {i.result for at, _, length in runs for i in code[at : at + length]}
+
+    def pair_leftovers(self) -> None:
         """Pair what shortens nothing, but reads better as one instruction that changed."""
         matching = self._matching
-        if any(i.result and i.result not in matching.to_new for i in self.residual.lost):
+        for _ in range(_MOST_LEFTOVER_ROUNDS):
+            if all(not i.result or i.result in matching.to_new for i in self.residual.lost):
+                break
+            mark = matching.mark()
             keys.pair_namesakes(matching, self.old.locals, self.new.locals)
             ballot = Ballot(matching, hints=True)
             self.vote(ballot)
             ballot.elect(lambda a, b: matching.are_unmatched(a, b) and self._may_change(a, b))
-        self._pair_debug_instructions()
+            if matching.mark() == mark or not matching.effort.is_left():
+                break
+            matching.effort.spend(self.residual.cost)
+            self.residual = residual(matching, self.old, self.new)
 
     @property
     def _can_vote(self) -> bool:
         return self.residual.cost <= _MOST_VOTERS
 
-    def _pair_debug_instructions(self) -> None:
+    def pair_debug_instructions(self) -> None:
         matching = self._matching
         for old, new in debug_pairs(matching, self.old, self.new, self.residual):
             if matching.to_new.get(old.result) != new.result:
@@ -177,10 +230,9 @@ class Body:
         matching, side = self._matching, self._matching.old
         lost_uses = Counter(chain.from_iterable(i.ids for i in self.residual.lost))
         for id_ in (i.result for i in self.residual.lost):
-            is_own = (
-                id_ in matching.to_new and id_ in self.old.locals and id_ not in side.annotations
-            )
-            if is_own and lost_uses[id_] >= side.uses[id_]:
+            is_own = id_ in self.old.locals and id_ not in matching.pinned
+            is_idle = lost_uses[id_] >= side.uses[id_] and id_ not in side.annotations
+            if is_own and is_idle and id_ in matching.to_new:
                 matching.set_partner(id_, None)
 
     def _may_change(self, old: int, new: int) -> bool:

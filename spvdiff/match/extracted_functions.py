@@ -54,6 +54,8 @@ def _best_layout(
         groups += [[helper] for helper in helpers]
     displaced = sum(len(gap[1 - side]) for gap in body.residual.gaps)  # what the helpers may hold
     best, best_gain = body, 0.0
+    if groups:
+        matching.pinned |= body.solid_results() & body.old.locals
     for group in groups:
         size = sum(len(helper.instructions) for helper in group)
         for layout in layouts_with_helpers(caller, group):
@@ -67,7 +69,7 @@ def _best_layout(
             mark = matching.mark()
             for id_ in (best.old.locals | body.old.locals) - matching.pinned:
                 matching.set_partner(id_, None)
-            joined = FunctionSide((matching.old, matching.new)[side], layout)
+            joined = FunctionSide((matching.old, matching.new)[side], caller, layout)
             sides = (body.old, joined) if side == NEW else (joined, body.new)
             attempt = Body(matching, *sides, labels)
             attempt.match()

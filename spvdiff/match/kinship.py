@@ -39,6 +39,14 @@ def are_related(old_side: ModuleSide, old_id: int, new_side: ModuleSide, new_id:
     return True
 
 
+def changes_operation(old_side: ModuleSide, old_id: int, new_side: ModuleSide, new_id: int) -> bool:
+    """Whether the two are computed differently, one of them at least in a function."""
+    old, new = old_side.definitions.get(old_id), new_side.definitions.get(new_id)
+    if not old or not new or old.form.operation == new.form.operation:
+        return False
+    return old_id not in old_side.globals or new_id not in new_side.globals
+
+
 def _family(side: ModuleSide, instruction: Instruction) -> str:
     form = instruction.form
     if form.name in VARIABLES or form.name == "OpFunctionParameter":

@@ -58,7 +58,13 @@ class _Matcher:
             if not self._elect_globals():
                 break
         for body in self.bodies.values():
-            body.finish()
+            body.restore_unchanged()
+            body.pair_blocks()
+        for matching.keeps_operations in (True, False):
+            for body in self.bodies.values():
+                body.pair_leftovers()
+        for body in self.bodies.values():
+            body.pair_debug_instructions()
 
     def _match_new_bodies(self) -> bool:
         """Match the insides of the functions that were paired since the last call, if any."""
@@ -84,7 +90,7 @@ class _Matcher:
         matching = self.matching
         old, new = self._functions(old_id)
         body = Body(
-            matching, FunctionSide(matching.old, [old]), FunctionSide(matching.new, [new]), labels
+            matching, FunctionSide(matching.old, old), FunctionSide(matching.new, new), labels
         )
         self.bodies[old_id] = body
         return body

@@ -6,7 +6,7 @@ from itertools import repeat
 from spvdiff.align import by_key
 from spvdiff.align.sequences import Budget
 from spvdiff.match.effort import Effort
-from spvdiff.match.kinship import are_related
+from spvdiff.match.kinship import are_related, changes_operation
 from spvdiff.match.side import ModuleSide
 from spvdiff.spirv.instruction import Identity, Instruction, identity
 
@@ -22,6 +22,9 @@ class Matching:
         self.to_new: dict[int, int] = {}
         self.to_old: dict[int, int] = {0: 0}  # "no result" is the same on both sides
         self.pinned: set[int] = set()  # old ids whose partner no vote can change
+        # Until the last step, a result pairs only with one of the same operation. Otherwise an
+        # instruction that was wrapped would be paired with its wrapper, which has taken its uses.
+        self.keeps_operations = True
         self._journal: list[tuple[int, int | None]] = []
 
     def pair(self, old: int, new: int) -> None:
@@ -105,4 +108,6 @@ class Matching:
         )
 
     def may_pair(self, old_id: int, new_id: int) -> bool:
+        if self.keeps_operations and changes_operation(self.old, old_id, self.new, new_id):
+            return False
         return are_related(self.old, old_id, self.new, new_id)

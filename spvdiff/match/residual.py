@@ -23,8 +23,11 @@ InstructionPair = tuple[Instruction, Instruction]
 class FunctionSide:
     """One side's function; or several in a row, where code moved between a function and helpers."""
 
-    def __init__(self, side: ModuleSide, functions: Sequence[Function]) -> None:
-        self.functions = functions
+    def __init__(
+        self, side: ModuleSide, main: Function, functions: Sequence[Function] = ()
+    ) -> None:
+        functions = self.functions = functions or [main]
+        self.entry = main.blocks[0].label if main.blocks else None
         self.blocks = [block for function in functions for block in side.blocks(function)]
         instructions = [i for f in functions for i in f.in_order(side.blocks(f))]
         self.sequence = _code_in_fixed_order(instructions)
@@ -130,7 +133,7 @@ def vote(ballot: Ballot, matching: Matching, found: Residual, labels: Labels) ->
         ballot.vote(old, new, in_place=False)
     placed: set[Instruction] = set()
     for gap in found.gaps:
-        for old, new in _look_alikes(matching, *gap, labels):
+        for old, new in look_alikes(matching, *gap, labels):
             ballot.vote(old, new)
             if old.form.key == new.form.key:
                 placed.update((old, new))
@@ -154,7 +157,7 @@ def _lost_annotations(matching: Matching, joined: FunctionSide) -> int:
     return count
 
 
-def _look_alikes(
+def look_alikes(
     matching: Matching, old: list[Instruction], new: list[Instruction], labels: Labels
 ) -> Iterator[InstructionPair]:
     if len(old) == len(new) == 1:
@@ -174,7 +177,7 @@ def _look_alikes(
         ]
         for i, j, length in align(levels, matching.budget):
             for a, b in zip(range(i, i + length), range(j, j + length), strict=True):
-                is_alike = len(old) == len(new) or plain[0][a] == plain[1][b]
+                is_alike = len(old) == len(new) or plain[OLD][a] == plain[NEW][b] or _same_form_and_type(matching, old[a], new[b])
                 if is_alike or _share_an_operand(matching, old[a], new[b]):
                     yield old[a], new[b]
 
@@ -192,6 +195,14 @@ def _mapped_tokens(
 
 def _joined(first: Tokens, second: Tokens) -> Tokens:
     return list(map(hash, zip(first, second, strict=True)))
+
+
+def _same_form_and_type(matching: Matching, old: Instruction, new: Instruction) -> bool:
+    """Loads do not count: there are too many for that to mean anything."""
+    form = old.form
+    if form.key != new.form.key or not form.has_type or form.category == "Memory":
+        return False
+    return matching.to_old.get(new.ids[0]) == old.ids[0]
 
 
 def _share_an_operand(matching: Matching, old: Instruction, new: Instruction) -> bool:

@@ -54,3 +54,12 @@ def structured_order(function: Function) -> list[Block]:
         for block in rest:
             order |= dict.fromkeys(reversed(postorder([block.label], children, skip=order)))
     return [blocks[label] for label in order]
+
+
+def immediate_dominators(graph: dict[int, Exits]) -> dict[int, int]:
+    """For each block that the entry leads to, the last block that every path to it passes."""
+    import networkx  # slow to import, so callers first rule out the easy cases
+
+    edges = networkx.DiGraph({label: exits.successors for label, exits in graph.items()})
+    found = networkx.immediate_dominators(edges, next(iter(graph)))
+    return {label: dominator for label, dominator in found.items() if label != dominator}
