@@ -36,14 +36,16 @@ def compare(old: Document, new: Document, options: Options) -> DocumentDiff:
 
 
 def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Correspondence]:
-    before, after = ([part.module for part in document.parts] for document in (old, new))
     correspondences = []
-    for i, j in pair_modules(before, after, budget):
+    for i, j in pair_modules(old.parts, new.parts, budget):
         if i is None or j is None:
-            id_map = {}
-        elif ids_stand_still(before[i], after[j]):
-            id_map = {id_: id_ for id_ in before[i].ids}
+            correspondences.append(Correspondence(i, j, {}))
+            continue
+        before, after = old.parts[i].module, new.parts[j].module
+        if ids_stand_still(before, after):
+            correspondences.append(Correspondence(i, j, {id_: id_ for id_ in before.ids}))
         else:
-            id_map = match_modules(before[i], after[j], options, budget)
-        correspondences.append(Correspondence(i, j, id_map))
+            correspondences.append(
+                Correspondence(i, j, *match_modules(before, after, options, budget))
+            )
     return correspondences

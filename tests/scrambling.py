@@ -16,6 +16,7 @@ _SECTIONS = [
     r"OpString|OpSource",
     r"OpName|OpMemberName",
     r"OpDecorate|OpMemberDecorate",
+    r"OpTypeForwardPointer",
     r"",
 ]
 
@@ -43,15 +44,49 @@ def without_names(module):
 
 
 def scramble(module, rng):
-    ids = sorted({token for line in module for token in line if token[0] == "%"})
-    numbers = dict(zip(ids, rng.sample(range(1, 3 * len(ids)), len(ids)), strict=True))
+    """An id that has no definition is known by its name, and keeps it."""
+    ids = sorted({line[0] for line in module if line[0][0] == "%"})
+    taken = {token for line in module for token in line if token[0] == "%"} - set(ids)
+    free = [n for n in range(1, 3 * len(ids) + len(taken)) if f"%{n}" not in taken]
+    numbers = dict(zip(ids, rng.sample(free, len(ids)), strict=True))
     module = [[f"%{numbers[t]}" if t in numbers else t for t in line] for line in module]
     module = [_shuffle_operands(line, rng) for line in module]
     head, *functions = _cut_before(module, "OpFunction")
     rng.shuffle(head)
-    head.sort(key=_section)
+    head = _definitions_first(sorted(head, key=_section))
     rng.shuffle(functions)
     return head + [line for function in functions for line in _shuffle_function(function, rng)]
+
+
+def _definitions_first(head):
+    """Each declaration is preceded by those that it uses."""
+    declared = {line[0]: line for line in head if line[0][0] == "%"}
+    promised = {line[1] for line in head if opcode(line) == "OpTypeForwardPointer"}
+    ordered = []
+
+    def place(line):
+        if line[0][0] == "%" or opcode(line) == "OpSource":
+            for used in line[1:]:
+                if used in declared and used not in promised:
+                    place(declared.pop(used))
+        ordered.append(line)
+
+    for line in head:
+        if line[0][0] != "%" or declared.pop(line[0], None):
+            place(line)
+    return ordered
+
+
+def _in_a_legal_order(blocks, rng):
+    """Each block after one that leads to it, and so after its dominators; then the unreachable."""
+    left = {block[0][0]: block for block in blocks}
+    ordered = []
+    reached = list(left)[:1]
+    while reached:
+        if block := left.pop(reached.pop(rng.randrange(len(reached))), None):
+            ordered.append(block)
+            reached += [token for token in block[-1] if token in left]
+    return ordered + list(left.values())
 
 
 def _cut_before(lines, name):
@@ -65,7 +100,7 @@ def _cut_before(lines, name):
 
 def _shuffle_function(lines, rng):
     head, *blocks = _cut_before(lines[:-1], "OpLabel")
-    blocks[1:] = rng.sample(blocks[1:], len(blocks[1:]))
+    blocks = _in_a_legal_order(blocks, rng)
     for block in blocks:
         count = sum(opcode(line) in ("OpVariable", "OpPhi") for line in block)
         block[1 : 1 + count] = rng.sample(block[1 : 1 + count], count)

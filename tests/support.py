@@ -1,9 +1,12 @@
 """What many tests need: our shaders, small modules written inline, and the command."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tempfile
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -73,3 +76,40 @@ def diff_text(old, new, **options):
 def changes(diff):
     """The `-` and `+` lines, each with its mark."""
     return [line.mark + line.text for hunk in diff.hunks for line in hunk.lines if line.mark != " "]
+
+
+def as_binary(text):
+    """Assembly with numbers for its ids, so that they get the names that a binary's would."""
+    numbers = {}
+    taken = set(re.findall(r"%([0-9]+)\b", text))
+    free = (n for n in count(1) if str(n) not in taken)
+
+    def number(found):
+        if not found[1] or found[1].isdigit():
+            return found[0]
+        if found[1] not in numbers:
+            numbers[found[1]] = next(free)
+        return f"%{numbers[found[1]]}"
+
+    return re.sub(r'"(?:[^"\\]|\\.)*"|%(\w+)', number, text)
+
+
+def diff_binaries(old, new, **options):
+    return diff_text(as_binary(old), as_binary(new), **options)
+
+
+def compiled(source, *flags, stage="frag", optimise=()):
+    """GLSL as a binary. A test that calls this needs glslang, and spirv-opt to optimise."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, f"a.{stage}").write_text("#version 450\n" + source)
+        command = ["glslang", "-V", "--quiet", *flags, f"a.{stage}", "-o", "a.spv"]
+        subprocess.run(command, cwd=folder, check=True)
+        if optimise:
+            subprocess.run(["spirv-opt", *optimise, "a.spv", "-o", "a.spv"], cwd=folder, check=True)
+        return Path(folder, "a.spv").read_bytes()
+
+
+def commented(diff):
+    """As `changes`, with each line's comment."""
+    lines = (line for hunk in diff.hunks for line in hunk.lines if line.mark != " ")
+    return [x.mark + x.text + (f" ; {x.comment}" if x.comment else "") for x in lines]

@@ -134,7 +134,7 @@ def check(seed: bytes, data: bytes) -> bool:
     except spvdiff.InputError as error:
         assert error.place and "\n" not in str(error) and "\x1b" not in str(error), error
         return False
-    for _, module in document.parts:
+    for _, module, _ in document.parts:
         shown = disassemble(module, grammar, raw_id=False, indent=True, header=True)
         assert "\x1b" not in "".join(shown)
     for old, new in ((seed, data), (data, seed)):

@@ -1,8 +1,8 @@
 """Pairing the items of two collections that have equal keys, wherever they stand."""
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Generic, TypeVar
 
 _A = TypeVar("_A")
 _B = TypeVar("_B")
@@ -40,3 +40,24 @@ def pair_unique(
         for key, items in bucket(first).items()
         if len(items) == 1 and len(found := others.get(key, [])) == 1 and key is not None
     ]
+
+
+class Pairing(Generic[_Key]):
+    """Items of two sides that are paired by one key after another."""
+
+    def __init__(self, old: Iterable[_Key], new: Iterable[_Key]) -> None:
+        self.old, self.new = list(old), list(new)  # those still unmatched
+        self.old_of: dict[_Key, _Key] = {}
+
+    def by(self, key: Callable[[_Key], Hashable], *, unique: bool = False) -> None:
+        """Pairs those with equal keys, in order. A key that is None or empty pairs nothing."""
+        if self.old and self.new:
+            new, old = ([(key(x) or None, x) for x in side] for side in (self.new, self.old))
+            pairs = pair_unique(new, old) if unique else pair_in_order(new, old)
+            self.add((before, after) for after, before in pairs)
+
+    def add(self, pairs: Iterable[tuple[_Key, _Key]]) -> None:
+        self.old_of |= {new: old for old, new in pairs}
+        taken = set(self.old_of.values())
+        self.old = [item for item in self.old if item not in taken]
+        self.new = [item for item in self.new if item not in self.old_of]

@@ -1,7 +1,11 @@
 """What matching proposes, and comparing checks."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
+
+# For each edited struct, by its old id: its new members' indexes, with the old ones.
+MemberMaps = Mapping[int, Mapping[int, int]]
 
 
 class Correspondence(NamedTuple):
@@ -10,3 +14,4 @@ class Correspondence(NamedTuple):
     old: int | None
     new: int | None
     new_to_old: Mapping[int, int]  # ids
+    members: MemberMaps = MappingProxyType({})

@@ -7,7 +7,6 @@ banded alignment if the two are nearly equal, else at stretches that occur once 
 patience diff does), else blindly into windows.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import compress, count, repeat
@@ -15,6 +14,7 @@ from operator import ne
 from typing import NamedTuple
 
 from spvdiff.align.by_key import pair_unique
+from spvdiff.base.subsequences import longest_non_decreasing
 
 _EXACT_CELLS = 3_000**2
 _BAND = 1_500  # edits; more than this is not "nearly equal"
@@ -133,26 +133,12 @@ def _banded_anchors(a: list[int], b: list[int]) -> list[Run]:
 def _unique_anchors(a: list[int], b: list[int]) -> list[Run]:
     for length in _STRETCH_LENGTHS:
         stretches = (map(hash, zip(*(s[n:] for n in range(length)), strict=False)) for s in (a, b))
-        chain = _longest_increasing(pair_unique(*(zip(side, count()) for side in stretches)))
+        unique = pair_unique(*(zip(side, count()) for side in stretches))
+        chain = [unique[n] for n in longest_non_decreasing([j for _, j in unique])]
         chain = [(i, j) for i, j in chain if a[i] == b[j]]  # whatever the hashes said
         if len(chain) * _ITEMS_PER_ANCHOR >= min(len(a), len(b)):
             return _joined(chain)
     return []
-
-
-def _longest_increasing(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """A longest increasing subsequence by the second numbers, found by patience sorting."""
-    ends: list[int] = []
-    depths = []
-    for _, second in pairs:
-        depth = bisect_left(ends, second)
-        ends[depth : depth + 1] = [second]
-        depths.append(depth)
-    chain: list[tuple[int, int]] = []
-    for pair, depth in zip(reversed(pairs), reversed(depths), strict=True):
-        if depth == len(ends) - len(chain) - 1:
-            chain.append(pair)
-    return chain[::-1]
 
 
 def _joined(pairs: Iterable[tuple[int, int]]) -> list[Run]:

@@ -9,8 +9,9 @@ WHOLE_LISTING = 1 << 60  # as `context`: leave nothing unchanged out
 
 class Options(NamedTuple):
     context: int = DEFAULT_CONTEXT
-    full: bool = False  # the whole listing, with debug noise unfolded
+    full: bool = False  # the whole listing, with nothing folded
     raw_id: bool = False
+    comment: bool = False  # with `raw_id`: comment on changed lines all the same
     header: bool = True
     functions: tuple[str, ...] = ()  # globs; if any, only these functions have hunks
     ignore_debug: bool = False

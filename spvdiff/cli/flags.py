@@ -90,7 +90,7 @@ SHOWING = [
         show_default=True,
         help="Lines of context.",
     ),
-    _switch("--full", help="Print every instruction, and fold no debug changes."),
+    _switch("--full", help="Print every instruction, and fold nothing."),
     _switch("--stat", help="Print a row for each changed function in place of the hunks."),
     click.option(
         "--function",
@@ -99,6 +99,7 @@ SHOWING = [
         multiple=True,
         help="Show only the hunks of these functions. May be repeated.",
     ),
+    _switch("--comment", help="With --raw-id: say what the ids of each changed line are."),
     _switch("--with-id-map", help="Also print which old id is which new id."),
     click.option(
         "--color/--no-color", default=None, help="[default: at a terminal, unless NO_COLOR is set]"

@@ -33,7 +33,7 @@ def command(file: str, **values: Any) -> None:
 
 def _lines(document: Document, settings: Settings) -> Iterator[str]:
     options = settings.options
-    for text, module in document.parts:
+    for text, module, _ in document.parts:
         yield from _as_comments(text)
         yield from disassemble(
             module,

@@ -4,8 +4,9 @@ A cause never lowers a verdict or a count. It lets a view fold the row, and tria
 a file's edits. So `2.0` turned `3.0` is one edit, whether or not the module had a `3.0` already.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from spvdiff.compare.rows import Row
 from spvdiff.spirv.annotations import NAMES, used_ids
@@ -13,28 +14,50 @@ from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.sections import matters_only_where_used
 
+if TYPE_CHECKING:
+    from spvdiff.compare.members import CommonMembers
+
 
 class Cause(Enum):
     LINE_TABLE = auto()  # a line record, or what changed only because source lines moved
+    MEMBER_MOVE = auto()  # an index, a name or an offset that moved with its member
+    CONTINUATION = auto()  # a later piece of embedded source, which is shown with the first
     DEPENDENCY = auto()  # a type, constant or name that comes or goes with what needs it
 
 
-def find_causes(changed: Sequence[Row], debug: Container[Row]) -> dict[Row, Cause]:
-    causes = dict.fromkeys(_line_table(changed, debug), Cause.LINE_TABLE)
+def find_causes(
+    changed: Sequence[Row],
+    debug: Container[Row],
+    members: "CommonMembers | None",
+    continuations: Iterable[Row],
+) -> dict[Row, Cause]:
+    causes = dict.fromkeys(continuations, Cause.CONTINUATION)
+    causes |= {r: Cause.LINE_TABLE for r in changed if r in debug and _is_position_change(r)}
+    for row in changed if members else ():
+        if members and row.old and row.new and members.only_follows(row.old, row.new):
+            causes[row] = Cause.MEMBER_MOVE
+    causes |= _their_constants(changed, debug, causes)
     rest = [row for row in changed if row not in causes] if causes else changed
     return causes | dict.fromkeys(_dependencies(rest), Cause.DEPENDENCY)
 
 
-def _line_table(changed: Sequence[Row], debug: Container[Row]) -> set[Row]:
-    candidates = [row for row in changed if row in debug]
-    found = {row for row in candidates if _is_position_change(row)}
-    if found:  # debug information keeps its line numbers in constants
-        shown = {id_ for row in changed if row not in found for i in row.sides for id_ in i.ids}
-        found.update(
-            row
-            for row in candidates
-            if all(i.form.name == "OpConstant" and i.result not in shown for i in row.sides)
-        )
+def _their_constants(
+    changed: Sequence[Row], debug: Container[Row], causes: dict[Row, Cause]
+) -> dict[Row, Cause]:
+    """Line numbers and members' indexes are constants, which come and go with them."""
+    if not causes:
+        return {}
+    shown = {id_ for row in changed if row not in causes for i in row.sides for id_ in i.ids}
+    moved = (row for row, cause in causes.items() if cause is Cause.MEMBER_MOVE)
+    indexes = {id_ for row in moved for i in row.sides for id_ in i.ids}
+    has_lines = Cause.LINE_TABLE in causes.values()
+    found = {}
+    for row in changed:
+        if all(i.form.name == "OpConstant" and i.result not in shown for i in row.sides):
+            if has_lines and row in debug:
+                found[row] = Cause.LINE_TABLE
+            elif len(row.sides) == 1 and row.sides[0].result in indexes:
+                found[row] = Cause.MEMBER_MOVE
     return found
 
 

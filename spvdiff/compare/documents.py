@@ -61,13 +61,16 @@ def compare_documents(
     *,
     ignore_debug: bool = False,
 ) -> DocumentDiff:
+    if old.as_source and new.as_source:
+        old, new = old.as_source, new.as_source
     absent = Part((), Module(Header(), []))
     are_several = max(len(old.parts), len(new.parts)) > 1
     parts = []
-    for i, j, ids in correspondences:
+    for proposed in correspondences:
+        i, j = proposed.old, proposed.new
         before, after = absent if i is None else old.parts[i], absent if j is None else new.parts[j]
         modules = compare_modules(
-            before.module, after.module, ids, budget, ignore_debug=ignore_debug
+            before.module, after.module, proposed, budget, ignore_debug=ignore_debug
         )
         label = _label(i, j, before if j is None else after) if are_several else None
         parts.append(PartDiff(i, j, label, TextDiff(before.text, after.text), modules))
@@ -79,4 +82,5 @@ def _label(old_index: int | None, new_index: int | None, part: Part) -> str:
     entries = [f"{entry.model} {entry.name}" for entry in part.module.entry_points]
     entries[_ENTRY_POINTS_NAMED:] = ["..."] * (len(entries) > _ENTRY_POINTS_NAMED)
     label = f"old module {(old_index or 0) + 1}" if new_index is None else f"module {new_index + 1}"
-    return one_line(f"{label} ({', '.join(entries)})") if entries else label
+    label = part.name or label
+    return one_line(f"{label} ({', '.join(entries)})" if entries else label)

@@ -19,7 +19,10 @@ _MOST_LAYOUTS = 4  # places that are tried for a function among its helpers, bes
 
 
 class FunctionComparer:
-    def __init__(self, space: CommonSpace, sequences: SequenceComparer) -> None:
+    def __init__(
+        self, space: CommonSpace, sequences: SequenceComparer, misplaced: set[Instruction]
+    ) -> None:
+        self._misplaced = misplaced
         self._sequences = sequences
         self._space = space
         self._shared = {id_: id_ for id_ in space.matched}
@@ -34,7 +37,7 @@ class FunctionComparer:
         for before, after in pairs:
             rows[before] = self._alone(before, after)
             helpers = extracted.get(before) or inlined.get(after)
-            if helpers:
+            if helpers and not self._misplaced:
                 apart = size(rows[before]) + sum(len(f.instructions) for f in helpers)
                 together = self._with_helpers(before, after, helpers, before in extracted)
                 if size(together) < apart:
@@ -45,6 +48,10 @@ class FunctionComparer:
     def _alone(self, before: Function, after: Function) -> list[Row]:
         """Any order of the blocks is true, so take the one that gives the fewest lines."""
         keys = self._space.keys
+        if self._misplaced and not self._misplaced.isdisjoint(
+            before.instructions + after.instructions
+        ):
+            return self._as_written(before, after)
         if len(before.instructions) == len(after.instructions) and keys(
             before.instructions
         ) == keys(after.instructions):
@@ -55,6 +62,17 @@ class FunctionComparer:
             structured = (f.in_order(structured_order(f)) for f in (before, after))
             return min(self._rows(*structured), rows, key=size)
         return rows
+
+    def _as_written(self, before: Function, after: Function) -> list[Row]:
+        """With a layout rule broken, the order of blocks or of cases is part of the change."""
+        rows = self._rows(before.instructions, after.instructions)
+        return [
+            row._replace(same=False) if row.same and self._is_reordered_switch(row) else row
+            for row in rows
+        ]
+
+    def _is_reordered_switch(self, row: Row) -> bool:
+        return row.sides[0].form.name == "OpSwitch" and not self._misplaced.isdisjoint(row.sides)
 
     def _with_helpers(
         self, before: Function, after: Function, helpers: list[Function], are_new: bool

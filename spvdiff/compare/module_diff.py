@@ -1,12 +1,20 @@
 """The comparison of two modules, as data. Every view and the triage are projections of it."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
+from spvdiff.align.correspondence import Correspondence, MemberMaps
 from spvdiff.align.sequences import Budget
 from spvdiff.compare.causes import Cause, find_causes
-from spvdiff.compare.moves import find_moves, moved_past_debug_only
+from spvdiff.compare.misplaced import BrokenRule, broken_rules
+from spvdiff.compare.moves import (
+    FunctionMove,
+    Moves,
+    find_moves,
+    moved_past_debug_only,
+    moves_between_functions,
+)
 from spvdiff.compare.rows import Row
+from spvdiff.compare.sources import JoinedSource, joined_sources
 from spvdiff.compare.space import CommonSpace
 from spvdiff.compare.units import module_rows
 from spvdiff.results.verdict import Verdict
@@ -22,8 +30,9 @@ class ModuleDiff:
         self,
         space: CommonSpace,
         rows: list[Row],
-        moved: set[Instruction],
+        moves: Moves,
         debug: set[Row],
+        broken_rules: list[BrokenRule],
         *,
         is_identical: bool,
     ) -> None:
@@ -31,45 +40,88 @@ class ModuleDiff:
         self.old, self.new = space.old, space.new
         self.rows = rows
         self.changed = [row for row in rows if not row.same]
-        self.moved = moved  # of both sides
+        self.moves = moves
+        self.moved = {*moves, *moves.values()}
         self.debug = debug  # the changed rows that concern only debug information
+        self.broken_rules = broken_rules  # of layout, that only one side breaks
         self.is_identical = is_identical  # in ids and order too
 
     @cached_property
     def causes(self) -> dict[Row, Cause]:
-        return find_causes(self.changed, self.debug)
+        continuations = (row for source in self.joined_sources.values() for row in source.rest)
+        causes = find_causes(self.changed, self.debug, self.space.members, continuations)
+        misplaced = {i for broken in self.broken_rules for i in broken.instructions}
+        return {row: cause for row, cause in causes.items() if misplaced.isdisjoint(row.sides)}
+
+    @cached_property
+    def joined_sources(self) -> dict[Row, JoinedSource]:
+        found = joined_sources(self.old, self.new, self.changed) if self.debug else ()
+        return {source.first: source for source in found}
+
+    @cached_property
+    def moves_between_functions(self) -> list[FunctionMove]:
+        return moves_between_functions(self.space, self.rows, self.moves)
 
     @cached_property
     def verdict(self) -> Verdict:
         """At most `code`: whether the interface differs too is for `spvdiff.interface` to say."""
         has_new_schema = both_state_differently(self.old.header.schema, self.new.header.schema)
-        if has_new_schema or not self.debug.issuperset(self.changed):
+        if has_new_schema or self.broken_rules or not self.debug.issuperset(self.changed):
             return Verdict.CODE
         if self.changed:
             return Verdict.DEBUG
         return Verdict.IDENTICAL if self.is_identical else Verdict.EQUIVALENT
 
-    def is_source_change(self, row: Row) -> bool:
-        """Whether it is a change to embedded source, which reads best as a diff of its lines."""
+    def source_change(self, row: Row) -> tuple[Instruction, Instruction] | None:
+        """For a change to embedded source, which reads best as a diff of its lines: all of it."""
         old, new, _ = row
-        return bool(old and new and max(old.form.height, new.form.height) > 1 and row in self.debug)
+        if row in self.joined_sources:
+            return self.joined_sources[row].joined
+        is_source = old and new and max(old.form.height, new.form.height) > 1 and row in self.debug
+        return (old, new) if old and new and is_source else None
 
     def caused_by(self, *causes: Cause) -> set[Row]:
         return {row for row, cause in self.causes.items() if cause in causes}
 
 
 def compare_modules(
-    old: Module, new: Module, new_to_old: Mapping[int, int], budget: Budget, *, ignore_debug: bool
+    old: Module, new: Module, proposed: Correspondence, budget: Budget, *, ignore_debug: bool
 ) -> ModuleDiff:
     """With `ignore_debug`, changed debug information has no rows."""
-    space = CommonSpace(old, new, new_to_old)
-    rows, crossed = module_rows(space, budget)
+
+    def under(members: MemberMaps) -> ModuleDiff:
+        space = CommonSpace(old, new, proposed.new_to_old, members)
+        return _compare(space, budget, _are_identical(old, new), ignore_debug)
+
+    diff = under(proposed.members)
+    members = diff.space.members
+    if members and members.renumbered and not any(map(_is_struct, diff.changed)):
+        # Members that only traded names are a change of debug information, if nothing else differs.
+        by_index = under({})
+        return by_index if by_index.verdict <= Verdict.DEBUG else diff
+    return diff
+
+
+def _is_struct(row: Row) -> bool:
+    return row.sides[0].form.name == "OpTypeStruct"
+
+
+def _compare(
+    space: CommonSpace, budget: Budget, is_identical: bool, ignore_debug: bool
+) -> ModuleDiff:
+    broken = [] if is_identical else broken_rules(space)
+    misplaced = {instruction for rule in broken for instruction in rule.instructions}
+    rows, crossed = module_rows(space, budget, misplaced)
     changed = [row for row in rows if not row.same]
     moves = find_moves(changed, space)
     # Changing places with nothing but debug instructions leaves the code as it was.
     shuffled = (crossed | moved_past_debug_only(moves, space)) & moves.keys()
+    shuffled -= {old for old, new in moves.items() if old in misplaced or new in misplaced}
     debug = debug_instructions(space.old) | debug_instructions(space.new) if changed else set()
     debug |= shuffled | {moves[i] for i in shuffled}
+    debug -= misplaced | {
+        i for pair in moves.items() if not misplaced.isdisjoint(pair) for i in pair
+    }
     debug_rows = {row for row in changed if debug.issuperset(row.sides)} if debug else set()
     if ignore_debug and debug_rows:
         rows = [
@@ -77,8 +129,7 @@ def compare_modules(
             for row in rows
             if row.same or row not in debug_rows or row.old in shuffled
         ]
-    moved = {*moves, *moves.values()}
-    return ModuleDiff(space, rows, moved, debug_rows, is_identical=_are_identical(old, new))
+    return ModuleDiff(space, rows, moves, debug_rows, broken, is_identical=is_identical)
 
 
 def both_state_differently(old: object, new: object) -> bool:

@@ -1,6 +1,8 @@
 """Finding the instructions that are removed in one place and added, unchanged, in another."""
 
-from spvdiff.align.by_key import pair_in_order
+from typing import NamedTuple
+
+from spvdiff.align.by_key import bucket, pair_in_order
 from spvdiff.compare.rows import Row
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
@@ -18,6 +20,27 @@ def find_moves(changed: list[Row], space: CommonSpace) -> Moves:
     new = [i for i in new if i.result in results]
     keyed = (zip(space.keys(side), side, strict=True) for side in (new, old))
     return {before: after for after, before in pair_in_order(*keyed)}
+
+
+class FunctionMove(NamedTuple):
+    """Code that was in one function and is now in another, changed or not."""
+
+    source: int
+    target: int
+    instructions: list[tuple[Instruction, Instruction]]
+
+
+def moves_between_functions(
+    space: CommonSpace, rows: list[Row], moves: Moves
+) -> list[FunctionMove]:
+    old, new = space.old.functions, space.new.functions
+    if not moves and {f.id for f in old} == {f.id for f in new}:
+        return []
+    homes = {i: f.id for f in old + new for i in f.instructions if not i.form.is_debug}
+    pairs = [*((a, b) for a, b, same in rows if a and b and (same or a.result)), *moves.items()]
+    crossing = ((homes.get(a, 0), homes.get(b, 0), (a, b)) for a, b in pairs if a.ids)
+    found = bucket(((a, b), pair) for a, b, pair in crossing if a and b and a != b)
+    return [FunctionMove(*ends, moved) for ends, moved in found.items() if len(moved) > 1]
 
 
 def moved_past_debug_only(moves: Moves, space: CommonSpace) -> set[Instruction]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from spvdiff.align.sequences import differences
+from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
 
 RESULT, OPCODE, FIRST_OPERAND = range(3)  # an instruction's fields; the type is an operand
@@ -15,9 +16,16 @@ class OperandDiff(NamedTuple):
     differing: list[tuple[range, range]]  # fields of each; one range of a pair may be empty
 
 
-def compare_operands(old: Instruction, new: Instruction) -> OperandDiff:
+def compare_operands(space: CommonSpace, old: Instruction, new: Instruction) -> OperandDiff:
+    """An index that means another member differs, even if it reads the same."""
+    steps = space.members.renumbered_steps(new) if space.members else []
     new = in_old_order(old, new)
-    return OperandDiff(old, new, differences(_fields(old), _fields(new)))
+    before, after = _fields(old), _fields(new)
+    for step in steps:
+        at = FIRST_OPERAND + step.at
+        if before[at : at + 1] == [after[at]]:
+            after[at] = step
+    return OperandDiff(old, new, differences(before, after))
 
 
 def in_old_order(old: Instruction, new: Instruction) -> Instruction:

@@ -6,23 +6,24 @@ and an added unit follows the one it follows in the new module.
 """
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from spvdiff.align.by_key import pair_in_order
 from spvdiff.align.sequences import Budget, common_runs
 from spvdiff.compare.functions import FunctionComparer
 from spvdiff.compare.rows import Row, SequenceComparer
 from spvdiff.compare.space import CommonSpace
-from spvdiff.spirv.annotations import decode, target_of
+from spvdiff.spirv.annotations import decode, is_about_member, target_of
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.sections import FUNCTIONS, RANKS, continues, has_free_order, section_of
 
 # How many literals say what an instruction is about, where its later operands may change.
-_SUBJECT_LITERALS = {"OpMemberName": 1, "OpGroupMemberDecorate": 1, "OpEntryPoint": 2}
+_SUBJECT_LITERALS = {"OpGroupMemberDecorate": 1, "OpEntryPoint": 2}
 
 
 class _Unit:
-    __slots__ = ("function", "instructions", "is_same", "main", "partner", "rank")
+    __slots__ = ("function", "instructions", "is_misplaced", "is_same", "main", "partner", "rank")
 
     def __init__(self, main: Instruction, before: list[Instruction], rank: int) -> None:
         self.main = main
@@ -30,15 +31,23 @@ class _Unit:
         self.rank = rank
         self.function: Function | None = None
         self.partner: _Unit | None = None
+        self.is_misplaced = False
         self.is_same = False  # as its partner, going by the main instruction
 
 
-def module_rows(space: CommonSpace, budget: Budget) -> tuple[list[Row], set[Instruction]]:
-    """The rows, and the old instructions that are the same but fall under another line record."""
-    old, new = _units(space.old), _units(space.new)
-    _pair_units(old, new, space)
+def module_rows(
+    space: CommonSpace, budget: Budget, misplaced: set[Instruction]
+) -> tuple[list[Row], set[Instruction]]:
+    """The rows, and the old instructions that are the same but fall under another line record.
+
+    A misplaced instruction is removed where it was and added where it is.
+    """
+    old, new = _units(space.old, misplaced), _units(space.new, misplaced)
+    _pair_units(
+        [u for u in old if not u.is_misplaced], [u for u in new if not u.is_misplaced], space
+    )
     sequences = SequenceComparer(space, budget)
-    bodies = FunctionComparer(space, sequences).compare(
+    bodies = FunctionComparer(space, sequences, misplaced).compare(
         [
             (u.function, u.partner.function)
             for u in old
@@ -60,7 +69,7 @@ def module_rows(space: CommonSpace, budget: Budget) -> tuple[list[Row], set[Inst
     return rows, {u.main for u in crossed if u.is_same}
 
 
-def _units(module: Module) -> list[_Unit]:
+def _units(module: Module, misplaced: set[Instruction]) -> list[_Unit]:
     units: list[_Unit] = []
     lines: list[Instruction] = []
     floor = 0  # instructions after a function stay among the functions
@@ -79,11 +88,20 @@ def _units(module: Module) -> list[_Unit]:
             lines = []
     if lines:
         units.append(_Unit(lines[-1], lines[:-1], max(floor, RANKS[section_of(lines[-1].form)])))
+    for unit in units if misplaced else ():
+        unit.is_misplaced = not misplaced.isdisjoint(
+            [unit.main] if unit.function else unit.instructions
+        )
     return units
 
 
 def _pair_units(old: list[_Unit], new: list[_Unit], space: CommonSpace) -> None:
-    _pair_by([u for u in old if u.function], [u for u in new if u.function], _subject)
+    modules = dict.fromkeys(old, space.old) | dict.fromkeys(new, space.new)
+
+    def subject(unit: _Unit) -> Hashable:
+        return _subject(unit, partial(space.member_number, modules[unit]))
+
+    _pair_by([u for u in old if u.function], [u for u in new if u.function], subject)
     old, new = ([u for u in side if not u.function] for side in (old, new))
     fixed = [[u for u in side if not has_free_order(u.main.form)] for side in (old, new)]
     for i, j, length in common_runs(*(space.keys(u.main for u in side) for side in fixed)):
@@ -96,7 +114,7 @@ def _pair_units(old: list[_Unit], new: list[_Unit], space: CommonSpace) -> None:
     _pair_by(old, new, keys.__getitem__)
     for unit in old:
         unit.is_same = unit.partner is not None
-    _pair_by(old, new, _subject)
+    _pair_by(old, new, subject)
     _pair_by(old, new, lambda u: u.main.ids[:1] if u.main.form.name == "OpEntryPoint" else u)
 
 
@@ -106,15 +124,17 @@ def _pair_by(old: list[_Unit], new: list[_Unit], key: Callable[[_Unit], Hashable
         before.partner, after.partner = after, before
 
 
-def _subject(unit: _Unit) -> Hashable:
+def _subject(unit: _Unit, member_number: Callable[[int, int], int]) -> Hashable:
     """What an instruction is about: two with one subject are shown as a change."""
     form, ids = unit.main.form, unit.main.ids
     if form.has_result:
         return unit.main.result
     if form.name in ("OpCapability", "OpExtension"):
         return unit
-    if decoration := ids and decode(unit.main):
-        return form.name, target_of(unit.main), decoration.name
+    if ids and ((decoration := decode(unit.main)) or is_about_member(form)):
+        about = target_of(unit.main)
+        member = None if isinstance(about, int) else member_number(*about)
+        return form.name, ids[0], member, decoration and decoration.name
     count = _SUBJECT_LITERALS.get(form.name, 0)
     target = () if form.name in ("OpSource", "OpEntryPoint") else ids[:1]
     return form.name, target, *unit.main.literals[:count]
@@ -152,11 +172,14 @@ def _merged(old: list[_Unit], new: list[_Unit]) -> list[tuple[_Unit | None, _Uni
         for rank in {unit.rank for unit in new}
     }
     added: dict[int, list[_Unit]] = {}
+    latest = -1
     for unit in new:
-        if unit.partner and unit.partner.rank == unit.rank:
-            follows[unit.rank] = places[unit.partner]
-        elif not unit.partner:
-            added.setdefault(follows[unit.rank], []).append(unit)
+        if unit.partner:
+            latest = places[unit.partner]
+            if unit.partner.rank == unit.rank:
+                follows[unit.rank] = latest
+        else:
+            added.setdefault(latest if unit.is_misplaced else follows[unit.rank], []).append(unit)
     merged: list[tuple[_Unit | None, _Unit | None]] = []
     waiting = added.get(-1, [])
     for n, unit in enumerate(old):

@@ -20,7 +20,7 @@ def find_changes(diff: DocumentDiff) -> tuple[InterfaceChange, ...]:
         if _may_differ(part.modules):
             from spvdiff.interface.changes import interface_changes
 
-            changes = interface_changes(part.modules.old, part.modules.new)
+            changes = interface_changes(part.modules.space)
             found += (replace(c, message=one_line(c.message), module=part.label) for c in changes)
     return tuple(found)
 

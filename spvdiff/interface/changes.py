@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable, Iterator
 
+from spvdiff.align.correspondence import MemberMaps
+from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.entry_points import EntryPoints, titles
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.pairing import pair_items
@@ -16,9 +18,13 @@ from spvdiff.results.diff import InterfaceChange
 from spvdiff.spirv.module import Module
 
 
-def interface_changes(old: Module, new: Module) -> list[InterfaceChange]:
-    """The two modules share one id space."""
-    changes = _changes(old, new) if old.instructions and new.instructions else _whole(old, new)
+def interface_changes(space: CommonSpace) -> list[InterfaceChange]:
+    old, new = space.old, space.new
+    changes = (
+        _changes(old, new, space.member_maps)
+        if old.instructions and new.instructions
+        else _whole(old, new)
+    )
     return [InterfaceChange(kind=kind, message=message) for kind, message in changes]
 
 
@@ -29,10 +35,10 @@ def _whole(old: Module, new: Module) -> Iterator[Change]:
         yield "module", f"{what}, with {titles(entries, len(entries))}" if entries else what
 
 
-def _changes(before: Module, after: Module) -> Iterator[Change]:
+def _changes(before: Module, after: Module, member_maps: MemberMaps) -> Iterator[Change]:
     shape_numbers: dict[Hashable, int] = {}
     old, new = ModuleInterface(before, shape_numbers), ModuleInterface(after, shape_numbers)
-    reporter = ChangeReporter(old, new)
+    reporter = ChangeReporter(old, new, member_maps)
     # First, because types and workgroup sizes are compared in terms of these.
     constants = _constant_changes(old, new, reporter)
     yield from requirement_changes(old, new)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from spvdiff.align.by_key import Pairing
 from spvdiff.interface import wording
 from spvdiff.interface.module import Item, ModuleInterface, Trait, Traits
-from spvdiff.interface.pairing import Pairing, pair_items
+from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.reporter import Change, ChangeReporter
 from spvdiff.interface.stages import Stages
 from spvdiff.interface.usage import users

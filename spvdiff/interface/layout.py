@@ -8,10 +8,11 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import qualifiers, wording
 from spvdiff.interface.members import located_members, members, unwrap
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.interface.pairing import pair_members, shift
+from spvdiff.interface.pairing import pair_member_items, shift
 from spvdiff.spirv.glsl import NAME_WIDTH, brief
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT
@@ -41,7 +42,8 @@ _Steps = Iterator["LayoutChange | _Steps"]
 
 
 class LayoutComparison:
-    def __init__(self, old: ModuleInterface, new: ModuleInterface) -> None:
+    def __init__(self, old: ModuleInterface, new: ModuleInterface, member_maps: MemberMaps) -> None:
+        self._member_maps = member_maps
         self._old, self._new = old, new
         self._reported: dict[
             Hashable, str
@@ -155,7 +157,8 @@ class LayoutComparison:
         yield from (LayoutChange(visit.path, phrase) for phrase in wording.trait_changes(*traits))
         structs = {m for m in before if old.types.members(old.types.peel(m.type, _LAYERS)[1])}
         structs |= {m for m in after if new.types.members(new.types.peel(m.type, _LAYERS)[1])}
-        pairs = pair_members(before, after, structs.__contains__)
+        known = self._member_maps.get(visit.old) if visit.old == visit.new else None
+        pairs = pair_member_items(before, after, structs, known)
         for member in pairs.old:
             yield LayoutChange(_path(visit, member), f"removed{wording.particulars(old, member)}")
         moves = _moves(after, pairs.old_of)

@@ -44,6 +44,10 @@ class Item:
         return self.kind, *((name, value.key) for name, value in self.place.items())
 
     @property
+    def likenesses(self) -> tuple[Hashable, Hashable]:
+        return (self.noun, self.shape), self.kind
+
+    @property
     def signature(self) -> Hashable:
         """All that the application sees of it."""
         traits = frozenset((name, value.key) for name, value in self.traits.items())

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from spvdiff.align.by_key import Pairing
+from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import wording
 from spvdiff.interface.layout import LayoutComparison
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.interface.pairing import Pairing
 
 Change = tuple[str, str]  # its kind and its message
 
@@ -14,9 +15,9 @@ _DIGITS = 10  # of a word
 
 
 class ChangeReporter:
-    def __init__(self, old: ModuleInterface, new: ModuleInterface) -> None:
+    def __init__(self, old: ModuleInterface, new: ModuleInterface, member_maps: MemberMaps) -> None:
         self._old, self._new = old, new
-        self._layouts = LayoutComparison(old, new)
+        self._layouts = LayoutComparison(old, new, member_maps)
         self._known: dict[tuple[Item, Item], list[Change]] = {}  # entry points share items
 
     def report(self, pairs: Pairing[Item]) -> Iterator[Change]:

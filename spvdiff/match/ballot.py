@@ -56,7 +56,9 @@ class Ballot:
         weights = {
             (old, new): votes + self._affinity(old, new)
             for (old, new), votes in self.votes.items()
-            if matching.to_new.get(old) != new and may_change(old, new) and not self._is_pinned(old, new)
+            if matching.to_new.get(old) != new
+            and may_change(old, new)
+            and not self._is_pinned(old, new)
         }
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
         # An id that loses its partner may find another: then less is lost.

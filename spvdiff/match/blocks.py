@@ -7,7 +7,7 @@ A pair of blocks is sure if they start alike and no edge says otherwise. The res
 are scored by their incoming edges, dominators, successors and instructions.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import product
 
@@ -16,17 +16,16 @@ from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide
 from spvdiff.match.similarity import similarity
-from spvdiff.match.tokens import plain_tokens
 from spvdiff.spirv.cfg import Exits, control_flow, immediate_dominators
 from spvdiff.spirv.instruction import Instruction, Literal
 
 # The parts of a score.
-EDGE_WEIGHT = 1.0  # the same case value, arm, merge or continue edge leads to both
-PREDECESSOR_WEIGHT = 0.5
-DOMINATOR_WEIGHT = 0.2
-SUCCESSOR_WEIGHT = 0.15
-START_WEIGHT = 0.8  # their first paired results are partners
-INSTRUCTION_WEIGHT = 0.5
+_EDGE_WEIGHT = 1.0  # the same case value, arm, merge or continue edge leads to both
+_PREDECESSOR_WEIGHT = 0.5
+_DOMINATOR_WEIGHT = 0.2
+_SUCCESSOR_WEIGHT = 0.15
+_START_WEIGHT = 0.8  # their first paired results are partners
+_INSTRUCTION_WEIGHT = 0.5
 _LEAST_SCORE = 0.55
 _ALL_PAIRS_UP_TO = 400
 _MOST_RIVALS = 8  # blocks that share an edge or a start, for that to put them on the shortlist
@@ -38,7 +37,7 @@ _Edge = tuple[Hashable, int]  # a role such as "true" or a case value, and what 
 class _BlockGraph:
     """One side's blocks. Ids are told as old ids; an unmatched one as None."""
 
-    def __init__(self, side: FunctionSide, as_old: Mapping[int, int]) -> None:
+    def __init__(self, side: FunctionSide, as_old: Callable[[int], int | None]) -> None:
         self._side = side
         self._as_old = as_old
         self.code = {
@@ -52,20 +51,22 @@ class _BlockGraph:
 
     def incoming(self, label: int) -> set[_Edge]:
         """The edges that hang on something paired."""
-        known = ((role, self._as_old.get(id_)) for role, id_ in self.edges[label])
+        known = ((role, self._as_old(id_)) for role, id_ in self.edges[label])
         return {(role, id_) for role, id_ in known if id_}
 
     def start(self, label: int) -> int | None:
-        return next(filter(None, (self._as_old.get(i.result) for i in self.code[label])), None)
+        return next(filter(None, (self._as_old(i.result) for i in self.code[label])), None)
 
     def tokens(self, label: int) -> list[int]:
-        return plain_tokens(self.code[label], self._as_old)
+        return [
+            hash((i.form.hash, *[self._as_old(u) or 0 for u in i.ids])) for i in self.code[label]
+        ]
 
     def dominator(self, label: int) -> int | None:
-        return self._as_old.get(self._dominators.get(label, -1))
+        return self._as_old(self._dominators.get(label, -1))
 
     def successors(self, label: int) -> set[int]:
-        return set(filter(None, map(self._as_old.get, self._graph[label].successors)))
+        return set(filter(None, map(self._as_old, self._graph[label].successors)))
 
     @cached_property
     def _graph(self) -> dict[int, Exits]:
@@ -99,19 +100,13 @@ def _labelled_edges(label: int, last: list[Instruction]) -> Iterator[tuple[int, 
             yield from ((target, (role, anchor)) for anchor in anchors)
 
 
-class _Identity(dict[int, int]):
-    """The old ids that have a partner, each as itself."""
-
-    def __init__(self, to_new: Mapping[int, int]) -> None:
-        self._to_new = to_new
-
-    def get(self, key: int, default: int | None = None) -> int | None:  # type: ignore[override]
-        return key if key in self._to_new else default
-
-
 def pair_blocks(matching: Matching, before: FunctionSide, after: FunctionSide) -> None:
     """Pairs that are made here are pinned."""
-    old, new = _BlockGraph(before, _Identity(matching.to_new)), _BlockGraph(after, matching.to_old)
+
+    def paired(id_: int) -> int | None:
+        return id_ if id_ in matching.to_new else None
+
+    old, new = _BlockGraph(before, paired), _BlockGraph(after, matching.to_old.get)
     old_doubtful, new_doubtful = _in_doubt(matching, old, new)
     if not old_doubtful or not new_doubtful:
         return
@@ -174,10 +169,11 @@ def _score(old: _BlockGraph, a: int, new: _BlockGraph, b: int) -> float:
     numbers = {token: n for n, token in enumerate(before + after)}
     start, dominator = old.start(a), old.dominator(a)
     return (
-        EDGE_WEIGHT * bool(roles - {"branch"})
-        + PREDECESSOR_WEIGHT * ("branch" in roles)
-        + DOMINATOR_WEIGHT * (dominator is not None and dominator == new.dominator(b))
-        + SUCCESSOR_WEIGHT * bool(old.successors(a) & new.successors(b))
-        + START_WEIGHT * (start is not None and start == new.start(b))
-        + INSTRUCTION_WEIGHT * similarity([numbers[t] for t in before], [numbers[t] for t in after])
+        _EDGE_WEIGHT * bool(roles - {"branch"})
+        + _PREDECESSOR_WEIGHT * ("branch" in roles)
+        + _DOMINATOR_WEIGHT * (dominator is not None and dominator == new.dominator(b))
+        + _SUCCESSOR_WEIGHT * bool(old.successors(a) & new.successors(b))
+        + _START_WEIGHT * (start is not None and start == new.start(b))
+        + _INSTRUCTION_WEIGHT
+        * similarity([numbers[t] for t in before], [numbers[t] for t in after])
     )

@@ -5,8 +5,6 @@ operands. After that, only what still differs under the map votes again, for as 
 gets shorter. A second, slower attempt is made only if the first is far from the lower bound.
 """
 
-from spvdiff.spirv.instruction import Instruction
-from spvdiff.match.blocks import pair_blocks
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -17,12 +15,14 @@ from spvdiff.align.sides import NEW, OLD
 from spvdiff.match import keys
 from spvdiff.match.aligned import pair_aligned
 from spvdiff.match.ballot import Ballot
+from spvdiff.match.blocks import pair_blocks
 from spvdiff.match.debug_instructions import debug_pairs
 from spvdiff.match.declarations import descend, pair_equal_definitions
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide, Labels, Residual, look_alikes, residual, vote
 from spvdiff.match.tokens import Tokens, plain_tokens
 from spvdiff.match.weighted_alignment import Code, align_by_context
+from spvdiff.spirv.instruction import Instruction
 
 _MOST_ROUNDS = 8
 _SOLID_RUN = 4

@@ -61,8 +61,8 @@ class _Graph:
         self._fixed = fixed
         self.colours = {id_: side.named[id_] for id_ in side.globals if id_ not in fixed}
         self.colours |= {f: outlines.fingerprint(f) for f in side.functions if f not in fixed}
-        undefined = side.module.ids - side.definitions.keys()
-        self.colours.update((id_, 1) for id_ in sorted(undefined) if id_ not in fixed)
+        unseen = side.module.ids - side.definitions.keys() - side.module.undefined.keys()
+        self.colours.update((id_, 1) for id_ in sorted(unseen) if id_ not in fixed)
         self._outlines = outlines
 
     @cached_property

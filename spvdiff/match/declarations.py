@@ -1,15 +1,15 @@
 """Pairing types, constants and variables by what they are, rather than by how code uses them."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 
-from spvdiff.align.by_key import pair_in_order
+from spvdiff.align.by_key import pair_in_order, pair_unique
 from spvdiff.match import keys
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
 from spvdiff.match.slots import corresponding_ids
-from spvdiff.spirv.debug import without_position
+from spvdiff.spirv.debug import embedded_sources, without_position
 from spvdiff.spirv.instruction import Instruction, identity
 from spvdiff.spirv.sections import is_type
 
@@ -19,6 +19,13 @@ _INTERFACE_KEYS = (
     keys.decorated_with("Location", "Component", "Index"),
     keys.decorated_with("SpecId"),
 )
+
+
+def pair_undefined_ids(matching: Matching) -> None:
+    old, new = matching.old.module.undefined, matching.new.module.undefined
+    for a, b in pair_in_order(*(zip(side.values(), side, strict=True) for side in (old, new))):
+        matching.pair(a, b)
+    matching.pinned.update(old)
 
 
 def pair_certain_globals(matching: Matching) -> None:
@@ -32,6 +39,35 @@ def pair_certain_globals(matching: Matching) -> None:
     for key in (_INTERFACE_KEYS[0], keys.name_and_storage, *_INTERFACE_KEYS[1:], keys.name):
         matching.pair_unique(*entities, key)
     descend(matching, list(matching.to_new))
+    _pair_debug_entities(matching)
+    _pair_source_pieces(matching)
+
+
+def _pair_source_pieces(matching: Matching) -> None:
+    sources = (embedded_sources(side.module) for side in (matching.old, matching.new))
+    for old, new in pair_unique(*([(source.file, source) for source in side] for side in sources)):
+        for ours, theirs in ((old.pieces, new.pieces), (old.links, new.links)):
+            for before, after in zip(ours, theirs, strict=False):
+                if before.result and after.result:
+                    matching.pair(before.result, after.result)
+                    matching.pinned.add(before.result)
+
+
+def _pair_debug_entities(matching: Matching) -> None:
+    """Debug information about a named thing stays with that name, whatever line it is on now."""
+    old, new = matching.old.debug_names, matching.new.debug_names
+
+    def with_scope(side: ModuleSide, id_: int) -> Hashable:
+        scopes = (side.debug_names.get(used) for used in side.globals[id_].ids)
+        return side.debug_names[id_], *filter(None, scopes)
+
+    for id_ in old:
+        if id_ in matching.to_new and old[id_] != new.get(matching.to_new[id_]):
+            matching.set_partner(id_, None)
+    matching.pair_unique(old, new, lambda side, id_: side.debug_names[id_], among_unmatched=False)
+    matching.pair_unique(old, new, with_scope, among_unmatched=False)
+    counts = Counter(old.values()) | Counter(new.values())
+    matching.pinned.update(id_ for id_ in old if id_ in matching.to_new and counts[old[id_]] == 1)
 
 
 def descend(matching: Matching, old_ids: Iterable[int]) -> None:

@@ -11,6 +11,7 @@ from spvdiff.match import keys
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
 from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
+from spvdiff.spirv.cfg import control_flow, immediate_dominators
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint
 
@@ -23,6 +24,7 @@ class Outlines:
         self._code: dict[int, list[Instruction]] = {}
         self._tokens: dict[int, Tokens] = {}
         self._fingerprints: dict[int, int] = {}
+        self._depths: dict[int, list[int]] = {}
 
     def code(self, id_: int) -> list[Instruction]:
         if id_ not in self._code:
@@ -42,6 +44,18 @@ class Outlines:
         if id_ not in self._fingerprints:
             self._fingerprints[id_] = hash(tuple(deeper_tokens(self.code(id_), self.tokens(id_))))
         return self._fingerprints[id_]
+
+    def dominator_depths(self, id_: int) -> list[int]:
+        """Each block's depth in the dominator tree, in structured order."""
+        if id_ not in self._depths:
+            function = self.side.functions[id_]
+            blocks = self.side.blocks(function)
+            dominators = immediate_dominators(control_flow(function)) if len(blocks) > 1 else {}
+            depths: dict[int, int] = {}
+            for label, _ in blocks:
+                depths[label] = depths.get(dominators.get(label, 0), 0) + 1
+            self._depths[id_] = list(depths.values())
+        return self._depths[id_]
 
     @cached_property
     def callees(self) -> dict[int, list[int]]:

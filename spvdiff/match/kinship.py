@@ -11,12 +11,20 @@ def are_related(old_side: ModuleSide, old_id: int, new_side: ModuleSide, new_id:
     """Whether a person could take the two for versions of one thing."""
     old, new = old_side.definitions.get(old_id), new_side.definitions.get(new_id)
     if not old or not new:
-        return old is new
+        # An id with no definition is paired by its name, unless an unknown opcode may define it.
+        is_known_by_name = (
+            old_id in old_side.module.undefined or new_id in new_side.module.undefined
+        )
+        return old is new and not is_known_by_name
     if old_id in old_side.values or new_id in new_side.values:
         return old_side.values.of(old_id) == new_side.values.of(new_id)
     if old.form.name == new.form.name and old.form.name not in _NEED_A_LOOK:
         return True
     if old.form.is_debug or new.form.is_debug:
+        # It may be renamed, but not to what another one is called.
+        was, now = old_side.debug_names.get(old_id), new_side.debug_names.get(new_id)
+        if was != now and (was in new_side.all_debug_names or now in old_side.all_debug_names):
+            return False
         return old.form.operation == new.form.operation
     family = _family(old_side, old)
     names = old_side.module.names.get(old_id), new_side.module.names.get(new_id)

@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 
+from spvdiff.align.correspondence import MemberMaps
 from spvdiff.align.sequences import Budget
 from spvdiff.base.options import Options
 from spvdiff.match.ballot import Ballot
 from spvdiff.match.bodies import Body
 from spvdiff.match.colour_refinement import break_ties
-from spvdiff.match.declarations import descend, pair_certain_globals, pair_remaining_globals
+from spvdiff.match.declarations import (
+    descend,
+    pair_certain_globals,
+    pair_remaining_globals,
+    pair_undefined_ids,
+)
 from spvdiff.match.extracted_functions import follow_moved_code
 from spvdiff.match.functions import Outlines, pair_certain_functions
 from spvdiff.match.matching import Matching
+from spvdiff.match.moved_code import pair_code_moved_between_functions
 from spvdiff.match.residual import FunctionSide, Labels
 from spvdiff.match.side import ModuleSide
 from spvdiff.match.similarity import pair_similar_functions
@@ -23,15 +30,33 @@ _MOST_SIMILARITY_ROUNDS = 3
 _MOST_ELECTIONS = 3
 
 
-def match_modules(old: Module, new: Module, options: Options, budget: Budget) -> dict[int, int]:
-    """A map from new ids to old ones."""
+def match_modules(
+    old: Module, new: Module, options: Options, budget: Budget
+) -> tuple[dict[int, int], MemberMaps]:
+    """A map from new ids to old ones, and one for the members of each edited struct."""
     ignored = {"DescriptorSet", "Binding"} if options.ignore_set_binding else set()
     ignored |= {"Location"} if options.ignore_location else set()
-    matching = Matching(
-        ModuleSide(old, frozenset(ignored)), ModuleSide(new, frozenset(ignored)), budget
-    )
-    _Matcher(matching).run()
-    return matching.to_old
+    sides = {module: ModuleSide(module, frozenset(ignored)) for module in (old, new)}
+
+    def run(*modules: Module) -> Matching:
+        before, after = (sides.get(m) or ModuleSide(m, frozenset(ignored)) for m in modules)
+        matching = Matching(before, after, budget)
+        _Matcher(matching).run()
+        return matching
+
+    # What must be equal in two structs for their members to be the same, place by place.
+    with_names = sides[old].has_member_names and sides[new].has_member_names
+    before, after = (sides[module].struct_keys(with_names=with_names) for module in (old, new))
+    common = set(before.values()) & set(after.values())
+    edited = [[id_ for id_, key in side.items() if key not in common] for side in (before, after)]
+    if not all(edited):
+        matching = run(old, new)
+        if all(after.get(matching.to_new.get(id_, 0), key) == key for id_, key in before.items()):
+            return matching.to_old, {}
+    from spvdiff.match.members import match_with_members
+
+    matching, members = match_with_members(old, new, edited, run)
+    return matching.to_old, members
 
 
 class _Matcher:
@@ -43,6 +68,7 @@ class _Matcher:
 
     def run(self) -> None:
         matching = self.matching
+        pair_undefined_ids(matching)
         pair_certain_globals(matching)
         pair_certain_functions(matching, *self.outlines)
         self._match_new_bodies()
@@ -63,6 +89,7 @@ class _Matcher:
         for matching.keeps_operations in (True, False):
             for body in self.bodies.values():
                 body.pair_leftovers()
+        pair_code_moved_between_functions(matching, self.outlines, self.bodies)
         for body in self.bodies.values():
             body.pair_debug_instructions()
 

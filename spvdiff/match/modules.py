@@ -1,13 +1,14 @@
-"""Pairing the modules of two files: by entry points, then by likeness."""
+"""Pairing the modules of two files: by name, then by content, entry points and likeness."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import count
 
-from spvdiff.align.by_key import pair_in_order
+from spvdiff.align.by_key import pair_in_order, pair_unique
 from spvdiff.align.sequences import Budget
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.assignment import assign
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Part
 
 _RELATED = 0.5  # the least likeness of two modules with no entry point in common
 _SHARED_ENTRY_POINT = 1.0
@@ -16,7 +17,7 @@ _NEIGHBOURS = 16  # places either way that a module is looked for, in a file wit
 
 
 def pair_modules(
-    old: Sequence[Module], new: Sequence[Module], budget: Budget
+    old: Sequence[Part], new: Sequence[Part], budget: Budget
 ) -> list[tuple[int | None, int | None]]:
     """Indexes in the old order, with each added module after the one it follows."""
     partners = {0: 0} if len(old) == len(new) == 1 else _partners(old, new, budget)
@@ -33,12 +34,18 @@ def pair_modules(
     return found
 
 
-def _partners(old: Sequence[Module], new: Sequence[Module], budget: Budget) -> dict[int, int]:
-    bags = [[Counter(i.form.hash for i in m.instructions) for m in side] for side in (old, new)]
-    entries = [[{e[:2] for e in m.entry_points} for m in side] for side in (old, new)]
-    # Modules with equal contents pair in order, wherever they stand.
-    keyed = ([(frozenset(bag.items()), n) for n, bag in enumerate(side)] for side in bags)
-    partners = dict(pair_in_order(*keyed))
+def _partners(old: Sequence[Part], new: Sequence[Part], budget: Budget) -> dict[int, int]:
+    bags = [
+        [Counter(i.form.hash for i in m.module.instructions) for m in side] for side in (old, new)
+    ]
+    entries = [[{e[:2] for e in m.module.entry_points} for m in side] for side in (old, new)]
+    partners = dict(pair_unique(*(zip(_names(side), count()) for side in (old, new))))
+    # Of the rest, modules with equal contents pair in order, wherever they stand.
+    keyed = (
+        [(frozenset(bag.items()), n) for n, bag in enumerate(side) if n not in taken]
+        for side, taken in zip(bags, (set(partners), set(partners.values())), strict=True)
+    )
+    partners |= pair_in_order(*keyed)
     old_rest = [i for i in range(len(old)) if i not in partners]
     new_rest = sorted(set(range(len(new))) - set(partners.values()))
     scores = {}
@@ -50,3 +57,9 @@ def _partners(old: Sequence[Module], new: Sequence[Module], budget: Budget) -> d
             if score >= _RELATED:
                 scores[i, j] = score + _SAME_PLACE * (i == j)
     return partners | dict(assign(scores, budget))
+
+
+def _names(parts: Sequence[Part]) -> list[str | None]:
+    """In a file that has a line of text above each module, that line serves as a name."""
+    has_headings = len(parts) > 1 and all(part.text for part in parts)
+    return [part.name or (part.text[-1] if has_headings else None) for part in parts]

@@ -177,7 +177,11 @@ def look_alikes(
         ]
         for i, j, length in align(levels, matching.budget):
             for a, b in zip(range(i, i + length), range(j, j + length), strict=True):
-                is_alike = len(old) == len(new) or plain[OLD][a] == plain[NEW][b] or _same_form_and_type(matching, old[a], new[b])
+                is_alike = (
+                    len(old) == len(new)
+                    or plain[OLD][a] == plain[NEW][b]
+                    or _same_form_and_type(matching, old[a], new[b])
+                )
                 if is_alike or _share_an_operand(matching, old[a], new[b]):
                     yield old[a], new[b]
 

@@ -1,7 +1,8 @@
 """What the matcher knows about one module on its own: fingerprints, annotations and kinds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
 from itertools import chain
 
 from spvdiff.match.values import Values
@@ -47,6 +48,36 @@ class ModuleSide:
         """The first parameter of one of an id's decorations."""
         found = None if name in self._ignored else self.module.annotations.decoration(id_, name)
         return found.operands[0] if found and found.operands else None
+
+    @cached_property
+    def debug_names(self) -> dict[int, tuple[str, str]]:
+        """For debug information about a named thing: its operation, and that name."""
+        found = {}
+        for id_, instruction in self.globals.items():
+            form = instruction.form
+            if form.is_debug and form.extended and form.extended.labels[:1] == ["Name"]:
+                name = self.globals.get(instruction.ids[2]) if len(instruction.ids) > 2 else None
+                if name and name.form.name == "OpString":
+                    found[id_] = form.operation, name.literals[0]
+        return found
+
+    @cached_property
+    def all_debug_names(self) -> set[tuple[str, str]]:
+        return set(self.debug_names.values())
+
+    @property
+    def has_member_names(self) -> bool:
+        return any(i.form.name == "OpMemberName" for i in self.module.globals)
+
+    def struct_keys(self, *, with_names: bool) -> dict[int, Hashable]:
+        """For each struct, a hash of its members' types, and their names if those count."""
+
+        def names(id_: int) -> frozenset[int]:
+            found = self.annotations.get(id_, ()) if with_names else ()
+            return frozenset(i.form.hash for i in found if i.form.name == "OpMemberName")
+
+        structs = (id_ for id_, i in self.globals.items() if i.form.name == "OpTypeStruct")
+        return {id_: (self.shape[id_], names(id_)) for id_ in structs}
 
     def blocks(self, function: Function) -> list[Block]:
         """In an order that does not depend on how they were written."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from spvdiff.align.by_key import bucket
 from spvdiff.align.sequences import common_runs, gaps
 from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.functions import Outlines
@@ -18,6 +19,7 @@ _LONGEST_COMPARED = 2_000  # beyond this, sequences are compared as bags
 # The parts of a score. Similarity adds up to 1; the rest is evidence on top.
 _TOKEN_WEIGHT, _OPCODE_WEIGHT, _GRAPH_WEIGHT = 0.55, 0.3, 0.15
 _CALL_SITE_BONUS, _CALLEE_BONUS, _PLACE_BONUS = 0.45, 0.1, 0.1
+_DOMINATOR_WEIGHT = 0.3  # taken off for other nesting, where rivals score within this of each other
 _LEAST_SCORE = 0.5  # the least score of a pair
 
 
@@ -61,6 +63,9 @@ def pair_similar_functions(
             )
             if score >= _LEAST_SCORE:
                 scores[pair] = score
+    for old_id, new_id in _contested(scores):
+        nesting = old.dominator_depths(old_id), new.dominator_depths(new_id)
+        scores[old_id, new_id] -= _DOMINATOR_WEIGHT * (1 - similarity(*nesting))
     for pair in assign(scores, matching.budget):
         matching.pair(*pair)
 
@@ -72,6 +77,16 @@ def similarity(old: Sequence[int], new: Sequence[int]) -> float:
 
         return Indel.normalized_similarity(old, new)
     return 2 * (Counter(old) & Counter(new)).total() / (len(old) + len(new))
+
+
+def _contested(scores: dict[IdPair, float]) -> list[IdPair]:
+    """The pairs that are among several best for one of their functions."""
+    found: dict[IdPair, None] = {}
+    for rivals in bucket((end, pair) for pair in scores for end in enumerate(pair)).values():
+        least = max(map(scores.__getitem__, rivals)) - _DOMINATOR_WEIGHT
+        best = [pair for pair in rivals if scores[pair] > least]
+        found |= dict.fromkeys(best if len(best) > 1 else ())
+    return list(found)
 
 
 def _profile(

@@ -20,7 +20,12 @@ def ids_stand_still(old: Module, new: Module) -> bool:
         if before.form.key != after.form.key:
             changed[before] = after
     before_keys, after_keys = ({i.form.key for i in side} for side in (changed, changed.values()))
-    return before_keys.isdisjoint(after_keys) and changed.keys().isdisjoint(old.globals)
+    is_inside_functions = changed.keys().isdisjoint(old.globals)
+    return (
+        before_keys.isdisjoint(after_keys)
+        and is_inside_functions
+        and old.undefined == new.undefined
+    )
 
 
 def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:

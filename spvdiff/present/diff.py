@@ -7,7 +7,7 @@ from spvdiff.compare.text import TextDiff
 from spvdiff.present.functions import function_changes
 from spvdiff.present.hunks import Place, Stretch
 from spvdiff.present.listing import Listing
-from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_notes
+from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_notes, module_notes
 from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
 from spvdiff.present.text import header_diff, text_diff_lines
@@ -19,7 +19,7 @@ def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
     for part in diff.parts:
         writer.add_part(part)
     writer.add_trailing_text(diff.trailing_text)
-    notes = [*comparison_notes(diff), *(() if options.full else fold_notes(diff))]
+    notes = [*comparison_notes(diff), *writer.notes, *(() if options.full else fold_notes(diff))]
     if options.functions and not writer.has_selected:
         notes.append(f"no function matches {' or '.join(options.functions)}")
     return Diff(
@@ -51,11 +51,16 @@ class _Writer:
         self._lines = (0, 0)
         self.hunks: list[Hunk] = []
         self.functions: list[FunctionChange] = []
+        self.notes: list[str] = []
         self.has_selected = False
 
     def add_part(self, part: PartDiff) -> None:
         options, diff = self._options, part.modules
         listing = Listing(diff, options)
+        if part.is_paired:
+            self.notes += (
+                f"{part.label}: {n}" if part.label else n for n in module_notes(diff, listing)
+            )
         hidden = set() if options.full else diff.caused_by(*FOLDED)
         selected = None
         if options.functions:

@@ -2,7 +2,9 @@
 
 from collections.abc import Container, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
+from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.base.text import escape_bytes, has_controls, one_line
 from spvdiff.compare.module_diff import ModuleDiff
@@ -22,6 +24,9 @@ from spvdiff.spirv.names import Names
 from spvdiff.spirv.sections import FUNCTIONS, section_of
 from spvdiff.spirv.spelling import tokens, with_raw_strings
 
+if TYPE_CHECKING:
+    from spvdiff.present.comments import Commenter
+
 
 class Listing:
     """The rows of one pair of modules as lines."""
@@ -39,6 +44,27 @@ class Listing:
         return Names() if self._options.raw_id else common_names(self._diff)
 
     @cached_property
+    def _commenters(self) -> "list[Commenter]":
+        """One for each side; none if comments are off."""
+        options, diff = self._options, self._diff
+        if options.raw_id and not options.comment:
+            return []
+        from spvdiff.present.comments import Commenter
+
+        friendly = common_names(diff) if options.raw_id else self.names
+        return [Commenter(diff.space, side, self.names, friendly) for side in (diff.old, diff.new)]
+
+    @cached_property
+    def _crossings(self) -> dict[Instruction, str]:
+        """What to say of an instruction that moved to another function."""
+        names = self.function_names
+        found: dict[Instruction, str] = {}
+        for source, target, pairs in self._diff.moves_between_functions:
+            for old, new in pairs:
+                found |= {old: f"moved to {names[target]}", new: f"moved from {names[source]}"}
+        return found
+
+    @cached_property
     def function_names(self) -> dict[int, str]:
         return function_names(self._diff)
 
@@ -54,9 +80,11 @@ class Listing:
         if windows := self._windows(hidden, opening):
             old = Position(self._diff.old, lines_before[0])
             new = Position(self._diff.new, lines_before[1])
+            joined = {} if self._options.full else self._diff.joined_sources
             done = 0
             for index in (n for window in windows for n in window if rows[n] not in hidden):
-                if index != done:
+                # Joined source has more lines than its row, so what follows is numbered afresh.
+                if index != done or (done and rows[done - 1] in joined):
                     yield stretch
                     pass_over(rows[done:index], old, new)
                     stretch = Stretch(old.lines, new.lines)
@@ -87,25 +115,35 @@ class Listing:
             return
         is_debug = row in self._diff.debug
         if old and new:
-            if not self._options.full and self._diff.is_source_change(row):
-                self._add_source(stretch, old, new, before)
+            if not self._options.full and (source := self._diff.source_change(row)):
+                self._add_source(stretch, *source, before)
                 return
-            _, new, differing = compare_operands(old, new)
+            _, new, differing = compare_operands(self._diff.space, old, new)
         lines = []
         if old:
             lines.append(line := self._line("-", old, old_at))
             line.old_number, line.debug = before[0] + 1, is_debug
             line.moved = old in self._diff.moved
+            line.comment = self._comment(old, OLD)
         if new:
             lines.append(line := self._line("+", new, new_at))
             line.new_number, line.debug = before[1] + 1, is_debug
             line.moved = row.new in self._diff.moved
+            line.comment = self._comment(row.new or new, NEW)
         if old and new:
             for side, line in enumerate(lines):
                 fields = [pair[side] for pair in differing]
                 line.highlights = field_slices(line._words, bool(line._result), fields)
                 line.paired = True
         stretch.add(lines, self._place(row, new_at if new else old_at, new_at.input_line))
+
+    def _comment(self, instruction: Instruction, side: int) -> str | None:
+        if not self._commenters:
+            return None
+        crossing = self._crossings.get(instruction) if instruction in self._diff.moved else None
+        return (
+            "; ".join(filter(None, (self._commenters[side].comment(instruction), crossing))) or None
+        )
 
     def _add_source(
         self, stretch: Stretch, old: Instruction, new: Instruction, before: tuple[int, int]

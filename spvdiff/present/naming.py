@@ -1,27 +1,66 @@
 """Names in the common space, given once so that a shifted suffix is never a change."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 
 from spvdiff.base.text import one_line
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.names import Names
 
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_]")
+
 
 def common_names(diff: ModuleDiff) -> Names:
-    """Friendly names, the old module's first.
+    """The names that assembly gave the ids, else friendly names; the old module's first.
 
-    A name that is derived from a definition would lie about one side if the definition changed, so
-    it tells both: `%_arr_float_uint_4_to_8`.
+    One name would lie about one side if the thing was renamed, or if the name is derived from a
+    definition that changed. So it tells both: `%sum_to_total`, `%_arr_float_uint_4_to_8`.
     """
-    names = _name_all(diff, {})
-    blends = {}
+    blends = dict(_renames(diff))
+    names = _name_all(diff, blends)
+    derived = {}
     for old, new, _ in diff.changed:
-        if old and new and old.result:
+        if (
+            old
+            and new
+            and old.result
+            and old.result not in blends
+            and not _is_named(diff, old.result)
+        ):
             before, after = names.suggestion(old), names.suggestion(new)
             if before and after and before != after:
-                blends[old.result] = _blend(before[1], after[1])
-    return _name_all(diff, blends) if blends else names
+                derived[old.result] = _blend(before[1], after[1])
+    return _name_all(diff, blends | derived) if derived else names
+
+
+def _renames(diff: ModuleDiff) -> Iterator[tuple[int, str]]:
+    old, new = diff.old, diff.new
+    for id_, before in old.id_spellings.items():
+        after = new.id_spellings.get(id_, before)
+        # A disassembler numbers the names that it makes up, and these numbers shift.
+        differs = after != before and _without_numbers(before) != _without_numbers(after)
+        if differs and _is_a_name(before) and _is_a_name(after):
+            yield id_, _blend(before, after)
+    for id_, before in old.names.items():
+        if before and (after := new.names.get(id_, "")) not in ("", before):
+            yield id_, _blend(*(_NOT_IN_A_NAME.sub("_", n).rstrip("_") for n in (before, after)))
+
+
+def _is_named(diff: ModuleDiff, id_: int) -> bool:
+    """Whether it has a name that is not derived from its definition."""
+    spellings = [side.id_spellings.get(id_, "") for side in (diff.old, diff.new)]
+    is_spelled = spellings[0] == spellings[1] and _is_a_name(spellings[0])
+    return is_spelled or id_ in diff.old.names or id_ in diff.new.names
+
+
+def _is_a_name(spelling: str) -> bool:
+    return bool(spelling) and not spelling.isdigit()
+
+
+def _without_numbers(name: str) -> str:
+    return re.sub(r"_?[0-9]+", "", name)
 
 
 def function_names(diff: ModuleDiff) -> dict[int, str]:
@@ -43,11 +82,23 @@ def stated_function_names(module: Module) -> dict[int, str]:
 
 def _name_all(diff: ModuleDiff, blends: dict[int, str]) -> Names:
     names = Names(diff.old.ids | diff.space.fresh.keys())
+    spelled = [
+        (id_, name)
+        for side in (diff.old, diff.new)
+        for id_, name in side.id_spellings.items()
+        if not name.isdigit() and id_ not in blends
+    ]
+    for id_, name in spelled:
+        if names.is_free(name):
+            names.give(id_, name)
+    for id_, name in blends.items():
+        names.give(id_, name)
+    for id_, name in spelled:  # the old module has this name for something else
+        names.give(id_, f"{name}_new")
     both = diff.old.globals + diff.new.globals
     for instruction in sorted(both, key=lambda i: (i.form.name != "OpName", i.form.has_result)):
         if instruction.result not in names and (suggestion := names.suggestion(instruction)):
-            id_, name = suggestion
-            names.give(id_, blends.get(instruction.result, name))
+            names.give(*suggestion)
     return names
 
 

@@ -1,15 +1,28 @@
 """Remarks on a comparison: what was folded, what is no change, and how far to trust its size."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from spvdiff.align.by_key import bucket
+from spvdiff.align.sides import OLD
 from spvdiff.base.text import plural
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.compare.module_diff import both_state_differently
+from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
+from spvdiff.present.listing import Listing
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Header
 
+if TYPE_CHECKING:
+    from spvdiff.compare.members import Shift
+
 # The causes whose rows are folded, with what to call one such row.
-FOLDED = {Cause.LINE_TABLE: "changed line record"}
+FOLDED = {
+    Cause.LINE_TABLE: "changed line record",
+    Cause.MEMBER_MOVE: "shifted member reference",
+    Cause.CONTINUATION: "source continuation",
+}
+_MOST_NAMED = 3  # misplaced instructions in a note
 
 
 def comparison_notes(diff: DocumentDiff) -> Iterator[str]:
@@ -22,6 +35,35 @@ def comparison_notes(diff: DocumentDiff) -> Iterator[str]:
     order = [part.new_index or 0 for part in diff.parts if part.is_paired]
     if order != sorted(order):
         yield "the modules are in another order"
+
+
+def module_notes(diff: ModuleDiff, listing: Listing) -> Iterator[str]:
+    for side, rule, instructions in diff.broken_rules:
+        shown = (_mention(instruction, listing) for instruction in instructions[:_MOST_NAMED])
+        more = f" and {len(instructions) - _MOST_NAMED:,} more" * (len(instructions) > _MOST_NAMED)
+        which = "old" if side == OLD else "new"
+        yield f"only the {which} module breaks a layout rule: {rule} ({', '.join(shown)}{more})"
+    shifts = diff.space.members.shifts() if diff.space.members else ()
+    for struct, found in bucket((shift.struct, shift) for shift in shifts).items():
+        yield f"in {listing.names.spelled[struct]}, {'; '.join(map(_shift_note, found))}"
+    for source, target, moved in diff.moves_between_functions:
+        names = listing.function_names
+        yield f"{plural(len(moved), 'instruction')} moved from {names[source]} to {names[target]}"
+
+
+def _mention(instruction: Instruction, listing: Listing) -> str:
+    ids = (instruction.result,) if instruction.result else instruction.ids[:1]
+    return " ".join([instruction.form.name, *(listing.names.spelled[id_] for id_ in ids)])
+
+
+def _shift_note(shift: "Shift") -> str:
+    _, old, new, length, bytes_ = shift
+    text = f"member {old} is now {new}"
+    if length > 1:
+        text = f"members {old} to {old + length - 1} are now {new} to {new + length - 1}"
+    if bytes_:
+        text += f", {plural(abs(bytes_), 'byte')} {'earlier' if bytes_ < 0 else 'later'}"
+    return text
 
 
 def fold_notes(diff: DocumentDiff) -> Iterator[str]:

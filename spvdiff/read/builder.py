@@ -5,7 +5,7 @@ have the selector's, and an extended instruction's number belongs to an imported
 postponed until all else is in, so it does not matter where in the module that context is declared.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from spvdiff.read.operands import Context
 from spvdiff.spirv.grammar import Signature
@@ -38,7 +38,7 @@ class ModuleBuilder:
         self._postponed.append((len(self._instructions), opcode, words, decode))
         self.add(_PLACEHOLDER)
 
-    def build(self, header: Header, id_spellings: Sequence[str] = ()) -> Module:
+    def build(self, header: Header, id_spellings: Mapping[int, str] | None = None) -> Module:
         instructions = self._instructions
         given = {i.result: _context(i) for i in instructions if i.form.name in _GIVES_CONTEXT}
         types = None

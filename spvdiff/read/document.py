@@ -17,14 +17,16 @@ def read_document(
     """
     parts: list[Part] = []
     trailing_text: tuple[str, ...] = ()
+    source = None
     try:
         if is_binary(data):
             parts = [Part((), module) for module in read_binary(data, grammar)]
         elif data:
             from spvdiff.read.text import read_text
 
-            parts, trailing_text = read_text(data, grammar, text_only_ok)
+            parts, trailing_text, source = read_text(data, grammar, text_only_ok)
     except DamageError as error:
         raise InputError(name, error.cause, error.place) from None
-    modules = [part.module for part in parts]
-    return Document(name, tuple(parts), trailing_text, warnings(name, modules, grammar))
+    found = warnings(name, [part.module for part in parts], grammar)
+    as_source = source and Document(name, tuple(source.parts), source.trailing_text, found)
+    return Document(name, tuple(parts), trailing_text, found, as_source)

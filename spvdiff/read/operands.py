@@ -11,14 +11,13 @@ from typing import NamedTuple
 from spvdiff.read.damage import DamageError, quoted
 from spvdiff.spirv import strings
 from spvdiff.spirv.grammar import Enumeration, Grammar, InstructionSet, Signature
-from spvdiff.spirv.instruction import Extended, Form, Literal
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Extended, Form, Literal
 from spvdiff.spirv.numbers import FLOAT32, WORD, NumberType
 
 Token = int | str
 # What an instruction needs from the rest of its module: a literal's type, or a set's name.
 Context = NumberType | str | None
 
-UNKNOWN_CATEGORY = "Unknown"
 LOST = "lost"  # as a form's `unknown`: the input itself leaves something out
 _PAIRS = {
     "PairIdRefIdRef": ("IdRef", "IdRef"),

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 from itertools import dropwhile
+from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError
-from spvdiff.read.operands import UNKNOWN_CATEGORY
 from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY
 from spvdiff.spirv.module import Module, Part
 
-Contents = tuple[list[Part], tuple[str, ...]]  # the modules, and the text after the last
+
+class Contents(NamedTuple):
+    parts: list[Part]
+    trailing_text: tuple[str, ...] = ()
+    as_source: "Contents | None" = None  # as in `Document`
 
 
 def text_lines(lines: Iterable[str]) -> tuple[str, ...]:

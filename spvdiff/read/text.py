@@ -22,14 +22,14 @@ def read_text(data: bytes, grammar: Grammar, text_only_ok: bool) -> Contents:
         contents = _read_form(text, grammar)
     except DamageError as error:
         raise mistakes.conflict(text) or error from None
-    parts, trailing = contents or ([], text_lines(text.split("\n")))
+    parts, trailing, _ = found = contents or Contents([], text_lines(text.split("\n")))
     # Inside a string, a marker is content.
     around = "\n".join([*(line for part in parts for line in part.text), *trailing])
     if mistakes.conflict(around) and (marker := mistakes.conflict(text)):
         raise marker
     if not contents and (not text_only_ok or "\0" in text):
         raise mistakes.no_module(text)
-    return parts, trailing
+    return found
 
 
 def first_listing(text: str) -> int | None:
@@ -51,7 +51,7 @@ def _read_form(text: str, grammar: Grammar) -> Contents | None:
         from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
 
         if is_dump(text) and is_binary(data := dump_bytes(text)):
-            return [Part((), module) for module in read_binary(data, grammar)], ()
+            return Contents([Part((), module) for module in read_binary(data, grammar)])
         if has_array(text):
             return read_arrays(text, grammar)
     if assembly is not None:
@@ -61,4 +61,4 @@ def _read_form(text: str, grammar: Grammar) -> Contents | None:
 
         return read_listing_file(text, grammar)
     is_empty = re.fullmatch(r"(?:\s++|;[^\n]*+)*+", text)
-    return ([], ()) if is_empty else None
+    return Contents([]) if is_empty else None

@@ -52,7 +52,7 @@ def _hunk(hunk: Hunk) -> Json:
 def _line(line: Line) -> Json:
     return {
         **_fields(line, "mark", "kind", "text", "old_number", "new_number", "function", "block"),
-        **_fields(line, "paired", "highlights", "moved", "debug"),
+        **_fields(line, "paired", "highlights", "moved", "debug", "comment"),
     }
 
 

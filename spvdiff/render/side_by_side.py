@@ -14,7 +14,7 @@ from spvdiff.render import summary
 from spvdiff.render.cells import cell_width, wrap
 from spvdiff.render.facing import facing
 from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
-from spvdiff.render.unified import margin
+from spvdiff.render.unified import comment, margin
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, Line
 
@@ -110,7 +110,7 @@ def _text_lines(line: Line) -> list[tuple[str, list[str]]]:
     """Each line of the text, with tabs expanded, and the style of each character."""
     found: list[tuple[str, list[str]]] = []
     text, styles = "", list[str]()
-    for piece, style in pieces(line) + [(_MOVED, NOTE)] * line.moved:
+    for piece, style in [*pieces(line), (comment(line) or _MOVED * line.moved, NOTE)]:
         for n, part in enumerate(piece.replace("\r", "").split("\n")):
             if n:
                 found.append((text, styles))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from spvdiff.base.text import instruction_margin
 from spvdiff.render import summary
-from spvdiff.render.paint import FILE, RANGE, Painter, line_style, painter, pieces
+from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, Line
 
@@ -29,9 +29,13 @@ def hunk_lines(hunk: Hunk, view: View) -> Iterator[str]:
     for line in hunk.lines:
         start = margin(line) if view.indent else ""
         if view.color:
-            yield _painted(line, start, paint)
+            yield _painted(line, start, paint) + paint(comment(line), NOTE)
         else:
-            yield line.mark + start + line.text.replace("\n", "\n" + line.mark)
+            yield line.mark + start + line.text.replace("\n", "\n" + line.mark) + comment(line)
+
+
+def comment(line: Line) -> str:
+    return f"  ; {line.comment}" if line.comment else ""
 
 
 def margin(line: Line) -> str:

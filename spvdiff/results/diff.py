@@ -38,6 +38,7 @@ class Line:
     highlights: tuple[tuple[int, int], ...] = ()  # slices of `text` that differ from its pair's
     moved: bool = False  # the same instruction is removed in one place and added in another
     debug: bool = False  # a change that concerns only debug information
+    comment: str | None = None  # what its operands are, such as `scene.exposure`
     # An instruction's `text` is these words, joined with spaces. Lines share their roles.
     _words: tuple[str, ...] = field(default=(), repr=False)
     _roles: tuple[Role, ...] = field(default=(), repr=False)

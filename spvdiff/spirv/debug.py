@@ -1,9 +1,10 @@
 """Which instructions exist only for debuggers, and the source text that they point into."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, repeat
+from typing import NamedTuple
 
 from spvdiff.base.graphs import preorder
 from spvdiff.spirv.annotations import NAMES
@@ -58,6 +59,38 @@ def _reached(ids: Iterable[int], declarations: dict[int, Instruction]) -> set[In
     return {declarations[id_] for id_ in reached if id_ in declarations}
 
 
+class EmbeddedSource(NamedTuple):
+    """An instruction holds only so much text, so a long source runs over several."""
+
+    file: str
+    pieces: list[Instruction]  # each with its text as its last operand
+    links: list[Instruction]  # the `DebugSourceContinued`s that name the later pieces
+
+
+def embedded_sources(module: Module) -> list[EmbeddedSource]:
+    def strings(ids: Sequence[int]) -> list[Instruction]:
+        found = map(module.declarations.get, ids)
+        return [i for i in found if i and i.form.name == "OpString"]
+
+    found: list[EmbeddedSource] = []
+    for instruction in module.globals:
+        operation, ids = instruction.form.operation, instruction.ids
+        if operation == "OpSource" and ids and len(instruction.form.parts) > 3:
+            found.append(EmbeddedSource(joined_text(strings(ids[:1])), [instruction], []))
+        elif operation == "DebugSource" and len(ids) > 3:
+            found.append(EmbeddedSource(joined_text(strings(ids[2:3])), strings(ids[3:4]), []))
+        elif operation == "OpSourceContinued" and found:
+            found[-1].pieces.append(instruction)
+        elif operation == "DebugSourceContinued" and found:
+            found[-1].pieces.extend(strings(ids[2:3]))
+            found[-1].links.append(instruction)
+    return found
+
+
+def joined_text(pieces: Iterable[Instruction]) -> str:
+    return "".join(piece.literals[-1] for piece in pieces)
+
+
 class Sources:
     """Looks up what a module's line records point at."""
 
@@ -82,29 +115,15 @@ class Sources:
     def _lines(self) -> dict[tuple[str, int], str]:
         """Compilers put lines of their own above the source, and `#line 1` below those."""
         lines = {}
-        for file, pieces in self._embedded():
-            number = 1
-            for text in "".join(pieces).split("\n"):
+        for source in embedded_sources(self._module):
+            file, number = source.file, 1
+            for text in joined_text(source.pieces).split("\n"):
                 if directive := re.match(_LINE_DIRECTIVE, text):
                     number, file = int(directive[1]), directive[2] or file
                 else:
                     lines[file, number] = text
                     number += 1
         return lines
-
-    def _embedded(self) -> list[tuple[str, list[str]]]:
-        found: list[tuple[str, list[str]]] = []
-        for instruction in self._module.globals:
-            operation, ids = instruction.form.operation, instruction.ids
-            if operation == "OpSource" and ids and len(instruction.operands) > 3:
-                found.append((self._string(ids[0]), [str(instruction.operands[3])]))
-            elif operation == "DebugSource" and len(ids) > 3:
-                found.append((self._string(ids[2]), [self._string(ids[3])]))
-            elif operation == "OpSourceContinued" and found:
-                found[-1][1].append(str(instruction.operands[0]))
-            elif operation == "DebugSourceContinued" and found and len(ids) > 2:
-                found[-1][1].append(self._string(ids[2]))
-        return found
 
     def _string(self, id_: int) -> str:
         found = self._module.definitions.get(id_)

@@ -8,7 +8,7 @@ Two instructions are the same exactly when their forms' keys, results and ids ar
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 from zlib import adler32, crc32
 
@@ -18,9 +18,11 @@ Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
 
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
+UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
 VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
 # After the first id, the ids of these instructions come in groups whose order means nothing.
-_FREE_GROUP_WIDTHS = {"OpPhi": 2, "OpEntryPoint": 1}
+_FREE_GROUP_WIDTHS = {"OpPhi": 2, "OpEntryPoint": 1, "OpGroupDecorate": 1}
+_READ_BY_DRIVERS = '% = OpString "kernel_arg_type'  # OpenCL's answers to clGetKernelArgInfo
 
 
 class Literal(NamedTuple):
@@ -57,6 +59,7 @@ class Form:
         "category",
         "extended",
         "group_width",
+        "has_free_operands",
         "has_result",
         "has_type",
         "hash",
@@ -99,11 +102,16 @@ class Form:
         self.hash = stable_hash(self.key)
         self.height = self.key.count("\n") + 1
         in_debug_set = extended is not None and is_debug_set(extended.set_name)
-        self.is_debug = in_debug_set or self.category == "Debug"
+        self.is_debug = in_debug_set or (
+            self.category == "Debug" and not self.key.startswith(_READ_BY_DRIVERS)
+        )
         self.is_line = self.is_debug and self.operation in _LINE_RECORDS
         # Variables, and phis, may change places with their neighbours of the same kind.
         self.is_reorderable = name == "OpPhi" or name in VARIABLES
         self.group_width = 0 if unknown else _FREE_GROUP_WIDTHS.get(name, 0)
+        self.has_free_operands = bool(self.group_width) or (
+            name == "OpGroupMemberDecorate" and not unknown
+        )
 
 
 class Instruction:
@@ -128,6 +136,17 @@ class Instruction:
     @property
     def literals(self) -> list[str]:
         return [part.plain for part in self.form.parts if isinstance(part, Literal)]
+
+    def with_operands(self, operands: Sequence[Operand]) -> Instruction:
+        """The same operation and result, on other operands."""
+        form, places = self.form, count()
+        kinds = ["IdResultType"] * form.has_type + ["IdResult"] * form.has_result
+        parts = [operand if isinstance(operand, Literal) else next(places) for operand in operands]
+        made = Form(
+            Signature(-1, form.name, form.category, kinds, []), parts, extended=form.extended
+        )
+        ids = tuple([operand for operand in operands if isinstance(operand, int)])
+        return Instruction(made, self.result, ids, self.line)
 
     def __repr__(self) -> str:
         return f"<{self.form.key}: {self.result} {self.ids}>"

@@ -5,7 +5,7 @@ What the instructions mean (`annotations`, `types`, `constants`, `uses`) is work
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,11 +58,14 @@ class Function:
 
 class Module:
     def __init__(
-        self, header: Header, instructions: list[Instruction], id_spellings: Sequence[str] = ()
+        self,
+        header: Header,
+        instructions: list[Instruction],
+        id_spellings: Mapping[int, str] | None = None,
     ) -> None:
         self.header = header
         self.instructions = instructions
-        self.id_spellings = tuple(id_spellings)  # how assembly wrote its ids, by first mention
+        self.id_spellings = id_spellings or {}  # how assembly wrote its ids, without the `%`
         self.items = _split(instructions)
         self.globals = [item for item in self.items if isinstance(item, Instruction)]
         self.functions = [item for item in self.items if isinstance(item, Function)]
@@ -79,6 +82,22 @@ class Module:
         found = set(self.definitions)
         found.update(*[instruction.ids for instruction in self.instructions])
         return found
+
+    @cached_property
+    def undefined(self) -> dict[int, str]:
+        """The ids that are only used, as in a pasted fragment, each with all that is known of it.
+
+        That is its name, or else its number. An unknown opcode's words may define an id unseen.
+        """
+        missing = self.ids - self.definitions.keys()
+        if missing:
+            missing.difference_update(*(i.form.raw_words for i in self.instructions))
+        return {id_: self.id_spellings.get(id_) or str(id_) for id_ in sorted(missing)}
+
+    def type_of(self, id_: int) -> int:
+        """0 for an id that has no type."""
+        found = self.definitions.get(id_)
+        return found.ids[0] if found and found.form.has_type else 0
 
     @cached_property
     def declarations(self) -> dict[int, Instruction]:
@@ -138,6 +157,7 @@ class Part(NamedTuple):
 
     text: tuple[str, ...]
     module: Module
+    name: str | None = None  # what the file calls it, such as the name of its array
 
 
 class Document(NamedTuple):
@@ -147,6 +167,9 @@ class Document(NamedTuple):
     parts: tuple[Part, ...]
     trailing_text: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    # For a source file: the reading in which its preprocessor lines are text too. They count
+    # against another source file, but not against a binary.
+    as_source: Document | None = None
 
 
 def _split(instructions: list[Instruction]) -> list[Instruction | Function]:

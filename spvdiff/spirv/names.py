@@ -76,6 +76,9 @@ class Names:
     def __contains__(self, id_: int) -> bool:
         return id_ in self._named
 
+    def is_free(self, name: str) -> bool:
+        return name not in self._next_suffix
+
     def suggestion(self, instruction: Instruction) -> tuple[int, str] | None:
         """The id that this instruction would name, and the name before it is made unique."""
         if instruction.form.name not in _NAMING or instruction.form.unknown:

@@ -64,4 +64,6 @@ def has_free_order(form: Form) -> bool:
     """Whether a global instruction's place means nothing. When in doubt, it does."""
     if section_of(form) != DECLARATIONS:
         return form.name != "OpModuleProcessed"
-    return is_type(form) or is_constant(form) or form.name in VARIABLES or bool(form.extended)
+    if form.extended:
+        return form.is_debug or not form.unknown
+    return is_type(form) or is_constant(form) or form.name in VARIABLES

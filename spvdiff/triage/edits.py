@@ -7,13 +7,18 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
+from spvdiff.align.sides import OLD
 from spvdiff.compare.causes import Cause, one_sided_results
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.operands import in_old_order
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
+from spvdiff.present.notes import FOLDED
 from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.indexing import member_steps
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
 from spvdiff.triage.operands import Glossary, abridge
 from spvdiff.triage.phrases import Instance, Phrase
@@ -53,7 +58,7 @@ def changed_lines(diff: DocumentDiff) -> int:
         sum(x is not None for x in change) for text in _texts(diff) for change in text.changes()
     )
     for part in diff.parts:
-        folded = part.modules.caused_by(Cause.LINE_TABLE)
+        folded = part.modules.caused_by(*FOLDED)
         count += sum(len(row.sides) for row in part.modules.changed if row not in folded)
     return count
 
@@ -87,6 +92,8 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
     ):
         if both_state_differently(was, now):
             yield False, Phrase(f"{name}: {was} -> {name}: {now}", "")
+    for side, rule, _ in diff.broken_rules:
+        yield False, Phrase(f"layout rule {'kept' if side == OLD else 'broken'}: {rule}", "")
     one_sided = one_sided_results(diff.changed)
     glossaries = (
         Glossary(diff.old, one_sided, "removed id"),
@@ -96,15 +103,25 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
         cause = diff.causes.get(row)
         if cause is Cause.LINE_TABLE:
             yield True, Phrase("line records changed", "")
-        elif diff.is_source_change(row):
-            yield from ((True, Phrase("embedded source changed", v)) for v in _source_values(row))
+        elif source := diff.source_change(row) if not cause else None:
+            yield from (
+                (True, Phrase("embedded source changed", v)) for v in _source_values(source)
+            )
         elif not cause:
             yield from ((row in diff.debug, p) for p in _in_row(row, diff, glossaries, grammar))
 
 
-def _source_values(row: Row) -> list[str]:
-    lines = ("".join(side.literals[-1:]).replace("\r\n", "\n").split("\n") for side in row.sides)
+def _source_values(sides: tuple[Instruction, Instruction]) -> list[str]:
+    lines = ("".join(side.literals[-1:]).replace("\r\n", "\n").split("\n") for side in sides)
     return [phrases.text(*change).value for change in TextDiff(*lines).changes()] or [""]
+
+
+def _selects_another_member(diff: ModuleDiff, old: Instruction, new: Instruction) -> bool:
+    def selected(module: Module, instruction: Instruction) -> list[tuple[int, int]]:
+        steps = member_steps(module, instruction)
+        return [(s, diff.space.member_number(module, s, index or 0)) for _, s, index in steps]
+
+    return selected(diff.old, old) != selected(diff.new, new)
 
 
 def _in_row(
@@ -114,6 +131,8 @@ def _in_row(
     if old and new and diff.moved.isdisjoint(row.sides):
         sides = map(Instance, (old, in_old_order(old, new)), glossaries)
         yield phrases.changed(next(sides), next(sides), grammar)
+        if diff.space.members and _selects_another_member(diff, old, new):
+            yield Phrase(f"{new.form.name} selects another member", "")
         return
     for verb, instruction, glossary in zip(
         ("removed", "added"), (old, new), glossaries, strict=True

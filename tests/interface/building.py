@@ -79,7 +79,7 @@ def parse(text):
 def unmatched(old, new, new_to_old=()):
     """The changes without the matcher: only these ids are paired."""
     space = CommonSpace(parse(old), parse(new), dict(new_to_old))
-    return [f"{c.kind}: {c.message}" for c in interface_changes(space.old, space.new)]
+    return [f"{c.kind}: {c.message}" for c in interface_changes(space)]
 
 
 def said(old, new):

@@ -7,7 +7,7 @@ import pytest
 from spvdiff.align.sequences import Budget
 from spvdiff.match.assignment import assign
 from tests.scrambling import parse, scramble, spell
-from tests.support import changes, diff_text, module
+from tests.support import changes, diff_binaries, module
 
 OPERATORS = ["IAdd", "ISub", "IMul", "UDiv", "UMod", "BitwiseOr", "BitwiseAnd", "BitwiseXor"]
 
@@ -26,7 +26,7 @@ def function(name, body):
 
 
 def opcodes(old, new):
-    diff = diff_text(old, spell(scramble(parse(new), random.Random(1))))
+    diff = diff_binaries(old, spell(scramble(parse(new), random.Random(1))))
     return [
         line[0] + next(w for w in line[1:].split() if w.startswith("Op")) for line in changes(diff)
     ]
@@ -61,7 +61,7 @@ def test_a_renamed_and_edited_function():
 
     old, new = named("blur", steps(0, 12)), named("soften", steps(0, 12).replace("UMod", "SMod"))
     assert opcodes(old, new) == ["-OpName", "+OpName", "-OpUMod", "+OpSMod"]
-    (change,) = diff_text(old, new).functions
+    (change,) = diff_binaries(old, new).functions
     assert (change.status, change.old_name, change.name) == ("renamed", "blur", "soften")
 
 
@@ -120,7 +120,7 @@ def test_an_insertion_into_unrolled_code():
 def test_unrelated_functions_are_not_paired():
     floats = "".join(f"%n{n} = OpConvertUToF %float %u3\n" for n in range(20))
     old, new = (module(functions=function("f", body)) for body in (steps(0, 20), floats))
-    assert sorted(f.status for f in diff_text(old, new).functions) == ["added", "removed"]
+    assert sorted(f.status for f in diff_binaries(old, new).functions) == ["added", "removed"]
 
 
 def test_assignment_gives_up_the_best_pair_for_a_better_total():
@@ -129,9 +129,9 @@ def test_assignment_gives_up_the_best_pair_for_a_better_total():
 
 def test_a_diff_that_was_cut_short_says_so(monkeypatch):
     old, new = module(steps(0, 30)), module(steps(0, 30).replace("%u2", "%u3"))
-    assert diff_text(old, new).notes == ()
+    assert diff_binaries(old, new).notes == ()
     monkeypatch.setattr("spvdiff.match.effort._ALLOWANCE", 0)
-    diff = diff_text(old, new)
+    diff = diff_binaries(old, new)
     assert "may not be the smallest" in diff.notes[0]
     assert diff.added >= 8
 
@@ -169,6 +169,6 @@ def test_labels_follow_their_blocks_when_a_merge_block_changes():
 def test_a_very_long_function_that_was_rewritten_is_not_matched_by_chance(monkeypatch):
     monkeypatch.setattr("spvdiff.match.bodies._MOST_VOTERS", 20)
     floats = "".join(f"%n{n} = OpConvertUToF %float %u3\n" for n in range(40))
-    diff = diff_text(module(steps(0, 40)), module(floats + steps(0, 1)))
+    diff = diff_binaries(module(steps(0, 40)), module(floats + steps(0, 1)))
     assert "may not be the smallest" in diff.notes[0]
     assert sum("OpIAdd %uint %uint_1 %uint_1" in line for line in changes(diff)) == 2

@@ -19,7 +19,7 @@ TYPE_VOID, TYPE_BOOL, CAPABILITY, STORE = 19, 20, 17, 62
 
 @pytest.mark.parametrize("data", [b"", b" \r\n", b"\xef\xbb\xbf", b"; a comment\n"])
 def test_empty_input_has_no_parts(data):
-    assert read(data) == ("input", (), (), ())
+    assert read(data) == ("input", (), (), (), None)
     assert diff(data, BLUR).added == len(shown(BLUR))
 
 

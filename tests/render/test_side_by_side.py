@@ -11,7 +11,7 @@ import spvdiff
 from spvdiff.render.cells import wrap
 from spvdiff.render.side_by_side import hunk_lines, render
 from spvdiff.render.view import View
-from tests.support import SHADERS, diff_text, module, run
+from tests.support import SHADERS, diff_binaries, module, run
 
 LIT = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"
 ADD, MULTIPLY = (module(f"%x = {op} %uint %u1 %u2") for op in ("OpIAdd", "OpIMul"))
@@ -33,7 +33,7 @@ def columns(diff, view):
 
 
 def test_a_changed_line_faces_its_new_self_and_the_operand_is_pointed_at():
-    (hunk,) = diff_text(ADD, MULTIPLY, context=1).hunks
+    (hunk,) = diff_binaries(ADD, MULTIPLY, context=1).hunks
     assert list(hunk_lines(hunk, View(width=63)))[1:] == [
         "  %11 = OpLabel                |   %11 = OpLabel",
         "- %12 = OpIAdd %uint %uint_1   | + %12 = OpIMul %uint %uint_1",
@@ -60,13 +60,13 @@ def test_every_line_fits(width, view):
 
 @pytest.mark.parametrize(("width", "nearest"), [(-1, 20), (0, 20), (10**9, 1000)])
 def test_a_width_that_makes_no_sense_counts_as_the_nearest_that_does(width, nearest):
-    diff = diff_text(ADD, MULTIPLY)
+    diff = diff_binaries(ADD, MULTIPLY)
     assert render(diff, View(width=width)) == render(diff, View(width=nearest)) != ""
 
 
 @given(st.text("ab 光é\u0301\t\n🙂", max_size=120), st.integers(20, 140))
 def test_wide_characters_tabs_and_line_ends_wrap_and_nothing_is_lost(text, width):
-    diff = diff_text(with_string("old"), with_string(text), context=0)
+    diff = diff_binaries(with_string("old"), with_string(text), context=0)
     _, right = columns(diff, View(width=width))
     assert max(map(cell_len, render(diff, View(width=width)).splitlines())) <= width
     assert "".join(text.split()) in re.sub(r"[\s\d+^]", "", "".join(right))
@@ -80,12 +80,14 @@ def test_wrapping_keeps_every_character(text, width):
 
 
 def test_pointers_line_up_under_wide_characters():
-    left, _ = columns(diff_text(with_string("光光"), with_string("x"), context=0), View(width=80))
+    left, _ = columns(
+        diff_binaries(with_string("光光"), with_string("x"), context=0), View(width=80)
+    )
     assert left[1].rstrip() == " " * left[0].index('"') + "^" * 6
 
 
 def test_each_line_of_a_long_string_has_its_number():
-    diff = diff_text(module(), with_string("one\r\ntwo"), context=0)
+    diff = diff_binaries(module(), with_string("one\r\ntwo"), context=0)
     first = diff.hunks[0].new_start
     assert [row.split() for row in columns(diff, View())[1]] == [
         [str(first), "+", "OpSourceExtension", '"one'],
@@ -95,7 +97,7 @@ def test_each_line_of_a_long_string_has_its_number():
 
 def test_moved_code_says_so():
     one, two, three = (f"%x{n} = OpIAdd %uint %u{n} %u{n}\n" for n in (1, 2, 3))
-    diff = diff_text(module(one + two + three), module(two + three + one))
+    diff = diff_binaries(module(one + two + three), module(two + three + one))
     for side in columns(diff, View()):
         (moved,) = (row for row in side if "; moved" in row)
         assert "%uint_1 %uint_1" in moved
@@ -103,7 +105,7 @@ def test_moved_code_says_so():
 
 @pytest.mark.parametrize("indent", [True, False])
 def test_opcodes_line_up_unless_indenting_is_off(indent):
-    left, _ = columns(diff_text(ADD, MULTIPLY, context=1), View(indent=indent))
+    left, _ = columns(diff_binaries(ADD, MULTIPLY, context=1), View(indent=indent))
     assert (len({row.index("Op") for row in left if "Op" in row}) == 1) is indent
 
 
@@ -113,7 +115,7 @@ def test_stat_and_id_map():
 
 
 def test_no_difference_prints_nothing():
-    assert render(diff_text(ADD, ADD), View()) == ""
+    assert render(diff_binaries(ADD, ADD), View()) == ""
 
 
 def test_the_command_takes_the_width_from_the_terminal_and_loads_no_library_it_can_spare():

@@ -38,11 +38,11 @@ group b0bd51e669: OpFSub: operand 1 and operand 2 swapped; moved OpAccessChain; 
 -    %float_2 = OpConstant %float 2
         %main = OpFunction %void None %3
            %5 = OpLabel
-+         %18 = OpAccessChain %_ptr_Input_float %base %uint_1
++         %18 = OpAccessChain %_ptr_Input_float %base %uint_1  ; base.y
 +         %19 = OpLoad %float %18
           %15 = OpAccessChain %_ptr_Input_float %base %uint_0
           %16 = OpLoad %float %15
--         %18 = OpAccessChain %_ptr_Input_float %base %uint_1
+-         %18 = OpAccessChain %_ptr_Input_float %base %uint_1  ; base.y
 -         %19 = OpLoad %float %18
 -         %20 = OpFSub %float %16 %19
 +         %20 = OpFSub %float %19 %16
@@ -66,8 +66,8 @@ group 379ab34df6: OpName: operand 2 is another string ("sum" -&gt; "total")
                 OpExecutionMode %main OriginUpperLeft
                 OpSource GLSL 450
                 OpName %main "main"
--               OpName %sum "sum"
-+               OpName %sum "total"
+-               OpName %sum_to_total "sum"
++               OpName %sum_to_total "total"
                 OpName %base "base"
                 OpName %color "color"
                 OpDecorate %base Location 0</failure>

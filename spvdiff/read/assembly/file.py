@@ -29,6 +29,9 @@ _HEADER_OR_RUN = (
     rf"(?:{_INSTRUCTION}[^\n]*+\n{_COMMENT_LINES}{_INSTRUCTION}"
     r"|(?![ \t]*+;)[^\n]*?\bOpFunctionEnd[ \t\r]*+(?:;|$)))"
 )
+_SCRIPT_HEADING = (
+    r"SHADER\s+\w+\s+(\S+)\s+SPIRV-ASM\b.*|\[(\w[\w ]* shader) spirv\]"  # Amber, VkRunner
+)
 _MODULE_MARKS = rf"{STRING}|;[^\n]*+|(?<!\S)Op(Capability|MemoryModel)\s"
 
 
@@ -55,9 +58,9 @@ def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
         end, following = _extent(text, start)
         modules, end = _read_modules(text, (start, end, following), line, grammar)
         before = _text(text[done:start])
-        parts += [Part(() if n else before, module) for n, module in enumerate(modules)]
+        parts += [Part(before, modules[0], _name(before)), *(Part((), m) for m in modules[1:])]
         done, start = end, following
-    return parts, _text(text[done:])
+    return Contents(parts, _text(text[done:]))
 
 
 def _extent(text: str, start: int) -> tuple[int, int]:
@@ -133,6 +136,11 @@ def _opens(found: re.Match[str] | None) -> bool:
 
 def _is_closed(text: str) -> bool:
     return '"' not in re.sub(rf"{STRING}|;[^\n]*+", "", text)
+
+
+def _name(text: tuple[str, ...]) -> str | None:
+    found = re.fullmatch(_SCRIPT_HEADING, text[-1].strip()) if text else None
+    return found and (found[1] or found[2])
 
 
 def _text(text: str) -> tuple[str, ...]:

@@ -65,7 +65,8 @@ class _Source(NamedTuple):
 def read_assembly(text: str, grammar: Grammar, first_line: int = 1) -> Module:
     """Every string in the text must be closed."""
     assembler = _Assembler(text, grammar)
-    return assembler.run(first_line).build(_stated_header(text), list(assembler.numbers))
+    spellings = dict(zip(assembler.numbers.values(), assembler.numbers, strict=True))
+    return assembler.run(first_line).build(_stated_header(text), spellings)
 
 
 def _stated_header(text: str) -> Header:

@@ -44,7 +44,7 @@ def read_listing_file(text: str, grammar: Grammar) -> Contents:
         if parts:
             check_finished(parts[-1].module, grammar, at == len(lines) and bool(lines[-1].strip()))
         if start is None:
-            return parts, text_lines(between)
+            return Contents(parts, text_lines(between))
         header, at = _header(lines, start)
         scanner = Scanner(lines, at, grammar)
         module = _Decoder(scanner, grammar).decode().build(header)

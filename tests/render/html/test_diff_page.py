@@ -83,7 +83,7 @@ def test_a_long_listing_leaves_out_only_what_is_far_away_and_says_so():
     assert len(held) // 2 + listing.left_out == unchanged
     assert f"leaves out the {listing.left_out:,} unchanged lines" in page.text
     assert "%b103 = OpLabel" in held and "%b150 = OpLabel" not in held
-    assert "%uint_2 = OpConstant %uint 2" in held  # the change uses it
+    assert "%u2 = OpConstant %uint 2" in held  # the change uses it
     assert all("href" in box.attributes for box in page.all("a", "box"))
 
 

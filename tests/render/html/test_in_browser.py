@@ -88,11 +88,11 @@ def test_hovering_an_id_lights_its_definition_and_uses(show, expect):
 
 def test_a_folded_definition_shows_on_hover_and_opens_on_click(show, expect):
     page = show(markup_of(chain(9), chain(9, edited=[5])))
-    use = page.locator('ins [data-id="%uint_2"]')
+    use = page.locator('ins [data-id="%u2"]')
     use.hover()
-    expect(page.locator("#definition")).to_have_text("%uint_2 = OpConstant %uint 2")
+    expect(page.locator("#definition")).to_have_text("%u2 = OpConstant %uint 2")
     use.click()
-    expect(page.locator(".here")).to_contain_text("%uint_2 = OpConstant")
+    expect(page.locator(".here")).to_contain_text("%u2 = OpConstant")
     expect(page.locator(".here")).to_be_in_viewport()
 
 

@@ -14,7 +14,7 @@ const resultOf = (line) => /^ *(%\w+) = /.exec(line.textContent)?.[1];
 // Ids get their own elements only as they come into view, so that a long page opens at once.
 function markTokens(line) {
   let result = resultOf(line);
-  const texts = [...line.childNodes].map((node) => node.firstChild ?? node);
+  const texts = [...line.childNodes].filter((node) => node.tagName !== "SMALL").map((node) => node.firstChild ?? node);
   for (const text of texts.filter((node) => node.nodeType === Node.TEXT_NODE)) {
     const pieces = document.createDocumentFragment();
     let done = 0;

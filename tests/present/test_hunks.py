@@ -3,7 +3,7 @@
 import pytest
 
 import spvdiff
-from tests.support import SHADERS, changes, diff_text, module
+from tests.support import SHADERS, changes, diff_binaries, module
 
 OLD, NEW = SHADERS / "lit.spv", SHADERS / "lit-edited.spvasm"
 
@@ -48,7 +48,7 @@ def test_a_shifted_name_suffix_is_no_change():
             declarations="%p = OpTypePointer Function %uint",
         )
 
-    assert changes(diff_text(with_parameters(2, 3), with_parameters(1, 2, 3))) == [
+    assert changes(diff_binaries(with_parameters(2, 3), with_parameters(1, 2, 3))) == [
         '+OpName %param_1 "param"',
         "+%param_1 = OpVariable %_ptr_Function_uint Function",
         "+OpStore %param_1 %uint_1",
@@ -59,13 +59,14 @@ def test_a_name_made_from_a_changed_definition_tells_both_sides():
     declarations = "%a = OpTypeArray %float {}\n%s = OpTypeStruct %a"
     old, new = (module(declarations=declarations.format(n)) for n in ("%u2", "%u3"))
     assert (
-        changes(diff_text(old, new))[1] == "+%_arr_float_uint_2_to_3 = OpTypeArray %float %uint_3"
+        changes(diff_binaries(old, new))[1]
+        == "+%_arr_float_uint_2_to_3 = OpTypeArray %float %uint_3"
     )
 
 
 def test_moved_code_is_marked():
     moved, others = "%50 = OpNot %uint %u1\n", "%51 = OpNot %uint %u2\n%52 = OpNot %uint %u3\n"
-    diff = diff_text(module(moved + others), module(others + moved + "OpNop"))
+    diff = diff_binaries(module(moved + others), module(others + moved + "OpNop"))
     marks = [(x.mark, x.moved) for hunk in diff.hunks for x in hunk.lines if x.mark != " "]
     assert marks == [("-", True), ("+", True), ("+", False)]
 
@@ -86,10 +87,12 @@ def test_modules_are_paired_wherever_they_stand():
 
     old = golden(("a", ""), ("b", "OpNop"), ("gone", "%x = OpNot %uint %u1"))
     assert (
-        diff_text(old, golden(("gone", "%x = OpNot %uint %u1"), ("a", ""), ("b", "OpNop"))).verdict
+        diff_binaries(
+            old, golden(("gone", "%x = OpNot %uint %u1"), ("a", ""), ("b", "OpNop"))
+        ).verdict
         == "equivalent"
     )
-    diff = diff_text(old, golden(("b", "OpNop\nOpNop"), ("a", "")))
+    diff = diff_binaries(old, golden(("b", "OpNop\nOpNop"), ("a", "")))
     assert [hunk.module for hunk in diff.hunks] == [
         "module 1 (GLCompute b)",
         "old module 3 (GLCompute gone)",

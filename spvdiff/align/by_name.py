@@ -1,0 +1,56 @@
+"""Pairing resources or members by name, allowing for the names that compilers make up."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol, TypeVar
+
+from spvdiff.align.by_key import Pairing, bucket
+
+
+class Named(Hashable, Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def signature(self) -> Hashable:
+        """All that the application sees of it."""
+
+    @property
+    def likenesses(self) -> tuple[Hashable, Hashable]:
+        """What a namesake shares with it: if it is of the same type, and at least."""
+
+
+_Item = TypeVar("_Item", bound=Named)
+
+
+def pair_by_names(old: Sequence[_Item], new: Sequence[_Item]) -> Pairing[_Item]:
+    pairs = Pairing(old, new)
+    if renumbered := _renumbered(old, new):
+        pairs.by(lambda item: stem(item.name) in renumbered and item.signature)
+    pairs.by(lambda item: item.name and (item.name, item.signature))
+    pairs.by(lambda item: item.name and (item.name, item.likenesses[0]), unique=True)
+    # If all that is left is as it was, a name that now stands on another type is only a rename.
+    if _signatures(pairs.old) != _signatures(pairs.new):
+        pairs.by(lambda item: item.name and (item.name, item.likenesses[1]), unique=True)
+    return pairs
+
+
+def all_named(pairs: Pairing[_Item]) -> bool:
+    """Of those that are still unmatched."""
+    return all(item.name for item in pairs.old + pairs.new)
+
+
+def stem(name: str) -> str:
+    return name.rstrip("0123456789_")
+
+
+def _renumbered(old: Sequence[Named], new: Sequence[Named]) -> set[str]:
+    """The stems of names such as `x_12` that a compiler has only numbered anew."""
+    changed = {item.name for item in old} ^ {item.name for item in new}
+    before, after = (bucket((stem(i.name), i) for i in side if i.name) for side in (old, new))
+    stems = {stem(name) for name in changed if name}
+    return {s for s in stems if _signatures(before.get(s, ())) == _signatures(after.get(s, ()))}
+
+
+def _signatures(items: Iterable[Named]) -> Counter[Hashable]:
+    return Counter(item.signature for item in items)

@@ -1,0 +1,70 @@
+"""The instructions that break a layout rule on one side only. Their order is no longer free."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from spvdiff.align.by_key import bucket
+from spvdiff.align.sides import NEW, OLD
+from spvdiff.compare.space import CommonSpace
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.layout_rules import Violation, function_violations, module_violations
+from spvdiff.spirv.module import Function, Module
+
+
+class BrokenRule(NamedTuple):
+    side: int
+    rule: str
+    instructions: list[Instruction]
+
+
+def broken_rules(space: CommonSpace) -> list[BrokenRule]:
+    found = [module_violations(space.old), module_violations(space.new)]
+    old, new = ({f.id: f for f in module.functions} for module in (space.old, space.new))
+    for id_, function in old.items():
+        if id_ in new and not _are_written_alike(function, new[id_]):
+            found[OLD] += function_violations(function)
+            found[NEW] += function_violations(new[id_])
+    for side, own, other in ((OLD, old, new), (NEW, new, old)):
+        found[side] += (
+            v for id_, f in own.items() if id_ not in other for v in function_violations(f)
+        )
+    return [
+        *_one_sided(OLD, found[OLD], found[NEW], space.new),
+        *_one_sided(NEW, found[NEW], found[OLD], space.old),
+    ]
+
+
+def _are_written_alike(old: Function, new: Function) -> bool:
+    """If so, each keeps the rules that the other does."""
+    before, after = old.instructions, new.instructions
+    return len(before) == len(after) and all(
+        a.result == b.result
+        and a.ids == b.ids
+        and a.form.parts == b.form.parts
+        and a.form.name == b.form.name
+        for a, b in zip(before, after, strict=True)
+    )
+
+
+def _one_sided(
+    side: int, own: list[Violation], other: list[Violation], other_module: Module
+) -> Iterator[BrokenRule]:
+    shared, also_broken = set(map(_key, other)), {violation.rule for violation in other}
+
+    def is_news(violation: Violation) -> bool:
+        """Where both break a rule, an instruction that only one has is just added or removed."""
+        if violation.rule not in also_broken:
+            return True
+        ends = [i.result for i in (violation.instruction, violation.other) if i and i.result]
+        return _key(violation) not in shared and all(id_ in other_module.ids for id_ in ends)
+
+    for rule, found in bucket((v.rule, v) for v in own if is_news(v)).items():
+        # Either end of a violation may be the one that moved: take the ends that are fewer.
+        first = list(dict.fromkeys(v.instruction for v in found))
+        second = list(dict.fromkeys(v.other or v.instruction for v in found))
+        yield BrokenRule(side, rule, second if len(second) < len(first) else first)
+
+
+def _key(violation: Violation) -> Hashable:
+    ends = filter(None, (violation.instruction, violation.other))
+    return violation.rule, *(i.result or (i.form.name, i.ids[:1]) for i in ends)

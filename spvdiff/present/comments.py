@@ -1,0 +1,101 @@
+"""Saying what a changed instruction's operands are: `; scene.exposure`, `; set 1, binding 2`."""
+
+from collections.abc import Iterator
+
+from spvdiff.base.text import one_line, shorten
+from spvdiff.compare.space import CommonSpace
+from spvdiff.spirv.annotations import is_about_member
+from spvdiff.spirv.indexing import Step, constructed_struct, index_path, member_steps
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.names import Names
+from spvdiff.spirv.roles import address
+from spvdiff.spirv.types import Struct, Vector
+
+_WIDTH = 120
+_MOST_BASES = 8  # loads and indexings that a path is followed back through
+_MOST_VARIABLES = 2
+_COMPONENTS = "xyzw"
+
+
+def member_name(space: CommonSpace, module: Module, struct: int, index: int) -> str:
+    """Its name, or else one number for both sides."""
+    name = module.annotations.names.get((struct, index))
+    return name or f"_m{space.member_number(module, struct, index)}"
+
+
+class Commenter:
+    """For the instructions of one side. `spelled` is how the listing writes ids."""
+
+    def __init__(self, space: CommonSpace, module: Module, spelled: Names, friendly: Names) -> None:
+        self._space = space
+        self._module = module
+        self._spelled = spelled
+        self._friendly = friendly
+
+    def comment(self, instruction: Instruction) -> str:
+        remarks = [*self._selection(instruction), *self._addresses(instruction)]
+        if self._spelled is not self._friendly:
+            ids = dict.fromkeys((instruction.result, *instruction.ids))
+            remarks += (f"%{id_} = {self._friendly[id_]}" for id_ in ids if id_ in self._friendly)
+        return one_line(shorten("; ".join(remarks), _WIDTH))
+
+    def _selection(self, instruction: Instruction) -> Iterator[str]:
+        module, form = self._module, instruction.form
+        struct = constructed_struct(module, instruction)
+        if struct in self._space.member_maps and struct:
+            yield ", ".join(self._member(struct, n) for n in range(len(instruction.ids) - 1))
+        elif is_about_member(form):
+            for _, struct, index in member_steps(module, instruction):
+                is_worth_it = (
+                    struct,
+                    index,
+                ) in module.annotations.names or struct in self._space.member_maps
+                if form.name != "OpMemberName" and is_worth_it:
+                    yield self._member(struct, index or 0)
+        else:
+            root, steps = self._path(instruction)
+            has_member = any(step.container in module.types.structs for _, step in steps)
+            if has_member or (steps and root in module.names):
+                name = module.names.get(root)
+                text = self._spelled.spelled[root] if name is None else name
+                yield (text + "".join(self._step(*step) for step in steps)).removeprefix(".")
+
+    def _path(self, instruction: Instruction) -> tuple[int, list[tuple[Instruction, Step]]]:
+        """What is indexed in the end, and each index from there on with its instruction."""
+        root = 0
+        steps: list[tuple[Instruction, Step]] = []
+        current: Instruction | None = instruction
+        for _ in range(_MOST_BASES):
+            if current and (path := index_path(self._module, current)):
+                root, steps = path.base, [(current, step) for step in path.steps] + steps
+            elif current and steps and current.form.name == "OpLoad":
+                root = current.ids[1]
+            else:
+                break
+            current = None if root in self._module.names else self._module.definitions.get(root)
+        return root, steps
+
+    def _step(self, instruction: Instruction, step: Step) -> str:
+        container, index = self._module.types[step.container], instruction.typed_operands[step.at]
+        if step.number is None:
+            return f"[{self._spelled.spelled[index] if isinstance(index, int) else index.text}]"
+        if isinstance(container, Struct):
+            return "." + self._member(step.container, step.number)
+        if isinstance(container, Vector) and 0 <= step.number < container.size <= len(_COMPONENTS):
+            return "." + _COMPONENTS[step.number]
+        return f"[{step.number}]"
+
+    def _member(self, struct: int, index: int) -> str:
+        return member_name(self._space, self._module, struct, index)
+
+    def _addresses(self, instruction: Instruction) -> Iterator[str]:
+        """Of the variables that have no name."""
+        ids = dict.fromkeys((instruction.result, *instruction.ids, self._path(instruction)[0]))
+        unnamed = [
+            id_ for id_ in ids if id_ not in self._friendly and id_ in self._module.declarations
+        ]
+        found = {id_: places for id_ in unnamed if (places := address(self._module, id_))}
+        for id_, places in found.items() if len(found) <= _MOST_VARIABLES else ():
+            text = ", ".join(map(" ".join, places.items()))
+            yield text if len(found) == 1 else f"%{id_}: {text}"
