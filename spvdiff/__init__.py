@@ -17,6 +17,8 @@ from spvdiff.results.diff import (
     InterfaceChange,
     Line,
     SourceLine,
+    StatementHunk,
+    StatementLine,
 )
 from spvdiff.results.verdict import Verdict
 
@@ -37,6 +39,8 @@ __all__ = [
     "Line",
     "Report",
     "SourceLine",
+    "StatementHunk",
+    "StatementLine",
     "Tally",
     "Variation",
     "Verdict",
@@ -49,6 +53,7 @@ def diff(
     old: str | os.PathLike[str] | bytes,
     new: str | os.PathLike[str] | bytes,
     *,
+    view: str = _options.INSTRUCTIONS,
     context: int = _options.DEFAULT_CONTEXT,
     full: bool = False,
     raw_id: bool = False,
@@ -68,6 +73,7 @@ def diff(
     from spvdiff.read.inputs import load
 
     options = _checked(
+        view=view,
         context=context,
         full=full,
         raw_id=raw_id,
@@ -90,6 +96,7 @@ def diff_trees(
     exclude: Iterable[str] = (),
     suffixes: tuple[str, str] | None = None,
     executor: "Executor | None" = None,
+    view: str = _options.INSTRUCTIONS,
     context: int = _options.DEFAULT_CONTEXT,
     ignore_debug: bool = False,
     ignore_set_binding: bool = False,
@@ -110,6 +117,7 @@ def diff_trees(
     from spvdiff.triage.workers import Workers
 
     options = _checked(
+        view=view,
         context=context,
         grammar=grammar,
         max_size=max_size,
@@ -123,12 +131,14 @@ def diff_trees(
 
 
 def _checked(
-    *, context: int, grammar: str | os.PathLike[str] | None, **others: Any
+    *, view: str, context: int, grammar: str | os.PathLike[str] | None, **others: Any
 ) -> _options.Options:
+    if view not in _options.VIEWS:
+        raise ValueError(f"view must be {' or '.join(map(repr, _options.VIEWS))}")
     if context < 0:
         raise ValueError("context must not be negative")
     folder = None if grammar is None else os.fspath(grammar)
-    return _options.Options(context=context, grammar=folder, **others)
+    return _options.Options(view=view, context=context, grammar=folder, **others)
 
 
 def _globs(given: Iterable[str]) -> tuple[str, ...]:

@@ -47,6 +47,7 @@ def spirv_golden(request: pytest.FixtureRequest) -> Callable[..., None]:
         **options: Any,
     ) -> None:
         __tracebackhide__ = True
+        from spvdiff.base.options import INSTRUCTIONS, VIEW_VARIABLE
         from spvdiff.read.binary import is_binary
         from spvdiff.testing import _source, assert_equivalent
 
@@ -62,7 +63,8 @@ def spirv_golden(request: pytest.FixtureRequest) -> Callable[..., None]:
             if _update(path, data, options):
                 request.node.user_properties.append((_WROTE, str(path)))
         elif path.exists():
-            assert_equivalent(source, path, **options)
+            view = os.environ.get(VIEW_VARIABLE) or INSTRUCTIONS
+            assert_equivalent(source, path, **{"view": view} | options)
         else:
             pytest.fail(f"There is no golden {path}. Run pytest {_FLAG} to write it.")
 

@@ -95,6 +95,26 @@ def gaps(runs: Iterable[Run], old_length: int, new_length: int) -> Iterator[tupl
     yield range(i, old_length), range(j, new_length)
 
 
+def align_in_levels(
+    levels: Sequence[tuple[Sequence[Hashable], Sequence[Hashable]]], budget: Budget | None = None
+) -> Iterator[Run]:
+    """Align by the first level's keys, then what is left between by the next level's."""
+    open_gaps = [(range(len(levels[0][0])), range(len(levels[0][1])))]
+    for old, new in levels:
+        remaining = []
+        for left, right in open_gaps:
+            runs = common_runs(
+                old[left.start : left.stop], new[right.start : right.stop], budget=budget
+            )
+            yield from (Run(left.start + i, right.start + j, length) for i, j, length in runs)
+            remaining += [
+                (left[a.start : a.stop], right[b.start : b.stop])
+                for a, b in gaps(runs, len(left), len(right))
+                if a and b
+            ]
+        open_gaps = remaining
+
+
 def index_pairs(runs: Iterable[Run]) -> list[tuple[int, int]]:
     """The old and new index of each item in the runs."""
     return [(i + n, j + n) for i, j, length in runs for n in range(length)]

@@ -5,9 +5,13 @@ from typing import NamedTuple
 DEFAULT_CONTEXT = 3
 DEFAULT_MAX_SIZE = 64 * 1024 * 1024  # bytes in one input
 WHOLE_LISTING = 1 << 60  # as `context`: leave nothing unchanged out
+VIEWS = INSTRUCTIONS, STATEMENTS = "instructions", "statements"
+VIEW_VARIABLE = "SPVDIFF_VIEW"
 
 
 class Options(NamedTuple):
+    view: str = INSTRUCTIONS
+    expanded: bool = True  # give each statement the instruction lines that it stands for
     context: int = DEFAULT_CONTEXT
     full: bool = False  # the whole listing, with nothing folded
     raw_id: bool = False

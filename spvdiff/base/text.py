@@ -6,6 +6,7 @@ Bytes that are not UTF-8 travel through the program as lone surrogates (`surroga
 import re
 
 _OPCODE_COLUMN = 15
+_INDENT, _DEEPEST_INDENT = 4, 16
 # Control characters and the marks that reverse or break a line. A tab, a line feed and a carriage
 # return that ends a line are ordinary text.
 _CONTROL = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
@@ -44,6 +45,10 @@ def one_line(text: str) -> str:
 def instruction_margin(result: str) -> str:
     """The spaces that put the opcode in its column, in a line of assembly with this result id."""
     return " " * (_OPCODE_COLUMN - (len(f"{result} = ") if result else 0))
+
+
+def statement_margin(depth: int) -> str:
+    return " " * _INDENT * min(depth, _DEEPEST_INDENT)
 
 
 def shorten(text: str, width: int) -> str:

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import click
 
-from spvdiff.base.options import DEFAULT_CONTEXT, DEFAULT_MAX_SIZE, WHOLE_LISTING, Options
+from spvdiff.base.options import (
+    DEFAULT_CONTEXT,
+    DEFAULT_MAX_SIZE,
+    INSTRUCTIONS,
+    STATEMENTS,
+    VIEW_VARIABLE,
+    VIEWS,
+    WHOLE_LISTING,
+    Options,
+)
 from spvdiff.cli.output import DIFFERENT, SAME, Output
 from spvdiff.read.inputs import Input, load, load_stream
 from spvdiff.render.view import DEFAULT_MAX_LENGTH, View
@@ -75,6 +84,15 @@ COMPARING = [
     _switch("--ignore-location", help="Do not match variables by location."),
 ]
 SPELLING = [
+    click.option(
+        "--view",
+        type=click.Choice(VIEWS),
+        envvar=VIEW_VARIABLE,
+        show_envvar=True,
+        help="Read the code as statements, close to GLSL, or as instructions."
+        "  [default: instructions; statements in html and markdown]",
+    ),
+    _switch("-s", "--statements", help="The same as --view statements."),
     _switch("--raw-id", help="Print ids as numbers, not as names."),
     _switch("--no-indent", help="Do not indent instructions."),
     _switch("--no-header", help="Leave out the module's header comments."),
@@ -152,9 +170,13 @@ def settings(values: dict[str, Any]) -> Settings:
     format_name = (
         "side-by-side" if values.get("side_by_side") else values.get("format_name", "unified")
     )
+    default_view = STATEMENTS if format_name in ("html", "markdown") else INSTRUCTIONS
     options = Options(
+        **{name: values[name] for name in Options._fields if name in values}
+    )._replace(
+        view=STATEMENTS if values.get("statements") else values.get("view") or default_view,
+        expanded=format_name in ("html", "json"),
         header=not values.get("no_header"),
-        **{name: values[name] for name in Options._fields if name in values},
     )
     if format_name == "html":  # the page folds its own context, and draws the graphs
         options = options._replace(context=WHOLE_LISTING, graphs=True)

@@ -5,20 +5,23 @@ from typing import Any
 
 import click
 
-from spvdiff.base.text import one_line
+from spvdiff.base.options import STATEMENTS
+from spvdiff.base.text import one_line, statement_margin
 from spvdiff.cli import flags
 from spvdiff.cli.flags import Settings, load_argument
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.spirv.module import Document
-from spvdiff.spirv.spelling import disassemble
+from spvdiff.spirv.module import Document, Module
+from spvdiff.spirv.spelling import disassemble, header_lines
 
 
 @click.command("show", short_help="Disassemble a file.")
 @click.argument("file", type=click.Path(readable=False, allow_dash=True))
 @flags.flags(flags.SPELLING, flags.READING, flags.WRITING)
 def command(file: str, **values: Any) -> None:
-    """Print a file's modules as SPIRV-Tools assembly, and any text around them as comments.
+    """Print a file's modules as SPIRV-Tools assembly or as statements.
+
+    Any text around them is printed as comments.
 
     \b
     Example:
@@ -35,6 +38,9 @@ def _lines(document: Document, settings: Settings) -> Iterator[str]:
     options = settings.options
     for text, module, _ in document.parts:
         yield from _as_comments(text)
+        if options.view == STATEMENTS:
+            yield from _statements(module, settings)
+            continue
         yield from disassemble(
             module,
             load_grammar(options.grammar),
@@ -43,6 +49,16 @@ def _lines(document: Document, settings: Settings) -> Iterator[str]:
             header=options.header,
         )
     yield from _as_comments(document.trailing_text)
+
+
+def _statements(module: Module, settings: Settings) -> Iterator[str]:
+    from spvdiff.lift.module import module_statements
+
+    if settings.options.header:
+        yield from header_lines(module.header)
+    for statements in module_statements(module, raw_id=settings.options.raw_id):
+        yield ""
+        yield from (statement_margin(s.depth * settings.view.indent) + s.text for s in statements)
 
 
 def _as_comments(text: tuple[str, ...]) -> Iterator[str]:

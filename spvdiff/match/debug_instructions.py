@@ -6,9 +6,10 @@ statement one place along, and a new comment would look like a change of code.
 
 from collections.abc import Iterator
 
+from spvdiff.align.sequences import align_in_levels
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide, InstructionPair, Residual
-from spvdiff.match.tokens import align, opcode_tokens, plain_tokens
+from spvdiff.match.tokens import opcode_tokens, plain_tokens
 
 
 def debug_pairs(
@@ -34,5 +35,5 @@ def debug_pairs(
                 plain_tokens(after, matching.to_old),
             )
             levels = [exact, (opcode_tokens(before), opcode_tokens(after))]
-            for i, j, length in align(levels, matching.budget):
+            for i, j, length in align_in_levels(levels, matching.budget):
                 yield from zip(before[i : i + length], after[j : j + length], strict=True)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order
 from spvdiff.align.by_key import pair_unique
-from spvdiff.align.sequences import Run, common_runs, gaps
+from spvdiff.align.sequences import Run, align_in_levels, common_runs, gaps
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.ballot import Ballot
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.tokens import Tokens, align, opcode_tokens, plain_tokens
+from spvdiff.match.tokens import Tokens, opcode_tokens, plain_tokens
 from spvdiff.spirv.instruction import VARIABLES, Instruction, identity
 from spvdiff.spirv.module import Block, Function
 
@@ -175,7 +175,7 @@ def look_alikes(
             (opcode_tokens(old), opcode_tokens(new)),
             ([hash(i.ids) for i in old], [hash(matching.as_old(i)[2]) for i in new]),
         ]
-        for i, j, length in align(levels, matching.budget):
+        for i, j, length in align_in_levels(levels, matching.budget):
             for a, b in zip(range(i, i + length), range(j, j + length), strict=True):
                 is_alike = (
                     len(old) == len(new)

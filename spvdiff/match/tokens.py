@@ -1,9 +1,8 @@
 """Instructions as tokens that are equal when they look alike, whatever their ids."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 
-from spvdiff.align.sequences import Budget, Run, common_runs, gaps
 from spvdiff.spirv.instruction import Instruction, stable_hash
 
 Tokens = list[int]
@@ -27,21 +26,3 @@ def deeper_tokens(instructions: Sequence[Instruction], tokens: Tokens) -> Tokens
         hash((token, *map(defined, i.ids, zeros)))
         for i, token in zip(instructions, tokens, strict=True)
     ]
-
-
-def align(levels: Sequence[tuple[Tokens, Tokens]], budget: Budget) -> Iterator[Run]:
-    """Align by the first level's tokens, then what is left between by the next level's."""
-    open_gaps = [(range(len(levels[0][0])), range(len(levels[0][1])))]
-    for old, new in levels:
-        remaining = []
-        for left, right in open_gaps:
-            runs = common_runs(
-                old[left.start : left.stop], new[right.start : right.stop], budget=budget
-            )
-            yield from (Run(left.start + i, right.start + j, length) for i, j, length in runs)
-            remaining += [
-                (left[a.start : a.stop], right[b.start : b.stop])
-                for a, b in gaps(runs, len(left), len(right))
-                if a and b
-            ]
-        open_gaps = remaining

@@ -1,6 +1,9 @@
 """Making the public `Diff`: the listings of each pair of modules, one after another."""
 
-from spvdiff.base.options import Options
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from spvdiff.base.options import STATEMENTS, Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.text import TextDiff
@@ -11,7 +14,10 @@ from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_n
 from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
 from spvdiff.present.text import header_diff, text_diff_lines
-from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind
+from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, StatementHunk
+
+if TYPE_CHECKING:
+    from spvdiff.lift.diff import Fold
 
 
 def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
@@ -20,6 +26,10 @@ def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
         writer.add_part(part)
     writer.add_trailing_text(diff.trailing_text)
     notes = [*comparison_notes(diff), *writer.notes, *(() if options.full else fold_notes(diff))]
+    if writer.folded:
+        from spvdiff.present.statements import fold_note
+
+        notes += fold_note(writer.folded)
     if options.functions and not writer.has_selected:
         notes.append(f"no function matches {' or '.join(options.functions)}")
     return Diff(
@@ -29,6 +39,7 @@ def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
         hunks=tuple(writer.hunks),
         functions=tuple(writer.functions),
         notes=tuple(dict.fromkeys(map(one_line, [*notes, *budget_notes(diff)]))),
+        statements=tuple(writer.statements) if options.view == STATEMENTS else None,
         id_maps=tuple(map(_id_map, diff.parts)),
     )
 
@@ -52,6 +63,8 @@ class _Writer:
         self.hunks: list[Hunk] = []
         self.functions: list[FunctionChange] = []
         self.notes: list[str] = []
+        self.statements: list[StatementHunk] = []
+        self.folded: Counter[Fold] = Counter()  # by the statement view
         self.has_selected = False
 
     def add_part(self, part: PartDiff) -> None:
@@ -71,7 +84,7 @@ class _Writer:
         functions = function_changes(diff, listing, part.label, drawn)
         self.functions += [f for id_, f in functions if selected is None or id_ in selected]
 
-        opening = Stretch(*self._lines)
+        opening, first_hunk = Stretch(*self._lines), len(self.hunks)
         self._add_text(opening, part.text, "text")
         if options.header:
             self._add_text(opening, header_diff(part), "header")
@@ -79,6 +92,12 @@ class _Writer:
             self.hunks += stretch.hunks(
                 options.context, part.label, even_unchanged=listing.is_whole
             )
+        if options.view == STATEMENTS:
+            from spvdiff.present.statements import StatementView, text_hunks
+
+            view = StatementView(part, listing, options, selected, self._lines)
+            self.statements += (*text_hunks(self.hunks[first_hunk:]), *view.hunks())
+            self.folded += view.folded
         self._count_lines(
             sum(row.old.form.height for row in diff.rows if row.old),
             sum(row.new.form.height for row in diff.rows if row.new),
@@ -87,7 +106,12 @@ class _Writer:
     def add_trailing_text(self, text: TextDiff) -> None:
         closing = Stretch(*self._lines)
         self._add_text(closing, text, "text")
-        self.hunks += closing.hunks(self._options.context, None, even_unchanged=self._options.full)
+        hunks = list(closing.hunks(self._options.context, None, even_unchanged=self._options.full))
+        self.hunks += hunks
+        if self._options.view == STATEMENTS:
+            from spvdiff.present.statements import text_hunks
+
+            self.statements += text_hunks(hunks)
 
     def _add_text(self, stretch: Stretch, text: TextDiff, kind: LineKind) -> None:
         if not self._options.functions:

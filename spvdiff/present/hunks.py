@@ -1,21 +1,23 @@
 """Cutting lines into hunks, and saying where each one is."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from spvdiff.base.options import WHOLE_LISTING
-from spvdiff.base.text import shorten
+from spvdiff.base.text import one_line, shorten
 from spvdiff.results.diff import Hunk, Line, SourceLine
 
 _QUOTE_WIDTH = 120
+_MOST_LINES_TRIED = 12
 
 
 class Place(NamedTuple):
     section: str
     input_line: int | None = None
     source: SourceLine | None = None
+    statement: Callable[[], str | None] | None = None  # lifts it, if it is wanted after all
 
 
 class Stretch:
@@ -54,7 +56,7 @@ class Stretch:
                 old_count=old_count,
                 new_start=new_at + bool(new_count),
                 new_count=new_count,
-                heading=_heading(module, line, place),
+                heading=_heading(module, line, place) + self._statement(place, inside),
                 module=module,
                 section=place.section,
                 function=line.function,
@@ -64,6 +66,14 @@ class Stretch:
                 lines=tuple(self.lines[window.start : window.stop]),
             )
             old_at, new_at, done = old_at + old_count, new_at + new_count, window.stop
+
+    def _statement(self, place: Place, changed: Sequence[int]) -> str:
+        """For a hunk that has no line of source to quote: its first changed statement."""
+        if not (place.source and place.source.text):
+            for other in (self.places[n] for n in changed[:_MOST_LINES_TRIED]):
+                if text := other and other.statement and other.statement():
+                    return " | " + shorten(one_line(text), _QUOTE_WIDTH)
+        return ""
 
     def _by_source_line(self, window: range) -> Iterator[range]:
         start, source = window.start, None

@@ -1,7 +1,7 @@
 """Spelling out the rows that will be shown. A long unchanged stretch is only counted."""
 
 from collections.abc import Container, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from spvdiff.align.sides import NEW, OLD
@@ -14,7 +14,7 @@ from spvdiff.compare.text import TextDiff
 from spvdiff.present.highlights import field_slices
 from spvdiff.present.hunks import Place, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
-from spvdiff.present.places import Position, line_records, pass_over
+from spvdiff.present.places import Home, Position, RowPosition, line_records, pass_over, step
 from spvdiff.present.text import text_diff_lines
 from spvdiff.results.diff import Line, Mark, Role, SourceLine
 from spvdiff.spirv.debug import Sources
@@ -25,6 +25,7 @@ from spvdiff.spirv.sections import FUNCTIONS, section_of
 from spvdiff.spirv.spelling import tokens, with_raw_strings
 
 if TYPE_CHECKING:
+    from spvdiff.lift.excerpt import Excerpts
     from spvdiff.present.comments import Commenter
 
 
@@ -102,32 +103,33 @@ class Listing:
         return with_context(shown, context, len(rows))
 
     def _add(self, stretch: Stretch, row: Row, old_at: Position, new_at: Position) -> None:
+        position = step(row, old_at, new_at)
+        source = None if row.same or self._options.full else self._diff.source_change(row)
+        if source:
+            self._add_source(stretch, *source, position.lines_before)
+        else:
+            place = None if row.same else self._place(row, position, new_at.input_line)
+            stretch.add(self.row_lines(row, position), place)
+
+    def row_lines(self, row: Row, position: RowPosition) -> list[Line]:
         old, new, same = row
-        before = old_at.lines, new_at.lines
-        if old:
-            old_at.advance(old)
-        if new:
-            new_at.advance(new)
+        before = position.lines_before
         if old and same:
-            line = self._line(" ", old, new_at)
-            line.old_number, line.new_number = before[0] + 1, before[1] + 1
-            stretch.add([line], None)
-            return
+            line = self._line(" ", old, position.new)
+            line.old_number, line.new_number = before[OLD] + 1, before[NEW] + 1
+            return [line]
         is_debug = row in self._diff.debug
         if old and new:
-            if not self._options.full and (source := self._diff.source_change(row)):
-                self._add_source(stretch, *source, before)
-                return
             _, new, differing = compare_operands(self._diff.space, old, new)
         lines = []
         if old:
-            lines.append(line := self._line("-", old, old_at))
-            line.old_number, line.debug = before[0] + 1, is_debug
+            lines.append(line := self._line("-", old, position.old))
+            line.old_number, line.debug = before[OLD] + 1, is_debug
             line.moved = old in self._diff.moved
             line.comment = self._comment(old, OLD)
         if new:
-            lines.append(line := self._line("+", new, new_at))
-            line.new_number, line.debug = before[1] + 1, is_debug
+            lines.append(line := self._line("+", new, position.new))
+            line.new_number, line.debug = before[NEW] + 1, is_debug
             line.moved = row.new in self._diff.moved
             line.comment = self._comment(row.new or new, NEW)
         if old and new:
@@ -135,7 +137,7 @@ class Listing:
                 fields = [pair[side] for pair in differing]
                 line.highlights = field_slices(line._words, bool(line._result), fields)
                 line.paired = True
-        stretch.add(lines, self._place(row, new_at if new else old_at, new_at.input_line))
+        return lines
 
     def _comment(self, instruction: Instruction, side: int) -> str | None:
         if not self._commenters:
@@ -164,8 +166,8 @@ class Listing:
             words = with_raw_strings(instruction, words, grammar, _is_unprintable)
         return list(map(escape_bytes, words))
 
-    def _line(self, mark: Mark, instruction: Instruction, position: Position) -> Line:
-        function, block = position.function, position.block
+    def _line(self, mark: Mark, instruction: Instruction, home: Home) -> Line:
+        function, block = home
         form, words = instruction.form, self._words(instruction)
         if form not in self._roles:
             self._roles[form] = _roles(form, len(words))
@@ -181,7 +183,7 @@ class Listing:
             _roles=self._roles[form],
         )
 
-    def _place(self, row: Row, position: Position, input_line: int) -> Place:
+    def _place(self, row: Row, position: RowPosition, input_line: int) -> Place:
         instruction = row.new or row.old
         assert instruction
         source = None
@@ -192,8 +194,26 @@ class Listing:
             source = SourceLine(
                 file=one_line(located[0]), line=located[1], text=text and one_line(text.strip())
             )
-        section = section_of(instruction.form) if position.function is None else FUNCTIONS
-        return Place(section, input_line or None, source)
+        function, block = position.new if row.new else position.old
+        if function is None:
+            return Place(section_of(instruction.form), input_line or None, source)
+        side = NEW if row.new else OLD
+        statement = partial(self._statement, side, function, block or 0, instruction)
+        return Place(FUNCTIONS, input_line or None, source, statement)
+
+    def _statement(
+        self, side: int, function: int, block: int, instruction: Instruction
+    ) -> str | None:
+        return self._excerpts[side].statement(function, block, instruction)
+
+    @cached_property
+    def _excerpts(self) -> "list[Excerpts]":
+        from spvdiff.lift.excerpt import Excerpts
+        from spvdiff.lift.names import CommonNames
+
+        space = self._diff.space
+        names = CommonNames(space, raw_id=self._options.raw_id)
+        return [Excerpts(space, module, names) for module in (space.old, space.new)]
 
     @cached_property
     def _records(self) -> dict[Instruction, Instruction]:

@@ -1,10 +1,14 @@
 """Walking down the rows while keeping track of where each side is."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
+
+Home = tuple[int | None, int | None]  # a function, and a block of it
 
 
 class Position:
@@ -12,11 +16,10 @@ class Position:
 
     def __init__(self, module: Module, lines_before: int) -> None:
         self.lines = lines_before  # of this side's listing
-        self.function: int | None = None
-        self.block: int | None = None
+        self.home: Home = None, None
         self.input_line = 0
         # What starts or ends a function or a block, with the function and block from there on.
-        self._borders: dict[Instruction, tuple[int | None, int | None]] = {}
+        self._borders: dict[Instruction, Home] = {}
         self._borders.update(dict.fromkeys(module.globals, (None, None)))
         for function in module.functions:
             self._borders[function.head[0]] = (function.id, None)
@@ -27,7 +30,7 @@ class Position:
         self.lines += instruction.form.height
         self.input_line = instruction.line
         if instruction in self._borders:
-            self.function, self.block = self._borders[instruction]
+            self.home = self._borders[instruction]
 
 
 def pass_over(rows: Sequence[Row], old: Position, new: Position) -> None:
@@ -52,3 +55,25 @@ def line_records(module: Module) -> dict[Instruction, Instruction]:
             if record:
                 covers[instruction] = record
     return covers
+
+
+class RowPosition(NamedTuple):
+    lines_before: tuple[int, int]
+    old: Home
+    new: Home
+
+
+def row_positions(diff: ModuleDiff, lines_before: tuple[int, int]) -> list[RowPosition]:
+    """For each row, to spell it out of turn."""
+    old, new = Position(diff.old, lines_before[0]), Position(diff.new, lines_before[1])
+    return [step(row, old, new) for row in diff.rows]
+
+
+def step(row: Row, old: Position, new: Position) -> RowPosition:
+    """Moves past a row."""
+    before = old.lines, new.lines
+    if row.old:
+        old.advance(row.old)
+    if row.new:
+        new.advance(row.new)
+    return RowPosition(before, old.home, new.home)

@@ -3,7 +3,15 @@
 import json
 
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, InterfaceChange, Line
+from spvdiff.results.diff import (
+    Diff,
+    FunctionChange,
+    Hunk,
+    IdMap,
+    InterfaceChange,
+    Line,
+    StatementHunk,
+)
 
 SCHEMA = 1
 
@@ -15,6 +23,7 @@ def render(diff: Diff, view: View) -> str:
 
 
 def as_json(diff: Diff) -> Json:
+    asked = {} if diff.statements is None else {"statements": [*map(_statements, diff.statements)]}
     return {
         "schema": SCHEMA,
         "old": diff.old_name,
@@ -28,6 +37,7 @@ def as_json(diff: Diff) -> Json:
         "warnings": diff.warnings,
         "hunks": [_hunk(hunk) for hunk in diff.hunks],
         "id_map": [_id_map(id_map) for id_map in diff.id_maps],
+        **asked,
     }
 
 
@@ -54,6 +64,19 @@ def _line(line: Line) -> Json:
         **_fields(line, "mark", "kind", "text", "old_number", "new_number", "function", "block"),
         **_fields(line, "paired", "highlights", "moved", "debug", "comment"),
     }
+
+
+def _statements(hunk: StatementHunk) -> Json:
+    lines = [
+        {
+            **_fields(line, "mark", "kind", "text", "depth", "paired", "highlights", "moved"),
+            "instructions": [
+                *map(_line, line.instructions if line.kind != "instruction" else [line])
+            ],
+        }
+        for line in hunk.lines
+    ]
+    return {**_fields(hunk, "heading", "module", "function"), "lines": lines}
 
 
 def _id_map(id_map: IdMap) -> Json:

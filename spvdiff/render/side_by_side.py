@@ -14,9 +14,9 @@ from spvdiff.render import summary
 from spvdiff.render.cells import cell_width, wrap
 from spvdiff.render.facing import facing
 from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
-from spvdiff.render.unified import comment, margin
+from spvdiff.render.unified import comment, margin, ranges, shown_hunks
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, Hunk, Line
+from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk
 
 _NARROWEST, _WIDEST = 20, 1000  # any other `View.width` counts as the nearer of these
 _ROOMY_COLUMN = 50  # a narrower one has no line numbers and no indent
@@ -33,22 +33,23 @@ def render(diff: Diff, view: View) -> str:
     lines = list(_fitted(lambda paint: summary.preamble(diff, view, paint), view, "#"))
     if view.stat:
         lines += _fitted(lambda paint: summary.stat(diff, paint), view, "")
-    elif diff.hunks:
+    elif hunks := shown_hunks(diff):
         paint, width = painter(view.color), _column_width(view)
         names = (
             [(paint(part, FILE), cell_width(part)) for part in _wrapped(name, width, "")]
             for name in (f"--- {diff.old_name}", f"+++ {diff.new_name}")
         )
         lines += _joined(next(names), next(names), view)
-        for hunk in diff.hunks:
+        for hunk in hunks:
             lines += hunk_lines(hunk, view)
     return "".join(line + "\n" for line in lines)
 
 
-def hunk_lines(hunk: Hunk, view: View) -> Iterator[str]:
+def hunk_lines(hunk: Hunk | StatementHunk, view: View) -> Iterator[str]:
     """The `@@` line, then the hunk's rows. None has a line end in it."""
-    ranges = f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@"
-    yield from _fitted(lambda paint: [f"{paint(ranges, RANGE)} {hunk.heading}".rstrip()], view, "")
+    yield from _fitted(
+        lambda paint: [f"{paint(ranges(hunk), RANGE)} {hunk.heading}".rstrip()], view, ""
+    )
     column = _Column(hunk, view)
     for old, new in facing(hunk.lines):
         left, left_pointers = column.cells(old, old.old_number) if old else ([], {})
@@ -64,16 +65,20 @@ def hunk_lines(hunk: Hunk, view: View) -> Iterator[str]:
 class _Column:
     """How either side of one hunk is laid out."""
 
-    def __init__(self, hunk: Hunk, view: View) -> None:
+    def __init__(self, hunk: Hunk | StatementHunk, view: View) -> None:
         self._color = view.color
         self._paint = painter(view.color)
         self._width = _column_width(view)
         is_roomy = self._width >= _ROOMY_COLUMN
-        last = max(hunk.old_start + hunk.old_count, hunk.new_start + hunk.new_count)
-        self._gutter = max(len(str(last)), _NUMBER_WIDTH) + 1 if is_roomy else 0
+        self._gutter = 0
+        if is_roomy and isinstance(hunk, Hunk):
+            last = max(hunk.old_start + hunk.old_count, hunk.new_start + hunk.new_count)
+            self._gutter = max(len(str(last)), _NUMBER_WIDTH) + 1
         self._indent = view.indent and is_roomy
         # Opcodes line up, but no further in than this hunk's longest result needs.
-        margins = [len(margin(line)) for line in hunk.lines if line.kind == "instruction"]
+        margins = [
+            len(margin(line)) for line in hunk.lines if line.kind in ("instruction", "statement")
+        ]
         self._spare = min(margins, default=0)
 
     def cells(self, line: Line, number: int | None) -> tuple[list[Cell], dict[int, str]]:
@@ -82,7 +87,7 @@ class _Column:
         pointers = {}
         plain = line_style(line)
         room = self._width - self._gutter - len("+ ")
-        indent = max(len(margin(line)) - self._spare, 0) if self._indent else 0
+        indent = min(max(len(margin(line)) - self._spare, 0), room // 2) if self._indent else 0
         hang = min(indent + _HANG, room // 2)
         for below, (text, styles) in enumerate(_text_lines(line)):
             label = f"{number + below} " if number and self._gutter else ""

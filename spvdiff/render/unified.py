@@ -1,12 +1,12 @@
 """A `Diff` as a unified diff."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from spvdiff.base.text import instruction_margin
+from spvdiff.base.text import instruction_margin, statement_margin
 from spvdiff.render import summary
 from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, Hunk, Line
+from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk, StatementLine
 
 
 def render(diff: Diff, view: View) -> str:
@@ -14,18 +14,28 @@ def render(diff: Diff, view: View) -> str:
     lines = list(summary.preamble(diff, view, paint))
     if view.stat:
         lines += summary.stat(diff, paint)
-    elif diff.hunks:
+    elif hunks := shown_hunks(diff):
         lines += (paint(f"--- {diff.old_name}", FILE), paint(f"+++ {diff.new_name}", FILE))
-        for hunk in diff.hunks:
+        for hunk in hunks:
             lines += hunk_lines(hunk, view)
     return "".join(line + "\n" for line in lines)
 
 
-def hunk_lines(hunk: Hunk, view: View) -> Iterator[str]:
+def shown_hunks(diff: Diff) -> Sequence[Hunk | StatementHunk]:
+    return diff.hunks if diff.statements is None else diff.statements
+
+
+def ranges(hunk: Hunk | StatementHunk) -> str:
+    """Statements have no line numbers, as only those near a change are made."""
+    if isinstance(hunk, StatementHunk):
+        return "@@"
+    return f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@"
+
+
+def hunk_lines(hunk: Hunk | StatementHunk, view: View) -> Iterator[str]:
     """The `@@` line, then the hunk's lines. One that holds a long string has line ends in it."""
     paint = painter(view.color)
-    ranges = f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@"
-    yield f"{paint(ranges, RANGE)} {hunk.heading}".rstrip()
+    yield f"{paint(ranges(hunk), RANGE)} {hunk.heading}".rstrip()
     for line in hunk.lines:
         start = margin(line) if view.indent else ""
         if view.color:
@@ -39,6 +49,8 @@ def comment(line: Line) -> str:
 
 
 def margin(line: Line) -> str:
+    if isinstance(line, StatementLine) and line.kind == "statement":
+        return statement_margin(line.depth)
     return instruction_margin(line._result) if line.kind == "instruction" else ""
 
 

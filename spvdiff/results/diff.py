@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from spvdiff.results.verdict import Verdict
 
 Mark = Literal[" ", "-", "+"]
-LineKind = Literal["instruction", "header", "source", "text"]
+LineKind = Literal["instruction", "header", "source", "text", "statement"]
 Status = Literal["added", "removed", "changed", "same"]
 Role = Literal["result", "opcode", "id", "literal", "other"]
 
@@ -80,6 +80,24 @@ class Hunk:
     lines: tuple[Line, ...]
 
 
+@dataclass(kw_only=True, slots=True)
+class StatementLine(Line):
+    """A line of the statement view. What no statement shows keeps its own `kind`."""
+
+    depth: int = 0  # of nesting; it is never a change by itself
+    instructions: tuple[Line, ...] = ()  # what it stands for
+
+
+@dataclass(kw_only=True)
+class StatementHunk:
+    """Changed statements with their context."""
+
+    heading: str
+    module: str | None
+    function: str | None
+    lines: tuple[StatementLine, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class InterfaceChange:
     """A change that the application or the device can see."""
@@ -136,3 +154,4 @@ class Diff:
     notes: tuple[str, ...]  # about the comparison: what was folded, or is no change
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
+    statements: tuple[StatementHunk, ...] | None = None  # if that view was asked for

@@ -83,8 +83,9 @@ class Speller:
                 return self._names.get(found.result) or "struct"
             case Array():
                 layers, element = self.types.peel(found.result)
-                lengths = ("".join(self.spell(n, depth) for n in i.ids[1:2]) for i in layers)
-                return self.spell(element, depth) + "".join(f"[{length}]" for length in lengths)
+                return self.spell(element, depth) + "".join(
+                    f"[{self._extent(i, depth)}]" for i in layers
+                )
             case Pointer(storage, pointee):
                 return f"{_SPACES.get(storage, storage + ' ')}{self.spell(pointee, depth)}*"
             case Vector(element, size) if isinstance(self.types[element], Scalar):
@@ -101,6 +102,9 @@ class Speller:
             case None if found.form.name == "OpTypeFunction":
                 return f"{self.spell(found.ids[0], depth)}({self._list(found, 1, depth)})"
         return None
+
+    def _extent(self, array: Instruction, depth: int) -> str:
+        return "".join(self.spell(length, depth) for length in array.ids[1:2])
 
     def _prefix(self, element: int) -> str:
         scalar = self.types[element]

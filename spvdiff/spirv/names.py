@@ -104,6 +104,11 @@ class Names:
         return name.isdigit() and name != str(id_) and int(name) in self._ids
 
 
+def built_in_name(built_in: str) -> str:
+    """As GLSL calls it, also for those that `spirv-dis` gives no name."""
+    return "gl_" + _BUILT_INS.get(built_in, built_in).removeprefix("gl_")
+
+
 def friendly_names(instructions: Iterable[Instruction], ids: set[int]) -> Names:
     names = Names(ids)
     for instruction in instructions:

@@ -9,7 +9,7 @@ from spvdiff.base.text import plural
 from spvdiff.render.markdown.literal import code, diff_line, fenced
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff
+from spvdiff.results.diff import Diff, Hunk, StatementHunk
 
 # A comment should not push the conversation off the screen: further items are folded.
 _OPEN_BULLETS = 10
@@ -41,14 +41,19 @@ def counts(removed: int, added: int, where: str = "") -> str:
     return f" (-{removed:,} +{added:,}{where})" if removed or added else ""
 
 
-def diff_lines(diff: Diff, view: View) -> list[str]:
+def diff_lines(hunks: Sequence[Hunk | StatementHunk], view: View) -> list[str]:
     plain = view._replace(color=False)
     return [
         diff_line(line)
-        for hunk in (() if view.stat else diff.hunks)
+        for hunk in (() if view.stat else hunks)
         for lines in hunk_lines(hunk, plain)
         for line in lines.split("\n")
     ]
+
+
+def instructions_below(lines: Sequence[str], most: int) -> list[str]:
+    """Under the statements, as far as there is room."""
+    return details("As instructions", diff_block(lines, most)) if lines and most else []
 
 
 def diff_block(lines: Sequence[str], most: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""A `Diff` as a comment: the verdict, interface changes, changed functions, then the hunks."""
+"""A `Diff` as a comment: the verdict, interface changes, the hunks, then changed functions."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code
 from spvdiff.render.paint import painter
+from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
 from spvdiff.results.verdict import MEANINGS, Verdict
@@ -15,6 +16,7 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 # What gives way, in order, and down to how many items.
 _STEPS = (
     ("ids", 0),
+    ("instructions", 0),
     ("notes", 3),
     ("functions", 20),
     ("lines", 40),
@@ -26,7 +28,7 @@ _STEPS = (
     ("names", 0),
 )
 _HEAD = "| Function | Change | Removed | Added |\n|---|---|--:|--:|"
-_SHORT_DIFF = 30  # lines: shown unfolded
+_SHORT_DIFF, _SHORT_STATEMENTS = 30, 60  # lines: shown unfolded
 
 
 def render(diff: Diff, view: View) -> str:
@@ -34,21 +36,26 @@ def render(diff: Diff, view: View) -> str:
     names = f"From {code(diff.old_name)} to {code(diff.new_name)}"
     interface = [code(summary.in_module(item.module, item.message)) for item in diff.interface]
     functions = [_row(function) for function in diff.functions]
-    lines = blocks.diff_lines(diff, view)
+    shown = shown_hunks(diff)
+    lines = blocks.diff_lines(shown, view)
+    instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
     notes = blocks.notes(diff)
     ids = list(summary.preamble(replace(diff, interface=(), notes=()), view, painter(False)))
+
+    longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
     def draw(most: Limits) -> list[str]:
         hunks = blocks.diff_block(lines, most["lines"])
         if lines and most["lines"]:
-            title = f"The diff: {plural(len(diff.hunks), 'hunk')}"
-            hunks = blocks.details(title, hunks, is_open=len(lines) <= _SHORT_DIFF)
+            title = f"The diff: {plural(len(shown), 'hunk')}"
+            hunks = blocks.details(title, hunks, is_open=len(lines) <= longest_open)
         id_map = blocks.diff_block(ids, most["ids"])
         return [
             *([names] if most["names"] else []),
             *blocks.bullets("Interface changes:", interface, most["interface"], "interface change"),
-            *blocks.table(_HEAD, functions, most["functions"], "function"),
             *hunks,
+            *blocks.instructions_below(instructions, most["instructions"]),
+            *blocks.table(_HEAD, functions, most["functions"], "function"),
             *blocks.bullets("Notes:", notes, most["notes"], "note"),
             *(blocks.details("The id map", id_map) if ids else []),
         ]

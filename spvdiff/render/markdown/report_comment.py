@@ -5,12 +5,14 @@ from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, html_code
 from spvdiff.render.report_summary import file_title
+from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.report import Group, Report, Tally
 from spvdiff.results.verdict import MEANINGS, Verdict
 
 # What gives way, in order, and down to how many items. "Listed" are a group's edits and values.
 _STEPS = (
+    ("instructions", 0),
     ("files", 3),
     ("listed", 10),
     ("lines", 60),
@@ -108,7 +110,8 @@ class _Example:
         ]
         which = "" if alone else " in this file, the group's smallest diff"
         self._caption = code(group.summary) + blocks.counts(example.removed, example.added, which)
-        self._lines = blocks.diff_lines(diff, view) if diff else []
+        self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
+        self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
         self._notes = blocks.notes(diff) if diff else []
         self._others = [code(file_title(file)) for file in group.files if file != example]
 
@@ -117,6 +120,7 @@ class _Example:
         body = [
             self._caption,
             *blocks.diff_block(self._lines, most["lines"]),
+            *blocks.instructions_below(self._instructions, most["instructions"]),
             *blocks.bullets("Notes:", self._notes, listed, "note"),
             *blocks.bullets("Kinds of edit:", self._edits, listed, "edit"),
         ]

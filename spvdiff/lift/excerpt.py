@@ -1,0 +1,69 @@
+"""The statement that one instruction is in, from the little code around it."""
+
+from itertools import count
+
+from spvdiff.compare.space import CommonSpace
+from spvdiff.lift.inlining import Context, Run
+from spvdiff.lift.memory import Memory
+from spvdiff.lift.names import CommonNames
+from spvdiff.lift.plan import Decisions, make_plan
+from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Block, Module
+
+_REACH = 48  # instructions either way
+_TESTS = {"OpBranchConditional": "if", "OpSwitch": "switch"}
+
+
+class Excerpts:
+    """For one side."""
+
+    def __init__(self, space: CommonSpace, module: Module, names: CommonNames) -> None:
+        self._words = Vocabulary(space, module, names, {})
+        self._memory = Memory(module, follows_calls=False)
+        self._blocks = {(f.id, block.label): block for f in module.functions for block in f.blocks}
+        self._places: dict[int, dict[Instruction, int]] = {}
+
+    def statement(self, function: int, label: int, instruction: Instruction) -> str | None:
+        block = self._blocks.get((function, label))
+        if not block or not _is_code(instruction):
+            return None
+        self._words.names.enter(function)
+        around = self._around(block, instruction)
+        code = list(filter(_is_code, around))
+        decisions = Decisions(set())
+        decisions.named = {i.result for i in code if self._words.names.is_given(i.result)}
+        plan = make_plan(
+            self._words, decisions, self._words.module.uses.counts, {label: code}, None
+        )
+        run = Run(Context(self._words, self._memory, decisions, plan))
+        for each in code:
+            if each.form.name not in _TESTS:
+                run.add(each)
+                continue
+            test = run.combine(
+                each.ids[:1], lambda terms: next(iter(terms.values())).value, [each], 0
+            )
+            if instruction in test.instructions:
+                return f"{_TESTS[each.form.name]} ({test.node.text})"
+        return next((s.text for s in run.finish() if instruction in s.instructions), None)
+
+    def _around(self, block: Block, instruction: Instruction) -> list[Instruction]:
+        if len(block.instructions) <= _REACH:
+            return block.instructions
+        if id(block) not in self._places:
+            self._places[id(block)] = dict(zip(block.instructions, count()))
+        at = self._places[id(block)].get(instruction, 0)
+        return block.instructions[max(at - _REACH, 0) : at + _REACH]
+
+
+def _is_code(instruction: Instruction) -> bool:
+    form = instruction.form
+    is_structure = form.name in (
+        "OpLabel",
+        "OpBranch",
+        "OpSelectionMerge",
+        "OpLoopMerge",
+        "OpFunctionEnd",
+    )
+    return not (is_structure or form.is_debug or form.is_reorderable)

@@ -1,0 +1,201 @@
+"""Undoing the ways that compilers spell one expression as several instructions.
+
+Each idiom is exact: it applies only if the instructions that it absorbs do nothing else.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from spvdiff.spirv.indexing import index_path
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.types import Matrix, Vector
+
+COMPONENTS = "xyzw"
+_STORE_LENGTH = 3  # an access chain, an extract and a store
+
+
+class Idiom(NamedTuple):
+    form: Literal["construct", "swizzle", "swizzle store", "with"]
+    operands: tuple[int, ...]  # the ids that its text shows, without the type
+    absorbed: Sequence[Instruction] = ()
+    letters: str = ""
+
+
+class IdiomFinder:
+    """`is_plain` says whether an instruction may go unseen: it has no name and no decoration."""
+
+    def __init__(
+        self, module: Module, uses: Counter[int], is_plain: Callable[[Instruction], bool]
+    ) -> None:
+        self._module = module
+        self._uses = uses
+        self._is_plain = is_plain
+        self._block: dict[int, Instruction] = {}
+
+    def in_block(self, code: Sequence[Instruction]) -> Iterator[tuple[Instruction, Idiom]]:
+        self._block = {i.result: i for i in code}
+        absorbed: set[Instruction] = set()
+        for at in reversed(range(len(code))):
+            instruction, idiom = code[at], None
+            if instruction in absorbed or instruction.form.unknown:
+                continue
+            match instruction.form.name:
+                case "OpCompositeConstruct":
+                    idiom = self._matrix(instruction) or self._vector(instruction)
+                case "OpVectorShuffle":
+                    idiom = self._shuffle(instruction)
+                case "OpCompositeInsert":
+                    idiom = self._inserts(instruction)
+                case "OpStore" if len(instruction.form.parts) == 2:
+                    idiom = self._shuffled_store(code, at) or self._component_stores(code, at)
+            if idiom:
+                absorbed.update(idiom.absorbed)
+                yield instruction, idiom
+
+    def _spare(self, id_: int, opcode: str) -> Instruction | None:
+        """The definition of a value that has one use, and may go unseen."""
+        found = self._block.get(id_)
+        is_spare = found and found.form.name == opcode and self._uses[id_] == 1
+        return (
+            found
+            if found and is_spare and not found.form.unknown and self._is_plain(found)
+            else None
+        )
+
+    def _size(self, value: int) -> int:
+        """0 unless it is a vector whose components have letters."""
+        found = self._module.types[self._module.type_of(value)]
+        return found.size if isinstance(found, Vector) and found.size <= len(COMPONENTS) else 0
+
+    def _whole_vector(self, ids: Sequence[int]) -> list[Instruction]:
+        """The extracts of all of a vector's components in order, if these ids start with those."""
+        first = self._spare(ids[0], "OpCompositeExtract")
+        vector = first.ids[1] if first else 0
+        found = [self._spare(id_, "OpCompositeExtract") for id_ in ids[: self._size(vector)]]
+        extracts = [i for n, i in enumerate(found) if i and i.operands[1:] == [vector, n]]
+        return extracts if len(extracts) == self._size(vector) else []
+
+    def _vector(self, construct: Instruction) -> Idiom | None:
+        """`vec3(x)` and `vec4(v, 1.0)`."""
+        ids = construct.ids[1:]
+        if not ids or not self._size(construct.result):
+            return None
+        if len(ids) == self._size(construct.result) and len(set(ids)) == 1:
+            return Idiom("construct", ids[:1])
+        operands: list[int] = []
+        absorbed: list[Instruction] = []
+        while ids:
+            extracts = self._whole_vector(ids)
+            operands.append(extracts[0].ids[1] if extracts else ids[0])
+            absorbed += extracts
+            ids = ids[len(extracts) or 1 :]
+        return Idiom("construct", tuple(operands), absorbed) if absorbed else None
+
+    def _matrix(self, construct: Instruction) -> Idiom | None:
+        """`mat3(m)`: the upper left of a larger matrix, by columns or by components."""
+        types = self._module.types
+        matrix = types[construct.ids[0]]
+        if not isinstance(matrix, Matrix) or not isinstance(
+            column := types[matrix.element], Vector
+        ):
+            return None
+        rows, sources = list(range(column.size)), set()
+        absorbed: list[Instruction] = []
+        for n, id_ in enumerate(construct.ids[1:]):
+            if shuffle := self._spare(id_, "OpVectorShuffle"):
+                whole = self._block.get(shuffle.ids[1])
+                if not whole or shuffle.operands[2:] != [whole.result, *rows]:
+                    return None
+                is_spare = whole.form.name == "OpCompositeExtract" and self._uses[whole.result] == 2
+                parts, expected = [whole if is_spare and self._is_plain(whole) else None], [[n]]
+                absorbed.append(shuffle)
+            elif (built := self._spare(id_, "OpCompositeConstruct")) and len(built.ids) == len(
+                rows
+            ) + 1:
+                parts = [self._spare(part, "OpCompositeExtract") for part in built.ids[1:]]
+                expected = [[n, row] for row in rows]
+                absorbed.append(built)
+            else:
+                return None
+            for part, indexes in zip(parts, expected, strict=True):
+                if not part or part.operands[2:] != indexes:
+                    return None
+                sources.add(part.ids[1])
+                absorbed.append(part)
+        return Idiom("construct", tuple(sources), absorbed) if len(sources) == 1 else None
+
+    def _shuffle(self, shuffle: Instruction) -> Idiom | None:
+        """`v.zyx`, and `with(v, .xy = w)`."""
+        _, first, second = shuffle.ids
+        picks, size = [int(n) for n in shuffle.operands[3:]], self._size(first)
+        if first == second:
+            is_swizzle = len(picks) > 1 and max(picks) < size
+            return Idiom("swizzle", (first,), (), _letters(picks)) if is_swizzle else None
+        replaced = sorted((n for n, pick in enumerate(picks) if pick != n), key=picks.__getitem__)
+        taken = [picks[n] - size for n in replaced]
+        if len(picks) == size and taken and taken == list(range(self._size(second))):
+            return Idiom("with", (first, second), (), _letters(replaced))
+        return None
+
+    def _inserts(self, last: Instruction) -> Idiom | None:
+        """`with(v, .xy = w)`, a component at a time."""
+        first = self._block.get(last.ids[1])
+        count = self._size(first.ids[1]) if first and first.form.name == "OpCompositeExtract" else 0
+        chain = [last]
+        while len(chain) < count and (inner := self._spare(chain[0].ids[2], "OpCompositeInsert")):
+            chain.insert(0, inner)
+        extracts = self._whole_vector([insert.ids[1] for insert in chain]) if count else []
+        places = [insert.operands[3:] for insert in chain]
+        if not extracts or any(len(p) != 1 or int(p[0]) >= self._size(last.result) for p in places):
+            return None
+        letters = _letters([int(place[0]) for place in places])
+        return Idiom(
+            "with", (chain[0].ids[2], extracts[0].ids[1]), [*chain[:-1], *extracts], letters
+        )
+
+    def _shuffled_store(self, code: Sequence[Instruction], at: int) -> Idiom | None:
+        """`v.xy = w`, as a load, a shuffle and a store."""
+        pointer, value = code[at].ids
+        shuffle = self._spare(value, "OpVectorShuffle")
+        load = shuffle and self._spare(shuffle.ids[1], "OpLoad")
+        if not shuffle or not load or list(code[max(at - 2, 0) : at]) != [load, shuffle]:
+            return None
+        idiom = self._shuffle(shuffle)
+        if not idiom or idiom.form != "with" or load.operands[1:] != [pointer]:
+            return None
+        return Idiom("swizzle store", (pointer, shuffle.ids[2]), [load, shuffle], idiom.letters)
+
+    def _component_stores(self, code: Sequence[Instruction], at: int) -> Idiom | None:
+        """`v.xy = w`, as a store to each component."""
+        last = self._spare(code[at].ids[1], "OpCompositeExtract")
+        count = self._size(last.ids[1]) if last else 0
+        run = code[max(at + 1 - _STORE_LENGTH * count, 0) : at + 1]
+        stores = run[_STORE_LENGTH - 1 :: _STORE_LENGTH]
+        if not count or len(stores) < count or any(s.form.key != code[at].form.key for s in stores):
+            return None
+        chains = [c for store in stores if (c := self._spare(store.ids[0], "OpAccessChain"))]
+        extracts = self._whole_vector([store.ids[1] for store in stores])
+        places = [self._module.constants.integer(chain.ids[-1]) for chain in chains]
+        if len(chains) < count or not extracts or {*chains, *extracts, *stores} != set(run):
+            return None
+        path = index_path(self._module, chains[0])
+        if not path or not path.steps or len({chain.ids[1:-1] for chain in chains}) > 1:
+            return None
+        vector = self._module.types[path.steps[-1].container]
+        size = min(vector.size, len(COMPONENTS)) if isinstance(vector, Vector) else 0
+        picks = [place for place in places if place is not None and 0 <= place < size]
+        if len(picks) < count:
+            return None
+        operands = (*chains[0].ids[1:-1], extracts[0].ids[1])
+        return Idiom(
+            "swizzle store",
+            operands,
+            [chains[0], *(i for i in run[:-1] if i is not chains[0])],
+            _letters(picks),
+        )
+
+
+def _letters(picks: Sequence[int]) -> str:
+    return "".join(COMPONENTS[pick] for pick in picks)

@@ -1,0 +1,165 @@
+"""What is settled before a function's instructions are folded into statements."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from spvdiff.lift.flow import Flow
+from spvdiff.lift.idioms import Idiom, IdiomFinder
+from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.spirv.instruction import Instruction
+
+
+class Decisions:
+    """What is decided for both sides of a function at once. The sets only grow."""
+
+    def __init__(self, explicit: set[Instruction]) -> None:
+        self.named: set[int] = set()  # values that are not inlined
+        self.branching: set[int] = set()  # phis and variables that are not written with `?:`
+        self.explicit = explicit  # these are spelled from the grammar
+        self.variables: dict[int, int] = {}  # coalesced values, each with its variable
+
+
+class Shortcut(NamedTuple):
+    """A phi that repeats its branch's condition: `a && b` or `a || b`."""
+
+    symbol: str
+    operand: int
+    absorbed: Sequence[Instruction]
+
+
+class Choice(NamedTuple):
+    """A selection that may be only an expression."""
+
+    result: int  # its one phi, or the variable that a compiler made for its value
+    shortcut: Shortcut | None = None
+
+
+class Plan(NamedTuple):
+    uses: Counter[int]  # as the text will have them
+    idioms: dict[Instruction, Idiom]
+    absorbed: set[Instruction]
+    cells: set[int]  # variables that only carry a value to a call, or out of a `?:`
+    choices: dict[Instruction, Choice]  # by merge instruction
+
+
+def make_plan(
+    words: Vocabulary,
+    decisions: Decisions,
+    uses: Counter[int],
+    blocks: Mapping[int, Sequence[Instruction]],
+    flow: Flow | None,
+) -> Plan:
+    """For this code, of these blocks. `uses` counts those of the whole function."""
+
+    def is_plain(i: Instruction) -> bool:
+        is_marked = i.result in words.decorations or i.result in decisions.named
+        return not is_marked and i not in decisions.explicit
+
+    finder = IdiomFinder(words.module, uses, is_plain)
+    idioms = {
+        i: idiom
+        for code in blocks.values()
+        for i, idiom in finder.in_block(code)
+        if i not in decisions.explicit
+    }
+    absorbed = {i for idiom in idioms.values() for i in idiom.absorbed}
+    cells = _cells(words, decisions, uses, blocks.values())
+    choices = {}
+    for label in blocks if flow else ():
+        if (
+            flow
+            and (choice := _choice(words, flow, label, cells, uses, is_plain))
+            and choice.result not in decisions.branching
+        ):
+            choices[flow.merges[label]] = choice
+    fewer: Counter[int] = Counter()
+    for instruction, idiom in idioms.items():
+        fewer.update(id_ for i in (instruction, *idiom.absorbed) for id_ in i.ids)
+        fewer.subtract(idiom.operands)
+    for _, shortcut in choices.values():
+        if shortcut:
+            fewer[shortcut.operand] += 1
+            absorbed.update(shortcut.absorbed)
+    left = Counter(
+        {id_: uses[id_] - fewer[id_] for code in blocks.values() for i in code if (id_ := i.result)}
+    )
+    left.update(
+        {choice.result: uses[choice.result] - fewer[choice.result] for choice in choices.values()}
+    )
+    return Plan(left, idioms, absorbed, cells, choices)
+
+
+def _cells(
+    words: Vocabulary,
+    decisions: Decisions,
+    uses: Counter[int],
+    blocks: Iterable[Sequence[Instruction]],
+) -> set[int]:
+    """glslang copies each argument to a variable `param`, and has one without a name for `?:`."""
+    code = [i for block in blocks for i in block]
+    stores = Counter(i.ids[0] for i in code if i.form.key == "OpStore % %")
+    passed = {id_ for i in code if i.form.name == "OpFunctionCall" for id_ in i.ids[2:]}
+    loaded = {
+        i.ids[1]
+        for i in code
+        if i.form.key == "% = OpLoad % %" and i.result not in words.decorations
+    }
+    found = set()
+    for id_, count in stores.items():
+        variable, name = words.module.definitions.get(id_), words.module.names.get(id_, "")
+        if (
+            variable
+            and variable.form.key == "% = OpVariable % Function"
+            and id_ not in words.decorations
+            and uses[id_] == count + 1
+        ):
+            is_argument = count == 1 and id_ in passed and (not name or name.startswith("param"))
+            if is_argument or (count == 2 and id_ in loaded and not name):
+                found.add(id_)
+    return found
+
+
+def _choice(
+    words: Vocabulary,
+    flow: Flow,
+    label: int,
+    cells: set[int],
+    uses: Counter[int],
+    is_plain: Callable[[Instruction], bool],
+) -> Choice | None:
+    merge, branch = flow.merges.get(label), flow.code[label][-1:]
+    if (
+        not merge
+        or merge.form.name != "OpSelectionMerge"
+        or branch[0].form.name != "OpBranchConditional"
+    ):
+        return None
+    after, (condition, true, false) = merge.ids[0], branch[0].ids
+    phis = flow.phis.get(after, [])
+    if not phis:
+        first = flow.code.get(after, [])[:1]
+        return (
+            Choice(first[0].ids[1])
+            if first and first[0].form.name == "OpLoad" and first[0].ids[1] in cells
+            else None
+        )
+    if len(phis) > 1 or phis[0].result in words.decorations:
+        return None
+    shortcut = None
+    if (true == after) != (false == after):
+        ((_, value),) = flow.copies(label, after)
+        negation = words.module.definitions.get(condition)
+        if value == condition:
+            shortcut = Shortcut("||" if true == after else "&&", value, ())
+        elif (
+            false == after
+            and negation
+            and negation.form.name == "OpLogicalNot"
+            and negation.ids[1] == value
+        ):
+            is_spare = (
+                uses[condition] == 1 and is_plain(negation) and negation in flow.code[label][-3:]
+            )
+            shortcut = Shortcut("||", value, [negation]) if is_spare else None
+    return Choice(phis[0].result, shortcut)

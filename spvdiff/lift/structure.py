@@ -1,0 +1,293 @@
+"""A function's blocks as nested constructs, following its merge instructions.
+
+Every edge becomes the natural flow of the text, or an explicit jump. Control flow without merge
+instructions, or with wrong ones, becomes labels and `goto`. A phi becomes a copy on each edge.
+"""
+
+from collections.abc import Container, Mapping
+from typing import NamedTuple
+
+from spvdiff.lift.flow import Flow
+from spvdiff.spirv.instruction import Instruction, Literal
+
+
+class Copies(NamedTuple):
+    """What the phis of a block receive on one edge, all at once."""
+
+    source: int  # the label of the block that the edge leaves
+    values: list[tuple[Instruction, int]]  # each phi with its value
+
+
+class Jump(NamedTuple):
+    word: str  # `break`, `continue`, `goto` and so on
+    label: int  # where a `goto` leads; otherwise 0
+    branch: Instruction
+
+
+class Label(NamedTuple):
+    instruction: Instruction
+
+
+class If(NamedTuple):
+    branch: Instruction
+    merge: Instruction | None
+    arms: "tuple[list[Element], list[Element]]"
+
+
+class Loop(NamedTuple):
+    merge: Instruction
+    arms: "tuple[list[Element], list[Element]]"  # the body and the continue construct
+
+
+class Switch(NamedTuple):
+    branch: Instruction
+    merge: Instruction | None
+    cases: list[list[str]]  # the values that lead to each arm
+    arms: "list[list[Element]]"
+
+
+Element = Instruction | Copies | Jump | Label | If | Loop | Switch | None  # None: code left out
+
+
+class _Scope(NamedTuple):
+    follow: int  # where the text leads when it ends
+    jumps: Mapping[int, str]
+
+
+class _Task(NamedTuple):
+    """An arm to fill: from an edge, or from the start of a block that is already claimed."""
+
+    elements: list[Element]
+    source: int | None
+    target: int
+    scope: _Scope
+    is_claimed: bool = False
+
+
+# How an arm goes on: the block that an edge leaves, the next block, and whether that is claimed.
+_Next = tuple[int | None, int | None, bool]
+_END: _Next = None, None, False
+
+
+class Structure:
+    """Unless `wanted` is None, only those instructions are kept, with the constructs around them."""
+
+    def __init__(self, flow: Flow, wanted: Container[Instruction] | None) -> None:
+        self._flow = flow
+        self._wanted = wanted
+        self._claimed: set[int] = set()
+        self._loops: set[int] = set()  # the headers of those that have been opened
+        self._tasks: list[_Task] = []
+        self._arms: list[list[Element]] = []
+        self._labelled = set(flow.mentioned_labels)
+        self.elements: list[Element] = []
+        self.silent: list[Instruction] = []  # control flow that the text shows by its shape alone
+        for label in flow.order:
+            if label not in self._claimed:
+                if self.elements:
+                    self._labelled.add(label)
+                self._claimed.add(label)
+                self._tasks.append(_Task(self.elements, None, label, _Scope(0, {}), True))
+                while self._tasks:
+                    self._fill(self._tasks.pop())
+        for arm in reversed([self.elements, *self._arms]):
+            arm[:] = self._pruned(arm)
+
+    def _arm(
+        self, source: int | None, target: int, scope: _Scope, *, is_claimed: bool = False
+    ) -> list[Element]:
+        arm: list[Element] = []
+        self._arms.append(arm)
+        self._tasks.append(_Task(arm, source, target, scope, is_claimed))
+        return arm
+
+    def _fill(self, task: _Task) -> None:
+        elements, source, _, scope, is_claimed = task
+        target: int | None = task.target
+        while target is not None:
+            if source is not None and (values := self._flow.copies(source, target)):
+                elements.append(Copies(source, values))
+            if (
+                not is_claimed
+                and source is not None
+                and not self._enter(elements, source, target, scope)
+            ):
+                return
+            source, target, is_claimed = self._block(elements, target, scope)
+
+    def _enter(self, elements: list[Element], source: int, target: int, scope: _Scope) -> bool:
+        """Whether the target's code comes next. If not, the arm ends, perhaps with a jump."""
+        if target == scope.follow:
+            return False
+        if target in scope.jumps:
+            elements.append(Jump(scope.jumps[target], 0, self._flow.code[source][-1]))
+        elif target in self._claimed or not self._flow.has_one_entry(target):
+            elements.append(self._goto(source, target))
+        else:
+            self._claimed.add(target)
+            return True
+        return False
+
+    def _goto(self, source: int, target: int) -> Jump:
+        self._labelled.add(target)
+        return Jump("goto", target, self._flow.code[source][-1])
+
+    def _claim(self, *labels: int) -> bool:
+        are_free = len(set(labels)) == len(labels) and self._claimed.isdisjoint(labels)
+        if are_free := are_free and all(label in self._flow.code for label in labels):
+            self._claimed.update(labels)
+        return are_free
+
+    def _block(self, elements: list[Element], label: int, scope: _Scope) -> _Next:
+        """Adds a block."""
+        flow = self._flow
+        merge = flow.merges.get(label)
+        if merge and merge.form.name == "OpLoopMerge" and label not in self._loops:
+            after, continuing = merge.ids[:2]
+            if self._claim(after, *{continuing} - {label}):
+                self._loops.add(label)
+                elements.append(Label(flow.labels[label]))
+                inside = _Scope(continuing, {after: "break", continuing: "continue"})
+                tail = (
+                    []
+                    if continuing == label
+                    else self._arm(
+                        None, continuing, _Scope(label, {after: "break"}), is_claimed=True
+                    )
+                )
+                elements.append(
+                    Loop(merge, (self._arm(None, label, inside, is_claimed=True), tail))
+                )
+                return self._after(after)
+        code = flow.code[label]
+        if label in self._loops:
+            code, merge = [i for i in code if i is not merge], None
+        else:
+            elements.append(Label(flow.labels[label]))
+        branch = code[-1] if code and code[-1] in flow.branches else None
+        if not branch:
+            elements += code
+            if not code or not flow.is_terminator(code[-1]):
+                elements.append(Jump("missing_terminator", 0, flow.labels[label]))
+            return _END
+        is_choice = branch.form.name != "OpBranch"
+        if merge and not (
+            is_choice and merge.form.name == "OpSelectionMerge" and self._claim(merge.ids[0])
+        ):
+            self._labelled.update(merge.ids)  # it stays among the code, as a call
+            merge = None
+        elements += code[: -2 if merge else -1]
+        if not is_choice:
+            self.silent.append(branch)
+            return label, branch.ids[0], False
+        if branch.form.name == "OpSwitch":
+            if merge and self._is_for_early_returns(branch, merge.ids[0]):
+                after = merge.ids[0]
+                self.silent += (merge, branch, flow.labels[after], *flow.code[after])
+                self._tasks.append(
+                    _Task(
+                        elements, label, branch.ids[1], _Scope(0, {**scope.jumps, after: "return"})
+                    )
+                )
+                return _END
+            self._switch(elements, label, branch, merge, scope)
+        elif merge:
+            inside = scope._replace(follow=merge.ids[0])
+            false, true = (self._arm(label, to, inside) for to in reversed(branch.ids[1:]))
+            elements.append(If(branch, merge, (true, false)))
+        else:
+            return self._unmerged_if(elements, label, branch, scope)
+        return self._after(merge.ids[0]) if merge else _END
+
+    def _is_for_early_returns(self, switch: Instruction, after: int) -> bool:
+        """An optimiser wraps a function in a `switch` without cases, to return by `break`."""
+        flow = self._flow
+        only_returns = [i.form.name for i in flow.code[after]] == ["OpReturn"]
+        is_left_only_here = not flow.phis.get(after) and switch.ids[1] != after
+        return flow.is_single_pass(switch) and only_returns and is_left_only_here
+
+    def _after(self, merge: int) -> _Next:
+        """A construct that nothing leaves has a merge block all the same."""
+        code = self._flow.code[merge]
+        if not self._flow.predecessors[merge] and [i.form.name for i in code] == ["OpUnreachable"]:
+            self.silent += (self._flow.labels[merge], *code)
+            return _END
+        return None, merge, True
+
+    def _unmerged_if(
+        self, elements: list[Element], label: int, branch: Instruction, scope: _Scope
+    ) -> _Next:
+        """One way jumps, and the text goes on with the other."""
+        targets = branch.ids[1:]
+        leaving = [to in scope.jumps and to != scope.follow for to in targets]
+        jumping = int(not leaving[0] and (leaving[1] or targets[0] == scope.follow))
+        arms: tuple[list[Element], list[Element]] = [], []
+        if values := self._flow.copies(label, targets[jumping]):
+            arms[jumping].append(Copies(label, values))
+        word = scope.jumps.get(targets[jumping])
+        arms[jumping].append(Jump(word, 0, branch) if word else self._goto(label, targets[jumping]))
+        self._arms += arms
+        elements.append(If(branch, None, arms))
+        return label, targets[1 - jumping], False
+
+    def _switch(
+        self,
+        elements: list[Element],
+        label: int,
+        branch: Instruction,
+        merge: Instruction | None,
+        scope: _Scope,
+    ) -> None:
+        flow, (_, default, *rest) = self._flow, branch.typed_operands
+        after = merge.ids[0] if merge else 0
+        cases: dict[int, list[str]] = {}
+        pairs = (
+            (v, to)
+            for v, to in zip(rest[::2], rest[1::2], strict=True)
+            if isinstance(v, Literal) and isinstance(to, int)
+        )
+        for value, to in sorted(pairs, key=lambda pair: int(pair[0].value)):
+            cases.setdefault(to, []).append(value.text)
+        if default != after or flow.copies(label, after):
+            cases.setdefault(branch.ids[1], []).append("default")
+        jumps = {to: "break loop" if word == "break" else word for to, word in scope.jumps.items()}
+        jumps |= {after: "break"} if merge else {}
+        own = [to for to in cases if merge and to not in jumps and self._claim(to)]
+        named = (to for to in own if not flow.phis.get(to))
+        inside = _Scope(
+            after * flow.is_single_pass(branch),
+            jumps | {to: f"goto case {cases[to][0]}" for to in named},
+        )
+        arms = [self._arm(label, to, inside, is_claimed=to in own) for to in cases]
+        elements.append(Switch(branch, merge, list(cases.values()), arms))
+
+    def _pruned(self, arm: list[Element]) -> list[Element]:
+        """Without the labels that no `goto` needs, and with what is not wanted as one gap."""
+        wanted = self._wanted
+        kept: list[Element] = []
+        for element in arm:
+            if isinstance(element, Label):
+                label = element.instruction.result
+                if label not in self._labelled:
+                    self.silent.append(element.instruction)
+                    continue
+                if kept and isinstance(last := kept[-1], Jump) and last.label == label:
+                    kept.pop()
+            if wanted is None or (element and _is_wanted(element, wanted)):
+                kept.append(element)
+            elif not kept or kept[-1] is not None:
+                kept.append(None)
+        return kept
+
+
+def _is_wanted(element: Element, wanted: Container[Instruction]) -> bool:
+    match element:
+        case Instruction():
+            return element in wanted
+        case Label(instruction) | Jump(branch=instruction):
+            return instruction in wanted
+        case Copies(values=values):
+            return any(phi in wanted for phi, _ in values)
+        case If(branch=head) | Switch(branch=head) | Loop(merge=head):
+            return head in wanted or any(map(any, element.arms))
+    return False
