@@ -34,6 +34,12 @@ def test_two_files(new):
     validate("diff", run_json("diff", SHADERS / "lit.spv", SHADERS / new))
 
 
+def test_statements():
+    output = run_json("diff", SHADERS / "lit.spv", SHADERS / "lit-edited.spv", "-s", "--full")
+    assert any(line["instructions"] for hunk in output["statements"] for line in hunk["lines"])
+    validate("diff", output)
+
+
 def test_two_files_with_text_source_lines_and_a_new_module(tmp_path):
     located = shader(
         annotations='%f = OpString "f"\nOpSource GLSL 450 %f "a"', more="OpLine %f 1 1"

@@ -25,6 +25,7 @@ PAIRS = {
 }
 FLAGS = {
     "diff": [],
+    "statements.diff": ["--view", "statements"],
     "columns.txt": ["--side-by-side"],
     "md": ["--format", "markdown"],
     "json": ["--format", "json", "-U0"],
@@ -32,7 +33,7 @@ FLAGS = {
     "xml": ["--format", "junit"],
 }
 CASES = [
-    *((pair, suffix) for pair in PAIRS for suffix in ("diff", "md")),
+    *((pair, suffix) for pair in PAIRS for suffix in ("diff", "statements.diff", "md")),
     *((pair, "columns.txt") for pair in ("lit", "goldens")),
     *((pair, "json") for pair in ("lit", "lines", "goldens")),
     *((pair, "html") for pair in ("kernel", "goldens")),

@@ -16,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
-_WIDTH = 1440  # pixels: the longest instruction in view just fits
+_WIDTH = 1200  # pixels: the longest line in view fits
 _OFFLINE = (
     "--disable-gpu",
     "--disable-quic",
@@ -52,9 +52,9 @@ def take(browser: Browser, picture: Path) -> None:
         )
         page.set_viewport_size({"width": _WIDTH, "height": _WIDTH})
         page.goto(report.as_uri())
+        page.locator(".statement summary ins").last.click(position={"x": 2, "y": 2})
         height = page.evaluate("Math.ceil(document.body.getBoundingClientRect().height)")
         page.set_viewport_size({"width": _WIDTH, "height": height})
-        page.locator(".part").last.locator("ins .defines").first.hover()
         taken = Image.open(BytesIO(page.screenshot())).convert("RGB")
     taken.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(picture, optimize=True)
 

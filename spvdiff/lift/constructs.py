@@ -282,6 +282,13 @@ class ConstructWriter:
         head: tuple[Piece, ...]
         used = [test] if test else []
         condition: Piece = test.term.node if test and test.term else "true"
+        if not any(statement.text.endswith("continue;") for statement in body):
+            # Nothing skips the end of the body, so only what steps the loop need be set apart.
+            stepped = {node.id for node in test.node.walk()} - {0} if test else set()
+            at = len(steps) - (len(steps) > 0 and steps[-1].kind == "exit test" and not test)
+            while at and steps[at - 1].kind == "simple" and steps[at - 1].target in stepped:
+                at -= 1
+            body, steps = body + steps[:at], steps[at:]
         is_short = len(steps) <= _MOST_STEPS and sum(len(s.text) for s in (*steps, *used)) < WIDTH
         if steps and is_short and all(step.kind == "simple" for step in steps):
             head = ("for (", "; ", condition, "; ", *listed(step.node for step in steps), ") {")

@@ -11,7 +11,8 @@ from spvdiff.lift.operators import function_name
 from spvdiff.lift.statement import Statement
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.annotations import AnnotationTarget, decode, is_annotation, target_of
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal
+from spvdiff.spirv.names import built_in_name
 from spvdiff.spirv.sections import is_constant, is_type
 
 _QUALIFIERS = {
@@ -83,7 +84,7 @@ class Declarations:
             node = phrase(_KEYWORDS[form.name] + " ", *listed(operands, " "))
         elif form.name == "OpEntryPoint" and not form.unknown:
             return self._entry_point(instruction, operands)
-        elif form.name == "OpVariable" and not form.unknown and words.types.held_by(instruction):
+        elif form.name in VARIABLES and not form.unknown:
             node = self._variable(instruction)
         elif is_constant(form) and form.has_type:
             words.term(id_)
@@ -131,7 +132,7 @@ class Declarations:
         interface = sorted(instruction.ids[1:])
         variables = (self._module.declarations.get(id_) for id_ in interface)
         is_regular = len(set(interface)) == len(interface) and all(
-            v and v.form.name == "OpVariable" for v in variables
+            v and v.form.name in VARIABLES for v in variables
         )
         if self._listed is None or not is_regular:
             parts += ("(", *listed(map(self._words.name, interface)), ")")
@@ -148,11 +149,17 @@ class Declarations:
         exception = ""
         if self._listed is not None and (id_ in self._listed) != is_expected:
             exception = "unlisted " if is_expected else "listed "
-        start = f"{exception}{_STORAGE.get(storage, storage)} "
+        untyped = "untyped " * (variable.form.name != "OpVariable")
+        start = f"{exception}{untyped}{_STORAGE.get(storage, storage)} "
         node = self._qualified(
-            id_, start, words.type(words.types.held_by(variable)), " ", words.declared_name(id_)
+            id_,
+            start,
+            words.type(words.types.held_by(variable) or variable.ids[0]),
+            " ",
+            words.declared_name(id_),
         )
-        return assignment(node, words.operand(variable.ids[1])) if variable.ids[1:] else node
+        initializer = variable.ids[1 + (variable.form.name != "OpVariable") :]
+        return assignment(node, words.operand(initializer[0])) if initializer else node
 
     def _struct(self, struct: Instruction) -> Iterator[Statement]:
         words, id_ = self._words, struct.result
@@ -183,11 +190,18 @@ class Declarations:
 
     def _qualified(self, target: AnnotationTarget, *parts: Piece, without: str = "") -> Node:
         """`layout(set = 0, binding = 1) ...`"""
-        words, qualifiers = self._words, []
+        words, rest, qualifiers = self._words, phrase(*parts), []
         for decoration in words.decorations.get(target, ()):
             name, operands = decoration
             node = words.attribute(decoration)
-            if name in _QUALIFIERS and len(operands) < 2:
+            if (
+                name == "BuiltIn"
+                and operands
+                and isinstance(said := operands[0], Literal)
+                and rest.text.endswith(" " + built_in_name(said.text))
+            ):
+                node = leaf("keyword", "builtin")
+            elif name in _QUALIFIERS and len(operands) < 2:
                 word = _QUALIFIERS[name]
                 node = (
                     phrase(f"{word} = ", words.operand(operands[0]))
@@ -196,7 +210,6 @@ class Declarations:
                 )
             if name != without:
                 qualifiers.append((_ORDER.get(name, len(_ORDER)), node.text, node))
-        rest = phrase(*parts)
         if not qualifiers:
             return rest
         nodes = (node for *_, node in sorted(qualifiers, key=lambda found: found[:2]))

@@ -69,6 +69,8 @@ class ExpressionBuilder:
             return swizzle(first.value, idiom.letters)
         if idiom.form == "with":
             return call("with", [first.value, phrase(f".{idiom.letters} = ", last)])
+        if idiom.form == "update":
+            return assignment(first.place, last, may_update=True)
         place, chain = first.place, idiom.absorbed[0]
         if path := index_path(self._module, chain):
             place = self._indexed(place, chain, path.steps[:-1], terms, is_variable=first.is_place)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from spvdiff.lift.operators import BINARY
 from spvdiff.spirv.indexing import index_path
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
@@ -17,7 +18,7 @@ _STORE_LENGTH = 3  # an access chain, an extract and a store
 
 
 class Idiom(NamedTuple):
-    form: Literal["construct", "swizzle", "swizzle store", "with"]
+    form: Literal["construct", "swizzle", "swizzle store", "update", "with"]
     operands: tuple[int, ...]  # the ids that its text shows, without the type
     absorbed: Sequence[Instruction] = ()
     letters: str = ""
@@ -49,7 +50,11 @@ class IdiomFinder:
                 case "OpCompositeInsert":
                     idiom = self._inserts(instruction)
                 case "OpStore" if len(instruction.form.parts) == 2:
-                    idiom = self._shuffled_store(code, at) or self._component_stores(code, at)
+                    idiom = (
+                        self._shuffled_store(code, at)
+                        or self._component_stores(code, at)
+                        or self._update(instruction)
+                    )
             if idiom:
                 absorbed.update(idiom.absorbed)
                 yield instruction, idiom
@@ -154,6 +159,15 @@ class IdiomFinder:
         return Idiom(
             "with", (chain[0].ids[2], extracts[0].ids[1]), [*chain[:-1], *extracts], letters
         )
+
+    def _update(self, store: Instruction) -> Idiom | None:
+        """`a[i] += x`, with one access chain to load and an equal one to store."""
+        chain, value = self._spare(store.ids[0], "OpAccessChain"), self._block.get(store.ids[1])
+        load = self._spare(value.ids[1], "OpLoad") if value and value.form.name in BINARY else None
+        twin = load and self._spare(load.ids[1], "OpAccessChain")
+        if chain and twin and chain.ids == twin.ids:
+            return Idiom("update", (twin.result, store.ids[1]), [chain])
+        return None
 
     def _shuffled_store(self, code: Sequence[Instruction], at: int) -> Idiom | None:
         """`v.xy = w`, as a load, a shuffle and a store."""

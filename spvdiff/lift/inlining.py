@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder, Terms
 from spvdiff.lift.memory import ANYWHERE, Access, Memory
-from spvdiff.lift.nodes import Node, assignment
+from spvdiff.lift.nodes import ASSIGNMENT, Node, assignment
 from spvdiff.lift.plan import Decisions, Plan
 from spvdiff.lift.statement import NO_READS, Kind, Statement, Term
 from spvdiff.lift.vocabulary import Vocabulary
@@ -132,7 +132,9 @@ class Run:
             self.define(instruction.result, term, instruction)
             return
         is_whole_store = (
-            form.name == "OpStore" and term.node.label == "=" and instruction not in context.idioms
+            form.name == "OpStore"
+            and term.node.precedence == ASSIGNMENT
+            and instruction not in context.idioms
         )
         kind: Kind = "jump" if form.category == "Control-Flow" else "simple"
         target = ids[0] if is_whole_store else 0
@@ -199,6 +201,11 @@ class Run:
             widest = max(inlined, key=lambda id_: len(terms[id_].node.text), default=None)
             if widest is None or len(terms[widest].node.text) <= _NOT_WORTH_A_NAME:
                 break
+            if (
+                node.label == "="
+                and len(node.text) - len(terms[widest].node.text) <= _NOT_WORTH_A_NAME
+            ):
+                break  # a temporary would be assigned in the same way
             self._waiting.pop(widest, None)
             terms[widest] = context.by_name(widest)
             node = build(terms)

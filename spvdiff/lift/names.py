@@ -1,7 +1,7 @@
 """One name for each id on both sides, unique within its scope.
 
 It is the id's `OpName`, else the assembly's own name, else its role, else its number. A thing that
-was renamed has its new name everywhere but in its old declaration.
+was renamed has its new name everywhere but in its old declaration, so only that differs.
 """
 
 import re
@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import count
 
 from spvdiff.compare.space import CommonSpace
+from spvdiff.lift.nodes import Node
 from spvdiff.lift.operators import BUILT_IN_FUNCTIONS
 from spvdiff.spirv.instruction import VARIABLES, Literal
 from spvdiff.spirv.module import Function, Module
@@ -39,6 +40,19 @@ class CommonNames:
         """As its declaration on this side has it."""
         own = self._stated(module, id_)
         return own if own and own != self._suggestion(id_) else self[id_]
+
+    def as_old(self, leaf: Node) -> str:
+        """A leaf's text under the names that the old module had."""
+        old = self._space.old
+        if leaf.role == "member":
+            members = range(len(old.types.members(leaf.id)))
+            own = (
+                self.declared_member(old, leaf.id, n)
+                for n in members
+                if self.member(old, leaf.id, n) == leaf.text
+            )
+            return next(own, leaf.text)
+        return self.declared(old, leaf.id) if leaf.id and leaf.text == self[leaf.id] else leaf.text
 
     def is_given(self, id_: int) -> bool:
         """Whether an author named it."""

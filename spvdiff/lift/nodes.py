@@ -1,9 +1,9 @@
 """Expression trees. A node is text with other nodes in it, so it prints without a second walk."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from spvdiff.base.graphs import preorder
+from spvdiff.base.graphs import postorder, preorder
 
 NodeRole = Literal["operation", "name", "constant", "type", "member", "keyword"]
 
@@ -132,3 +132,17 @@ def assignment(target: Node, value: Node, *, may_update: bool = False) -> Node:
             return Node(value.label * 2, (*bound(target, POSTFIX), value.label * 2), ASSIGNMENT)
         return Node(value.label + "=", (target, f" {value.label}= ", step), ASSIGNMENT)
     return Node("=", (target, " = ", value), ASSIGNMENT)
+
+
+def with_leaves(root: Node, text_of: Callable[[Node], str]) -> Node:
+    """The same tree, with its leaves spelled anew."""
+    made: dict[Node, Node] = {}
+    for node in postorder([root], lambda node: node.children):
+        parts = [p if isinstance(p, str) else made[p] for p in node.parts]
+        is_leaf = node.role != "operation"
+        made[node] = (
+            leaf(node.role, text_of(node), node.id)
+            if is_leaf
+            else Node(node.label, parts, node.precedence)
+        )
+    return made[root]

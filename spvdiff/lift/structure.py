@@ -70,7 +70,7 @@ _END: _Next = None, None, False
 
 
 class Structure:
-    """Unless `wanted` is None, only those instructions are kept, with the constructs around them."""
+    """If `wanted` is given, only those instructions are kept, with the constructs around them."""
 
     def __init__(self, flow: Flow, wanted: Container[Instruction] | None) -> None:
         self._flow = flow

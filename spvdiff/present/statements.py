@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import fields
 from functools import cached_property
 from itertools import groupby
@@ -11,6 +12,7 @@ from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.diff import Fold, StatementDiff, StatementRow
+from spvdiff.lift.nodes import with_leaves
 from spvdiff.lift.statement import Statement
 from spvdiff.present.highlights import node_slices
 from spvdiff.present.hunks import with_context
@@ -63,10 +65,12 @@ class StatementView:
     def hunks(self) -> Iterator[StatementHunk]:
         diff = self._diff
         if self._selected is None:
-            yield from self._section(None, diff.declarations)
+            yield from self._section(None, diff.declarations, "declarations")
         for id_, rows in diff.functions.items():
             if self._selected is None or id_ in self._selected:
-                yield from self._section(self._listing.function_names[id_], rows)
+                yield from self._section(
+                    self._listing.function_names[id_], rows, diff.lifter.names[id_]
+                )
         rest = set(diff.left_over)
         if self._unfolds:
             rest.update(*diff.folds.values())
@@ -75,7 +79,9 @@ class StatementView:
             rest.update(modules.caused_by(*FOLDED), filter(modules.source_change, modules.changed))
         yield from self._as_instructions([row for row in self._part.modules.changed if row in rest])
 
-    def _section(self, function: str | None, rows: list[StatementRow]) -> Iterator[StatementHunk]:
+    def _section(
+        self, function: str | None, rows: list[StatementRow], heading: str
+    ) -> Iterator[StatementHunk]:
         texts = [
             Counter(
                 s.text
@@ -99,7 +105,7 @@ class StatementView:
             )
             for window in windows:
                 lines = [line for n in window for line in self._lines(run[n], function, moved)]
-                yield self._hunk(function or "declarations", function, lines)
+                yield self._hunk(heading, function, lines)
 
     def _lines(
         self, row: StatementRow, function: str | None, moved: Container[str]
@@ -120,6 +126,9 @@ class StatementView:
         old, new, same = row
         if same and new:
             return [line(" ", new)]
+        if old:
+            old = copy(old)
+            old.node = with_leaves(old.node, self._diff.lifter.names.as_old)
         marks: tuple[Mark, Mark] = "-", "+"
         lines = [line(mark, side) for mark, side in zip(marks, (old, new), strict=True) if side]
         if old and new:

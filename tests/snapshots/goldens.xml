@@ -7,7 +7,7 @@
 group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
 --- goldens/old/dim.spv
 +++ goldens/new/dim.spv
-@@ -22,12 +22,12 @@ types and globals
+@@ -22,12 +22,12 @@ types and globals | color = vec4(base.x * 0.5);
         %uint = OpTypeInt 32 0
       %uint_0 = OpConstant %uint 0
  %_ptr_Input_float = OpTypePointer Input %float
@@ -28,7 +28,7 @@ group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
 group b0bd51e669: OpFSub: operand 1 and operand 2 swapped; moved OpAccessChain; moved OpLoad; 1 more edit
 --- goldens/old/edge.spv
 +++ goldens/new/edge.spv
-@@ -21,17 +21,17 @@ types and globals
+@@ -21,17 +21,17 @@ types and globals | color = vec4((base.y - base.x) * 0.5);
         %base = OpVariable %_ptr_Input_v4float Input
         %uint = OpTypeInt 32 0
       %uint_0 = OpConstant %uint 0

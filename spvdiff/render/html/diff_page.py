@@ -7,4 +7,8 @@ from spvdiff.results.diff import Diff
 
 
 def render(diff: Diff, view: View) -> str:
-    return fill("diff_page.html", result=diff, listing=PageListing(diff, view), view=view)
+    listing = PageListing(diff, view)
+    has_statements = bool(listing.statement_parts)
+    return fill(
+        "diff_page.html", result=diff, listing=listing, view=view, has_statements=has_statements
+    )

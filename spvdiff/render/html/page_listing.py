@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
 from spvdiff.render.html import folds
-from spvdiff.render.html.sections import NameInModule, Section, sections
+from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
 from spvdiff.render.paint import line_style, pieces
 from spvdiff.render.unified import margin
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, FunctionChange, Line
+from spvdiff.results.diff import Diff, FunctionChange, Line, StatementLine
 
 if TYPE_CHECKING:
     from spvdiff.render.html.graph_drawing import Drawing
@@ -49,7 +49,16 @@ class PageListing:
             )
             for n, s in enumerate(found)
         ]
-        self._function_anchors = {id(part.section.change): part.anchor for part in self.parts}
+        graphs = {id(section.change): drawing for section, drawing in drawings.items()}
+        self.statement_parts = []
+        for n, section in enumerate([] if view.stat else statement_sections(diff)):
+            runs = folds.runs(
+                section.rows, folds.distances(section.rows, {0} if section.change else ()), ()
+            )
+            drawing = graphs.pop(id(section.change), None)
+            self.statement_parts.append(DrawnSection(section, f"{name}t{n}", drawing, list(runs)))
+        first_view = reversed(self.statement_parts + self.parts)
+        self._function_anchors = {id(part.section.change): part.anchor for part in first_view}
 
     def function_anchor(self, function: FunctionChange) -> str | None:
         return self._function_anchors.get(id(function))
@@ -59,6 +68,10 @@ class PageListing:
 
     def line_anchor(self, line: Line) -> str | None:
         return self._line_anchors.get(id(line))
+
+    def expansion(self, line: StatementLine) -> list[Line]:
+        """The instructions that a changed statement stands for."""
+        return list(line.instructions) if line.mark != " " else []
 
     def words(self, line: Line) -> Iterator[tuple[str, bool]]:
         """A line's text in pieces, each with whether it differs from the line it faces."""

@@ -12,4 +12,7 @@ def render(report: Report, view: View) -> str:
         (group, group.diff and PageListing(group.diff, view, f"g{n}-", share))
         for n, group in enumerate(report.groups)
     ]
-    return fill("report_page.html", result=report, groups=groups, view=view)
+    has_statements = any(listing and listing.statement_parts for _, listing in groups)
+    return fill(
+        "report_page.html", result=report, groups=groups, view=view, has_statements=has_statements
+    )

@@ -10,7 +10,7 @@ from spvdiff.results.diff import Diff, FunctionChange, Hunk, Line, SourceLine
 
 
 class Gap(NamedTuple):
-    """Lines of the listing that the page does not hold."""
+    """Lines of the listing that the page does not hold; 0 if they were not counted."""
 
     lines: int
 
@@ -25,6 +25,7 @@ class Section:
     names: list[str]  # its functions: one that changed, several that did not, or none
     change: FunctionChange | None
     rows: list[PageRow] = field(default_factory=list)
+    title: str = ""  # in the statement view
 
 
 def sections(diff: Diff) -> list[Section]:
@@ -88,3 +89,22 @@ def _with_gaps(diff: Diff) -> Iterator[tuple[Hunk, int]]:
 def _first_change(hunk: Hunk) -> Line:
     """The line that a hunk's place is about."""
     return min(hunk.lines, key=lambda line: (line.mark == " ", line.debug))
+
+
+def statement_sections(diff: Diff) -> list[Section]:
+    """The hunks that have one heading make a section. Each row has one line."""
+    changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
+    found = []
+    for (module, function, heading), hunks in groupby(
+        diff.statements or (), lambda h: (h.module, h.function, h.heading)
+    ):
+        section = Section(module, [function] if function else [], changes.get((module, function)))
+        section.title = heading.removeprefix(f"{module}: ")
+        for n, hunk in enumerate(hunks):
+            section.rows += [Gap(0)] * bool(n)
+            section.rows += (
+                Facing(x if x.mark != "+" else None, x if x.mark != "-" else None)
+                for x in hunk.lines
+            )
+        found.append(section)
+    return found

@@ -1,0 +1,105 @@
+"""An edit reads as its author made it, and different code never reads alike."""
+
+import pytest
+
+from tests.lift.support import edits, lines_of, shader, statement_diff
+from tests.support import SHADERS, TESTDATA, compiled, diff_text, module, needs
+
+LIT = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"
+VARIABLE = "%ptr = OpTypePointer Private %uint\n%a = OpVariable %ptr Private"
+
+
+def storing(operation="OpUDiv", load="", **parts):
+    body = f"%x = OpLoad %uint %a {load}\n%y = {operation} %uint %x %u2\nOpStore %a %y"
+    return module(body, declarations=VARIABLE, **parts)
+
+
+def test_only_the_changed_subexpression_is_highlighted():
+    lines = lines_of(statement_diff(*LIT))
+    found = [[x.text[slice(*span)] for span in x.highlights] for x in lines if x.mark == "+"]
+    assert found == [["2"], ["3.0"], ["sqrt(", ")"]]
+
+
+def test_a_statement_has_the_instructions_of_its_side():
+    removed, added = [x for x in lines_of(statement_diff(*LIT)) if x.mark != " "][-2:]
+    assert [x.mark for x in removed.instructions if x.mark != " "] == ["-"]
+    assert [x.text for x in added.instructions if x.mark != " "] == [
+        "%160 = OpExtInst %float %1 Sqrt %70",
+        "%75 = OpFMul %float %160 %74",
+    ]
+    assert added.instructions[-1].text == "OpStore %sum %78"
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"operation": "OpSDiv"}, "a = sdiv(a, 2u);"),
+        ({"load": "Volatile"}, "a = [[Volatile]] a / 2u;"),
+        ({"annotations": "OpDecorate %y NoContraction"}, "a = precise(a / 2u);"),
+        ({"annotations": "OpDecorate %y NoUnsignedWrap"}, "a = [[NoUnsignedWrap]] (a / 2u);"),
+    ],
+)
+def test_small_differences_show(change, expected):
+    assert edits(storing(), storing(**change)) == ["-a /= 2u;", f"+{expected}"]
+
+
+def test_operations_that_share_a_symbol_are_named_when_only_they_differ():
+    removed, added = edits(storing("OpIAdd"), storing("OpFAdd"))
+    assert "iadd" in removed and "fadd" in added
+
+
+def test_an_unknown_opcode_prints():
+    old, new = (module(f"!0x0002F00D !{n}") for n in (7, 8))
+    removed, added = edits(old, new)
+    assert "7" in removed and "8" in added
+
+
+def test_a_constant_that_nothing_uses_is_declared():
+    new = module(declarations="%spare = OpConstant %uint 77")
+    assert edits(module(), new) == ["+const uint spare = 77u;"]
+
+
+def test_a_fold_is_never_all_that_there_is_to_see():
+    new = module("OpBranch %next\n%next = OpLabel")
+    assert edits(module(), new) == ["+OpBranch %next", "+%next = OpLabel"]
+
+
+@needs("glslang")
+def test_wrapping_code_in_an_if_is_two_lines():
+    code = "o = v; o.x += 1.0; o *= texture(s, v.xy);"
+    old, new = (compiled(shader(body)) for body in (code, f"if (n > 0) {{ {code} }}"))
+    assert edits(old, new) == ["+if (n > 0) {", "+}"]
+
+
+@needs("glslang")
+def test_a_renamed_variable_differs_only_where_it_is_declared():
+    old, new = (compiled(shader(f"vec4 {x} = v * v; o = {x}; o *= {x};")) for x in ("p", "q"))
+    assert edits(old, new) == ["-vec4 p = v * v;", "+vec4 q = v * v;"]
+
+
+def test_one_more_use_of_a_value_leaves_its_other_statement_alone():
+    body = "%x = OpLoad %uint %a\n%y = OpNot %uint %x\nOpStore %a %y\n"
+    old, new = (module(body + more, declarations=VARIABLE) for more in ("", "OpStore %a %y"))
+    assert edits(old, new) == ["+a = y;"]
+
+
+def test_a_new_member_without_a_name_leaves_the_others_alone():
+    folder = TESTDATA / "edits" / "member"
+    found = edits(folder / "old.opt.spv", folder / "new.opt.spv")
+    assert found[0] == "+layout(offset = 64) vec4 _m4;" and len(found) == 3
+
+
+def test_a_small_edit_in_a_long_function_is_one_statement():
+    code = [
+        f"%x{n} = OpLoad %uint %a\n%y{n} = OpIAdd %uint %x{n} %u1\nOpStore %a %y{n}\n"
+        for n in range(1500)
+    ]
+    edited = [*code[:700], code[700].replace("OpIAdd", "OpIMul"), *code[701:]]
+    old, new = (module("".join(side), declarations=VARIABLE) for side in (code, edited))
+    assert edits(old, new) == ["-a++;", "+a *= 1u;"]
+
+
+def test_an_instruction_hunk_is_headed_by_its_statement():
+    diff = diff_text(storing(), storing("OpIMul"))
+    assert diff.statements is None
+    assert diff.hunks[0].heading.endswith(" | a *= 2u;")
