@@ -50,7 +50,7 @@ def test_a_file_is_never_a_mistyped_command(tmp_path):
         ("-y old.spv ''", ["file,"]),
         ("--fail", ["plain,--fail-on"]),
         ("old.spv new.spv --format j", ["plain,json", "plain,junit"]),
-        ("git --sta", ["plain,--staged", "plain,--stat"]),
+        ("git --sta", ["plain,--staged", "plain,--stat", "plain,--statements"]),
         ("accept go", ["dir,go"]),
     ],
 )

@@ -25,8 +25,8 @@ def test_headings_name_the_place_and_the_line_of_the_new_file():
     assert [hunk.heading for hunk in hunks] == [
         "decorations, line 42",
         "types and globals, line 56",
-        "ripple, block %11, line 180",
-        "shade, block %68, line 221",
+        "ripple, block %11, line 180 | return 0.5 + 0.5 * sin(x * 3.0 - scene.time);",
+        "shade, block %68, line 221 | sum += vec3(sqrt(facing) * scene.lights[i].w);",
     ]
     assert "Sqrt" in NEW.read_text().splitlines()[hunks[-1].input_line - 1]
 

@@ -27,7 +27,7 @@ def with_string(text):
 
 def columns(diff, view):
     """Each side's rows. No test here has a `|` in its text."""
-    rows = [row for hunk in diff.hunks for row in hunk_lines(hunk, view) if "|" in row]
+    rows = [row for hunk in diff.hunks for row in list(hunk_lines(hunk, view))[1:] if "|" in row]
     assert len({cell_len(row.split("|")[0]) for row in rows}) == 1
     return tuple(zip(*(row.split("|") for row in rows), strict=True))
 
@@ -121,5 +121,6 @@ def test_no_difference_prints_nothing():
 def test_the_command_takes_the_width_from_the_terminal_and_loads_no_library_it_can_spare():
     done = run("-y", *LIT, env={"COLUMNS": "90", "PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 1
-    assert {row.index(" | ") for row in done.stdout.splitlines() if " | " in row} == {43}
+    rows = [row for row in done.stdout.splitlines() if " | " in row and not row.startswith("@@")]
+    assert {row.index(" | ") for row in rows} == {43}
     assert not re.search(r"\| +(rich|jinja2)$", done.stderr, re.MULTILINE)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.pipeline import diff_inputs
 from spvdiff.read.inputs import load
+from spvdiff.render.html import diff_page
+from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
 from tests.support import SHADERS, module
 
@@ -18,6 +20,10 @@ def page_diff(old, new, **options):
     options = Options(context=WHOLE_LISTING, graphs=True, **options)
     sides = (side.encode() if isinstance(side, str) else side for side in (old, new))
     return diff_inputs(*(load(side, "file", options.max_size) for side in sides), options)
+
+
+def markup_of(old, new, **options):
+    return diff_page.render(page_diff(old, new, **options), View())
 
 
 def chain(length, edited=()):
@@ -90,7 +96,7 @@ class Parsed(HTMLParser):
     def handle_starttag(self, tag, attrs):
         is_folded = any(element.tag == "details" for element in self._open)
         self.elements.append(Element(tag, dict(attrs), [], is_folded))
-        if tag not in ("meta", "link"):
+        if tag not in ("meta", "link", "input"):
             self._open.append(self.elements[-1])
 
     def handle_endtag(self, tag):

@@ -77,7 +77,9 @@ def test_a_graph_with_too_many_changes_says_what_it_folds():
 def test_a_long_listing_leaves_out_only_what_is_far_away_and_says_so():
     diff = page_diff(chain(200), chain(200, edited=[100]))
     listing = PageListing(diff, View(), most_folded=20)
-    page = Parsed(fill("diff_page.html", result=diff, listing=listing, view=View()))
+    page = Parsed(
+        fill("diff_page.html", result=diff, listing=listing, view=View(), has_statements=False)
+    )
     held = [element.text for element in page.all("code") if "--full" not in element.text]
     unchanged = sum(line.mark == " " for hunk in diff.hunks for line in hunk.lines)
     assert len(held) // 2 + listing.left_out == unchanged
@@ -133,4 +135,4 @@ def test_the_command_writes_the_same_page_every_time(tmp_path):
         assert (done.returncode, done.stdout) == (1, "")
         pages.add(path.read_text("utf-8"))
     (page,) = pages
-    assert len(Parsed(page).all("svg")) == 2
+    assert len(Parsed(page).all("svg")) == 4  # two functions in two views

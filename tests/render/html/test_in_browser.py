@@ -1,6 +1,5 @@
-"""The pages in headless Chromium, opened from files. A console message or a request fails."""
+"""What the pages show in a browser."""
 
-import os
 from dataclasses import replace
 
 import pytest
@@ -8,54 +7,10 @@ import pytest
 from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
 from spvdiff.results.diff import InterfaceChange
-from tests.render.html.pages import LIT, MARKUP, chain, page_diff, report_of
+from tests.render.html.pages import LIT, MARKUP, chain, markup_of, page_diff, report_of
 from tests.support import module, needs
 
 pytestmark = needs("chromium")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not os.environ.get("SPVDIFF_TEST_ALL"):
-        pytest.importorskip("tools.screenshot")  # it needs the `dev` extra
-    from tools.screenshot import chromium
-
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    return expect
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens markup as a page. Afterwards, checks that the page kept quiet and kept to itself."""
-    path = tmp_path / "page.html"
-    pages, complaints, requests = [], [], []
-
-    def open_page(markup, **settings):
-        path.write_text(markup, "utf-8")
-        page = browser.new_page(**settings)
-        pages.append(page)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.message))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert complaints == []
-    assert set(requests) == {path.as_uri()}
-
-
-def markup_of(old, new):
-    return diff_page.render(page_diff(old, new), View())
 
 
 def test_a_click_on_any_box_goes_to_its_block(show, expect):
@@ -64,8 +19,8 @@ def test_a_click_on_any_box_goes_to_its_block(show, expect):
     assert len(labels) == 9
     for label in labels:
         page.locator(f'.box[data-id="{label}"]').click()
-        expect(page.locator(":target")).to_have_text(f"{label} = OpLabel")
-        expect(page.locator(":target")).to_be_in_viewport()
+        expect(page.locator(".here")).to_contain_text(f"{label} = OpLabel")
+        expect(page.locator(".here")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("scripts", [True, False])
@@ -80,7 +35,7 @@ def test_a_click_on_folded_blocks_unfolds_a_long_function(show, expect, scripts)
 def test_hovering_an_id_lights_its_definition_and_uses(show, expect):
     page = show(markup_of(chain(3), chain(3, edited=[1])))
     page.locator('ins [data-id="%v0"]').hover()
-    expect(page.locator(".lit")).to_have_text(["%v0"] * 4)
+    expect(page.locator(".lit[data-id]")).to_have_text(["%v0"] * 4)
     expect(page.locator(".lit.defines")).to_have_count(2)
     page.locator("h1").hover()
     expect(page.locator(".lit")).to_have_count(0)
@@ -90,7 +45,7 @@ def test_a_folded_definition_shows_on_hover_and_opens_on_click(show, expect):
     page = show(markup_of(chain(9), chain(9, edited=[5])))
     use = page.locator('ins [data-id="%u2"]')
     use.hover()
-    expect(page.locator("#definition")).to_have_text("%u2 = OpConstant %uint 2")
+    expect(page.locator("#definition")).to_contain_text("%u2 = OpConstant %uint 2")
     use.click()
     expect(page.locator(".here")).to_contain_text("%u2 = OpConstant")
     expect(page.locator(".here")).to_be_in_viewport()
@@ -111,8 +66,8 @@ def test_links_reach_groups_and_blocks_far_down_a_long_page(show, expect):
     page.locator("#index").get_by_text("id30").click()
     expect(page.locator("#group-id30 h2")).to_be_in_viewport()
     page.locator('#group-id30 .box[data-id="%b70"]').click()
-    expect(page.locator(":target")).to_have_text("%b70 = OpLabel")
-    expect(page.locator(":target")).to_be_in_viewport()
+    expect(page.locator(".here")).to_contain_text("%b70 = OpLabel")
+    expect(page.locator(".here")).to_be_in_viewport()
 
 
 def test_keys_step_through_the_changes_and_a_button_unfolds(show, expect):
@@ -182,3 +137,29 @@ def test_the_readme_picture_can_be_made(browser, tmp_path):
 
     take(browser, tmp_path / "report.png")
     assert (tmp_path / "report.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_page_opens_on_statements_and_one_expands(show, expect):
+    page = show(markup_of(*LIT, view="statements"))
+    statement = page.locator(".statement").filter(has_text="sqrt(")
+    expect(statement.locator("summary mark")).to_have_text(["sqrt(", ")"])
+    expect(page.get_by_text("Sqrt %70").filter(visible=True)).to_have_count(0)
+    statement.locator("summary").click()
+    expect(statement.get_by_text("Sqrt %70")).to_be_visible()
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_switch_changes_the_whole_page(show, expect, scripts):
+    diff = page_diff(*LIT, view="statements")
+    page = show(report_page.render(report_of(diff, diff), View()), java_script_enabled=scripts)
+    for shown, hidden in [("statements", "instructions"), ("instructions", "statements")]:
+        expect(page.locator(f".view.{shown}:visible")).to_have_count(2)
+        expect(page.locator(f".view.{hidden}:visible")).to_have_count(0)
+        page.locator("#switch").click()
+
+
+def test_a_box_leads_from_the_statements_to_its_block(show, expect):
+    page = show(markup_of(*LIT, view="statements"))
+    page.locator('.statements .box[data-id="%68"]').click()
+    expect(page.locator(".here")).to_contain_text("%68 = OpLabel")
+    expect(page.locator(".here")).to_be_in_viewport()

@@ -36,7 +36,9 @@ def test_a_long_diff_fills_the_room_and_counts_the_rest():
     body = "\n".join(f"%v{n} = OpIAdd %uint %u1 %u2" for n in range(400))
     diff = diff_text(module(), module(body))
     whole, short = (diff_comment.render(diff, View(max_length=n)) for n in (99_999, 3000))
-    whole_lines, short_lines = (on_github(t).code[3].splitlines() for t in (whole, short))
+    whole_lines, short_lines = (
+        max(on_github(t).code, key=len).splitlines() for t in (whole, short)
+    )
     assert "left out" not in whole and 2800 < len(short) <= 3000
     assert short_lines == whole_lines[: len(short_lines)]
     assert f"_{len(whole_lines) - len(short_lines)} diff lines left out._" in short
