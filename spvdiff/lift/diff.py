@@ -52,6 +52,7 @@ class StatementDiff:
             if diff.causes.get(row) in (None, Cause.DEPENDENCY) and not diff.source_change(row)
         ]
         self._changed = {i for row in self._rows for i in row.sides}
+        self._edited = {old.result for old, new, _ in self._rows if old and new} - {0}
         self._as_old = {new: old for old, new, _ in diff.rows if old and new}
         self._shown: set[Instruction] = set()  # in a changed statement
         self._accounted: set[Instruction] = set()  # in a statement that is the same, or silent
@@ -69,7 +70,7 @@ class StatementDiff:
         lifter = self.lifter.function(id_, wanted)
         explicit: set[Instruction] = set()
         for _ in range(2):
-            versions = iter(lifter.lift(explicit))
+            versions = iter(lifter.lift(explicit, self._edited))
             lifted = [next(versions) if id_ in by_id else None for by_id in self.lifter.functions]
             rows = self._align(*(side.statements if side else [] for side in lifted))
             # Where the pretty forms hide a difference, the grammar's names will show it.

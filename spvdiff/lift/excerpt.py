@@ -31,7 +31,7 @@ class Excerpts:
         self._words.names.enter(function)
         around = self._around(block, instruction)
         code = list(filter(_is_code, around))
-        decisions = Decisions(set())
+        decisions = Decisions()
         decisions.named = {i.result for i in code if self._words.names.is_given(i.result)}
         plan = make_plan(
             self._words, decisions, self._words.module.uses.counts, {label: code}, None

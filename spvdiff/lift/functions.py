@@ -5,7 +5,7 @@ rewrite every other statement. Each side is lifted with what the other has named
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -56,8 +56,10 @@ class FunctionLifter:
         self._variables = coalesce([side.liveness for side in self._sides], wanted, may_share)
         self._given = {id_ for side in self._sides for id_ in side.results if names.is_given(id_)}
 
-    def lift(self, explicit: set[Instruction]) -> list[Lifted]:
-        decisions = Decisions(explicit)
+    def lift(
+        self, explicit: Set[Instruction] = frozenset(), edited: Container[int] = ()
+    ) -> list[Lifted]:
+        decisions = Decisions(explicit, edited)
         decisions.variables = self._variables
         decisions.named = self._given | self._variables.keys()
         lifted: dict[_SideLifter, tuple[Context, Lifted]] = {}
@@ -80,6 +82,7 @@ def _is_stale(context: Context) -> bool:
     """Whether a later decision contradicts what this pass did."""
     decisions = context.decisions
     unseen = context.inlined | {instruction.result for instruction in context.absorbed} - {0}
+    unseen.update(context.timeless)
     uncollapsed = {choice.result for choice in context.choices.values() if choice.shortcut}
     planned = context.collapsed | uncollapsed
     return not (decisions.named.isdisjoint(unseen) and decisions.branching.isdisjoint(planned))

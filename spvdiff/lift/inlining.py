@@ -160,6 +160,8 @@ class Run:
             else:
                 is_short = len(term.node.text) <= _LONGEST_REPEATED
                 is_repeatable = term.is_path and is_short and not is_repeat
+            if uses > 2 and any(i.result in decisions.edited for i in term.instructions):
+                is_repeatable = False  # one edit, so one line
             uses = uses if uses == 1 or is_repeatable else 0
         if not uses or variable or id_ in decisions.named:
             decisions.named.add(id_)

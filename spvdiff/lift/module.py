@@ -39,11 +39,11 @@ def module_statements(module: Module, *, raw_id: bool) -> Iterator[list[Statemen
     unused = (
         i
         for id_, i in module.declarations.items()
-        if not module.uses.counts[id_] and words.is_inlined(id_)
+        if not module.uses.counts[id_] and words.is_inlined(id_) and not i.form.is_debug
     )
     statements += (declarations.declare(i) for i in unused if i.result not in words.long_constants)
     set_depths(statements)
     yield statements
     for function in module.functions:
         lifter.functions[0][function.id] = function  # an invalid module may use an id twice
-        yield lifter.function(function.id).lift(set())[0].statements
+        yield lifter.function(function.id).lift()[0].statements

@@ -1,7 +1,7 @@
 """What is settled before a function's instructions are folded into statements."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from spvdiff.lift.flow import Flow
@@ -13,10 +13,13 @@ from spvdiff.spirv.instruction import Instruction
 class Decisions:
     """What is decided for both sides of a function at once. The sets only grow."""
 
-    def __init__(self, explicit: set[Instruction]) -> None:
+    def __init__(
+        self, explicit: Set[Instruction] = frozenset(), edited: Container[int] = ()
+    ) -> None:
         self.named: set[int] = set()  # values that are not inlined
         self.branching: set[int] = set()  # phis and variables that are not written with `?:`
         self.explicit = explicit  # these are spelled from the grammar
+        self.edited = edited  # values that both sides have, and compute differently
         self.variables: dict[int, int] = {}  # coalesced values, each with its variable
 
 

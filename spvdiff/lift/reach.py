@@ -26,6 +26,9 @@ def within_reach(
     touched = code | {
         m.definitions[id_] for m in modules for id_ in annotated & m.definitions.keys()
     }
+    if strings := {i.result for i in changed if i.form.name == "OpString"}:  # spelled where used
+        users = (i for m in modules for i in m.instructions if not strings.isdisjoint(i.ids))
+        touched.update(i for i in users if not i.form.is_debug)
     sizes: dict[int, int] = {}
     for function in (*diff.old.functions, *diff.new.functions):
         if context is None or not touched.isdisjoint(function.instructions):

@@ -122,6 +122,7 @@ class Vocabulary:
         if not found or found.form.name == "OpTypeStruct":
             return False
         is_plain = is_constant(found.form) and not found.form.name.startswith("OpSpec")
+        is_plain = is_plain or found.form.name == "OpString"
         return is_type(found.form) or (is_plain and id_ not in self.decorations)
 
     def operand(self, operand: Operand) -> Node:
@@ -166,6 +167,8 @@ class Vocabulary:
         if is_type(found.form):
             text = escape_bytes(self._speller.spell(id_, _TYPE_DEPTH))
             return Term(leaf("type", text, id_), signature)
+        if found.form.name == "OpString":
+            return Term(self.operand(found.typed_operands[0]), signature)
         node = self.constant(found)
         if len(node.text) > _LONGEST_INLINE_CONSTANT:
             self.long_constants[id_], node = node, self.name(id_)

@@ -103,3 +103,27 @@ def test_an_instruction_hunk_is_headed_by_its_statement():
     diff = diff_text(storing(), storing("OpIMul"))
     assert diff.statements is None
     assert diff.hunks[0].heading.endswith(" | a *= 2u;")
+
+
+def test_an_edit_to_a_path_with_many_uses_is_one_line():
+    declarations = VARIABLE + "\n%b = OpVariable %ptr Private\n%c = OpVariable %ptr Private"
+    uses = "".join(f"%y{n} = OpIMul %uint %x %u{n}\nOpStore %c %y{n}\n" for n in (1, 2, 3))
+    keep = "OpStore %a %u1\nOpStore %b %u2\n"
+    old, new = (
+        module(f"{keep}%x = OpLoad %uint %{name}\n{uses}", declarations=declarations)
+        for name in "ab"
+    )
+    assert edits(old, new) == ["-uint x = a;", "+uint x = b;"]
+
+
+def test_a_format_string_reads_in_its_call():
+    old, new = (
+        module(
+            "%x = OpExtInst %void %set 1 %text %u1",
+            head='%set = OpExtInstImport "NonSemantic.DebugPrintf"',
+            annotations=f'%text = OpString "{text}"',
+        )
+        for text in ("%u", "%d")
+    )
+    removed, added = edits(old, new)
+    assert removed.endswith('("%u", 1u);') and added.endswith('("%d", 1u);')

@@ -100,3 +100,14 @@ def test_deep_nesting_needs_no_recursion():
     body += "OpStore %a %u1\n"
     body += "".join(f"OpBranch %m{n}\n%m{n} = OpLabel\n" for n in reversed(range(depth)))
     assert body_of(module(body, declarations=VARIABLES)).count("if (true)") == depth
+
+
+def test_a_path_that_is_named_for_want_of_room_is_defined():
+    name = "a_uniform_with_quite_a_long_name"
+    declarations = f"""%v4 = OpTypeVector %float 4\n%ptr = OpTypePointer Input %float
+    %{name} = OpVariable %ptr Input"""
+    body = "".join(f"%x{n} = OpLoad %float %{name}\n" for n in range(4))
+    text = body_of(
+        module(body + "%all = OpCompositeConstruct %v4 %x0 %x1 %x2 %x3", declarations=declarations)
+    )
+    assert text.count(name) == 4 and f"float x0 = {name};" in text
