@@ -84,12 +84,12 @@ class ExpressionBuilder:
                 symbol, precedence, *_ = operator
                 return binary(symbol, precedence, terms[ids[1]].value, terms[ids[2]].value)
         elif name == "OpLoad":
-            return attributed(self._arguments(instruction, 2, terms), terms[ids[1]].place)
+            return attributed(self._memory_operands(instruction, terms), terms[ids[1]].place)
         elif name == "OpStore":
             node = assignment(
                 terms[ids[0]].place, terms[ids[1]].value, may_update=self._updates(ids)
             )
-            return attributed(self._arguments(instruction, 2, terms), node)
+            return attributed(self._memory_operands(instruction, terms), node)
         elif name in PLACE_OPCODES or name in (
             "OpCompositeExtract",
             "OpCompositeInsert",
@@ -120,6 +120,10 @@ class ExpressionBuilder:
             ) == operators.CONVERSIONS[name]
             return call(self._words.type(ids[0]), [terms[ids[1]].value]) if is_natural else None
         return None
+
+    def _memory_operands(self, instruction: Instruction, terms: Terms) -> list[Node]:
+        """An empty mask means the same as none. If only that differs, `explicit` shows it."""
+        return [] if instruction.literals == ["None"] else self._arguments(instruction, 2, terms)
 
     def _is_natural(self, instruction: Instruction, operator: operators.Operator) -> bool:
         type_, left, right = instruction.ids

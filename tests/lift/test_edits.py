@@ -127,3 +127,9 @@ def test_a_format_string_reads_in_its_call():
     )
     removed, added = edits(old, new)
     assert removed.endswith('("%u", 1u);') and added.endswith('("%d", 1u);')
+
+
+def test_an_empty_memory_mask_shows_only_if_nothing_else_differs():
+    assert edits(storing(load="None"), storing("OpIMul", "None")) == ["-a /= 2u;", "+a *= 2u;"]
+    removed, added = edits(storing(), storing(load="None"))
+    assert "None" in added and "None" not in removed
