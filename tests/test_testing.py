@@ -2,13 +2,23 @@
 
 import subprocess
 import sys
+from zlib import crc32
 
 import pytest
 
 import spvdiff
 from spvdiff.testing import assert_equivalent
-from tests.support import SHADERS
-from tests.triage.support import AFTER, BEFORE, LIT, contents, renumbered, shader, write
+from tests.support import SHADERS, needs
+from tests.triage.support import (
+    AFTER,
+    BEFORE,
+    LIT,
+    contents,
+    renumbered,
+    run_printed,
+    shader,
+    write,
+)
 
 SUITE = """
 from pathlib import Path
@@ -21,6 +31,15 @@ def test_named(spirv_golden):
 def test_unnamed(spirv_golden, name):
     spirv_golden(Path("out/b").read_bytes())
     spirv_golden(Path("out/c").read_text())
+"""
+GROUPED = """
+from pathlib import Path
+import pytest
+
+@pytest.mark.xdist_group("gpu")
+@pytest.mark.parametrize("name", "abcd")
+def test_it(spirv_golden, name):
+    spirv_golden(Path("out", name))
 """
 
 
@@ -64,6 +83,44 @@ def test_keeping_goldens(tmp_path):
     write(tmp_path, {"out/b": LIT[:50]})
     assert "2 failed, 1 passed" in run_pytest(tmp_path, "--spvdiff-update").stdout
     assert contents(tmp_path / "goldens") == goldens
+
+
+@pytest.mark.parametrize("empty", [b"", b"\n", LIT[:20]])
+def test_empty_output_never_becomes_a_golden(tmp_path, empty):
+    write(tmp_path, {"test_it.py": SUITE, "out/a": empty, "out/b": empty, "kept/a.spvasm": BEFORE})
+    report = run_pytest(tmp_path, "--spvdiff-update").stdout
+    assert "3 failed" in report and "is empty" in report and "spvdiff: wrote" not in report
+    assert (tmp_path / "kept/a.spvasm").read_text() == BEFORE
+
+
+def test_goldens_that_differ_only_in_letter_case_are_an_error(tmp_path):
+    suite = SUITE.replace('["b/", "b?"]', '["rgb", "RGB", "other"]')
+    write(tmp_path, {"test_it.py": suite, "out/a": BEFORE, "out/b": LIT, "out/c": BEFORE})
+    report = run_pytest(tmp_path, "--spvdiff-update").stdout
+    assert "2 failed, 2 passed" in report and "differ only in letter case" in report
+
+
+@needs("sh")
+@pytest.mark.parametrize("flags", [[], ["-n2", "--dist=loadgroup"]])
+def test_failures_end_in_one_triage_whose_command_accepts_them(tmp_path, flags):
+    write(tmp_path, {"test_it.py": GROUPED, **{f"out/{n}": BEFORE for n in "abcd"}})
+    run_pytest(tmp_path, "--spvdiff-update")
+    write(tmp_path, {f"out/{n}": AFTER for n in "abcd"})
+    report = run_pytest(tmp_path, "--spvdiff-actual=kept here", "-k", "not [d]", *flags).stdout
+    assert "3 failed" in report and "code: 3 files (3 code); 1 group" in report
+    assert report.count("= OpIMul") == 1
+    assert (tmp_path / "kept here/goldens/test_it/test_it[a].spvasm").read_text() == AFTER
+    assert run_printed(report, tmp_path).returncode == 0
+    assert "1 failed, 3 passed" in run_pytest(tmp_path, *flags).stdout
+
+
+@pytest.mark.parametrize("name", ["test_it[a]", f"test_it[a]_gpu-{crc32(b'test_it[a]@gpu'):08x}"])
+def test_a_golden_is_found_when_xdist_puts_the_group_in_the_id(tmp_path, name):
+    older_xdist = """from pytest import Function
+Function.nodeid = property(lambda test, own=Function.nodeid: own.fget(test) + "@gpu")"""
+    files = {"conftest.py": older_xdist, "test_it.py": GROUPED, "out/a": BEFORE}
+    write(tmp_path, files | {f"goldens/test_it/{name}.spvasm": BEFORE})
+    assert "1 passed" in run_pytest(tmp_path, "-k", "[a]").stdout
 
 
 def test_a_run_that_does_not_use_the_plugin_loads_next_to_nothing(tmp_path):

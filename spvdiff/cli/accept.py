@@ -38,18 +38,20 @@ def command(
     \b
     Examples:
       spvdiff accept goldens/ actual/ --up-to debug
-      spvdiff accept goldens/ actual/ --group 5d1c09a3be --dry-run
+      spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
     from spvdiff.cli.reporting import folders, only_groups, run_triage, tell_errors
     from spvdiff.triage.accept import Acceptor
 
     if not up_to and not values["groups"]:
         raise click.UsageError("Say what to accept, with --group or --up-to.")
+    if up_to and values["expect"]:
+        raise click.UsageError("--expect covers groups, and not the files of --up-to.")
     settings = flags.settings(values)
     trees = folders(old_dir, new_dir, values)
     _, report = run_triage(trees, settings, values)
     tell_errors(report)
-    groups = {group.id for group in only_groups(report, values["groups"]).groups}
+    groups = {group.id for group in only_groups(report, values["groups"], values["expect"]).groups}
     chosen = [
         file
         for file in report.files

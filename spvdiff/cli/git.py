@@ -37,8 +37,11 @@ def command(ctx: click.Context, /, revisions: tuple[str, ...], staged: bool, **v
       spvdiff git
       spvdiff git main...HEAD -- shaders/
     """
+    from spvdiff.cli.commands import staging
     from spvdiff.cli.reporting import print_report, selection
     from spvdiff.triage.git import git_trees
 
-    with git_trees(revisions, ctx.meta[_PATHS], selection(values), staged=staged) as trees:
-        return print_report(trees, flags.settings(values), values)
+    paths = ctx.meta[_PATHS]
+    with git_trees(revisions, paths, selection(values), staged=staged) as trees:
+        command_for = None if staged else staging(trees, revisions, paths, values)
+        return print_report(trees, flags.settings(values), values, command_for)

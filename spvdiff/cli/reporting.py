@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from spvdiff.base.errors import InputError
+from spvdiff.cli.commands import CommandFor
 from spvdiff.cli.flags import Settings
 from spvdiff.cli.output import TROUBLE, say
 from spvdiff.cli.progress import progress_bar
@@ -23,7 +24,7 @@ from spvdiff.triage.workers import Workers, core_count
 
 
 def selection(values: dict[str, Any]) -> Selection:
-    return Selection(values["include"], values["exclude"])
+    return Selection(values["include"], values["exclude"], values.get("partial", False))
 
 
 def folders(old: str, new: str | None, values: dict[str, Any]) -> Trees:
@@ -51,12 +52,17 @@ def run_triage(
     return triage, report
 
 
-def only_groups(report: Report, ids: Sequence[str]) -> Report:
+def only_groups(report: Report, ids: Sequence[str], digests: Sequence[str]) -> Report:
+    """If any digest is given, each group must have one of them."""
+    if digests and not ids:
+        raise click.UsageError("--expect needs --group.")
     groups = {group.id: group for group in report.groups}
     for id_ in ids:
         if id_ not in groups:
             cause = "no such group: it is accepted already, or the files or the flags have changed"
             raise InputError(id_, cause)
+        if digests and groups[id_].digest not in digests:
+            raise InputError(id_, "the group's files are not those of the report: review it again")
     return replace(
         report,
         files=tuple(file for file in report.files if file.group in ids),
@@ -69,7 +75,9 @@ def tell_errors(report: Report) -> None:
         say(f"spvdiff: {file.error}")
 
 
-def print_report(trees: Trees, settings: Settings, values: dict[str, Any]) -> int:
+def print_report(
+    trees: Trees, settings: Settings, values: dict[str, Any], command_for: CommandFor | None
+) -> int:
     """Gives the exit code."""
     output, format_name = settings.output, settings.format_name
     listing = values["list_paths"] or values["nul"]
@@ -77,7 +85,7 @@ def print_report(trees: Trees, settings: Settings, values: dict[str, Any]) -> in
         raise click.UsageError(f"--list has no {format_name} format.")
     for_reading = format_name in TERMINAL_FORMATS and not listing
     is_written = bool(output.path or not output.quiet)
-    groups = values["groups"]
+    groups, digests = values["groups"], values["expect"]
     needs_no_diff = (
         listing or format_name == "json" or (for_reading and (settings.view.stat or groups))
     )
@@ -88,7 +96,10 @@ def print_report(trees: Trees, settings: Settings, values: dict[str, Any]) -> in
         examples=is_written and not needs_no_diff,
         whole_groups=groups if for_reading and is_written else (),
     )
-    report = only_groups(whole, groups) if groups else whole
+    report = only_groups(whole, groups, digests) if groups or digests else whole
+    if command_for:
+        with_commands = (replace(group, _command=command_for(group)) for group in report.groups)
+        report = replace(report, groups=tuple(with_commands))
     # Errors are told once to a person, and never kept from one.
     if not (for_reading and not groups and output.is_terminal and not output.quiet):
         tell_errors(whole)

@@ -26,8 +26,17 @@ CHOOSING = [
         multiple=True,
         help="Take only the files of this group. May be repeated.",
     ),
+    click.option(
+        "--expect",
+        metavar="DIGEST",
+        multiple=True,
+        help="Stop unless the group's files are those of the report that gave this digest.",
+    ),
 ]
 PAIRING = [
+    click.option(
+        "--partial", is_flag=True, help="NEW has only some of the files; the rest are not removed."
+    ),
     click.option(
         "--suffixes",
         nargs=2,

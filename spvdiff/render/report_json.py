@@ -42,6 +42,8 @@ def _group(group: Group) -> Json:
         "edits": group.edits,
         "files": [file.path for file in group.files],
         "example": group.example.path,
+        "digest": group.digest,
+        "command": group._command,
         "interface": _tallies(group.interface),
         "variations": [{"edit": v.edit, "values": _tallies(v.values)} for v in group.variations],
     }

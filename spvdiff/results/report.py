@@ -41,6 +41,7 @@ class FileChange:
     error: str | None = None  # the file's name, the place and the cause
     real_path: str = field(repr=False)
     real_old_path: str | None = field(default=None, repr=False)
+    _checksums: tuple[str, ...] = field(default=(), repr=False)  # of each side that was compared
 
     @property
     def severity(self) -> Verdict:
@@ -79,6 +80,8 @@ class Group:
     interface: tuple[Tally, ...]  # its files' interface changes, the rarest first
     example: FileChange  # the one with the smallest diff
     diff: Diff | None  # the example's; None if the files were added, removed or only renamed
+    digest: str = ""  # of its files' paths and bytes, on both sides
+    _command: str | None = None  # that takes these files, for a shell
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

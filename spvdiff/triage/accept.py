@@ -9,6 +9,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.files import write_atomically
 from spvdiff.read.inputs import check_size
 from spvdiff.results.report import FileChange
+from spvdiff.triage.files import checksum
 from spvdiff.triage.run import pair_of
 from spvdiff.triage.trees import Trees
 
@@ -35,6 +36,8 @@ class Acceptor(NamedTuple):
             if pair.new and golden:
                 data = new.read(pair.new, self.max_size + 1)
                 check_size(new.prefix + pair.new, len(data), self.max_size)
+                if file._checksums and checksum(data) != file._checksums[-1]:
+                    raise InputError(new.prefix + pair.new, "not taken: it is being rewritten")
                 if golden != pair.old or old.read(golden, len(data) + 1) != data:
                     self._write(golden, data)
                     yield Step("update" if golden == pair.old else "add", golden)

@@ -21,7 +21,7 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
 from spvdiff.triage.edits import Edit, Edits, changed_lines, find_edits, group_id
-from spvdiff.triage.files import Loaded, read_sides
+from spvdiff.triage.files import Loaded, checksum, read_sides
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.trees import Pair
 
@@ -88,7 +88,7 @@ class Job:
             return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
         comparison = compare(old, new, options)
         summary = summarize(comparison)
-        result = _changed(file.pair, comparison, summary, options)
+        result = _changed(file, comparison, summary, options)
         if result.file.group in self._whole_groups or self._is_best(result):
             self.note(result)
             return result._replace(diff=present(comparison, summary, options))
@@ -108,20 +108,22 @@ def _one_sided(file: Loaded, document: Document) -> FileResult:
         removed=0 if file.new else count,
         added=count if file.new else 0,
         group=group_id(verdict, edits),
+        _checksums=_checksums(file),
     )
     sketch = Sketch(blake2b(file.sides[0].data).digest(), _contents(document))
     return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
 
 
-def _changed(pair: Pair, diff: DocumentDiff, summary: Summary, options: Options) -> FileResult:
+def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Options) -> FileResult:
     edits: Edits = {}
     if summary.verdict > Verdict.EQUIVALENT:
         edits = find_edits(diff, load_grammar(options.grammar))
         edits = edits or {Edit(False, MEANINGS[summary.verdict]): {""}}
-    if pair.renamed:
+    if file.pair.renamed:
         edits[RENAMED] = {""}
     row = replace(
-        _row(pair, summary.verdict),
+        _row(file.pair, summary.verdict),
+        _checksums=_checksums(file),
         removed=summary.removed,
         added=summary.added,
         group=group_id(summary.verdict, edits) if edits else None,
@@ -138,6 +140,10 @@ def _row(pair: Pair, verdict: FileVerdict) -> FileChange:
         real_path=pair.path,
         real_old_path=pair.old if pair.old != pair.path else None,
     )
+
+
+def _checksums(file: Loaded) -> tuple[str, ...]:
+    return tuple(checksum(side.data) for side in file.sides)
 
 
 def _contents(document: Document) -> Sequence[int]:

@@ -1,5 +1,6 @@
 """One file of a tree: loading its two sides, and telling SPIR-V from text, damage and the rest."""
 
+from hashlib import blake2b
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -15,6 +16,7 @@ from spvdiff.triage.trees import Pair, Trees
 
 _BINARY_SUFFIX = ".spv"
 _SUFFIXES = (_BINARY_SUFFIX, ".spvasm")
+_CHECKSUM_BYTES = 16
 _MAGIC_STARTS = (b"\x03", b"\x07")  # in either byte order; no text starts so
 
 
@@ -41,6 +43,10 @@ class Loaded(NamedTuple):
 
     def is_wanted(self) -> bool:
         return self.included or self.is_spirv()
+
+
+def checksum(data: bytes) -> str:
+    return blake2b(data, digest_size=_CHECKSUM_BYTES).hexdigest()
 
 
 def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:

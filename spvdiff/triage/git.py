@@ -12,6 +12,8 @@ from typing import NamedTuple
 from spvdiff.base.errors import InputError
 from spvdiff.triage.trees import Selection, Tree, Trees, read_start
 
+WORKING_TREE = "working tree"  # which no revision can be called
+
 _REGULAR_FILE = "100"  # how its mode starts; links and submodules have others
 _RAW_DIFF = ("diff", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative", "--no-color")
 _SKIP_BYTES = 1 << 20  # read at a time from a blob that is too large to keep
@@ -46,6 +48,7 @@ def git_trees(
                 _tree(sides[1].name, "b/", new, batch, up),
                 selection,
                 only_changes=True,
+                top=up,
             )
         finally:
             batch.kill()  # a forked worker may hold its input open
@@ -55,11 +58,11 @@ def _sides(revisions: Sequence[str], *, staged: bool) -> tuple[_Revision, _Revis
     match revisions:
         case []:
             old = _Revision("HEAD" if staged else "index")
-            return old, _Revision("index" if staged else "working tree")
+            return old, _Revision("index" if staged else WORKING_TREE)
         case [revision] if revision.endswith("^!"):
             old, new = _side(revision[:-1]), _side(revision[:-2])
         case [revision] if ".." not in revision or _resolve(revision):
-            return _side(revision), _Revision("index" if staged else "working tree")
+            return _side(revision), _Revision("index" if staged else WORKING_TREE)
         case [revision]:
             dots = "..." if "..." in revision else ".."
             left, right = (part or "HEAD" for part in revision.split(dots, 1))

@@ -3,6 +3,7 @@
 A group is a verdict and a set of kinds of edit.
 """
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -11,9 +12,11 @@ from spvdiff.results.report import FILE_VERDICTS, FileChange, Group, Tally, Vari
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.edits import Edit
 from spvdiff.triage.examine import FileResult
+from spvdiff.triage.files import checksum
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _LONGEST_MENTIONED_VALUE = 48
+_DIGEST_LENGTH = 16
 _NO_VALUE = "(none)"
 
 
@@ -70,18 +73,25 @@ def _group(id_: str, members: _Members, spread: Counter[Edit]) -> Group:
     edits = sorted(members.values, key=lambda edit: (edit.debug, spread[edit], edit.words))
     example = members.example.file
     words = tuple(dict.fromkeys(_in_words(edit, members.values[edit]) for edit in edits))
+    files = tuple(sorted(members.files, key=lambda file: file.real_path))
     return Group(
         id=id_,
         summary=_summary(words),
         verdict=example.verdict,
         edits=words,
-        files=tuple(sorted(members.files, key=lambda file: file.real_path)),
+        files=files,
         # One odd value among many alike says more than a different type in each file.
         variations=tuple(sorted(_variations(edits, members), key=lambda v: len(v.values))),
         interface=members.interface.rarest_first(),
         example=example,
         diff=members.example.diff,
+        digest=_digest(files),
     )
+
+
+def _digest(files: Iterable[FileChange]) -> str:
+    contents = [(file.real_path, file.real_old_path, file._checksums) for file in files]
+    return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
 
 
 def _in_words(edit: Edit, values: _Tallies) -> str:

@@ -37,8 +37,11 @@ class Pair(NamedTuple):
 class Selection(NamedTuple):
     include: tuple[str, ...] = ()  # globs; if any, only these files, be they SPIR-V or text
     exclude: tuple[str, ...] = ()
+    partial: bool = False  # a file that the new tree lacks is not removed, but left out
 
     def wants(self, pair: Pair) -> bool:
+        if self.partial and not pair.new:
+            return False
         paths = {path for path in (pair.old, pair.new) if path}
         if self.include and not _matches(paths, self.include):
             return False
@@ -50,6 +53,7 @@ class Trees(NamedTuple):
     new: Tree
     selection: Selection
     only_changes: bool = False  # leave files with equal bytes out of the report
+    top: str = ""  # of a repository, from the current folder
 
     def pairs(self) -> list[Pair]:
         old, new = self.old.by_stem(), self.new.by_stem()

@@ -5,6 +5,7 @@
     <testcase classname="spvdiff.942f91b77a" name="dim.spv">
       <failure type="code" message="OpFDiv -&gt; OpFMul: operand 2 is another constant">dim.spv: code (-2 +2)
 group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
+to accept: spvdiff accept goldens/old goldens/new --group 942f91b77a --expect 39c19baca2c173a6
 --- goldens/old/dim.spv
 +++ goldens/new/dim.spv
 @@ -22,12 +22,12 @@ types and globals | color = vec4(base.x * 0.5);
@@ -26,6 +27,7 @@ group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
     <testcase classname="spvdiff.b0bd51e669" name="edge.spv">
       <failure type="code" message="OpFSub: operand 1 and operand 2 swapped; moved OpAccessChain; moved OpLoad; 1 more edit">edge.spv: code (-5 +5)
 group b0bd51e669: OpFSub: operand 1 and operand 2 swapped; moved OpAccessChain; moved OpLoad; 1 more edit
+to accept: spvdiff accept goldens/old goldens/new --group b0bd51e669 --expect fab3f3be41c14a2e
 --- goldens/old/edge.spv
 +++ goldens/new/edge.spv
 @@ -21,17 +21,17 @@ types and globals | color = vec4((base.y - base.x) * 0.5);
@@ -55,11 +57,13 @@ group b0bd51e669: OpFSub: operand 1 and operand 2 swapped; moved OpAccessChain; 
     <testcase classname="spvdiff.942f91b77a" name="fade.spv">
       <failure type="code" message="OpFDiv -&gt; OpFMul: operand 2 is another constant">fade.spv: code (-2 +2)
 group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
+to accept: spvdiff accept goldens/old goldens/new --group 942f91b77a --expect 39c19baca2c173a6
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff.379ab34df6" name="grey.spv">
       <failure type="debug" message="OpName: operand 2 is another string (&quot;sum&quot; -&gt; &quot;total&quot;)">grey.spv: debug (-1 +1)
 group 379ab34df6: OpName: operand 2 is another string ("sum" -&gt; "total")
+to accept: spvdiff accept goldens/old goldens/new --group 379ab34df6 --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ -7,7 +7,7 @@ names
@@ -75,12 +79,14 @@ group 379ab34df6: OpName: operand 2 is another string ("sum" -&gt; "total")
     <testcase classname="spvdiff.942f91b77a" name="haze.spv">
       <failure type="code" message="OpFDiv -&gt; OpFMul: operand 2 is another constant">haze.spv: code (-2 +2)
 group 942f91b77a: OpFDiv -&gt; OpFMul: operand 2 is another constant
+to accept: spvdiff accept goldens/old goldens/new --group 942f91b77a --expect 39c19baca2c173a6
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff.equivalent" name="invert.spv" />
     <testcase classname="spvdiff.715dc8e17d" name="sky.spv">
       <failure type="interface" message="OpDecorate Binding: its value is another number (1 -&gt; 2)">sky.spv: interface (-1 +1)
 group 715dc8e17d: OpDecorate Binding: its value is another number (1 -&gt; 2)
+to accept: spvdiff accept goldens/old goldens/new --group 715dc8e17d --expect 61f920637282d059
 # 1 interface change:
 #   combined image sampler clouds moved from binding 1 to 2 in set 0
 --- goldens/old/sky.spv

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import spvdiff
@@ -114,3 +115,13 @@ class Repository:
 
     def verdicts(self, *args, within="."):
         return verdicts(run_json("git", *args, cwd=self.path / within, env=GIT_ENV))
+
+
+def run_printed(report, folder):
+    """Runs the last command that a report printed, in a shell."""
+    command = report.rpartition("to accept: ")[2].partition("\n")[0]
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path}
+    return subprocess.run(
+        ["sh", "-c", command], cwd=folder, env=env, capture_output=True, text=True
+    )

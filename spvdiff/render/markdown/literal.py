@@ -45,10 +45,10 @@ def diff_line(line: str) -> str:
     return line if extra <= 0 else f"{line[:_LONGEST_LINE]}... ({extra:,} characters left out)"
 
 
-def fenced(lines: Iterable[str]) -> str:
-    text = "\n".join(lines)
+def fenced(lines: Iterable[str], language: str = "diff") -> str:
+    text = "\n".join(map(_tame, lines))
     fence = "`" * max(_SHORTEST_FENCE, _longest_run(text) + 1)
-    return f"{fence}diff\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _tame(text: str) -> str:

@@ -3,7 +3,7 @@
 from spvdiff.base.text import plural
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
-from spvdiff.render.markdown.literal import cell, code, html_code
+from spvdiff.render.markdown.literal import cell, code, fenced, html_code
 from spvdiff.render.report_summary import file_title
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
@@ -19,6 +19,7 @@ _STEPS = (
     ("warnings", 3),
     ("listed", 3),
     ("lines", 20),
+    ("commands", 0),
     ("examples", 10),
     ("interface", 50),
     ("errors", 20),
@@ -113,6 +114,7 @@ class _Example:
         self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
         self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
         self._notes = blocks.notes(diff) if diff else []
+        self._command = group._command
         self._others = [code(file_title(file)) for file in group.files if file != example]
 
     def draw(self, most: Limits) -> list[str]:
@@ -130,4 +132,6 @@ class _Example:
         body += blocks.bullets(
             "Other files:", self._others, min(most["files"], _MOST_LISTED), "file"
         )
+        if self._command and most["commands"]:
+            body += ["To accept:", fenced([self._command], "sh")]
         return blocks.details(self._title, body)

@@ -47,7 +47,7 @@ def test_a_report_has_a_row_and_an_example_for_each_group(tmp_path):
     parts = ["in 2 files, such as `a.spv`", "| interface | 2 |", "a.spv</code> and 1 more file"]
     parts += ["```diff", "Other files:\n\n- `b.spv`"]
     assert sorted(parts, key=text.index) == parts and has_news(text)
-    assert on_github(text).tags.count("pre") == 2 and "left out" not in text
+    assert on_github(text).tags.count("pre") == 3 and "left out" not in text
 
 
 def test_added_and_renamed_files_are_news(tmp_path):

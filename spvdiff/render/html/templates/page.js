@@ -178,6 +178,12 @@ function afterSwitching(part) {
   if (twin && scrollY) hold(twin, headerBottom() + 8);
 }
 
+// It stays selected, for a browser that keeps its clipboard from the page.
+function copy(code, button) {
+  getSelection().selectAllChildren(code);
+  navigator.clipboard?.writeText(code.textContent).then(() => (button.textContent = "Copied"), () => {});
+}
+
 let partInView = null;
 const notePart = () => (partInView = currentPlace()?.closest(".view .part"));
 
@@ -198,6 +204,7 @@ document.addEventListener("click", (event) => {
     history.pushState(null, "", `#${element.id}`);
     goTo(element);
   }
+  if (event.target.matches(".copy")) copy(event.target.previousElementSibling, event.target);
   const span = event.target.closest(".rows [data-id]");
   if (span && getSelection().isCollapsed) jumpToDefinition(span);
 });
