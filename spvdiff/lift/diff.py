@@ -15,6 +15,7 @@ from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.declarations import Declarations
 from spvdiff.lift.module import ModuleLifter
+from spvdiff.lift.plan import Decisions
 from spvdiff.lift.reach import within_reach
 from spvdiff.lift.statement import Statement, set_depths
 from spvdiff.lift.vocabulary import Vocabulary
@@ -68,17 +69,17 @@ class StatementDiff:
 
     def _function(self, id_: int, wanted: set[Instruction] | None) -> list[StatementRow]:
         lifter = self.lifter.function(id_, wanted)
+        unfolded: set[Instruction] = set()
         explicit: set[Instruction] = set()
-        for _ in range(2):
-            versions = iter(lifter.lift(explicit, self._edited))
+        # Where two statements read alike but differ, idioms are given up, and then pretty forms.
+        for plainer in (unfolded, explicit, set()):
+            versions = iter(lifter.lift(Decisions(unfolded | explicit, explicit, self._edited)))
             lifted = [next(versions) if id_ in by_id else None for by_id in self.lifter.functions]
             rows = self._align(*(side.statements if side else [] for side in lifted))
-            # Where the pretty forms hide a difference, the grammar's names will show it.
-            explicit = {
-                i for row in rows if _hides(row) for s in row.sides for i in s.instructions
-            } & self._changed
-            if not explicit:
+            alike = {i for row in rows if _hides(row) for s in row.sides for i in s.instructions}
+            if alike.isdisjoint(self._changed):
                 break
+            plainer |= alike & self._changed
         self._accounted.update(i for side in lifted if side for i in side.silent)
         self._note(rows)
         return rows

@@ -5,7 +5,7 @@ rewrite every other statement. Each side is lifted with what the other has named
 """
 
 from collections import Counter
-from collections.abc import Collection, Container, Sequence, Set
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -56,10 +56,7 @@ class FunctionLifter:
         self._variables = coalesce([side.liveness for side in self._sides], wanted, may_share)
         self._given = {id_ for side in self._sides for id_ in side.results if names.is_given(id_)}
 
-    def lift(
-        self, explicit: Set[Instruction] = frozenset(), edited: Container[int] = ()
-    ) -> list[Lifted]:
-        decisions = Decisions(explicit, edited)
+    def lift(self, decisions: Decisions) -> list[Lifted]:
         decisions.variables = self._variables
         decisions.named = self._given | self._variables.keys()
         lifted: dict[_SideLifter, tuple[Context, Lifted]] = {}

@@ -7,6 +7,7 @@ from spvdiff.lift.declarations import Declarations
 from spvdiff.lift.functions import FunctionLifter, Version
 from spvdiff.lift.memory import Memory
 from spvdiff.lift.names import CommonNames
+from spvdiff.lift.plan import Decisions
 from spvdiff.lift.statement import Statement, set_depths
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction
@@ -46,4 +47,4 @@ def module_statements(module: Module, *, raw_id: bool) -> Iterator[list[Statemen
     yield statements
     for function in module.functions:
         lifter.functions[0][function.id] = function  # an invalid module may use an id twice
-        yield lifter.function(function.id).lift()[0].statements
+        yield lifter.function(function.id).lift(Decisions())[0].statements

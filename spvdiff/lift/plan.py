@@ -14,10 +14,14 @@ class Decisions:
     """What is decided for both sides of a function at once. The sets only grow."""
 
     def __init__(
-        self, explicit: Set[Instruction] = frozenset(), edited: Container[int] = ()
+        self,
+        unfolded: Container[Instruction] = (),
+        explicit: Set[Instruction] = frozenset(),
+        edited: Container[int] = (),
     ) -> None:
         self.named: set[int] = set()  # values that are not inlined
         self.branching: set[int] = set()  # phis and variables that are not written with `?:`
+        self.unfolded = unfolded  # no idiom absorbs these
         self.explicit = explicit  # these are spelled from the grammar
         self.edited = edited  # values that both sides have, and compute differently
         self.variables: dict[int, int] = {}  # coalesced values, each with its variable
@@ -57,7 +61,7 @@ def make_plan(
 
     def is_plain(i: Instruction) -> bool:
         is_marked = i.result in words.decorations or i.result in decisions.named
-        return not is_marked and i not in decisions.explicit
+        return not is_marked and i not in decisions.unfolded
 
     finder = IdiomFinder(words.module, uses, is_plain)
     idioms = {

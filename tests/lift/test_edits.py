@@ -133,3 +133,17 @@ def test_an_empty_memory_mask_shows_only_if_nothing_else_differs():
     assert edits(storing(load="None"), storing("OpIMul", "None")) == ["-a /= 2u;", "+a *= 2u;"]
     removed, added = edits(storing(), storing(load="None"))
     assert "None" in added and "None" not in removed
+
+
+def test_two_spellings_of_an_idiom_are_both_written_out():
+    declarations = """%v3 = OpTypeVector %float 3\n%v4 = OpTypeVector %float 4
+    %ptr = OpTypePointer Input %v3\n%v = OpVariable %ptr Input\n%one = OpConstant %float 1"""
+    parts = "".join(f"%e{n} = OpCompositeExtract %float %x {n}\n" for n in range(3))
+    old, new = (
+        module(f"%x = OpLoad %v3 %v\n{code} %one", declarations=declarations)
+        for code in (
+            parts + "%y = OpCompositeConstruct %v4 %e0 %e1 %e2",
+            "%y = OpCompositeConstruct %v4 %x",
+        )
+    )
+    assert edits(old, new) == ["-vec4 y = vec4(v.x, v.y, v.z, 1.0);", "+vec4 y = vec4(v, 1.0);"]
