@@ -25,10 +25,11 @@ from spvdiff.results.verdict import Verdict
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
+    from spvdiff.results.report import Edit, FileChange, Group, Report, Tally, Variation
 
 __all__ = [
     "Diff",
+    "Edit",
     "FileChange",
     "FunctionChange",
     "Group",

@@ -40,11 +40,11 @@ def command(
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
-    from spvdiff.cli.reporting import folders, only_groups, run_triage, tell_errors
+    from spvdiff.cli.reporting import folders, only_groups, review, run_triage, tell_errors
     from spvdiff.triage.accept import Acceptor
 
-    if not up_to and not values["groups"]:
-        raise click.UsageError("Say what to accept, with --group or --up-to.")
+    if not (up_to or values["groups"] or values["reviewed"]):
+        raise click.UsageError("Say what to accept, with --group, --reviewed or --up-to.")
     if up_to and values["expect"]:
         raise click.UsageError("--expect covers groups, and not the files of --up-to.")
     settings = flags.settings(values)
@@ -52,10 +52,13 @@ def command(
     _, report = run_triage(trees, settings, values)
     tell_errors(report)
     groups = {group.id for group in only_groups(report, values["groups"], values["expect"]).groups}
+    read = review(values)
     chosen = [
         file
         for file in report.files
-        if file.group in groups or (up_to and not file.error and file.severity <= up_to)
+        if file.group in groups
+        or (not groups and read.is_done(file))
+        or (up_to and not file.error and file.severity <= up_to)
     ]
     acceptor = Acceptor(trees, settings.options.max_size, delete, dry_run)
     succeeded = _accept(chosen, acceptor, settings.output)

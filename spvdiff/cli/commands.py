@@ -1,10 +1,10 @@
-"""The command that takes a group's files, as a report prints it."""
+"""The commands that take and show a group's files, as a report prints them."""
 
 import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.base.text import one_line
@@ -12,48 +12,61 @@ from spvdiff.results.report import Group
 from spvdiff.triage.git import WORKING_TREE
 from spvdiff.triage.trees import Trees
 
-CommandFor = Callable[[Group], str]
-
 _SWITCHES = ("partial", "ignore_debug", "ignore_set_binding", "ignore_location")
 _PATHS_FROM_A_PIPE = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=+-]+")
 
 
-def accepting(old: str, new: str | None, values: dict[str, Any]) -> CommandFor:
+class Commands(NamedTuple):
+    accept: str | None
+    show: str
+
+
+CommandsFor = Callable[[Group], Commands]
+
+
+def for_folders(old: str, new: str | None, values: dict[str, Any]) -> CommandsFor:
     folders = [f"./{path}" if path.startswith("-") else path for path in (old, new) if path]
 
-    def command(group: Group) -> str:
+    def commands(group: Group) -> Commands:
         deletes = group.verdict == "removed" or bool(group.example.old_path)
-        words = ["spvdiff", "accept", *folders, *_choosing(group, values)]
-        return _for_a_shell(words + ["--delete"] * deletes)
+        words = [*folders, *_choosing(group, values)]
+        return Commands(
+            _for_a_shell(["spvdiff", "accept", *words] + ["--delete"] * deletes),
+            _for_a_shell(["spvdiff", "diff", "-s", *words]),
+        )
 
-    return command
+    return commands
 
 
-def staging(
+def for_git(
     trees: Trees, revisions: Sequence[str], paths: Sequence[str], values: dict[str, Any]
-) -> CommandFor | None:
-    """None if the new files are those of the current commit."""
+) -> CommandsFor:
+    """Files that are in the index or the current commit need no staging."""
     source = trees.new.name
-    if source == "HEAD":
-        return None
     git = ["git", *(["-C", trees.top] if trees.top else []), "--literal-pathspecs"]
     restore = ["restore", f"--source={source}", "--staged", "--worktree"]
     stage = [*git, *(["add"] if source == WORKING_TREE else restore), *_PATHS_FROM_A_PIPE]
 
-    def command(group: Group) -> str:
-        words = ["spvdiff", "git", *revisions, *_choosing(group, values), "-z"]
-        return f"{_for_a_shell([*words, '--', *paths] if paths else words)} | {_for_a_shell(stage)}"
+    def commands(group: Group) -> Commands:
+        words = ["spvdiff", "git", *["--staged"] * values["staged"], *revisions]
+        words += _choosing(group, values)
+        listing, show = (
+            _for_a_shell([*words, flag, *(["--", *paths] if paths else [])])
+            for flag in ("-z", "-s")
+        )
+        is_staged = values["staged"] or source == "HEAD"
+        return Commands(None if is_staged else f"{listing} | {_for_a_shell(stage)}", show)
 
-    return command
+    return commands
 
 
 def _choosing(group: Group, values: dict[str, Any]) -> Iterator[str]:
     """The flags that find the same group again, and refuse it if its files have changed."""
     if values.get("suffixes"):
         yield from ("--suffixes", *values["suffixes"])
-    for name in ("include", "exclude"):
-        yield from (f"--{name}={glob}" for glob in values[name])
+    for name in ("include", "exclude", "edit", "reviewed"):
+        yield from (f"--{name}={value}" for value in values[name])
     yield from ("--" + name.replace("_", "-") for name in _SWITCHES if values.get(name))
     if values["grammar"]:
         yield f"--grammar={values['grammar']}"

@@ -12,7 +12,17 @@ from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
 from spvdiff.render.summary import verdict_line
 
 _FILE = click.Path(readable=False, allow_dash=True)
-_FOR_FOLDERS = ("include", "exclude", "partial", "groups", "expect", "list_paths", "nul")
+_FOR_FOLDERS = (
+    "include",
+    "exclude",
+    "partial",
+    "groups",
+    "edit",
+    "reviewed",
+    "expect",
+    "list_paths",
+    "nul",
+)
 
 
 @click.command("diff", short_help="Compare two files or two folders (the default command).")
@@ -43,10 +53,10 @@ def command(ctx: click.Context, /, old: str, new: str | None, **values: Any) -> 
         if files := _two_files(old, new):
             _reject_folder_flags(ctx, settings)
             return _compare_files(*files, settings)
-    from spvdiff.cli.commands import accepting
+    from spvdiff.cli.commands import for_folders
     from spvdiff.cli.reporting import folders, print_report
 
-    return print_report(folders(old, new, values), settings, values, accepting(old, new, values))
+    return print_report(folders(old, new, values), settings, values, for_folders(old, new, values))
 
 
 def _two_files(old: str, new: str) -> tuple[str, str] | None:

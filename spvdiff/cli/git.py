@@ -29,7 +29,7 @@ class _WithPaths(click.Command):
     *flags.EVERY_COMPARISON,
 )
 @click.pass_context
-def command(ctx: click.Context, /, revisions: tuple[str, ...], staged: bool, **values: Any) -> int:
+def command(ctx: click.Context, /, revisions: tuple[str, ...], **values: Any) -> int:
     """Triage the SPIR-V that changed in a repository. The arguments mean what `git diff`'s do.
 
     \b
@@ -37,11 +37,11 @@ def command(ctx: click.Context, /, revisions: tuple[str, ...], staged: bool, **v
       spvdiff git
       spvdiff git main...HEAD -- shaders/
     """
-    from spvdiff.cli.commands import staging
+    from spvdiff.cli.commands import for_git
     from spvdiff.cli.reporting import print_report, selection
     from spvdiff.triage.git import git_trees
 
     paths = ctx.meta[_PATHS]
-    with git_trees(revisions, paths, selection(values), staged=staged) as trees:
-        command_for = None if staged else staging(trees, revisions, paths, values)
-        return print_report(trees, flags.settings(values), values, command_for)
+    with git_trees(revisions, paths, selection(values), staged=values["staged"]) as trees:
+        commands_for = for_git(trees, revisions, paths, values)
+        return print_report(trees, flags.settings(values), values, commands_for)

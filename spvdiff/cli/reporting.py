@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from spvdiff.base.errors import InputError
-from spvdiff.cli.commands import CommandFor
+from spvdiff.base.options import STATEMENTS
+from spvdiff.cli.commands import CommandsFor
 from spvdiff.cli.flags import Settings
 from spvdiff.cli.output import TROUBLE, say
 from spvdiff.cli.progress import progress_bar
@@ -18,6 +19,8 @@ from spvdiff.render.report_text import describe
 from spvdiff.results.report import Report
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.folders import folder_trees
+from spvdiff.triage.page_diffs import diffs_of, within_budget
+from spvdiff.triage.review import Review
 from spvdiff.triage.run import Triage
 from spvdiff.triage.trees import Selection, Trees
 from spvdiff.triage.workers import Workers, core_count
@@ -25,6 +28,10 @@ from spvdiff.triage.workers import Workers, core_count
 
 def selection(values: dict[str, Any]) -> Selection:
     return Selection(values["include"], values["exclude"], values.get("partial", False))
+
+
+def review(values: dict[str, Any]) -> Review:
+    return Review(frozenset(values["edit"]), frozenset(values["reviewed"]))
 
 
 def folders(old: str, new: str | None, values: dict[str, Any]) -> Trees:
@@ -44,7 +51,12 @@ def run_triage(
     jobs = values["jobs"] or core_count()
     with Workers(jobs) as workers, progress_bar(quiet=settings.output.quiet) as progress:
         triage = Triage(
-            trees, settings.options, workers, examples=examples, whole_groups=whole_groups
+            trees,
+            settings.options,
+            workers,
+            review=review(values),
+            examples=examples,
+            whole_groups=whole_groups,
         )
         report = triage.report(progress)
     for warning in report.warnings:
@@ -63,8 +75,13 @@ def only_groups(report: Report, ids: Sequence[str], digests: Sequence[str]) -> R
             raise InputError(id_, cause)
         if digests and groups[id_].digest not in digests:
             raise InputError(id_, "the group's files are not those of the report: review it again")
+    edits = (
+        replace(edit, files=tuple(file for file in edit.files if file.group in ids))
+        for edit in report.edits
+    )
     return replace(
         report,
+        edits=tuple(edit for edit in edits if edit.files),
         files=tuple(file for file in report.files if file.group in ids),
         groups=tuple(group for group in report.groups if group.id in ids),
     )
@@ -76,7 +93,7 @@ def tell_errors(report: Report) -> None:
 
 
 def print_report(
-    trees: Trees, settings: Settings, values: dict[str, Any], command_for: CommandFor | None
+    trees: Trees, settings: Settings, values: dict[str, Any], commands_for: CommandsFor
 ) -> int:
     """Gives the exit code."""
     output, format_name = settings.output, settings.format_name
@@ -89,6 +106,8 @@ def print_report(
     needs_no_diff = (
         listing or format_name == "json" or (for_reading and (settings.view.stat or groups))
     )
+    if not values["view"] and not (for_reading and groups):  # examples are statements
+        settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
     triage, whole = run_triage(
         trees,
         settings,
@@ -97,9 +116,11 @@ def print_report(
         whole_groups=groups if for_reading and is_written else (),
     )
     report = only_groups(whole, groups, digests) if groups or digests else whole
-    if command_for:
-        with_commands = (replace(group, _command=command_for(group)) for group in report.groups)
-        report = replace(report, groups=tuple(with_commands))
+    report = _with_commands(report, commands_for)
+    if format_name == "html" and is_written and not settings.view.stat:
+        files = list(report.files if groups else within_budget(report))
+        with Workers(values["jobs"] or core_count()) as workers:
+            report = replace(report, _diffs=diffs_of(files, trees, settings.options, workers))
     # Errors are told once to a person, and never kept from one.
     if not (for_reading and not groups and output.is_terminal and not output.quiet):
         tell_errors(whole)
@@ -110,6 +131,12 @@ def print_report(
     elif is_written:
         output.write(render_report(report, format_name, settings.view, settings.fail_on))
     return TROUBLE if whole.errors else settings.exit_code(Verdict(report.verdict))
+
+
+def _with_commands(report: Report, commands_for: CommandsFor) -> Report:
+    found = ((group, commands_for(group)) for group in report.groups)
+    groups = (replace(group, _command=accept, _showing=show) for group, (accept, show) in found)
+    return replace(report, groups=tuple(groups))
 
 
 def _paths(report: Report, *, nul: bool) -> str:

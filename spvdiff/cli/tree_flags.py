@@ -27,6 +27,18 @@ CHOOSING = [
         help="Take only the files of this group. May be repeated.",
     ),
     click.option(
+        "--edit",
+        metavar="ID",
+        multiple=True,
+        help="Take only the files that have this edit. May be repeated.",
+    ),
+    click.option(
+        "--reviewed",
+        metavar="ID",
+        multiple=True,
+        help="Take this edit as read, and group by the others. May be repeated.",
+    ),
+    click.option(
         "--expect",
         metavar="DIGEST",
         multiple=True,

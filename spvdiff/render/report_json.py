@@ -4,7 +4,7 @@ import json
 
 from spvdiff.render.diff_json import SCHEMA, Json, interface_change
 from spvdiff.render.view import View
-from spvdiff.results.report import FileChange, Group, Report, Tally
+from spvdiff.results.report import Edit, FileChange, Group, Report, Tally
 
 
 def render(report: Report, view: View) -> str:
@@ -15,10 +15,15 @@ def render(report: Report, view: View) -> str:
         "verdict": report.verdict,
         "counts": report.counts,
         "warnings": report.warnings,
+        "edits": [_edit(edit) for edit in report.edits],
         "groups": [_group(group) for group in report.groups],
         "files": [_file(file) for file in report.files],
     }
     return json.dumps(whole) + "\n"
+
+
+def _edit(edit: Edit) -> Json:
+    return {"id": edit.id, "pattern": edit.pattern, "files": [file.path for file in edit.files]}
 
 
 def _file(file: FileChange) -> Json:
@@ -29,6 +34,7 @@ def _file(file: FileChange) -> Json:
         "removed": file.removed,
         "added": file.added,
         "group": file.group,
+        "edits": file.edits,
         "interface": [interface_change(change) for change in file.interface],
         "error": file.error,
     }
@@ -42,6 +48,7 @@ def _group(group: Group) -> Json:
         "edits": group.edits,
         "files": [file.path for file in group.files],
         "example": group.example.path,
+        "odd_files": [file.path for file in group.odd_files],
         "digest": group.digest,
         "command": group._command,
         "interface": _tallies(group.interface),

@@ -1,7 +1,9 @@
 """The words about a `Report` that every format shares."""
 
 from spvdiff.base.text import plural
-from spvdiff.results.report import FileChange, Report
+from spvdiff.results.report import Edit, FileChange, Group, Report
+
+_MOST_NAMED = 3
 
 
 def verdict_line(report: Report) -> str:
@@ -15,3 +17,22 @@ def verdict_line(report: Report) -> str:
 
 def file_title(file: FileChange) -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
+
+
+def edit_title(edit: Edit) -> str:
+    return f"{edit.pattern} (reviewed)" if edit._is_read else edit.pattern
+
+
+def own_edits(group: Group) -> tuple[str, ...]:
+    """Without those that the table of edits states once for many groups."""
+    own = group.edits[: len(group.edits) - len(group._shared)]
+    return (*own, f"from the table: {' '.join(group._shared)}") if group._shared else own
+
+
+def files_to_name(group: Group) -> str:
+    """A lone file, or the odd ones. It is empty if there are none."""
+    if len(group.files) == 1:
+        return file_title(group.example)
+    named, rest = group.odd_files[:_MOST_NAMED], group.odd_files[_MOST_NAMED:]
+    more = f" and {len(rest):,} more" if rest else ""
+    return f"odd: {', '.join(map(file_title, named))}{more}" if named else ""

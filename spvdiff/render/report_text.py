@@ -1,4 +1,4 @@
-"""A `Report` for a terminal: errors, each group with its example, then an overview."""
+"""A `Report` for a terminal: errors, the edits, each group with its example, then an overview."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -6,12 +6,19 @@ from dataclasses import replace
 from spvdiff.base.text import plural
 from spvdiff.render import unified
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, Painter, painter
-from spvdiff.render.report_summary import file_title, verdict_line
+from spvdiff.render.report_summary import (
+    edit_title,
+    file_title,
+    files_to_name,
+    own_edits,
+    verdict_line,
+)
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
-from spvdiff.results.report import Group, Report, Tally
+from spvdiff.results.report import Edit, Group, Report, Tally
 from spvdiff.results.verdict import Verdict
 
+_MOST_ROWS = 30
 _MOST_EDITS = 12
 _MOST_VARIATIONS = 6
 _MOST_TALLIES = 5
@@ -26,6 +33,7 @@ def render(
     paint = painter(view.color)
     lines = [f"{paint('error:', _ERROR)} {file.error}" for file in report.errors]
     lines += [""] * bool(lines)
+    lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)
     for group in () if view.stat else report.groups:
         lines += describe(group, view)
         if group.diff:
@@ -53,7 +61,7 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
 
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
     yield paint(heading, _style(group))
-    yield from first(group.edits, _MOST_EDITS, "  ", "edit")
+    yield from first(group.edits if whole else own_edits(group), _MOST_EDITS, "  ", "edit")
     if group.interface:
         yield "  " + paint("interface:", ATTENTION)
         yield from tallies(group.interface, "change")
@@ -63,6 +71,9 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
         yield from tallies(variation.values, "value")
     if left := len(group.variations) - len(variations):
         yield f"  {paint('values differ', ATTENTION)} in {plural(left, 'more edit')}"
+    if group.odd_files:
+        yield "  " + paint("odd files:", ATTENTION)
+        yield from first([*map(file_title, group.odd_files)], _MOST_FILES, "    ", "file")
     if not whole and (len(group.files) > 1 or not group.diff):
         yield "  files:"
         yield from first([file_title(file) for file in group.files], _MOST_FILES, "    ", "file")
@@ -84,13 +95,24 @@ def _example(text: str, group: Group, paint: Painter) -> list[str]:
     return [*lines[:_MOST_EXAMPLE_LINES], paint(f"... {left} (--group {group.id} shows all)", NOTE)]
 
 
+def _table(edits: Sequence[Edit], most: int, paint: Painter) -> Iterator[str]:
+    if edits:
+        yield paint("edit      files  pattern", NOTE)
+        for edit in edits[:most]:
+            yield f"{paint(edit.id, FILE)}  {len(edit.files):>5,}  {edit_title(edit)}"
+        if rest := edits[most:]:
+            yield paint(f"... {plural(len(rest), 'more edit')} (--stat shows all)", NOTE)
+        yield ""
+
+
 def _overview(groups: Sequence[Group], paint: Painter) -> Iterator[str]:
     sizes = [f"{len(group.files):,}" for group in groups]
     size_width = max(map(len, sizes), default=0)
     verdict_width = max((len(group.verdict) for group in groups), default=0)
     for group, size in zip(groups, sizes, strict=True):
         start = f"{group.id}  {size:>{size_width}} {group.verdict:<{verdict_width}}"
-        yield f"{paint(start, _style(group))}  {group.summary}"
+        aside = paint(f"  [{named}]", NOTE) if (named := files_to_name(group)) else ""
+        yield f"{paint(start, _style(group))}  {group.summary}{aside}"
 
 
 def _style(group: Group) -> str:

@@ -5,6 +5,7 @@ As in a `Diff`, every string is one line that is safe to print. The exceptions a
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -37,6 +38,7 @@ class FileChange:
     removed: int = 0  # instructions, as in `Diff`
     added: int = 0
     group: str | None = None  # an id; None for an error, or an identical or equivalent file
+    edits: tuple[str, ...] = ()  # ids
     interface: tuple[InterfaceChange, ...] = ()
     error: str | None = None  # the file's name, the place and the cause
     real_path: str = field(repr=False)
@@ -60,6 +62,16 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Edit:
+    """One rewrite, wherever it occurs."""
+
+    id: str
+    pattern: str
+    files: tuple[FileChange, ...]  # by path
+    _is_read: bool = False  # `--reviewed` names it
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Variation:
     """An edit that all of a group's files have, but not with the same values."""
 
@@ -80,8 +92,11 @@ class Group:
     interface: tuple[Tally, ...]  # its files' interface changes, the rarest first
     example: FileChange  # the one with the smallest diff
     diff: Diff | None  # the example's; None if the files were added, removed or only renamed
+    odd_files: tuple[FileChange, ...] = ()  # their values are unlike those that most share
     digest: str = ""  # of its files' paths and bytes, on both sides
+    _shared: tuple[str, ...] = ()  # ids of the last `edits`, which many groups have
     _command: str | None = None  # that takes these files, for a shell
+    _showing: str | None = None  # the command that prints all their diffs
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -90,7 +105,9 @@ class Report:
     new_name: str
     files: tuple[FileChange, ...]  # by path
     groups: tuple[Group, ...]  # interface changes, then lone files, then the largest groups
+    edits: tuple[Edit, ...] = ()  # the commonest first
     warnings: tuple[str, ...] = ()
+    _diffs: Mapping[FileChange, Diff] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def errors(self) -> tuple[FileChange, ...]:

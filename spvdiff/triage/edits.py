@@ -1,55 +1,68 @@
 """The kinds of edit in one file, each with the values that it has there.
 
-Every changed row is an edit of its own, unless it has a cause.
+Statements give most of them. A row that none shows is an edit of its own, unless it has a cause.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from spvdiff.align.sides import OLD
+from spvdiff.base.text import one_line
 from spvdiff.compare.causes import Cause, one_sided_results
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.operands import in_old_order
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
+from spvdiff.lift.diff import Fold, StatementDiff
 from spvdiff.present.notes import FOLDED
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.indexing import member_steps
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
-from spvdiff.triage.operands import Glossary, abridge
+from spvdiff.triage.operands import Glossary
 from spvdiff.triage.phrases import Instance, Phrase
+from spvdiff.triage.rewrites import rewrites
 
-_LONGEST_KIND = 140
-_LONGEST_VALUE = 140
 _GROUP_ID_BYTES = 5
+_EDIT_ID_BYTES = 4
 
 
-class Edit(NamedTuple):
-    """A kind of edit."""
-
+class EditKind(NamedTuple):
     debug: bool
     words: str
 
+    @property
+    def id(self) -> str:
+        return _digest([self], _EDIT_ID_BYTES)
 
-Edits = dict[Edit, set[str]]
+
+Edits = dict[EditKind, Counter[Phrase]]  # with how often a file has each
 
 
-def find_edits(diff: DocumentDiff, grammar: Grammar) -> Edits:
+def plain_edit(words: str) -> Edits:
+    return {EditKind(False, words): Counter([Phrase(words, "")])}
+
+
+def find_edits(diff: DocumentDiff, grammar: Grammar, path: str) -> Edits:
     edits: Edits = {}
-    for debug, (kind, value) in _phrases(diff, grammar):
-        edit = Edit(debug, abridge(kind, _LONGEST_KIND))
-        edits.setdefault(edit, set()).add(abridge(value, _LONGEST_VALUE))
+    for debug, phrase in _phrases(diff, grammar, path):
+        edits.setdefault(EditKind(debug, one_line(phrase.kind)), Counter())[phrase] += 1
     return edits
 
 
 def group_id(verdict: str, edits: Edits) -> str:
     """It does not depend on the other files, on their order or on how anything is shown."""
-    key = "\n".join([verdict, *(f"{debug:d}{words}" for debug, words in sorted(edits))])
-    return blake2b(key.encode(), digest_size=_GROUP_ID_BYTES).hexdigest()
+    return _digest([EditKind(False, verdict), *sorted(edits)], _GROUP_ID_BYTES)
+
+
+def _digest(edits: Iterable[EditKind], size: int) -> str:
+    key = "\n".join(f"{debug:d}{words}" for debug, words in edits)
+    return blake2b(key.encode(), digest_size=size).hexdigest()
 
 
 def changed_lines(diff: DocumentDiff) -> int:
@@ -67,7 +80,7 @@ def _texts(diff: DocumentDiff) -> list[TextDiff]:
     return [*(part.text for part in diff.parts), diff.trailing_text]
 
 
-def _phrases(diff: DocumentDiff, grammar: Grammar) -> Iterator[tuple[bool, Phrase]]:
+def _phrases(diff: DocumentDiff, grammar: Grammar, path: str) -> Iterator[tuple[bool, Phrase]]:
     for part in diff.parts:
         if part.is_paired:
             yield from _in_modules(part.modules, grammar)
@@ -80,7 +93,7 @@ def _phrases(diff: DocumentDiff, grammar: Grammar) -> Iterator[tuple[bool, Phras
     has_lone_module = not all(part.is_paired for part in diff.parts)
     for text in _texts(diff):
         for change in text.changes():
-            phrase = phrases.text(*change)
+            phrase = phrases.text(*change, own_name=PurePosixPath(path).name.partition(".")[0])
             yield False, Phrase("text changed with it", phrase.value) if has_lone_module else phrase
 
 
@@ -99,6 +112,12 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
         Glossary(diff.old, one_sided, "removed id"),
         Glossary(diff.new, one_sided, "added id"),
     )
+    statements = StatementDiff(diff, context=0)
+    found = list(rewrites(statements, diff))
+    if statements.folds[Fold.REARRANGED] and not found:
+        found.append(Phrase("instructions rearranged", ""))
+    yield from ((False, phrase) for phrase in found)
+    left_over = set(statements.left_over)
     for row in diff.changed:
         cause = diff.causes.get(row)
         if cause is Cause.LINE_TABLE:
@@ -107,7 +126,7 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
             yield from (
                 (True, Phrase("embedded source changed", v)) for v in _source_values(source)
             )
-        elif not cause:
+        elif not cause and (row in diff.debug or row in left_over):
             yield from ((row in diff.debug, p) for p in _in_row(row, diff, glossaries, grammar))
 
 

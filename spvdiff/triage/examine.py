@@ -20,12 +20,11 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
-from spvdiff.triage.edits import Edit, Edits, changed_lines, find_edits, group_id
+from spvdiff.triage.edits import Edits, changed_lines, find_edits, group_id, plain_edit
 from spvdiff.triage.files import Loaded, checksum, read_sides
 from spvdiff.triage.renames import Sketch
+from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair
-
-RENAMED = Edit(False, "file renamed")
 
 ExampleRank = tuple[int, str]  # a file's number of changed lines, and its path
 
@@ -47,7 +46,10 @@ class FileResult(NamedTuple):
 class Job:
     """Examines a batch of files. A diff is presented only if the report may show it."""
 
-    def __init__(self, options: Options, examples: bool, whole_groups: Collection[str]) -> None:
+    def __init__(
+        self, options: Options, review: Review, examples: bool, whole_groups: Collection[str]
+    ) -> None:
+        self._review = review
         self._options = options
         self._examples = examples
         self._whole_groups = whole_groups  # those whose every diff is wanted
@@ -65,7 +67,11 @@ class Job:
 
     def _is_best(self, result: FileResult) -> bool:
         verdict, best = result.file.verdict, self._best.get(result.file.group)
-        has_changes = isinstance(verdict, Verdict) and verdict > Verdict.EQUIVALENT
+        has_changes = (
+            bool(result.file.group)
+            and isinstance(verdict, Verdict)
+            and verdict > Verdict.EQUIVALENT
+        )
         return self._examples and has_changes and (best is None or result.rank < best)
 
     def _guarded(self, file: Loaded) -> FileResult:
@@ -83,16 +89,26 @@ class Job:
         options = self._options
         old, new = read_sides(file, options)
         if not (file.old and file.new):
-            result = _one_sided(file, new if file.new else old)
+            result = self._grouped(_one_sided(file, new if file.new else old))
             is_wanted = result.file.group in self._whole_groups
             return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
         comparison = compare(old, new, options)
         summary = summarize(comparison)
-        result = _changed(file, comparison, summary, options)
+        result = self._grouped(_changed(file, comparison, summary, options))
         if result.file.group in self._whole_groups or self._is_best(result):
             self.note(result)
-            return result._replace(diff=present(comparison, summary, options))
+            diff = present(comparison, summary, options)
+            if diff.statements:  # code first
+                diff.statements = tuple(sorted(diff.statements, key=lambda h: not h.function))
+            return result._replace(diff=diff)
         return result
+
+    def _grouped(self, result: FileResult) -> FileResult:
+        ids = tuple(sorted(edit.id for edit in result.edits))
+        file = replace(result.file, edits=ids)
+        if ids and self._review.covers(file):
+            file = replace(file, group=group_id(file.verdict, self._review.unread(result.edits)))
+        return result._replace(file=file)
 
 
 def unchanged(pair: Pair) -> FileResult:
@@ -102,12 +118,11 @@ def unchanged(pair: Pair) -> FileResult:
 def _one_sided(file: Loaded, document: Document) -> FileResult:
     verdict: FileVerdict = "added" if file.new else "removed"
     count = sum(len(part.module.instructions) for part in document.parts)
-    edits = {Edit(False, f"file {verdict}"): {""}}
+    edits = plain_edit(f"file {verdict}")
     row = replace(
         _row(file.pair, verdict),
         removed=0 if file.new else count,
         added=count if file.new else 0,
-        group=group_id(verdict, edits),
         _checksums=_checksums(file),
     )
     sketch = Sketch(blake2b(file.sides[0].data).digest(), _contents(document))
@@ -117,16 +132,15 @@ def _one_sided(file: Loaded, document: Document) -> FileResult:
 def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Options) -> FileResult:
     edits: Edits = {}
     if summary.verdict > Verdict.EQUIVALENT:
-        edits = find_edits(diff, load_grammar(options.grammar))
-        edits = edits or {Edit(False, MEANINGS[summary.verdict]): {""}}
+        edits = find_edits(diff, load_grammar(options.grammar), file.pair.path)
+        edits = edits or plain_edit(MEANINGS[summary.verdict])
     if file.pair.renamed:
-        edits[RENAMED] = {""}
+        edits |= plain_edit("file renamed")
     row = replace(
         _row(file.pair, summary.verdict),
         _checksums=_checksums(file),
         removed=summary.removed,
         added=summary.added,
-        group=group_id(summary.verdict, edits) if edits else None,
         interface=summary.interface,
     )
     return FileResult(row, edits, changed_lines(diff), summary.warnings)

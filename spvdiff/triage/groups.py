@@ -1,113 +1,123 @@
-"""Gathering files into groups, and saying in a line what each group is.
+"""Gathering files by edit and into groups, and saying in a line what each group is.
 
-A group is a verdict and a set of kinds of edit.
+A group is a verdict and a set of edits.
 """
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from spvdiff.base.text import plural
-from spvdiff.results.report import FILE_VERDICTS, FileChange, Group, Tally, Variation
+from spvdiff.results.report import FILE_VERDICTS, Edit, FileChange, Group, Variation
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.edits import Edit
+from spvdiff.triage.edits import EditKind
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
+from spvdiff.triage.review import Review
+from spvdiff.triage.tallies import Tallies, Values, Wording, rarest_first
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
-_LONGEST_MENTIONED_VALUE = 48
 _DIGEST_LENGTH = 16
-_NO_VALUE = "(none)"
-
-
-class _Tallies:
-    """How many files have each text. Nothing here depends on the order that they come in."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, tuple[int, str]] = {}
-
-    def add(self, texts: Iterable[str], path: str) -> None:
-        for text in texts:
-            count, first = self._seen.get(text, (0, path))
-            self._seen[text] = count + 1, min(first, path)
-
-    def rarest_first(self) -> tuple[Tally, ...]:
-        tallies = (Tally(text or _NO_VALUE, *seen) for text, seen in self._seen.items())
-        return tuple(sorted(tallies, key=lambda tally: (tally.files, tally.text)))
+_MANY_GROUPS = 3
 
 
 class _Members:
-    def __init__(self, first: FileResult) -> None:
+    def __init__(self, first: FileResult, edits: Iterable[EditKind]) -> None:
         self.files: list[FileChange] = []
         self.example = first
-        self.values = {edit: _Tallies() for edit in first.edits}
-        self.interface = _Tallies()
+        self.values = {edit: Values(edit) for edit in edits}
+        self.interface = Tallies[str]()
 
 
 class Grouper:
-    def __init__(self) -> None:
+    def __init__(self, review: Review) -> None:
+        self._review = review
         self._groups: dict[str, _Members] = {}
+        self._read: dict[EditKind, Values] = {}  # a file may be odd in a reviewed edit too
+        self._edits: dict[EditKind, tuple[Wording, list[FileChange]]] = {}
 
     def add(self, result: FileResult) -> None:
         file = result.file
         if not file.group:
             return
+        unread = self._review.unread(result.edits)
         if file.group not in self._groups:
-            self._groups[file.group] = _Members(result)
+            self._groups[file.group] = _Members(result, unread)
         members = self._groups[file.group]
         members.files.append(file)
         members.example = min(members.example, result, key=lambda member: member.rank)
         members.interface.add({change.message for change in file.interface}, file.path)
-        for edit, values in result.edits.items():
-            members.values[edit].add(values, file.path)
+        for edit, found in unread.items():
+            members.values[edit].add(found, file.path)
+        for edit, found in result.edits.items():
+            wording, files = self._edits.setdefault(edit, (Wording(edit), []))
+            wording.add(found)
+            files.append(file)
+            if edit not in unread:
+                self._read.setdefault(edit, Values(edit)).add(found, file.path)
+
+    def edits(self) -> list[Edit]:
+        """The commonest first, those of code before those of debug information."""
+        found = self._edits
+        return [
+            Edit(
+                id=edit.id,
+                pattern=found[edit][0].text,
+                files=_by_path(found[edit][1]),
+                _is_read=edit.id in self._review.read,
+            )
+            for edit in sorted(found, key=lambda e: (e.debug, -len(found[e][1]), _is_lone(e), e))
+        ]
 
     def groups(self) -> list[Group]:
         """In order of attention."""
         spread = Counter(edit for members in self._groups.values() for edit in members.values)
-        groups = (_group(id_, members, spread) for id_, members in self._groups.items())
+        odd = {path for values in self._read.values() for path in values.odd_files()}
+        groups = (_group(id_, members, spread, odd) for id_, members in self._groups.items())
         return sorted(groups, key=_attention)
 
 
-def _group(id_: str, members: _Members, spread: Counter[Edit]) -> Group:
+def _is_lone(edit: EditKind) -> bool:
+    """A rewrite says more than a statement that came or went."""
+    return " -> " not in edit.words
+
+
+def _by_path(files: Iterable[FileChange]) -> tuple[FileChange, ...]:
+    return tuple(sorted(files, key=lambda file: file.real_path))
+
+
+def _group(id_: str, members: _Members, spread: Counter[EditKind], odd: set[str]) -> Group:
     # What sets a group apart from the others comes first, so a summary does not lose it.
-    edits = sorted(members.values, key=lambda edit: (edit.debug, spread[edit], edit.words))
-    example = members.example.file
-    words = tuple(dict.fromkeys(_in_words(edit, members.values[edit]) for edit in edits))
-    files = tuple(sorted(members.files, key=lambda file: file.real_path))
+    edits = sorted(
+        members.values,
+        key=lambda e: (spread[e] >= _MANY_GROUPS, e.debug, spread[e], _is_lone(e), e),
+    )
+    values = [members.values[edit] for edit in edits]
+    words = tuple(found.wording.text for found in values)
+    code_first = sorted(zip(edits, words, strict=True), key=lambda both: both[0].debug)
+    variations = (Variation(edit=v.wording.text, values=t) for v in values if (t := v.varying()))
+    files = _by_path(members.files)
+    odd = odd | {path for found in values for path in found.odd_files()}
     return Group(
         id=id_,
-        summary=_summary(words),
-        verdict=example.verdict,
+        summary=_summary(tuple(text.removesuffix(";") for _, text in code_first)),
+        verdict=members.example.file.verdict,
         edits=words,
         files=files,
+        odd_files=tuple(file for file in files if file.path in odd),
         # One odd value among many alike says more than a different type in each file.
-        variations=tuple(sorted(_variations(edits, members), key=lambda v: len(v.values))),
-        interface=members.interface.rarest_first(),
-        example=example,
+        variations=tuple(sorted(variations, key=lambda v: len(v.values))),
+        interface=rarest_first(members.interface),
+        example=members.example.file,
         diff=members.example.diff,
         digest=_digest(files),
+        _shared=tuple(edit.id for edit in edits if spread[edit] >= _MANY_GROUPS),
     )
 
 
 def _digest(files: Iterable[FileChange]) -> str:
     contents = [(file.real_path, file.real_old_path, file._checksums) for file in files]
     return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
-
-
-def _in_words(edit: Edit, values: _Tallies) -> str:
-    """With its value, if it has the same one everywhere and that is worth a mention."""
-    (value, _, _), *others = values.rarest_first()
-    is_dull = value == _NO_VALUE or "%" in value or value in edit.words
-    if others or is_dull or len(value) > _LONGEST_MENTIONED_VALUE:
-        return edit.words
-    return f"{edit.words} ({value})"
-
-
-def _variations(edits: list[Edit], members: _Members) -> Iterator[Variation]:
-    for edit in edits:
-        values = members.values[edit].rarest_first()
-        if values[0].files < len(members.files):
-            yield Variation(edit=edit.words, values=values)
 
 
 def _summary(edits: tuple[str, ...]) -> str:

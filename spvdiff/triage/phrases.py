@@ -1,4 +1,6 @@
-"""One edit in words: its kind, which decides the group, and its value, which may vary within one.
+"""An edit to text, or to an instruction that no statement shows, in words.
+
+Its kind decides the group, and its value may vary within one.
 
 A kind keeps the operation, the keywords, which operand changed, and what sort of thing that is. A
 value adds the numbers, strings, constants and types. Neither has an id in it.
@@ -26,12 +28,15 @@ _ONE_OF = {
     "removed id": "a removed value",
 }
 _SET, _NAME = 1, 2  # among an extended instruction's operands, after its type
-_VALUES_IN_TEXT = re.compile(r"\"[^\"]*\"|'[^']*'|[0-9]+")
+_VALUES_IN_TEXT = re.compile(r"\"[^\"]*\"|'[^']*'|%\w+|\b(?:0x)?[a-f]*[0-9][0-9a-f]*\b|[0-9]+")
+_SHORTEST_OWN_NAME = 3
 
 
 class Phrase(NamedTuple):
     kind: str
     value: str
+    around: str = ""  # the operation whose operand it is
+    words: tuple[tuple[str, str], ...] = ()  # of a pattern: the kind and the value, side by side
 
 
 class Instance:
@@ -79,8 +84,16 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
     return Phrase(f"{subject}: {kinds}" if kinds else subject, value)
 
 
-def text(old: str | None, new: str | None) -> Phrase:
-    """A line of text, or a pair of them. Its numbers and what it quotes are values."""
+def text(old: str | None, new: str | None, own_name: str = "") -> Phrase:
+    """A line of text, or a pair of them. Its numbers, ids and what it quotes are values.
+
+    A path or a word that holds the file's `own_name` plays no part.
+    """
+    if len(own_name) >= _SHORTEST_OWN_NAME:
+        mention = re.compile(
+            rf"(?<![\w./\\-])[\w./\\-]*?(?<![^\W_]){re.escape(own_name)}(?![^\W_])[\w.]*"
+        )
+        old, new = (line and mention.sub("FILE", line) for line in (old, new))
     if old is None or new is None:
         shown = " ".join((old or new or "").split())
         kind = _VALUES_IN_TEXT.sub("_", shown) or "(blank line)"

@@ -11,6 +11,7 @@ from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
 from spvdiff.triage.renames import find_renames
+from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair, Trees
 from spvdiff.triage.workers import Workers
 
@@ -26,6 +27,7 @@ class Triage:
         options: Options,
         workers: Workers,
         *,
+        review: Review = Review(),  # noqa: B008
         examples: bool = False,
         whole_groups: Collection[str] = (),
     ) -> None:
@@ -33,26 +35,33 @@ class Triage:
         self.trees = trees
         self.diffs: dict[FileChange, Diff] = {}  # of the files of `whole_groups`
         self._options = options
+        self._review = review
         self._workers = workers
         self._whole_groups = whole_groups
-        self._job = Job(options, examples, whole_groups)
+        self._job = Job(options, review, examples, whole_groups)
 
     def report(self, progress: Progress | None = None) -> Report:
         pairs = self.trees.pairs()
-        grouper = Grouper()
+        grouper = Grouper(self._review)
         files = []
+        known: set[str] = set()
         warnings = set() if self.trees.only_changes else set(self.trees.unused_globs(pairs))
         for result in self._with_renames(self._examine(pairs, progress), pairs):
+            known.update(result.file.edits)
+            if not self._review.covers(result.file):
+                continue
             files.append(result.file)
             warnings.update(result.warnings)
             grouper.add(result)
             self._job.note(result)
             if result.diff and result.file.group in self._whole_groups:
                 self.diffs[result.file] = result.diff
+        self._review.check(known)
         return Report(
             old_name=one_line(self.trees.old.name),
             new_name=one_line(self.trees.new.name),
             files=tuple(sorted(files, key=lambda file: file.real_path)),
+            edits=tuple(grouper.edits()),
             groups=tuple(grouper.groups()),
             warnings=tuple(sorted(warnings)),
         )

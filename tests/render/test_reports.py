@@ -28,7 +28,7 @@ def test_text_puts_errors_first_and_says_what_it_cut(report):
     text = render_report(report, "unified", View())
     assert text.startswith("error: ") and "quiet" not in text and "\x1b" not in text
     assert f"more lines (--group {report.groups[0].id} shows all)" in text
-    assert "  values differ in added OpConstant\n    uint 10  (constant10)\n" in text
+    assert "differ in + const uint c = #;\n    + const uint c = 10u;  (constant10)\n" in text
     assert "... 4 more values" in text and "... 4 more files" in text
     assert text.endswith(
         "13 files (1 error, 1 interface, 9 code, 1 debug, 1 identical); 3 groups\n"
@@ -36,7 +36,7 @@ def test_text_puts_errors_first_and_says_what_it_cut(report):
 
 
 def test_stat_is_a_row_for_each_group(report):
-    rows = render_report(report, "unified", View(stat=True)).splitlines()[2:-1]
+    rows = render_report(report, "unified", View(stat=True)).rpartition("\n\n")[2].splitlines()[:-1]
     assert [row.split()[:3] for row in rows] == [
         [group.id, str(len(group.files)), group.verdict] for group in report.groups
     ]

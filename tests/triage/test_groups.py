@@ -33,7 +33,7 @@ def paths(group):
 
 
 def test_ids_names_and_repetition_do_not_matter(tmp_path):
-    twice = (shader(op, more=f"%again = {op} %uint %y %y") for op in ("OpIAdd", "OpIMul"))
+    twice = (shader(op, more=f"%again = {op} %uint %y %x") for op in ("OpIAdd", "OpIMul"))
     named = (shader(op, annotations='OpName %x "uint_3"') for op in ("OpIAdd", "OpIMul"))
     report = triage(
         tmp_path,
@@ -45,8 +45,10 @@ def test_ids_names_and_repetition_do_not_matter(tmp_path):
         },
     )
     (group,) = report.groups
-    assert (group.summary, group.verdict, paths(group)) == ("OpIAdd -> OpIMul", "code", [*"abc"])
-    assert (group.example.path, group.diff.removed, group.variations) == ("b", 1, ())
+    assert (group.summary, group.verdict, paths(group)) == ("$1 + $2 -> $1 * $2", "code", [*"abc"])
+    assert (group.example.path, group.diff.removed) == ("b", 1)
+    assert ("2 times", 1, "a") in group.variations[0].values
+    assert [file.path for file in group.odd_files] == ["a"]
     assert [file.group for file in report.files] == [group.id] * 3 + [None]
 
 
@@ -76,8 +78,8 @@ def test_a_changed_constant_is_one_edit_and_its_values_are_listed(tmp_path):
     pairs = {"a": (BEFORE, existing), "b": (BEFORE, existing), "c": (BEFORE, renumbered(declared))}
     (group,) = triage(tmp_path, pairs).groups
     (variation,) = group.variations
-    assert variation.edit == "OpIAdd: operand 2 is another constant"
-    assert variation.values == (("uint 1 -> uint 9", 1, "c"), ("uint 1 -> uint 3", 2, "a"))
+    assert variation.edit == "1u -> # (in +)"
+    assert variation.values == (("1u -> 9u", 1, "c"), ("1u -> 3u", 2, "a"))
 
 
 def test_long_constants_that_differ_only_at_the_end_are_told_apart(tmp_path):
@@ -97,14 +99,14 @@ def test_values_are_those_of_the_module_that_changed(tmp_path):
         return "".join(f"; SPIR-V\n; Version: 1.0\n{text}" for text in (renumbered(other), second))
 
     report = triage(tmp_path, {"a": (both(BEFORE), both(BEFORE.replace("%x %u1", "%x %u2")))})
-    assert report.groups[0].edits == ("OpIAdd: operand 2 is another constant (uint 1 -> uint 2)",)
+    assert report.groups[0].edits == ("1u -> 2u (in +)",)
 
 
 def test_the_name_of_an_added_result_is_no_edit_of_its_own(tmp_path):
     added = "%n = OpNot %uint %x"
     named = shader(more=added, annotations='OpName %n "n"')
     report = triage(tmp_path, {"a": (BEFORE, shader(more=added)), "b": (BEFORE, named)})
-    assert [group.summary for group in report.groups] == ["added OpNot"]
+    assert [group.summary for group in report.groups] == ["+ uint n = ~x"]
 
 
 def test_bindings_are_values_and_other_decorations_are_other_edits(tmp_path):
@@ -113,8 +115,9 @@ def test_bindings_are_values_and_other_decorations_are_other_edits(tmp_path):
 
     pairs = {"a": moved("Binding", 1), "b": moved("Binding", 2), "c": moved("DescriptorSet", 1)}
     lone, group = triage(tmp_path, pairs).groups
-    assert lone.summary == "OpDecorate DescriptorSet: its value is another number (0 -> 1)"
-    assert [value.text for value in group.variations[0].values] == ["0 -> 1", "0 -> 2"]
+    assert lone.summary == "layout(set = 0) -> layout(set = 1)"
+    assert group.summary == "layout(binding = 0) -> layout(binding = #)"
+    assert [value.text[-2] for value in group.variations[0].values] == ["1", "2"]
 
 
 def test_order_of_attention(tmp_path):

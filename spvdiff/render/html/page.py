@@ -29,7 +29,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    style, script = _inline("page.css", "listing.css", "graph.css"), _inline("page.js")
+    style = _inline("page.css", "listing.css", "graph.css", "triage.css")
+    script = _inline("page.js", "triage.js")
     # The browser loads nothing, and runs nothing but this style and this script.
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "

@@ -1,7 +1,9 @@
 """A `Report` as one HTML file: an index of the groups, and a section with each one's example."""
 
+from spvdiff.render import unified
 from spvdiff.render.html.page import fill
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
+from spvdiff.render.report_summary import edit_title, files_to_name, own_edits
 from spvdiff.render.view import View
 from spvdiff.results.report import Report
 
@@ -13,6 +15,16 @@ def render(report: Report, view: View) -> str:
         for n, group in enumerate(report.groups)
     ]
     has_statements = any(listing and listing.statement_parts for _, listing in groups)
+    plain = view._replace(color=False)
+    diffs = {file: unified.render(diff, plain).splitlines() for file, diff in report._diffs.items()}
     return fill(
-        "report_page.html", result=report, groups=groups, view=view, has_statements=has_statements
+        "report_page.html",
+        result=report,
+        groups=groups,
+        diffs=diffs,
+        view=view,
+        has_statements=has_statements,
+        edit_title=edit_title,
+        files_to_name=files_to_name,
+        own_edits=own_edits,
     )

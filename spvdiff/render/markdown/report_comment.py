@@ -1,10 +1,10 @@
-"""A `Report` as a comment: the verdict, interface changes, a table of groups, then examples."""
+"""A `Report` as a comment: the verdict, the edits, interface changes, the groups, then examples."""
 
 from spvdiff.base.text import plural
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, fenced, html_code
-from spvdiff.render.report_summary import file_title
+from spvdiff.render.report_summary import edit_title, file_title, files_to_name, own_edits
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.report import Group, Report, Tally
@@ -20,6 +20,10 @@ _STEPS = (
     ("listed", 3),
     ("lines", 20),
     ("commands", 0),
+    ("files", 0),
+    ("listed", 0),
+    ("lines", 10),
+    ("edits", 20),
     ("examples", 10),
     ("interface", 50),
     ("errors", 20),
@@ -29,20 +33,20 @@ _STEPS = (
     ("errors", 5),
     ("warnings", 0),
     ("rows", 0),
+    ("edits", 0),
     ("interface", 0),
     ("errors", 0),
 )
 _HEAD = "| Group | Verdict | Files | Change |\n|---|---|--:|---|"
+_EDITS_HEAD = "| Edit | Files | Pattern |\n|---|--:|---|"
 _MOST_LISTED = 50  # however much room there is
 
 
 def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
     interface = _interface(report)
-    rows = [
-        blocks.row(cell(group.id), group.verdict, f"{len(group.files):,}", cell(group.summary))
-        for group in report.groups
-    ]
+    edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
+    rows = [*map(_row, report.groups)]
     examples = [_Example(group, view) for group in report.groups]
     warnings = [*map(code, report.warnings)]
 
@@ -50,6 +54,7 @@ def render(report: Report, view: View) -> str:
         shown = examples[: most["examples"]]
         return [
             *blocks.bullets("Could not be compared:", errors, most["errors"], "error"),
+            *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
             *blocks.bullets("Interface changes:", interface, most["interface"], "interface change"),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
             *(block for example in shown for block in example.draw(most)),
@@ -60,6 +65,12 @@ def render(report: Report, view: View) -> str:
     return fit(_headline(report), draw, _STEPS, view.max_length, _has_news(report))
 
 
+def _row(group: Group) -> str:
+    is_named = len(group.files) == 1 or group.odd_files
+    change = cell(group.summary) + (f" ({cell(files_to_name(group))})" if is_named else "")
+    return blocks.row(cell(group.id), group.verdict, f"{len(group.files):,}", change)
+
+
 def _has_news(report: Report) -> bool:
     """That a rewritten file is equivalent is news: the reviewer sees only that it differs."""
     return report.verdict != Verdict.IDENTICAL
@@ -67,7 +78,9 @@ def _has_news(report: Report) -> bool:
 
 def _headline(report: Report) -> str:
     if not _has_news(report):
-        return "**SPIR-V: no changes**"
+        respelled = sum(len(set(file._checksums)) > 1 for file in report.files)
+        aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
+        return "**SPIR-V: no changes**" + aside * bool(respelled)
     counts = report.counts
     worst = next(iter(counts))
     if worst == "error":
@@ -104,7 +117,7 @@ class _Example:
         rest = "" if alone else f" and {plural(len(group.files) - 1, 'more file')}"
         self._title = f"{html_code(group.id)}: {html_code(file_title(example))}{rest}"
         unsaid = any(edit not in group.summary for edit in group.edits)
-        self._edits = [*map(code, group.edits)] if unsaid else []
+        self._edits = [*map(code, own_edits(group))] if unsaid else []
         self._variations = [
             (f"The values of {code(variation.edit)} differ:", [*map(_tally, variation.values)])
             for variation in group.variations

@@ -137,12 +137,13 @@ function currentPlace() {
   return null;
 }
 
-const isShown = (row) => row.closest(".view")?.matches(".instructions") === viewSwitch?.checked;
+const isShown = (row) =>
+  !row.closest("[hidden]") && (!row.closest(".view") || Boolean(row.closest(".instructions")) === viewSwitch.checked);
 
 // By the order of the page, since a section that is far away has no true position yet.
 function step(forwards) {
   const from = currentPlace();
-  const starts = all(".change:not(.change + .change)").filter((row) => !row.closest(".view") || isShown(row));
+  const starts = all(".change:not(.change + .change)").filter(isShown);
   const lies = (row, way) => from.compareDocumentPosition(row) & way;
   const isNext = (row) =>
     !from || lies(row, Node.DOCUMENT_POSITION_FOLLOWING) || (row === from && !from.matches(".here"));
@@ -210,7 +211,7 @@ document.addEventListener("click", (event) => {
 });
 
 document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
-  if (ctrlKey || metaKey || altKey) return;
+  if (ctrlKey || metaKey || altKey || target.closest("form")) return;
   if (key === "n" || key === "p") step(key === "n");
   if (key === "Enter" && target.matches(".rows [data-id]")) jumpToDefinition(target);
   if (key === "Escape") all(".enlarge input").forEach((box) => (box.checked = false));

@@ -1,0 +1,32 @@
+"""Deciding by edit: which files a reviewer asks for, and which edits they have read."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from spvdiff.base.errors import InputError
+from spvdiff.results.report import FileChange
+from spvdiff.triage.edits import Edits, plain_edit
+
+
+class Review(NamedTuple):
+    wanted: frozenset[str] = frozenset()  # if any, only files with one of these edits
+    read: frozenset[str] = frozenset()
+
+    def covers(self, file: FileChange) -> bool:
+        return not self.wanted or bool(file.error) or not self.wanted.isdisjoint(file.edits)
+
+    def unread(self, edits: Edits) -> Edits:
+        """Those that decide a file's group."""
+        left = {edit: found for edit, found in edits.items() if edit.id not in self.read}
+        return left or plain_edit("only reviewed edits")
+
+    def is_done(self, file: FileChange) -> bool:
+        return bool(file.edits) and self.read.issuperset(file.edits)
+
+    def check(self, known: Container[str]) -> None:
+        for id_ in sorted(self.wanted | self.read):
+            if id_ not in known:
+                cause = (
+                    "no such edit: it is accepted already, or the files or the flags have changed"
+                )
+                raise InputError(id_, cause)
