@@ -6,14 +6,16 @@ encloses. A temporary that came or went is part of the edit that uses it.
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from spvdiff.align.sides import NEW
 from spvdiff.base.text import shorten
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.lift.diff import StatementDiff, StatementRow
 from spvdiff.lift.nodes import POSTFIX, Node, Piece, bound, with_leaves
+from spvdiff.lift.operators import DECORATION_CALLS
 from spvdiff.lift.statement import Statement
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.triage.patterns import differences, pattern, shared_parts
 from spvdiff.triage.phrases import Phrase
 
@@ -36,11 +38,16 @@ def rewrites(statements: StatementDiff, diff: ModuleDiff) -> Iterator[Phrase]:
             is_rename = row.old and row.new and code.isdisjoint(own) and not debug.isdisjoint(own)
             yield row._replace(same=True) if is_rename else row
 
+    swaps = {
+        new: f"{old.form.name} -> {new.form.name}"
+        for old, new, _ in diff.changed
+        if old and new and old.form.name != new.form.name and old.ids[1:] == new.ids[1:]
+    }
     sections = [[*without_renames(rows)] for rows in statements.functions.values()]
     moved = _moved([row for rows in sections for row in rows])
-    yield from _Section([*without_renames(statements.declarations)], (), is_code=False).edits()
+    yield from _Section([*without_renames(statements.declarations)], (), is_code=False).edits(swaps)
     for rows in sections:
-        yield from _Section(rows, moved, is_code=True).edits()
+        yield from _Section(rows, moved, is_code=True).edits(swaps)
 
 
 def _moved(rows: Sequence[StatementRow]) -> set[str]:
@@ -81,11 +88,15 @@ class _Section:
     def _are_alike(self, old: Statement, new: Statement) -> bool:
         return old.text not in self._moved and new.text not in self._moved
 
-    def edits(self) -> Iterator[Phrase]:
+    def edits(self, swaps: Mapping[Instruction, str]) -> Iterator[Phrase]:
+        """`swaps` tells of the instructions that only got another opcode."""
         for old, new in self._pairs:
             before, after = self._trees[old], self._trees[new]
+            opcodes = {swaps[i] for i in new.instructions if i in swaps}
             yield from (
-                self._changes(before, after) if self._is_code else self._declared(before, after)
+                self._changes(before, after, opcodes.pop() if len(opcodes) == 1 else "")
+                if self._is_code
+                else self._declared(before, after)
             )
         for mark, side in zip(_MARKS, self._sides, strict=True):
             yield from self._whole(mark, side)
@@ -124,13 +135,19 @@ class _Section:
             made[node] = Node(node.label, parts, node.precedence, node.role, node.id)
         return made.get(root, root)
 
-    def _changes(self, old: Node, new: Node) -> Iterator[Phrase]:
+    def _changes(self, old: Node, new: Node, opcodes: str) -> Iterator[Phrase]:
         for was, now, around in differences(old, new):
-            found = pattern((was, " -> ", now), shared_parts(was, now), self._describe)
             place = _operation(around) if around else ""
-            if not was.children and not now.children:  # which alone would say little
-                found = found._replace(words=(*found.words, ("", place and f" (in {place})")))
-            yield found._replace(around=place)
+            if qualifier := _qualifier(was, now):
+                yield Phrase(qualifier, qualifier, "code")
+                continue
+            found = pattern((was, " -> ", now), shared_parts(was, now), self._describe)
+            # Where the pattern alone would say little.
+            if not was.children and not now.children:
+                remark = place and f" (in {place})"
+            else:
+                remark = f" ({opcodes})" if opcodes and _wraps(now, was) else ""
+            yield found._replace(around=place, words=(*found.words, ("", remark)))
 
     def _declared(self, old: Node, new: Node) -> Iterator[Phrase]:
         """Each qualifier of a layout is an edit of its own."""
@@ -140,7 +157,10 @@ class _Section:
             if was and now and was.text != now.text:
                 yield pattern(("layout(", was, ") -> layout(", now, ")"), (), self._describe)
             elif not (was and now) and (only := was or now):
-                yield pattern((_MARKS[bool(now)], "layout(", only, ")"), (), self._describe)
+                found = pattern((_MARKS[bool(now)], "qualifier ", only), (), self._describe)
+                yield Phrase(
+                    found.kind, found.value, "a declaration", found.words * bool(only.children)
+                )
         for was, now, around in differences(old, new):
             if around and around.label.endswith("()"):  # as in `LocalSize(8, 1, 1)`
                 yield pattern((old, " -> ", new), (), self._describe)
@@ -179,6 +199,21 @@ class _Section:
         value = found.term.node
         text = shorten(_NUMBERED.sub(r"\1", value.text), _LONGEST_DEFINITION)
         return text if value.precedence == POSTFIX else f"({text})"
+
+
+def _wraps(outer: Node, inner: Node) -> bool:
+    return bool(outer.children) and outer.children[-1].text == inner.text
+
+
+def _qualifier(was: Node, now: Node) -> str:
+    """A decoration that came or went is one edit, on a result as on a declaration."""
+    for mark, outer, inner in zip(_MARKS, (was, now), (now, was), strict=True):
+        name = outer.label.removesuffix("()")
+        if outer.label == "[[]]" and len(outer.children) == 2:
+            name = DECORATION_CALLS.get(outer.children[0].text, "")
+        if name in DECORATION_CALLS.values() and _wraps(outer, inner):
+            return f"{mark}qualifier {name}"
+    return ""
 
 
 def _is_timeless(statement: Statement) -> bool:

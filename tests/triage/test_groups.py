@@ -145,3 +145,18 @@ def test_changed_source_text_is_one_edit(tmp_path):
 
     report = triage(tmp_path, {name: (source("x"), source(name)) for name in ("y", "z")})
     assert [(g.summary, g.verdict) for g in report.groups] == [("embedded source changed", "debug")]
+
+
+def test_a_decoration_is_one_edit_on_variables_and_on_results(tmp_path):
+    news = {x: shader(annotations=f"OpDecorate %{x} RelaxedPrecision") for x in ("a", "first")}
+    (edit,) = triage(tmp_path, {name: (BEFORE, new) for name, new in news.items()}).edits
+    assert (edit.pattern, len(edit.files)) == ("+ qualifier mediump", 2)
+
+
+def test_a_pattern_that_wraps_for_another_opcode_names_both(tmp_path):
+    declarations = "%v2 = OpTypeVector %uint 2\n%pv = OpTypePointer Private %v2\n"
+    declarations += "%v = OpVariable %pv Private"
+    more = "%p = OpAccessChain %ptr %v %u1\nOpStore %p %x"
+    old = shader(declarations=declarations, more=more)
+    (edit,) = triage(tmp_path, {"a": (old, old.replace("OpAccess", "OpInBoundsAccess"))}).edits
+    assert edit.pattern == "$1 -> inbounds($1) (OpAccessChain -> OpInBoundsAccessChain)"
