@@ -133,7 +133,8 @@ def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Option
     edits: Edits = {}
     if summary.verdict > Verdict.EQUIVALENT:
         edits = find_edits(diff, load_grammar(options.grammar), file.pair.path)
-        edits = edits or plain_edit(MEANINGS[summary.verdict])
+        if not edits or (summary.verdict >= Verdict.CODE and all(edit.debug for edit in edits)):
+            edits |= plain_edit(MEANINGS[summary.verdict])
     if file.pair.renamed:
         edits |= plain_edit("file renamed")
     row = replace(

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from spvdiff.align.sides import NEW
-from spvdiff.base.text import shorten
+from spvdiff.align.sides import NEW, OLD
+from spvdiff.base.text import plural, shorten
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.lift.diff import StatementDiff, StatementRow
 from spvdiff.lift.nodes import POSTFIX, Node, Piece, bound, with_leaves
@@ -35,7 +35,8 @@ def rewrites(statements: StatementDiff, diff: ModuleDiff) -> Iterator[Phrase]:
             own = [
                 i for side in row.sides for i in side.instructions if i.form.name != "OpTypeStruct"
             ]
-            is_rename = row.old and row.new and code.isdisjoint(own) and not debug.isdisjoint(own)
+            is_alike = row.old and row.new and row.old.signature == row.new.signature
+            is_rename = is_alike and code.isdisjoint(own) and not debug.isdisjoint(own)
             yield row._replace(same=True) if is_rename else row
 
     swaps = {
@@ -100,6 +101,7 @@ class _Section:
             )
         for mark, side in zip(_MARKS, self._sides, strict=True):
             yield from self._whole(mark, side)
+        yield from self._moves()
 
     def _substitute(self, side: Sequence[Statement]) -> None:
         """A value is not moved past a write: where it was computed is then part of the edit."""
@@ -168,25 +170,30 @@ class _Section:
             yield pattern((was, " -> ", now), shared_parts(was, now), self._describe)
 
     def _whole(self, mark: str, side: Sequence[Statement]) -> Iterator[Phrase]:
+        """Each statement that came or went. A construct is one edit, with what it encloses."""
         pieces: list[Piece] = []
-        depth = 0
+        depth = enclosed = 0
         for statement in side:
-            is_moved = statement in self._lone and statement.text in self._moved
             if statement in self._absorbed:
                 continue
-            if statement in self._lone and not is_moved:
+            if statement in self._lone and statement.text not in self._moved:
                 self._definitions.pop(statement.target, None)  # it shows in the pattern
                 pieces += (" ", self._trees[statement], statement.text[len(statement.node.text) :])
                 depth += (statement.kind == "open") - (statement.kind == "close")
-            elif depth > 0 and pieces[-1] != " ...":
-                pieces.append(" ...")
-            elif is_moved and depth <= 0 and mark == _MARKS[NEW]:
-                yield Phrase("statement moved", _NUMBERED.sub(r"\1", statement.text))
-            if pieces and depth <= 0:
-                yield pattern((mark, *pieces[1:]), (), self._describe)
-                pieces, depth = [], 0
-        if pieces:
-            yield pattern((mark, *pieces[1:]), (), self._describe)
+            elif pieces:
+                pieces += [" ..."] * (pieces[-1] != " ...")
+                enclosed += 1
+            if pieces and (depth <= 0 or statement is side[-1]):
+                span = f"a span of {plural(enclosed, 'statement')}" if enclosed else ""
+                yield pattern((mark, *pieces[1:]), (), self._describe)._replace(around=span)
+                pieces, depth, enclosed = [], 0, 0
+
+    def _moves(self) -> Iterator[Phrase]:
+        """What a new function takes over is part of that edit."""
+        if self._sides[OLD]:
+            for statement in self._sides[NEW]:
+                if statement in self._lone and statement.text in self._moved:
+                    yield Phrase("statement moved", _NUMBERED.sub(r"\1", statement.text))
 
     def _describe(self, node: Node) -> str:
         return _NUMBERED.sub(r"\1", with_leaves(node, self._describe_leaf).text)

@@ -67,3 +67,22 @@ def test_text_that_quotes_its_own_name_and_ids_is_one_edit(tmp_path):
     }
     report = spvdiff.diff_trees(*folders(tmp_path, pairs), include=["*.txt"])
     assert [len(group.files) for group in report.groups] == [3]
+
+
+@pytest.mark.parametrize(
+    "slip", ["if (n < 4) { o = v; b.a[0] = 1.0; }", "if (n < 4) { b.a[0] = 1.0; } o = v;"]
+)
+def test_a_check_around_other_statements_stands_out(tmp_path, slip):
+    news = [*["if (n < 4) { o = v; } b.a[0] = 1.0;"] * 3, slip]
+    report = report_of(tmp_path, *(("o = v; b.a[0] = 1.0;", new) for new in news))
+    named = [f for g in report.groups for f in (g.odd_files if g.files[1:] else g.files)]
+    assert [file.path for file in named] == ["3.spv"]
+
+
+def test_a_new_name_does_not_hide_a_new_type(tmp_path):
+    old, new = (
+        compiled(shader(f"o.x = {name}[n];", f"float {name}[{length}];"))
+        for name, length in (("was", 2), ("now", 3))
+    )
+    patterns = [edit.pattern for edit in triage(tmp_path, {"a": (old, new)}).edits]
+    assert patterns[0] == "float[2] -> float[3]"
