@@ -76,7 +76,7 @@ def test_difftool_and_textconv(repo):
     write(repo.path, {"a.spv": AFTER})
     repo.git("config", "difftool.spvdiff.cmd", f'{SPVDIFF} diff -- "$LOCAL" "$REMOTE"')
     assert "OpIMul" in repo.git("difftool", "-y", "-t", "spvdiff")
-    assert "OpIAdd -> OpIMul" in repo.git("difftool", "-d", "-t", "spvdiff", check=False)
+    assert "$1 + $2 -> $1 * $2" in repo.git("difftool", "-d", "-t", "spvdiff", check=False)
     repo.commit({"a.spv": LIT})
     write(repo.path, {"a.spv": LIT_EDITED})
     repo.git("config", "diff.spirv.textconv", f"{SPVDIFF} show --")
