@@ -108,7 +108,7 @@ def test_failures_end_in_one_triage_whose_command_accepts_them(tmp_path, flags):
     write(tmp_path, {f"out/{n}": AFTER for n in "abcd"})
     report = run_pytest(tmp_path, "--spvdiff-actual=kept here", "-k", "not [d]", *flags).stdout
     assert "3 failed" in report and "code: 3 files (3 code); 1 group" in report
-    assert report.count("= OpIMul") == 1
+    assert report.count("x * 1u") == 1
     assert (tmp_path / "kept here/goldens/test_it/test_it[a].spvasm").read_text() == AFTER
     assert run_printed(report, tmp_path).returncode == 0
     assert "1 failed, 3 passed" in run_pytest(tmp_path, *flags).stdout

@@ -19,7 +19,7 @@ from spvdiff.render.report_text import describe
 from spvdiff.results.report import Report
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.folders import folder_trees
-from spvdiff.triage.page_diffs import diffs_of, within_budget
+from spvdiff.triage.page_diffs import within_budget
 from spvdiff.triage.review import Review
 from spvdiff.triage.run import Triage
 from spvdiff.triage.trees import Selection, Trees
@@ -47,6 +47,7 @@ def run_triage(
     *,
     examples: bool = False,
     whole_groups: Sequence[str] = (),
+    briefs: bool = False,
 ) -> tuple[Triage, Report]:
     jobs = values["jobs"] or core_count()
     with Workers(jobs) as workers, progress_bar(quiet=settings.output.quiet) as progress:
@@ -57,6 +58,7 @@ def run_triage(
             review=review(values),
             examples=examples,
             whole_groups=whole_groups,
+            briefs=briefs,
         )
         report = triage.report(progress)
     for warning in report.warnings:
@@ -108,19 +110,20 @@ def print_report(
     )
     if not values["view"] and not (for_reading and groups):  # examples are statements
         settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
+    briefs = format_name == "html" and is_written and not settings.view.stat
     triage, whole = run_triage(
         trees,
         settings,
         values,
         examples=is_written and not needs_no_diff,
-        whole_groups=groups if for_reading and is_written else (),
+        whole_groups=groups if (for_reading and is_written) or briefs else (),
+        briefs=briefs,
     )
     report = only_groups(whole, groups, digests) if groups or digests else whole
     report = _with_commands(report, commands_for)
-    if format_name == "html" and is_written and not settings.view.stat:
-        files = list(report.files if groups else within_budget(report))
-        with Workers(values["jobs"] or core_count()) as workers:
-            report = replace(report, _diffs=diffs_of(files, trees, settings.options, workers))
+    if briefs:
+        diffs = triage.diffs if groups else within_budget(report, triage.diffs)
+        report = replace(report, _diffs=diffs)
     # Errors are told once to a person, and never kept from one.
     if not (for_reading and not groups and output.is_terminal and not output.quiet):
         tell_errors(whole)

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import Options
+from spvdiff.base.options import DEFAULT_CONTEXT, Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import compare, diff_documents
@@ -22,6 +22,7 @@ from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
 from spvdiff.triage.edits import Edits, changed_lines, find_edits, group_id, plain_edit
 from spvdiff.triage.files import Loaded, checksum, read_sides
+from spvdiff.triage.page_diffs import MOST_INSTRUCTIONS
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair
@@ -36,6 +37,7 @@ class FileResult(NamedTuple):
     warnings: tuple[str, ...] = ()
     sketch: Sketch | None = None  # of a file that only one tree has
     diff: Diff | None = None  # if it was wanted
+    brief: Diff | None = None  # for a page's list of files
 
     @property
     def rank(self) -> ExampleRank:
@@ -47,9 +49,18 @@ class Job:
     """Examines a batch of files. A diff is presented only if the report may show it."""
 
     def __init__(
-        self, options: Options, review: Review, examples: bool, whole_groups: Collection[str]
+        self,
+        options: Options,
+        review: Review,
+        examples: bool,
+        whole_groups: Collection[str],
+        briefs: bool = False,
     ) -> None:
         self._review = review
+        self._briefs = briefs
+        self._brief_options = options._replace(
+            context=DEFAULT_CONTEXT, graphs=False, expanded=False
+        )
         self._options = options
         self._examples = examples
         self._whole_groups = whole_groups  # those whose every diff is wanted
@@ -90,18 +101,29 @@ class Job:
         old, new = read_sides(file, options)
         if not (file.old and file.new):
             result = self._grouped(_one_sided(file, new if file.new else old))
+            if self._wants_brief(result.file):
+                return result._replace(brief=diff_documents(old, new, self._brief_options))
             is_wanted = result.file.group in self._whole_groups
             return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
         comparison = compare(old, new, options)
         summary = summarize(comparison)
         result = self._grouped(_changed(file, comparison, summary, options))
-        if result.file.group in self._whole_groups or self._is_best(result):
+        if self._wants_brief(result.file):
+            result = result._replace(brief=present(comparison, summary, self._brief_options))
+        if (result.file.group in self._whole_groups and not self._briefs) or self._is_best(result):
             self.note(result)
             diff = present(comparison, summary, options)
             if diff.statements:  # code first
                 diff.statements = tuple(sorted(diff.statements, key=lambda h: not h.function))
             return result._replace(diff=diff)
         return result
+
+    def _wants_brief(self, file: FileChange) -> bool:
+        if not self._briefs or not file.group:
+            return False
+        if self._whole_groups:
+            return file.group in self._whole_groups
+        return file.removed + file.added <= MOST_INSTRUCTIONS
 
     def _grouped(self, result: FileResult) -> FileResult:
         ids = tuple(sorted(edit.id for edit in result.edits))

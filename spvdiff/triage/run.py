@@ -10,6 +10,7 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
+from spvdiff.triage.page_diffs import MOST_HELD
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair, Trees
@@ -30,20 +31,22 @@ class Triage:
         review: Review = Review(),  # noqa: B008
         examples: bool = False,
         whole_groups: Collection[str] = (),
+        briefs: bool = False,
     ) -> None:
         load_grammar(options.grammar)  # a bad one is one error, not one a file
         self.trees = trees
-        self.diffs: dict[FileChange, Diff] = {}  # of the files of `whole_groups`
+        self.diffs: dict[FileChange, Diff] = {}  # the briefs, or those of `whole_groups`
         self._options = options
         self._review = review
         self._workers = workers
         self._whole_groups = whole_groups
-        self._job = Job(options, review, examples, whole_groups)
+        self._job = Job(options, review, examples, whole_groups, briefs)
 
     def report(self, progress: Progress | None = None) -> Report:
         pairs = self.trees.pairs()
         grouper = Grouper(self._review)
         files = []
+        held = 0
         known: set[str] = set()
         warnings = set() if self.trees.only_changes else set(self.trees.unused_globs(pairs))
         for result in self._with_renames(self._examine(pairs, progress), pairs):
@@ -54,7 +57,11 @@ class Triage:
             warnings.update(result.warnings)
             grouper.add(result)
             self._job.note(result)
-            if result.diff and result.file.group in self._whole_groups:
+            if result.brief:
+                held += result.file.removed + result.file.added
+                if self._whole_groups or held <= MOST_HELD:
+                    self.diffs[result.file] = result.brief
+            elif result.diff and result.file.group in self._whole_groups:
                 self.diffs[result.file] = result.diff
         self._review.check(known)
         return Report(

@@ -13,6 +13,7 @@ from spvdiff.cli.main import main
 from spvdiff.spirv.module import Module
 from spvdiff.triage import examine
 from spvdiff.triage.files import Loaded
+from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair
 from spvdiff.triage.workers import Workers
 from tests.support import run
@@ -66,13 +67,13 @@ def test_files_are_not_loaded_far_ahead_of_slow_workers():
 
     file = Loaded(Pair("a", "a"), None, None, suffixed=True, included=False)
     files = iter([file] * 100_000)
-    next(Workers(executor=Slow()).map(examine.Job(Options(), False, ()), files))
+    next(Workers(executor=Slow()).map(examine.Job(Options(), Review(), False, ()), files))
     assert len(list(files)) > 50_000
 
 
 def test_a_fault_in_one_file_spares_the_others(tmp_path, monkeypatch):
-    def find_edits(diff, grammar, real=examine.find_edits):
-        return 1 / 0 if diff.old.name.endswith("a") else real(diff, grammar)
+    def find_edits(diff, *rest, real=examine.find_edits):
+        return 1 / 0 if diff.old.name.endswith("a") else real(diff, *rest)
 
     monkeypatch.setattr(examine, "find_edits", find_edits)
     report = triage(tmp_path, dict.fromkeys("ab", (BEFORE, AFTER)))
@@ -93,5 +94,6 @@ def test_each_file_is_compared_once(tmp_path, monkeypatch, flags):
     monkeypatch.setattr(pipeline, "match", match)
     flags = [flag.replace("ID", group.id) for flag in flags]
     main([*map(str, roots), *flags, "-j1", "-o", str(tmp_path / "out")], standalone_mode=False)
-    assert "OpIMul %uint" in (tmp_path / "out").read_text().replace("</mark>", "")
+    code = "OpIMul %uint" if flags else "x * 1u"
+    assert code in (tmp_path / "out").read_text().replace("</mark>", "")
     assert len(compared) == len(set(compared)) == 3

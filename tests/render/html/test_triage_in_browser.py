@@ -24,9 +24,10 @@ def test_filters(show, expect, markup):
     groups = page.locator(".group:visible")
     page.get_by_label("Verdict").select_option("code")
     expect(groups).to_have_count(2)
-    page.get_by_label("Edit", exact=True).select_option(index=1)
+    page.get_by_label("Edit", exact=True).select_option(index=2)
     expect(groups).to_have_count(1)
-    expect(page.locator("#filter output")).to_have_text("3 of 9 files")
+    expect(page.locator("#filter output")).to_have_text("1 of 9 files")
+    page.get_by_label("Edit", exact=True).select_option(index=1)
     page.get_by_label("Path").fill("HAZE")
     expect(page.locator(".file:visible code")).to_have_text(["haze.spv"])
 
