@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from hashlib import blake2b
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -147,7 +146,7 @@ def _one_sided(file: Loaded, document: Document) -> FileResult:
         added=count if file.new else 0,
         _checksums=_checksums(file),
     )
-    sketch = Sketch(blake2b(file.sides[0].data).digest(), _contents(document))
+    sketch = Sketch(row._checksums[0].encode(), _contents(document))
     return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
 
 
