@@ -6,8 +6,11 @@ inputs:
     description: Git pathspecs to compare, one a line. Empty means the whole repository.
     default: ""
   fail-on:
-    description: Fail from this verdict up (equivalent, debug, text, code, interface), or never.
+    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, or never.
     default: never
+  allow:
+    description: Kinds of interface change that never fail, such as version. Spaces or commas part them.
+    default: ""
   comment:
     description: Whether to comment, true or false. The job summary gets the report either way.
     default: "true"
@@ -51,6 +54,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         SPVDIFF_PATHS: ${{ inputs.paths }}
         SPVDIFF_FAIL_ON: ${{ inputs.fail-on }}
+        SPVDIFF_ALLOW: ${{ inputs.allow }}
         SPVDIFF_COMMENT: ${{ inputs.comment }}
         SPVDIFF_KEY: ${{ inputs.key }}
         SPVDIFF_ARTIFACT: ${{ inputs.artifact }}

@@ -45,8 +45,11 @@ def _write_reports(report: Path) -> int:
     revisions = f"{_merge_base(base, head)}..{head}"
     paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
 
+    gate = [f"--fail-on={_input('fail_on')}"]
+    gate += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
+
     def compare(*flags: str) -> int:
-        return _spvdiff("git", revisions, f"--fail-on={_input('fail_on')}", *flags, "--", *paths)
+        return _spvdiff("git", revisions, *gate, *flags, "--", *paths)
 
     link = _link() if _input("artifact") else ""
     length = DEFAULT_MAX_LENGTH - len(link)

@@ -11,7 +11,7 @@ spvdiff:
   script:
     - range="$CI_MERGE_REQUEST_DIFF_BASE_SHA..${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
     - spvdiff git "$range" --format html --fail-on never -o report.html || status=$?
-    - spvdiff git "$range" --format markdown --fail-on interface -o report.md || status=$?
+    - spvdiff git "$range" --format markdown --fail-on breaking -o report.md || status=$?
     - spvdiff comment report.md
     - exit "${status:-0}"
   artifacts:

@@ -1,5 +1,6 @@
 """Pairing resources or members by name, allowing for the names that compilers make up."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Protocol, TypeVar
@@ -20,6 +21,8 @@ class Named(Hashable, Protocol):
         """What a namesake shares with it: if it is of the same type, and at least."""
 
 
+# `tex1` is an author's name. These are what compilers call things that have none, or a taken one.
+_NUMBERED = re.compile(r"_m?[0-9]*|(x|v|global|member|unnamed|tint_symbol)(_[0-9]*)?")
 _Item = TypeVar("_Item", bound=Named)
 
 
@@ -48,7 +51,7 @@ def _renumbered(old: Sequence[Named], new: Sequence[Named]) -> set[str]:
     """The stems of names such as `x_12` that a compiler has only numbered anew."""
     changed = {item.name for item in old} ^ {item.name for item in new}
     before, after = (bucket((stem(i.name), i) for i in side if i.name) for side in (old, new))
-    stems = {stem(name) for name in changed if name}
+    stems = {stem(name) for name in changed if _NUMBERED.fullmatch(name)}
     return {s for s in stems if _signatures(before.get(s, ())) == _signatures(after.get(s, ()))}
 
 

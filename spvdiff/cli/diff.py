@@ -7,6 +7,7 @@ import click
 
 from spvdiff.cli import flags, tree_flags
 from spvdiff.cli.flags import Settings, load_argument
+from spvdiff.cli.output import DIFFERENT, SAME
 from spvdiff.pipeline import diff_inputs
 from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
 from spvdiff.render.summary import verdict_line
@@ -90,4 +91,4 @@ def _compare_files(old: str, new: str, settings: Settings) -> int:
     settings.output.write(text)
     if not text:
         settings.output.tell_a_person("; ".join([verdict_line(diff), *diff.notes]))
-    return settings.exit_code(diff.verdict)
+    return DIFFERENT if settings.view.gate.fails(diff.verdict, diff.interface) else SAME

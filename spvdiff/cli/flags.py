@@ -17,9 +17,10 @@ from spvdiff.base.options import (
     WHOLE_LISTING,
     Options,
 )
-from spvdiff.cli.output import DIFFERENT, SAME, Output
+from spvdiff.cli.output import Output
 from spvdiff.read.inputs import Input, load, load_stream
 from spvdiff.render.view import DEFAULT_MAX_LENGTH, View
+from spvdiff.results.gate import INTERFACE_KINDS, LEVELS, NEVER, Gate
 from spvdiff.results.verdict import Verdict
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -144,10 +145,18 @@ JUDGING = [
     ),
     click.option(
         "--fail-on",
-        type=click.Choice([*map(str, Verdict), "never"]),
+        type=click.Choice(LEVELS),
         default=str(Verdict.DEBUG),
         show_default=True,
-        help="Exit 1 from this verdict up.",
+        metavar="VERDICT",
+        help=f"Exit 1 from this verdict up: {', '.join(LEVELS)}.",
+    ),
+    click.option(
+        "--allow",
+        metavar="KIND",
+        type=click.Choice(INTERFACE_KINDS),
+        multiple=True,
+        help="With --fail-on interface or breaking: let this kind of change pass. May be repeated.",
     ),
     *QUIET,
 ]
@@ -159,10 +168,6 @@ class Settings(NamedTuple):
     view: View
     output: Output
     format_name: str
-    fail_on: Verdict | None
-
-    def exit_code(self, verdict: Verdict) -> int:
-        return DIFFERENT if self.fail_on and verdict >= self.fail_on else SAME
 
 
 def settings(values: dict[str, Any]) -> Settings:
@@ -186,12 +191,10 @@ def settings(values: dict[str, Any]) -> Settings:
         color=output.uses_color,
         width=output.width,
         indent=not values.get("no_indent"),
+        gate=Gate(values.get("fail_on", NEVER), frozenset(values.get("allow", ()))),
         **{name: values[name] for name in ("stat", "with_id_map", "max_length") if name in values},
     )
-    fail_on = values.get("fail_on", "never")
-    return Settings(
-        options, view, output, format_name, None if fail_on == "never" else Verdict(fail_on)
-    )
+    return Settings(options, view, output, format_name)
 
 
 def load_argument(path: str, options: Options) -> Input:

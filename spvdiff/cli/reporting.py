@@ -11,7 +11,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import STATEMENTS
 from spvdiff.cli.commands import CommandsFor
 from spvdiff.cli.flags import Settings
-from spvdiff.cli.output import TROUBLE, say
+from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, say
 from spvdiff.cli.progress import progress_bar
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import file_title
@@ -132,8 +132,12 @@ def print_report(
     elif for_reading and groups:
         output.write_each(_every_diff(triage, report, settings))
     elif is_written:
-        output.write(render_report(report, format_name, settings.view, settings.fail_on))
-    return TROUBLE if whole.errors else settings.exit_code(Verdict(report.verdict))
+        output.write(render_report(report, format_name, settings.view))
+    if whole.errors:
+        return TROUBLE
+    gate = settings.view.gate
+    fails = gate.fails(Verdict.IDENTICAL, ()) or any(map(gate.fails_file, report.files))
+    return DIFFERENT if fails else SAME
 
 
 def _with_commands(report: Report, commands_for: CommandsFor) -> Report:

@@ -1,14 +1,20 @@
-"""Entry points: which there are, their execution modes, and what each of them uses."""
+"""Entry points: which there are, and what each of them asks for and uses."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
 from spvdiff.align.by_key import Pairing
 from spvdiff.interface import wording
-from spvdiff.interface.module import Item, ModuleInterface, Trait, Traits
+from spvdiff.interface.facts import named, of_item
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, change, of_addition
+from spvdiff.interface.modes import built_in_size, memory_changes, mode_changes, modes
+from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.interface.pairing import pair_items
-from spvdiff.interface.reporter import Change, ChangeReporter
+from spvdiff.interface.reporter import ChangeReporter
 from spvdiff.interface.stages import Stages
-from spvdiff.interface.usage import users
+from spvdiff.interface.usage import Usage
+from spvdiff.results.diff import InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.module import EntryPoint
 
@@ -29,8 +35,6 @@ _STAGES = {
     "MissKHR": "miss",
     "CallableKHR": "callable",
 }
-_WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
-_BOUND_BY_STAGE = ("descriptor", "push-constant")
 
 
 class EntryPoints:
@@ -43,53 +47,60 @@ class EntryPoints:
         pairs.by(lambda entry: entry.model, unique=True)
         self._paired = [(pairs.old_of[entry], entry) for entry in after if entry in pairs.old_of]
         self._are_several = max(len(before), len(after)) > 1
+        # Bit n of a mask of users stands for pair n, on either side.
+        self.usages = (
+            Usage(old, [entry for entry, _ in self._paired] + pairs.old),
+            Usage(new, [entry for _, entry in self._paired] + pairs.new),
+        )
 
-    def changes(self) -> Iterator[Change]:
-        """Which entry points there are, and their execution modes."""
-        yield from (("entry-point", f"{title(entry)} removed") for entry in self._pairs.old)
-        yield from (("entry-point", f"{title(entry)} added") for entry in self._pairs.new)
-        sizes = _built_in_size(self._old), _built_in_size(self._new)
-        for old, new in self._paired:
-            if old.name != new.name:
-                yield "entry-point", f"{title(old)} renamed to {brief(new.name)}"
-            modes = _modes(self._old, old, sizes[0]), _modes(self._new, new, sizes[1])
-            for kind, message in _mode_changes(*modes):
-                yield kind, f"{title(new)}: {message}"
+    def changes(self) -> Iterator[InterfaceChange]:
+        """Which entry points there are, their execution modes and their workgroup memory."""
+        old, new = self._old, self._new
+        for entry in self._pairs.old:
+            yield change("entry-point", f"{title(entry)} removed", BREAKING, _facts(entry), None)
+        for entry in self._pairs.new:
+            yield change("entry-point", f"{title(entry)} added", COMPATIBLE, None, _facts(entry))
+        sizes = built_in_size(old), built_in_size(new)
+        for n, (was, entry) in enumerate(self._paired):
+            if was.name != entry.name:
+                text = f"{title(was)} renamed to {brief(entry.name)}"
+                yield change("entry-point", text, BREAKING, _facts(was), _facts(entry))
+            before, after = (usage.workgroup_types(n) for usage in self.usages)
+            for found in chain(
+                mode_changes(modes(old, was, sizes[0]), modes(new, entry, sizes[1])),
+                memory_changes(old, new, before, after),
+            ):
+                yield replace(found, message=f"{title(entry)}: {found.message}")
 
-    def stage_changes(self, reporter: ChangeReporter) -> Iterator[Change]:
+    def stage_changes(self, reporter: ChangeReporter) -> Iterator[InterfaceChange]:
         """Inputs, outputs and parameters. A change that entry points share is reported once."""
         old, new = Stages(self._old), Stages(self._new)
-        affected: dict[Change, dict[EntryPoint, None]] = {}
+        affected: dict[InterfaceChange, dict[EntryPoint, None]] = {}
         for was, entry in self._paired:
-            for change in reporter.report(pair_items(old.of(was), new.of(entry))):
-                affected.setdefault(change, {})[entry] = None
-        for (kind, message), entries in affected.items():
-            yield (
-                kind,
-                f"{titles(entries, len(entries))}: {message}" if self._are_several else message,
-            )
+            for found in reporter.report(pair_items(old.of(was), new.of(entry))):
+                affected.setdefault(found, {})[entry] = None
+        for found, entries in affected.items():
+            where = f"{titles(entries, len(entries))}: " if self._are_several else ""
+            yield replace(found, message=where + found.message)
         yield from reporter.report(pair_items(old.unlisted(), new.unlisted()))
 
-    def use_changes(
-        self, items: tuple[list[Item], list[Item]], pairs: Pairing[Item]
-    ) -> Iterator[Change]:
-        """With several entry points, what each must have bound is what it uses."""
-        bound = {
-            (old.signature, new.signature): new
-            for new, old in pairs.old_of.items()
-            if new.kind in _BOUND_BY_STAGE
-        }
-        if len(self._paired) < 2 or not bound:
-            return
-        old_roots, new_roots = ([pair[n].function for pair in self._paired] for n in (0, 1))
-        old_users = users(self._old.module, old_roots, items[0])
-        new_users = users(self._new.module, new_roots, items[1])
-        for (old, new), item in bound.items():
-            before, after = old_users[old], new_users[new]
-            for mask, when in ((after & ~before, "now"), (before & ~after, "no longer")):
+    def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
+        """What an entry point must have bound is what it uses."""
+        paired = (1 << len(self._paired)) - 1
+        distinct = {(old.signature, new.signature): (old, new) for new, old in pairs.old_of.items()}
+        for old, new in distinct.values():
+            started, stopped = new.users & ~old.users & paired, old.users & ~new.users & paired
+            for mask, when in ((started, "now"), (stopped, "no longer")):
                 if mask:
                     who = titles(self._entries(mask), mask.bit_count())
-                    yield item.kind, f"{wording.subject(item)} is {when} used by {who}"
+                    text = f"{wording.subject(new)} is {when} used"
+                    yield change(
+                        new.kind,
+                        f"{text} by {who}" if self._are_several else text,
+                        of_addition(new) if when == "now" else COMPATIBLE,
+                        of_item(self._old, old),
+                        of_item(self._new, new),
+                    )
 
     def _entries(self, mask: int) -> Iterator[EntryPoint]:
         while mask:
@@ -105,34 +116,5 @@ def titles(entries: Iterable[EntryPoint], total: int) -> str:
     return wording.listed(map(title, entries), total)
 
 
-def _built_in_size(side: ModuleInterface) -> Trait | None:
-    for id_ in side.annotations.decorations:
-        found = side.module.declarations.get(id_) if isinstance(id_, int) else None
-        if found and "Constant" in found.form.name:
-            built_in = side.traits(id_).get("BuiltIn")
-            if built_in and built_in.text == "WorkgroupSize":
-                return side.value(found.ids[1:] * (3 if "Replicate" in found.form.name else 1))
-    return None
-
-
-def _modes(side: ModuleInterface, entry: EntryPoint, built_in_size: Trait | None) -> Traits:
-    modes = side.values(side.annotations.modes.get(entry.function, ()))
-    if built_in_size and entry.model in _WITH_WORKGROUPS:
-        modes["LocalSize"] = built_in_size  # it overrides the mode
-    return modes
-
-
-def _mode_changes(old: Traits, new: Traits) -> Iterator[Change]:
-    for name in [*sorted(old), *sorted(new.keys() - old.keys())]:
-        before, after = old.get(name), new.get(name)
-        if wording.same(before, after):
-            continue
-        if name == "LocalSize":
-            texts = (size.text if size else "none" for size in (before, after))
-            yield "workgroup-size", f"workgroup size changed{wording.from_to(*texts)}"
-        elif before and after:
-            change = wording.from_to(before.text, after.text)
-            yield "execution-mode", f"execution mode {name} changed{change}"
-        elif value := before or after:
-            mode = f"{name} {value.text}".rstrip()
-            yield "execution-mode", f"execution mode {mode} {'added' if after else 'removed'}"
+def _facts(entry: EntryPoint) -> InterfaceFacts:
+    return named(entry.name, entry.model)

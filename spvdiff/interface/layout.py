@@ -1,4 +1,4 @@
-"""Comparing two types, down through their arrays, pointers and members.
+"""Comparing two types by their bytes, down through their arrays, pointers and members.
 
 Each pair of structs is walked once, so a change to a struct that is used in many places is reported
 once, and the other places refer to it.
@@ -10,32 +10,51 @@ from typing import NamedTuple
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import qualifiers, wording
-from spvdiff.interface.members import located_members, members, unwrap
-from spvdiff.interface.module import Item, ModuleInterface
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, Effect, Phrase
+from spvdiff.interface.matrices import matrix_changes
+from spvdiff.interface.members import located_members, members
+from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.interface.pairing import pair_member_items, shift
+from spvdiff.interface.sizes import Placed
+from spvdiff.interface.wrappers import Field, Opener, fields, unwrapped
 from spvdiff.spirv.glsl import NAME_WIDTH, brief
-from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT
 
 _LAYERS = (*ARRAYS, POINTER)
+_MOST_LAYERS = 8  # looked through before it is checked whether they were seen before
 _LONGEST_SHIFT_LISTED = 6  # members in a row that moved equally far; more are summed up
-_MOST_WRAPPERS = 4
 # Types can be shared so that there are far more pairs of them than types. After this many members
 # for each one declared, shapes alone are compared.
 _VISITS_PER_MEMBER = 8
 _SPARE_VISITS = 10_000
 
 
+class Part(NamedTuple):
+    """One side of what is compared."""
+
+    placed: Placed
+    member: Item | None  # that it is, or lies in; None for the item itself
+
+
 class _Visit(NamedTuple):
-    old: int
-    new: int
+    old: Part
+    new: Part
     ignored: frozenset[str]
     path: str  # of a member, as in `lights[].color`; empty for the item itself
+
+    def at(self, old: Placed, new: Placed) -> "_Visit":
+        return self._replace(old=Part(old, self.old.member), new=Part(new, self.new.member))
+
+    def says(self, phrase: Phrase) -> "LayoutChange":
+        return LayoutChange(self.path, phrase, self.old, self.new)
 
 
 class LayoutChange(NamedTuple):
     path: str
-    phrase: str
+    phrase: Phrase
+    old: Part | None
+    new: Part | None
+    is_summed_up: bool = False
 
 
 _Steps = Iterator["LayoutChange | _Steps"]
@@ -45,9 +64,7 @@ class LayoutComparison:
     def __init__(self, old: ModuleInterface, new: ModuleInterface, member_maps: MemberMaps) -> None:
         self._member_maps = member_maps
         self._old, self._new = old, new
-        self._reported: dict[
-            Hashable, str
-        ] = {}  # for each pair walked, where its changes were reported
+        self._reported: dict[Hashable, Phrase | None] = {}  # for each pair walked, a reference
         declared = sum(len(m) for side in (old, new) for m in side.types.structs.values())
         self._visits_left = _SPARE_VISITS + _VISITS_PER_MEMBER * declared
         self._changes: list[LayoutChange] = []
@@ -55,7 +72,8 @@ class LayoutComparison:
 
     def compare(self, old: Item, new: Item) -> list[LayoutChange]:
         self._changes, self._items = [], (old, new)
-        stack = [self._types(_Visit(old.type, new.type, old.ignored | new.ignored, ""))]
+        parts = Part(Placed(old.type), None), Part(Placed(new.type), None)
+        stack = [self._types(_Visit(*parts, old.ignored | new.ignored, ""))]
         while stack:
             step = next(stack[-1], None)
             if step is None:
@@ -68,142 +86,165 @@ class LayoutComparison:
 
     def _types(self, visit: _Visit) -> _Steps:
         old, new = self._old, self._new
-        if old.types.opcode(visit.old) == STRUCT or new.types.opcode(visit.new) == STRUCT:
-            visit = self._unwrapped(visit)
-        (outer, before), (layers, after) = (
-            old.types.peel(visit.old, _LAYERS),
-            new.types.peel(visit.new, _LAYERS),
-        )
-        structs = old.types.opcode(before) == new.types.opcode(after) == STRUCT
-        deeper = structs or (
-            old.types.opcode(before) in _LAYERS and new.types.opcode(after) in _LAYERS
-        )
-        alike = deeper or old.shapes.of(before) == new.shapes.of(after)
-        if not alike or [_layer(old, i) for i in outer] != [_layer(new, i) for i in layers]:
-            texts = old.speller.spell(visit.old), new.speller.spell(visit.new)
-            yield LayoutChange(visit.path, f"changed type{wording.from_to(*texts)}")
-        path, ignored = visit.path, visit.ignored
-        for first, second in zip(outer, layers, strict=True) if len(outer) == len(layers) else ():
-            strides = old.traits(first.result), new.traits(second.result)
-            if "ArrayStride" not in ignored:
-                yield from (
-                    LayoutChange(path, phrase) for phrase in wording.trait_changes(*strides)
-                )
-            if second.form.name == POINTER:
-                ignored = frozenset()
-            elif path:
-                path = _shortened(path + "[]")
-        if deeper:
-            yield self._once(_Visit(before, after, ignored, path), structs)
+        layers: list[LayoutChange] = []
+        is_alike = True
+        start = visit = self._unwrapped(visit)
+        for _ in range(_MOST_LAYERS):
+            first, second = visit.old.placed, visit.new.placed
+            if old.types.opcode(first.type) not in _LAYERS:
+                break
+            if new.types.opcode(second.type) not in _LAYERS:
+                break
+            is_alike &= _layer(old, first.type) == _layer(new, second.type)
+            is_pointer = new.types.opcode(second.type) == POINTER
+            strides = old.traits(first.type), new.traits(second.type)
+            # A pointer needs a stride only if code steps it, and some compilers always state one.
+            if "ArrayStride" not in visit.ignored and (all(strides) or not is_pointer):
+                layers += map(visit.says, wording.trait_changes(*strides))
+            if is_pointer:
+                visit = visit._replace(ignored=qualifiers.ACCESS)
+            elif visit.path:
+                visit = visit._replace(path=_shortened(visit.path + "[]"))
+            visit = self._unwrapped(visit.at(_inside(old, first), _inside(new, second)))
+        first, second = visit.old.placed, visit.new.placed
+        opcodes = {old.types.opcode(first.type), new.types.opcode(second.type)}
+        is_deeper = opcodes == {STRUCT} or opcodes <= {*_LAYERS}
+        matrices = None if is_deeper else matrix_changes(old, new, first, second, visit.ignored)
+        if not is_deeper and matrices is None:
+            is_alike &= old.shapes.of(first.type) == new.shapes.of(second.type)
+        if not is_alike:
+            texts = (
+                old.speller.spell(start.old.placed.type),
+                new.speller.spell(start.new.placed.type),
+            )
+            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", BREAKING))
+        yield from layers
+        yield from map(visit._replace(path=start.path).says, matrices or ())
+        if is_deeper:
+            yield self._once(visit, opcodes == {STRUCT})
 
     def _unwrapped(self, visit: _Visit) -> _Visit:
-        """Without the structs that are all that tells two types apart."""
-        chains = [visit.old], [visit.new]
-        for side, chain in zip((self._old, self._new), chains, strict=True):
-            while len(chain) <= _MOST_WRAPPERS and (
-                inner := unwrap(side, chain[-1], visit.ignored)
-            ):
-                chain.append(inner)
-        if len(chains[0]) == len(chains[1]):
+        """Without the structs around what the other side has bare."""
+        first, second = visit.old.placed, visit.new.placed
+        if (self._old.types.opcode(first.type) == STRUCT) == (
+            self._new.types.opcode(second.type) == STRUCT
+        ):
             return visit
-        old, new = chains[0][-1], chains[1][-1]
-        side, bare = (self._old, old) if len(chains[0]) < len(chains[1]) else (self._new, new)
-        # A struct that holds another may be the wrapper itself, with more members.
-        is_flat = not any(map(side.types.members, side.types.members(bare)))
-        are_contents = is_flat and self._old.types.members(old) and self._new.types.members(new)
-        if are_contents or self._old.shapes.of(old) == self._new.shapes.of(new):
-            return visit._replace(old=old, new=new)
-        return visit
+        first = unwrapped(self._old, first, visit.ignored)
+        second = unwrapped(self._new, second, visit.ignored)
+        return visit.at(first, second)
 
     def _once(self, visit: _Visit, structs: bool) -> _Steps:
-        key = visit[:3], () if visit.path else self._first_locations(visit)
+        old, new = visit.old.placed.type, visit.new.placed.type
+        key = old, new, visit.ignored, () if visit.path else self._first_locations(visit)
         if key in self._reported:
-            if self._reported[key]:
-                yield LayoutChange(visit.path, f"changed in the same way as {self._reported[key]}")
+            if reference := self._reported[key]:
+                yield visit.says(reference)
             return
         if self._visits_left < 0:
-            if self._old.shapes.of(visit.old) != self._new.shapes.of(visit.new):
-                yield LayoutChange(visit.path, "changed layout")
+            if self._old.shapes.of(old) != self._new.shapes.of(new):
+                yield visit.says(Phrase("changed layout", BREAKING))
             return
-        self._visits_left -= 1 + len(
-            self._old.types.members(visit.old) + self._new.types.members(visit.new)
-        )
-        self._reported[key] = ""
+        self._visits_left -= 1 + len(self._old.types.members(old) + self._new.types.members(new))
+        self._reported[key] = None
         count = len(self._changes)
         yield self._members(visit) if structs else self._types(visit)
-        if len(self._changes) > count:
+        if found := self._changes[count:]:
             item = self._items[1]
             where = wording.title(item) if item.name else wording.subject(item)
-            self._reported[key] = f"member {visit.path} of {where}" if visit.path else where
+            where = f"member {visit.path} of {where}" if visit.path else where
+            effect = Effect(any(change.phrase.effect.is_breaking for change in found))
+            self._reported[key] = Phrase(f"changed in the same way as {where}", effect)
 
     def _first_locations(self, visit: _Visit) -> tuple[int, ...]:
         """Where two blocks of inputs or outputs start, if any member states a location."""
-        inside = members(self._old, visit.old, visit.ignored)[:1]
-        inside += members(self._new, visit.new, visit.ignored)[:1]
+        inside = members(self._old, visit.old.placed.type, visit.ignored)[:1]
+        inside += members(self._new, visit.new.placed.type, visit.ignored)[:1]
         if not any("Location" in member.place for member in inside):
             return ()
-        stated = [item.place.get("Location") for item in self._items]
-        return tuple(int(at.text) if at and at.text.isdecimal() else 0 for at in stated)
+        return tuple(integer(item.place.get("Location")) or 0 for item in self._items)
+
+    def _fields(self, visit: _Visit) -> tuple[list[Field], list[Field]]:
+        old, new, ignored = visit.old.placed.type, visit.new.placed.type, visit.ignored
+        if not visit.path and (first := self._first_locations(visit)):
+            before = located_members(self._old, old, ignored, first[0])
+            after = located_members(self._new, new, ignored, first[1])
+        else:
+            before, after = members(self._old, old, ignored), members(self._new, new, ignored)
+        return fields(old, before), fields(new, after)
 
     def _members(self, visit: _Visit) -> _Steps:
         old, new = self._old, self._new
-        if not visit.path and (first := self._first_locations(visit)):
-            before = located_members(old, visit.old, visit.ignored, first[0])
-            after = located_members(new, visit.new, visit.ignored, first[1])
-        else:
-            before = members(old, visit.old, visit.ignored)
-            after = members(new, visit.new, visit.ignored)
-        traits = old.traits(visit.old), new.traits(visit.new)
-        yield from (LayoutChange(visit.path, phrase) for phrase in wording.trait_changes(*traits))
-        structs = {m for m in before if old.types.members(old.types.peel(m.type, _LAYERS)[1])}
-        structs |= {m for m in after if new.types.members(new.types.peel(m.type, _LAYERS)[1])}
-        known = self._member_maps.get(visit.old) if visit.old == visit.new else None
-        pairs = pair_member_items(before, after, structs, known)
+        structs = visit.old.placed.type, visit.new.placed.type
+        stated = self._fields(visit)
+        opener = Opener(old, new, visit.ignored)
+        is_alike = old.shapes.of(structs[0]) == new.shapes.of(structs[1])
+        opened = stated if is_alike else opener.open(*stated)
+        before, after = map(dict, opened)
+        traits = old.traits(structs[0]), new.traits(structs[1])
+        yield from map(visit.says, wording.trait_changes(*traits))
+        nested = {m for m in before if old.types.members(old.types.peel(m.type, _LAYERS)[1])}
+        nested |= {m for m in after if new.types.members(new.types.peel(m.type, _LAYERS)[1])}
+        is_mapped = structs[0] == structs[1] and opened == stated
+        known = self._member_maps.get(structs[0]) if is_mapped else None
+        pairs = pair_member_items(list(before), list(after), nested, known)
+        spots = {m: opener.spot(old, Field(m, before[m])) for m in pairs.old}
+        spots |= {m: opener.spot(new, Field(m, after[m])) for m in pairs.new}
+        pairs.by(lambda member: bool(member.place) and spots[member])
+        pairs.by(lambda member: len(before) == len(after) == 1 and (member.address,))
+        # Another stage must declare the same members, but memory may hold more than is read.
+        is_memory = self._items[1].kind in qualifiers.IN_MEMORY
         for member in pairs.old:
-            yield LayoutChange(_path(visit, member), f"removed{wording.particulars(old, member)}")
-        moves = _moves(after, pairs.old_of)
-        for member in after:
+            text = f"removed{wording.particulars(old, member)}"
+            phrase = Phrase(text, COMPATIBLE if is_memory else BREAKING)
+            yield LayoutChange(_path(visit, member), phrase, Part(before[member], member), None)
+        moves, summed_up = _moves(list(after), pairs.old_of)
+        for member, placed in after.items():
             if not (was := pairs.old_of.get(member)):
-                yield LayoutChange(_path(visit, member), f"added{wording.particulars(new, member)}")
+                phrase = Phrase(f"added{wording.particulars(new, member)}", BREAKING)
+                yield LayoutChange(_path(visit, member), phrase, None, Part(placed, member))
                 continue
             path = _path(visit, was if was.name and not member.name else member)
-            if moves.get(member):
-                yield LayoutChange(path, moves[member])
+            parts = Part(before[was], was), Part(placed, member)
+            if moves[member]:
+                phrase = Phrase(moves[member], BREAKING)
+                yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)
             ):
                 path = visit.path  # a wrapper's only member needs no number
-            yield self._member(was, member, _Visit(was.type, member.type, visit.ignored, path))
+            yield self._member(was, member, _Visit(*parts, visit.ignored, path))
 
     def _member(self, old: Item, new: Item, visit: _Visit) -> _Steps:
         yield self._types(visit)
-        before, after = old.traits, new.traits
-        if ("MatrixStride" in before) != ("MatrixStride" in after) and old.shape != new.shape:
-            # One of them is no matrix, which its type has just said.
-            before, after = (
-                {k: v for k, v in traits.items() if k not in qualifiers.MATRIX_LAYOUT}
-                for traits in (before, after)
-            )
-        yield from (
-            LayoutChange(visit.path, phrase) for phrase in wording.trait_changes(before, after)
+        traits = (
+            {name: value for name, value in item.traits.items() if name not in qualifiers.STRIDES}
+            for item in (old, new)
         )
+        yield from map(visit.says, wording.trait_changes(*traits))
 
 
-def _moves(after: list[Item], old_of: dict[Item, Item]) -> dict[Item, str]:
-    """What to say of each member's place. Of many that moved together, the first speaks for all."""
+def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str], set[Item]]:
+    """What to say of each member's place, and the members that the first of a run speaks for."""
     moves: dict[Item, str] = {}
+    summed_up: set[Item] = set()
     for moved, group in groupby(after, lambda m: shift(old_of[m], m) if m in old_of else 0):
         run = [member for member in group if member in old_of]
         moves |= {member: wording.move(old_of[member].place, member.place) for member in run}
         if moved and len(run) > _LONGEST_SHIFT_LISTED and all(len(m.place) == 1 for m in run):
-            moves |= dict.fromkeys(run[1:], "")
+            summed_up.update(run[1:])
             moves[run[0]] += f", and the next {len(run) - 1:,} are also {wording.distance(moved)}"
-    return moves
+    return moves, summed_up
 
 
-def _layer(side: ModuleInterface, layer: Instruction) -> Hashable:
+def _layer(side: ModuleInterface, type_: int) -> Hashable:
     """An array's length or a pointer's storage class."""
+    layer = side.module.declarations[type_]
     return layer.form.key, *map(side.shapes.of, layer.ids[1:])
+
+
+def _inside(side: ModuleInterface, layer: Placed) -> Placed:
+    return layer._replace(type=next(iter(side.module.declarations[layer.type].ids), 0))
 
 
 def _path(visit: _Visit, member: Item) -> str:

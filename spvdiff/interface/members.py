@@ -53,12 +53,12 @@ def shared_traits(side: ModuleInterface, struct: int) -> Traits:
 
 
 def unwrap(side: ModuleInterface, type_: int, ignored: frozenset[str]) -> int | None:
-    """The only member of a struct that adds nothing to it. WGSL compilers wrap types in these."""
+    """The only member of a struct that adds nothing to it. Compilers wrap types in these."""
     if len(side.types.members(type_)) != 1:
         return None
     (member,) = members(side, type_, ignored)
     at_start = all(name == "Offset" and at.text == "0" for name, at in member.place.items())
-    return member.type if at_start and not member.traits else None
+    return member.type if at_start and member.traits.keys() <= qualifiers.MATRIX_LAYOUT else None
 
 
 def _member(side: ModuleInterface, struct: int, index: int, ignored: frozenset[str]) -> Item:

@@ -1,11 +1,15 @@
 """One module as the application sees it: items, each with a place, traits and a type."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.interface import qualifiers
+from spvdiff.interface.matrix_uses import MatrixUses
 from spvdiff.interface.shapes import Shapes
+from spvdiff.interface.sizes import Sizes
+from spvdiff.results.diff import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import VARIABLES, Literal, Operand
@@ -23,10 +27,24 @@ Traits = dict[str, Trait]  # by decoration, or by a name in lower case such as "
 class Item:
     """A variable, a struct's member, a specialization constant, a parameter or a linked symbol."""
 
-    __slots__ = ("id", "ignored", "kind", "name", "noun", "place", "shape", "traits", "type")
+    __slots__ = (
+        "affects",
+        "id",
+        "ignored",
+        "is_used",
+        "kind",
+        "name",
+        "noun",
+        "place",
+        "shape",
+        "traits",
+        "type",
+        "users",
+    )
 
     def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
         self.kind = kind  # of the changes to it
+        self.affects: Audience = "application"
         self.noun = noun
         self.id = id_  # for a member, its index
         self.name = name
@@ -35,6 +53,8 @@ class Item:
         self.type = 0  # stays 0 where the type is none of the application's business
         self.shape = -1
         self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
+        self.users = 0  # of a resource: a bit for each entry point whose code refers to it
+        self.is_used = True
 
     def place_by(self, *decorations: str) -> None:
         self.place |= {name: self.traits.pop(name) for name in decorations if name in self.traits}
@@ -63,6 +83,7 @@ class ModuleInterface:
         self.variables = [i for i in module.globals if i.form.name in VARIABLES]
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
         self.shapes = Shapes(module, shape_numbers)
+        self.sizes = Sizes(module)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
 
@@ -92,6 +113,10 @@ class ModuleInterface:
             for name, found in stated.items()
         }
 
+    @cached_property
+    def matrix_uses(self) -> MatrixUses:
+        return MatrixUses(self.module)
+
     def traits(self, target: AnnotationTarget) -> Traits:
         """The decorations that the application can see."""
         if target not in self.annotations.decorations:
@@ -106,6 +131,10 @@ class ModuleInterface:
         if decoration.name == "FuncParamAttr":
             return self.value(decoration.operands).text not in qualifiers.UNSEEN_ATTRIBUTES
         return decoration.name not in qualifiers.UNSEEN
+
+
+def integer(trait: Trait | None) -> int | None:
+    return int(trait.text) if trait and trait.text.isdecimal() else None
 
 
 def number(value: int) -> Literal:

@@ -15,6 +15,12 @@ ACCESS = frozenset(("NonWritable", "NonReadable"))
 MATRIX_LAYOUT = frozenset(("MatrixStride", "RowMajor"))
 STRIDES = MATRIX_LAYOUT | {"ArrayStride"}
 LAYOUT = STRIDES | {"Offset"}
+INTERPOLATION = frozenset(("Flat", "NoPerspective", "Centroid", "Sample"))
+COMPARISON = "comparison"  # a trait that the code gives a sampler or an image
+
+BOUND = ("descriptor", "push-constant", "shader-record")  # kinds that matter only if used
+IN_MEMORY = (*BOUND, "layout")
+COMBINED, HALVES = "combined image sampler", ("sampled image", "sampler")
 
 # What a variable or member is said to be, when it has the decoration.
 ADJECTIVES = {
@@ -32,9 +38,12 @@ ADJECTIVES = {
     "PerVertexKHR": "per-vertex",
     "PerViewNV": "per-view",
     "PerTaskNV": "per-task",
+    COMPARISON: "used for depth comparison",
 }
 # These say the same on a variable as on all of its members.
-INHERITED = frozenset(ADJECTIVES.keys() - {"RowMajor", "CPacked"} | {"XfbBuffer", "Stream"})
+INHERITED = frozenset(
+    ADJECTIVES.keys() - {"RowMajor", "CPacked", COMPARISON} | {"XfbBuffer", "Stream"}
+)
 
 # Places that say what a thing is: they serve as its name, and it cannot move to another.
 IDENTITIES = ("BuiltIn", "symbol")

@@ -1,51 +1,91 @@
 """Telling what happened to a list of items."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
-from spvdiff.interface import wording
-from spvdiff.interface.layout import LayoutComparison
+from spvdiff.interface import facts, impact, qualifiers, wording
+from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
+from spvdiff.interface.layout import LayoutComparison, Part
 from spvdiff.interface.module import Item, ModuleInterface
+from spvdiff.results.diff import InterfaceChange, InterfaceFacts
 
-Change = tuple[str, str]  # its kind and its message
-
-_IN_MEMORY = ("descriptor", "push-constant", "shader-record")
 _DIGITS = 10  # of a word
+_LARGER = {"push-constant": "the push constant range must grow"}
 
 
 class ChangeReporter:
     def __init__(self, old: ModuleInterface, new: ModuleInterface, member_maps: MemberMaps) -> None:
         self._old, self._new = old, new
         self._layouts = LayoutComparison(old, new, member_maps)
-        self._known: dict[tuple[Item, Item], list[Change]] = {}  # entry points share items
+        self._known: dict[tuple[Item, Item], list[InterfaceChange]] = {}  # entry points share items
 
-    def report(self, pairs: Pairing[Item]) -> Iterator[Change]:
+    def report(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
         """Removals first, and otherwise in the order of their places."""
+        old, new = self._old, self._new
         for item in sorted(pairs.old, key=_order):
-            yield item.kind, f"{wording.title(item)} removed{wording.particulars(self._old, item)}"
+            text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
+            effect, before = impact.of_removal(item), facts.of_item(old, item)
+            yield impact.change(item.kind, text, effect, before, None, item.affects)
         for item in sorted([*pairs.old_of, *pairs.new], key=_order):
             if was := pairs.old_of.get(item):
                 if (was, item) not in self._known:
                     self._known[was, item] = list(self._differences(was, item))
                 yield from self._known[was, item]
             else:
-                said = wording.particulars(self._new, item) + wording.contents(self._new, item)
-                yield item.kind, f"{wording.title(item)} added{said}"
+                said = wording.particulars(new, item) + wording.contents(new, item)
+                phrase = Phrase(f"added{said}", impact.of_addition(item))
+                yield _change(item, wording.title(item), phrase, None, facts.of_item(new, item))
 
-    def _differences(self, old: Item, new: Item) -> Iterator[Change]:
-        if old.noun != new.noun and new.kind != "linkage":
-            article = "an" if new.noun[0] in "aei" else "a"
-            yield new.kind, f"{wording.subject(old)} became {article} {new.noun}"
-        if moved := wording.move(old.place, new.place):
-            yield new.kind, f"{wording.title(new, old)} {moved}"
+    def _differences(self, old: Item, new: Item) -> Iterator[InterfaceChange]:
         subject = wording.subject(new, old)
-        for phrase in wording.trait_changes(old.traits, new.traits):
-            yield new.kind, f"{subject} {phrase}"
-        for path, phrase in self._layouts.compare(old, new):
-            is_layout = new.kind in _IN_MEMORY and (path or self._new.types.members(new.type))
-            where = f"{subject}: member {path}" if path else subject
-            yield "layout" if is_layout else new.kind, f"{where} {phrase}"
+        said: list[tuple[str, Phrase]] = []
+        if old.noun != new.noun and new.kind != "linkage":
+            text = f"became {'an' if new.noun[0] in 'aei' else 'a'} {new.noun}"
+            phrase = Phrase(text, impact.of_new_noun(old, new), (old.noun, new.noun))
+            said.append((wording.subject(old), phrase))
+        if moved := wording.move(old.place, new.place):
+            said.append((wording.title(new, old), Phrase(moved, BREAKING)))
+        said += ((subject, phrase) for phrase in wording.trait_changes(old.traits, new.traits))
+        is_half = old.noun == qualifiers.COMBINED and new.noun == "sampler"
+        inside = [] if is_half else self._layouts.compare(old, new)
+        if not said and not inside:
+            return
+        before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
+        yield from (_change(new, where, phrase, before, after) for where, phrase in said)
+        is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
+        if is_block and inside and before.size and after.size and before.size != after.size:
+            larger = Effect(True, _LARGER.get(new.kind, "its buffer must be as large"))
+            text = f"changed size from {before.size} to {after.size} bytes"
+            phrase = Phrase(text, larger if after.size > before.size else impact.COMPATIBLE)
+            yield replace(_change(new, subject, phrase, before, after), kind="layout")
+        for path, phrase, old_part, new_part, is_summed_up in inside:
+            change = _change(
+                new,
+                f"{subject}: member {path}" if path else subject,
+                phrase,
+                _of_part(self._old, before, path, old_part),
+                _of_part(self._new, after, path, new_part),
+            )
+            is_layout = is_block or (path and new.kind in qualifiers.IN_MEMORY)
+            yield replace(
+                change, kind="layout" if is_layout else new.kind, _is_summed_up=is_summed_up
+            )
+
+
+def _change(
+    item: Item, subject: str, phrase: Phrase, old: InterfaceFacts | None, new: InterfaceFacts | None
+) -> InterfaceChange:
+    effect = UNUSED if phrase.effect.is_breaking and not item.is_used else phrase.effect
+    old, new = map(facts.with_value, (old, new), phrase.values)
+    return impact.change(item.kind, f"{subject} {phrase.text}", effect, old, new, item.affects)
+
+
+def _of_part(
+    side: ModuleInterface, whole: InterfaceFacts, path: str, part: Part | None
+) -> InterfaceFacts | None:
+    return part and facts.of_part(side, whole, path, part.member, part.placed)
 
 
 def _order(item: Item) -> tuple[str, list[tuple[str, str]], str]:

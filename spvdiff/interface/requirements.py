@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
+from spvdiff.base.graphs import preorder
+from spvdiff.interface.facts import named
+from spvdiff.interface.impact import COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface
-from spvdiff.interface.reporter import Change
+from spvdiff.results.diff import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
+from spvdiff.spirv.grammar import load_grammar
 
 # Instructions that state a fact by being there: the kind of change, and what to call them.
 _STATEMENTS = {
@@ -21,23 +25,48 @@ _MODELS = {
     "memory model": ("OpMemoryModel", 1),
     "image handle width": ("OpSamplerImageAddressingModeNV", 0),
 }
+_ASK_NO_MORE = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
 
 
-def requirement_changes(old: ModuleInterface, new: ModuleInterface) -> Iterator[Change]:
+def requirement_changes(old: ModuleInterface, new: ModuleInterface) -> Iterator[InterfaceChange]:
     first, second = old.module.header.version, new.module.header.version
     if first and second and first != second:
-        yield "version", f"SPIR-V version changed from {first} to {second}"
+        effect = UNSUPPORTED if _version(second) > _version(first) else COMPATIBLE
+        yield _changed("version", "SPIR-V version", first, second, effect)
     for opcode, (kind, noun) in _STATEMENTS.items():
         before, after = _stated(old, opcode), _stated(new, opcode)
+        removed, added = before - after, after - before
         if opcode == "OpExtension" and before != after:
-            debug = _for_debugging(old) - after | _for_debugging(new) - before
-            before, after = before - debug, after - debug
-        yield from ((kind, f"{noun} {brief(name)} removed") for name in sorted(before - after))
-        yield from ((kind, f"{noun} {brief(name)} added") for name in sorted(after - before))
+            removed, added = removed - _for_debugging(old), added - _for_debugging(new)
+        elif opcode == "OpCapability" and before != after:
+            removed, added = removed - _with_implied(after), added - _with_implied(before)
+        is_offer = kind == "entry-point"
+        affects: Audience = "application" if is_offer else "device"
+        for name in sorted(removed):
+            text = f"{noun} {brief(name)} removed"
+            yield change(kind, text, Effect(is_offer), named(name), None, affects)
+        for name in sorted(added):
+            text, effect = f"{noun} {brief(name)} added", COMPATIBLE if is_offer else UNSUPPORTED
+            yield change(kind, text, effect, None, named(name), affects)
     for noun, (opcode, at) in _MODELS.items():
         first, second = _model(old, opcode, at), _model(new, opcode, at)
         if first != second:
-            yield "memory-model", f"{noun} changed from {first} to {second}"
+            effect = COMPATIBLE if (first, second) in _ASK_NO_MORE else UNSUPPORTED
+            yield _changed("memory-model", noun, first, second, effect)
+
+
+def _changed(kind: str, noun: str, old: str, new: str, effect: Effect) -> InterfaceChange:
+    text = f"{noun} changed from {old} to {new}"
+    return change(kind, text, effect, named(noun, old), named(noun, new), "device")
+
+
+def _version(text: str) -> list[tuple[int, str]]:
+    return [(len(number), number) for number in text.split(".")]
+
+
+def _with_implied(capabilities: set[str]) -> set[str]:
+    known = load_grammar().core.enumeration("Capability")
+    return set(preorder(sorted(capabilities), known.implied_by)) if known else capabilities
 
 
 def _stated(side: ModuleInterface, opcode: str) -> set[str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from spvdiff.align.by_key import bucket
 from spvdiff.interface import qualifiers
 from spvdiff.interface.members import shared_traits
 from spvdiff.interface.module import Item, ModuleInterface, Trait, number
-from spvdiff.interface.usage import cast_to
+from spvdiff.interface.sampling import used_for_comparison
+from spvdiff.interface.usage import Usage
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.types import POINTER, STRUCT, Image, SampledImage
+from spvdiff.spirv.types import STRUCT, Image, SampledImage
 
 _DESCRIPTORS = (
     "UniformConstant",
@@ -34,7 +36,7 @@ _PAYLOADS = {
 }
 _OPAQUE = {
     "OpTypeSampler": "sampler",
-    "OpTypeSampledImage": "combined image sampler",
+    "OpTypeSampledImage": qualifiers.COMBINED,
     "OpTypeAccelerationStructureKHR": "acceleration structure",
     "OpTypeTensorARM": "storage tensor",
 }
@@ -53,7 +55,45 @@ def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
             yield item
 
 
-def resources(side: ModuleInterface) -> Iterator[Item]:
+def resources(side: ModuleInterface, usage: Usage) -> list[Item]:
+    items = list(_declared(side))
+    usage.mark(items)
+    sampling = [item for item in items if item.noun in (qualifiers.COMBINED, *qualifiers.HALVES)]
+    comparing = used_for_comparison(side.module) if sampling else set()
+    for item in sampling:
+        if item.id in comparing or (not item.users and _is_depth(side, item.type)):
+            item.traits[qualifiers.COMPARISON] = Trait(True, "")
+    absorbed = _combine(sampling)
+    return [item for item in items if item not in absorbed]
+
+
+def _is_depth(side: ModuleInterface, type_: int) -> bool:
+    image = _image(side, type_)
+    return bool(image and image.is_depth)
+
+
+def _image(side: ModuleInterface, type_: int) -> Image | None:
+    found = side.types[type_]
+    image = side.types[found.image] if isinstance(found, SampledImage) else found
+    return image if isinstance(image, Image) else None
+
+
+def _combine(items: list[Item]) -> set[Item]:
+    """An image and a sampler at one binding are one combined descriptor. Gives those samplers."""
+    absorbed: set[Item] = set()
+    for aliases in bucket((item.address, item) for item in items if item.place).values():
+        samplers = [item for item in aliases if item.noun == "sampler"]
+        images = [item for item in aliases if item.noun != "sampler"]
+        if samplers and images:
+            absorbed.update(samplers)
+            for image in images:
+                image.noun = qualifiers.COMBINED
+                image.users |= samplers[0].users
+                image.is_used |= samplers[0].is_used
+    return absorbed
+
+
+def _declared(side: ModuleInterface) -> Iterator[Item]:
     is_opencl = any(i.literals == ["Kernel"] for i in side.by_opcode.get("OpCapability", ()))
     for variable in side.variables:
         storage = variable.literals[0]
@@ -62,30 +102,18 @@ def resources(side: ModuleInterface) -> Iterator[Item]:
                 yield _descriptor(side, variable, storage)
         elif storage in _BLOCKS:
             item = side.item(*_BLOCKS[storage], variable.result)
-            yield with_contents(side, item, side.types.held_by(variable), qualifiers.ACCESS)
+            ignored = qualifiers.ACCESS | {"DescriptorSet", "Binding"}
+            yield with_contents(side, item, side.types.held_by(variable), ignored)
         elif storage in _PAYLOADS:
             # A payload's location only joins it to the calls in its own shader.
             item = side.item("payload", _PAYLOADS[storage], variable.result)
-            ignored = qualifiers.LAYOUT | {"Location"}
+            item.affects, ignored = "stage", qualifiers.LAYOUT | {"Location"}
             yield with_contents(side, item, side.types.held_by(variable), ignored)
         elif storage == "TileImageEXT":
             item = side.item("input", "tile image", variable.result)
             item.place_by("Location")
             yield with_contents(side, item, side.types.held_by(variable), frozenset())
     yield from _symbols(side)
-
-
-def buffer_references(side: ModuleInterface) -> Iterator[Item]:
-    """Structs that code reaches by casting an address: no variable's type leads to them."""
-    pointees = {
-        id_: found.ids[0]
-        for id_, found in side.module.declarations.items()
-        if found.form.name == POINTER and found.literals == ["PhysicalStorageBuffer"]
-        if side.types.members(found.ids[0])
-    }
-    for struct in dict.fromkeys(pointees[id_] for id_ in cast_to(side.module, set(pointees))):
-        item = Item("layout", "buffer reference", struct, "", {})
-        yield with_contents(side, item, struct, qualifiers.ACCESS)
 
 
 def with_contents(side: ModuleInterface, item: Item, type_: int, ignored: frozenset[str]) -> Item:
@@ -110,6 +138,9 @@ def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> I
     type_ = side.types.held_by(variable)
     arrays, element = side.types.peel(type_)
     item = side.item("descriptor", _descriptor_noun(side, storage, element), variable.result)
+    if "BuiltIn" in item.traits:
+        item.noun = "descriptor heap"
+        item.place_by("BuiltIn")
     if "Binding" in item.traits:
         item.traits.setdefault("DescriptorSet", side.value([number(0)]))
     item.place_by("DescriptorSet", "Binding", "Location", "Offset")
@@ -127,15 +158,13 @@ def _descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
         return "storage buffer"
     if storage in ("Uniform", "AtomicCounter"):
         return "uniform buffer" if storage == "Uniform" else "atomic counter"
-    found = side.types[type_]
-    image = side.types[found.image] if isinstance(found, SampledImage) else found
-    if isinstance(image, Image):
+    if image := _image(side, type_):
         is_storage = image.sampled == 2
         if image.dim == "Buffer":
             return "storage texel buffer" if is_storage else "uniform texel buffer"
         if image.dim == "SubpassData":
             return "input attachment"
-        if image is found:
+        if image is side.types[type_]:
             return "storage image" if is_storage else "sampled image"
     return _OPAQUE.get(side.types.opcode(type_), _LOOSE_UNIFORM)
 

@@ -1,4 +1,4 @@
-"""Numbers for types and constants, equal when the application could not report them apart.
+"""Numbers for types and constants, equal when the application could not tell them apart.
 
 Names and ids play no part, so a type that is declared twice has one shape, in either module.
 Pointers may form cycles, so a shape sees through only a few; `layout` follows them all.
@@ -11,7 +11,7 @@ from spvdiff.interface import qualifiers
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.instruction import Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
-from spvdiff.spirv.types import POINTER, STRUCT
+from spvdiff.spirv.types import POINTER, STRUCT, SampledImage
 
 _POINTERS_SEEN_THROUGH = 2
 
@@ -31,6 +31,8 @@ class Shapes:
     def of(self, operand: Operand) -> int:
         if isinstance(operand, Literal):
             return self._number(operand.text)
+        if isinstance(found := self._module.types[operand], SampledImage):
+            operand = found.image  # the kind of the descriptor says that it has a sampler
         root = (operand, _POINTERS_SEEN_THROUGH)
         if root not in self._known:
             for node in postorder([root], self._children, self._known):
@@ -83,6 +85,6 @@ class Shapes:
 
 def _head(found: Instruction) -> Hashable:
     texts = [part.text for part in found.form.parts if isinstance(part, Literal)]
-    if found.form.name == "OpTypeImage" and texts[1:2] == ["2"]:
-        texts[1] = "0"  # compilers differ on whether a plain image is "no depth" or "unknown"
+    if found.form.name == "OpTypeImage":
+        del texts[1:2]  # Vulkan ignores the depth operand: how the image is sampled decides
     return found.form.name.replace("OpSpec", "Op"), *texts

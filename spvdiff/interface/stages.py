@@ -15,6 +15,21 @@ _IGNORED = {"Input": qualifiers.LAYOUT, "Output": qualifiers.STRIDES}
 # What a built-in is by nature, and compilers state or not as they please.
 _IMPLIED_BY_BUILT_IN = ("Flat", "Patch", "Constant", "LinkageAttributes", "Location")
 _SIZED_BUILT_INS = ("ClipDistance", "CullDistance")
+# The built-in inputs that an earlier shader writes. The others ask nothing of anyone.
+_FROM_A_SHADER = (
+    *_SIZED_BUILT_INS,
+    *("Position", "PointSize", "Layer", "ViewportIndex", "TessLevelInner", "TessLevelOuter"),
+)
+# By stage and storage class: where variables are arrays with an element for each vertex.
+_ARRAYED = {
+    ("TessellationControl", "Input"),
+    ("TessellationControl", "Output"),
+    ("TessellationEvaluation", "Input"),
+    ("Geometry", "Input"),
+    ("MeshEXT", "Output"),
+    ("MeshNV", "Output"),
+}
+_WITH_THE_APPLICATION = {("Vertex", "Input"), ("Fragment", "Output")}
 _MOST_BUILT_INS = 64  # in a block; a larger one is compared as any other block is
 
 
@@ -27,25 +42,36 @@ class Stages:
         peeled = {v.result: side.types.peel(side.types.held_by(v)) for v in variables}
         blocks = {v: len(arrays) for v, (arrays, t) in peeled.items() if _has_built_ins(side, t)}
         self._used_built_ins = used_members(side, blocks)
-        self._items = {variable.result: list(self._variable(variable)) for variable in variables}
+        self._variables = {variable.result: variable for variable in variables}
+        self._known: dict[tuple[int, str], list[Item]] = {}
 
     def of(self, entry: EntryPoint) -> list[Item]:
-        listed = [
-            item for id_ in dict.fromkeys(entry.interface) for item in self._items.get(id_, ())
-        ]
+        ids = (id_ for id_ in dict.fromkeys(entry.interface) if id_ in self._variables)
+        listed = [item for id_ in ids for item in self._items(id_, entry.model)]
         return listed + list(self._parameters(entry)) if entry.model == "Kernel" else listed
 
     def unlisted(self) -> list[Item]:
         """Those that no entry point lists, if code uses them or the module is a library."""
         module = self._side.module
         listed = {id_ for entry in module.entry_points for id_ in entry.interface}
-        ids = [id_ for id_ in self._items if id_ not in listed]
+        ids = [id_ for id_ in self._variables if id_ not in listed]
         if ids and module.entry_points:
             used = set().union(*map(ids_used_by, module.functions))
             ids = [id_ for id_ in ids if id_ in used]
-        return [item for id_ in ids for item in self._items[id_]]
+        return [item for id_ in ids for item in self._items(id_, "")]
 
-    def _variable(self, variable: Instruction) -> Iterator[Item]:
+    def _items(self, id_: int, model: str) -> list[Item]:
+        """`model` is empty if the stage is not known."""
+        if (id_, model) not in self._known:
+            variable = self._variables[id_]
+            is_host = (model, variable.literals[0]) in _WITH_THE_APPLICATION
+            items = [item for item in self._variable(variable, model) if _asks(item, model)]
+            for item in items:
+                item.affects = "application" if is_host else "stage"
+            self._known[id_, model] = items
+        return self._known[id_, model]
+
+    def _variable(self, variable: Instruction, model: str) -> Iterator[Item]:
         side, storage = self._side, variable.literals[0]
         kind, type_ = storage.lower(), side.types.held_by(variable)
         item = side.item(kind, kind, variable.result)
@@ -62,7 +88,16 @@ class Stages:
             if inside and "Location" in inside[0].place:
                 item.traits["Location"] = inside[0].place["Location"]
             item.place_by("Location", "Component", "Index")
-            yield with_contents(side, item, type_, _IGNORED[storage])
+            # Only the fragment shader's inputs say how to interpolate.
+            interpolates = storage == "Input" and model in ("Fragment", "")
+            ignored = _IGNORED[storage] | (
+                frozenset() if interpolates else qualifiers.INTERPOLATION
+            )
+            with_contents(side, item, type_, ignored)
+            is_arrayed = (model, storage) in _ARRAYED or "PerVertexKHR" in item.traits
+            if is_arrayed and "Patch" not in item.traits and (arrays := side.types.peel(type_)[0]):
+                side.give_type(item, arrays[0].ids[0])
+            yield item
 
     def _built_in(self, item: Item, type_: int) -> Item:
         """Its type is the API's business, but for the number of distances."""
@@ -82,6 +117,13 @@ class Stages:
             item.place["position"] = self._side.value([number(index)])
             self._side.give_type(item, found.ids[0])
             yield item
+
+
+def _asks(item: Item, model: str) -> bool:
+    built_in = item.place.get("BuiltIn")
+    if item.kind == "output" or not built_in or not built_in.text[0].isalpha():
+        return True
+    return built_in.text in _FROM_A_SHADER or (built_in.text, model) == ("PrimitiveId", "Fragment")
 
 
 def _has_built_ins(side: ModuleInterface, type_: int) -> bool:

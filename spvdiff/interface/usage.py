@@ -1,10 +1,14 @@
 """The little that the code itself says about the interface: what it uses, and from where."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
+from spvdiff.align.by_key import bucket
 from spvdiff.base.graphs import postorder
+from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.module import EntryPoint, Function, Module
 
 _ACCESS_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 _CASTS = frozenset(("OpConvertUToPtr", "OpBitcast"))
@@ -36,20 +40,36 @@ def cast_to(module: Module, pointers: set[int]) -> list[int]:
     return [type_ for type_ in dict.fromkeys(types) if type_ in pointers]
 
 
-def users(module: Module, roots: Sequence[int], items: Sequence[Item]) -> dict[Hashable, int]:
-    """For each signature, a mask with bit n set if the function `roots[n]` can reach such an item.
+class Usage:
+    """Which entry points can reach each global variable."""
 
-    Equal declarations share their users: the application binds a place, not a variable.
-    """
-    wanted = {item.id for item in items} | {function.id for function in module.functions}
-    uses = {function.id: sorted(wanted & ids_used_by(function)) for function in module.functions}
-    masks = dict.fromkeys([*wanted, *roots], 0)
-    for n, root in enumerate(roots):
-        masks[root] |= 1 << n
-    for user in reversed(postorder(roots, lambda id_: uses.get(id_, ()))):
-        for used in uses.get(user, ()):
-            masks[used] |= masks[user]
-    by_signature: dict[Hashable, int] = {}
-    for item in items:
-        by_signature[item.signature] = by_signature.get(item.signature, 0) | masks[item.id]
-    return by_signature
+    def __init__(self, side: ModuleInterface, entries: Sequence[EntryPoint]) -> None:
+        self._side = side
+        self._is_library = not entries
+        self._listed = {id_ for entry in entries for id_ in entry.interface}
+        functions, roots = side.module.functions, [entry.function for entry in entries]
+        wanted = {variable.result for variable in side.variables} | {f.id for f in functions}
+        uses = {function.id: sorted(wanted & ids_used_by(function)) for function in functions}
+        self._masks = masks = dict.fromkeys([*wanted, *roots], 0)
+        for n, root in enumerate(roots):
+            masks[root] |= 1 << n
+        for user in reversed(postorder(roots, lambda id_: uses.get(id_, ()))):
+            for used in uses.get(user, ()):
+                masks[used] |= masks[user]
+        self._workgroup = [v for v in side.variables if v.literals[0] == "Workgroup"]
+
+    def mark(self, items: Sequence[Item]) -> None:
+        """Equal declarations share their users: the application binds a place, not a variable.
+
+        Vulkan also counts a variable as used if an entry point only lists it.
+        """
+        bound = bucket((item.signature, item) for item in items if item.kind in qualifiers.BOUND)
+        for aliases in bound.values():
+            users = reduce(or_, (self._masks[item.id] for item in aliases))
+            is_listed = any(item.id in self._listed for item in aliases)
+            for item in aliases:
+                item.users, item.is_used = users, bool(users or is_listed or self._is_library)
+
+    def workgroup_types(self, entry: int) -> list[int]:
+        used = (v for v in self._workgroup if self._masks[v.result] >> entry & 1)
+        return [self._side.types.held_by(variable) for variable in used]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from spvdiff.base.text import plural
+from spvdiff.interface.impact import Phrase, of_trait
 from spvdiff.interface.members import members, unwrap
 from spvdiff.interface.module import Item, ModuleInterface, Trait, Traits
 from spvdiff.interface.qualifiers import ADJECTIVES, IDENTITIES, NOUNS, ZERO_BY_DEFAULT
@@ -72,21 +73,26 @@ def move(old: Traits, new: Traits) -> str:
     return f"moved from {_place(old)} to {_place(new)}"
 
 
-def trait_changes(old: Traits, new: Traits) -> Iterator[str]:
+def trait_changes(old: Traits, new: Traits) -> Iterator[Phrase]:
     """`is now flat`, `changed count from 4 to 8`"""
     for name in sorted(old | new):
         before, after = old.get(name), new.get(name)
         if same(before, after):
             continue
         when = "now" if after else "no longer"
+        texts = [f"{name} {value.text}".rstrip() if value else None for value in (before, after)]
         if name in ADJECTIVES:
-            yield f"is {when} {ADJECTIVES[name]}"
+            text = f"is {when} {ADJECTIVES[name]}"
         elif (before and after) or name in NOUNS or name.islower():
             absent = "0" if name in ZERO_BY_DEFAULT else "none"
-            texts = (value.text if value else absent for value in (before, after))
-            yield f"changed {NOUNS.get(name, name)}{from_to(*texts)}"
-        elif value := before or after:
-            yield f"is {when} decorated {name} {value.text}".rstrip()
+            first, second = (value.text if value else absent for value in (before, after))
+            text, texts = (
+                f"changed {NOUNS.get(name, name)}{from_to(first, second)}",
+                [first, second],
+            )
+        else:
+            text = f"is {when} decorated {texts[0] or texts[1]}"
+        yield Phrase(text, of_trait(name, before, after), (texts[0], texts[1]))
 
 
 def from_to(old: str, new: str) -> str:

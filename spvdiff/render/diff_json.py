@@ -42,7 +42,8 @@ def as_json(diff: Diff) -> Json:
 
 
 def interface_change(change: InterfaceChange) -> Json:
-    return _fields(change, "kind", "message", "module")
+    sides = {"old": change.old and vars(change.old), "new": change.new and vars(change.new)}
+    return _fields(change, "kind", "message", "module", "impact", "affects") | sides
 
 
 def _function(function: FunctionChange) -> Json:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
-from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from spvdiff.results.report import Report
@@ -35,11 +34,6 @@ def render_diff(diff: Diff, format_name: str, view: View) -> str:
     return text
 
 
-def render_report(
-    report: "Report", format_name: str, view: View, fail_on: Verdict | None = Verdict.DEBUG
-) -> str:
-    """JUnit alone tells passes from failures, so it alone is told of `fail_on`."""
-    module = import_module(f"spvdiff.render.{REPORT_FORMATS[format_name]}")
-    more = [fail_on] if format_name == "junit" else []
-    text: str = module.render(report, view, *more)
+def render_report(report: "Report", format_name: str, view: View) -> str:
+    text: str = import_module(f"spvdiff.render.{REPORT_FORMATS[format_name]}").render(report, view)
     return text

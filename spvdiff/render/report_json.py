@@ -4,7 +4,7 @@ import json
 
 from spvdiff.render.diff_json import SCHEMA, Json, interface_change
 from spvdiff.render.view import View
-from spvdiff.results.report import Edit, FileChange, Group, Report, Tally
+from spvdiff.results.report import Edit, FileChange, Group, Report, Tally, tally_interface
 
 
 def render(report: Report, view: View) -> str:
@@ -51,10 +51,16 @@ def _group(group: Group) -> Json:
         "odd_files": [file.path for file in group.odd_files],
         "digest": group.digest,
         "command": group._command,
-        "interface": _tallies(group.interface),
-        "variations": [{"edit": v.edit, "values": _tallies(v.values)} for v in group.variations],
+        "interface": [
+            _tally(tally)
+            | {"kind": change.kind, "impact": change.impact, "affects": change.affects}
+            for change, tally in tally_interface(group.files)
+        ],
+        "variations": [
+            {"edit": v.edit, "values": [*map(_tally, v.values)]} for v in group.variations
+        ],
     }
 
 
-def _tallies(tallies: tuple[Tally, ...]) -> list[Json]:
-    return [{"text": text, "files": files, "example": path} for text, files, path in tallies]
+def _tally(tally: Tally) -> Json:
+    return tally._asdict()

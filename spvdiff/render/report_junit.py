@@ -4,15 +4,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from spvdiff.base.text import one_line
 from spvdiff.render import unified
+from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import file_title
 from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Group, Report
-from spvdiff.results.verdict import Verdict
 
 _NAME = "spvdiff"
 
 
-def render(report: Report, view: View, fail_on: Verdict | None = Verdict.DEBUG) -> str:
+def render(report: Report, view: View) -> str:
     groups = {group.id: group for group in report.groups}
     suite = Element("testsuite", name=f"{report.old_name} -> {report.new_name}")
     for file in report.files:
@@ -21,7 +21,7 @@ def render(report: Report, view: View, fail_on: Verdict | None = Verdict.DEBUG) 
         case = SubElement(suite, "testcase", classname=classname, name=file.path)
         if file.error:
             SubElement(case, "error", type="error", message=file.error)
-        elif fail_on and file.severity >= fail_on:
+        elif view.gate.fails_file(file):
             message = group.summary if group else str(file.verdict)
             failure = SubElement(case, "failure", type=str(file.verdict), message=message)
             failure.text = _details(file, group, view) if group else None
@@ -48,6 +48,7 @@ def _details(file: FileChange, group: Group, view: View) -> str:
     if group.diff and file == group.example:
         lines += unified.render(group.diff, view._replace(color=False)).splitlines()
     else:
-        lines += (change.message for change in file.interface)
+        for title, _, messages in sections(file.interface):
+            lines += [f"{title}:", *(f"  {message}" for message in messages)]
         lines += [f"for a diff, see {group.example.path}"] * bool(group.diff)
     return "\n".join(map(one_line, lines))

@@ -1,6 +1,7 @@
 """The words about a `Report` that every format shares."""
 
 from spvdiff.base.text import plural
+from spvdiff.results.gate import is_breaking
 from spvdiff.results.report import Edit, FileChange, Group, Report
 
 _MOST_NAMED = 3
@@ -12,7 +13,13 @@ def verdict_line(report: Report) -> str:
         return f"{report.verdict}: no SPIR-V files to compare"
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in report.counts.items())
     groups = f"; {plural(len(report.groups), 'group')}" if report.groups else ""
-    return f"{report.verdict}: {plural(len(report.files), 'file')} ({counts}){groups}"
+    files = plural(len(report.files), "file")
+    return f"{report.verdict}: {files} ({counts}{breaking_files(report)}){groups}"
+
+
+def breaking_files(report: Report) -> str:
+    count = sum(map(is_breaking, report.files))
+    return f"; {count:,} with breaking changes" if count else ""
 
 
 def file_title(file: FileChange) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from spvdiff.base.text import plural
 from spvdiff.render import unified
+from spvdiff.render.interface import tallied_sections
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, Painter, painter
 from spvdiff.render.report_summary import (
     edit_title,
@@ -62,9 +63,9 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
     yield paint(heading, _style(group))
     yield from first(group.edits if whole else own_edits(group), _MOST_EDITS, "  ", "edit")
-    if group.interface:
-        yield "  " + paint("interface:", ATTENTION)
-        yield from tallies(group.interface, "change")
+    for title, is_breaking, changes in tallied_sections(group.files):
+        yield "  " + paint(f"{title}:", ATTENTION if is_breaking else NOTE)
+        yield from tallies(changes, "change")
     variations = group.variations if whole else group.variations[:_MOST_VARIATIONS]
     for variation in variations:
         yield f"  {paint('values differ', ATTENTION)} in {variation.edit}"

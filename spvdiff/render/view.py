@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from spvdiff.results.gate import Gate
+
 DEFAULT_WIDTH = 160  # columns, where no terminal says
 DEFAULT_MAX_LENGTH = 65_536  # characters in a GitHub comment
 
@@ -13,3 +15,4 @@ class View(NamedTuple):
     stat: bool = False  # a row for each function in place of the hunks
     with_id_map: bool = False
     max_length: int = DEFAULT_MAX_LENGTH  # of markdown
+    gate: Gate = Gate()  # JUnit tells passes from failures

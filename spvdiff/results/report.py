@@ -5,11 +5,11 @@ As in a `Diff`, every string is one line that is safe to print. The exceptions a
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from spvdiff.results.diff import Diff, InterfaceChange
+from spvdiff.results.diff import Diff, InterfaceChange, urgency
 from spvdiff.results.verdict import Verdict
 
 FileVerdict = Verdict | Literal["added", "removed", "error"]
@@ -61,6 +61,19 @@ class Tally(NamedTuple):
     example: str  # the path of one of them
 
 
+def tally_interface(files: Iterable[FileChange]) -> list[tuple[InterfaceChange, Tally]]:
+    """Each change once, the breaking ones first, and then the rarest."""
+    found: dict[tuple[int, str], tuple[InterfaceChange, set[str]]] = {}
+    for file in files:
+        for change in file.interface:
+            if not change._is_summed_up:
+                found.setdefault((urgency(change), change.message), (change, set()))[1].add(
+                    file.path
+                )
+    tallies = ((c, Tally(c.message, len(paths), min(paths))) for c, paths in found.values())
+    return sorted(tallies, key=lambda both: (urgency(both[0]), both[1].files, both[1].text))
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Edit:
     """One rewrite, wherever it occurs."""
@@ -89,7 +102,7 @@ class Group:
     edits: tuple[str, ...]  # each kind of edit in words; the summary has only the first few
     files: tuple[FileChange, ...]  # by path
     variations: tuple[Variation, ...]
-    interface: tuple[Tally, ...]  # its files' interface changes, the rarest first
+    interface: tuple[Tally, ...]  # its files' interface changes: breaking, then the rarest first
     example: FileChange  # the one with the smallest diff
     diff: Diff | None  # the example's; None if the files were added, removed or only renamed
     odd_files: tuple[FileChange, ...] = ()  # their values are unlike those that most share
@@ -104,7 +117,7 @@ class Report:
     old_name: str
     new_name: str
     files: tuple[FileChange, ...]  # by path
-    groups: tuple[Group, ...]  # interface changes, then lone files, then the largest groups
+    groups: tuple[Group, ...]  # breaking, other interface changes, lone files, the largest groups
     edits: tuple[Edit, ...] = ()  # the commonest first
     warnings: tuple[str, ...] = ()
     _diffs: Mapping[FileChange, Diff] = field(default_factory=dict, repr=False, compare=False)

@@ -48,6 +48,12 @@ class Enumeration:
         """Every name and alias, with its value."""
         return _numbers_by_name(self._rows)
 
+    def implied_by(self, name: str) -> list[str]:
+        """The capabilities that this one declares implicitly, by their main names."""
+        row = self._rows.get(str(self.values.get(name)))
+        implied = (self.by_value(self.values[other]) for other in row[2].split()) if row else ()
+        return [found.name for found in implied if found]
+
     @cached_property
     def has_parameters(self) -> bool:
         return any(row[1] for row in self._rows.values())

@@ -3,7 +3,7 @@
 A table has `instructions`, mapping each opcode to `[names, class, operands, operand labels]`, and
 `kinds`, mapping each enumerated operand kind to `[is a mask, {value: [names, parameters]}]`.
 Names are the main name and its aliases; operands are kinds with their `?` or `*`. Both are joined
-with spaces, and labels with `|`.
+with spaces, and labels with `|`. A capability has a third item: those that it implicitly declares.
 """
 
 from __future__ import annotations
@@ -51,6 +51,8 @@ def condense(path: Path) -> Table:
             values: Table = {}
             for entry in kind.get("enumerants", []):
                 row = [_names(entry, "enumerant"), _kinds(entry.get("parameters", []))]
+                if kind["kind"] == "Capability":
+                    row.append(" ".join(entry.get("capabilities", [])))
                 _add(values, int(str(entry["value"]), 0), row)
             kinds[kind["kind"]] = [kind["category"] == "BitEnum", values]
     table: Table = {"instructions": instructions, "kinds": kinds}

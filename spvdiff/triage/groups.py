@@ -8,13 +8,21 @@ from collections import Counter
 from collections.abc import Iterable
 
 from spvdiff.base.text import plural
-from spvdiff.results.report import FILE_VERDICTS, Edit, FileChange, Group, Variation
+from spvdiff.results.gate import is_breaking
+from spvdiff.results.report import (
+    FILE_VERDICTS,
+    Edit,
+    FileChange,
+    Group,
+    Variation,
+    tally_interface,
+)
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.edits import EditKind
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
 from spvdiff.triage.review import Review
-from spvdiff.triage.tallies import Tallies, Values, Wording, rarest_first
+from spvdiff.triage.tallies import Values, Wording
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _DIGEST_LENGTH = 16
@@ -26,7 +34,6 @@ class _Members:
         self.files: list[FileChange] = []
         self.example = first
         self.values = {edit: Values(edit) for edit in edits}
-        self.interface = Tallies[str]()
 
 
 class Grouper:
@@ -46,7 +53,6 @@ class Grouper:
         members = self._groups[file.group]
         members.files.append(file)
         members.example = min(members.example, result, key=lambda member: member.rank)
-        members.interface.add({change.message for change in file.interface}, file.path)
         for edit, found in unread.items():
             members.values[edit].add(found, file.path)
         for edit, found in result.edits.items():
@@ -107,7 +113,7 @@ def _group(id_: str, members: _Members, spread: Counter[EditKind], odd: set[str]
         odd_files=tuple(file for file in files if file.path in odd),
         # One odd value among many alike says more than a different type in each file.
         variations=tuple(sorted(variations, key=lambda v: len(v.values))),
-        interface=rarest_first(members.interface),
+        interface=tuple(tally for _, tally in tally_interface(files)),
         example=members.example.file,
         diff=members.example.diff,
         digest=_digest(files),
@@ -129,6 +135,7 @@ def _summary(edits: tuple[str, ...]) -> str:
     return summary
 
 
-def _attention(group: Group) -> tuple[bool, bool, int, int, str]:
+def _attention(group: Group) -> tuple[int, bool, int, int, str]:
     size, rank = len(group.files), FILE_VERDICTS.index(group.verdict)
-    return group.verdict != Verdict.INTERFACE, size > 1, -size, rank, group.example.real_path
+    interface = (group.verdict == Verdict.INTERFACE) * (1 + any(map(is_breaking, group.files)))
+    return -interface, size > 1, -size, rank, group.example.real_path

@@ -187,3 +187,10 @@ def test_the_workflows_pass_actionlint(tmp_path):
         )
     done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
     assert len(WORKFLOWS) == 3 and (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
+@needs_shell
+def test_the_gate(job):
+    job.check_out()
+    assert job.run(fail_on="breaking", artifact="").returncode == 1
+    assert job.run(fail_on="breaking", allow="version, descriptor", artifact="").returncode == 0

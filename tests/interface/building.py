@@ -1,5 +1,7 @@
 """Small modules for the interface tests, and what is said about two of them."""
 
+import re
+
 from spvdiff.base.options import Options
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.changes import interface_changes
@@ -79,15 +81,20 @@ def parse(text):
 def unmatched(old, new, new_to_old=()):
     """The changes without the matcher: only these ids are paired."""
     space = CommonSpace(parse(old), parse(new), dict(new_to_old))
-    return [f"{c.kind}: {c.message}" for c in interface_changes(space)]
+    return _without_consequences(interface_changes(space))
+
+
+def _without_consequences(changes):
+    shown = (change for change in changes if not change._is_summed_up)
+    return [f"{c.kind}: {re.sub(r'; [^()]*$', '', c.message)}" for c in shown]
 
 
 def said(old, new):
-    """The changes as `kind: message`. Whether there are any must not depend on the matcher."""
+    """What changed, as `kind: message`. Whether anything did must not depend on the matcher."""
     diff = diff_text(old, new)
     assert diff.verdict > "equivalent"
     assert (diff.verdict == "interface") == bool(diff.interface) == bool(unmatched(old, new))
-    return [f"{change.kind}: {change.message}" for change in diff.interface]
+    return _without_consequences(diff.interface)
 
 
 def edited(text, old, new):

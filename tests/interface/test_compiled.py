@@ -41,16 +41,17 @@ def test_a_member_moves_to_a_block_of_its_own(compiled):
     new = SOURCE.replace("mat4 cascades[4];", "").replace("void main", block)
     scene = "uniform buffer scene (set 0, binding 2): member "
     assert messages(compiled(SOURCE), compiled(new)) == [
-        scene + "cascades removed (mat4[4], offset 0)",
         scene + "view moved from offset 256 to 0",
         scene + "light moved from offset 320 to 64",
-        "uniform buffer cascades added (set 0, binding 3), with mat4[4] matrices",
+        "uniform buffer scene (set 0, binding 2) changed size from 332 to 76 bytes",
+        scene + "cascades removed (mat4[4], offset 0)",
+        "uniform buffer cascades added (set 0, binding 3), with mat4[4] matrices; it is not used",
     ]
 
 
 def test_another_target_changes_only_the_version(compiled):
     assert messages(compiled(SOURCE), compiled(SOURCE, "--target-env", "vulkan1.3")) == [
-        "SPIR-V version changed from 1.0 to 1.6"
+        "SPIR-V version changed from 1.0 to 1.6; the device must support it"
     ]
 
 

@@ -71,4 +71,4 @@ def test_the_hash_seed_does_not_matter(tmp_path):
         (tmp_path / side).write_text(shader(*inputs, interface="%" + " %".join(names)))
     outputs = {run("old", "new", cwd=tmp_path, env={"PYTHONHASHSEED": s}).stdout for s in "123"}
     assert len(outputs) == 1
-    assert "24 interface changes" in outputs.pop()
+    assert "8 compatible interface changes" in outputs.pop()

@@ -15,7 +15,9 @@ OpDecorate %lights ArrayStride 32"""
 def members(changes):
     prefix = "layout: uniform buffer ubo (set 0, binding 2): member "
     return [
-        change.replace(prefix, "").replace(prefix.replace(" ubo", ""), "") for change in changes
+        change.replace(prefix, "").replace(prefix.replace(" ubo", ""), "")
+        for change in changes
+        if "changed size" not in change
     ]
 
 
@@ -135,6 +137,7 @@ def test_a_struct_reached_by_casting_an_address():
     pointer = LIGHTS + "\n%pointer = OpTypePointer PhysicalStorageBuffer %Light"
     text = shader(pointer, body="%light = OpConvertUToPtr %pointer %u1")
     assert edited(text, "Offset 16", "Offset 20") == [
-        "layout: buffer reference Light: member range moved from offset 16 to 20"
+        "layout: buffer reference Light changed size from 20 to 24 bytes",
+        "layout: buffer reference Light: member range moved from offset 16 to 20",
     ]
     assert said(shader(pointer), text) == []

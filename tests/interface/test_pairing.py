@@ -32,9 +32,15 @@ def test_two_resources_swap_bindings():
 
 def test_a_resource_takes_the_place_of_another():
     assert said(textures(color=0, normal=1), textures(normal=0)) == [
-        "descriptor: sampled image color removed (texture2D, set 0, binding 0)",
         "descriptor: sampled image normal moved from binding 1 to 0 in set 0",
+        "descriptor: sampled image color removed (texture2D, set 0, binding 0)",
     ]
+
+
+def test_an_authors_numbered_names_are_names():
+    assert "descriptor: sampled image tex2 moved from binding 1 to 0 in set 0" in unmatched(
+        textures(tex1=0, tex2=1), textures(tex2=0, tex3=1)
+    )
 
 
 @pytest.mark.parametrize(

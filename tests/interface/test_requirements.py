@@ -18,10 +18,16 @@ def test_capabilities_and_extensions():
     old = shader(head="OpCapability Float64")
     new = shader(head='OpCapability Int64\nOpExtension "SPV_KHR_ray_query"')
     assert said(old, new) == [
-        "capability: capability Float64 removed",
         "capability: capability Int64 added",
         "extension: extension SPV_KHR_ray_query added",
+        "capability: capability Float64 removed",
     ]
+
+
+def test_an_implied_capability_asks_nothing_new():
+    old = shader(head="OpCapability GeometryPointSize")
+    new = old.replace("OpCapability Shader", "OpCapability Geometry\nOpCapability Matrix")
+    assert said(old, new) == said(new, old) == []
 
 
 def test_memory_model():

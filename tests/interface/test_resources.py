@@ -27,7 +27,7 @@ OpDecorate %n SpecId 3
     [
         ("%type = OpTypeSampledImage %texture", "combined image sampler", "sampler2D, "),
         ("%type = OpTypeSampler", "sampler", ""),
-        (IMAGE + "Cube 1 1 0 1 Unknown", "sampled image", "textureCubeArrayShadow, "),
+        (IMAGE + "Cube 0 1 0 1 Unknown", "sampled image", "textureCubeArray, "),
         (IMAGE + "3D 0 0 0 2 Rgba8", "storage image", "rgba8 image3D, "),
         (IMAGE + "Buffer 0 0 0 1 Unknown", "uniform texel buffer", "textureBuffer, "),
         (IMAGE + "Buffer 0 0 0 2 R32f", "storage texel buffer", "r32f imageBuffer, "),
@@ -144,6 +144,11 @@ def test_blocks_without_a_binding(storage, kind, noun, member_kind):
     assert edited(text, "%float %float", "%float %int") == [
         f"{member_kind}: {noun} v: member b changed type from float to int"
     ]
+
+
+def test_a_push_constant_has_no_set():
+    text = shader(DATA, variable("v", "PushConstant", "Data", "DescriptorSet 0"))
+    assert edited(text, "OpDecorate %v DescriptorSet 0", "") == []
 
 
 def test_a_payload_has_no_location_or_offsets():

@@ -8,16 +8,16 @@ WRITE = """%p = OpAccessChain %any %v %u0"""
 POINTER = "%any = OpTypePointer Output %vec4"
 
 
-def stage(storage, type_, *decorations, before="", body=""):
-    return shader(before, variable("v", storage, type_, *decorations), interface="%v", body=body)
+def stage(storage, type_, *decorations, before="", body="", model="GLCompute"):
+    text = shader(before, variable("v", storage, type_, *decorations), interface="%v", body=body)
+    return text.replace("GLCompute", model)
 
 
 def test_inputs_and_outputs():
     text = stage("Input", "vec2", "Location 1")
     assert said(shader(), text) == ["input: input v added (vec2, location 1)"]
-    assert said(text, stage("Input", "vec3", "Location 2", "Flat")) == [
+    assert said(text, stage("Input", "vec3", "Location 2")) == [
         "input: input v moved from location 1 to 2",
-        "input: input v (location 2) is now flat",
         "input: input v (location 2) changed type from vec2 to vec3",
     ]
     assert said(
@@ -48,10 +48,39 @@ def test_an_input_that_no_entry_point_lists_counts_only_if_used():
 def test_built_ins():
     text = stage("Input", "int", "BuiltIn SampleId")
     assert said(text, stage("Input", "uint", "BuiltIn SampleId", "Flat")) == []
-    assert edited(text, "SampleId", "Layer") == [
-        "input: built-in input SampleId removed",
-        "input: built-in input Layer added",
-    ]
+    assert edited(text, "SampleId", "FrontFacing") == []
+    assert edited(text, "SampleId", "Layer") == ["input: built-in input Layer added"]
+
+
+@pytest.mark.parametrize(
+    ("model", "storage", "expected"),
+    [
+        ("Fragment", "Input", ["input: input v (location 1) is now flat"]),
+        ("Vertex", "Output", []),
+    ],
+)
+def test_only_a_fragment_input_says_how_to_interpolate(model, storage, expected):
+    old, new = (stage(storage, "vec2", "Location 1", *d, model=model) for d in ([], ["Flat"]))
+    assert said(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "storage", "decorations", "counts"),
+    [
+        ("TessellationControl", "Input", [], False),
+        ("TessellationEvaluation", "Input", [], False),
+        ("TessellationEvaluation", "Input", ["Patch"], True),
+        ("Geometry", "Output", [], True),
+        ("MeshEXT", "Output", [], False),
+        ("Fragment", "Input", ["PerVertexKHR"], False),
+        ("Fragment", "Input", [], True),
+    ],
+)
+def test_the_outer_length_of_a_per_vertex_array(model, storage, decorations, counts):
+    array = "%a = OpTypeArray %vec2 %u2"
+    text = stage(storage, "a", "Location 0", *decorations, before=array, model=model)
+    assert bool(edited(text, "%vec2 %u2", "%vec2 %u3")) == counts
+    assert edited(text, "%vec2 %u2", "%vec3 %u2")
 
 
 def test_the_number_of_clip_distances():

@@ -7,6 +7,7 @@ import pytest
 from spvdiff import Verdict
 from spvdiff.render.formats import render_report
 from spvdiff.render.view import View
+from spvdiff.results.gate import Gate
 from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, shader, triage
 
 
@@ -31,7 +32,7 @@ def test_text_puts_errors_first_and_says_what_it_cut(report):
     assert "differ in + const uint c = #;\n    + const uint c = 10u;  (constant10)\n" in text
     assert "... 4 more values" in text and "... 4 more files" in text
     assert text.endswith(
-        "13 files (1 error, 1 interface, 9 code, 1 debug, 1 identical); 3 groups\n"
+        "13 files (1 error, 1 interface, 9 code, 1 debug, 1 identical; 1 with breaking changes); 3 groups\n"
     )
 
 
@@ -43,10 +44,12 @@ def test_stat_is_a_row_for_each_group(report):
 
 
 @pytest.mark.parametrize(
-    ("fail_on", "failures"), [(Verdict.DEBUG, 11), (Verdict.CODE, 10), (None, 0)]
+    ("fail_on", "failures"), [(Verdict.DEBUG, 11), (Verdict.CODE, 10), ("never", 0)]
 )
 def test_junit_fails_what_fails_the_run(report, fail_on, failures):
-    root = ElementTree.fromstring(render_report(report, "junit", View(color=True), fail_on))
+    root = ElementTree.fromstring(
+        render_report(report, "junit", View(color=True, gate=Gate(fail_on)))
+    )
     assert [case.get("name") for case in root.iter("testcase")] == [f.path for f in report.files]
     assert (len(root.findall(".//failure")), len(root.findall(".//error"))) == (failures, 1)
     assert [root[0].get(key) for key in ("tests", "failures", "errors")] == [

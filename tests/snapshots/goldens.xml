@@ -58,7 +58,7 @@ for a diff, see dim.spv</failure>
       <failure type="interface" message="layout(binding = 1) -&gt; layout(binding = 2)">sky.spv: interface (-1 +1)
 group 1564fdb6be: layout(binding = 1) -&gt; layout(binding = 2)
 to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
-# 1 interface change:
+# 1 breaking interface change, for the application:
 #   combined image sampler clouds moved from binding 1 to 2 in set 0
 --- goldens/old/sky.spv
 +++ goldens/new/sky.spv

@@ -22,4 +22,4 @@ jobs:
           paths: |
             shaders
             tests/goldens
-          fail-on: interface
+          fail-on: breaking

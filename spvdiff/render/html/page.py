@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from spvdiff.base.text import plural
+from spvdiff.render.interface import sections, tallied_sections
 from spvdiff.render.summary import in_module
 from spvdiff.results.verdict import MEANINGS
 
@@ -43,6 +44,8 @@ def _environment() -> Environment:
         meanings=MEANINGS,
         plural=plural,
         in_module=in_module,
+        interface_sections=sections,
+        tallied_sections=tallied_sections,
     )
     environment.filters["thousands"] = "{:,}".format
     return environment

@@ -6,6 +6,7 @@ A part is a list of markdown blocks, to be joined by blank lines.
 from collections.abc import Callable, Sequence
 
 from spvdiff.base.text import plural
+from spvdiff.render.interface import Section
 from spvdiff.render.markdown.literal import code, diff_line, fenced
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
@@ -27,6 +28,18 @@ def bullets(title: str, items: Sequence[str], most: int, noun: str) -> list[str]
 
     heading = [title] if items and most else []
     return heading + _folded(draw, items, most, _OPEN_BULLETS, noun)
+
+
+def interface(sections: Sequence[Section[str]], most: int) -> list[str]:
+    """The breaking changes come first, so they are the last to be left out."""
+    found: list[str] = []
+    shown = 0
+    for title, is_breaking, items in sections:
+        if some := items[: most - shown]:
+            heading = f"**{title}:**" if is_breaking else f"{title}:"
+            found += bullets(heading, some, len(some), "interface change")
+            shown += len(some)
+    return found + left_out(sum(len(s.items) for s in sections) - shown, "interface change")
 
 
 def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:

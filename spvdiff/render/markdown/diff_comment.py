@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from spvdiff.base.text import plural
 from spvdiff.render import summary
+from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code
@@ -34,7 +35,7 @@ _SHORT_DIFF, _SHORT_STATEMENTS = 30, 60  # lines: shown unfolded
 def render(diff: Diff, view: View) -> str:
     headline = f"**SPIR-V: {MEANINGS[diff.verdict]}**{blocks.counts(diff.removed, diff.added)}"
     names = f"From {code(diff.old_name)} to {code(diff.new_name)}"
-    interface = [code(summary.in_module(item.module, item.message)) for item in diff.interface]
+    interface = [s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface)]
     functions = [_row(function) for function in diff.functions]
     shown = shown_hunks(diff)
     lines = blocks.diff_lines(shown, view)
@@ -52,7 +53,7 @@ def render(diff: Diff, view: View) -> str:
         id_map = blocks.diff_block(ids, most["ids"])
         return [
             *([names] if most["names"] else []),
-            *blocks.bullets("Interface changes:", interface, most["interface"], "interface change"),
+            *blocks.interface(interface, most["interface"]),
             *hunks,
             *blocks.instructions_below(instructions, most["instructions"]),
             *blocks.table(_HEAD, functions, most["functions"], "function"),

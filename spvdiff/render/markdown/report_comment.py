@@ -1,10 +1,17 @@
-"""A `Report` as a comment: the verdict, the edits, interface changes, the groups, then examples."""
+"""A `Report` as a comment: the verdict, interface changes, the edits, the groups, then examples."""
 
 from spvdiff.base.text import plural
+from spvdiff.render.interface import Section, tallied_sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, fenced, html_code
-from spvdiff.render.report_summary import edit_title, file_title, files_to_name, own_edits
+from spvdiff.render.report_summary import (
+    breaking_files,
+    edit_title,
+    file_title,
+    files_to_name,
+    own_edits,
+)
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.report import Group, Report, Tally
@@ -44,7 +51,10 @@ _MOST_LISTED = 50  # however much room there is
 
 def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
-    interface = _interface(report)
+    interface = [
+        Section(title, is_breaking, [*map(_tally, tallies)])
+        for title, is_breaking, tallies in tallied_sections(report.files)
+    ]
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
     rows = [*map(_row, report.groups)]
     examples = [_Example(group, view) for group in report.groups]
@@ -54,8 +64,8 @@ def render(report: Report, view: View) -> str:
         shown = examples[: most["examples"]]
         return [
             *blocks.bullets("Could not be compared:", errors, most["errors"], "error"),
+            *blocks.interface(interface, most["interface"]),
             *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
-            *blocks.bullets("Interface changes:", interface, most["interface"], "interface change"),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
             *(block for example in shown for block in example.draw(most)),
             *blocks.left_out(len(examples) - len(shown), "example"),
@@ -90,17 +100,8 @@ def _headline(report: Report) -> str:
     else:
         meaning = MEANINGS[worst] if worst == report.verdict else "files were renamed"
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
-    return f"**SPIR-V: {meaning}** ({plural(len(report.files), 'file')}: {tally})"
-
-
-def _interface(report: Report) -> list[str]:
-    """Each change once, though several groups have it. The rarest come first."""
-    merged: dict[str, Tally] = {}
-    for group in report.groups:
-        for tally in group.interface:
-            seen = merged.get(tally.text)
-            merged[tally.text] = seen._replace(files=seen.files + tally.files) if seen else tally
-    return [_tally(tally) for tally in sorted(merged.values(), key=lambda tally: tally.files)]
+    files = plural(len(report.files), "file")
+    return f"**SPIR-V: {meaning}** ({files}: {tally}{breaking_files(report)})"
 
 
 def _tally(tally: Tally) -> str:

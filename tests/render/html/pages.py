@@ -8,6 +8,7 @@ from spvdiff.pipeline import diff_inputs
 from spvdiff.read.inputs import load
 from spvdiff.render.html import diff_page
 from spvdiff.render.view import View
+from spvdiff.results.diff import InterfaceChange
 from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
 from tests.support import SHADERS, module
 
@@ -42,7 +43,10 @@ def report_of(*diffs, text="words"):
 
     def group(n, diff):
         verdict = diff.verdict if diff else "added"
-        file = FileChange(path=f"{text}/{n}", old_path=text, verdict=verdict, real_path="")
+        seen = (InterfaceChange(kind="layout", message=f"interface {text}"),)
+        file = FileChange(
+            path=f"{text}/{n}", old_path=text, verdict=verdict, interface=seen, real_path=""
+        )
         tallies = (Tally(f"value {text}", 1, file.path),)
         return Group(
             id=f"id{n}",

@@ -53,9 +53,10 @@ def report_with(name, groups=2, files=3, **view):
     diff = diff_with(name)
     made = []
     for number in range(groups):
+        file = FileChange(path=name, old_path=name, verdict=Verdict.CODE, real_path="")
+        seen = (InterfaceChange(kind="layout", message=f"{name}{number}"),)
         members = tuple(
-            FileChange(path=name, old_path=name, verdict=Verdict.CODE, added=n + 1, real_path="")
-            for n in range(files if number else 1)
+            replace(file, added=n + 1, interface=seen) for n in range(files if number else 1)
         )
         made.append(
             Group(

@@ -25,7 +25,12 @@ def test_a_pair_has_the_hunks_of_the_unified_diff():
     text = markdown(LIT, EDITED, "--color")
     unified = run(LIT, EDITED).stdout
     assert unified[unified.index("@@") :] in on_github(text).code
-    parts = ["**SPIR-V: the interface differs**", "Interface changes:", "<details", "| `ripple` |"]
+    parts = [
+        "**SPIR-V: the interface differs**",
+        "1 breaking interface change",
+        "<details",
+        "| `ripple` |",
+    ]
     assert sorted(parts, key=text.index) == parts and has_news(text)
 
 
@@ -43,7 +48,7 @@ def test_only_identical_inputs_are_no_news(tmp_path):
 def test_a_report_has_a_row_and_an_example_for_each_group(tmp_path):
     old = {"a.spv": LIT, "b.spv": LIT, "same.spv": LIT}
     text = markdown(*folders(tmp_path, old, {**old, "a.spv": EDITED, "b.spv": EDITED}))
-    assert "**SPIR-V: the interface differs** (3 files: 2 interface, 1 identical)" in text
+    assert "**SPIR-V: the interface differs** (3 files: 2 interface, 1 identical;" in text
     parts = ["in 2 files, such as `a.spv`", "| interface | 2 |", "a.spv</code> and 1 more file"]
     parts += ["```diff", "Other files:\n\n- `b.spv`"]
     assert sorted(parts, key=text.index) == parts and has_news(text)

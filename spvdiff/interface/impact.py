@@ -1,0 +1,98 @@
+"""Whether a change can break a program that worked with the old module, and what must be done.
+
+What is not known to be compatible is breaking.
+"""
+
+from typing import NamedTuple
+
+from spvdiff.interface import qualifiers
+from spvdiff.interface.module import Item, Trait, integer
+from spvdiff.results.diff import Audience, InterfaceChange, InterfaceFacts
+
+
+class Effect(NamedTuple):
+    is_breaking: bool
+    consequence: str = ""  # where it is not obvious
+
+
+class Phrase(NamedTuple):
+    """What is said of one change, without its subject."""
+
+    text: str
+    effect: Effect
+    values: tuple[str | None, str | None] = (None, None)  # old and new, if no other fact has them
+
+
+BREAKING, COMPATIBLE = Effect(True), Effect(False)
+UNUSED = Effect(False, "it is not used")
+UNSUPPORTED = Effect(True, "the device must support it")
+
+_TO_PROVIDE = {
+    "descriptor": "it must now be bound",
+    "push-constant": "it must now be pushed",
+    "shader-record": "the shader binding table must now hold it",
+}
+_READ_BY_OTHERS = ("hit attribute", "task payload", "node payload")
+
+
+def of_addition(item: Item) -> Effect:
+    is_to_stage = item.affects == "stage"
+    if item.kind == "input":
+        return Effect(
+            True, "the stage before must write it" if is_to_stage else "it must be supplied"
+        )
+    if item.kind == "output":
+        is_free = is_to_stage or "BuiltIn" in item.place
+        return COMPATIBLE if is_free else Effect(True, "it needs an attachment")
+    if item.kind == "specialization-constant" or item.noun.startswith("exported"):
+        return COMPATIBLE
+    return Effect(True, _TO_PROVIDE.get(item.kind, ""))
+
+
+def of_removal(item: Item) -> Effect:
+    if item.kind == "output" and item.affects == "stage":
+        return Effect(True, "the next stage may read it")
+    is_needed = item.kind in ("output", "kernel-parameter") or item.noun in _READ_BY_OTHERS
+    return Effect(is_needed or item.noun.startswith("exported"))
+
+
+def of_new_noun(old: Item, new: Item) -> Effect:
+    """A combined descriptor also serves an image or a sampler alone."""
+    is_half = old.noun == qualifiers.COMBINED and new.noun in qualifiers.HALVES
+    return Effect(False, "the same descriptor serves") if is_half else BREAKING
+
+
+def of_trait(name: str, old: Trait | None, new: Trait | None) -> Effect:
+    if name in qualifiers.INTERPOLATION:
+        return COMPATIBLE  # stages need not agree on it
+    if name in qualifiers.ACCESS or name == "Invariant":
+        return Effect(new is None)
+    if name == qualifiers.COMPARISON:
+        return Effect(True, f"the sampler must {'now' if new else 'no longer'} compare")
+    if name == "count":
+        return of_growth(integer(old), integer(new))
+    if name == "default":
+        return Effect(True, "that matters unless the application sets it")
+    return BREAKING
+
+
+def of_growth(old: int | None, new: int | None) -> Effect:
+    return Effect(old is None or new is None or new > old)
+
+
+def change(
+    kind: str,
+    text: str,
+    effect: Effect,
+    old: InterfaceFacts | None,
+    new: InterfaceFacts | None,
+    affects: Audience = "application",
+) -> InterfaceChange:
+    return InterfaceChange(
+        kind=kind,
+        message=f"{text}; {effect.consequence}" if effect.consequence else text,
+        impact="breaking" if effect.is_breaking else "compatible",
+        affects=affects,
+        old=old,
+        new=new,
+    )

@@ -1,0 +1,145 @@
+"""How many bytes a type takes.
+
+Stated offsets and strides count; without them, the standard storage buffer layout does. A struct
+ends with its last member, a runtime array is empty, and a specialization constant has its default.
+"""
+
+from typing import NamedTuple
+
+from spvdiff.base.graphs import postorder
+from spvdiff.spirv.annotations import AnnotationTarget
+from spvdiff.spirv.instruction import Literal
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.types import Array, Matrix, Pointer, Scalar, Struct, Vector
+
+_BOOL_BITS = 32
+_POINTER_BYTES = 8
+_LARGEST = 2**64
+
+
+class Placed(NamedTuple):
+    """A type where it stands. A matrix takes its layout from the member that holds it."""
+
+    type: int
+    member: tuple[int, int] | None = None
+
+
+class Columns(NamedTuple):
+    """Vectors at equal distances: what a matrix is in memory. Those of a row-major one are rows."""
+
+    number: int
+    stride: int
+    element: object
+    length: int
+
+
+class _Extent(NamedTuple):
+    size: int
+    alignment: int
+
+
+class Sizes:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._types = module.types
+        self._known: dict[Placed, _Extent | None] = {}
+
+    def of(self, placed: Placed) -> int | None:
+        """None if that is not known, as for an image or an array of computed length."""
+        extent = self._extent(placed)
+        return extent.size if extent else None
+
+    def stride(self, placed: Placed) -> int | None:
+        """Of an array or a matrix, if it states one."""
+        if isinstance(self._types[placed.type], Matrix):
+            return self.stated(placed.member, "MatrixStride")
+        return self.stated(placed.type, "ArrayStride")
+
+    def is_row_major(self, placed: Placed) -> bool:
+        annotations = self._module.annotations
+        return bool(placed.member and annotations.decoration(placed.member, "RowMajor"))
+
+    def columns(self, placed: Placed) -> Columns | None:
+        """Of a matrix, or of an array or struct that could stand for one."""
+        stride: int | None
+        match self._types[placed.type]:
+            case Matrix(vector, number):
+                stride = self.stride(placed)
+            case Array(vector, int(length)):
+                number, stride = self._module.constants.integer(length) or 0, self.stride(placed)
+            case Struct([vector, *others]) if set(others) == {vector}:
+                number = len(others) + 1
+                offsets = [self.stated((placed.type, n), "Offset") for n in range(number)]
+                stride = offsets[1]
+                if offsets != [n * (stride or 0) for n in range(number)]:
+                    return None
+            case _:
+                return None
+        found = self._types[vector]
+        if not stride or not isinstance(found, Vector):
+            return None
+        length = found.size
+        if isinstance(self._types[placed.type], Matrix) and self.is_row_major(placed):
+            number, length = length, number
+        return Columns(number, stride, self._types[found.element], length)
+
+    def stated(self, target: AnnotationTarget | None, name: str) -> int | None:
+        found = self._module.annotations.decoration(target, name) if target else None
+        operand = found.operands[0] if found and found.operands else None
+        value = operand.value if isinstance(operand, Literal) else None
+        return value if isinstance(value, int) else None
+
+    def _extent(self, placed: Placed) -> _Extent | None:
+        for part in postorder([placed], self._parts, self._known):
+            extent = self._measure(part, [self._known.get(p) for p in self._parts(part)])
+            self._known[part] = extent if extent and extent.size < _LARGEST else None
+        return self._known[placed]
+
+    def _parts(self, placed: Placed) -> list[Placed]:
+        match self._types[placed.type]:
+            case Struct(members):  # measured once, wherever it stands
+                inside = (Placed(type_, (placed.type, n)) for n, type_ in enumerate(members))
+                return [Placed(placed.type)] if placed.member else list(inside)
+            case Array(element) | Matrix(element) | Vector(element):
+                return [Placed(element, placed.member)]
+        return []
+
+    def _measure(self, placed: Placed, parts: list[_Extent | None]) -> _Extent | None:
+        match self._types[placed.type], parts:
+            case Scalar(_, width), _:
+                size = max((width or _BOOL_BITS) // 8, 1)
+                return _Extent(size, size)
+            case Pointer(), _:
+                return _Extent(_POINTER_BYTES, _POINTER_BYTES)
+            case Struct(), [whole] if placed.member:
+                return whole
+            case Struct(), _:
+                offsets = (self.stated((placed.type, n), "Offset") for n in range(len(parts)))
+                return _together(list(zip(parts, offsets, strict=True)))
+            case Vector(_, length), [_Extent(size, alignment)]:
+                return _Extent(size * length, alignment * (2 if length == 2 else 4))
+            case Matrix(_, number), [_Extent(size, alignment)]:
+                found = self.columns(placed)
+                size = found.number * found.stride if found else number * _align(size, alignment)
+                return _Extent(size, alignment)
+            case Array(_, length), [_Extent(size, alignment)]:
+                constant = self._module.constants[length] if length else None
+                count = constant.literal.value if constant else None if length else 0
+                if isinstance(count, int):
+                    stride = self.stride(placed) or _align(size, alignment)
+                    return _Extent(count * stride, alignment)
+        return None
+
+
+def _together(parts: list[tuple[_Extent | None, int | None]]) -> _Extent | None:
+    end, alignment = 0, 1
+    for extent, offset in parts:
+        if not extent:
+            return None
+        start = _align(end, extent.alignment) if offset is None else offset
+        end, alignment = max(end, start + extent.size), max(alignment, extent.alignment)
+    return _Extent(end, alignment)
+
+
+def _align(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment

@@ -1,0 +1,123 @@
+"""Seeing through the structs that compilers put around members, and the matrices they split.
+
+`{ UBO { mat4 m; vec3 p; } ubo; }` has the bytes of `{ vec4 m0, m1, m2, m3; vec3 p; }`. A member is
+replaced by its parts where the other side has nothing like the member, but has its parts.
+"""
+
+from collections.abc import Hashable
+from copy import copy
+from typing import NamedTuple
+
+from spvdiff.interface.members import members, unwrap
+from spvdiff.interface.module import Item, ModuleInterface, integer, number
+from spvdiff.interface.sizes import Placed
+from spvdiff.spirv.types import STRUCT, Matrix
+
+_MOST_WRAPPERS = 4
+_MOST_COLUMNS = 16
+_MOST_FIELDS = 1024  # in a struct whose members are opened
+
+
+class Field(NamedTuple):
+    """A member, perhaps lifted out of a struct or a matrix."""
+
+    item: Item
+    placed: Placed
+
+
+def fields(struct: int, items: list[Item]) -> list[Field]:
+    return [Field(item, Placed(item.type, (struct, item.id))) for item in items]
+
+
+def unwrapped(side: ModuleInterface, placed: Placed, ignored: frozenset[str]) -> Placed:
+    """What is left when each struct of one member is taken off."""
+    for _ in range(_MOST_WRAPPERS):
+        if not (inner := unwrap(side, placed.type, ignored)):
+            break
+        placed = Placed(inner, (placed.type, 0))
+    return placed
+
+
+class Opener:
+    def __init__(self, old: ModuleInterface, new: ModuleInterface, ignored: frozenset[str]) -> None:
+        self._sides = old, new
+        self._ignored = ignored
+
+    def open(self, old: list[Field], new: list[Field]) -> tuple[list[Field], list[Field]]:
+        """The very lists, if nothing is opened."""
+        both = [old, new]
+        for _ in range(_MOST_WRAPPERS):
+            before = both.copy()
+            for n in (0, 1):
+                if len(both[0]) + len(both[1]) <= _MOST_FIELDS:
+                    both[n] = self._opened(n, both[n], both[1 - n])
+            if both == before:
+                break
+        return both[0], both[1]
+
+    def _opened(self, n: int, own: list[Field], others: list[Field]) -> list[Field]:
+        side, other = self._sides[n], self._sides[1 - n]
+        names = {field.item.name for field in own} - {""}
+        spots = {self.spot(side, field) for field in own}
+        kin = {self._content(other, field) for field in others}
+        kin |= {f.item.name for f in others if f.item.name and self._is_struct(other, f)}
+        free = [f for f in others if f.item.name not in names and self.spot(other, f) not in spots]
+        free_names = {field.item.name for field in free} - {""}
+        other_spots = {self.spot(other, field) for field in others}
+        faces_struct = len(others) == 1 and other.types.opcode(others[0].item.type) == STRUCT
+        found: list[Field] = []
+        for field in own:
+            is_alone = self._content(side, field) not in kin and field.item.name not in kin
+            parts = self._parts(side, field) if is_alone else []
+            is_sole_wrapper = len(own) == 1 and self._is_struct(side, field) and not faces_struct
+            has_parts = any(part.item.name in free_names for part in parts) or all(
+                self.spot(side, part) in other_spots for part in parts
+            )
+            found += parts if parts and (is_sole_wrapper or has_parts) else [field]
+        return own if found == own else _numbered(found)
+
+    def _is_struct(self, side: ModuleInterface, field: Field) -> bool:
+        """One that is more than a wrapper."""
+        return side.types.opcode(unwrapped(side, field.placed, self._ignored).type) == STRUCT
+
+    def _content(self, side: ModuleInterface, field: Field) -> Hashable:
+        inner = unwrapped(side, field.placed, self._ignored)
+        return side.sizes.columns(inner) or side.shapes.of(inner.type)
+
+    def spot(self, side: ModuleInterface, field: Field) -> Hashable:
+        """Equal for the same data at the same place, however it is wrapped."""
+        return field.item.address, self._content(side, field)
+
+    def _parts(self, side: ModuleInterface, field: Field) -> list[Field]:
+        item, placed = field
+        start = integer(item.place.get("Offset"))
+        if item.traits.keys() - {"MatrixStride"} or (start is None and item.place):
+            return []
+        if isinstance(matrix := side.types[placed.type], Matrix):
+            stride = side.sizes.stride(placed)
+            if start is None or not stride or matrix.size > _MOST_COLUMNS:
+                return []
+            column = Item("", "member", item.id, "", {})
+            side.give_type(column, matrix.element)
+            offsets = range(start, start + matrix.size * stride, stride)
+            return [Field(_at(side, column, offset), Placed(column.type)) for offset in offsets]
+        inside = fields(placed.type, members(side, placed.type, self._ignored))
+        if start is None:
+            return inside
+        return [
+            Field(_at(side, part, start + (integer(part.place.get("Offset")) or 0)), at)
+            for part, at in inside
+        ]
+
+
+def _at(side: ModuleInterface, item: Item, offset: int) -> Item:
+    moved = copy(item)
+    moved.place = {"Offset": side.value([number(offset)])}
+    return moved
+
+
+def _numbered(found: list[Field]) -> list[Field]:
+    numbered = [Field(copy(item), placed) for item, placed in found]
+    for index, field in enumerate(numbered):
+        field.item.id = index
+    return numbered

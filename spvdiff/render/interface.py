@@ -1,0 +1,48 @@
+"""Interface changes for people: in sections by their impact, the breaking ones first."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from spvdiff.base.text import plural
+from spvdiff.results.diff import InterfaceChange, urgency
+
+if TYPE_CHECKING:
+    from spvdiff.results.report import FileChange, Tally
+
+_Item = TypeVar("_Item")
+_AUDIENCES = {"application": "the application", "device": "the device", "stage": "another stage"}
+
+
+class Section(NamedTuple, Generic[_Item]):
+    title: str
+    is_breaking: bool
+    items: list[_Item]
+
+
+def sections(changes: Iterable[InterfaceChange]) -> list[Section[str]]:
+    """Of one diff."""
+    return _sections(
+        (c, f"{c.module}: {c.message}" if c.module else c.message)
+        for c in changes
+        if not c._is_summed_up
+    )
+
+
+def tallied_sections(files: "Iterable[FileChange]") -> "list[Section[Tally]]":
+    """Of many files, with each change once. In a section the rarest come first."""
+    from spvdiff.results.report import tally_interface
+
+    return _sections(tally_interface(files))
+
+
+def _sections(ordered: Iterable[tuple[InterfaceChange, _Item]]) -> list[Section[_Item]]:
+    found = []
+    for _, run in groupby(ordered, lambda both: urgency(both[0])):
+        changes, items = zip(*run, strict=True)
+        first = changes[0]
+        is_breaking = first.impact == "breaking"
+        title = plural(len(items), f"{first.impact} interface change")
+        whom = f", for {_AUDIENCES[first.affects]}" if is_breaking else ""
+        found.append(Section(title + whom, is_breaking, list(items)))
+    return found

@@ -1,0 +1,217 @@
+"""What breaks, whom it affects, and the facts, on shaders that glslang compiles."""
+
+import pytest
+
+import spvdiff
+from spvdiff import InterfaceFacts
+from tests.interface.building import bound, buffer, shader, struct
+from tests.support import compiled, diff_text, needs
+
+pytestmark = needs("glslang")
+
+COLOR = "layout(location = 0) out vec4 color;\n"
+TEXTURES = (
+    COLOR + "layout(binding = 0) uniform sampler2D a; layout(binding = 1) uniform sampler2D b;"
+)
+
+
+def changes(stage, old, new):
+    return spvdiff.diff(compiled(old, stage=stage), compiled(new, stage=stage)).interface
+
+
+def told(stage, old, new):
+    return [f"{c.impact} {c.affects}: {c.message}" for c in changes(stage, old, new)]
+
+
+def impacts(stage, old, new):
+    return {(change.impact, change.affects) for change in changes(stage, old, new)}
+
+
+def uniforms(members, read, structs=""):
+    block = f"layout(binding = 0) uniform U {{ {members} }} u;"
+    return f"{COLOR}{structs}\n{block} void main() {{ color = vec4({read}); }}"
+
+
+def test_a_declared_descriptor_starts_and_stops_being_used():
+    one = TEXTURES + "void main() { color = texture(a, vec2(0)); }"
+    both = one.replace("); }", ") + texture(b, vec2(0)); }")
+    subject = "combined image sampler b (set 0, binding 1)"
+    assert told("frag", one, both) == [
+        f"breaking application: {subject} is now used; it must now be bound"
+    ]
+    assert told("frag", both, one) == [f"compatible application: {subject} is no longer used"]
+
+
+def test_only_a_used_descriptor_breaks_by_moving():
+    old = TEXTURES + "void main() { color = texture(a, vec2(0)); }"
+    for binding, impact in (("binding = 0", "breaking"), ("binding = 1", "compatible")):
+        assert impacts("frag", old, old.replace(binding, "binding = 5")) == {
+            (impact, "application")
+        }
+
+
+def test_vulkan_counts_a_listed_descriptor_as_used():
+    (change,) = diff_text(shader(), shader(bound("t", "texture", 0), interface="%t")).interface
+    assert change.impact == "breaking"
+
+
+def test_a_push_constant_block_grows_and_shrinks():
+    old = COLOR + "layout(push_constant) uniform P { mat4 a; } p; void main() { color = p.a[0]; }"
+    new = old.replace("a; }", "a; vec2 b; }")
+    size, member = changes("frag", old, new)
+    assert size.message == (
+        "push constant block p changed size from 64 to 72 bytes; the push constant range must grow"
+    )
+    assert (size.impact, size.old.size, size.new.size) == ("breaking", 64, 72)
+    assert member.old is None
+    assert member.new == InterfaceFacts(name="p", member="b", offset=64, size=8, type="vec2")
+    assert impacts("frag", new, old) == {("compatible", "application")}
+
+
+def test_each_member_of_a_long_shift_has_its_facts():
+    members = " ".join(f"float m{name};" for name in "abcdefghij")
+    found = changes("frag", uniforms(members, "u.ma"), uniforms("float z; " + members, "u.ma"))
+    moves = [(c.old.offset, c.new.offset) for c in found if c.old and c.old.member]
+    assert moves == [(offset, offset + 4) for offset in range(0, 40, 4)]
+
+
+@pytest.mark.parametrize(
+    ("stage", "declaration", "added", "removed", "affects"),
+    [
+        ("vert", "in vec2 v;", "breaking", "compatible", "application"),
+        ("frag", "in vec2 v;", "breaking", "compatible", "stage"),
+        ("vert", "out vec2 v;", "compatible", "breaking", "stage"),
+        ("frag", "out vec2 v;", "breaking", "breaking", "application"),
+    ],
+)
+def test_inputs_and_outputs(stage, declaration, added, removed, affects):
+    old, new = "void main() {}", f"layout(location = 1) {declaration} void main() {{}}"
+    assert impacts(stage, old, new) == {(added, affects)}
+    assert impacts(stage, new, old) == {(removed, affects)}
+
+
+@pytest.mark.parametrize(
+    ("less", "more"),
+    [
+        (shader(), shader(head="OpCapability Int64")),
+        (shader(), shader(head='OpExtension "SPV_KHR_ray_query"')),
+        (shader(), shader().replace("GLSL450", "Vulkan")),
+        ("; SPIR-V\n; Version: 1.9\n" + shader(), "; SPIR-V\n; Version: 1.10\n" + shader()),
+    ],
+)
+def test_asking_more_of_the_device_breaks_and_asking_less_does_not(less, more):
+    for old, new, impact in ((less, more, "breaking"), (more, less, "compatible")):
+        (change,) = diff_text(old, new).interface
+        assert (change.impact, change.affects) == (impact, "device")
+
+
+@pytest.mark.parametrize(
+    ("length", "impact"), [(8, "compatible"), (1024, "compatible"), (1025, "breaking")]
+)
+def test_workgroup_memory(length, impact):
+    old = "shared vec3 s[16]; shared float unused[9]; void main() { s[0] = vec3(1); }"
+    (change,) = changes("comp", old, old.replace("[16]", f"[{length}]"))
+    assert (change.kind, change.impact, change.affects) == ("workgroup-memory", impact, "device")
+    assert (change.old.size, change.new.size) == (256, 16 * length)
+
+
+def test_a_sampler_becomes_a_comparison_sampler_inside_a_helper():
+    old = f"""{COLOR}layout(binding = 0) uniform texture2D t; layout(binding = 1) uniform sampler s;
+    float look(sampler with) {{ return texture(sampler2D(t, with), vec2(0)).x; }}
+    void main() {{ color = vec4(look(s)); }}"""
+    new = old.replace("sampler2D(t, with), vec2(0)).x", "sampler2DShadow(t, with), vec3(0))")
+    assert (
+        "breaking application: sampler s (set 0, binding 1) is now used for depth comparison; "
+        "the sampler must now compare"
+    ) in told("frag", old, new)
+
+
+def test_an_image_and_a_sampler_at_one_binding_are_a_combined_one():
+    main = " void main() { color = texture(@, vec2(0)); }"
+    combined = COLOR + "layout(binding = 0) uniform sampler2D s;" + main.replace("@", "s")
+    split = "layout(binding = 0) uniform texture2D t; layout(binding = 0) uniform sampler s;"
+    split = COLOR + split + main.replace("@", "sampler2D(t, s)")
+    assert told("frag", combined, split) == told("frag", split, combined) == []
+    apart = split.replace("0) uniform sampler", "1) uniform sampler")
+    assert ("breaking", "application") in impacts("frag", combined, apart)
+
+
+PLAIN = uniforms("mat4 proj; vec3 eye; float fog;", "u.fog")
+
+
+@pytest.mark.parametrize(
+    ("members", "read", "structs"),
+    [
+        ("M proj; vec3 eye; float fog;", "u.fog", "struct M { vec4 data[4]; };"),
+        ("M proj; vec3 eye; float fog;", "u.fog", "struct M { vec4 a, b, c, d; };"),
+        ("vec4 p0, p1, p2, p3; vec3 eye; float fog;", "u.fog", ""),
+        ("S all;", "u.all.fog", "struct S { mat4 proj; vec3 eye; float fog; };"),
+        ("mat4 proj; S rest;", "u.rest.fog", "struct S { vec3 eye; float fog; };"),
+        ("W w;", "u.w.s.f", "struct M { vec4 d[4]; }; struct S { M m; vec3 e; float f; };"
+         " struct W { S s; };"),
+    ],
+)  # fmt: skip
+def test_the_same_bytes_declared_another_way(members, read, structs):
+    other = uniforms(members, read, structs)
+    assert told("frag", PLAIN, other) == told("frag", other, PLAIN) == []
+    slipped = other.replace("vec3 e", "ivec3 e")
+    assert impacts("frag", PLAIN, slipped) >= {("breaking", "application")}
+
+
+def test_a_wrapper_hides_no_change_of_stride():
+    old = uniforms("L lights[3];", "u.lights[1].a", "struct L { vec4 a; };")
+    structs = "struct L { vec4 a; vec4 b; }; struct Array { L data[3]; };"
+    _, stride, added = changes(
+        "frag", old, uniforms("Array lights;", "u.lights.data[1].a", structs)
+    )
+    assert (stride.old.stride, stride.new.stride, stride.impact) == (16, 32, "breaking")
+    assert (added.old, added.new.member) == (None, "lights[].b")
+
+
+def test_columns_at_another_stride_are_not_the_matrix():
+    columns = "%columns = OpTypeArray %vec2 %u2\nOpDecorate %columns ArrayStride 16"
+    old = buffer("mat2 m 0; MatrixStride 8", before="%mat2 = OpTypeMatrix %vec2 2")
+    change = diff_text(old, buffer("columns m 0", before=columns)).interface[-1]
+    assert "m changed matrix stride from 8 to 16" in change.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "impact", "said"),
+    [
+        ("u.m * v", "v * u.m", "compatible", "its uses are transposed too"),
+        ("u.m * u.m * v", "v * u.m * u.m", "compatible", "its uses are transposed too"),
+        ("u.m * v", "transpose(u.m) * v", "compatible", "its uses are transposed too"),
+        ("mat3(u.m) * v.xyz, 1", "v.xyz * mat3(u.m), 1", "compatible", "uses are transposed"),
+        ("apply(u.m)", "apply(transpose(u.m))", "compatible", "its uses are transposed too"),
+        ("u.m * v + u.m[3]", "v * u.m + u.m[3]", "breaking", "check its other uses"),
+        ("u.m * v", "u.m * v", "breaking", "the data must be transposed"),
+        ("v", "v", "compatible", "it is not used"),
+    ],
+)
+def test_row_major(old, new, impact, said):
+    helper = "layout(location = 0) in vec4 v; vec4 apply(mat4 m) { return m * v; }"
+    before = uniforms("mat4 m; float k;", f"{old}) * (u.k", helper)
+    after = uniforms("layout(row_major) mat4 m; float k;", f"{new}) * (u.k", helper)
+    (change,) = changes("frag", before, after)
+    assert change.impact == impact
+    assert "m is now row-major; " in change.message and said in change.message
+
+
+def test_a_buffer_reached_through_a_descriptor_heap():
+    heap = """OpDecorate %heap BuiltIn ResourceHeapEXT
+    %constant = OpTypeUntypedPointerKHR UniformConstant
+    %storage = OpTypeUntypedPointerKHR StorageBuffer
+    %heap = OpUntypedVariableKHR %constant UniformConstant
+    %buffer = OpTypeBufferEXT StorageBuffer
+    %buffers = OpTypeRuntimeArray %buffer
+    OpDecorate %buffers ArrayStride 32"""
+    body = """%descriptor = OpUntypedAccessChainKHR %constant %buffers %heap %u1
+    %base = OpBufferPointerEXT %storage %descriptor
+    %count = OpUntypedAccessChainKHR %storage %Stats %base %u0"""
+    old = shader(heap, struct("Stats", "uint count 0"), body=body)
+    for before, after, said in (
+        ("Offset 0", "Offset 8", "heap buffer Stats: member count moved from offset 0 to 8"),
+        ("Stride 32", "Stride 64", "heap layout changed array stride from 32 to 64"),
+    ):
+        change = diff_text(old, old.replace(before, after)).interface[-1]
+        assert (change.impact, change.message) == ("breaking", said)
