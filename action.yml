@@ -36,14 +36,17 @@ runs:
         python-version: "3.13"
         update-environment: false
 
+    # In a container job, that Python finds its own library only through LD_LIBRARY_PATH, which
+    # setup-python exports only together with the rest of the environment.
     # -P keeps the checkout, which the pull request's author wrote, off Python's import path.
     - name: Install spvdiff
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-      run: >-
-        "$PYTHON" -P -m pip install --quiet --disable-pip-version-check --upgrade
-        --target "$RUNNER_TEMP/spvdiff-packages" "$GITHUB_ACTION_PATH"
+      run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$PYTHON" -P -m pip install --quiet --disable-pip-version-check --upgrade \
+          --target "$RUNNER_TEMP/spvdiff-packages" "$GITHUB_ACTION_PATH"
 
     - id: review
       name: Compare and comment
@@ -59,7 +62,9 @@ runs:
         SPVDIFF_KEY: ${{ inputs.key }}
         SPVDIFF_ARTIFACT: ${{ inputs.artifact }}
         SPVDIFF_REPORT: ${{ inputs.report }}
-      run: '"$PYTHON" -P "$GITHUB_ACTION_PATH/tools/action.py"'
+      run: |
+        export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$PYTHON" -P "$GITHUB_ACTION_PATH/tools/action.py"
 
     - name: Upload the reports
       if: ${{ !cancelled() && steps.review.outputs.folder != '' }}

@@ -26,7 +26,15 @@ from spvdiff.results.verdict import Verdict
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from spvdiff.results.report import Edit, FileChange, Group, Report, Tally, Variation
+    from spvdiff.results.report import (
+        Edit,
+        FileChange,
+        Group,
+        Report,
+        SkippedFile,
+        Tally,
+        Variation,
+    )
 
 __all__ = [
     "Diff",
@@ -41,6 +49,7 @@ __all__ = [
     "InterfaceFacts",
     "Line",
     "Report",
+    "SkippedFile",
     "SourceLine",
     "StatementHunk",
     "StatementLine",
@@ -114,6 +123,7 @@ def diff_trees(
     command's flags do. A damaged file is a row of the report; a folder that cannot be read raises
     `InputError`.
     """
+    from spvdiff.triage.examine import Wanted
     from spvdiff.triage.folders import folder_trees
     from spvdiff.triage.run import Triage
     from spvdiff.triage.trees import Selection
@@ -130,7 +140,7 @@ def diff_trees(
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
-    return Triage(trees, options, Workers(executor=executor), examples=True).report()
+    return Triage(trees, options, Workers(executor=executor), Wanted(examples=True)).report()
 
 
 def _checked(

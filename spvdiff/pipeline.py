@@ -26,7 +26,8 @@ def diff_documents(old: Document, new: Document, options: Options) -> Diff:
 
 
 def read(source: Input, options: Options) -> Document:
-    return read_document(source.data, source.name, load_grammar(options.grammar))
+    grammar = load_grammar(options.grammar)
+    return read_document(source.data, source.name, grammar, max_size=options.max_size)
 
 
 def compare(old: Document, new: Document, options: Options) -> DocumentDiff:

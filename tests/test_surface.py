@@ -85,7 +85,8 @@ def test_everything_public_is_recorded():
 
 
 def test_the_reference_lists_every_command_flag_and_python_name():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    pages = (ROOT / "docs" / name for name in ("reference.md", "interface.md"))  # it has the kinds
+    reference = "".join(page.read_text(encoding="utf-8") for page in pages)
     listed = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", reference))))
     public = (line for line in RECORDED if not line.startswith(("json", "action")))
     assert {re.split(r"[ .]", line)[-1] for line in public} - listed == set()

@@ -22,7 +22,7 @@ import click
 
 import spvdiff
 from spvdiff.read.document import read_document
-from spvdiff.read.sniff import looks_like_spirv
+from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import disassemble
 
@@ -33,6 +33,7 @@ WORDS = (0, 1, 2, 8, 16, 64, 0xFFFF, 0x10000, 0x7FFFFFFF, 0xFFFFFFFF, 0x07230203
 TOKENS = (
     *rb'" ; % = ! ( ) | , : \ { } * -1 0 08 1e999 0x1p+9999 4294967296 !0x00010038 !7'.split(),
     *b"%0 OpUnknown(9,2) OpNew OpFunctionEnd Bad d None case 9(x) /* // 0x07230203".split(),
+    *rb"""``` R"( )" r#" "# \x \N{ \u ... (byte) ' [ ] */""".split(),
     *(b"", b"\n", b"\r", b"\0", b"\xff", b"\x1b[31m", "\u00b2".encode(), b"9" * 5000),
     b"\n<<<<<<< HEAD\n",
     b"\n; SPIR-V\n; Version: 9.9\n",
@@ -59,7 +60,31 @@ def seeds(reader: str) -> list[bytes]:
         return files("forms/*.spvasm", "shaders/lit.spvasm")
     if reader == "listing":
         return [text for one in files("forms/*.out") for text in (one, b"a.comp\n" + one + one)]
+    container = b"FSH\x0b\x02u_tint\0" + binaries[0] + b"\0\x01name\n"
+    if reader == "container":
+        return [container, b"\x7fELF" + binaries[0] + container, binaries[0] + b"trailer"]
+    if reader == "literals":
+        return [text.encode() for data in (binaries[0], container) for text in _spelled(data)]
+    if reader == "quoted":
+        return [text.encode() for text in _quoted(files("shaders/lit.spvasm")[0].decode())]
     return files("forms/*.h") + [text.encode() for text in _packaged(binaries[1])]
+
+
+def _spelled(data: bytes) -> Iterator[str]:
+    signed = struct.unpack(f"{len(data)}b", data)
+    yield "byte[] code = {" + ", ".join(f"(byte) {byte}" for byte in signed) + "};\n"
+    yield f"CODE = {data!r}\n"
+    rows = (data[at : at + 16].hex(" ").split() for at in range(0, len(data), 16))
+    yield "char code[] =\n" + "\n".join('  "\\x' + "\\x".join(row) + '"' for row in rows) + ";\n"
+    if len(data) % 4 == 0:
+        words = struct.unpack(f"<{len(data) // 4}I", data)
+        yield "CODE = (\n" + "".join(f"    {word:#011_x},  # a word\n" for word in words) + ")\n"
+
+
+def _quoted(assembly: str) -> Iterator[str]:
+    yield f'TEST(A, B) {{\n  Check(R"x({assembly})x", R"(OpNop $1)");\n}}\n'
+    yield f'const CODE: &str = r#"\n{assembly}"#;\n/* OpNop\nOpNop */\n'
+    yield f"# A bug\n\n```spirv\n{assembly}```\n\nAnd:\n\n~~~\nOpStore %a %b\n~~~\n"
 
 
 def _packaged(data: bytes) -> Iterator[str]:
@@ -122,6 +147,9 @@ MUTATIONS: dict[str, list[Mutation]] = {
     "assembly": TEXT_MUTATIONS,
     "listing": TEXT_MUTATIONS,
     "hex": TEXT_MUTATIONS,
+    "container": [*[change_word] * 4, change_bytes],
+    "literals": TEXT_MUTATIONS,
+    "quoted": TEXT_MUTATIONS,
 }
 
 
@@ -129,6 +157,7 @@ def check(seed: bytes, data: bytes) -> bool:
     """Whether the data reads. Raises for any outcome that is not documented."""
     grammar = load_grammar()
     looks_like_spirv(data)
+    out_of_reach(data)
     try:
         document = read_document(data, "fuzzed", grammar)
     except spvdiff.InputError as error:

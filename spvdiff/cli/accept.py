@@ -40,8 +40,16 @@ def command(
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
-    from spvdiff.cli.reporting import folders, only_groups, review, run_triage, tell_errors
+    from spvdiff.cli.reporting import (
+        folders,
+        only_groups,
+        review,
+        run_triage,
+        tell_errors,
+        tell_skipped,
+    )
     from spvdiff.triage.accept import Acceptor
+    from spvdiff.triage.examine import Wanted
 
     if not (up_to or values["groups"] or values["reviewed"]):
         raise click.UsageError("Say what to accept, with --group, --reviewed or --up-to.")
@@ -49,8 +57,9 @@ def command(
         raise click.UsageError("--expect covers groups, and not the files of --up-to.")
     settings = flags.settings(values)
     trees = folders(old_dir, new_dir, values)
-    _, report = run_triage(trees, settings, values)
+    _, report = run_triage(trees, settings, values, Wanted())
     tell_errors(report)
+    tell_skipped(report, settings.output)
     groups = {group.id for group in only_groups(report, values["groups"], values["expect"]).groups}
     read = review(values)
     chosen = [

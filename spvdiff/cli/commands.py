@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.base.text import one_line
 from spvdiff.results.report import Group
-from spvdiff.triage.git import WORKING_TREE
+from spvdiff.triage.git.revisions import WORKING_TREE
 from spvdiff.triage.trees import Trees
 
 _SWITCHES = ("partial", "ignore_debug", "ignore_set_binding", "ignore_location")
@@ -42,20 +42,20 @@ def for_folders(old: str, new: str | None, values: dict[str, Any]) -> CommandsFo
 def for_git(
     trees: Trees, revisions: Sequence[str], paths: Sequence[str], values: dict[str, Any]
 ) -> CommandsFor:
-    """Files that are in the index or the current commit need no staging."""
+    """Files that are in the index or the current commit need no staging; `REV:PATH` has none."""
     source = trees.new.name
     git = ["git", *(["-C", trees.top] if trees.top else []), "--literal-pathspecs"]
     restore = ["restore", f"--source={source}", "--staged", "--worktree"]
     stage = [*git, *(["add"] if source == WORKING_TREE else restore), *_PATHS_FROM_A_PIPE]
 
     def commands(group: Group) -> Commands:
-        words = ["spvdiff", "git", *["--staged"] * values["staged"], *revisions]
-        words += _choosing(group, values)
+        words = ["spvdiff", "git", *(f"--{n}" for n in ("staged", "relative") if values[n])]
+        words += [*revisions, *_choosing(group, values)]
         listing, show = (
             _for_a_shell([*words, flag, *(["--", *paths] if paths else [])])
             for flag in ("-z", "-s")
         )
-        is_staged = values["staged"] or source == "HEAD"
+        is_staged = values["staged"] or source == "HEAD" or ":" in source
         return Commands(None if is_staged else f"{listing} | {_for_a_shell(stage)}", show)
 
     return commands

@@ -10,7 +10,7 @@ from spvdiff.base.text import one_line
 from spvdiff.cli.output import SAME, Output, say
 from spvdiff.forge.marker import DEFAULT_KEY, LONGEST_KEY, is_key, marked
 from spvdiff.forge.step_summary import add_to_summary
-from spvdiff.forge.target import Head, find_target, find_token
+from spvdiff.forge.target import Head, ReadOnlyFork, find_target, find_token
 from spvdiff.render.markdown.marks import has_news
 
 _LARGEST_REPORT = 16 << 20  # bytes: more than any service takes
@@ -68,11 +68,11 @@ def command(report: str, number: int | None, key: str, dry_run: bool, quiet: boo
             output.warn(str(error))
             summary = None
     target = find_target(os.environ, number)
-    token = find_token(os.environ, target)
 
-    from spvdiff.forge.posting import ReadOnlyFork, post  # loads httpx
+    from spvdiff.forge.posting import post  # loads httpx
 
     try:
+        token = find_token(os.environ, target)
         output.write(post(target, token, body, has_news(text), output.warn) + "\n")
     except ReadOnlyFork as refusal:  # no fault of the pull request, so its check does not fail
         output.warn(f"{refusal}{'; the report is in the job summary' if summary else ''}")

@@ -83,6 +83,7 @@ def _reject_folder_flags(ctx: click.Context, settings: Settings) -> None:
 
 
 def _compare_files(old: str, new: str, settings: Settings) -> int:
+    settings.output.spare((old, new))
     inputs = load_argument(old, settings.options), load_argument(new, settings.options)
     diff = diff_inputs(*inputs, settings.options)
     for warning in diff.warnings:

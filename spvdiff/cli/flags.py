@@ -120,9 +120,8 @@ SHOWING = [
     ),
     _switch("--comment", help="With --raw-id: say what the ids of each changed line are."),
     _switch("--with-id-map", help="Also print which old id is which new id."),
-    click.option(
-        "--color/--no-color", default=None, help="[default: at a terminal, unless NO_COLOR is set]"
-    ),
+    _switch("--color", help="Use colour.  [default: at a terminal, unless NO_COLOR is set]"),
+    _switch("--no-color", help="Use none, even with --color."),
 ]
 WRITING = [
     click.option(
@@ -186,7 +185,8 @@ def settings(values: dict[str, Any]) -> Settings:
     if format_name == "html":  # the page folds its own context, and draws the graphs
         options = options._replace(context=WHOLE_LISTING, graphs=True)
     path = values.get("output")
-    output = Output(None if path == "-" else path, values.get("quiet", False), values.get("color"))
+    color = False if values.get("no_color") else values.get("color") or None
+    output = Output(None if path == "-" else path, values.get("quiet", False), color)
     view = View(
         color=output.uses_color,
         width=output.width,

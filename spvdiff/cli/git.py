@@ -22,6 +22,7 @@ class _WithPaths(click.Command):
 @click.command("git", cls=_WithPaths, short_help="Compare what `git diff` would.")
 @click.argument("revisions", nargs=-1, metavar="[REV | A..B | A...B] [-- PATH...]")
 @click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or REV.")
+@click.option("--relative", is_flag=True, help="Only this folder, with paths that start from it.")
 @flags.flags(
     flags.format_flags(REPORT_FORMATS),
     tree_flags.CHOOSING,
@@ -39,9 +40,10 @@ def command(ctx: click.Context, /, revisions: tuple[str, ...], **values: Any) ->
     """
     from spvdiff.cli.commands import for_git
     from spvdiff.cli.reporting import print_report, selection
-    from spvdiff.triage.git import git_trees
+    from spvdiff.triage.git.trees import git_trees
 
     paths = ctx.meta[_PATHS]
-    with git_trees(revisions, paths, selection(values), staged=values["staged"]) as trees:
+    how = {name: values[name] for name in ("staged", "relative")}
+    with git_trees(revisions, paths, selection(values), **how) as trees:
         commands_for = for_git(trees, revisions, paths, values)
         return print_report(trees, flags.settings(values), values, commands_for)

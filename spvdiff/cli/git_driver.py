@@ -78,7 +78,8 @@ def command(arguments: tuple[str, ...], **values: Any) -> None:
 
 
 def _diff_text(arguments: tuple[str, ...], paths: tuple[str, str], settings: Settings) -> str:
-    from spvdiff.triage.files import Loaded, full_diff, has_spirv_suffix
+    from spvdiff.pipeline import diff_documents
+    from spvdiff.triage.files import Loaded, has_spirv_suffix, read_sides
     from spvdiff.triage.trees import Pair
 
     def side(name: str, file: str, _hex: str, mode: str) -> Input | None:
@@ -91,7 +92,9 @@ def _diff_text(arguments: tuple[str, ...], paths: tuple[str, str], settings: Set
 
     old, new = side(f"a/{paths[0]}", *arguments[_OLD]), side(f"b/{paths[1]}", *arguments[_NEW])
     file = Loaded(Pair(*paths), old, new, any(map(has_spirv_suffix, paths)), included=True)
-    diff = full_diff(file, settings.options)
+    documents = read_sides(file, settings.options)
+    assert documents  # since it is included
+    diff = diff_documents(*documents, settings.options)
     for warning in diff.warnings:
         settings.output.warn(warning)
     text = render_diff(diff, settings.format_name, settings.view)

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from importlib import import_module
+from io import StringIO
 from typing import TYPE_CHECKING, NoReturn
 
 import click
@@ -97,11 +98,15 @@ def main() -> None:
 def run() -> NoReturn:
     # A module is very many small objects that all stay alive: looking for garbage is wasted time.
     gc.set_threshold(1_000_000, 1, 1)
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
         # On Windows click would expand globs itself, and so spoil those of --include.
         code = main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
-        error.show()
+        error.show(text := StringIO())
+        say(text.getvalue().rstrip())
         code = TROUBLE
     except (click.Abort, KeyboardInterrupt):
         code = _INTERRUPTED

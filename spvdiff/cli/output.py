@@ -2,10 +2,11 @@
 
 import errno
 import os
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import click
 
@@ -64,6 +65,16 @@ class Output(NamedTuple):
             for text in texts:
                 self.write(text)
 
+    def spare(self, inputs: Iterable[str]) -> None:
+        """Refuses to write over one of these files. `-` is standard input."""
+        if self.path is None or not os.path.isfile(self.path) or _descriptor(self.path):
+            return
+        target = os.stat(self.path)
+        for path in inputs:
+            with suppress(OSError, ValueError):
+                if os.path.samestat(target, os.stat(0 if path == "-" else path)):
+                    raise InputError(self.path, "not written: it is one of the inputs")
+
     def warn(self, message: str) -> None:
         if not self.quiet:
             say(f"spvdiff: warning: {message}")
@@ -75,9 +86,22 @@ class Output(NamedTuple):
 
 
 def say(message: str) -> None:
-    """A line on standard error."""
-    with suppress(BrokenPipeError):
+    """A line on standard error. If that fails, the exit code must still tell the result."""
+    try:
         print(message, file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """From now on. Python would try again as it exits, and then exit with 120."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _descriptor(path: str) -> int | None:
+    """The open file that a path such as `/dev/stdout` stands for."""
+    found = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", path)
+    return int(found[1]) if found else {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
 
 
 def _is_paged_by_git() -> bool:
@@ -86,8 +110,9 @@ def _is_paged_by_git() -> bool:
 
 def _write_file(path: str, data: bytes) -> None:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
-            with open(path, "wb") as file:
+        number = _descriptor(path)  # opening it anew would empty a file that is appended to
+        if number or (os.path.exists(path) and not os.path.isfile(path)):  # a device or a pipe
+            with open(number or path, "wb", closefd=not number) as file:
                 file.write(data)
         else:
             write_atomically(os.path.realpath(path), data)
@@ -100,10 +125,7 @@ def _write_pipe(data: bytes) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except OSError as error:
-        # The reader has seen enough (Windows says EINVAL). Keep the exit's flush quiet too.
-        if not isinstance(error, BrokenPipeError) and (os.name, error.errno) != (
-            "nt",
-            errno.EINVAL,
-        ):
+        _discard(sys.stdout)
+        has_seen_enough = errno.EINVAL if os.name == "nt" else errno.EPIPE
+        if not isinstance(error, BrokenPipeError) and error.errno != has_seen_enough:
             raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

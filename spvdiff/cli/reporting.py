@@ -11,17 +11,18 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import STATEMENTS
 from spvdiff.cli.commands import CommandsFor
 from spvdiff.cli.flags import Settings
-from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, say
+from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, Output, say
 from spvdiff.cli.progress import progress_bar
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import file_title
 from spvdiff.render.report_text import describe
 from spvdiff.results.report import Report
 from spvdiff.results.verdict import Verdict
+from spvdiff.triage.examine import Wanted
 from spvdiff.triage.folders import folder_trees
 from spvdiff.triage.page_diffs import within_budget
 from spvdiff.triage.review import Review
-from spvdiff.triage.run import Triage
+from spvdiff.triage.run import Triage, pair_of
 from spvdiff.triage.trees import Selection, Trees
 from spvdiff.triage.workers import Workers, core_count
 
@@ -41,25 +42,11 @@ def folders(old: str, new: str | None, values: dict[str, Any]) -> Trees:
 
 
 def run_triage(
-    trees: Trees,
-    settings: Settings,
-    values: dict[str, Any],
-    *,
-    examples: bool = False,
-    whole_groups: Sequence[str] = (),
-    briefs: bool = False,
+    trees: Trees, settings: Settings, values: dict[str, Any], wanted: Wanted
 ) -> tuple[Triage, Report]:
     jobs = values["jobs"] or core_count()
     with Workers(jobs) as workers, progress_bar(quiet=settings.output.quiet) as progress:
-        triage = Triage(
-            trees,
-            settings.options,
-            workers,
-            review=review(values),
-            examples=examples,
-            whole_groups=whole_groups,
-            briefs=briefs,
-        )
+        triage = Triage(trees, settings.options, workers, wanted, review(values))
         report = triage.report(progress)
     for warning in report.warnings:
         settings.output.warn(warning)
@@ -94,6 +81,11 @@ def tell_errors(report: Report) -> None:
         say(f"spvdiff: {file.error}")
 
 
+def tell_skipped(report: Report, output: Output) -> None:
+    for file in report.skipped:
+        output.warn(f"skipped {file.path}: {file.reason}")
+
+
 def print_report(
     trees: Trees, settings: Settings, values: dict[str, Any], commands_for: CommandsFor
 ) -> int:
@@ -111,14 +103,13 @@ def print_report(
     if not values["view"] and not (for_reading and groups):  # examples are statements
         settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
     briefs = format_name == "html" and is_written and not settings.view.stat
-    triage, whole = run_triage(
-        trees,
-        settings,
-        values,
+    wanted = Wanted(
         examples=is_written and not needs_no_diff,
-        whole_groups=groups if (for_reading and is_written) or briefs else (),
+        groups=groups if (for_reading and is_written) or briefs else (),
         briefs=briefs,
     )
+    triage, whole = run_triage(trees, settings, values, wanted)
+    output.spare(_inputs(trees, whole))
     report = only_groups(whole, groups, digests) if groups or digests else whole
     report = _with_commands(report, commands_for)
     if briefs:
@@ -127,6 +118,8 @@ def print_report(
     # Errors are told once to a person, and never kept from one.
     if not (for_reading and not groups and output.is_terminal and not output.quiet):
         tell_errors(whole)
+    if listing or (for_reading and groups):
+        tell_skipped(whole, output)
     if listing:
         output.write(_paths(report, nul=values["nul"] and not output.is_terminal))
     elif for_reading and groups:
@@ -138,6 +131,13 @@ def print_report(
     gate = settings.view.gate
     fails = gate.fails(Verdict.IDENTICAL, ()) or any(map(gate.fails_file, report.files))
     return DIFFERENT if fails else SAME
+
+
+def _inputs(trees: Trees, report: Report) -> Iterator[str]:
+    for file in report.files:
+        for tree, path in zip((trees.old, trees.new), pair_of(file), strict=False):
+            if tree.folder is not None and isinstance(path, str):
+                yield os.path.join(tree.folder, path)
 
 
 def _with_commands(report: Report, commands_for: CommandsFor) -> Report:

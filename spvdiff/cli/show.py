@@ -28,6 +28,7 @@ def command(file: str, **values: Any) -> None:
       spvdiff show shader.spv
     """
     settings = flags.settings(values)
+    settings.output.spare([file])
     document = read(load_argument(file, settings.options), settings.options)
     for warning in document.warnings:
         settings.output.warn(one_line(warning))

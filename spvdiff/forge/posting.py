@@ -6,7 +6,7 @@ from contextlib import closing
 from spvdiff.base.errors import InputError
 from spvdiff.forge.client import Client, Refusal
 from spvdiff.forge.marker import as_stored, same_marker
-from spvdiff.forge.target import Head, Target
+from spvdiff.forge.target import Head, ReadOnlyFork, Target
 from spvdiff.forge.threads import THREADS, Comment, Thread, number_at
 
 _TOO_LONG = "if the report is too long, write it with a smaller --max-length"
@@ -21,10 +21,6 @@ _PERMISSIONS = {
     " never has it; a Gitea token needs write:issue and read:user",
     "gitlab": "the token needs the api scope, and a role that may comment",
 }
-
-
-class ReadOnlyFork(InputError):
-    """The refusal that every pull request from a fork gets."""
 
 
 def post(target: Target, token: str, body: str, may_open: bool, tell: Callable[[str], None]) -> str:
@@ -80,7 +76,7 @@ def _ours(thread: Thread, body: str) -> list[Comment]:
 
 
 def _explained(refusal: Refusal, target: Target) -> InputError:
-    if refusal.status == 403 and target.from_fork:
+    if refusal.status == 403 and target.from_fork and target.service == "github":
         cause = "this pull request comes from a fork, so its token is read-only"
         return ReadOnlyFork(refusal.name, f"{refusal.cause} ({cause})")
     advice = _PERMISSIONS[target.service] if refusal.status == 403 else _ADVICE.get(refusal.status)

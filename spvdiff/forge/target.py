@@ -11,6 +11,10 @@ from spvdiff.base.errors import InputError
 _GITHUB_API = "https://api.github.com"
 
 
+class ReadOnlyFork(InputError):
+    """The refusal that every pull request from a fork gets."""
+
+
 class Head(NamedTuple):
     """The commit that an earlier workflow ran on."""
 
@@ -24,7 +28,7 @@ class Target(NamedTuple):
     api: str
     project: str  # its URL in the API
     request: int | Head  # a `workflow_run` event does not give the number of a fork's request
-    from_fork: bool = False  # and so has a token that only reads
+    from_fork: bool = False  # and so has a token that only reads, or none
 
     @property
     def token_variable(self) -> str:
@@ -39,6 +43,13 @@ def find_target(environment: Mapping[str, str], number: int | None) -> Target:
 
 def find_token(environment: Mapping[str, str], target: Target) -> str:
     token = environment.get(target.token_variable, "").strip()
+    if not token and target.service == "gitlab":
+        if target.from_fork:
+            raise ReadOnlyFork(
+                target.token_variable, "a fork's pipeline has none: nothing was posted"
+            )
+        cause = "not set; a merge request pipeline does not get a variable that is protected"
+        raise InputError(target.token_variable, cause)
     if not token:
         raise InputError(target.token_variable, "not set; it needs a token that may write comments")
     if not re.fullmatch(r"[!-~]+", token):
@@ -74,7 +85,9 @@ def _gitlab(environment: Mapping[str, str], number: int | None) -> Target:
     if not number and not re.fullmatch(r"[0-9]{1,18}", given):
         cause = "names no merge request; run in a merge request pipeline, or give --pr"
         raise InputError("CI_MERGE_REQUEST_IID", cause)
-    return Target("gitlab", api, f"{api}/projects/{quote(project, safe='')}", number or int(given))
+    from_fork = environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", project) != project
+    url = f"{api}/projects/{quote(project, safe='')}"
+    return Target("gitlab", api, url, number or int(given), from_fork)
 
 
 def _api_url(variable: str, url: str) -> str:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Slices = tuple[tuple[int, int], ...]
 
+_LONGEST_TEXT = 200_000  # characters in a pair of lines; longer ones get no highlights
+
 
 def field_slices(words: Sequence[str], has_result: bool, fields: Iterable[range]) -> Slices:
     """For an instruction, whose result is followed by the word `=`."""
@@ -23,6 +25,8 @@ def field_slices(words: Sequence[str], has_result: bool, fields: Iterable[range]
 
 
 def text_slices(old: str, new: str) -> tuple[Slices, Slices]:
+    if len(old) + len(new) > _LONGEST_TEXT:
+        return (), ()
     before, after = old.split(" "), new.split(" ")
     found = differences(before, after)
     return _slices(before, [a for a, _ in found]), _slices(after, [b for _, b in found])

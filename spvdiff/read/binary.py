@@ -1,12 +1,13 @@
 """Reading SPIR-V binaries, in either byte order."""
 
-import struct
+from array import array
 from collections.abc import Sequence
 from functools import partial
 
 from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError
 from spvdiff.read.form_cache import FormCache
+from spvdiff.read.limits import Allowance
 from spvdiff.read.operands import Context, Reading, Token, raw_signature, read_operands
 from spvdiff.spirv.grammar import Grammar, Signature, generator_name
 from spvdiff.spirv.instruction import Instruction
@@ -14,25 +15,39 @@ from spvdiff.spirv.module import Header, Module
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5
-_BYTE_ORDERS = {MAGIC.to_bytes(4, "little"): "<", MAGIC.to_bytes(4, "big"): ">"}
+MAGIC_BYTES = MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")
+_TOO_FEW_TO_COUNT = 1 << 18  # words: far within every limit
+_WITH_LONG_STRINGS = (2, 3, 7)  # OpSourceContinued, OpSource and OpString
 
-Words = tuple[int, ...]
+Words = Sequence[int]
 
 
 def is_binary(data: bytes) -> bool:
     """Whether the data opens with the magic number, or is what a cut has left of it."""
-    return bool(data) and any(magic.startswith(data[:4]) for magic in _BYTE_ORDERS)
+    return bool(data) and any(magic.startswith(data[:4]) for magic in MAGIC_BYTES)
 
 
-def read_binary(data: bytes, grammar: Grammar) -> list[Module]:
+def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Module]:
     """The module, or each of several that were joined end to end."""
     count, spare = divmod(len(data), 4)
     if spare:
         raise DamageError("cut short in the middle of a word", f"word {count}")
-    words = struct.unpack(f"{_BYTE_ORDERS[data[:4]]}{count}I", data)
-    starts = _module_starts(words) if data.find(data[:4], 4) > 0 else [0]
+    words = as_words(data)
+    needs_counting = (
+        count > _TOO_FEW_TO_COUNT or allowance.has_modules or data.find(data[:4], 4) > 0
+    )
+    starts = _module_starts(words, allowance) if needs_counting else [0]
+    allowance.spend("modules", len(starts), "word 0")
     decoder = _Decoder(words, grammar)
     return [decoder.module(*span) for span in zip(starts, [*starts[1:], count], strict=True)]
+
+
+def as_words(data: bytes) -> "array[int]":
+    """In the byte order of the magic number that the data opens with."""
+    words = array("I", data[: len(data) // 4 * 4])
+    if words and words[0] != MAGIC:
+        words.byteswap()
+    return words
 
 
 def binary_header(version: int, generator: int, bound: int, schema: int) -> Header:
@@ -41,13 +56,22 @@ def binary_header(version: int, generator: int, bound: int, schema: int) -> Head
     return Header(spelled, generator_name(generator), bound, schema)
 
 
-def _module_starts(words: Words) -> list[int]:
+def _module_starts(words: "array[int]", allowance: Allowance) -> list[int]:
+    """Also counts what they hold, and stops as soon as that is too much."""
     starts = []
-    at = 0
-    while at < len(words) and words[at] >> 16:
+    at = instructions = in_strings = 0
+    most = allowance.most["instructions"]
+    while at < len(words) and (count := words[at] >> 16) and instructions <= most:
         if words[at] == MAGIC:
             starts.append(at)
-        at += HEADER_WORDS if words[at] == MAGIC else words[at] >> 16
+            count = HEADER_WORDS
+        elif words[at] & 0xFFFF in _WITH_LONG_STRINGS:
+            in_strings += count
+            allowance.spend("lines", words[at : at + count].tobytes().count(b"\n"), f"word {at}")
+        at += count
+        instructions += 1
+    allowance.spend("instructions", instructions, f"word {at}")
+    allowance.spend("words", at - in_strings, f"word {at}")
     return starts
 
 
@@ -77,7 +101,7 @@ class _Decoder:
         builder = ModuleBuilder()
         add = builder.add
 
-        def in_context(at: int, operands: Words, context: Context) -> Instruction:
+        def in_context(at: int, operands: tuple[int, ...], context: Context) -> Instruction:
             return instruction((words[at], context), at, operands, context)
 
         while at < end:
@@ -85,7 +109,7 @@ class _Decoder:
             stop = at + (first >> 16)
             if not at < stop <= end:
                 raise self._bad_word_count(at, end)
-            operands = words[at + 1 : stop]
+            operands = tuple(words[at + 1 : stop])
             if first & 0xFFFF in needs_context and len(operands) > 2:
                 opcode = needs_context[first & 0xFFFF]
                 builder.postpone(opcode, operands, partial(in_context, at, operands))

@@ -1,32 +1,57 @@
 """Reading one input, whatever form it is in."""
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
+from spvdiff.read.limits import Allowance
+from spvdiff.read.surrounding_text import Contents
 from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Document, Part
 
 
 def read_document(
-    data: bytes, name: str, grammar: Grammar, *, text_only_ok: bool = False
+    data: bytes,
+    name: str,
+    grammar: Grammar,
+    *,
+    text_only_ok: bool = False,
+    max_size: int = DEFAULT_MAX_SIZE,
 ) -> Document:
     """Raises `InputError`, naming the input by `name`.
 
     Text with no module is such an error too, unless `text_only_ok`. An empty input is not.
     """
-    parts: list[Part] = []
-    trailing_text: tuple[str, ...] = ()
-    source = None
     try:
-        if is_binary(data):
-            parts = [Part((), module) for module in read_binary(data, grammar)]
-        elif data:
-            from spvdiff.read.text import read_text
-
-            parts, trailing_text, source = read_text(data, grammar, text_only_ok)
+        found = _contents(data, grammar, text_only_ok, max_size)
     except DamageError as error:
         raise InputError(name, error.cause, error.place) from None
-    found = warnings(name, [part.module for part in parts], grammar)
-    as_source = source and Document(name, tuple(source.parts), source.trailing_text, found)
-    return Document(name, tuple(parts), trailing_text, found, as_source)
+    said = warnings(name, [part.module for part in found.parts], grammar, found.unread)
+    source = found.as_source
+    as_source = source and Document(name, tuple(source.parts), source.trailing_text, said)
+    return Document(name, tuple(found.parts), found.trailing_text, said, as_source, found.is_quoted)
+
+
+def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) -> Contents:
+    allowance = Allowance(max_size)
+    if not data:
+        return Contents([])
+    if is_binary(data):
+        try:
+            return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
+        except DamageError as error:
+            from spvdiff.read.embedded.container import read_with_trailer
+
+            if found := read_with_trailer(data, grammar, Allowance(max_size)):
+                return found
+            raise error
+    from spvdiff.read.embedded.container import has_module, read_container
+    from spvdiff.read.text import read_text
+
+    if has_module(data):
+        return read_container(data, grammar, allowance)
+    found = read_text(data, grammar, allowance, text_only_ok)
+    allowance.check("modules", len(found.parts))
+    allowance.check("instructions", sum(len(part.module.instructions) for part in found.parts))
+    return found

@@ -1,6 +1,6 @@
 """What the readers of text share: where a module may end, and the text around modules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from spvdiff.spirv.module import Module, Part
 class Contents(NamedTuple):
     parts: list[Part]
     trailing_text: tuple[str, ...] = ()
-    as_source: "Contents | None" = None  # as in `Document`
+    as_source: "Contents | None" = None  # as in `Document`, like the next
+    is_quoted: bool = False
+    unread: Sequence[DamageError] = ()  # of quoted assembly that is taken as text
 
 
 def text_lines(lines: Iterable[str]) -> tuple[str, ...]:

@@ -7,26 +7,33 @@ from spvdiff.read.assembly.file import first_module, read_assembly_file
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
 from spvdiff.read.encoding import as_written
+from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Part
 
 _LISTING_SIGNS = ("// Module Version ", "// Id's are bound by ", " " * 30 + "Capability ")
+_COMMENT_OPENS = r"(?m)^(?:#if 0|[ \t]*+/\*)"
 
 
-def read_text(data: bytes, grammar: Grammar, text_only_ok: bool) -> Contents:
+def read_text(data: bytes, grammar: Grammar, allowance: Allowance, text_only_ok: bool) -> Contents:
     mistakes.check_format(data)
     text = as_written(data)
     mistakes.check_text(text)
+    allowance.check_text(text)
     try:
-        contents = _read_form(text, grammar)
+        contents = _read_form(text, grammar, allowance)
     except DamageError as error:
         raise mistakes.conflict(text) or error from None
-    parts, trailing, _ = found = contents or Contents([], text_lines(text.split("\n")))
+    found = contents or Contents([], text_lines(text.split("\n")))
     # Inside a string, a marker is content.
-    around = "\n".join([*(line for part in parts for line in part.text), *trailing])
+    around = "\n".join(
+        [*(line for part in found.parts for line in part.text), *found.trailing_text]
+    )
     if mistakes.conflict(around) and (marker := mistakes.conflict(text)):
         raise marker
+    if found.unread and not found.parts and not text_only_ok:
+        raise found.unread[0]
     if not contents and (not text_only_ok or "\0" in text):
         raise mistakes.no_module(text)
     return found
@@ -40,20 +47,27 @@ def first_listing(text: str) -> int | None:
     return min(starts, default=None)
 
 
-def _read_form(text: str, grammar: Grammar) -> Contents | None:
+def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | None:
     """None for text with no module. Readers are imported as they are needed."""
     listing = first_listing(text)
     assembly = first_module(text[:listing])
     start = listing if assembly is None else assembly
-    # Compilers put the disassembly in a comment above the array.
-    if start is None or (start and re.search(r"(?m)^(?:#if 0|/\*)", text[:start])):
+    if start != 0:
+        from spvdiff.read.assembly.quoted import quotes_assembly, read_quoted
+
+        if listing is None and quotes_assembly(text):
+            return read_quoted(text, grammar)
+    # Compilers put the disassembly in a comment beside the array.
+    if start is None or (start and re.search(_COMMENT_OPENS, text[:start])):
         from spvdiff.read.embedded.arrays import has_array, read_arrays
         from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
 
         if is_dump(text) and is_binary(data := dump_bytes(text)):
-            return Contents([Part((), module) for module in read_binary(data, grammar)])
+            return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
         if has_array(text):
-            return read_arrays(text, grammar)
+            return read_arrays(text, grammar, allowance)
+        if assembly and is_in_comment(text, assembly):
+            return None
     if assembly is not None:
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:
@@ -62,3 +76,10 @@ def _read_form(text: str, grammar: Grammar) -> Contents | None:
         return read_listing_file(text, grammar)
     is_empty = re.fullmatch(r"(?:\s++|;[^\n]*+)*+", text)
     return Contents([]) if is_empty else None
+
+
+def is_in_comment(text: str, at: int) -> bool:
+    """Whether a C comment that opens a line holds this position."""
+    start = text.rfind("/*", 0, text.find("\n", at) + 1 or None)
+    opens_line = start >= 0 and not text[text.rfind("\n", 0, start) + 1 : start].strip()
+    return opens_line and text.find("*/", start) > at

@@ -1,8 +1,9 @@
-"""The warnings about a document: what the grammar does not know, and what a listing has lost."""
+"""The warnings about a document: what the grammar does not know, and what could not be read."""
 
 from collections.abc import Sequence
 
-from spvdiff.base.text import one_line, shorten
+from spvdiff.base.text import one_line, plural, shorten
+from spvdiff.read.damage import DamageError
 from spvdiff.read.operands import LOST
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module
@@ -11,7 +12,9 @@ _MOST_NAMED = 6
 _NAME_WIDTH = 60
 
 
-def warnings(name: str, modules: Sequence[Module], grammar: Grammar) -> tuple[str, ...]:
+def warnings(
+    name: str, modules: Sequence[Module], grammar: Grammar, unread: Sequence[DamageError]
+) -> tuple[str, ...]:
     unknown = {f"version {m.header.version}": 0 for m in modules if _is_newer(m, grammar)}
     lost = []
     for module in modules:
@@ -30,6 +33,11 @@ def warnings(name: str, modules: Sequence[Module], grammar: Grammar) -> tuple[st
         found.append(
             f"{name}: the listing leaves out part of {_some(lost)};"
             " a change to that part cannot be seen"
+        )
+    if unread:
+        found.append(
+            f"{name}: {plural(len(unread), 'piece')} of assembly could not be read, and compared"
+            f" only as text; {unread[0].place}: {unread[0].cause}"
         )
     return tuple(map(one_line, found))
 

@@ -18,6 +18,8 @@ def render(report: Report, view: View) -> str:
         "edits": [_edit(edit) for edit in report.edits],
         "groups": [_group(group) for group in report.groups],
         "files": [_file(file) for file in report.files],
+        "skipped": [{"path": file.path, "reason": file.reason} for file in report.skipped],
+        "other_files": report.other_files,
     }
     return json.dumps(whole) + "\n"
 

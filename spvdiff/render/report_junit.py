@@ -9,7 +9,7 @@ from spvdiff.render.report_summary import file_title
 from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Group, Report
 
-_NAME = "spvdiff"
+_NAME = "spvdiff"  # also every case's class: CI services know a case by its class and name
 
 
 def render(report: Report, view: View) -> str:
@@ -17,22 +17,24 @@ def render(report: Report, view: View) -> str:
     suite = Element("testsuite", name=f"{report.old_name} -> {report.new_name}")
     for file in report.files:
         group = groups.get(file.group or "")
-        classname = f"{_NAME}.{group.id if group else file.verdict}"
-        case = SubElement(suite, "testcase", classname=classname, name=file.path)
+        case = SubElement(suite, "testcase", classname=_NAME, name=file.path)
         if file.error:
-            SubElement(case, "error", type="error", message=file.error)
+            SubElement(case, "error", type="error", message=file.error).text = file.error
         elif view.gate.fails_file(file):
             message = group.summary if group else str(file.verdict)
             failure = SubElement(case, "failure", type=str(file.verdict), message=message)
             failure.text = _details(file, group, view) if group else None
         elif group:
             SubElement(case, "system-out").text = _details(file, group, view)
+    for skipped in report.skipped:
+        case = SubElement(suite, "testcase", classname=_NAME, name=skipped.path)
+        SubElement(case, "skipped", message=skipped.reason)
     counts = {
-        "tests": str(len(report.files)),
+        "tests": str(len(suite)),
         "failures": str(len(suite.findall("*/failure"))),
         "errors": str(len(report.errors)),
     }
-    suite.attrib |= counts | {"skipped": "0"}
+    suite.attrib |= counts | {"skipped": str(len(report.skipped))}
     root = Element("testsuites", {"name": _NAME} | counts)
     root.append(suite)
     indent(root)

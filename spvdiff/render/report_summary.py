@@ -8,13 +8,18 @@ _MOST_NAMED = 3
 
 
 def verdict_line(report: Report) -> str:
-    """As in `code: 570 files (16 code, 554 equivalent); 3 groups`."""
-    if not report.files:
-        return f"{report.verdict}: no SPIR-V files to compare"
+    """As in `code: 570 files (16 code, 554 equivalent); 3 groups; 1 skipped`."""
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in report.counts.items())
-    groups = f"; {plural(len(report.groups), 'group')}" if report.groups else ""
-    files = plural(len(report.files), "file")
-    return f"{report.verdict}: {files} ({counts}{breaking_files(report)}){groups}"
+    files = f"{plural(len(report.files), 'file')} ({counts}{breaking_files(report)})"
+    said = [files if report.files else "no SPIR-V files to compare"]
+    said += [plural(len(report.groups), "group")] * bool(report.groups)
+    return f"{report.verdict}: {'; '.join(said + not_compared(report))}"
+
+
+def not_compared(report: Report) -> list[str]:
+    said = [f"{plural(len(report.skipped), 'file')} skipped"] * bool(report.skipped)
+    others = f"{plural(report.other_files, 'other changed file')} not looked into"
+    return said + [others] * bool(report.other_files)
 
 
 def breaking_files(report: Report) -> str:

@@ -1,4 +1,4 @@
-"""A `Report` for a terminal: errors, the edits, each group with its example, then an overview."""
+"""A `Report` for a terminal: what was not compared, the edits, each group, then an overview."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -33,6 +33,7 @@ def render(
 ) -> str:
     paint = painter(view.color)
     lines = [f"{paint('error:', _ERROR)} {file.error}" for file in report.errors]
+    lines += (f"{paint('skipped:', ATTENTION)} {f.path}: {f.reason}" for f in report.skipped)
     lines += [""] * bool(lines)
     lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)
     for group in () if view.stat else report.groups:

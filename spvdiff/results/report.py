@@ -53,6 +53,14 @@ class FileChange:
         return max(self.verdict, Verdict.TEXT) if self.old_path else self.verdict
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class SkippedFile:
+    """A changed file that may hold SPIR-V, but could not be looked into."""
+
+    path: str
+    reason: str
+
+
 class Tally(NamedTuple):
     """Something that some of a group's files have."""
 
@@ -120,6 +128,8 @@ class Report:
     groups: tuple[Group, ...]  # breaking, other interface changes, lone files, the largest groups
     edits: tuple[Edit, ...] = ()  # the commonest first
     warnings: tuple[str, ...] = ()
+    skipped: tuple[SkippedFile, ...] = ()  # by path
+    other_files: int = 0  # changed files with no sign of SPIR-V
     _diffs: Mapping[FileChange, Diff] = field(default_factory=dict, repr=False, compare=False)
 
     @property

@@ -170,6 +170,7 @@ class Document(NamedTuple):
     # For a source file: the reading in which its preprocessor lines are text too. They count
     # against another source file, but not against a binary.
     as_source: Document | None = None
+    is_quoted: bool = False  # its modules stand in the strings or code blocks of other text
 
 
 def _split(instructions: list[Instruction]) -> list[Instruction | Function]:

@@ -14,13 +14,13 @@ from spvdiff.pipeline import compare, diff_documents
 from spvdiff.present.diff import present
 from spvdiff.present.summary import Summary, summarize
 from spvdiff.results.diff import Diff
-from spvdiff.results.report import FileChange, FileVerdict
+from spvdiff.results.report import FileChange, FileVerdict, SkippedFile
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
 from spvdiff.triage.edits import Edits, changed_lines, find_edits, group_id, plain_edit
-from spvdiff.triage.files import Loaded, checksum, read_sides
+from spvdiff.triage.files import Loaded, Skipped, checksum, read_sides
 from spvdiff.triage.page_diffs import MOST_INSTRUCTIONS
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.review import Review
@@ -44,31 +44,30 @@ class FileResult(NamedTuple):
         return self.size, self.file.real_path
 
 
-class Job:
-    """Examines a batch of files. A diff is presented only if the report may show it."""
+class Wanted(NamedTuple):
+    """The diffs that a report may show. Each file is compared once, so that is said beforehand."""
 
-    def __init__(
-        self,
-        options: Options,
-        review: Review,
-        examples: bool,
-        whole_groups: Collection[str],
-        briefs: bool = False,
-    ) -> None:
+    examples: bool = False  # the smallest of each group
+    groups: Collection[str] = ()  # every diff of these
+    briefs: bool = False  # for a page: a short diff of each file, or of those in `groups`
+
+
+class Job:
+    """Examines a batch of files. A diff is presented only if it is wanted."""
+
+    def __init__(self, options: Options, review: Review, wanted: Wanted) -> None:
+        self._options = options
         self._review = review
-        self._briefs = briefs
+        self._wanted = wanted
         self._brief_options = options._replace(
             context=DEFAULT_CONTEXT, graphs=False, expanded=False
         )
-        self._options = options
-        self._examples = examples
-        self._whole_groups = whole_groups  # those whose every diff is wanted
         self._best: Mapping[str | None, ExampleRank] = {}  # by group
 
-    def __call__(self, batch: list[Loaded]) -> list[FileResult | None]:
-        """None for a file that is none of our business."""
+    def __call__(self, batch: list[Loaded]) -> list[FileResult | SkippedFile | None]:
+        """None for a file with no sign of SPIR-V."""
         job = copy(self)  # what a worker learns is its own, even in a thread
-        return [job._guarded(file) if file.is_wanted() else None for file in batch]
+        return [job._guarded(file) for file in batch]
 
     def note(self, result: FileResult) -> None:
         """Spares later batches the diffs that cannot beat this one as an example."""
@@ -82,11 +81,14 @@ class Job:
             and isinstance(verdict, Verdict)
             and verdict > Verdict.EQUIVALENT
         )
-        return self._examples and has_changes and (best is None or result.rank < best)
+        return self._wanted.examples and has_changes and (best is None or result.rank < best)
 
-    def _guarded(self, file: Loaded) -> FileResult:
+    def _guarded(self, file: Loaded) -> FileResult | SkippedFile | None:
         try:
-            return self._examine(file)
+            documents = read_sides(file, self._options)
+            return documents and self._examine(file, *documents)
+        except Skipped as reason:
+            return SkippedFile(path=one_line(file.pair.path), reason=one_line(str(reason)))
         except InputError as error:
             cause = str(error)
         except MemoryError:
@@ -95,21 +97,20 @@ class Job:
             cause = f"{file.pair.path}: internal error, please report it with the inputs: {error!r}"
         return FileResult(replace(_row(file.pair, "error"), error=one_line(cause)), {})
 
-    def _examine(self, file: Loaded) -> FileResult:
-        options = self._options
-        old, new = read_sides(file, options)
+    def _examine(self, file: Loaded, old: Document, new: Document) -> FileResult:
+        options, wanted = self._options, self._wanted
         if not (file.old and file.new):
             result = self._grouped(_one_sided(file, new if file.new else old))
             if self._wants_brief(result.file):
                 return result._replace(brief=diff_documents(old, new, self._brief_options))
-            is_wanted = result.file.group in self._whole_groups
+            is_wanted = result.file.group in wanted.groups
             return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
         comparison = compare(old, new, options)
         summary = summarize(comparison)
         result = self._grouped(_changed(file, comparison, summary, options))
         if self._wants_brief(result.file):
             result = result._replace(brief=present(comparison, summary, self._brief_options))
-        if (result.file.group in self._whole_groups and not self._briefs) or self._is_best(result):
+        if (result.file.group in wanted.groups and not wanted.briefs) or self._is_best(result):
             self.note(result)
             diff = present(comparison, summary, options)
             if diff.statements:  # code first
@@ -118,10 +119,10 @@ class Job:
         return result
 
     def _wants_brief(self, file: FileChange) -> bool:
-        if not self._briefs or not file.group:
+        if not self._wanted.briefs or not file.group:
             return False
-        if self._whole_groups:
-            return file.group in self._whole_groups
+        if self._wanted.groups:
+            return file.group in self._wanted.groups
         return file.removed + file.added <= MOST_INSTRUCTIONS
 
     def _grouped(self, result: FileResult) -> FileResult:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
-from spvdiff.pipeline import diff_documents
+from spvdiff.pipeline import read
 from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input, check_size
-from spvdiff.read.sniff import looks_like_spirv
-from spvdiff.results.diff import Diff
+from spvdiff.read.mistakes import NO_MODULE
+from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
-from spvdiff.triage.trees import Pair, Trees
+from spvdiff.triage.trees import NotAFile, Pair, Trees
 
 _BINARY_SUFFIX = ".spv"
 _SUFFIXES = (_BINARY_SUFFIX, ".spvasm")
@@ -28,15 +28,23 @@ class Loaded(NamedTuple):
     new: Input | None
     suffixed: bool  # its name says that it is SPIR-V
     included: bool  # it was asked for, whatever it holds
-    error: InputError | None = None
+    errors: tuple[InputError, ...] = ()
 
     @property
     def sides(self) -> list[Input]:
         return [side for side in (self.old, self.new) if side]
 
     @property
-    def is_byte_equal(self) -> bool:
-        return bool(self.old and self.new and self.old.data == self.new.data and not self.error)
+    def is_unchanged(self) -> bool:
+        if not self.errors:
+            return bool(self.old and self.new and self.old.data == self.new.data)
+        causes = [error.cause for error in self.errors if isinstance(error, NotAFile)]
+        return len(causes) == 2 and causes[0] == causes[1] and not self.is_expected
+
+    @property
+    def is_expected(self) -> bool:
+        """To be readable, whatever it holds."""
+        return self.suffixed or self.included
 
     def is_spirv(self) -> bool:
         return self.suffixed or any(map(looks_like_spirv, {side.data for side in self.sides}))
@@ -45,13 +53,17 @@ class Loaded(NamedTuple):
         return self.included or self.is_spirv()
 
 
+class Skipped(Exception):
+    """A file could not be looked into, and nothing says that it should be readable."""
+
+
 def checksum(data: bytes) -> str:
     return blake2b(data, digest_size=_CHECKSUM_BYTES).hexdigest()
 
 
 def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:
     sides: list[Input | None] = []
-    error = None
+    errors = []
     suffixed = False
     for tree, path in ((trees.old, pair.old), (trees.new, pair.new)):
         sides.append(None)
@@ -63,23 +75,49 @@ def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:
             sides[-1] = Input(tree.prefix + path, data)
             check_size(tree.prefix + path, len(data), max_size)
         except InputError as failure:
-            error = error or failure.with_traceback(None)
-    return Loaded(pair, sides[0], sides[1], suffixed, bool(trees.selection.include), error)
+            errors.append(failure.with_traceback(None))
+    return Loaded(pair, sides[0], sides[1], suffixed, bool(trees.selection.include), tuple(errors))
 
 
 def has_spirv_suffix(path: str) -> bool:
     return path.lower().endswith(_SUFFIXES)
 
 
-def read_sides(file: Loaded, options: Options) -> tuple[Document, Document]:
-    if file.error:
-        raise file.error
-    return _read(file.old, file, options), _read(file.new, file, options)
+def read_sides(file: Loaded, options: Options) -> tuple[Document, Document] | None:
+    """None for a file with no sign of SPIR-V. Raises `InputError` or `Skipped` if it is unreadable.
+
+    It is an error if the file's name, `--include` or its other side says that it should read.
+    """
+    if not file.is_wanted():
+        reasons = [
+            *(out_of_reach(side.data) for side in file.sides),
+            *(e.cause for e in file.errors),
+        ]
+        for reason in filter(None, reversed(reasons)):
+            raise Skipped(reason)
+        return None
+    errors, documents = list(file.errors), []
+    unloaded = {error.name for error in errors}
+    for side in (file.old, file.new):
+        try:
+            documents += [] if side and side.name in unloaded else [_read(side, file, options)]
+        except InputError as error:
+            errors.append(error)
+    readable = [document for document in documents if document.parts]
+    if not errors and (readable or file.is_expected):
+        return documents[0], documents[1]
+    if errors and (file.is_expected or not all(document.is_quoted for document in readable)):
+        raise errors[0]
+    errors = errors or [_why_no_module(s, options) for s in file.sides if looks_like_spirv(s.data)]
+    raise Skipped(": ".join(filter(None, (errors[-1].place, errors[-1].cause))))
 
 
-def full_diff(file: Loaded, options: Options) -> Diff:
-    """As the options would have it shown."""
-    return diff_documents(*read_sides(file, options), options)
+def _why_no_module(side: Input, options: Options) -> InputError:
+    try:
+        read(side, options)
+    except InputError as error:
+        return error
+    return InputError(side.name, NO_MODULE)
 
 
 def _read(side: Input | None, file: Loaded, options: Options) -> Document:
@@ -87,8 +125,9 @@ def _read(side: Input | None, file: Loaded, options: Options) -> Document:
     if side is None:
         return Document("/dev/null", ())
     is_binary = side.name.lower().endswith(_BINARY_SUFFIX) or side.data.startswith(_MAGIC_STARTS)
+    grammar = load_grammar(options.grammar)
     document = read_document(
-        side.data, side.name, load_grammar(options.grammar), text_only_ok=not is_binary
+        side.data, side.name, grammar, text_only_ok=not is_binary, max_size=options.max_size
     )
     has_code = any(part.module.instructions for part in document.parts)
     if not has_code and (document.parts or not document.trailing_text) and file.is_spirv():

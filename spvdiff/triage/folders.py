@@ -1,6 +1,7 @@
 """Folders as trees."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -39,21 +40,29 @@ def _tree(root: str, other_root: str, selection: Selection, suffix: str, other_s
     except OSError as error:
         # To go on would be to call every file in there removed.
         raise InputError(error.filename or root, error.strerror or str(error)) from None
-    return Tree(root, prefix, paths, read, suffix)
+    return Tree(root, prefix, paths, read, root, suffix)
 
 
 def _walk(root: str, other_root: str, selection: Selection) -> Iterator[str]:
-    """Follows links, but never back into a folder that it is in, nor into the other tree."""
-    waiting = [("", {os.path.realpath(root), os.path.realpath(other_root)})]
+    """Follows links, but never back into a folder that it is in, nor into the other tree.
+
+    A link that lies behind another is followed only to a folder that has not been seen. Folders
+    that link to each other would otherwise be walked in every order.
+    """
+    seen: set[str] = set()
+    waiting = deque([("", {os.path.realpath(root), os.path.realpath(other_root)}, 0)])
     while waiting:
-        folder, barred = waiting.pop()
-        with os.scandir(os.path.join(root, folder) if folder else root) as entries:
-            for entry in entries:
-                path = folder + entry.name
-                if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):
-                    if not fnmatchcase(entry.name, _LEFT_BY_A_KILLED_WRITE):
-                        yield path
-                elif entry.name != ".git" and selection.wants(Pair(path, None)):
-                    real = os.path.realpath(entry)
-                    if real not in barred:
-                        waiting.append((path + "/", barred | {real}))
+        folder, barred, links = waiting.popleft()
+        with os.scandir(os.path.join(root, folder) if folder else root) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+        for entry in entries:
+            path, is_link = folder + entry.name, entry.is_symlink()
+            if not (os.path.isdir(entry) if is_link else entry.is_dir()):
+                if not fnmatchcase(entry.name, _LEFT_BY_A_KILLED_WRITE):
+                    yield path
+            elif entry.name != ".git" and selection.wants(Pair(path, None)):
+                real = os.path.realpath(entry)
+                if real not in barred and not (is_link and links and real in seen):
+                    seen.add(real)
+                    step = path + "/", barred | {real}, links + is_link
+                    (waiting.append if is_link else waiting.appendleft)(step)

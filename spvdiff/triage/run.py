@@ -1,13 +1,13 @@
 """The steps of a triage: examine every file, pair the renamed ones, and group."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import Diff
-from spvdiff.results.report import FileChange, Report
+from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.examine import FileResult, Job, unchanged
+from spvdiff.triage.examine import FileResult, Job, Wanted, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
 from spvdiff.triage.page_diffs import MOST_HELD
@@ -20,27 +20,24 @@ Progress = Callable[[int, int], None]  # files done, and files in all
 
 
 class Triage:
-    """Each file is compared once, so it must be told beforehand which diffs are wanted."""
-
     def __init__(
         self,
         trees: Trees,
         options: Options,
         workers: Workers,
-        *,
+        wanted: Wanted,
         review: Review = Review(),  # noqa: B008
-        examples: bool = False,
-        whole_groups: Collection[str] = (),
-        briefs: bool = False,
     ) -> None:
         load_grammar(options.grammar)  # a bad one is one error, not one a file
         self.trees = trees
-        self.diffs: dict[FileChange, Diff] = {}  # the briefs, or those of `whole_groups`
+        self.diffs: dict[FileChange, Diff] = {}  # the briefs, or those of the wanted groups
         self._options = options
         self._review = review
         self._workers = workers
-        self._whole_groups = whole_groups
-        self._job = Job(options, review, examples, whole_groups, briefs)
+        self._whole_groups = wanted.groups
+        self._job = Job(options, review, wanted)
+        self._skipped: list[SkippedFile] = []
+        self._other_files = 0
 
     def report(self, progress: Progress | None = None) -> Report:
         pairs = self.trees.pairs()
@@ -71,6 +68,8 @@ class Triage:
             edits=tuple(grouper.edits()),
             groups=tuple(grouper.groups()),
             warnings=tuple(sorted(warnings)),
+            skipped=tuple(sorted(self._skipped, key=lambda file: file.path)),
+            other_files=self._other_files,
         )
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
@@ -85,7 +84,7 @@ class Triage:
 
         def differing() -> Iterator[Loaded]:
             for file in map(self._load, pairs):
-                if file.pair.renamed or not file.is_byte_equal:
+                if file.pair.renamed or not file.is_unchanged:
                     yield file
                     continue
                 advance()
@@ -94,8 +93,12 @@ class Triage:
 
         for result in self._workers.map(self._job, differing()):
             advance()
-            if result:
+            if isinstance(result, SkippedFile):
+                self._skipped.append(result)
+            elif result:
                 yield result
+            else:
+                self._other_files += 1
         yield from map(unchanged, equal)
 
     def _with_renames(

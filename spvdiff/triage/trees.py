@@ -11,11 +11,16 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
 
 
+class NotAFile(InputError):
+    """A dangling link, a submodule or the like. The cause says all that there is to compare."""
+
+
 class Tree(NamedTuple):
     name: str
     prefix: str  # before a path, in messages and diff headers
     paths: Collection[str]  # relative, with `/` between folders
     read: Callable[[str, int], bytes]  # a file's first so many bytes; raises `InputError`
+    folder: str | None = None  # where its files are, if on disk
     suffix: str = ""  # a path without this is what pairs it with one of the other tree
 
     def by_stem(self) -> dict[str, str]:
@@ -53,7 +58,7 @@ class Trees(NamedTuple):
     new: Tree
     selection: Selection
     only_changes: bool = False  # leave files with equal bytes out of the report
-    top: str = ""  # of a repository, from the current folder
+    top: str = ""  # where a repository's paths start, from the current folder
 
     def pairs(self) -> list[Pair]:
         old, new = self.old.by_stem(), self.new.by_stem()
@@ -72,11 +77,17 @@ def read_start(path: str, name: str, size: int) -> bytes:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
-            raise InputError(name, "not a regular file")
+            raise NotAFile(name, "not a regular file")
         with open(path, "rb") as file:
             return file.read(size if status.st_size >= size else -1)
     except OSError as error:
+        if os.path.islink(path) and not os.path.exists(path):
+            raise NotAFile(name, dangling(os.readlink(path))) from None
         raise InputError(name, error.strerror or str(error)) from None
+
+
+def dangling(target: str) -> str:
+    return f"a symbolic link that leads to no file: {target}"
 
 
 def _matches(paths: Iterable[str], globs: Iterable[str]) -> bool:

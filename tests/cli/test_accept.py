@@ -119,7 +119,7 @@ def test_nothing_is_written_or_deleted_through_a_link(tmp_path):
     (old / "folder").symlink_to(outside)
     (old / "dangling").symlink_to(outside / "absent")
     done = run("accept", old, new, "--up-to", "interface", "--delete")
-    assert (done.returncode, done.stderr.count("symbolic link")) == (2, 5)
+    assert (done.returncode, done.stderr.count("behind a symbolic link")) == (2, 5)
     assert contents(outside) == {"a": BEFORE.encode(), "gone": LIT} and (old / "file").is_symlink()
     assert len(list(outside.iterdir())) == 2 and (old / "plain").read_text() == AFTER
 

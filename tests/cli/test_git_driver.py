@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support import needs, run
+from tests.support import ROOT, needs, run
 from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, Repository, renumbered, write
 
 pytestmark = needs("git")
@@ -81,3 +81,13 @@ def test_difftool_and_textconv(repo):
     write(repo.path, {"a.spv": LIT_EDITED})
     repo.git("config", "diff.spirv.textconv", f"{SPVDIFF} show --")
     assert " = Op" in repo.git("diff")
+
+
+def test_the_documented_textconv_goes_on_past_a_damaged_version(repo):
+    manual = (ROOT / "docs" / "git.md").read_text(encoding="utf-8")
+    (line,) = (x for x in manual.splitlines() if x.startswith("git config diff.spirv.textconv"))
+    repo.git("config", "diff.spirv.textconv", shlex.split(line)[-1].replace("spvdiff", SPVDIFF))
+    for data in (LIT, LIT[:300], LIT_EDITED):
+        repo.commit({"a.spv": data})
+    log = repo.git("log", "-p")
+    assert log.count("diff --git a/a.spv") == 3 and "+unreadable" in log

@@ -194,3 +194,15 @@ def test_the_gate(job):
     job.check_out()
     assert job.run(fail_on="breaking", artifact="").returncode == 1
     assert job.run(fail_on="breaking", allow="version, descriptor", artifact="").returncode == 0
+
+
+@needs_shell
+def test_python_finds_its_library_in_a_container_job(tmp_path):
+    python = tmp_path / "bin" / "python"
+    python.parent.mkdir()
+    python.write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH"\n')
+    python.chmod(0o755)
+    scripts = [step["run"] for step in ACTION["runs"]["steps"] if "run" in step]
+    variables = {"PYTHON": str(python), "LD_LIBRARY_PATH": "/other"}
+    printed = {shell(script, tmp_path, variables).stdout for script in scripts}
+    assert printed == {f"{tmp_path}/bin/../lib:/other\n"}

@@ -51,3 +51,10 @@ def test_help_does_not_load_the_http_client():
     done = run("comment", "--help", env={"PYTHONVERBOSE": "1"})
     assert "spvdiff.forge.target" in done.stderr and "import 'httpx'" not in done.stderr
     assert "Example:" in done.stdout
+
+
+@pytest.mark.parametrize(("source", "code", "said"), [("7", 0, "fork"), ("42", 2, "protected")])
+def test_a_gitlab_pipeline_without_a_token(server, source, code, said):
+    job = {**server.gitlab(), "GITLAB_TOKEN": "", "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": source}
+    done = run("comment", "-", stdin=b"text", env=job)
+    assert done.returncode == code and said in done.stderr and server.requests == []

@@ -71,7 +71,7 @@ def test_code_around_arrays_is_text():
             "line 4: expected a number, found '0x0002zz11",
         ),
         (HEADER.replace("0x00020011", "0x00000011", 1), "word 5 of the array: an instruction has"),
-        ("{0x03, 0x02, 0x23, 0x07, 0x100}", "word 1 of the array: 0x100 does not fit a byte"),
+        ("{0x03, 0x02, 0x23, 0x07, 0x100}", "line 1: 0x100 does not fit a byte"),
         (BLUR.hex()[:-1], "line 1: cut short in the middle of a byte"),
         (BLUR.hex() + "\noops", "line 2: expected hexadecimal digits, found 'oops'"),
         (rows(xxd_row).replace("00000020", "00000030"), "line 3: a row is missing or damaged"),

@@ -9,6 +9,7 @@ import pytest
 
 import spvdiff
 from spvdiff.read.sniff import looks_like_spirv
+from spvdiff.spirv.module import Document
 from tests.read.reading import BLUR, FORMS, binary, complaint, diff, form, read, shown
 from tests.support import ROOT, module
 
@@ -19,7 +20,7 @@ TYPE_VOID, TYPE_BOOL, CAPABILITY, STORE = 19, 20, 17, 62
 
 @pytest.mark.parametrize("data", [b"", b" \r\n", b"\xef\xbb\xbf", b"; a comment\n"])
 def test_empty_input_has_no_parts(data):
-    assert read(data) == ("input", (), (), (), None)
+    assert read(data) == Document("input", ())
     assert diff(data, BLUR).added == len(shown(BLUR))
 
 
@@ -79,8 +80,8 @@ def test_looks_like_spirv(data):
         "OpCapability declares what a module needs.\n",
         "case spv::OpCapability:\n  OpLoad(x);\n",
         "const uint32_t kMagic = 0x07230203;\n",
-        f'const char* text = R"(\n{module()})";\n',
-        f"An example:\n\n```\n{module()}```\n",
+        'const char* text = R"(\nOpenGL\nOpTiming is a word)";\n',
+        "An example:\n\n```\nspirv-dis a.spv | grep OpLoad\n```\n",
     ],
     ids=len,
 )

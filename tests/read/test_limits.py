@@ -13,6 +13,7 @@ from tests.read.reading import BLUR, FORMS, binary, diff, read
 from tests.support import module, run
 
 DEPTH = 10_000
+STORE = 62
 
 
 @pytest.mark.parametrize("source", [BLUR, FORMS / "blur.spv"], ids=["bytes", "path"])
@@ -99,3 +100,29 @@ def test_layouts_kept_between_modules_are_bounded(monkeypatch):
         read(binary((21, 1, 32, 0), *((43, 1, 2, n) for n in range(first, first + 200))))
     kept = form_cache._store(load_grammar()).layouts
     assert sum(len(layout.forms) for found in kept.values() for layout in found) < 200
+
+
+@pytest.mark.parametrize(
+    ("noun", "data"),
+    [
+        ("instructions", lambda: binary() + b"\0\0\1\0" * 1_200_001),
+        ("instructions", lambda: b"OpNop " * 1_200_001),
+        ("lines", lambda: b"OpNop\n" + b"\n" * 1_500_000),
+        ("words", lambda: binary() + binary((STORE, *[1] * 65_000))[20:] * 124),
+        ("modules", lambda: binary() * 20_001),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_more_than_fits_in_memory_is_refused(noun, data):
+    with pytest.raises(spvdiff.InputError, match=f"limit of [0-9,]+ {noun}; --max-size raises it"):
+        spvdiff.diff(data(), b"")
+
+
+def test_max_size_raises_the_other_limits():
+    text = b"OpNop\n" + b"\n" * 1_500_000
+    assert spvdiff.diff(text, b"", max_size=128 << 20).removed == 1
+
+
+def test_a_line_of_more_operands_than_an_instruction_can_hold():
+    with pytest.raises(spvdiff.InputError, match="line 2: more operands"):
+        read(b"OpNop\n%1 = OpTypeStruct" + b" %2" * 70_000)

@@ -32,7 +32,8 @@ def test_text_puts_errors_first_and_says_what_it_cut(report):
     assert "differ in + const uint c = #;\n    + const uint c = 10u;  (constant10)\n" in text
     assert "... 4 more values" in text and "... 4 more files" in text
     assert text.endswith(
-        "13 files (1 error, 1 interface, 9 code, 1 debug, 1 identical; 1 with breaking changes); 3 groups\n"
+        "13 files (1 error, 1 interface, 9 code, 1 debug, 1 identical; 1 with breaking changes)"
+        "; 3 groups\n"
     )
 
 
@@ -58,3 +59,9 @@ def test_junit_fails_what_fails_the_run(report, fail_on, failures):
         "1",
     ]
     assert r'"<\x1b]]>"' in "".join(root.itertext())
+
+
+def test_a_junit_case_keeps_its_class_and_an_error_has_its_cause_in_the_body(report):
+    root = ElementTree.fromstring(render_report(report, "junit", View()))
+    assert {case.get("classname") for case in root.iter("testcase")} == {"spvdiff"}
+    assert root.find(".//error").text == report.errors[0].error

@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="spvdiff" tests="9" failures="6" errors="0">
   <testsuite name="goldens/old -&gt; goldens/new" tests="9" failures="6" errors="0" skipped="0">
-    <testcase classname="spvdiff.identical" name="copy.spv" />
-    <testcase classname="spvdiff.89191257ab" name="dim.spv">
+    <testcase classname="spvdiff" name="copy.spv" />
+    <testcase classname="spvdiff" name="dim.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">dim.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
 to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
@@ -15,7 +15,7 @@ to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39
 +    color = vec4(base.x * 0.5);
  }</failure>
     </testcase>
-    <testcase classname="spvdiff.834a095032" name="edge.spv">
+    <testcase classname="spvdiff" name="edge.spv">
       <failure type="code" message="$1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5">edge.spv: code (-5 +5)
 group 834a095032: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
 to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fab3f3be41c14a2e
@@ -28,13 +28,13 @@ to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fa
 +    color = vec4((base.y - base.x) * 0.5);
  }</failure>
     </testcase>
-    <testcase classname="spvdiff.89191257ab" name="fade.spv">
+    <testcase classname="spvdiff" name="fade.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">fade.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
 to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
 for a diff, see dim.spv</failure>
     </testcase>
-    <testcase classname="spvdiff.a3c18dd52e" name="grey.spv">
+    <testcase classname="spvdiff" name="grey.spv">
       <failure type="debug" message="OpName: operand 2 is another string (&quot;sum&quot; -&gt; &quot;total&quot;)">grey.spv: debug (-1 +1)
 group a3c18dd52e: OpName: operand 2 is another string ("sum" -&gt; "total")
 to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0aab3172113bda7c
@@ -47,14 +47,14 @@ to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0a
      color = vec4(total);
  }</failure>
     </testcase>
-    <testcase classname="spvdiff.89191257ab" name="haze.spv">
+    <testcase classname="spvdiff" name="haze.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">haze.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
 to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
 for a diff, see dim.spv</failure>
     </testcase>
-    <testcase classname="spvdiff.equivalent" name="invert.spv" />
-    <testcase classname="spvdiff.1564fdb6be" name="sky.spv">
+    <testcase classname="spvdiff" name="invert.spv" />
+    <testcase classname="spvdiff" name="sky.spv">
       <failure type="interface" message="layout(binding = 1) -&gt; layout(binding = 2)">sky.spv: interface (-1 +1)
 group 1564fdb6be: layout(binding = 1) -&gt; layout(binding = 2)
 to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
@@ -70,6 +70,6 @@ to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61
 +layout(set = 0, binding = 2) uniform sampler2D clouds;
  layout(location = 0) in vec4 base;</failure>
     </testcase>
-    <testcase classname="spvdiff.equivalent" name="square.spv" />
+    <testcase classname="spvdiff" name="square.spv" />
   </testsuite>
 </testsuites>

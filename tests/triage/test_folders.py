@@ -68,10 +68,11 @@ def test_damage_is_an_error_row_and_the_run_goes_on(tmp_path, name, old, new):
     assert name in report.errors[0].error and "internal" not in report.errors[0].error
 
 
-def test_only_spirv_can_be_too_large(tmp_path):
-    report = triage(tmp_path, {"a": (LIT, LIT + LIT), "b": ("x" * 999, "y" * 999)}, max_size=500)
+def test_a_file_that_is_too_large(tmp_path):
+    pairs = {"a": (LIT, LIT + LIT), "b": ("x", "y" * 9999)}
+    report = triage(tmp_path, pairs, max_size=len(LIT))
     assert verdicts(report) == {"a": "error"}
-    assert "--max-size" in report.errors[0].error
+    assert "--max-size" in report.errors[0].error and "--max-size" in report.skipped[0].reason
 
 
 def test_a_golden_that_loses_its_module(tmp_path):

@@ -67,7 +67,7 @@ def test_files_are_not_loaded_far_ahead_of_slow_workers():
 
     file = Loaded(Pair("a", "a"), None, None, suffixed=True, included=False)
     files = iter([file] * 100_000)
-    next(Workers(executor=Slow()).map(examine.Job(Options(), Review(), False, ()), files))
+    next(Workers(executor=Slow()).map(examine.Job(Options(), Review(), examine.Wanted()), files))
     assert len(list(files)) > 50_000
 
 

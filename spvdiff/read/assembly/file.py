@@ -17,17 +17,24 @@ from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module, Part
 
 _HEADER = r"[ \t]*+; SPIR-V[ \t\r]*+\n[ \t]*+; Version"
-_INSTRUCTION = r"[ \t]*+(?:Op[A-Z]|%[^\s=]*+\s*+(?:=|\Z)|![0-9])"
+# Inside a module, a line that only starts like an instruction is damage. Outside, it is text.
+_INSTRUCTION_START = r"[ \t]*+(?:Op[A-Z]|%[^\s=]*+\s*+(?:=|\Z)|![0-9])"
+_INSTRUCTION = r"[ \t]*+(?:Op[A-Z]|%[^\s=]*+\s*+(?:=\s*+(?:Op[A-Z]|O?p?\Z)|\Z)|![0-9])"
+# An instruction after any comments, as opposed to a sentence about one.
+FIRST_INSTRUCTION = (
+    r"(?m)(?:\s++|;[^\n]*+)*+(?:%\w+\s+=\s+Op[A-Z]|!0x[0-9a-fA-F]|OpUnknown\([0-9]"
+    r'|Op[A-Z]\w*+(?:[ \t]++[A-Z0-9][\w|]*+)*+(?:[ \t]++[%"!]|[ \t\r]*+(?:;[^\n]*+)?$))'
+)
 _COMMENT_LINES = rf"(?:(?!{_HEADER})[ \t\r]*+(?:;[^\n]*+)?\n)*+"
 _REST_OF_LINE = rf'(?:[^"\n;]++|{STRING}(?![^\s;])|;[^\n]*+)*+'
-_BODY = re.compile(
-    rf"{_REST_OF_LINE}(?:\n(?={_INSTRUCTION}|(?!{_HEADER})[ \t\r]*+(?:[;\n]|\Z)){_REST_OF_LINE})*+"
-)
+_GOES_ON = rf"\n(?={_INSTRUCTION_START}|(?!{_HEADER})[ \t\r]*+(?:[;\n]|\Z))"
+_BODY = re.compile(rf"{_REST_OF_LINE}(?:{_GOES_ON}{_REST_OF_LINE})*+")
 _LEAD = re.compile(rf"(?:[ \t\r]*+(?:;[^\n]*+)?(?:\n|\Z))*+(?P<instruction>(?={_INSTRUCTION}))?")
 _HEADER_OR_RUN = (
     rf"(?m)^(?:(?P<header>{_HEADER})|(?P<opens>(?=[ \t]*+OpCapability\s))?"
-    rf"(?:{_INSTRUCTION}[^\n]*+\n{_COMMENT_LINES}{_INSTRUCTION}"
-    r"|(?![ \t]*+;)[^\n]*?\bOpFunctionEnd[ \t\r]*+(?:;|$)))"
+    rf"(?:{_INSTRUCTION}[^\n]*+\n{_COMMENT_LINES}"
+    rf"(?(opens)|(?![ \t]*+OpCapability\s)){_INSTRUCTION}"
+    r"|(?![ \t]*+(?:;|//))[^\n]*?\bOpFunctionEnd[ \t\r]*+(?:;|$)))"
 )
 _SCRIPT_HEADING = (
     r"SHADER\s+\w+\s+(\S+)\s+SPIRV-ASM\b.*|\[(\w[\w ]* shader) spirv\]"  # Amber, VkRunner

@@ -20,7 +20,9 @@ _STATEMENT = re.compile(
 )
 _TOKEN = re.compile(rf'{STRING}|[^\s",()]++|\S', re.ASCII)
 _OPCODE = re.compile(r"Op[A-Z]\w*", re.ASCII)
-_LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|[-+.0-9 \t\r]*+$)([^\n]+)'
+_LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)'
+_ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
+_MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
 
 
 class Blanked(NamedTuple):
@@ -49,7 +51,11 @@ def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> Statement:
     """The statement's tokens, with any mentions put back."""
     names = iter(mentions)
     tokens = _TOKEN.findall(blanked)
+    if len(tokens) > _MOST_TOKENS and "!" not in blanked:
+        raise DamageError("more operands than an instruction can hold")
     for at, token in enumerate(tokens):
+        if token in _ELLIPSES:
+            raise DamageError(f"{quoted(token)} is not an operand: some text was left out")
         if token == "%":
             tokens[at] += next(names, "")
         elif "%" in token and token[0] != '"':

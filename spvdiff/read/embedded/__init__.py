@@ -1,1 +1,1 @@
-"""Binaries that are written out inside another file, such as C arrays and hex dumps."""
+"""Binaries that lie inside another file: in a container, a program's source or a hex dump."""

@@ -3,7 +3,7 @@
 from spvdiff.render import unified
 from spvdiff.render.html.page import fill
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
-from spvdiff.render.report_summary import edit_title, files_to_name, own_edits
+from spvdiff.render.report_summary import edit_title, files_to_name, not_compared, own_edits
 from spvdiff.render.view import View
 from spvdiff.results.report import Report
 
@@ -26,5 +26,6 @@ def render(report: Report, view: View) -> str:
         has_statements=has_statements,
         edit_title=edit_title,
         files_to_name=files_to_name,
+        not_compared=not_compared,
         own_edits=own_edits,
     )

@@ -10,6 +10,7 @@ from spvdiff.render.report_summary import (
     edit_title,
     file_title,
     files_to_name,
+    not_compared,
     own_edits,
 )
 from spvdiff.render.unified import shown_hunks
@@ -33,15 +34,18 @@ _STEPS = (
     ("edits", 20),
     ("examples", 10),
     ("interface", 50),
+    ("skipped", 20),
     ("errors", 20),
     ("examples", 0),
     ("rows", 20),
     ("interface", 10),
+    ("skipped", 5),
     ("errors", 5),
     ("warnings", 0),
     ("rows", 0),
     ("edits", 0),
     ("interface", 0),
+    ("skipped", 0),
     ("errors", 0),
 )
 _HEAD = "| Group | Verdict | Files | Change |\n|---|---|--:|---|"
@@ -51,6 +55,7 @@ _MOST_LISTED = 50  # however much room there is
 
 def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
+    skipped = [f"{code(file.path)}: {code(file.reason)}" for file in report.skipped]
     interface = [
         Section(title, is_breaking, [*map(_tally, tallies)])
         for title, is_breaking, tallies in tallied_sections(report.files)
@@ -64,6 +69,7 @@ def render(report: Report, view: View) -> str:
         shown = examples[: most["examples"]]
         return [
             *blocks.bullets("Could not be compared:", errors, most["errors"], "error"),
+            *blocks.bullets("Skipped:", skipped, most["skipped"], "skipped file"),
             *blocks.interface(interface, most["interface"]),
             *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
@@ -72,7 +78,8 @@ def render(report: Report, view: View) -> str:
             *blocks.bullets("Warnings:", warnings, most["warnings"], "warning"),
         ]
 
-    return fit(_headline(report), draw, _STEPS, view.max_length, _has_news(report))
+    headline = "; ".join([_headline(report), *not_compared(report)])
+    return fit(headline, draw, _STEPS, view.max_length, _has_news(report))
 
 
 def _row(group: Group) -> str:
@@ -83,14 +90,15 @@ def _row(group: Group) -> str:
 
 def _has_news(report: Report) -> bool:
     """That a rewritten file is equivalent is news: the reviewer sees only that it differs."""
-    return report.verdict != Verdict.IDENTICAL
+    return report.verdict != Verdict.IDENTICAL or bool(report.skipped)
 
 
 def _headline(report: Report) -> str:
-    if not _has_news(report):
+    if report.verdict == Verdict.IDENTICAL:
         respelled = sum(len(set(file._checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
-        return "**SPIR-V: no changes**" + aside * bool(respelled)
+        where = " in the files that were compared" * bool(report.skipped)
+        return f"**SPIR-V: no changes{where}**" + aside * bool(respelled)
     counts = report.counts
     worst = next(iter(counts))
     if worst == "error":

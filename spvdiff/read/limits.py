@@ -1,0 +1,47 @@
+"""How much one input may hold, so that comparing two of them fits in 4 GB of memory.
+
+Counting is far cheaper than reading, so it comes first. `--max-size` raises all limits in step.
+"""
+
+import re
+from collections import Counter
+from itertools import islice
+
+from spvdiff.base.options import DEFAULT_MAX_SIZE
+from spvdiff.read.damage import DamageError
+
+_DEFAULTS = {"instructions": 1_200_000, "lines": 1_500_000, "words": 8_000_000, "modules": 20_000}
+_WORD = r"[^\s,()]++"
+_OPCODE = r"\bOp[A-Z]"
+
+
+class Allowance:
+    """What one input has used so far."""
+
+    def __init__(self, max_size: int = DEFAULT_MAX_SIZE) -> None:
+        size = max(max_size, DEFAULT_MAX_SIZE)
+        self.most = {noun: most * size // DEFAULT_MAX_SIZE for noun, most in _DEFAULTS.items()}
+        self._used: Counter[str] = Counter()
+
+    @property
+    def has_modules(self) -> bool:
+        return bool(self._used["modules"])
+
+    def spend(self, noun: str, count: int, place: str) -> None:
+        self._used[noun] += count
+        self.check(noun, self._used[noun], place)
+
+    def check(self, noun: str, count: int, place: str = "line 1") -> None:
+        if count > self.most[noun]:
+            cause = f"more than the limit of {self.most[noun]:,} {noun}; --max-size raises it"
+            raise DamageError(cause, place)
+
+    def check_text(self, text: str) -> None:
+        self.check("lines", text.count("\n"))
+        for noun, pattern, bound in (
+            ("instructions", _OPCODE, text.count("Op")),
+            ("words", _WORD, len(text) // 2),
+        ):
+            if bound > self.most[noun]:
+                found = islice(re.finditer(pattern, text), self.most[noun] + 1)
+                self.check(noun, sum(1 for _ in found))

@@ -1,0 +1,1 @@
+"""What `git diff` would compare, as two trees of the changed files."""
