@@ -11,6 +11,9 @@ inputs:
   allow:
     description: Kinds of interface change that never fail, such as version. Spaces or commas part them.
     default: ""
+  cost:
+    description: Whether the report counts instructions and words, old and new; true or false.
+    default: "false"
   comment:
     description: Whether to comment, true or false. The job summary gets the report either way.
     default: "true"
@@ -58,6 +61,7 @@ runs:
         SPVDIFF_PATHS: ${{ inputs.paths }}
         SPVDIFF_FAIL_ON: ${{ inputs.fail-on }}
         SPVDIFF_ALLOW: ${{ inputs.allow }}
+        SPVDIFF_COST: ${{ inputs.cost }}
         SPVDIFF_COMMENT: ${{ inputs.comment }}
         SPVDIFF_KEY: ${{ inputs.key }}
         SPVDIFF_ARTIFACT: ${{ inputs.artifact }}

@@ -22,7 +22,12 @@ def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
 
 def diff_documents(old: Document, new: Document, options: Options) -> Diff:
     comparison = compare(old, new, options)
-    return present(comparison, summarize(comparison), options)
+    diff = present(comparison, summarize(comparison), options)
+    if options.cost:
+        from spvdiff.present.cost import cost_of
+
+        diff._cost = cost_of(old, new)
+    return diff
 
 
 def read(source: Input, options: Options) -> Document:

@@ -22,9 +22,11 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [p for p in PAGES if blocks(p, language)], ids=lambda p: p.name
-    )
+    def case(page):
+        programs = re.findall(r"(?m)^\$ (spirv-\w+)", "".join(blocks(page, language)))
+        return pytest.param(page, id=page.name, marks=needs(*programs))
+
+    return pytest.mark.parametrize("page", [case(p) for p in PAGES if blocks(p, language)])
 
 
 @pytest.fixture

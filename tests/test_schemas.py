@@ -31,7 +31,7 @@ def validate(name, output):
 
 @pytest.mark.parametrize("new", ["lit.spv", "lit-edited.spv", "lit-edited.spvasm"])
 def test_two_files(new):
-    validate("diff", run_json("diff", SHADERS / "lit.spv", SHADERS / new))
+    validate("diff", run_json("diff", SHADERS / "lit.spv", SHADERS / new, "--cost"))
 
 
 def test_statements():
@@ -54,14 +54,24 @@ def test_two_files_with_text_source_lines_and_a_new_module(tmp_path):
 
 
 def test_two_trees(tmp_path):
-    validate("report", run_json("diff", GOLDENS / "old", GOLDENS / "new"))
+    validate("report", run_json("diff", GOLDENS / "old", GOLDENS / "new", "--cost"))
     pairs = {"a": (BEFORE, None), "b": (None, AFTER), "c": (LIT, None), "d": (LIT, LIT[:50])}
     old, new = folders(tmp_path, pairs)
     for trees in ((old, new), (new, old), (write(tmp_path / "empty", {}),) * 2):
         validate("report", run_json("diff", *trees))
 
 
-@pytest.mark.parametrize("name", ["diff", "report"])
+def test_steps(tmp_path):
+    log = f"; IR before pass a\n{BEFORE}; IR before pass b\n{AFTER}; IR after last pass\n{AFTER}"
+    write(tmp_path, {"log": log, "other": log.replace("OpIMul", "OpUDiv")})
+    chosen = run_json("steps", "log", "--cost", "--step=1", "--step=b", cwd=tmp_path)
+    validate("steps", chosen)
+    validate("diff", chosen["steps"][0]["diff"])
+    for other in ("log", "other"):
+        validate("steps", run_json("steps", "log", "--against", other, cwd=tmp_path))
+
+
+@pytest.mark.parametrize("name", ["diff", "report", "steps"])
 def test_every_key_is_documented(name):
     keys = set()
     load(name, lambda part: keys.update(part["properties"]))

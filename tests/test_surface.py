@@ -62,7 +62,7 @@ def json_keys():
             if isinstance(inner, dict):
                 yield from walk(inner, path, definitions)
 
-    for name in ("diff", "report"):
+    for name in ("diff", "report", "steps"):
         schema = json.loads((files("spvdiff") / "schemas" / f"{name}.schema.json").read_text())
         yield from walk(schema, name, schema.get("$defs", {}))
 

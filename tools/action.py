@@ -23,16 +23,14 @@ _CHECKOUT_ADVICE = "run actions/checkout first, with `fetch-depth: 0`"
 
 
 def main() -> int:
-    comment = _input("comment").lower()
-    if comment not in ("true", "false"):
-        raise InputError("comment", "must be true or false")
+    comments = _switch("comment")
     if _input("report"):
         return _comment(Path(_input("report")))
     report = Path(tempfile.mkdtemp(prefix="spvdiff-", dir=os.environ["RUNNER_TEMP"]), "report.md")
     code = _write_reports(report)
     if not report.exists():
         return TROUBLE
-    if comment == "true":
+    if comments:
         return max(code, _comment(report))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         add_to_summary(summary, report.read_text(encoding="utf-8"))
@@ -45,11 +43,11 @@ def _write_reports(report: Path) -> int:
     revisions = f"{_merge_base(base, head)}..{head}"
     paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
 
-    gate = [f"--fail-on={_input('fail_on')}"]
-    gate += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
+    shared = [f"--fail-on={_input('fail_on')}", *["--cost"] * _switch("cost")]
+    shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:
-        return _spvdiff("git", revisions, *gate, *flags, "--", *paths)
+        return _spvdiff("git", revisions, *shared, *flags, "--", *paths)
 
     link = _link() if _input("artifact") else ""
     length = DEFAULT_MAX_LENGTH - len(link)
@@ -124,6 +122,12 @@ def _spvdiff(*args: str) -> int:
 
 def _input(name: str) -> str:
     return os.environ[f"SPVDIFF_{name.upper()}"].strip()
+
+
+def _switch(name: str) -> bool:
+    if _input(name).lower() not in ("true", "false"):
+        raise InputError(name, "must be true or false")
+    return _input(name).lower() == "true"
 
 
 def _append(path: Path, text: str) -> None:

@@ -20,7 +20,7 @@ from benchmark.processes import Caps
 from rich.console import Console
 
 _TREE_COPIES = 10
-_TABLE_WIDTH = 170
+_TABLE_WIDTH = 180
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -59,7 +59,9 @@ def run(
         for old, new in _cases([*generated, *folders]):
             name = "/".join(old.resolve().parent.parts[-2:])
             click.echo(name, err=True)
-            if old.is_dir():
+            if old.name == "log.txt":
+                cases[name] = measuring.steps(old, new, repeats, caps)
+            elif old.is_dir():
                 cases[name] = measuring.trees(old, new, repeats, caps)
                 cases[f"{name} x{_TREE_COPIES}"] = measuring.trees(old, new, 1, None, _TREE_COPIES)
             else:
@@ -91,6 +93,8 @@ def _cases(folders: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
             if "old" in sides and "new" in sides:
                 subfolders.clear()
                 yield sides["old"], sides["new"]
+            elif "log.txt" in files and "dumps" in subfolders:
+                yield sides["log"], sides["dumps"]
 
 
 if __name__ == "__main__":

@@ -23,4 +23,5 @@ class Options(NamedTuple):
     ignore_location: bool = False
     grammar: str | None = None  # a folder of Khronos JSON
     max_size: int = DEFAULT_MAX_SIZE
+    cost: bool = False  # count the instructions of both sides
     graphs: bool = False  # give each changed function its control-flow graph

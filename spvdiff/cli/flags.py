@@ -119,6 +119,7 @@ SHOWING = [
         help="Show only the hunks of these functions. May be repeated.",
     ),
     _switch("--comment", help="With --raw-id: say what the ids of each changed line are."),
+    _switch("--cost", help="Also print static counts of instructions and words, old and new."),
     _switch("--with-id-map", help="Also print which old id is which new id."),
     _switch("--color", help="Use colour.  [default: at a terminal, unless NO_COLOR is set]"),
     _switch("--no-color", help="Use none, even with --color."),
@@ -192,7 +193,11 @@ def settings(values: dict[str, Any]) -> Settings:
         width=output.width,
         indent=not values.get("no_indent"),
         gate=Gate(values.get("fail_on", NEVER), frozenset(values.get("allow", ()))),
-        **{name: values[name] for name in ("stat", "with_id_map", "max_length") if name in values},
+        **{
+            name: values[name]
+            for name in ("stat", "with_id_map", "cost", "max_length")
+            if name in values
+        },
     )
     return Settings(options, view, output, format_name)
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _INTERRUPTED = 130
 # Each is the `command` of a module in this package, loaded only when it runs.
-_COMMANDS = ("diff", "show", "git", "accept", "comment", "git-driver")
+_COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
 _OWN_FLAGS = ("-h", "--help", "--version")
 _CLOSE_ENOUGH = 0.7  # for a word to be taken for a mistyped command
 

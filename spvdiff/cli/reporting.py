@@ -15,7 +15,7 @@ from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, Output, say
 from spvdiff.cli.progress import progress_bar
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import file_title
-from spvdiff.render.report_text import describe
+from spvdiff.render.report_text import cost_lines, describe
 from spvdiff.results.report import Report
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.examine import Wanted
@@ -160,3 +160,4 @@ def _every_diff(triage: Triage, report: Report, settings: Settings) -> Iterator[
         for file in group.files:
             text = render_diff(triage.diffs[file], settings.format_name, settings.view)
             yield f"\n== {file_title(file)}\n{text}"
+    yield from (line + "\n" for line in cost_lines(report, settings.view))

@@ -90,7 +90,9 @@ def compare_modules(
     """With `ignore_debug`, changed debug information has no rows."""
 
     def under(members: MemberMaps) -> ModuleDiff:
-        space = CommonSpace(old, new, proposed.new_to_old, members)
+        space = CommonSpace(
+            old, new, proposed.new_to_old, members, keeps_numbers=proposed.keeps_numbers
+        )
         return _compare(space, budget, _are_identical(old, new), ignore_debug)
 
     diff = under(proposed.members)

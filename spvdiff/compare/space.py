@@ -20,7 +20,10 @@ class CommonSpace:
         new: Module,
         new_to_old: Mapping[int, int],
         members: MemberMaps | None = None,
+        *,
+        keeps_numbers: bool = False,
     ) -> None:
+        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free."""
         # Truth rests on the map being one-to-one, and on an id that has no definition being paired
         # only by its name. So the matcher is not trusted with either.
         self.matched = {o: n for n, o in new_to_old.items() if n in new.ids and o in old.ids}
@@ -30,7 +33,10 @@ class CommonSpace:
                 del self.matched[id_]
         common = {n: o for o, n in self.matched.items()} | {0: 0}
         first_fresh = max(max(old.ids, default=0) + 1, old.header.bound or 0)
-        self.fresh = dict(enumerate(sorted(new.ids - common.keys()), first_fresh))
+        unmatched = sorted(new.ids - common.keys())
+        self.fresh = {id_: id_ for id_ in unmatched if keeps_numbers and id_ >= first_fresh}
+        first_fresh = max(self.fresh, default=first_fresh - 1) + 1
+        self.fresh |= enumerate([id_ for id_ in unmatched if id_ not in self.fresh], first_fresh)
         common |= {n: fresh for fresh, n in self.fresh.items()}
         renumber = common.__getitem__
         self.old = old

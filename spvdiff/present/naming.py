@@ -18,6 +18,17 @@ def common_names(diff: ModuleDiff) -> Names:
     One name would lie about one side if the thing was renamed, or if the name is derived from a
     definition that changed. So it tells both: `%sum_to_total`, `%_arr_float_uint_4_to_8`.
     """
+    return _names_and_blends(diff)[0]
+
+
+def lasting_names(diff: ModuleDiff) -> dict[int, str]:
+    """For the next diff in a series: what this one calls the new ids, but for blends."""
+    names, blends = _names_and_blends(diff)
+    kept = {id_: names[id_] for id_ in diff.new.ids if id_ in names and id_ not in blends}
+    return dict(diff.new.id_spellings) | kept
+
+
+def _names_and_blends(diff: ModuleDiff) -> tuple[Names, dict[int, str]]:
     blends = dict(_renames(diff))
     names = _name_all(diff, blends)
     derived = {}
@@ -32,7 +43,8 @@ def common_names(diff: ModuleDiff) -> Names:
             before, after = names.suggestion(old), names.suggestion(new)
             if before and after and before != after:
                 derived[old.result] = _blend(before[1], after[1])
-    return _name_all(diff, blends | derived) if derived else names
+    blends |= derived
+    return _name_all(diff, blends) if derived else names, blends
 
 
 def _renames(diff: ModuleDiff) -> Iterator[tuple[int, str]]:

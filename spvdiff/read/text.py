@@ -13,6 +13,7 @@ from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Part
 
 _LISTING_SIGNS = ("// Module Version ", "// Id's are bound by ", " " * 30 + "Capability ")
+_HEADING_REACH = 200  # characters from the start of a log to its first heading
 _COMMENT_OPENS = r"(?m)^(?:#if 0|[ \t]*+/\*)"
 
 
@@ -68,6 +69,11 @@ def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | 
             return read_arrays(text, grammar, allowance)
         if assembly and is_in_comment(text, assembly):
             return None
+    if assembly is not None and "; IR before pass " in text[: assembly + _HEADING_REACH]:
+        from spvdiff.read.assembly.log import entries, read_log
+
+        if found := entries(text):
+            return read_log(text, found, grammar)
     if assembly is not None:
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:

@@ -2,6 +2,7 @@
 
 import json
 
+from spvdiff.render import cost
 from spvdiff.render.view import View
 from spvdiff.results.diff import (
     Diff,
@@ -23,7 +24,11 @@ def render(diff: Diff, view: View) -> str:
 
 
 def as_json(diff: Diff) -> Json:
-    asked = {} if diff.statements is None else {"statements": [*map(_statements, diff.statements)]}
+    asked: Json = (
+        {} if diff.statements is None else {"statements": [*map(_statements, diff.statements)]}
+    )
+    if diff._cost:
+        asked["cost"] = cost.as_json(diff._cost)
     return {
         "schema": SCHEMA,
         "old": diff.old_name,

@@ -8,6 +8,7 @@ from spvdiff.results.diff import Diff
 
 if TYPE_CHECKING:
     from spvdiff.results.report import Report
+    from spvdiff.results.steps import Series
 
 TERMINAL_FORMATS = ("unified", "side-by-side")
 # Each module has `render(diff, view) -> str`.
@@ -27,6 +28,14 @@ REPORT_FORMATS = {
     "markdown": "markdown.report_comment",
     "junit": "report_junit",
 }
+# Each module has `render(series, view) -> str`.
+STEPS_FORMATS = {
+    "unified": "steps_text",
+    "side-by-side": "steps_side_by_side",
+    "json": "steps_json",
+    "html": "html.steps_page",
+    "markdown": "markdown.steps_comment",
+}
 
 
 def render_diff(diff: Diff, format_name: str, view: View) -> str:
@@ -36,4 +45,9 @@ def render_diff(diff: Diff, format_name: str, view: View) -> str:
 
 def render_report(report: "Report", format_name: str, view: View) -> str:
     text: str = import_module(f"spvdiff.render.{REPORT_FORMATS[format_name]}").render(report, view)
+    return text
+
+
+def render_steps(series: "Series", format_name: str, view: View) -> str:
+    text: str = import_module(f"spvdiff.render.{STEPS_FORMATS[format_name]}").render(series, view)
     return text

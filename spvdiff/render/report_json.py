@@ -2,13 +2,14 @@
 
 import json
 
+from spvdiff.render import cost
 from spvdiff.render.diff_json import SCHEMA, Json, interface_change
 from spvdiff.render.view import View
 from spvdiff.results.report import Edit, FileChange, Group, Report, Tally, tally_interface
 
 
 def render(report: Report, view: View) -> str:
-    whole = {
+    whole: Json = {
         "schema": SCHEMA,
         "old": report.old_name,
         "new": report.new_name,
@@ -21,6 +22,8 @@ def render(report: Report, view: View) -> str:
         "skipped": [{"path": file.path, "reason": file.reason} for file in report.skipped],
         "other_files": report.other_files,
     }
+    if view.cost:
+        whole["cost"] = cost.tree_json(cost.of_report(report))
     return json.dumps(whole) + "\n"
 
 
@@ -39,6 +42,7 @@ def _file(file: FileChange) -> Json:
         "edits": file.edits,
         "interface": [interface_change(change) for change in file.interface],
         "error": file.error,
+        **({"cost": cost.as_json(file._cost)} if file._cost else {}),
     }
 
 

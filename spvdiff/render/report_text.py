@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from spvdiff.base.text import plural
-from spvdiff.render import unified
+from spvdiff.render import cost, unified
 from spvdiff.render.interface import tallied_sections
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, Painter, painter
 from spvdiff.render.report_summary import (
@@ -44,7 +44,12 @@ def render(
         lines.append("")
     if view.stat or len(report.groups) > 1:
         lines += _overview(report.groups, paint)
+    lines += cost_lines(report, view)
     return "".join(line + "\n" for line in [*lines, paint(verdict_line(report), FILE)])
+
+
+def cost_lines(report: Report, view: View) -> list[str]:
+    return [*cost.lines(cost.tree_table(cost.of_report(report)))] if view.cost else []
 
 
 def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:

@@ -24,6 +24,10 @@ def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
         yield from (f"{paint('#', style)}   {message}" for message in messages)
     if diff.verdict > Verdict.EQUIVALENT:
         yield from (paint(f"# {note}", NOTE) for note in diff.notes)
+    if diff._cost:
+        from spvdiff.render import cost
+
+        yield from (f"{paint('#', NOTE)} {line}" for line in cost.lines(cost.table(diff._cost)))
     if view.with_id_map:
         yield from _id_maps(diff)
 

@@ -14,5 +14,6 @@ class View(NamedTuple):
     indent: bool = True
     stat: bool = False  # a row for each function in place of the hunks
     with_id_map: bool = False
+    cost: bool = False
     max_length: int = DEFAULT_MAX_LENGTH  # of markdown
     gate: Gate = Gate()  # JUnit tells passes from failures

@@ -6,9 +6,12 @@ UTF-8 are already spelled `\\xNN`. Only `Line.text` may hold line ends.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from spvdiff.results.verdict import Verdict
+
+if TYPE_CHECKING:
+    from spvdiff.results.cost import Cost
 
 Mark = Literal[" ", "-", "+"]
 LineKind = Literal["instruction", "header", "source", "text", "statement"]
@@ -185,3 +188,4 @@ class Diff:
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
     statements: tuple[StatementHunk, ...] | None = None  # if that view was asked for
+    _cost: "Cost | None" = field(default=None, repr=False)

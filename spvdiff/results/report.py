@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff, InterfaceChange, urgency
 from spvdiff.results.verdict import Verdict
 
@@ -44,6 +45,7 @@ class FileChange:
     real_path: str = field(repr=False)
     real_old_path: str | None = field(default=None, repr=False)
     _checksums: tuple[str, ...] = field(default=(), repr=False)  # of each side that was compared
+    _cost: Cost | None = field(default=None, repr=False, compare=False)
 
     @property
     def severity(self) -> Verdict:

@@ -1,6 +1,6 @@
 """The sections of a module's layout, and which global instructions may be reordered freely."""
 
-from spvdiff.spirv.instruction import VARIABLES, Form
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Form
 
 DECLARATIONS = "types and globals"
 FUNCTIONS = "functions"
@@ -37,7 +37,8 @@ def is_type(form: Form) -> bool:
 
 
 def is_constant(form: Form) -> bool:
-    return form.name.startswith(("OpConstant", "OpSpecConstant")) or form.name == "OpUndef"
+    is_named_so = form.name.startswith(("OpConstant", "OpSpecConstant")) or form.name == "OpUndef"
+    return is_named_so and form.category != UNKNOWN_CATEGORY  # which may not have a type
 
 
 def is_value(form: Form) -> bool:

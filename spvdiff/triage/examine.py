@@ -11,6 +11,7 @@ from spvdiff.base.options import DEFAULT_CONTEXT, Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import compare, diff_documents
+from spvdiff.present.cost import cost_of
 from spvdiff.present.diff import present
 from spvdiff.present.summary import Summary, summarize
 from spvdiff.results.diff import Diff
@@ -60,7 +61,7 @@ class Job:
         self._review = review
         self._wanted = wanted
         self._brief_options = options._replace(
-            context=DEFAULT_CONTEXT, graphs=False, expanded=False
+            context=DEFAULT_CONTEXT, graphs=False, expanded=False, cost=False
         )
         self._best: Mapping[str | None, ExampleRank] = {}  # by group
 
@@ -165,6 +166,7 @@ def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Option
         removed=summary.removed,
         added=summary.added,
         interface=summary.interface,
+        _cost=cost_of(diff.old, diff.new) if options.cost else None,
     )
     return FileResult(row, edits, changed_lines(diff), summary.warnings)
 

@@ -6,6 +6,7 @@ for name in lit lit-edited; do
     glslang -V --quiet "$name.frag" -o "$name.spv"
     spirv-dis "$name.spv" -o "$name.spvasm"
 done
+glslang -V --quiet snap.frag -o snap.spv
 # Three versions of one file, so each is compiled under the same name.
 scratch=$(mktemp -d)
 for source in lit.frag debug/commented.frag debug/cosine.frag; do

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.lift.support import body_of, lines_of, shader, statement_diff
-from tests.support import compiled, module, needs
+from tests.support import compiled, diff_text, module, needs
 
 
 @needs("glslang")
@@ -111,3 +111,9 @@ def test_a_path_that_is_named_for_want_of_room_is_defined():
         module(body + "%all = OpCompositeConstruct %v4 %x0 %x1 %x2 %x3", declarations=declarations)
     )
     assert text.count(name) == 4 and f"float x0 = {name};" in text
+
+
+def test_an_unknown_opcode_that_is_named_like_a_constant():
+    old = module("%x = OpIAdd %uint %c %u1", declarations="%c = OpConstantNew 4")
+    diff = diff_text(old, old.replace("%c %u1", "%c %u2"), view="statements")
+    assert any(line.mark == "+" for hunk in diff.statements for line in hunk.lines)

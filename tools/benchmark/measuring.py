@@ -18,6 +18,7 @@ _SPVDIFF = [sys.executable, "-m", "spvdiff"]
 _PEER = "spirv-diff"
 _PEER_LINE = re.compile(rb"^[-+] *(?:%\d+ = )?Op[A-Z]", re.MULTILINE)
 _PEER_LOOP = 'cd "$1" && find . -type f | while read -r f; do spirv-diff "$f" "$2/$f"; done; exit 0'
+_PEER_STEPS = 'while [ $# -gt 1 ]; do spirv-diff "$1" "$2" > /dev/null; shift; done'
 _OUR_CAPS = Caps(seconds=600, megabytes=64_000)
 # The least that a Python tool on these libraries can take.
 _START_UP = [sys.executable, "-c", "import click, rapidfuzz"]
@@ -26,11 +27,13 @@ _MORE_RUNS = 5
 
 
 def pair(old: Path, new: Path, repeats: int, caps: Caps | None) -> Case:
-    commands = [([*_SPVDIFF, str(old), str(new)], _OUR_CAPS), (_START_UP, _OUR_CAPS)]
+    diff = [*_SPVDIFF, str(old), str(new)]
+    commands = [(diff, _OUR_CAPS), ([*diff, "-s"], _OUR_CAPS), (_START_UP, _OUR_CAPS)]
     if caps and shutil.which(_PEER):
         commands.append(([_PEER, "--no-color", str(old), str(new)], caps))
-    ours, start_up, *peers = _in_turns(commands, repeats)
+    ours, statements, start_up, *peers = _in_turns(commands, repeats)
     case = _figures(ours) | {"start_up": _figures(start_up)["seconds"]}
+    case["statements"] = _figures(statements)
     if case["finished"]:
         split = run([sys.executable, phases.__file__, str(old), str(new)], _OUR_CAPS)
         case |= json.loads(split.output)
@@ -53,6 +56,17 @@ def trees(old: Path, new: Path, repeats: int, caps: Caps | None, copies: int = 1
     ours, *peers = _in_turns(commands, repeats)
     case = _figures(ours) | {"files": sum(path.is_file() for path in old.rglob("*"))}
     return case | {"peer": _figures(peers[0])} if peers else case
+
+
+def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:
+    """The peer's loop is long, so it runs once, and each of its diffs has the time cap."""
+    ours = [run([*_SPVDIFF, "steps", str(log)], _OUR_CAPS) for _ in range(repeats)]
+    case = _figures(ours)
+    if caps and shutil.which(_PEER):
+        files = [str(path) for path in sorted(dumps.iterdir())]
+        caps = caps._replace(seconds=caps.seconds * len(files))
+        case["peer"] = _figures([run(["sh", "-c", _PEER_STEPS, "sh", *files], caps)] * repeats)
+    return case
 
 
 def _in_turns(commands: Sequence[tuple[list[str], Caps]], repeats: int) -> list[list[Outcome]]:

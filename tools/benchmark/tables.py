@@ -27,9 +27,8 @@ class Change(NamedTuple):
 
 
 def run_table(cases: dict[str, Case]) -> Table:
-    table = _table(
-        "case", "lines", "s", "start-up", *PHASES, "MB", "peer lines", "peer s", "peer MB", "faster"
-    )
+    ours = "lines", "s", "start-up", *PHASES, "MB", "with -s"
+    table = _table("case", *ours, "peer lines", "peer s", "peer MB", "faster")
     for name, case in cases.items():
         cells = [
             _cell(case, "size", ",d"),
@@ -37,12 +36,11 @@ def run_table(cases: dict[str, Case]) -> Table:
             _cell(case, "start_up", ".3f"),
         ]
         cells += [*(_cell(case, phase, ".3f") for phase in PHASES), _cell(case, "megabytes", ".0f")]
+        cells.append(_ratio(case["statements"], case) if "statements" in case else "")
         if peer := case.get("peer"):
             cells += [_cell(peer, "size", ",d"), _cell(peer, "seconds", ".3f")]
             cells.append(_cell(peer, "megabytes", ".0f"))
-            if peer["finished"] and case["finished"]:
-                turns = zip(peer["times"], case["times"], strict=True)
-                cells.append(f"{median(theirs / ours for theirs, ours in turns):.2f}x")
+            cells.append(_ratio(peer, case))
         table.add_row(Text(name), *cells)
     return table
 
@@ -75,6 +73,13 @@ def _changes(name: str, before: Case, after: Case) -> Iterator[Change]:
                 )
             if abs(after[figure] - before[figure]) > max(share * before[figure], amount):
                 yield Change(name, figure, before[figure], after[figure])
+
+
+def _ratio(other: Case, ours: Case) -> str:
+    """Of their times, in the median turn."""
+    if not other["finished"] or not ours["finished"]:
+        return ""
+    return f"{median(a / b for a, b in zip(other['times'], ours['times'], strict=True)):.2f}x"
 
 
 def _table(first: str, *others: str) -> Table:

@@ -5,12 +5,17 @@ follows, and one operator changed near the middle.
 """
 
 import random
+import shutil
 import struct
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from spvdiff.read.document import read_document
 from spvdiff.spirv import strings
 from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.spelling import disassemble
 
 _OPERATORS = ("FAdd", "FSub", "FMul")
 _VARIABLES = 8
@@ -18,6 +23,9 @@ _CONSTANTS = 64
 _REPEATED_STATEMENTS = 4
 _INSTRUCTIONS_PER_STATEMENT = 5
 _INSTRUCTIONS_PER_FUNCTION = 20
+_INSTRUCTIONS_PER_LINE = 7  # with its line record and that one's constant
+_STEPS = 50
+_TYPICAL, _MILLION = 10_000, 1_000_000  # instructions
 _CHANGED_FUNCTIONS = 5_000
 _OUTPUT, _FUNCTION = 3, 7  # storage classes
 
@@ -204,20 +212,64 @@ def functions(size: int, edit: bool, edit_all: bool = False) -> bytes:
     return writer.close_main(value)
 
 
+def dumps(size: int) -> Iterator[bytes]:
+    """The input, and the result of each step. As in a real log, one step in four changes it."""
+    rng = random.Random(5)
+    statements = [_statement(rng) for _ in range(size // _INSTRUCTIONS_PER_STATEMENT)]
+    for step in range(_STEPS + 1):
+        if step % 4 == 3:
+            del statements[rng.randrange(len(statements))]
+            statements[rng.randrange(len(statements))] = _statement(rng)
+        yield _in_one_block(statements, False)
+
+
+def write_log(folder: Path, size: int) -> None:
+    """`log.txt` as spirv-opt would print it, and its modules as `dumps/NN.spv`."""
+    (folder / "dumps").mkdir(parents=True)
+    grammar = load_grammar()
+    with (folder / "log.txt").open("w") as log:
+        for step, data in enumerate(dumps(size)):
+            (folder / "dumps" / f"{step:02}.spv").write_bytes(data)
+            module = read_document(data, "", grammar).parts[0].module
+            print(
+                f"; IR before pass p{step}" if step < _STEPS else "; IR after last pass", file=log
+            )
+            lines = disassemble(module, grammar, raw_id=False, indent=False, header=False)
+            print(*lines, "", sep="\n", file=log)
+
+
+def with_debug_information(size: int, edit: bool) -> bytes:
+    """Compiled by `glslang -gVS`. The inserted line shifts the whole line table."""
+    rng = random.Random(6)
+    statements = [_statement(rng) for _ in range(size // _INSTRUCTIONS_PER_LINE)]
+    signs = {"FAdd": "+", "FSub": "-", "FMul": "*", "FDiv": "/"}
+    lines = ["#version 450", "layout(location = 0) out float result;", "void main() {"]
+    lines += [f"float v{n} = {n}.0;" for n in range(_VARIABLES)] + ["v0 = v1 * v2;"] * edit
+    for target, left, right, constant, inner, outer in _edited(statements, edit):
+        lines.append(f"v{target} = v{left} {signs[outer]} (v{right} {signs[inner]} {constant}.5);")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.frag").write_text("\n".join([*lines, "result = v0;", "}", ""]))
+        subprocess.run(["glslang", "-V", "-gVS", "--quiet", "a.frag"], cwd=folder, check=True)
+        return Path(folder, "frag.spv").read_bytes()
+
+
 KINDS: dict[str, Callable[[int, bool], bytes]] = {
     kind.__name__: kind for kind in (straight, unrolled, branches, functions)
 }
 
 
 def generate(folder: Path, sizes: list[int]) -> Iterator[Path]:
-    """A folder with `old.spv` and `new.spv` for each case. The largest size gets the cliffs too."""
+    """A folder with `old.spv` and `new.spv` for each case.
+
+    A million instructions are only straight code. The largest other size gets the cliffs too.
+    """
     cases = {
         f"{name}-{size // 1000}k": (kind(size, False), kind(size, True))
         for size in sizes
         for name, kind in KINDS.items()
+        if size < _MILLION or kind is straight
     }
-    if sizes:
-        size = max(sizes)
+    if size := max((size for size in sizes if size < _MILLION), default=0):
         changed = min(size, _CHANGED_FUNCTIONS * _INSTRUCTIONS_PER_FUNCTION)
         cases[f"unrelated-{size // 1000}k"] = straight(size, False), branches(size, False)
         cases[f"reshuffled-{size // 1000}k"] = straight(size, False), straight(size, False, seed=4)
@@ -225,6 +277,12 @@ def generate(folder: Path, sizes: list[int]) -> Iterator[Path]:
             functions(changed, False),
             functions(changed, True, edit_all=True),
         )
+    if _TYPICAL in sizes:
+        write_log(folder / "steps-10k", _TYPICAL)
+        yield folder / "steps-10k"
+        if shutil.which("glslang"):
+            old, new = (with_debug_information(_TYPICAL, edit) for edit in (False, True))
+            cases["debug-info-10k"] = old, new
     for name, modules in cases.items():
         (folder / name).mkdir(parents=True)
         for side, data in zip(("old", "new"), modules, strict=True):

@@ -70,6 +70,19 @@ def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
     return Contents(parts, _text(text[done:]))
 
 
+def read_excerpt(text: str, start: int, lines_before: int, grammar: Grammar) -> Contents:
+    """As `read_assembly_file`, for a piece of a file."""
+    try:
+        found = read_assembly_file(text, start, grammar)
+    except DamageError as error:
+        line = int((error.place or "line 1").split()[-1]) + lines_before
+        raise DamageError(error.cause, f"line {line}") from None
+    for part in found.parts:
+        for instruction in part.module.instructions:
+            instruction.line += lines_before
+    return found
+
+
 def _extent(text: str, start: int) -> tuple[int, int]:
     """Where the module's last line of assembly ends, and where the next module opens."""
     at = _lead(text, start).end()

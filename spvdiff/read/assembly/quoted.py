@@ -6,7 +6,7 @@ Tests and bug reports also quote templates and fragments. What does not read sta
 import re
 from collections.abc import Iterator
 
-from spvdiff.read.assembly.file import FIRST_INSTRUCTION, first_module, read_assembly_file
+from spvdiff.read.assembly.file import FIRST_INSTRUCTION, first_module, read_excerpt
 from spvdiff.read.damage import DamageError
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
@@ -36,14 +36,10 @@ def read_quoted(text: str, grammar: Grammar) -> Contents:
         lines_before += text.count("\n", counted, start)
         counted = start
         try:
-            found = read_assembly_file(text[start:end] + "\n", first, grammar)
+            found = read_excerpt(text[start:end] + "\n", first, lines_before, grammar)
         except DamageError as error:
-            line = int((error.place or "line 1").split()[-1]) + lines_before
-            unread.append(DamageError(error.cause, f"line {line}"))
+            unread.append(error)
             continue
-        for part in found.parts:
-            for instruction in part.module.instructions:
-                instruction.line += lines_before
         before = text_lines((around + text[done:start]).split("\n"))
         parts += [found.parts[0]._replace(text=before + found.parts[0].text), *found.parts[1:]]
         around, done = "".join(line + "\n" for line in found.trailing_text), end

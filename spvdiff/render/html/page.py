@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from spvdiff.base.text import plural
+from spvdiff.render import cost
 from spvdiff.render.interface import sections, tallied_sections
 from spvdiff.render.summary import in_module
 from spvdiff.results.verdict import MEANINGS
@@ -30,7 +31,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    style = _inline("page.css", "listing.css", "graph.css", "triage.css")
+    style = _inline("page.css", "listing.css", "graph.css", "triage.css", "steps.css")
     script = _inline("page.js", "triage.js")
     # The browser loads nothing, and runs nothing but this style and this script.
     policy = (
@@ -44,6 +45,8 @@ def _environment() -> Environment:
         meanings=MEANINGS,
         plural=plural,
         in_module=in_module,
+        cost_caveat=cost.CAVEAT,
+        cost_table=cost.table,
         interface_sections=sections,
         tallied_sections=tallied_sections,
     )

@@ -1,6 +1,6 @@
 """A `Report` as one HTML file: an index of the groups, and a section with each one's example."""
 
-from spvdiff.render import unified
+from spvdiff.render import cost, unified
 from spvdiff.render.html.page import fill
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.report_summary import edit_title, files_to_name, not_compared, own_edits
@@ -22,6 +22,7 @@ def render(report: Report, view: View) -> str:
         result=report,
         groups=groups,
         diffs=diffs,
+        cost=cost.tree_table(cost.of_report(report)) if view.cost else None,
         view=view,
         has_statements=has_statements,
         edit_title=edit_title,

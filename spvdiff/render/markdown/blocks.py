@@ -6,6 +6,7 @@ A part is a list of markdown blocks, to be joined by blank lines.
 from collections.abc import Callable, Sequence
 
 from spvdiff.base.text import plural
+from spvdiff.render.cost import CAVEAT, CostTable
 from spvdiff.render.interface import Section
 from spvdiff.render.markdown.literal import code, diff_line, fenced
 from spvdiff.render.unified import hunk_lines
@@ -44,6 +45,16 @@ def interface(sections: Sequence[Section[str]], most: int) -> list[str]:
 
 def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:
     return _folded(lambda some: "\n".join([head, *some]), rows, most, _OPEN_ROWS, noun)
+
+
+def cost(found: CostTable | None, most: int) -> list[str]:
+    """All of it or, without room, none."""
+    if not found or not most:
+        return left_out(bool(found), "cost table")
+    head = "| Count | Old | New | Change |\n|---|--:|--:|--:|"
+    remarks = [f"- {title}: {code(text)}" for title, text in found.remarks]
+    counts = "\n".join([head, *(row(*cells) for cells in found.rows)])
+    return [f"Cost, as {CAVEAT}:", counts, *["\n".join(remarks)] * bool(remarks)]
 
 
 def row(*cells: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from spvdiff.base.text import plural
-from spvdiff.render import summary
+from spvdiff.render import cost, summary
 from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
@@ -22,6 +22,7 @@ _STEPS = (
     ("functions", 20),
     ("lines", 40),
     ("functions", 0),
+    ("cost", 0),
     ("interface", 20),
     ("lines", 0),
     ("notes", 0),
@@ -41,7 +42,9 @@ def render(diff: Diff, view: View) -> str:
     lines = blocks.diff_lines(shown, view)
     instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
     notes = blocks.notes(diff)
-    ids = list(summary.preamble(replace(diff, interface=(), notes=()), view, painter(False)))
+    ids = list(
+        summary.preamble(replace(diff, interface=(), notes=(), _cost=None), view, painter(False))
+    )
 
     longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
@@ -57,6 +60,7 @@ def render(diff: Diff, view: View) -> str:
             *hunks,
             *blocks.instructions_below(instructions, most["instructions"]),
             *blocks.table(_HEAD, functions, most["functions"], "function"),
+            *blocks.cost(diff._cost and cost.table(diff._cost), most["cost"]),
             *blocks.bullets("Notes:", notes, most["notes"], "note"),
             *(blocks.details("The id map", id_map) if ids else []),
         ]

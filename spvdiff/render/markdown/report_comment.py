@@ -1,6 +1,7 @@
 """A `Report` as a comment: the verdict, interface changes, the edits, the groups, then examples."""
 
 from spvdiff.base.text import plural
+from spvdiff.render import cost
 from spvdiff.render.interface import Section, tallied_sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
@@ -37,6 +38,7 @@ _STEPS = (
     ("skipped", 20),
     ("errors", 20),
     ("examples", 0),
+    ("cost", 0),
     ("rows", 20),
     ("interface", 10),
     ("skipped", 5),
@@ -63,6 +65,7 @@ def render(report: Report, view: View) -> str:
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
     rows = [*map(_row, report.groups)]
     examples = [_Example(group, view) for group in report.groups]
+    counts = cost.tree_table(cost.of_report(report)) if view.cost else None
     warnings = [*map(code, report.warnings)]
 
     def draw(most: Limits) -> list[str]:
@@ -73,6 +76,7 @@ def render(report: Report, view: View) -> str:
             *blocks.interface(interface, most["interface"]),
             *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
+            *blocks.cost(counts, most["cost"]),
             *(block for example in shown for block in example.draw(most)),
             *blocks.left_out(len(examples) - len(shown), "example"),
             *blocks.bullets("Warnings:", warnings, most["warnings"], "warning"),

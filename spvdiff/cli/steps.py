@@ -1,0 +1,103 @@
+"""`spvdiff steps`."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from spvdiff.base.options import Options
+from spvdiff.cli import flags
+from spvdiff.cli.output import DIFFERENT, SAME, Output
+from spvdiff.render.formats import STEPS_FORMATS, render_steps
+
+if TYPE_CHECKING:
+    from spvdiff.steps.runs import Run
+
+_INPUT = click.Path(readable=False, allow_dash=True)
+
+
+def _pattern(
+    ctx: click.Context, param: click.Parameter, value: str | None
+) -> re.Pattern[str] | None:
+    try:
+        return None if value is None else re.compile(value)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command("steps", short_help="Show which pass of spirv-opt changed what.")
+@click.argument("inputs", nargs=-1, required=True, type=_INPUT, metavar="LOG | FILE... | FOLDER")
+@click.option(
+    "--step",
+    "chosen",
+    metavar="N|NAME",
+    multiple=True,
+    help="Show this step's diff. May be repeated.",
+)
+@click.option(
+    "--grep",
+    metavar="REGEX",
+    callback=_pattern,
+    help="Only steps with a changed line that matches.",
+)
+@click.option(
+    "--against", metavar="OTHER", type=_INPUT, help="Show where another run parts from it."
+)
+@flags.flags(flags.format_flags(STEPS_FORMATS), *flags.EVERY_COMPARISON)
+def command(
+    inputs: tuple[str, ...],
+    chosen: tuple[str, ...],
+    grep: re.Pattern[str] | None,
+    against: str | None,
+    **values: Any,
+) -> int:
+    """List the steps that changed a module: in a log of `spirv-opt --print-all`, or in files.
+
+    \b
+    Examples:
+      spirv-opt -O --print-all in.spv -o out.spv 2> log.txt
+      spvdiff steps log.txt --grep OpControlBarrier
+      spvdiff steps log.txt --step ssa-rewrite -s
+      spvdiff steps good.txt --against bad.txt
+    """
+    from spvdiff.results.steps import Series
+    from spvdiff.steps.follow import Choice, follow
+    from spvdiff.steps.parting import first_parting
+
+    if against and (chosen or grep):
+        raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
+    options, view, output, format_name = flags.settings(values)
+    run = _load(inputs, options, output)
+    if against:
+        other = _load([against], options, output)
+        parting = first_parting(run, other, options)
+        series = Series(run.first_name, "", (), len(run.names), 0, run.running, (), ())
+        if format_name == "json":
+            series = follow(run, Choice(), options)
+        notes = [f"{each.first_name}: {note}" for each in (run, other) for note in each.notes]
+        series = series._replace(
+            new_name=other.first_name, notes=tuple(notes), is_against=True, parting=parting
+        )
+        judged = [(series.verdict, parting.diff.interface if parting else ())]
+    else:
+        with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
+        series = follow(run, Choice(chosen, grep, with_diffs), options)
+        judged = [(step.verdict, step.interface) for step in series.steps]
+    for warning in series.warnings + (series.parting.diff.warnings if series.parting else ()):
+        output.warn(warning)
+    output.write(render_steps(series, format_name, view))
+    return DIFFERENT if any(view.gate.fails(*each) for each in judged) else SAME
+
+
+def _load(paths: Sequence[str], options: Options, output: Output) -> "Run":
+    from spvdiff.steps.runs import folder_inputs, from_inputs
+
+    if len(paths) == 1 and os.path.isdir(paths[0]):
+        inputs = folder_inputs(paths[0], options)
+        output.spare(source.name for source in inputs)
+    else:
+        output.spare(paths)
+        inputs = [flags.load_argument(path, options) for path in paths]
+    return from_inputs(inputs, options)

@@ -1,0 +1,55 @@
+"""The log of `spirv-opt --print-all`: the module before each pass, and after the last."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from spvdiff.read.assembly.file import first_module, read_excerpt
+from spvdiff.read.damage import DamageError
+from spvdiff.read.surrounding_text import Contents, text_lines
+from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.module import Part
+
+_HEADING = r"\n; IR (?:before pass (?P<name>[^\n]*+)|after last pass *+)(?:\n|\Z)"
+
+
+class Entry(NamedTuple):
+    next_pass: str | None  # None after the last
+    text: str  # the module, and then whatever that pass printed
+    lines_before: int
+
+
+def entries(text: str) -> list[Entry]:
+    """There are none in text that is no log."""
+    lined = "\n" + text
+    headings = list(re.finditer(_HEADING, lined))
+    found = []
+    counted = lines = 0
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        lines += lined.count("\n", counted, heading.end())
+        counted = heading.end()
+        body = lined[heading.end() : following.start() + 1 if following else None]
+        found.append(Entry(heading["name"] and heading["name"].strip(), body, lines - 1))
+    return found
+
+
+def read_entry(entry: Entry, grammar: Grammar) -> Contents:
+    start = first_module(entry.text)
+    if start is None:
+        raise DamageError("cut short: no module follows the heading", f"line {entry.lines_before}")
+    return read_excerpt(entry.text, start, entry.lines_before, grammar)
+
+
+def read_log(text: str, found: list[Entry], grammar: Grammar) -> Contents:
+    """Each module is named after the pass that made it."""
+    parts: list[Part] = []
+    around = text_lines(text.split("\n", found[0].lines_before)[: found[0].lines_before - 1])
+    runs: Counter[str] = Counter()
+    name = "input"
+    for entry in found:
+        (first, *rest), trailing, *_ = read_entry(entry, grammar)
+        runs[name] += 1
+        label = f"{name} #{runs[name]}" if runs[name] > 1 else name
+        parts += [Part(around + first.text, first.module, label), *rest]
+        around, name = trailing, f"after {entry.next_pass}" if entry.next_pass else "input"
+    return Contents(parts, around)

@@ -1,0 +1,45 @@
+"""The words about a `Series` that every format shares."""
+
+from spvdiff.base.text import plural, shorten
+from spvdiff.results.steps import Place, Series, Step
+
+_EDIT_WIDTH = 70
+
+
+def rows(series: Series) -> list[Step]:
+    return [] if series.is_against else [s for s in series.steps if s.changes_something]
+
+
+def headline(series: Series) -> str:
+    """It holds no text from an input."""
+    if series.is_against:
+        if not series.parting:
+            return "the runs do not part"
+        old, new, _ = series.parting
+        if not old.number and not new.number:
+            return "the runs start from different modules"
+        numbers = dict.fromkeys(place.number for place in (old, new) if not place.has_ended)
+        return f"the runs part at step {' and step '.join(map(str, numbers))}"
+    said = f"{series.changing:,} of {plural(series.length, 'step')} changed something"
+    shown = len(rows(series))
+    return said if shown == series.changing else f"{said}; {shown:,} of them shown"
+
+
+def sides(series: Series) -> list[str]:
+    """The pass on each side, where two runs part."""
+    if not series.parting:
+        return []
+    names = series.old_name, series.new_name
+    return [
+        f"{name}: {_where(place)}" for name, place in zip(names, series.parting[:2], strict=True)
+    ]
+
+
+def edits(step: Step) -> str:
+    rest = f"; {plural(step.other_edits, 'more edit')}" if step.other_edits else ""
+    return shorten(step.edit or "", _EDIT_WIDTH) + rest
+
+
+def _where(place: Place) -> str:
+    step = f"step {place.number}, {place.name}" if place.number else "its input"
+    return f"ended after {step}" if place.has_ended else step

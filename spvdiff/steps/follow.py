@@ -1,0 +1,111 @@
+"""From a run to its steps: what each one changed, and the diffs of those that were asked for."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from spvdiff.base.errors import InputError
+from spvdiff.base.options import STATEMENTS, Options
+from spvdiff.compare.documents import DocumentDiff
+from spvdiff.present.cost import count
+from spvdiff.present.diff import present
+from spvdiff.present.naming import common_names
+from spvdiff.present.summary import Summary, summarize
+from spvdiff.results.cost import Cost
+from spvdiff.results.steps import Series, Step
+from spvdiff.results.verdict import MEANINGS, Verdict
+from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.spelling import tokens
+from spvdiff.steps.chain import Chain
+from spvdiff.steps.runs import Run
+from spvdiff.triage.edits import find_edits
+from spvdiff.triage.tallies import Wording
+
+
+class Choice(NamedTuple):
+    steps: Collection[str] = ()  # numbers and names; if any, only these
+    pattern: re.Pattern[str] | None = None  # that a changed line must match
+    with_diffs: bool = False
+
+    def covers(self, number: int, name: str) -> bool:
+        return not self.steps or any(_is_called(word, number, name) for word in self.steps)
+
+
+def follow(run: Run, choice: Choice, options: Options) -> Series:
+    for word in choice.steps:
+        if not any(_is_called(word, *step) for step in enumerate(run.names, 1)):
+            raise InputError(word, f"no such step: there are {len(run.names)}, counted from 1")
+    chain = Chain(run.states[0].document, options)
+    first = counts = count(run.states[0].document) if options.cost else None
+    steps: list[Step] = []
+    changing = 0
+    for number, name in enumerate(run.names, 1):
+        state = run.states[number]
+        step = Step(number, name, cost=counts and Cost(counts, counts))
+        is_chosen = choice.covers(number, name)
+        if state is run.states[number - 1]:
+            steps += [step] * (is_chosen and not choice.pattern)
+            continue
+        diff = chain.advance(state.document)
+        summary = summarize(diff)
+        changing += summary.verdict > Verdict.EQUIVALENT
+        if counts:
+            cost = Cost(counts, counts := count(state.document))
+            step = step._replace(cost=cost)
+        if is_chosen and (not choice.pattern or _matches(choice.pattern, diff, summary, options)):
+            steps.append(_described(step, diff, summary, choice, options))
+    said = (warning for state in run.states for warning in state.document.warnings)
+    return Series(
+        old_name=run.first_name,
+        new_name=run.last_name,
+        steps=tuple(steps),
+        length=len(run.names),
+        changing=changing,
+        running=run.running,
+        notes=tuple(run.notes),
+        warnings=tuple(dict.fromkeys(said)),
+        cost=first and counts and Cost(first, counts),
+    )
+
+
+def _is_called(word: str, number: int, name: str) -> bool:
+    """A pass's name may have its argument, as `scalar-replacement=0` has."""
+    return word in (str(number), name, name.partition("=")[0])
+
+
+def _described(
+    step: Step, diff: DocumentDiff, summary: Summary, choice: Choice, options: Options
+) -> Step:
+    verdict, removed, added, interface, _ = summary
+    step = step._replace(verdict=verdict, removed=removed, added=added, interface=interface)
+    if not step.changes_something:
+        return step
+    edits = find_edits(diff, load_grammar(options.grammar), "")
+    step = step._replace(edit=MEANINGS[verdict], other_edits=max(len(edits) - 1, 0))
+    if edits:
+        main = min(edits, key=lambda e: (e.debug, -edits[e].total(), " -> " not in e.words, e))
+        wording = Wording(main)
+        wording.add(edits[main])
+        step = step._replace(edit=wording.text.removesuffix(";"))
+    if not choice.with_diffs:
+        return step
+    shown = present(diff, summary, options)
+    shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"
+    shown._cost = step.cost
+    return step._replace(diff=shown)
+
+
+def _matches(
+    pattern: re.Pattern[str], diff: DocumentDiff, summary: Summary, options: Options
+) -> bool:
+    return any(map(pattern.search, _changed_lines(diff, summary, options)))
+
+
+def _changed_lines(diff: DocumentDiff, summary: Summary, options: Options) -> Iterator[str]:
+    """Every changed instruction, folded or not, and then the lines of the view."""
+    for part in diff.parts:
+        names = common_names(part.modules)
+        yield from (" ".join(tokens(i, names)) for row in part.modules.changed for i in row.sides)
+    shown = present(diff, summary, options._replace(context=0, graphs=False, full=False))
+    for hunk in shown.statements or () if options.view == STATEMENTS else shown.hunks:
+        yield from (line.text for line in hunk.lines if line.mark != " ")

@@ -1,0 +1,46 @@
+"""Where two runs first differ."""
+
+from spvdiff.base.options import Options
+from spvdiff.pipeline import compare, diff_documents
+from spvdiff.present.summary import summarize
+from spvdiff.results.steps import Parting, Place
+from spvdiff.results.verdict import Verdict
+from spvdiff.steps.runs import Run, State
+
+
+def first_parting(old: Run, new: Run, options: Options) -> Parting | None:
+    """Steps are taken in pairs. A step that changes nothing does not put the runs out of step."""
+    known: dict[tuple[State, State], bool] = {}
+
+    def agree(i: int, j: int) -> bool:
+        states = old.states[i], new.states[j]
+        if states not in known:
+            verdict = summarize(compare(states[0].document, states[1].document, options)).verdict
+            known[states] = verdict <= Verdict.EQUIVALENT
+        return known[states]
+
+    last = len(old.names), len(new.names)
+    i = j = 0
+    ended = False, False
+    while agree(i, j):
+        if (i, j) == last:
+            return None
+        ended = i == last[0], j == last[1]
+        i, j = i + (not ended[0]), j + (not ended[1])
+        if not agree(i, j):
+            caught_up = (_after_idling(old, i), j), (i, _after_idling(new, j))
+            i, j = next((at for at in caught_up if agree(*at)), (i, j))
+    diff = diff_documents(old.states[i].document, new.states[j].document, options)
+    return Parting(_place(old, i, ended[0]), _place(new, j, ended[1]), diff)
+
+
+def _after_idling(run: Run, at: int) -> int:
+    """If this step changed nothing: the next one that does."""
+    if not at or run.states[at] is not run.states[at - 1]:
+        return at
+    later = (n for n in range(at, len(run.states)) if run.states[n] is not run.states[at])
+    return next(later, at)
+
+
+def _place(run: Run, at: int, has_ended: bool) -> Place:
+    return Place(at, run.names[at - 1] if at else None, has_ended)
