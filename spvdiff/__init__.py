@@ -14,8 +14,6 @@ from spvdiff.results.diff import (
     FunctionChange,
     Hunk,
     IdMap,
-    InterfaceChange,
-    InterfaceFacts,
     Line,
     SourceLine,
     StatementHunk,
@@ -26,6 +24,7 @@ from spvdiff.results.verdict import Verdict
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from spvdiff.results.interface import InterfaceChange, InterfaceFacts
     from spvdiff.results.report import (
         Edit,
         FileChange,
@@ -161,9 +160,9 @@ def _globs(given: Iterable[str]) -> tuple[str, ...]:
 if not TYPE_CHECKING:  # or a type checker would allow any name at all
 
     def __getattr__(name: str) -> object:
-        """The types of a report are loaded when first asked for."""
+        """The types that many diffs do without are loaded when first asked for."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from spvdiff.results import report
+        from spvdiff.results import interface, report
 
-        return getattr(report, name)
+        return getattr(interface if name.startswith("Interface") else report, name)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from spvdiff.cli.main import main
+from spvdiff.cli.group import main
 from tests.support import TESTDATA
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

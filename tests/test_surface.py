@@ -10,7 +10,7 @@ import click
 
 import spvdiff
 import spvdiff.testing
-from spvdiff.cli.main import main
+from spvdiff.cli.group import main
 from tests.support import ROOT
 
 RECORDED = set((ROOT / "tests" / "surface.txt").read_text().splitlines())

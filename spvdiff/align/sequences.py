@@ -8,10 +8,10 @@ patience diff does), else blindly into windows.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import compress, count, repeat
 from operator import ne
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from spvdiff.align.by_key import pair_unique
 from spvdiff.base.subsequences import longest_non_decreasing
@@ -22,8 +22,12 @@ _ANCHOR_LENGTH = 12
 _STRETCH_LENGTHS = (1, 4, 16)
 _ITEMS_PER_ANCHOR = 100  # sparser anchors than this are taken for chance
 _WINDOW = 2_500
+_STEP = 1_000
 _ONLY_IN_NEW = 0
 _FEW_DIFFERENCES = 2  # more may be one insertion and one removal, with the rest shifted
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key", bound=Hashable)
 
 
 class Run(NamedTuple):
@@ -59,6 +63,47 @@ def common_runs(
     runs = [Run(start + i, start + j, length) for i, j, length in middle]
     runs = [Run(0, 0, start), *runs, Run(len(old) - end, len(new) - end, end)]
     return [run for run in runs if run.length]
+
+
+def common_runs_by(
+    old: Sequence[_Item],
+    new: Sequence[_Item],
+    keys: tuple[Callable[[Sequence[_Item]], list[_Key]], Callable[[Sequence[_Item]], list[_Key]]],
+    budget: Budget | None,
+) -> list[Run]:
+    """For items whose keys seldom repeat, and are too large to keep for a whole long function.
+
+    Both sides are walked in step, and aligned only a window at a time, around each difference.
+    That is given up as soon as a window has no long run to go on from.
+    """
+    runs: list[Run] = []
+    i = j = 0
+    windows_left = min(len(old), len(new)) // (2 * _STEP)
+    while windows_left > 1 or runs:
+        before, after = keys[0](old[i : i + _STEP]), keys[1](new[j : j + _STEP])
+        found = common_runs(before, after)
+        is_last = i + _STEP >= len(old) and j + _STEP >= len(new)
+        while found and not is_last and found[-1].length < _STEP // 4:
+            found.pop()
+        windows_left -= before != after
+        if not is_last and (not found or windows_left < 0):
+            break
+        runs += (Run(i + a, j + b, length) for a, b, length in found)
+        if is_last:
+            return _merged(runs)
+        i, j = runs[-1].old_at + runs[-1].length, runs[-1].new_at + runs[-1].length
+    return common_runs(keys[0](old), keys[1](new), budget=budget)
+
+
+def _merged(runs: list[Run]) -> list[Run]:
+    merged: list[Run] = []
+    for run in runs:
+        i, j, length = merged[-1] if merged else (-1, -1, 0)
+        if (i + length, j + length) == run[:2]:
+            merged[-1] = Run(i, j, length + run.length)
+        else:
+            merged.append(run)
+    return merged
 
 
 def _search(old: Sequence[Hashable], new: Sequence[Hashable], budget: Budget | None) -> list[Run]:

@@ -9,6 +9,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line, plural
 from spvdiff.cli import flags, tree_flags
 from spvdiff.cli.output import SAME, TROUBLE, Output, say
+from spvdiff.cli.settings import from_flags
 from spvdiff.results.report import FileChange
 from spvdiff.results.verdict import Verdict
 
@@ -55,7 +56,7 @@ def command(
         raise click.UsageError("Say what to accept, with --group, --reviewed or --up-to.")
     if up_to and values["expect"]:
         raise click.UsageError("--expect covers groups, and not the files of --up-to.")
-    settings = flags.settings(values)
+    settings = from_flags(values)
     trees = folders(old_dir, new_dir, values)
     _, report = run_triage(trees, settings, values, Wanted())
     tell_errors(report)

@@ -6,11 +6,9 @@ from typing import Any
 import click
 
 from spvdiff.cli import flags, tree_flags
-from spvdiff.cli.flags import Settings, load_argument
-from spvdiff.cli.output import DIFFERENT, SAME
-from spvdiff.pipeline import diff_inputs
-from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
-from spvdiff.render.summary import verdict_line
+from spvdiff.cli.pair import compare_files
+from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS
 
 _FILE = click.Path(readable=False, allow_dash=True)
 _FOR_FOLDERS = (
@@ -47,13 +45,13 @@ def command(ctx: click.Context, /, old: str, new: str | None, **values: Any) -> 
       spvdiff goldens/ actual/
       spvdiff tests/ --suffixes .expected .actual
     """
-    settings = flags.settings(values)
+    settings = from_flags(values)
     if not values["suffixes"]:
         if new is None:
             raise click.UsageError("Missing argument 'NEW'.")
         if files := _two_files(old, new):
             _reject_folder_flags(ctx, settings)
-            return _compare_files(*files, settings)
+            return compare_files(*files, settings)
     from spvdiff.cli.commands import for_folders
     from spvdiff.cli.reporting import folders, print_report
 
@@ -80,16 +78,3 @@ def _reject_folder_flags(ctx: click.Context, settings: Settings) -> None:
         given.append(f"--format {settings.format_name}")
     if given:
         raise click.UsageError(f"{given[0]} is for comparing folders.")
-
-
-def _compare_files(old: str, new: str, settings: Settings) -> int:
-    settings.output.spare((old, new))
-    inputs = load_argument(old, settings.options), load_argument(new, settings.options)
-    diff = diff_inputs(*inputs, settings.options)
-    for warning in diff.warnings:
-        settings.output.warn(warning)
-    text = render_diff(diff, settings.format_name, settings.view)
-    settings.output.write(text)
-    if not text:
-        settings.output.tell_a_person("; ".join([verdict_line(diff), *diff.notes]))
-    return DIFFERENT if settings.view.gate.fails(diff.verdict, diff.interface) else SAME

@@ -1,26 +1,19 @@
 """The flags that commands share, so that each means the same everywhere."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from spvdiff.base.options import (
     DEFAULT_CONTEXT,
     DEFAULT_MAX_SIZE,
-    INSTRUCTIONS,
-    STATEMENTS,
     VIEW_VARIABLE,
     VIEWS,
-    WHOLE_LISTING,
-    Options,
 )
-from spvdiff.cli.output import Output
-from spvdiff.read.inputs import Input, load, load_stream
-from spvdiff.render.view import DEFAULT_MAX_LENGTH, View
-from spvdiff.results.gate import INTERFACE_KINDS, LEVELS, NEVER, Gate
+from spvdiff.render.view import DEFAULT_MAX_LENGTH
+from spvdiff.results.gate import INTERFACE_KINDS, LEVELS
 from spvdiff.results.verdict import Verdict
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -40,7 +33,7 @@ def _switch(*names: str, help: str) -> Callable[[Any], Any]:
 
 
 def flags(*groups: Iterable[Callable[[Any], Any]]) -> Callable[[_Command], _Command]:
-    """Give a command these groups of flags. It passes their values to `settings`."""
+    """Give a command these groups of flags. It passes their values to `settings.from_flags`."""
 
     def decorate(command: _Command) -> _Command:
         for flag in reversed([flag for group in groups for flag in group]):
@@ -161,49 +154,3 @@ JUDGING = [
     *QUIET,
 ]
 EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, READING, WRITING, JUDGING)
-
-
-class Settings(NamedTuple):
-    options: Options
-    view: View
-    output: Output
-    format_name: str
-
-
-def settings(values: dict[str, Any]) -> Settings:
-    """From the values of whichever shared flags a command has."""
-    format_name = (
-        "side-by-side" if values.get("side_by_side") else values.get("format_name", "unified")
-    )
-    default_view = STATEMENTS if format_name in ("html", "markdown") else INSTRUCTIONS
-    options = Options(
-        **{name: values[name] for name in Options._fields if name in values}
-    )._replace(
-        view=STATEMENTS if values.get("statements") else values.get("view") or default_view,
-        expanded=format_name in ("html", "json"),
-        header=not values.get("no_header"),
-    )
-    if format_name == "html":  # the page folds its own context, and draws the graphs
-        options = options._replace(context=WHOLE_LISTING, graphs=True)
-    path = values.get("output")
-    color = False if values.get("no_color") else values.get("color") or None
-    output = Output(None if path == "-" else path, values.get("quiet", False), color)
-    view = View(
-        color=output.uses_color,
-        width=output.width,
-        indent=not values.get("no_indent"),
-        gate=Gate(values.get("fail_on", NEVER), frozenset(values.get("allow", ()))),
-        **{
-            name: values[name]
-            for name in ("stat", "with_id_map", "cost", "max_length")
-            if name in values
-        },
-    )
-    return Settings(options, view, output, format_name)
-
-
-def load_argument(path: str, options: Options) -> Input:
-    """A file named on the command line; `-` is standard input."""
-    if path == "-":
-        return load_stream(sys.stdin.buffer, "standard input", options.max_size)
-    return load(path, path, options.max_size)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from spvdiff.cli import flags, tree_flags
+from spvdiff.cli.settings import from_flags
 from spvdiff.render.formats import REPORT_FORMATS
 
 _PATHS = "spvdiff.paths"
@@ -46,4 +47,4 @@ def command(ctx: click.Context, /, revisions: tuple[str, ...], **values: Any) ->
     how = {name: values[name] for name in ("staged", "relative")}
     with git_trees(revisions, paths, selection(values), **how) as trees:
         commands_for = for_git(trees, revisions, paths, values)
-        return print_report(trees, flags.settings(values), values, commands_for)
+        return print_report(trees, from_flags(values), values, commands_for)

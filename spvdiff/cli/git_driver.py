@@ -13,7 +13,7 @@ import click
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
 from spvdiff.cli import flags
-from spvdiff.cli.flags import Settings
+from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, painter
@@ -60,7 +60,7 @@ def command(arguments: tuple[str, ...], **values: Any) -> None:
     """
     if len(arguments) not in (1, *_COUNTS):
         raise click.UsageError(f"git passes 1, 7 or 9 arguments, not {len(arguments)}.")
-    settings = flags.settings(values)
+    settings = from_flags(values)
     paint = painter(settings.view.color)
     if len(arguments) == 1:
         settings.output.write(paint(one_line(f"* Unmerged path {arguments[0]}"), FILE) + "\n")

@@ -1,98 +1,17 @@
-"""The `spvdiff` command: choosing a subcommand, and turning trouble into exit code 2."""
+"""The `spvdiff` process: starting quickly, and turning trouble into exit code 2."""
 
 import gc
 import os
-import re
 import sys
-from importlib import import_module
-from io import StringIO
-from typing import TYPE_CHECKING, NoReturn
-
-import click
+from contextlib import suppress
+from typing import NoReturn
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.options import VIEW_VARIABLE
 from spvdiff.base.text import one_line
 from spvdiff.cli.output import TROUBLE, say
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
-
 _INTERRUPTED = 130
-# Each is the `command` of a module in this package, loaded only when it runs.
-_COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
-_OWN_FLAGS = ("-h", "--help", "--version")
-_CLOSE_ENOUGH = 0.7  # for a word to be taken for a mistyped command
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in _COMMANDS else None
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*_COMMANDS, *_OWN_FLAGS):
-            if not ctx.resilient_parsing:
-                _reject_mistyped_command(args[0], ctx)
-            args = ["diff", *args]
-        return super().parse_args(ctx, args)
-
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
-        """The first word may also be a file, or a flag of `diff`."""
-        from click.shell_completion import CompletionItem
-
-        found = super().shell_complete(ctx, incomplete)
-        if incomplete.startswith("-"):
-            diff = _load("diff")
-            return found + diff.shell_complete(
-                click.Context(diff, help_option_names=[]), incomplete
-            )
-        if not found:
-            return [CompletionItem(incomplete, type="file")]
-        # A shell offers its own file names or our words, never both.
-        names = (entry.name + "/" * entry.is_dir() for entry in os.scandir())
-        files = (n for n in names if n.startswith(incomplete) and re.fullmatch(r"\w[\w./+-]*", n))
-        return found + [CompletionItem(name) for name in sorted(files)]
-
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """The flags of `diff` are the ones that most people came for."""
-        self.format_commands(ctx, formatter)
-        _load("diff").format_options(ctx, formatter)
-
-
-def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"spvdiff.cli.{name.replace('-', '_')}").command
-    return command
-
-
-def _reject_mistyped_command(word: str, ctx: click.Context) -> None:
-    if word.replace("-", "").isalpha() and word[0] != "-" and not os.path.lexists(word):
-        from difflib import get_close_matches
-
-        for meant in get_close_matches(word, _COMMANDS, 1, _CLOSE_ENOUGH):
-            raise click.UsageError(
-                f"No such file or command '{word}'. Did you mean '{meant}'?", ctx
-            )
-
-
-@click.group(
-    cls=_Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    subcommand_metavar="OLD NEW | COMMAND [ARGS]...",
-)
-@click.version_option(package_name="spvdiff", message="spvdiff %(version)s")
-def main() -> None:
-    """A structural diff for SPIR-V: shows what changed, whatever was renumbered or reordered.
-
-    Exits 0 if the inputs are equivalent, 1 if they differ, and 2 on trouble.
-
-    \b
-    Examples:
-      spvdiff old.spv new.spv
-      spvdiff goldens/ actual/
-      spvdiff git main...HEAD
-    """
 
 
 def run() -> NoReturn:
@@ -102,13 +21,8 @@ def run() -> NoReturn:
         if getattr(sys, name) is None:  # closed
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
-        # On Windows click would expand globs itself, and so spoil those of --include.
-        code = main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False)
-    except click.ClickException as error:
-        error.show(text := StringIO())
-        say(text.getvalue().rstrip())
-        code = TROUBLE
-    except (click.Abort, KeyboardInterrupt):
+        code = _command(sys.argv[1:])
+    except KeyboardInterrupt:
         code = _INTERRUPTED
     except InputError as error:
         code = _fail(str(error))
@@ -118,8 +32,23 @@ def run() -> NoReturn:
         code = _fail("out of memory")
     except Exception as error:  # exit code 1 would say that the inputs differ
         code = _fail(f"internal error, please report it with the inputs: {error!r}")
-    gc.freeze()
-    sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # a result that could not be written has been told of
+            stream.flush()
+    os._exit(code)  # freeing a module's objects one by one would take a twentieth of the run
+
+
+def _command(arguments: list[str]) -> int:
+    """Two files alone need no parsing, and loading the parser is a fifth of a small diff."""
+    are_files = all("." in a and a[0] != "-" and os.path.isfile(a) for a in arguments)
+    if len(arguments) == 2 and are_files and VIEW_VARIABLE not in os.environ:
+        from spvdiff.cli.pair import compare_files
+        from spvdiff.cli.settings import from_flags
+
+        return compare_files(arguments[0], arguments[1], from_flags({}))
+    from spvdiff.cli.group import dispatch
+
+    return dispatch()
 
 
 def _fail(message: str) -> int:

@@ -6,9 +6,7 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple, TextIO
-
-import click
+from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import write_atomically
@@ -51,6 +49,8 @@ class Output(NamedTuple):
         elif self.quiet:
             return
         elif self.is_terminal:
+            import click
+
             encoding = sys.stdout.encoding
             shown = escape_bytes(text).encode(encoding, "backslashreplace").decode(encoding)
             click.echo(shown, nl=False, color=self.uses_color)
@@ -87,15 +87,8 @@ class Output(NamedTuple):
 
 def say(message: str) -> None:
     """A line on standard error. If that fails, the exit code must still tell the result."""
-    try:
+    with suppress(OSError):
         print(message, file=sys.stderr, flush=True)
-    except OSError:
-        _discard(sys.stderr)
-
-
-def _discard(stream: TextIO) -> None:
-    """From now on. Python would try again as it exits, and then exit with 120."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _descriptor(path: str) -> int | None:
@@ -125,7 +118,6 @@ def _write_pipe(data: bytes) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except OSError as error:
-        _discard(sys.stdout)
         has_seen_enough = errno.EINVAL if os.name == "nt" else errno.EPIPE
         if not isinstance(error, BrokenPipeError) and error.errno != has_seen_enough:
             raise

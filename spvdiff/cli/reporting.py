@@ -10,9 +10,9 @@ import click
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import STATEMENTS
 from spvdiff.cli.commands import CommandsFor
-from spvdiff.cli.flags import Settings
 from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, Output, say
 from spvdiff.cli.progress import progress_bar
+from spvdiff.cli.settings import Settings
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import file_title
 from spvdiff.render.report_text import cost_lines, describe

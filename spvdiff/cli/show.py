@@ -8,7 +8,7 @@ import click
 from spvdiff.base.options import STATEMENTS
 from spvdiff.base.text import one_line, statement_margin
 from spvdiff.cli import flags
-from spvdiff.cli.flags import Settings, load_argument
+from spvdiff.cli.settings import Settings, from_flags, load_argument
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document, Module
@@ -27,7 +27,7 @@ def command(file: str, **values: Any) -> None:
     Example:
       spvdiff show shader.spv
     """
-    settings = flags.settings(values)
+    settings = from_flags(values)
     settings.output.spare([file])
     document = read(load_argument(file, settings.options), settings.options)
     for warning in document.warnings:

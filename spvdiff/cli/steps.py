@@ -10,6 +10,7 @@ import click
 from spvdiff.base.options import Options
 from spvdiff.cli import flags
 from spvdiff.cli.output import DIFFERENT, SAME, Output
+from spvdiff.cli.settings import from_flags, load_argument
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def command(
 
     if against and (chosen or grep):
         raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
-    options, view, output, format_name = flags.settings(values)
+    options, view, output, format_name = from_flags(values)
     run = _load(inputs, options, output)
     if against:
         other = _load([against], options, output)
@@ -99,5 +100,5 @@ def _load(paths: Sequence[str], options: Options, output: Output) -> "Run":
         output.spare(source.name for source in inputs)
     else:
         output.spare(paths)
-        inputs = [flags.load_argument(path, options) for path in paths]
+        inputs = [load_argument(path, options) for path in paths]
     return from_inputs(inputs, options)

@@ -6,10 +6,11 @@ listed next to the one it came from, and the two are compared with the old one a
 """
 
 from collections import Counter
-from itertools import groupby, repeat
+from functools import cached_property
+from itertools import groupby
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order, layouts_with_helpers
-from spvdiff.compare.rows import Row, SequenceComparer, size
+from spvdiff.compare.rows import Row, SequenceComparer, paired_rows, size
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.cfg import structured_order
 from spvdiff.spirv.instruction import Instruction
@@ -25,7 +26,10 @@ class FunctionComparer:
         self._misplaced = misplaced
         self._sequences = sequences
         self._space = space
-        self._shared = {id_: id_ for id_ in space.matched}
+
+    @cached_property
+    def _shared(self) -> dict[int, int]:
+        return dict(zip(self._space.matched, self._space.matched, strict=True))
 
     def compare(self, pairs: list[tuple[Function, Function]]) -> dict[Function, list[Row]]:
         """Rows for each paired old function. A function listed inside another's rows has none."""
@@ -47,16 +51,15 @@ class FunctionComparer:
 
     def _alone(self, before: Function, after: Function) -> list[Row]:
         """Any order of the blocks is true, so take the one that gives the fewest lines."""
-        keys = self._space.keys
         if self._misplaced and not self._misplaced.isdisjoint(
             before.instructions + after.instructions
         ):
             return self._as_written(before, after)
-        if len(before.instructions) == len(after.instructions) and keys(
-            before.instructions
-        ) == keys(after.instructions):
-            return list(map(Row, before.instructions, after.instructions, repeat(True)))
-        old, new = arrange(before.blocks, after.blocks, self._shared, self._shared)
+        if self._space.unchanged_functions.get(before) is after:
+            return list(paired_rows(before.instructions, after.instructions, same=True))
+        old, new = before.blocks, after.blocks
+        if max(len(old), len(new)) > 2:
+            old, new = arrange(old, new, self._shared, self._shared)
         rows = self._rows(before.in_order(old), after.in_order(new))
         if is_worth_another_order(size(rows), (old, new), (before.blocks, after.blocks)):
             structured = (f.in_order(structured_order(f)) for f in (before, after))

@@ -8,7 +8,7 @@ from spvdiff.align.sides import NEW, OLD
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.layout_rules import Violation, function_violations, module_violations
-from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.module import Module
 
 
 class BrokenRule(NamedTuple):
@@ -18,10 +18,12 @@ class BrokenRule(NamedTuple):
 
 
 def broken_rules(space: CommonSpace) -> list[BrokenRule]:
-    found = [module_violations(space.old), module_violations(space.new)]
+    found: list[list[Violation]] = [[], []]
+    if not _stands_still(space):
+        found = [module_violations(space.old), module_violations(space.new)]
     old, new = ({f.id: f for f in module.functions} for module in (space.old, space.new))
     for id_, function in old.items():
-        if id_ in new and not _are_written_alike(function, new[id_]):
+        if id_ in new and space.unchanged_functions.get(function) is not new[id_]:
             found[OLD] += function_violations(function)
             found[NEW] += function_violations(new[id_])
     for side, own, other in ((OLD, old, new), (NEW, new, old)):
@@ -34,16 +36,14 @@ def broken_rules(space: CommonSpace) -> list[BrokenRule]:
     ]
 
 
-def _are_written_alike(old: Function, new: Function) -> bool:
-    """If so, each keeps the rules that the other does."""
-    before, after = old.instructions, new.instructions
-    return len(before) == len(after) and all(
-        a.result == b.result
-        and a.ids == b.ids
-        and a.form.parts == b.form.parts
-        and a.form.name == b.form.name
-        for a, b in zip(before, after, strict=True)
+def _stands_still(space: CommonSpace) -> bool:
+    """Whether no rule outside the bodies of functions can be broken on one side only."""
+    old, new = space.old, space.new
+    is_code_last = (
+        len(old.items) > len(old.globals) and old.items[: len(old.globals)] == old.globals
     )
+    has_bodies = all(function.blocks for function in old.functions + new.functions)
+    return is_code_last and has_bodies and space.has_same_declarations
 
 
 def _one_sided(

@@ -13,7 +13,7 @@ from spvdiff.compare.moves import (
     moved_past_debug_only,
     moves_between_functions,
 )
-from spvdiff.compare.rows import Row
+from spvdiff.compare.rows import Row, changed_rows
 from spvdiff.compare.sources import JoinedSource, joined_sources
 from spvdiff.compare.space import CommonSpace
 from spvdiff.compare.units import module_rows
@@ -39,7 +39,7 @@ class ModuleDiff:
         self.space = space
         self.old, self.new = space.old, space.new
         self.rows = rows
-        self.changed = [row for row in rows if not row.same]
+        self.changed = changed_rows(rows)
         self.moves = moves
         self.moved = {*moves, *moves.values()}
         self.debug = debug  # the changed rows that concern only debug information
@@ -114,12 +114,12 @@ def _compare(
     broken = [] if is_identical else broken_rules(space)
     misplaced = {instruction for rule in broken for instruction in rule.instructions}
     rows, crossed = module_rows(space, budget, misplaced)
-    changed = [row for row in rows if not row.same]
+    changed = changed_rows(rows)
     moves = find_moves(changed, space)
     # Changing places with nothing but debug instructions leaves the code as it was.
     shuffled = (crossed | moved_past_debug_only(moves, space)) & moves.keys()
     shuffled -= {old for old, new in moves.items() if old in misplaced or new in misplaced}
-    debug = debug_instructions(space.old) | debug_instructions(space.new) if changed else set()
+    debug = _debug_among(changed, space)
     debug |= shuffled | {moves[i] for i in shuffled}
     debug -= misplaced | {
         i for pair in moves.items() if not misplaced.isdisjoint(pair) for i in pair
@@ -132,6 +132,14 @@ def _compare(
             if row.same or row not in debug_rows or row.old in shuffled
         ]
     return ModuleDiff(space, rows, moves, debug_rows, broken, is_identical=is_identical)
+
+
+def _debug_among(changed: list[Row], space: CommonSpace) -> set[Instruction]:
+    """Only a declaration takes a look at the whole module."""
+    sides = [i for row in changed for i in row.sides]
+    if {*space.old.globals, *space.new.globals}.isdisjoint(sides):
+        return {i for i in sides if i.form.is_debug}
+    return debug_instructions(space.old) | debug_instructions(space.new)
 
 
 def both_state_differently(old: object, new: object) -> bool:

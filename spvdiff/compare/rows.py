@@ -1,12 +1,15 @@
 """Rows: the two listings side by side, and the strict comparison of a sequence into them."""
 
-from collections.abc import Callable, Hashable, Sequence
-from itertools import repeat
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import chain, filterfalse, repeat
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from spvdiff.align.sequences import Budget, Run, common_runs, gaps, index_pairs
+from spvdiff.align.sequences import Budget, Run, common_runs, common_runs_by, gaps, index_pairs
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
+
+_IS_DEBUG = attrgetter("form.is_debug")
 
 
 class Row(NamedTuple):
@@ -21,9 +24,18 @@ class Row(NamedTuple):
         return [side for side in (self.old, self.new) if side]
 
 
+def paired_rows(old: list[Instruction], new: list[Instruction], *, same: bool) -> Iterator[Row]:
+    """Place by place. This spares each row a call of the constructor, which is Python code."""
+    return map(tuple.__new__, repeat(Row), zip(old, new, repeat(same), strict=False))
+
+
+def changed_rows(rows: Sequence[Row]) -> list[Row]:
+    return list(filterfalse(itemgetter(2), rows))
+
+
 def size(rows: Sequence[Row]) -> int:
     """The number of `-` and `+` instructions."""
-    return sum(bool(old) + bool(new) for old, new, same in rows if not same)
+    return sum(bool(old) + bool(new) for old, new, _ in changed_rows(rows))
 
 
 class SequenceComparer:
@@ -35,11 +47,11 @@ class SequenceComparer:
 
     def compare(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
         """Code is aligned first, so that a line record never pulls it out of step."""
+        if not any(map(_IS_DEBUG, chain(old, new))):
+            return self._align(old, new)
         old_at, new_at = (
             [n for n, i in enumerate(side) if not i.form.is_debug] for side in (old, new)
         )
-        if len(old_at) == len(old) and len(new_at) == len(new):
-            return self._align(old, new)
         code = common_runs(
             self._keys(old[n] for n in old_at),
             self._keys(new[n] for n in new_at),
@@ -49,7 +61,7 @@ class SequenceComparer:
         return _fill(runs, old, new, self._align)
 
     def _align(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
-        runs = common_runs(self._keys(old), self._keys(new), budget=self._budget)
+        runs = common_runs_by(old, new, (self._keys, self._keys), self._budget)
         return _fill(runs, old, new, _pair_by_result)
 
 
@@ -106,5 +118,5 @@ def _fill(
             rows += compare(old[left.start : left.stop], new[right.start : right.stop])
         if run:
             i, j, length = run
-            rows += map(Row, old[i : i + length], new[j : j + length], repeat(same))
+            rows += paired_rows(old[i : i + length], new[j : j + length], same=same)
     return rows

@@ -1,14 +1,19 @@
 """One id space for two modules: old ids stay, a matched new id takes its partner's."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+from itertools import filterfalse
+from operator import attrgetter, eq
 from typing import TYPE_CHECKING
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.spirv.instruction import Instruction, identity
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Function, Module
 
 if TYPE_CHECKING:
     from spvdiff.compare.members import CommonMembers
+
+_SPELLING = attrgetter("result", "ids", "form.key", "form.parts")
 
 
 class CommonSpace:
@@ -26,28 +31,24 @@ class CommonSpace:
         """With `keeps_numbers`, an unmatched new id keeps its number if that is still free."""
         # Truth rests on the map being one-to-one, and on an id that has no definition being paired
         # only by its name. So the matcher is not trusted with either.
-        self.matched = {o: n for n, o in new_to_old.items() if n in new.ids and o in old.ids}
+        old_ids, new_ids = old.ids, new.ids
+        self.matched = {o: n for n, o in new_to_old.items() if n in new_ids and o in old_ids}
         self.matched.pop(0, None)
         for id_, name in old.undefined.items():
             if new.undefined.get(self.matched.get(id_, 0), name) != name:
                 del self.matched[id_]
-        common = {n: o for o, n in self.matched.items()} | {0: 0}
+        common = dict(zip(self.matched.values(), self.matched, strict=True))
+        common[0] = 0
         first_fresh = max(max(old.ids, default=0) + 1, old.header.bound or 0)
-        unmatched = sorted(new.ids - common.keys())
+        unmatched = sorted(filterfalse(common.__contains__, new_ids))
         self.fresh = {id_: id_ for id_ in unmatched if keeps_numbers and id_ >= first_fresh}
         first_fresh = max(self.fresh, default=first_fresh - 1) + 1
         self.fresh |= enumerate([id_ for id_ in unmatched if id_ not in self.fresh], first_fresh)
         common |= {n: fresh for fresh, n in self.fresh.items()}
-        renumber = common.__getitem__
         self.old = old
-        self.new = Module(
-            new.header,
-            [
-                Instruction(i.form, renumber(i.result), tuple(map(renumber, i.ids)), i.line)
-                for i in new.instructions
-            ],
-            {common[id_]: name for id_, name in new.id_spellings.items() if id_ in common},
-        )
+        # The two sides never share an instruction, so a module is not its own partner.
+        stands_still = new is not old and all(map(eq, common, common.values()))
+        self.new = new if stands_still else _renumbered(new, common)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
         self.doubtful = {
@@ -70,6 +71,32 @@ class CommonSpace:
     def member_maps(self) -> MemberMaps:
         return self.members.maps if self.members else {}
 
+    @cached_property
+    def unchanged_functions(self) -> dict[Function, Function]:
+        """The old functions that are written just as their partners are."""
+        new = {function.id: function for function in self.new.functions}
+        pairs = ((f, new[f.id]) for f in self.old.functions if f.id in new)
+        return {a: b for a, b in pairs if self.are_written_alike(a.instructions, b.instructions)}
+
+    def are_written_alike(self, old: list[Instruction], new: list[Instruction]) -> bool:
+        """If so, they are the same, and each keeps the layout rules that the other does."""
+        return (
+            len(old) == len(new)
+            and all(map(eq, map(_SPELLING, old), map(_SPELLING, new)))
+            and (not self.distinct or self.distinct.isdisjoint(old + new))
+        )
+
+    @cached_property
+    def has_same_declarations(self) -> bool:
+        """Whether all that lies outside functions is written alike, and they stand in one order."""
+        old, new = self.old, self.new
+        heads = ([function.definition for function in side.functions] for side in (old, new))
+        return (
+            self.are_written_alike(old.globals, new.globals)
+            and self.are_written_alike(*heads)
+            and list(map(type, old.items)) == list(map(type, new.items))
+        )
+
     def member_number(self, module: Module, struct: int, index: int) -> int:
         """One number for a member on both sides: its old index, if it has one."""
         return self.members.number(module, struct, index) if self.members else index
@@ -83,6 +110,16 @@ class CommonSpace:
             else (i.form.key, i.result, i.ids)
             for i in instructions
         ]
+
+
+def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
+    renumber = ids.__getitem__
+    instructions = [
+        Instruction(i.form, renumber(i.result), tuple(map(renumber, i.ids)), i.line)
+        for i in module.instructions
+    ]
+    spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
+    return Module(module.header, instructions, spellings)
 
 
 def _common_members(old: Module, new: Module, members: MemberMaps) -> "CommonMembers":

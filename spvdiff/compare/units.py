@@ -11,7 +11,7 @@ from functools import partial
 from spvdiff.align.by_key import pair_in_order
 from spvdiff.align.sequences import Budget, common_runs
 from spvdiff.compare.functions import FunctionComparer
-from spvdiff.compare.rows import Row, SequenceComparer
+from spvdiff.compare.rows import Row, SequenceComparer, paired_rows
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.annotations import decode, is_about_member, target_of
 from spvdiff.spirv.instruction import Instruction
@@ -42,11 +42,13 @@ def module_rows(
 
     A misplaced instruction is removed where it was and added where it is.
     """
+    sequences = SequenceComparer(space, budget)
+    if not misplaced and space.has_same_declarations:
+        return _in_place(space, FunctionComparer(space, sequences, misplaced)), set()
     old, new = _units(space.old, misplaced), _units(space.new, misplaced)
     _pair_units(
         [u for u in old if not u.is_misplaced], [u for u in new if not u.is_misplaced], space
     )
-    sequences = SequenceComparer(space, budget)
     bodies = FunctionComparer(space, sequences, misplaced).compare(
         [
             (u.function, u.partner.function)
@@ -67,6 +69,18 @@ def module_rows(
         else:
             rows.append(Row(before.main, after.main, before.is_same and before not in crossed))
     return rows, {u.main for u in crossed if u.is_same}
+
+
+def _in_place(space: CommonSpace, functions: FunctionComparer) -> list[Row]:
+    bodies = functions.compare(list(zip(space.old.functions, space.new.functions, strict=True)))
+    declarations = paired_rows(space.old.globals, space.new.globals, same=True)
+    rows: list[Row] = []
+    for item in space.old.items:
+        if isinstance(item, Function):
+            rows += bodies[item]
+        else:
+            rows.append(next(declarations))
+    return rows
 
 
 def _units(module: Module, misplaced: set[Instruction]) -> list[_Unit]:

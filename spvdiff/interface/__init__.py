@@ -5,26 +5,26 @@ compared (`reporter`, and `layout` for their types). None of that is loaded unle
 bear on the interface.
 """
 
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
-from spvdiff.results.diff import InterfaceChange, urgency
+from spvdiff.compare.rows import Row
 from spvdiff.results.verdict import Verdict
+from spvdiff.spirv.sections import is_constant, is_type
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
 
 _TELLING = ("Dref", "OpSampledImage", "OpUntyped", "OpBufferPointer")
 
 
-def find_changes(diff: DocumentDiff) -> tuple[InterfaceChange, ...]:
-    found: list[InterfaceChange] = []
-    for part in diff.parts:
-        if _may_differ(part.modules):
-            from spvdiff.interface.changes import interface_changes
+def find_changes(diff: DocumentDiff) -> "tuple[InterfaceChange, ...]":
+    if not (parts := [part for part in diff.parts if _may_differ(part.modules)]):
+        return ()
+    from spvdiff.interface.changes import changes_in
 
-            changes = interface_changes(part.modules.space)
-            found += (replace(c, message=one_line(c.message), module=part.label) for c in changes)
-    return tuple(sorted(found, key=urgency))
+    return changes_in(parts)
 
 
 def _may_differ(diff: ModuleDiff) -> bool:
@@ -33,7 +33,8 @@ def _may_differ(diff: ModuleDiff) -> bool:
         return True
     if diff.verdict < Verdict.CODE:
         return False
-    changed = [i for row in diff.changed for i in row.sides if not i.form.is_line]
+    rows = (row for row in diff.changed if not _matters_only_if_used(row, diff))
+    changed = [i for row in rows for i in row.sides if not i.form.is_line]
     if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):
         return True
     for module in (diff.old, diff.new):
@@ -46,3 +47,11 @@ def _may_differ(diff: ModuleDiff) -> bool:
         if any(i in outside or not named.isdisjoint(i.ids) for i in changed):
             return True
     return False
+
+
+def _matters_only_if_used(row: Row, diff: ModuleDiff) -> bool:
+    """Whatever uses a type or constant that only one side has is a changed row too."""
+    only = row.sides[0]
+    other = diff.new if row.old else diff.old
+    is_declaration = is_type(only.form) or is_constant(only.form)
+    return is_declaration and only.form.has_result and only.result not in other.ids

@@ -1,8 +1,11 @@
 """The order in which the parts of two modules' interfaces are compared and reported."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 
 from spvdiff.align.correspondence import MemberMaps
+from spvdiff.base.text import one_line
+from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.entry_points import EntryPoints, titles
 from spvdiff.interface.impact import Effect, change
@@ -15,8 +18,17 @@ from spvdiff.interface.resources import (
     resources,
     specialization_constants,
 )
-from spvdiff.results.diff import InterfaceChange, InterfaceFacts
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts, urgency
 from spvdiff.spirv.module import Module
+
+
+def changes_in(parts: Iterable[PartDiff]) -> tuple[InterfaceChange, ...]:
+    found = (
+        replace(each, message=one_line(each.message), module=part.label)
+        for part in parts
+        for each in interface_changes(part.modules.space)
+    )
+    return tuple(sorted(found, key=urgency))
 
 
 def interface_changes(space: CommonSpace) -> list[InterfaceChange]:

@@ -14,7 +14,7 @@ from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.reporter import ChangeReporter
 from spvdiff.interface.stages import Stages
 from spvdiff.interface.usage import Usage
-from spvdiff.results.diff import InterfaceChange, InterfaceFacts
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.module import EntryPoint
 

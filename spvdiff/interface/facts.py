@@ -6,7 +6,7 @@ from spvdiff.base.text import one_line
 from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.interface.sizes import Placed
-from spvdiff.results.diff import InterfaceFacts
+from spvdiff.results.interface import InterfaceFacts
 
 
 def named(name: str | None, value: str | None = None) -> InterfaceFacts:

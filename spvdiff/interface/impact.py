@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, Trait, integer
-from spvdiff.results.diff import Audience, InterfaceChange, InterfaceFacts
+from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 
 
 class Effect(NamedTuple):

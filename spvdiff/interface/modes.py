@@ -9,7 +9,7 @@ from spvdiff.interface.facts import named
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface, Trait, Traits
 from spvdiff.interface.sizes import Placed
-from spvdiff.results.diff import Audience, InterfaceChange
+from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.module import EntryPoint
 
 _WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")

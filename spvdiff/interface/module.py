@@ -9,7 +9,7 @@ from spvdiff.interface import qualifiers
 from spvdiff.interface.matrix_uses import MatrixUses
 from spvdiff.interface.shapes import Shapes
 from spvdiff.interface.sizes import Sizes
-from spvdiff.results.diff import Audience
+from spvdiff.results.interface import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import VARIABLES, Literal, Operand

@@ -9,7 +9,7 @@ from spvdiff.interface import facts, impact, qualifiers, wording
 from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
 from spvdiff.interface.layout import LayoutComparison, Part
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.results.diff import InterfaceChange, InterfaceFacts
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 
 _DIGITS = 10  # of a word
 _LARGER = {"push-constant": "the push constant range must grow"}

@@ -6,7 +6,7 @@ from spvdiff.base.graphs import preorder
 from spvdiff.interface.facts import named
 from spvdiff.interface.impact import COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface
-from spvdiff.results.diff import Audience, InterfaceChange
+from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.grammar import load_grammar

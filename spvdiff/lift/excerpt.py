@@ -1,6 +1,7 @@
 """The statement that one instruction is in, from the little code around it."""
 
-from itertools import count
+from collections import Counter
+from contextlib import suppress
 
 from spvdiff.compare.space import CommonSpace
 from spvdiff.lift.inlining import Context, Run
@@ -8,7 +9,7 @@ from spvdiff.lift.memory import Memory
 from spvdiff.lift.names import CommonNames
 from spvdiff.lift.plan import Decisions, make_plan
 from spvdiff.lift.vocabulary import Vocabulary
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import Block, Module
 
 _REACH = 48  # instructions either way
@@ -21,8 +22,10 @@ class Excerpts:
     def __init__(self, space: CommonSpace, module: Module, names: CommonNames) -> None:
         self._words = Vocabulary(space, module, names, {})
         self._memory = Memory(module, follows_calls=False)
+        self._functions = {f.id: f for f in module.functions}
         self._blocks = {(f.id, block.label): block for f in module.functions for block in f.blocks}
-        self._places: dict[int, dict[Instruction, int]] = {}
+        self._counts: dict[int, Counter[int]] = {}
+        self._latest = 0  # the place of the last instruction in its block: hunks come in order
 
     def statement(self, function: int, label: int, instruction: Instruction) -> str | None:
         block = self._blocks.get((function, label))
@@ -33,9 +36,7 @@ class Excerpts:
         code = list(filter(_is_code, around))
         decisions = Decisions()
         decisions.named = {i.result for i in code if self._words.names.is_given(i.result)}
-        plan = make_plan(
-            self._words, decisions, self._words.module.uses.counts, {label: code}, None
-        )
+        plan = make_plan(self._words, decisions, self._uses(function), {label: code}, None)
         run = Run(Context(self._words, self._memory, decisions, plan))
         for each in code:
             if each.form.name not in _TESTS:
@@ -48,12 +49,19 @@ class Excerpts:
                 return f"{_TESTS[each.form.name]} ({test.node.text})"
         return next((s.text for s in run.finish() if instruction in s.instructions), None)
 
+    def _uses(self, function: int) -> Counter[int]:
+        if function not in self._counts:
+            self._counts[function] = Counter(operand_ids(self._functions[function].instructions))
+        return self._counts[function]
+
     def _around(self, block: Block, instruction: Instruction) -> list[Instruction]:
         if len(block.instructions) <= _REACH:
             return block.instructions
-        if id(block) not in self._places:
-            self._places[id(block)] = dict(zip(block.instructions, count()))
-        at = self._places[id(block)].get(instruction, 0)
+        for start in (self._latest, 0):
+            with suppress(ValueError):
+                self._latest = block.instructions.index(instruction, start)
+                break
+        at = self._latest
         return block.instructions[max(at - _REACH, 0) : at + _REACH]
 
 

@@ -26,7 +26,7 @@ from spvdiff.lift.statement import Term
 from spvdiff.lift.vocabulary import Vocabulary, literal
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.indexing import Step, index_path
-from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal
 from spvdiff.spirv.sections import is_constant
 from spvdiff.spirv.types import Scalar, Struct, Vector
 
@@ -35,7 +35,18 @@ Terms = Mapping[int, Term]
 PLACE_OPCODES = frozenset(
     ("OpAccessChain", "OpInBoundsAccessChain", "OpPtrAccessChain", "OpInBoundsPtrAccessChain")
 )
+_OWN_FORMS = PLACE_OPCODES | {"OpLoad", "OpStore", "OpArrayLength", "OpSampledImage", *VARIABLES}
+_STRUCTURAL = ("Control-Flow", "Function", "Composite", "Graph")
 _ENUMERATED_IDS = {"IdScope": "Scope", "IdMemorySemantics": "MemorySemantics"}
+
+
+def plain_call_name(form: Form) -> str | None:
+    """What an instruction is called, if it always reads as a call that lists its operands."""
+    tables = operators.BINARY, operators.JUMPS, operators.UNARY_SYMBOLS, operators.CONVERSIONS
+    is_special = any(form.name in table for table in (*tables, operators.FUNCTIONS, _OWN_FORMS))
+    if is_special or form.extended or form.unknown or form.category in _STRUCTURAL:
+        return None
+    return operators.function_name(form.operation)
 
 
 class ExpressionBuilder:

@@ -21,7 +21,7 @@ from spvdiff.lift.statement import Statement, set_depths
 from spvdiff.lift.structure import Structure
 from spvdiff.lift.variables import with_declarations
 from spvdiff.lift.vocabulary import Vocabulary, literal
-from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.instruction import Instruction, Literal, operand_ids
 from spvdiff.spirv.module import Function
 
 _MOST_ROUNDS = 12  # then every value is named
@@ -92,7 +92,7 @@ class _SideLifter:
         self._structure = Structure(flow, wanted)
         self.liveness = Liveness(self._words.module, flow)
         code = [i for i in self.function.instructions if not i.form.is_debug]
-        self._uses = Counter(chain.from_iterable([i.ids for i in code]))
+        self._uses = Counter(operand_ids(code))
         self._blocks, self._variables = flow.code, flow.variables
         self._used_elsewhere: set[int] = set()
         if wanted is not None:
@@ -101,7 +101,7 @@ class _SideLifter:
             )
             self._blocks = {label: block for label, block in kept if block}
             self._variables = [variable for variable in flow.variables if variable in wanted]
-            self._used_elsewhere.update(*[i.ids for i in code if i not in wanted])
+            self._used_elsewhere.update(operand_ids(i for i in code if i not in wanted))
         phis = (phi for label in self._blocks for phi in flow.phis.get(label, ()))
         self.results = [i.result for i in chain(phis, *self._blocks.values()) if i.result]
 

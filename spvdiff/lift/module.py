@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator
 
+from spvdiff.align.sides import NEW, OLD
 from spvdiff.compare.space import CommonSpace
 from spvdiff.lift.declarations import Declarations
 from spvdiff.lift.functions import FunctionLifter, Version
@@ -20,6 +21,8 @@ class ModuleLifter:
         signatures: dict[Hashable, int] = {}
         modules = space.old, space.new
         self.words = [Vocabulary(space, module, self.names, signatures) for module in modules]
+        if space.has_same_declarations:
+            self.words[NEW].share_terms(self.words[OLD])
         self.functions = [{f.id: f for f in module.functions} for module in modules]
         self._memories = [Memory(module, follows_calls=True) for module in modules]
 

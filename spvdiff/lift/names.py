@@ -6,7 +6,7 @@ was renamed has its new name everywhere but in its old declaration, so only that
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count
 
 from spvdiff.compare.space import CommonSpace
@@ -18,6 +18,7 @@ from spvdiff.spirv.names import built_in_name
 from spvdiff.spirv.roles import address
 
 _LONGEST_NAME = 60
+_NAMES_KEPT = 4096  # between modules, since the files of one project repeat each other
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
 _READS_AS_SOMETHING_ELSE = re.compile(r"_[0-9]+|true|false|[0-9].*")
 _DIRECTIONS = {"Input": "in", "Output": "out"}
@@ -63,9 +64,8 @@ class CommonNames:
         if function not in self._entered:
             self._entered.add(function)
             versions = filter(None, (by_id.get(function) for by_id in self._functions))
-            ids = {i.result for version in versions for i in version.instructions}
-            named = {id_ for side in self._sides for id_ in ids & side.names.keys()}
-            named.update(*(ids & side.id_spellings.keys() for side in self._sides))
+            results = (i.result for version in versions for i in version.instructions)
+            named = self._with_names.intersection(results) if self._with_names else set()
             self._names |= self._unique(sorted(named - {function}), self._taken_globally)
 
     def member(self, module: Module, struct: int, index: int) -> str:
@@ -83,6 +83,17 @@ class CommonNames:
         )
 
     @cached_property
+    def _with_names(self) -> set[int]:
+        """The ids that an `OpName` or the assembly calls something."""
+        spelled = (
+            id_
+            for side in self._sides
+            for id_, spelling in side.id_spellings.items()
+            if not spelling.isdigit()
+        )
+        return set(spelled).union(*(side.names for side in self._sides))
+
+    @cached_property
     def _functions(self) -> list[dict[int, Function]]:
         return [{f.id: f for f in side.functions} for side in self._sides]
 
@@ -92,9 +103,17 @@ class CommonNames:
         structs = {id_ for side in self._sides for id_ in side.types.structs}
         functions = {id_ for by_id in self._functions for id_ in by_id}
         others = {id_ for side in self._sides for id_ in (*side.declarations, *side.undefined)}
-        names = self._unique(sorted(functions), BUILT_IN_FUNCTIONS)
+        others &= self._with_names | self._entry_points.keys() | self._with_roles
+        names = self._unique(
+            sorted(functions & (self._with_names | self._entry_points.keys())), BUILT_IN_FUNCTIONS
+        )
         names |= self._unique(sorted(others - structs), set(names.values()))
         return {id_: f"Struct{id_}" for id_ in structs} | self._unique(sorted(structs), ()) | names
+
+    @property
+    def _with_roles(self) -> set[int]:
+        declared = (i for side in self._sides for i in side.globals)
+        return {i.result for i in declared if i.form.name in VARIABLES or "OpSpec" in i.form.name}
 
     @cached_property
     def _taken_globally(self) -> set[str]:
@@ -104,13 +123,13 @@ class CommonNames:
         return _made_unique({id_: name for id_ in ids if (name := self._suggestion(id_))}, reserved)
 
     def _suggestion(self, id_: int) -> str:
-        stated = (self._stated(side, id_) for side in self._sides)
-        return next(filter(None, stated), "") or next(
-            filter(None, (self._other(s, id_) for s in self._sides)), ""
-        )
+        new, old = self._sides
+        stated = self._stated(new, id_) or self._stated(old, id_)
+        return stated or self._other(new, id_) or self._other(old, id_)
 
     def _stated(self, module: Module, id_: int) -> str:
-        return "" if self._raw_id else _identifier(module.names.get(id_, "").partition("(")[0])
+        name = None if self._raw_id else module.names.get(id_)
+        return _identifier(name.partition("(")[0]) if name else ""
 
     def _other(self, module: Module, id_: int) -> str:
         """The name of something that has no `OpName`."""
@@ -156,6 +175,7 @@ class CommonNames:
         return ""
 
 
+@lru_cache(_NAMES_KEPT)
 def _identifier(name: str) -> str:
     name = _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME])
     return f"_{name}_" if _READS_AS_SOMETHING_ELSE.fullmatch(name) else name

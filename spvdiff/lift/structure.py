@@ -5,6 +5,8 @@ instructions, or with wrong ones, becomes labels and `goto`. A phi becomes a cop
 """
 
 from collections.abc import Container, Mapping
+from functools import cached_property
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from spvdiff.lift.flow import Flow
@@ -113,7 +115,34 @@ class Structure:
                 and not self._enter(elements, source, target, scope)
             ):
                 return
-            source, target, is_claimed = self._block(elements, target, scope)
+            if merge := self._pass_over(target):
+                elements.append(None)
+                source, target, is_claimed = None, merge, True
+            else:
+                source, target, is_claimed = self._block(elements, target, scope)
+
+    def _pass_over(self, header: int) -> int | None:
+        """If nothing is wanted of the construct that starts here: its merge block."""
+        flow = self._flow
+        if self._wanted is None or header not in flow.merges or header in self._loops:
+            return None
+        places, wanted_before = self._wanted_blocks
+        merge = flow.merges[header].ids[0]
+        start, stop = places[header], places.get(merge, 0)
+        is_idle = start < stop and wanted_before[start] == wanted_before[stop + 1]
+        return merge if is_idle and self._claim(*flow.order[start + 1 : stop + 1]) else None
+
+    @cached_property
+    def _wanted_blocks(self) -> tuple[dict[int, int], list[int]]:
+        """Each block's place, and how many before each place hold or feed what is wanted."""
+        flow, is_wanted = self._flow, (self._wanted or ()).__contains__
+        labels = {label for label, code in flow.code.items() if any(map(is_wanted, code))}
+        labels.update(label for label, found in flow.labels.items() if is_wanted(found))
+        for label, phis in flow.phis.items():
+            if any(map(is_wanted, phis)):
+                labels.update((label, *flow.predecessors[label]))
+        counts = accumulate(map(labels.__contains__, flow.order), initial=0)
+        return dict(zip(flow.order, count(), strict=False)), list(counts)
 
     def _enter(self, elements: list[Element], source: int, target: int, scope: _Scope) -> bool:
         """Whether the target's code comes next. If not, the arm ends, perhaps with a jump."""

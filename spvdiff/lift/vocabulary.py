@@ -85,6 +85,10 @@ class Vocabulary:
         self._terms: dict[int, Term] = {}
         self.long_constants: dict[int, Node] = {}
 
+    def share_terms(self, other: "Vocabulary") -> None:
+        """With a side that declares just the same."""
+        self._terms, self.long_constants = other._terms, other.long_constants
+
     def sign(self, *parts: Hashable) -> int:
         return self._signatures.setdefault(parts, len(self._signatures))
 
@@ -109,6 +113,8 @@ class Vocabulary:
     def term(self, id_: int) -> Term:
         """For an id that no function defines."""
         if id_ not in self._terms:
+            if all(map(self._terms.__contains__, self._parts(id_))):
+                return self._terms.setdefault(id_, self._global(id_))
             parts = postorder([id_], self._parts, skip=self._terms)
             # In a cycle, which only an invalid module has, a part is used before it is spelled.
             self._terms |= {part: Term(self.name(part), self.sign(part)) for part in parts}

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from itertools import compress
+from operator import ne
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.match import keys
 from spvdiff.match.matching import Matching
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 
 
 def pair_aligned(
@@ -18,17 +19,27 @@ def pair_aligned(
 ) -> None:
     """Where votes tie, a definition's comes first."""
     results = dict(zip([i.result for i in old], [i.result for i in new], strict=True))
-    old_ids, new_ids = (chain.from_iterable([i.ids for i in side]) for side in (old, new))
+    old_ids, new_ids = list(operand_ids(old)), list(operand_ids(new))
     to_new, to_old = matching.to_new, matching.to_old
+
+    def count_uses(chosen: Iterable[bool]) -> Counter[tuple[int, int]]:
+        return Counter(compress(zip(old_ids, new_ids, strict=False), chosen))
+
     # A use that agrees with the definition, or with the map, changes nothing by itself.
-    uses = Counter(zip(old_ids, new_ids, strict=False))
-    others = [use for use in uses if results.get(use[OLD]) != use[NEW] != to_new.get(use[OLD])]
+    uses = count_uses(map(ne, map(results.get, old_ids), new_ids))
+    others = [use for use in uses if use[NEW] != to_new.get(use[OLD])]
     old_disputed, new_disputed = ({use[side] for use in others} for side in (OLD, NEW))
-    old_disputed.update(id_ for id_ in results if id_ in matching.old.functions or id_ in to_new)
-    disputed = {}
-    for a, b in list(results.items()):
-        if a in old_disputed or b in new_disputed or b in to_old or b in matching.new.functions:
-            disputed[a, results.pop(a)] = uses[a, b] + 1
+    old_disputed.update(
+        results.keys() & matching.old.functions.keys(), results.keys() & to_new.keys()
+    )
+    new_disputed.update(filter(matching.new.functions.__contains__, results.values()))
+    pairs = [
+        (a, b) for a, b in results.items() if a in old_disputed or b in new_disputed or b in to_old
+    ]
+    for a, _ in pairs:
+        del results[a]
+    agreeing = count_uses(map({a for a, _ in pairs}.__contains__, old_ids))
+    disputed = {pair: agreeing[pair] + 1 for pair in pairs}
     if len(set(results.values())) == len(results):  # unless an id is defined twice
         matching.pair_all(results)
     votes = disputed | {use: uses[use] for use in others}

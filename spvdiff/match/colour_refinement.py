@@ -6,7 +6,7 @@ and uses until the colours settle; one pair is fixed in each connected group; an
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,10 +26,11 @@ class _Fact(NamedTuple):
 
 def break_ties(matching: Matching, old: Outlines, new: Outlines) -> None:
     """Pair one more set of look-alikes. Call again until that changes nothing."""
-    old_colours = dict(zip(matching.to_new, matching.to_new, strict=True))
-    sides = _Graph(old, old_colours), _Graph(new, matching.to_old)
-    if set(sides[0].colours.values()).isdisjoint(sides[1].colours.values()):
+    colours = _first_colours(old, matching.to_new), _first_colours(new, matching.to_old)
+    if set(colours[0].values()).isdisjoint(colours[1].values()):
         return
+    old_fixed = dict(zip(matching.to_new, matching.to_new, strict=True))
+    sides = _Graph(old, old_fixed, colours[0]), _Graph(new, matching.to_old, colours[1])
     old_groups, new_groups = (side.groups() for side in sides)
     for side, groups in zip(sides, (old_groups, new_groups), strict=True):
         sizes = Counter(groups.values())  # or one long cycle would look like two short ones
@@ -55,15 +56,21 @@ def break_ties(matching: Matching, old: Outlines, new: Outlines) -> None:
             decided.update((old_groups[a], -new_groups[b]))
 
 
+def _first_colours(outlines: Outlines, paired: Container[int]) -> dict[int, int]:
+    side = outlines.side
+    colours = {id_: side.named[id_] for id_ in side.globals if id_ not in paired}
+    colours |= {f: outlines.fingerprint(f) for f in side.functions if f not in paired}
+    unseen = side.module.only_used - side.module.undefined.keys()
+    return colours | {id_: 1 for id_ in sorted(unseen) if id_ not in paired}
+
+
 class _Graph:
-    def __init__(self, outlines: Outlines, fixed: Mapping[int, int]) -> None:
-        side = outlines.side
-        self._fixed = fixed
-        self.colours = {id_: side.named[id_] for id_ in side.globals if id_ not in fixed}
-        self.colours |= {f: outlines.fingerprint(f) for f in side.functions if f not in fixed}
-        unseen = side.module.ids - side.definitions.keys() - side.module.undefined.keys()
-        self.colours.update((id_, 1) for id_ in sorted(unseen) if id_ not in fixed)
+    def __init__(
+        self, outlines: Outlines, fixed: Mapping[int, int], colours: dict[int, int]
+    ) -> None:
         self._outlines = outlines
+        self._fixed = fixed
+        self.colours = colours
 
     @cached_property
     def _facts(self) -> list[_Fact]:

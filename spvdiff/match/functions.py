@@ -1,9 +1,8 @@
 """Pairing functions on sure evidence: entry points, names, equal bodies, and call order."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import cached_property
-from itertools import chain
 
 from spvdiff.align.sequences import common_runs, gaps, index_pairs
 from spvdiff.base.graphs import preorder
@@ -12,7 +11,7 @@ from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
 from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
 from spvdiff.spirv.cfg import control_flow, immediate_dominators
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import EntryPoint
 
 
@@ -61,7 +60,7 @@ class Outlines:
     def callees(self) -> dict[int, list[int]]:
         functions = self.side.functions
         return {
-            caller: list(filter(functions.__contains__, _operands(self.code(caller))))
+            caller: list(filter(functions.__contains__, operand_ids(self.code(caller))))
             for caller in functions
         }
 
@@ -70,10 +69,6 @@ class Outlines:
         """The functions in the order that a walk from the entry points first meets them."""
         roots = [entry.function for entry in sorted(self.side.module.entry_points)]
         return preorder([id_ for id_ in roots if id_ in self.callees], self.callees.__getitem__)
-
-
-def _operands(code: list[Instruction]) -> Iterable[int]:
-    return chain.from_iterable([i.ids for i in code])
 
 
 def pair_certain_functions(matching: Matching, old: Outlines, new: Outlines) -> None:

@@ -14,15 +14,12 @@ from spvdiff.match.declarations import (
     pair_remaining_globals,
     pair_undefined_ids,
 )
-from spvdiff.match.extracted_functions import follow_moved_code
 from spvdiff.match.functions import Outlines, pair_certain_functions
 from spvdiff.match.matching import Matching
-from spvdiff.match.moved_code import pair_code_moved_between_functions
 from spvdiff.match.residual import FunctionSide, Labels
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.similarity import pair_similar_functions
 from spvdiff.match.unmoved import pair_in_place
-from spvdiff.spirv.instruction import identity
+from spvdiff.spirv.instruction import identity, operand_ids
 from spvdiff.spirv.module import Function, Module
 
 _MOST_TIE_ROUNDS = 24
@@ -77,7 +74,10 @@ class _Matcher:
             if not self._pair_similar_functions():
                 break
             self._break_ties()
-        follow_moved_code(matching, self.outlines, self.bodies, self._labels())
+        if self._has_lone_functions():
+            from spvdiff.match.extracted_functions import follow_moved_code
+
+            follow_moved_code(matching, self.outlines, self.bodies, self._labels())
         pair_remaining_globals(matching)
         self._refine_outdated_bodies()
         for _ in range(_MOST_ELECTIONS):
@@ -89,9 +89,17 @@ class _Matcher:
         for matching.keeps_operations in (True, False):
             for body in self.bodies.values():
                 body.pair_leftovers()
-        pair_code_moved_between_functions(matching, self.outlines, self.bodies)
+        if len(self.bodies) > 1 or self._has_lone_functions():
+            from spvdiff.match.moved_code import pair_code_moved_between_functions
+
+            pair_code_moved_between_functions(matching, self.outlines, self.bodies)
         for body in self.bodies.values():
             body.pair_debug_instructions()
+
+    def _has_lone_functions(self) -> bool:
+        matching = self.matching
+        sides = (matching.old, matching.to_new), (matching.new, matching.to_old)
+        return not all(side.functions.keys() <= paired.keys() for side, paired in sides)
 
     def _match_new_bodies(self) -> bool:
         """Match the insides of the functions that were paired since the last call, if any."""
@@ -144,6 +152,8 @@ class _Matcher:
         matching = self.matching
         if matching.old.functions.keys() <= matching.to_new.keys():
             return False
+        from spvdiff.match.similarity import pair_similar_functions
+
         ballot = Ballot(matching)
         for body in self.bodies.values():
             body.vote(ballot)
@@ -182,11 +192,13 @@ class _Matcher:
         """Go over a body again if a global that it uses has changed partners since."""
         matching = self.matching
         changes = matching.last_changes(matching.old.globals.keys() | matching.old.functions.keys())
-        latest = max(changes.values(), default=0)
+        marks = [*self.unchanged.values(), *(body.refined_at for body in self.bodies.values())]
+        earliest = min(marks, default=0)
+        recent = {id_ for id_, mark in changes.items() if mark >= earliest}
 
         def is_outdated(functions: Sequence[Function], mark: int) -> bool:
-            used = (id_ for function in functions for i in function.instructions for id_ in i.ids)
-            return latest >= mark and any(changes.get(id_, -1) >= mark for id_ in used)
+            used = (recent.intersection(operand_ids(f.instructions)) for f in functions if recent)
+            return any(changes[id_] >= mark for ids in used for id_ in ids)
 
         unchanged = self.unchanged.items()
         outdated = [

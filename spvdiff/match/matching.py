@@ -25,7 +25,8 @@ class Matching:
         # Until the last step, a result pairs only with one of the same operation. Otherwise an
         # instruction that was wrapped would be paired with its wrapper, which has taken its uses.
         self.keeps_operations = True
-        self._journal: list[tuple[int, int | None]] = []
+        self._changed: list[int] = []  # the journal: each old id that got another partner
+        self._partners_before: list[int | None] = []
 
     def pair(self, old: int, new: int) -> None:
         """Any earlier partners of the two are left unmatched."""
@@ -37,13 +38,15 @@ class Matching:
 
     def pair_all(self, to_new: dict[int, int]) -> None:
         """For ids that are all unmatched and distinct, and none a function."""
-        self._journal += zip(to_new, repeat(None))
+        self._changed += to_new
+        self._partners_before += repeat(None, len(to_new))
         self.to_new.update(to_new)
         self.to_old.update(zip(to_new.values(), to_new, strict=True))
 
     def set_partner(self, old: int, new: int | None) -> None:
         before = self.to_new.pop(old, None)
-        self._journal.append((old, before))
+        self._changed.append(old)
+        self._partners_before.append(before)
         if before is not None:
             del self.to_old[before]
         if new is not None:
@@ -52,23 +55,26 @@ class Matching:
 
     def mark(self) -> int:
         """A point to roll back to. It differs from an earlier one if anything changed since."""
-        return len(self._journal)
+        return len(self._changed)
 
     def changed_since(self, mark: int) -> set[int]:
-        return {old for old, _ in self._journal[mark:]}
+        return set(self._changed[mark:])
 
     def last_changes(self, old_ids: Container[int]) -> dict[int, int]:
         """For those of the ids that ever had a partner, the mark before the latest change."""
-        return {old: mark for mark, (old, _) in enumerate(self._journal) if old in old_ids}
+        return {old: mark for mark, old in enumerate(self._changed) if old in old_ids}
 
     def differs_from(self, mark: int) -> bool:
-        then = dict(reversed(self._journal[mark:]))
+        then = dict(self._undoing(mark))
         return any(self.to_new.get(old) != new for old, new in then.items())
 
     def roll_back(self, mark: int) -> None:
-        for old, before in reversed(self._journal[mark:]):
+        for old, before in self._undoing(mark):
             self.set_partner(old, before)
-        del self._journal[mark:]
+        del self._changed[mark:], self._partners_before[mark:]
+
+    def _undoing(self, mark: int) -> Iterable[tuple[int, int | None]]:
+        return zip(self._changed[mark:][::-1], self._partners_before[mark:][::-1], strict=True)
 
     def are_unmatched(self, old: int, new: int) -> bool:
         return old not in self.to_new and new not in self.to_old

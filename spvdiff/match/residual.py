@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order
 from spvdiff.align.by_key import pair_unique
-from spvdiff.align.sequences import Run, align_in_levels, common_runs, gaps
+from spvdiff.align.sequences import Run, align_in_levels, common_runs_by, gaps
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.ballot import Ballot
 from spvdiff.match.matching import Matching
@@ -33,7 +33,8 @@ class FunctionSide:
         self.sequence = _code_in_fixed_order(instructions)
         self.reorderable = [i for i in instructions if i.form.is_reorderable]
         self.phis = [i.result for i in self.reorderable if i.form.name == "OpPhi"]
-        self.locals = {i.result for i in instructions if i.result not in side.functions} - {0}
+        self.locals = {i.result for i in instructions}
+        self.locals -= {0, *(side.functions.keys() & self.locals)}
         self.debug: dict[Instruction, list[Instruction]] = {}  # by the code that they precede
         if len(self.sequence) + len(self.reorderable) < len(instructions):
             waiting = []
@@ -98,11 +99,14 @@ def _residual(
     after: list[Instruction],
 ) -> Residual:
     get = matching.to_old.get
-    runs = common_runs(
-        [hash((i.form.hash, i.result, *i.ids)) for i in before],
-        [hash((i.form.hash, get(i.result), *map(get, i.ids))) for i in after],
-        budget=matching.budget,
-    )
+
+    def old_keys(code: Sequence[Instruction]) -> Tokens:
+        return [hash((i.form.hash, i.result, *i.ids)) for i in code]
+
+    def new_keys(code: Sequence[Instruction]) -> Tokens:
+        return [hash((i.form.hash, get(i.result), *map(get, i.ids))) for i in code]
+
+    runs = common_runs_by(before, after, (old_keys, new_keys), matching.budget)
     differing = [
         (before[left.start : left.stop], after[right.start : right.stop])
         for left, right in gaps(runs, len(before), len(after))

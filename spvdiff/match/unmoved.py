@@ -1,8 +1,7 @@
 """Short cuts for what stands where it stood: a whole module's ids, or a function's instructions."""
 
-from itertools import chain
-
 from spvdiff.match.matching import Matching
+from spvdiff.spirv.instruction import operand_ids
 from spvdiff.spirv.module import Function, Module
 
 
@@ -54,8 +53,7 @@ def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
             return False
     mark = matching.mark()
     matching.pair_all(results)
-    old_ids, new_ids = (chain.from_iterable([i.ids for i in side]) for side in (before, after))
-    if list(map(matching.to_new.get, old_ids)) == list(new_ids):
+    if list(map(matching.to_new.get, operand_ids(before))) == list(operand_ids(after)):
         return True
     matching.roll_back(mark)
     return False

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import STATEMENTS, Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff, PartDiff
@@ -11,6 +12,7 @@ from spvdiff.present.functions import function_changes
 from spvdiff.present.hunks import Place, Stretch
 from spvdiff.present.listing import Listing
 from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_notes, module_notes
+from spvdiff.present.places import height, instructions_of
 from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
 from spvdiff.present.text import header_diff, text_diff_lines
@@ -98,10 +100,7 @@ class _Writer:
             view = StatementView(part, listing, options, selected, self._lines)
             self.statements += (*text_hunks(self.hunks[first_hunk:]), *view.hunks())
             self.folded += view.folded
-        self._count_lines(
-            sum(row.old.form.height for row in diff.rows if row.old),
-            sum(row.new.form.height for row in diff.rows if row.new),
-        )
+        self._count_lines(*(height(instructions_of(diff.rows, side)) for side in (OLD, NEW)))
 
     def add_trailing_text(self, text: TextDiff) -> None:
         closing = Stretch(*self._lines)

@@ -93,7 +93,7 @@ def stated_function_names(module: Module) -> dict[int, str]:
 
 
 def _name_all(diff: ModuleDiff, blends: dict[int, str]) -> Names:
-    names = Names(diff.old.ids | diff.space.fresh.keys())
+    names = Names(diff.old.ids, diff.space.fresh)
     spelled = [
         (id_, name)
         for side in (diff.old, diff.new)

@@ -1,6 +1,7 @@
 """Walking down the rows while keeping track of where each side is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from spvdiff.compare.module_diff import ModuleDiff
@@ -32,13 +33,27 @@ class Position:
         if instruction in self._borders:
             self.home = self._borders[instruction]
 
+    def advance_over(self, instructions: list[Instruction]) -> None:
+        if instructions:
+            self.lines += height(instructions)
+            self.input_line = instructions[-1].line
+            for border in filter(self._borders.__contains__, reversed(instructions)):
+                self.home = self._borders[border]
+                break
+
 
 def pass_over(rows: Sequence[Row], old: Position, new: Position) -> None:
-    for before, after, _ in rows:
-        if before:
-            old.advance(before)
-        if after:
-            new.advance(after)
+    for side, position in enumerate((old, new)):
+        position.advance_over(instructions_of(rows, side))
+
+
+def instructions_of(rows: Sequence[Row], side: int) -> list[Instruction]:
+    return list(filter(None, map(itemgetter(side), rows)))
+
+
+def height(instructions: Iterable[Instruction]) -> int:
+    """In lines of a listing."""
+    return sum(map(attrgetter("form.height"), instructions))
 
 
 def line_records(module: Module) -> dict[Instruction, Instruction]:
@@ -47,7 +62,8 @@ def line_records(module: Module) -> dict[Instruction, Instruction]:
     Strictly a record ends with its block. Compilers leave it out where the line stays the same.
     """
     covers = {}
-    for function in module.functions:
+    has_lines = any(map(attrgetter("form.is_line"), module.instructions))
+    for function in module.functions if has_lines else ():
         record = None
         for instruction in function.instructions:
             if instruction.form.is_line:

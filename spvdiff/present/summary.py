@@ -1,19 +1,21 @@
 """What is said of a comparison however it is shown: verdict, counts and interface changes."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface import find_changes
-from spvdiff.results.diff import InterfaceChange
 from spvdiff.results.verdict import Verdict
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
 
 
 class Summary(NamedTuple):
     verdict: Verdict
     removed: int
     added: int
-    interface: tuple[InterfaceChange, ...]
+    interface: tuple["InterfaceChange", ...]
     warnings: tuple[str, ...]
 
 

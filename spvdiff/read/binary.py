@@ -19,7 +19,7 @@ MAGIC_BYTES = MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")
 _TOO_FEW_TO_COUNT = 1 << 18  # words: far within every limit
 _WITH_LONG_STRINGS = (2, 3, 7)  # OpSourceContinued, OpSource and OpString
 
-Words = Sequence[int]
+Words = tuple[int, ...]
 
 
 def is_binary(data: bytes) -> bool:
@@ -38,7 +38,11 @@ def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Mod
     )
     starts = _module_starts(words, allowance) if needs_counting else [0]
     allowance.spend("modules", len(starts), "word 0")
-    decoder = _Decoder(words, grammar)
+    # In a large module, the mentions of an id share one integer object.
+    shared: dict[int, int] = {}
+    is_large = count > _TOO_FEW_TO_COUNT
+    decoder = _Decoder(tuple(map(shared.setdefault, words, words) if is_large else words), grammar)
+    shared.clear()
     return [decoder.module(*span) for span in zip(starts, [*starts[1:], count], strict=True)]
 
 
@@ -97,11 +101,12 @@ class _Decoder:
 
     def _decode(self, at: int, end: int) -> ModuleBuilder:
         words, needs_context = self.words, self.needs_context
-        instruction = FormCache(self.grammar, self._read).instruction
+        cache = FormCache(self.grammar, self._read)
+        instruction, plain = cache.instruction, cache.plain.get
         builder = ModuleBuilder()
         add = builder.add
 
-        def in_context(at: int, operands: tuple[int, ...], context: Context) -> Instruction:
+        def in_context(at: int, operands: Words, context: Context) -> Instruction:
             return instruction((words[at], context), at, operands, context)
 
         while at < end:
@@ -109,8 +114,15 @@ class _Decoder:
             stop = at + (first >> 16)
             if not at < stop <= end:
                 raise self._bad_word_count(at, end)
-            operands = tuple(words[at + 1 : stop])
-            if first & 0xFFFF in needs_context and len(operands) > 2:
+            operands = words[at + 1 : stop]
+            if known := plain(first):
+                form, result_at, ids = known
+                add(
+                    Instruction(
+                        form, 0 if result_at is None else operands[result_at], ids(operands)
+                    )
+                )
+            elif first & 0xFFFF in needs_context and len(operands) > 2:
                 opcode = needs_context[first & 0xFFFF]
                 builder.postpone(opcode, operands, partial(in_context, at, operands))
             else:

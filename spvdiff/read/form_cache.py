@@ -19,6 +19,7 @@ _SIZE_KEPT = 500_000  # items and characters of all forms, between modules
 _STORES_KEPT = 4
 
 OperandTokens = tuple[Any, ...]  # wherever the grammar wants an id, a number
+_Getter = Callable[[OperandTokens], OperandTokens]
 
 
 class _Layout:
@@ -35,6 +36,7 @@ class _Layout:
 class _Store:
     def __init__(self) -> None:
         self.layouts: dict[object, list[_Layout]] = {}
+        self.plain: dict[object, tuple[Form, int | None, _Getter]] = {}
         self.size = 0
 
 
@@ -52,6 +54,7 @@ class FormCache:
         self._read = read
         self._store = _store(grammar)
         self._layouts = self._store.layouts
+        self.plain = self._store.plain  # by key, for instructions of nothing but ids
 
     def instruction(
         self, key: object, at: int, items: OperandTokens, context: Context
@@ -68,10 +71,9 @@ class FormCache:
 
     def _learn(self, key: object, items: OperandTokens, reading: Reading) -> tuple[_Layout, Form]:
         self._store.size += len(items) + len(reading.form.key)
-        if (
-            self._store.size > _SIZE_KEPT
-        ):  # this module goes on using them, and the next starts anew
-            self._store.layouts, self._store.size = {}, 0
+        if self._store.size > _SIZE_KEPT:
+            # This module goes on using them, and the next starts anew.
+            self._store.layouts, self._store.plain, self._store.size = {}, {}, 0
         layouts = self._layouts.setdefault(key, [])
         places = (reading.result_at, reading.ids_at)
         layout = next((known for known in layouts if known.places == places), None)
@@ -80,10 +82,12 @@ class FormCache:
             layouts[:] = [layout, *layouts[: _LAYOUTS_TRIED - 1]]
         if not reading.form.unknown:  # in a listing, such a form rests on the labels too
             layout.forms[layout.literals(items)] = reading.form
+            if not layout.literals(items):
+                self.plain[key] = reading.form, layout.result_at, layout.ids
         return layout, reading.form
 
 
-def _getter(places: Sequence[int]) -> Callable[[OperandTokens], OperandTokens]:
+def _getter(places: Sequence[int]) -> _Getter:
     """Picks these places from a tuple, always as a tuple."""
     if len(places) > 1:
         return itemgetter(*places)

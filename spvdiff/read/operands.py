@@ -52,6 +52,12 @@ def raw_signature(opcode: int, word_count: int) -> Signature:
 def read_operands(
     signature: Signature, items: Sequence[Token], context: Context, grammar: Grammar
 ) -> Reading:
+    if signature.name == "OpConstant" and isinstance(context, NumberType) and context.words == 1:
+        match items:  # the commonest instruction that the cache of forms cannot serve
+            case [int(), int(), int(bits)] if text := context.spell(bits):
+                return Reading(
+                    Form(signature, (0, Literal(text, context.value(bits)))), 1, [0], None
+                )
     return OperandReader(signature, items, context, grammar).read()
 
 

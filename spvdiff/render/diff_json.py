@@ -4,15 +4,8 @@ import json
 
 from spvdiff.render import cost
 from spvdiff.render.view import View
-from spvdiff.results.diff import (
-    Diff,
-    FunctionChange,
-    Hunk,
-    IdMap,
-    InterfaceChange,
-    Line,
-    StatementHunk,
-)
+from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, Line, StatementHunk
+from spvdiff.results.interface import InterfaceChange
 
 SCHEMA = 1
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from spvdiff.base.text import plural
-from spvdiff.results.diff import InterfaceChange, urgency
+from spvdiff.results.interface import InterfaceChange, urgency
 
 if TYPE_CHECKING:
     from spvdiff.results.report import FileChange, Tally

@@ -5,7 +5,6 @@ Every such line starts with `#`, so that no diff parser takes it for part of a h
 
 from collections.abc import Iterator
 
-from spvdiff.render.interface import sections
 from spvdiff.render.paint import ATTENTION, NOTE, Painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
@@ -18,10 +17,13 @@ def verdict_line(diff: Diff) -> str:
 
 
 def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
-    for title, is_breaking, messages in sections(diff.interface):
-        style = ATTENTION if is_breaking else NOTE
-        yield paint(f"# {title}:", style)
-        yield from (f"{paint('#', style)}   {message}" for message in messages)
+    if diff.interface:
+        from spvdiff.render.interface import sections
+
+        for title, is_breaking, messages in sections(diff.interface):
+            style = ATTENTION if is_breaking else NOTE
+            yield paint(f"# {title}:", style)
+            yield from (f"{paint('#', style)}   {message}" for message in messages)
     if diff.verdict > Verdict.EQUIVALENT:
         yield from (paint(f"# {note}", NOTE) for note in diff.notes)
     if diff._cost:

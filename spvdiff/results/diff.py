@@ -6,18 +6,17 @@ UTF-8 are already spelled `\\xNN`. Only `Line.text` may hold line ends.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from spvdiff.results.cost import Cost
+    from spvdiff.results.interface import InterfaceChange
 
 Mark = Literal[" ", "-", "+"]
 LineKind = Literal["instruction", "header", "source", "text", "statement"]
 Status = Literal["added", "removed", "changed", "same"]
-Impact = Literal["breaking", "compatible"]
-Audience = Literal["application", "device", "stage"]
 Role = Literal["result", "opcode", "id", "literal", "other"]
 
 
@@ -103,43 +102,6 @@ class StatementHunk:
     lines: tuple[StatementLine, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class InterfaceFacts:
-    """One side of an interface change. What does not apply, or is not known, is None."""
-
-    name: str | None = None
-    member: str | None = None  # its path, as in `lights[].color`
-    set: int | None = None
-    binding: int | None = None
-    location: int | None = None
-    component: int | None = None
-    offset: int | None = None  # in bytes, as are the next two
-    size: int | None = None
-    stride: int | None = None
-    type: str | None = None
-    value: str | None = None  # whatever else changed, such as a version or a count
-
-
-@dataclass(frozen=True, kw_only=True)
-class InterfaceChange:
-    """A change that the application, the device or another stage can see."""
-
-    kind: str
-    message: str
-    module: str | None = None
-    impact: Impact = "breaking"
-    affects: Audience = "application"
-    old: InterfaceFacts | None = None  # None for what was added
-    new: InterfaceFacts | None = None
-    _is_summed_up: bool = field(default=False, repr=False)  # an earlier message speaks for it
-
-
-def urgency(change: InterfaceChange) -> int:
-    """Breaking changes come first, by whom they affect."""
-    audiences = get_args(Audience)
-    return audiences.index(change.affects) if change.impact == "breaking" else len(audiences)
-
-
 class BlockNode(NamedTuple):
     """A block in the union of a function's old and new control-flow graphs. Not public."""
 
@@ -182,7 +144,7 @@ class Diff:
     removed: int  # instructions; a changed one is removed and added
     added: int
     hunks: tuple[Hunk, ...]
-    interface: tuple[InterfaceChange, ...]
+    interface: "tuple[InterfaceChange, ...]"
     functions: tuple[FunctionChange, ...]
     notes: tuple[str, ...]  # about the comparison: what was folded, or is no change
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know

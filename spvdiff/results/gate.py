@@ -1,14 +1,12 @@
 """What fails a run: `--fail-on` and `--allow`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.results.diff import InterfaceChange
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
     from spvdiff.results.report import FileChange
 
 BREAKING, NEVER = "breaking", "never"
@@ -34,28 +32,29 @@ INTERFACE_KINDS = (
     "kernel-parameter",
     "linkage",
 )
-_WHOLE_FILES = {
-    "added": InterfaceChange(kind="module", message="file added", impact="compatible"),
-    "removed": InterfaceChange(kind="module", message="file removed"),
-}
 
 
 class Gate(NamedTuple):
     level: str = Verdict.DEBUG
     allowed: frozenset[str] = frozenset()  # kinds of interface change
 
-    def fails(self, verdict: Verdict, changes: Iterable[InterfaceChange]) -> bool:
-        counted = [change for change in changes if change.kind not in self.allowed]
+    def fails(self, verdict: Verdict, changes: "Iterable[InterfaceChange]") -> bool:
+        return self._fails(verdict, [(change.kind, change.impact) for change in changes])
+
+    def fails_file(self, file: "FileChange") -> bool:
+        if file.verdict not in ("added", "removed"):
+            return self.fails(file.severity, file.interface)
+        impact = BREAKING if file.verdict == "removed" else "compatible"
+        return self._fails(file.severity, [("module", impact)])
+
+    def _fails(self, verdict: Verdict, changes: list[tuple[str, str]]) -> bool:
+        impacts = {impact for kind, impact in changes if kind not in self.allowed}
         if self.level == BREAKING:
-            return any(change.impact == BREAKING for change in counted)
+            return BREAKING in impacts
         if self.level == Verdict.INTERFACE:
-            return bool(counted)
+            return bool(impacts)
         return self.level != NEVER and verdict >= self.level
 
-    def fails_file(self, file: FileChange) -> bool:
-        whole = _WHOLE_FILES.get(file.verdict)
-        return self.fails(file.severity, [whole] if whole else file.interface)
 
-
-def is_breaking(file: FileChange) -> bool:
+def is_breaking(file: "FileChange") -> bool:
     return Gate(BREAKING).fails_file(file)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from spvdiff.results.cost import Cost
-from spvdiff.results.diff import Diff, InterfaceChange, urgency
+from spvdiff.results.diff import Diff
+from spvdiff.results.interface import InterfaceChange, urgency
 from spvdiff.results.verdict import Verdict
 
 FileVerdict = Verdict | Literal["added", "removed", "error"]

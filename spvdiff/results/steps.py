@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.results.diff import Diff, InterfaceChange
+from spvdiff.results.diff import Diff
+from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:

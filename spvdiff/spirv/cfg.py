@@ -16,18 +16,14 @@ class Exits(NamedTuple):
 
 
 def control_flow(function: Function) -> dict[int, Exits]:
-    labels = {block.label for block in function.blocks}
+    is_label = {block.label for block in function.blocks}.__contains__
     graph = {}
-    for label, instructions in function.blocks:
-        exits = graph[label] = Exits([], [])
-        found = exits.successors
-        for instruction in reversed(instructions):
-            if instruction.form.is_debug:
-                continue
-            if found is exits.merges and instruction.form.name not in _MERGES:
-                break
-            found += [target for target in instruction.ids if target in labels]
-            found = exits.merges
+    for label, code in function.blocks:
+        if code[-1].form.is_debug or (len(code) > 1 and code[-2].form.is_debug):
+            code = [i for i in code if not i.form.is_debug]
+        merge = code[-2 if len(code) > 1 else 0]
+        merges = list(filter(is_label, merge.ids)) if merge.form.name in _MERGES else []
+        graph[label] = Exits(list(filter(is_label, code[-1].ids)), merges)
     return graph
 
 

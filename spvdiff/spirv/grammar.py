@@ -1,7 +1,5 @@
 """The grammar: which operands each instruction takes, and what the enumerants are called."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator

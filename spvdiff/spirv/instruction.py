@@ -5,10 +5,9 @@
 Two instructions are the same exactly when their forms' keys, results and ids are.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
+from operator import attrgetter
 from typing import NamedTuple
 from zlib import adler32, crc32
 
@@ -17,6 +16,7 @@ from spvdiff.spirv.grammar import Signature
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
 
+_IDS = attrgetter("ids")
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
 UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
 VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
@@ -137,7 +137,7 @@ class Instruction:
     def literals(self) -> list[str]:
         return [part.plain for part in self.form.parts if isinstance(part, Literal)]
 
-    def with_operands(self, operands: Sequence[Operand]) -> Instruction:
+    def with_operands(self, operands: Sequence[Operand]) -> "Instruction":
         """The same operation and result, on other operands."""
         form, places = self.form, count()
         kinds = ["IdResultType"] * form.has_type + ["IdResult"] * form.has_result
@@ -150,6 +150,11 @@ class Instruction:
 
     def __repr__(self) -> str:
         return f"<{self.form.key}: {self.result} {self.ids}>"
+
+
+def operand_ids(instructions: Iterable[Instruction]) -> Iterator[int]:
+    """Every id that they use, in order."""
+    return chain.from_iterable(map(_IDS, instructions))
 
 
 def is_debug_set(import_name: str) -> bool:

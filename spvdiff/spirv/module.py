@@ -3,14 +3,13 @@
 What the instructions mean (`annotations`, `types`, `constants`, `uses`) is worked out on first use.
 """
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.spirv.annotations import Annotations
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.uses import Uses
 
 if TYPE_CHECKING:
@@ -77,11 +76,15 @@ class Module:
         return found
 
     @cached_property
-    def ids(self) -> set[int]:
+    def ids(self) -> Set[int]:
         """Every id that is defined or used."""
-        found = set(self.definitions)
-        found.update(*[instruction.ids for instruction in self.instructions])
-        return found
+        return (
+            self.definitions.keys() | self.only_used if self.only_used else self.definitions.keys()
+        )
+
+    @cached_property
+    def only_used(self) -> set[int]:
+        return set(filterfalse(self.definitions.__contains__, operand_ids(self.instructions)))
 
     @cached_property
     def undefined(self) -> dict[int, str]:
@@ -89,7 +92,7 @@ class Module:
 
         That is its name, or else its number. An unknown opcode's words may define an id unseen.
         """
-        missing = self.ids - self.definitions.keys()
+        missing = set(self.only_used)
         if missing:
             missing.difference_update(*(i.form.raw_words for i in self.instructions))
         return {id_: self.id_spellings.get(id_) or str(id_) for id_ in sorted(missing)}
@@ -114,13 +117,13 @@ class Module:
         return {id_: name for id_, name in self.annotations.names.items() if isinstance(id_, int)}
 
     @cached_property
-    def types(self) -> Types:
+    def types(self) -> "Types":
         from spvdiff.spirv.types import Types
 
         return Types(self.globals, self.declarations)
 
     @cached_property
-    def constants(self) -> Constants:
+    def constants(self) -> "Constants":
         from spvdiff.spirv.constants import Constants
 
         return Constants(self.declarations)
@@ -130,7 +133,7 @@ class Module:
         return Uses(self)
 
     @cached_property
-    def entry_points(self) -> list[EntryPoint]:
+    def entry_points(self) -> "list[EntryPoint]":
         found = [i for i in self.globals if i.form.name == "OpEntryPoint" and i.ids]
         return [
             EntryPoint(str(o[0]), str(o[2]), i.ids[0], i.ids[1:])
@@ -169,7 +172,7 @@ class Document(NamedTuple):
     warnings: tuple[str, ...] = ()
     # For a source file: the reading in which its preprocessor lines are text too. They count
     # against another source file, but not against a binary.
-    as_source: Document | None = None
+    as_source: "Document | None" = None
     is_quoted: bool = False  # its modules stand in the strings or code blocks of other text
 
 
@@ -177,28 +180,23 @@ def _split(instructions: list[Instruction]) -> list[Instruction | Function]:
     """Group the instructions of each function; the rest stand alone, wherever they are."""
     items: list[Instruction | Function] = []
     function: Function | None = None
-    body: list[Instruction] = []
-    for instruction in instructions:
-        name = instruction.form.name
-        if name in _BOUNDARIES:
-            if name in _OPENS_FUNCTION:
-                body = [instruction]
-                while items and isinstance(last := items[-1], Instruction) and last.form.is_line:
-                    body.append(last)
-                    items.pop()
-                body.reverse()
-                function = Function(body)
-                items.append(function)
-                continue
-            if function and name in _CLOSES_FUNCTION:
-                function.end.append(instruction)
-                function = None
-                continue
-            if function:
-                body = []
-                function.blocks.append(Block(instruction.result, body))
-        if function:
-            body.append(instruction)
+    boundaries = [n for n, i in enumerate(instructions) if i.form.name in _BOUNDARIES]
+    items += instructions[: boundaries[0] if boundaries else None]
+    for start, stop in zip(boundaries, [*boundaries[1:], None], strict=False):
+        first = instructions[start]
+        if function and first.form.name == "OpLabel":
+            function.blocks.append(Block(first.result, instructions[start:stop]))
+        elif first.form.name in _OPENS_FUNCTION:
+            head = [first]
+            while items and isinstance(last := items[-1], Instruction) and last.form.is_line:
+                head.append(last)
+                items.pop()
+            items.append(function := Function(head[::-1]))
+            function.head += instructions[start + 1 : stop]
+        elif function:
+            function.end.append(first)
+            function = None
+            items += instructions[start + 1 : stop]
         else:
-            items.append(instruction)
+            items += instructions[start:stop]
     return items

@@ -64,7 +64,7 @@ class _Spellings(dict[int, str]):
 class Names:
     """Hands out unique names. An id that has none is spelled as its number."""
 
-    def __init__(self, ids: Container[int] = ()) -> None:
+    def __init__(self, *ids: Container[int]) -> None:
         self._ids = ids
         self._named: set[int] = set()
         self.spelled = _Spellings()  # with the `%`
@@ -101,7 +101,7 @@ class Names:
         self._next_suffix[name] = 0
 
     def _is_another_ids_number(self, name: str, id_: int) -> bool:
-        return name.isdigit() and name != str(id_) and int(name) in self._ids
+        return name.isdigit() and name != str(id_) and any(int(name) in ids for ids in self._ids)
 
 
 def built_in_name(built_in: str) -> str:
@@ -109,7 +109,7 @@ def built_in_name(built_in: str) -> str:
     return "gl_" + _BUILT_INS.get(built_in, built_in).removeprefix("gl_")
 
 
-def friendly_names(instructions: Iterable[Instruction], ids: set[int]) -> Names:
+def friendly_names(instructions: Iterable[Instruction], ids: Container[int]) -> Names:
     names = Names(ids)
     for instruction in instructions:
         if suggestion := names.suggestion(instruction):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING
 
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 
 if TYPE_CHECKING:
     from spvdiff.spirv.module import Module
@@ -22,7 +21,7 @@ class Uses:
     @cached_property
     def counts(self) -> Counter[int]:
         """How many operands name each id, not counting as the target of an annotation."""
-        counts = Counter(chain.from_iterable([i.ids for i in self._instructions]))
+        counts = Counter(operand_ids(self._instructions))
         counts.subtract({id_: len(found) for id_, found in self._annotations.by_id.items()})
         return counts
 

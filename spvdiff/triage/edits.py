@@ -26,7 +26,7 @@ from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
 from spvdiff.triage.operands import Glossary
 from spvdiff.triage.phrases import Instance, Phrase
-from spvdiff.triage.rewrites import rewrites
+from spvdiff.triage.rewrites import keyword_rewrites, rewrites
 
 _GROUP_ID_BYTES = 5
 _EDIT_ID_BYTES = 4
@@ -107,6 +107,9 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
             yield False, Phrase(f"{name}: {was} -> {name}: {now}", "")
     for side, rule, _ in diff.broken_rules:
         yield False, Phrase(f"layout rule {'kept' if side == OLD else 'broken'}: {rule}", "")
+    if (found := keyword_rewrites(diff)) is not None:
+        yield from ((False, phrase) for phrase in found)
+        return
     one_sided = one_sided_results(diff.changed)
     glossaries = (
         Glossary(diff.old, one_sided, "removed id"),

@@ -7,16 +7,19 @@ encloses. A temporary that came or went is part of the edit that uses it.
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.text import plural, shorten
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.lift.diff import StatementDiff, StatementRow
-from spvdiff.lift.nodes import POSTFIX, Node, Piece, bound, with_leaves
+from spvdiff.lift.expressions import plain_call_name
+from spvdiff.lift.nodes import POSTFIX, Node, Piece, bound, call, with_leaves
 from spvdiff.lift.operators import DECORATION_CALLS
 from spvdiff.lift.statement import Statement
-from spvdiff.spirv.instruction import Instruction
-from spvdiff.triage.patterns import differences, pattern, shared_parts
+from spvdiff.lift.vocabulary import literal
+from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.triage.patterns import Describe, differences, pattern, shared_parts
 from spvdiff.triage.phrases import Phrase
 
 _MARKS = "- ", "+ "
@@ -49,6 +52,45 @@ def rewrites(statements: StatementDiff, diff: ModuleDiff) -> Iterator[Phrase]:
     yield from _Section([*without_renames(statements.declarations)], (), is_code=False).edits(swaps)
     for rows in sections:
         yield from _Section(rows, moved, is_code=True).edits(swaps)
+
+
+def keyword_rewrites(diff: ModuleDiff) -> list[Phrase] | None:
+    """The same as `rewrites`, if each change is to one keyword of a call: that needs no lifting."""
+    if (
+        diff.debug
+        or diff.broken_rules
+        or diff.space.distinct
+        or not diff.space.has_same_declarations
+    ):
+        return None
+    found = []
+    for old, new, _ in diff.changed:
+        if not (old and new and (name := plain_call_name(old.form))):
+            return None
+        if (old.form.name, old.result, old.ids) != (new.form.name, new.result, new.ids):
+            return None
+        match [pair for pair in zip_longest(old.form.parts, new.form.parts) if pair[0] != pair[1]]:
+            case [(Literal() as was, Literal() as now)] if not new.form.unknown:
+                before, after = literal(was), literal(now)
+            case _:
+                return None
+        if before.role != "keyword" or after.role != "keyword":
+            return None
+        found.append(_rewrite(before, after, call(name, ()), "", lambda node: node.text))
+    return found
+
+
+def _rewrite(was: Node, now: Node, around: Node | None, opcodes: str, describe: Describe) -> Phrase:
+    if qualifier := _qualifier(was, now):
+        return Phrase(qualifier, qualifier, "code")
+    place = _operation(around) if around else ""
+    found = pattern((was, " -> ", now), shared_parts(was, now), describe)
+    # Where the pattern alone would say little.
+    if not was.children and not now.children:
+        remark = place and f" (in {place})"
+    else:
+        remark = f" ({opcodes})" if opcodes and _wraps(now, was) else ""
+    return found._replace(around=place, words=(*found.words, ("", remark)))
 
 
 def _moved(rows: Sequence[StatementRow]) -> set[str]:
@@ -94,11 +136,11 @@ class _Section:
         for old, new in self._pairs:
             before, after = self._trees[old], self._trees[new]
             opcodes = {swaps[i] for i in new.instructions if i in swaps}
-            yield from (
-                self._changes(before, after, opcodes.pop() if len(opcodes) == 1 else "")
-                if self._is_code
-                else self._declared(before, after)
-            )
+            swap = opcodes.pop() if len(opcodes) == 1 else ""
+            if self._is_code:
+                yield from (_rewrite(*d, swap, self._describe) for d in differences(before, after))
+            else:
+                yield from self._declared(before, after)
         for mark, side in zip(_MARKS, self._sides, strict=True):
             yield from self._whole(mark, side)
         yield from self._moves()
@@ -136,20 +178,6 @@ class _Section:
                     parts.append(made.get(part, part) if isinstance(part, Node) else part)
             made[node] = Node(node.label, parts, node.precedence, node.role, node.id)
         return made.get(root, root)
-
-    def _changes(self, old: Node, new: Node, opcodes: str) -> Iterator[Phrase]:
-        for was, now, around in differences(old, new):
-            place = _operation(around) if around else ""
-            if qualifier := _qualifier(was, now):
-                yield Phrase(qualifier, qualifier, "code")
-                continue
-            found = pattern((was, " -> ", now), shared_parts(was, now), self._describe)
-            # Where the pattern alone would say little.
-            if not was.children and not now.children:
-                remark = place and f" (in {place})"
-            else:
-                remark = f" ({opcodes})" if opcodes and _wraps(now, was) else ""
-            yield found._replace(around=place, words=(*found.words, ("", remark)))
 
     def _declared(self, old: Node, new: Node) -> Iterator[Phrase]:
         """Each qualifier of a layout is an edit of its own."""

@@ -5,7 +5,7 @@ import shlex
 import click
 import pytest
 
-from spvdiff.cli.main import main
+from spvdiff.cli.group import main
 from tests.support import run
 from tests.triage.support import LIT, write
 

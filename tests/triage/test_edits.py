@@ -3,8 +3,13 @@
 import pytest
 
 import spvdiff
+from spvdiff.base.options import Options
+from spvdiff.lift.diff import StatementDiff
+from spvdiff.pipeline import compare, read
+from spvdiff.read.inputs import Input
+from spvdiff.triage.rewrites import keyword_rewrites, rewrites
 from tests.lift.support import shader
-from tests.support import compiled, needs
+from tests.support import compiled, module, needs
 from tests.triage.support import folders, triage
 
 pytestmark = needs("glslang")
@@ -86,3 +91,19 @@ def test_a_new_name_does_not_hide_a_new_type(tmp_path):
     )
     patterns = [edit.pattern for edit in triage(tmp_path, {"a": (old, new)}).edits]
     assert patterns[0] == "float[2] -> float[3]"
+
+
+@pytest.mark.parametrize(
+    ("code", "keyword", "other"),
+    [
+        ("%x = OpGroupNonUniformIAdd %uint %u3 Reduce %u1", "Reduce", "InclusiveScan"),
+        ("%x = OpCooperativeMatrixLoadKHR %float %u1 %u2 %u3 Volatile", "Volatile", "None"),
+        ("OpCopyMemory %u1 %u2 Volatile\nOpCopyMemory %u2 %u3 Volatile", "Volatile", "Nontemporal"),
+    ],
+)
+def test_a_changed_keyword_is_the_same_edit_with_and_without_lifting(code, keyword, other):
+    sides = (
+        read(Input("", module(c).encode()), Options()) for c in (code, code.replace(keyword, other))
+    )
+    diff = compare(*sides, Options()).parts[0].modules
+    assert keyword_rewrites(diff) == list(rewrites(StatementDiff(diff, context=0), diff)) != []

@@ -9,7 +9,7 @@ import pytest
 import spvdiff
 from spvdiff import pipeline
 from spvdiff.base.options import Options
-from spvdiff.cli.main import main
+from spvdiff.cli.group import main
 from spvdiff.spirv.module import Module
 from spvdiff.triage import examine
 from spvdiff.triage.files import Loaded

@@ -231,11 +231,12 @@ def _are_ids(names: dict[str, int]) -> bool:
 
 
 def _number_ids(mentions: Sequence[str]) -> dict[str, int]:
+    names = dict.fromkeys(mentions)
     numbers = {
         name: int(name)
-        if name.isdigit() and name.isascii() and name[0] != "0" and len(name) <= _LONGEST_ID_NUMBER
-        else 0
-        for name in dict.fromkeys(mentions)
+        for name in filter(str.isdigit, names)
+        if name.isascii() and name[0] != "0" and len(name) <= _LONGEST_ID_NUMBER
     }
     free = filterfalse(set(numbers.values()).__contains__, count(1))
-    return {name: number or next(free) for name, number in numbers.items()}
+    numbers.update(zip([*filterfalse(numbers.__contains__, names)], free, strict=False))
+    return numbers

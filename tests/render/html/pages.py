@@ -8,7 +8,7 @@ from spvdiff.pipeline import diff_inputs
 from spvdiff.read.inputs import load
 from spvdiff.render.html import diff_page
 from spvdiff.render.view import View
-from spvdiff.results.diff import InterfaceChange
+from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
 from tests.support import SHADERS, module
 

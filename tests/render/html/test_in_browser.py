@@ -6,7 +6,7 @@ import pytest
 
 from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
-from spvdiff.results.diff import InterfaceChange
+from spvdiff.results.interface import InterfaceChange
 from tests.render.html.pages import LIT, MARKUP, chain, markup_of, page_diff, report_of
 from tests.support import module, needs
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spvdiff.cli.main import main
+from spvdiff.cli.group import main
 from spvdiff.triage import page_diffs
 from tests.support import TESTDATA, needs
 

@@ -1,0 +1,103 @@
+"""The `spvdiff` command line: choosing a subcommand, which is `diff` unless another is named."""
+
+import os
+import re
+from importlib import import_module
+from io import StringIO
+from typing import TYPE_CHECKING
+
+import click
+
+from spvdiff.cli.output import SAME, TROUBLE, say
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+# Each is the `command` of a module in this package, loaded only when it runs.
+_COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
+_OWN_FLAGS = ("-h", "--help", "--version")
+_CLOSE_ENOUGH = 0.7  # for a word to be taken for a mistyped command
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*_COMMANDS, *_OWN_FLAGS):
+            if not ctx.resilient_parsing:
+                _reject_mistyped_command(args[0], ctx)
+            args = ["diff", *args]
+        return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        """The first word may also be a file, or a flag of `diff`."""
+        from click.shell_completion import CompletionItem
+
+        found = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-"):
+            diff = _load("diff")
+            return found + diff.shell_complete(
+                click.Context(diff, help_option_names=[]), incomplete
+            )
+        if not found:
+            return [CompletionItem(incomplete, type="file")]
+        # A shell offers its own file names or our words, never both.
+        names = (entry.name + "/" * entry.is_dir() for entry in os.scandir())
+        files = (n for n in names if n.startswith(incomplete) and re.fullmatch(r"\w[\w./+-]*", n))
+        return found + [CompletionItem(name) for name in sorted(files)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """The flags of `diff` are the ones that most people came for."""
+        self.format_commands(ctx, formatter)
+        _load("diff").format_options(ctx, formatter)
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"spvdiff.cli.{name.replace('-', '_')}").command
+    return command
+
+
+def _reject_mistyped_command(word: str, ctx: click.Context) -> None:
+    if word.replace("-", "").isalpha() and word[0] != "-" and not os.path.lexists(word):
+        from difflib import get_close_matches
+
+        for meant in get_close_matches(word, _COMMANDS, 1, _CLOSE_ENOUGH):
+            raise click.UsageError(
+                f"No such file or command '{word}'. Did you mean '{meant}'?", ctx
+            )
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    subcommand_metavar="OLD NEW | COMMAND [ARGS]...",
+)
+@click.version_option(package_name="spvdiff", message="spvdiff %(version)s")
+def main() -> None:
+    """A structural diff for SPIR-V: shows what changed, whatever was renumbered or reordered.
+
+    Exits 0 if the inputs are equivalent, 1 if they differ, and 2 on trouble.
+
+    \b
+    Examples:
+      spvdiff old.spv new.spv
+      spvdiff goldens/ actual/
+      spvdiff git main...HEAD
+    """
+
+
+def dispatch() -> int:
+    """Gives the exit code."""
+    try:
+        # On Windows click would expand globs itself, and so spoil those of --include.
+        return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME
+    except click.ClickException as error:
+        error.show(text := StringIO())
+        say(text.getvalue().rstrip())
+        return TROUBLE
+    except click.Abort:
+        raise KeyboardInterrupt from None
