@@ -17,16 +17,21 @@ from spvdiff.spirv.module import Document
 
 
 def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
-    return diff_documents(read(old, options), read(new, options), options)
+    return diff_documents(read(old, options), read(new, options), options, may_overwrite=True)
 
 
-def diff_documents(old: Document, new: Document, options: Options) -> Diff:
-    comparison = compare(old, new, options)
-    diff = present(comparison, summarize(comparison), options)
+def diff_documents(
+    old: Document, new: Document, options: Options, *, may_overwrite: bool = False
+) -> Diff:
+    """`may_overwrite` spares a renumbered copy of `new`, which is of no use afterwards."""
+    cost = None
     if options.cost:
         from spvdiff.present.cost import cost_of
 
-        diff._cost = cost_of(old, new)
+        cost = cost_of(old, new)
+    comparison = compare(old, new, options, may_overwrite=may_overwrite)
+    diff = present(comparison, summarize(comparison), options)
+    diff._cost = cost
     return diff
 
 
@@ -35,10 +40,12 @@ def read(source: Input, options: Options) -> Document:
     return read_document(source.data, source.name, grammar, max_size=options.max_size)
 
 
-def compare(old: Document, new: Document, options: Options) -> DocumentDiff:
+def compare(
+    old: Document, new: Document, options: Options, *, may_overwrite: bool = False
+) -> DocumentDiff:
     budget = Budget()
-    correspondences = match(old, new, options, budget)
-    return compare_documents(old, new, correspondences, budget, ignore_debug=options.ignore_debug)
+    proposed = [c._replace(may_overwrite=may_overwrite) for c in match(old, new, options, budget)]
+    return compare_documents(old, new, proposed, budget, ignore_debug=options.ignore_debug)
 
 
 def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Correspondence]:

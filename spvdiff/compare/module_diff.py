@@ -88,12 +88,18 @@ def compare_modules(
     old: Module, new: Module, proposed: Correspondence, budget: Budget, *, ignore_debug: bool
 ) -> ModuleDiff:
     """With `ignore_debug`, changed debug information has no rows."""
+    is_identical = _are_identical(old, new)
 
     def under(members: MemberMaps) -> ModuleDiff:
         space = CommonSpace(
-            old, new, proposed.new_to_old, members, keeps_numbers=proposed.keeps_numbers
+            old,
+            new,
+            proposed.new_to_old,
+            members,
+            keeps_numbers=proposed.keeps_numbers,
+            may_overwrite=proposed.may_overwrite and not proposed.members,  # or it is needed twice
         )
-        return _compare(space, budget, _are_identical(old, new), ignore_debug)
+        return _compare(space, budget, is_identical, ignore_debug)
 
     diff = under(proposed.members)
     members = diff.space.members

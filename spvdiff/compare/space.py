@@ -27,8 +27,12 @@ class CommonSpace:
         members: MemberMaps | None = None,
         *,
         keeps_numbers: bool = False,
+        may_overwrite: bool = False,
     ) -> None:
-        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free."""
+        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free.
+
+        With `may_overwrite`, the new instructions are renumbered in place, which spoils `new`.
+        """
         # Truth rests on the map being one-to-one, and on an id that has no definition being paired
         # only by its name. So the matcher is not trusted with either.
         old_ids, new_ids = old.ids, new.ids
@@ -48,7 +52,7 @@ class CommonSpace:
         self.old = old
         # The two sides never share an instruction, so a module is not its own partner.
         stands_still = new is not old and all(map(eq, common, common.values()))
-        self.new = new if stands_still else _renumbered(new, common)
+        self.new = new if stands_still else _renumbered(new, common, may_overwrite)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
         self.doubtful = {
@@ -112,12 +116,13 @@ class CommonSpace:
         ]
 
 
-def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
+def _renumbered(module: Module, ids: Mapping[int, int], in_place: bool) -> Module:
     renumber = ids.__getitem__
-    instructions = [
-        Instruction(i.form, renumber(i.result), tuple(map(renumber, i.ids)), i.line)
-        for i in module.instructions
-    ]
+    instructions = module.instructions
+    if not in_place:
+        instructions = [Instruction(i.form, i.result, i.ids, i.line) for i in instructions]
+    for i in instructions:
+        i.result, i.ids = renumber(i.result), tuple(map(renumber, i.ids))
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
     return Module(module.header, instructions, spellings)
 

@@ -40,6 +40,8 @@ def pair_aligned(
         del results[a]
     agreeing = count_uses(map({a for a, _ in pairs}.__contains__, old_ids))
     disputed = {pair: agreeing[pair] + 1 for pair in pairs}
+    old_ids.clear()
+    new_ids.clear()
     if len(set(results.values())) == len(results):  # unless an id is defined twice
         matching.pair_all(results)
     votes = disputed | {use: uses[use] for use in others}

@@ -20,7 +20,7 @@ from spvdiff.match.debug_instructions import debug_pairs
 from spvdiff.match.declarations import descend, pair_equal_definitions
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide, Labels, Residual, look_alikes, residual, vote
-from spvdiff.match.tokens import Tokens, plain_tokens
+from spvdiff.match.tokens import Tokens, compacted, plain_tokens
 from spvdiff.match.weighted_alignment import Code, align_by_context
 from spvdiff.spirv.instruction import Instruction
 
@@ -52,8 +52,8 @@ class Body:
         if old.entry and new.entry:
             matching.pair(old.entry, new.entry)
             matching.pinned.add(old.entry)
-        before = plain_tokens(old.sequence, self._labels[OLD])
-        after = plain_tokens(new.sequence, self._labels[NEW])
+        before = compacted(plain_tokens(old.sequence, self._labels[OLD]))
+        after = compacted(plain_tokens(new.sequence, self._labels[NEW]))
         distance = 0 if before == after else _bag_distance(before, after)
         self._lower_bound = distance + abs(len(old.reorderable) - len(new.reorderable))
         start = matching.mark()

@@ -7,11 +7,19 @@ from spvdiff.spirv.instruction import Instruction, stable_hash
 
 Tokens = list[int]
 
+_LONG = 50_000
+
 
 def plain_tokens(instructions: Sequence[Instruction], labels: Mapping[int, int]) -> Tokens:
     """The form, and the label of each operand that has one."""
     label, zeros = labels.get, repeat(0)
     return [hash((i.form.hash, *map(label, i.ids, zeros))) for i in instructions]
+
+
+def compacted(tokens: Tokens) -> Tokens:
+    """Equal tokens as one object each. That matters for a long list that is kept."""
+    shared: dict[int, int] = {}
+    return list(map(shared.setdefault, tokens, tokens)) if len(tokens) > _LONG else tokens
 
 
 def opcode_tokens(instructions: Sequence[Instruction]) -> Tokens:
