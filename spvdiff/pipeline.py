@@ -2,15 +2,18 @@
 
 from spvdiff.align.correspondence import Correspondence
 from spvdiff.align.sequences import Budget
-from spvdiff.base.options import Options
+from spvdiff.base.errors import InputError
+from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
 from spvdiff.present.diff import present
 from spvdiff.present.summary import summarize
+from spvdiff.read.damage import DamageError
 from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input
+from spvdiff.read.limits import Allowance
 from spvdiff.results.diff import Diff
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
@@ -45,7 +48,23 @@ def compare(
 ) -> DocumentDiff:
     budget = Budget()
     proposed = [c._replace(may_overwrite=may_overwrite) for c in match(old, new, options, budget)]
-    return compare_documents(old, new, proposed, budget, ignore_debug=options.ignore_debug)
+    diff = compare_documents(old, new, proposed, budget, ignore_debug=options.ignore_debug)
+    check_length(diff, options)
+    return diff
+
+
+def check_length(diff: DocumentDiff, options: Options) -> None:
+    """Two inputs that are within the limits may still differ too much to be shown."""
+    texts = [*(part.text for part in diff.parts), diff.trailing_text]
+    lines = sum(len(text.old) + len(text.new) for text in texts if text.old != text.new)
+    context = 0 if options.context == WHOLE_LISTING else options.context
+    for rows, changed in ((part.modules.rows, part.modules.changed) for part in diff.parts):
+        lines += len(rows) if options.full else min(len(rows), len(changed) * (2 * context + 1))
+        lines += sum(1 for old, new, _ in changed if old and new)
+    try:
+        Allowance(options.max_size).check("lines of diff", lines)
+    except DamageError as error:
+        raise InputError(diff.new.name, error.cause) from None
 
 
 def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Correspondence]:

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from spvdiff.align.sides import NEW, OLD
-from spvdiff.base.options import STATEMENTS, Options
+from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.text import TextDiff
@@ -20,6 +20,8 @@ from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, St
 
 if TYPE_CHECKING:
     from spvdiff.lift.diff import Fold
+
+_MOST_ROWS_LISTED_WHOLE = 250_000  # a page leaves out nearly all of so many anyway
 
 
 def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
@@ -71,6 +73,8 @@ class _Writer:
 
     def add_part(self, part: PartDiff) -> None:
         options, diff = self._options, part.modules
+        if options.context == WHOLE_LISTING and len(diff.rows) > _MOST_ROWS_LISTED_WHOLE:
+            options = options._replace(context=DEFAULT_CONTEXT, graphs=False)
         listing = Listing(diff, options)
         if part.is_paired:
             self.notes += (

@@ -10,6 +10,8 @@ from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Document, Part
 
+_SURELY_WITHIN_LIMITS = 200_000  # bytes
+
 
 def read_document(
     data: bytes,
@@ -25,6 +27,8 @@ def read_document(
     """
     try:
         found = _contents(data, grammar, text_only_ok, max_size)
+        if len(data) > _SURELY_WITHIN_LIMITS:
+            Allowance(max_size).check_modules([part.module for part in found.parts])
     except DamageError as error:
         raise InputError(name, error.cause, error.place) from None
     said = warnings(name, [part.module for part in found.parts], grammar, found.unread)
@@ -51,7 +55,4 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
 
     if has_module(data):
         return read_container(data, grammar, allowance)
-    found = read_text(data, grammar, allowance, text_only_ok)
-    allowance.check("modules", len(found.parts))
-    allowance.check("instructions", sum(len(part.module.instructions) for part in found.parts))
-    return found
+    return read_text(data, grammar, allowance, text_only_ok)

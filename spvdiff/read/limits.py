@@ -1,16 +1,25 @@
-"""How much one input may hold, so that comparing two of them fits in 4 GB of memory.
+"""How much one input and one diff may hold, so that a comparison fits in 4 GB of memory.
 
 Counting is far cheaper than reading, so it comes first. `--max-size` raises all limits in step.
 """
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.read.damage import DamageError
+from spvdiff.spirv.module import Module
 
-_DEFAULTS = {"instructions": 1_200_000, "lines": 1_500_000, "words": 8_000_000, "modules": 20_000}
+_DEFAULTS = {
+    "instructions": 1_200_000,
+    "lines": 1_500_000,
+    "words": 8_000_000,
+    "modules": 20_000,
+    "distinct literals": 1_000_000,  # each costs far more than an id does
+    "lines of diff": 400_000,
+}
 _WORD = r"[^\s,()]++"
 _OPCODE = r"\bOp[A-Z]"
 
@@ -35,6 +44,13 @@ class Allowance:
         if count > self.most[noun]:
             cause = f"more than the limit of {self.most[noun]:,} {noun}; --max-size raises it"
             raise DamageError(cause, place)
+
+    def check_modules(self, modules: Sequence[Module]) -> None:
+        """For what could not be counted before it was read."""
+        self.check("modules", len(modules))
+        self.check("instructions", sum(len(module.instructions) for module in modules))
+        forms = {i.form for module in modules for i in module.instructions}
+        self.check("distinct literals", sum(len(form.parts) for form in forms))
 
     def check_text(self, text: str) -> None:
         self.check("lines", text.count("\n"))

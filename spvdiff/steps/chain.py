@@ -5,7 +5,7 @@ from copy import copy
 from spvdiff.align.sequences import Budget
 from spvdiff.base.options import Options
 from spvdiff.compare.documents import DocumentDiff, PartDiff, compare_documents
-from spvdiff.pipeline import match
+from spvdiff.pipeline import check_length, match
 from spvdiff.present.naming import lasting_names
 from spvdiff.spirv.module import Document, Module, Part
 
@@ -24,6 +24,7 @@ class Chain:
         diff = compare_documents(
             self._as_shown, new, proposed, budget, ignore_debug=self._options.ignore_debug
         )
+        check_length(diff, self._options)
         as_read: list[Part] = list(new.parts)
         as_shown = as_read.copy()
         for part in diff.parts:

@@ -126,3 +126,9 @@ def test_max_size_raises_the_other_limits():
 def test_a_line_of_more_operands_than_an_instruction_can_hold():
     with pytest.raises(spvdiff.InputError, match="line 2: more operands"):
         read(b"OpNop\n%1 = OpTypeStruct" + b" %2" * 70_000)
+
+
+def test_a_diff_that_is_too_long_to_show():
+    old, new = (module() + f"{side}\n" * 200_001 for side in "ab")
+    with pytest.raises(spvdiff.InputError, match="400,000 lines of diff"):
+        spvdiff.diff(old.encode(), new.encode())
