@@ -1,8 +1,11 @@
 """Fixtures for all tests."""
 
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process would compile the package anew
 pytest.register_assert_rewrite("tests.support")
 
 settings.register_profile(

@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 import spvdiff
+from tests.forking import can_fork, run_forked
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTDATA = ROOT / "testdata"
@@ -27,19 +29,23 @@ def needs(*programs):
 
 def run(*args, stdin=b"", cwd=None, env=None):
     """Runs the command. Its output comes back as text."""
-    done = subprocess.run(
-        [sys.executable, "-m", "spvdiff", *map(str, args)],
-        input=stdin,
-        capture_output=True,
-        cwd=cwd,
-        env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
-        timeout=300,
-    )
+    args, variables = [*map(str, args)], {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
+    if can_fork(env or {}):
+        done = run_forked(args, stdin, cwd, variables)
+    else:
+        command = [sys.executable, "-m", "spvdiff", *args]
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=variables)
     done.stdout, done.stderr = (
         b.decode(errors="surrogateescape") for b in (done.stdout, done.stderr)
     )
     assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
     return done
+
+
+def run_pytest(folder, *args):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *args]
+    command += ["-p", "no:hypothesispytest"]  # a third of the time that pytest takes to start
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def module(body="", *, declarations="", annotations="", functions="", interface="", head=""):
@@ -98,8 +104,8 @@ def diff_binaries(old, new, **options):
     return diff_text(as_binary(old), as_binary(new), **options)
 
 
-def compiled(source, *flags, stage="frag", optimise=()):
-    """GLSL as a binary. A test that calls this needs glslang, and spirv-opt to optimise."""
+@cache
+def _compiled(source, flags, stage, optimise):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"a.{stage}").write_text("#version 450\n" + source)
         command = ["glslang", "-V", "--quiet", *flags, f"a.{stage}", "-o", "a.spv"]
@@ -107,6 +113,11 @@ def compiled(source, *flags, stage="frag", optimise=()):
         if optimise:
             subprocess.run(["spirv-opt", *optimise, "a.spv", "-o", "a.spv"], cwd=folder, check=True)
         return Path(folder, "a.spv").read_bytes()
+
+
+def compiled(source, *flags, stage="frag", optimise=()):
+    """GLSL as a binary. A test that calls this needs glslang, and spirv-opt to optimise."""
+    return _compiled(source, flags, stage, tuple(optimise))
 
 
 def commented(diff):

@@ -1,14 +1,12 @@
 """`assert_equivalent`, and the pytest plugin in a real pytest run."""
 
-import subprocess
-import sys
 from zlib import crc32
 
 import pytest
 
 import spvdiff
 from spvdiff.testing import assert_equivalent
-from tests.support import SHADERS, needs
+from tests.support import SHADERS, needs, run_pytest
 from tests.triage.support import (
     AFTER,
     BEFORE,
@@ -41,11 +39,6 @@ import pytest
 def test_it(spirv_golden, name):
     spirv_golden(Path("out", name))
 """
-
-
-def run_pytest(folder, *args):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *args]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def test_any_form_of_the_same_module_passes():

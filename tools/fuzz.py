@@ -14,6 +14,7 @@ import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -21,10 +22,14 @@ from typing import NamedTuple
 import click
 
 import spvdiff
+from spvdiff.base.options import Options
 from spvdiff.read.document import read_document
+from spvdiff.read.inputs import Input
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import disassemble
+from spvdiff.steps.follow import Choice, follow
+from spvdiff.steps.runs import from_inputs
 
 TESTDATA = Path(__file__).resolve().parent.parent / "testdata"
 SLOW_SECONDS = 5.0  # of processor time, for one case
@@ -65,6 +70,12 @@ def seeds(reader: str) -> list[bytes]:
         return [container, b"\x7fELF" + binaries[0] + container, binaries[0] + b"trailer"]
     if reader == "literals":
         return [text.encode() for data in (binaries[0], container) for text in _spelled(data)]
+    if reader == "log":
+        old, new = (
+            text.decode() for text in files("shaders/lit.spvasm", "shaders/lit-edited.spvasm")
+        )
+        steps = f"; IR before pass a\n{old}; IR before pass b\n{old}warning: b\n"
+        return [f"{steps}; IR after last pass\n{new}".encode()]
     if reader == "quoted":
         return [text.encode() for text in _quoted(files("shaders/lit.spvasm")[0].decode())]
     return files("forms/*.h") + [text.encode() for text in _packaged(binaries[1])]
@@ -150,6 +161,7 @@ MUTATIONS: dict[str, list[Mutation]] = {
     "container": [*[change_word] * 4, change_bytes],
     "literals": TEXT_MUTATIONS,
     "quoted": TEXT_MUTATIONS,
+    "log": TEXT_MUTATIONS,
 }
 
 
@@ -158,6 +170,11 @@ def check(seed: bytes, data: bytes) -> bool:
     grammar = load_grammar()
     looks_like_spirv(data)
     out_of_reach(data)
+    if seed.startswith(b"; IR "):
+        with suppress(spvdiff.InputError):
+            follow(
+                from_inputs([Input("fuzzed", data)], Options()), Choice(with_diffs=True), Options()
+            )
     try:
         document = read_document(data, "fuzzed", grammar)
     except spvdiff.InputError as error:

@@ -8,6 +8,7 @@ import click
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line, plural
 from spvdiff.cli import flags, tree_flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import SAME, TROUBLE, Output, say
 from spvdiff.cli.settings import from_flags
 from spvdiff.results.report import FileChange
@@ -20,7 +21,7 @@ _DONE = {"update": "updated", "add": "added", "delete": "deleted", "keep": "kept
 _FOLDER = click.Path(exists=True, file_okay=False)
 
 
-@click.command("accept", short_help="Copy some of the new files over the goldens.")
+@click.command("accept", cls=GroupedHelp, short_help="Copy some of the new files over the goldens.")
 @click.argument("old_dir", type=_FOLDER)
 @click.argument("new_dir", type=_FOLDER, required=False)
 @click.option(

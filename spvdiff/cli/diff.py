@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from spvdiff.cli import flags, tree_flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.pair import compare_files
 from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS
@@ -24,7 +25,9 @@ _FOR_FOLDERS = (
 )
 
 
-@click.command("diff", short_help="Compare two files or two folders (the default command).")
+@click.command(
+    "diff", cls=GroupedHelp, short_help="Compare two files or two folders (the default command)."
+)
 @click.argument("old", type=_FILE)
 @click.argument("new", type=_FILE, required=False, metavar="NEW")
 @flags.flags(

@@ -1,7 +1,7 @@
 """The flags that commands share, so that each means the same everywhere."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
 import click
@@ -43,16 +43,17 @@ def flags(*groups: Iterable[Callable[[Any], Any]]) -> Callable[[_Command], _Comm
     return decorate
 
 
-def format_flags(names: Iterable[str]) -> list[Callable[[Any], Any]]:
+def format_flags(names: Collection[str]) -> list[Callable[[Any], Any]]:
     return [
         click.option(
             "--format",
             "format_name",
             type=click.Choice(list(names)),
+            metavar="NAME",
             default="unified",
-            help="How to write the result.  [default: unified]",
+            help=f"{', '.join(names)}.  [default: unified]",
         ),
-        _switch("-y", "--side-by-side", help="The same as --format side-by-side."),
+        _switch("-y", "--side-by-side", help="Show old and new in two columns."),
     ]
 
 
@@ -81,12 +82,12 @@ SPELLING = [
     click.option(
         "--view",
         type=click.Choice(VIEWS),
+        metavar="VIEW",
         envvar=VIEW_VARIABLE,
         show_envvar=True,
-        help="Read the code as statements, close to GLSL, or as instructions."
-        "  [default: instructions; statements in html and markdown]",
+        help="instructions or statements.  [default: statements only in html and markdown]",
     ),
-    _switch("-s", "--statements", help="The same as --view statements."),
+    _switch("-s", "--statements", help="Read the code as statements, close to GLSL."),
     _switch("--raw-id", help="Print ids as numbers, not as names."),
     _switch("--no-indent", help="Do not indent instructions."),
     _switch("--no-header", help="Leave out the module's header comments."),
@@ -103,7 +104,7 @@ SHOWING = [
         help="Lines of context.",
     ),
     _switch("--full", help="Print every instruction, and fold nothing."),
-    _switch("--stat", help="Print a row for each changed function in place of the hunks."),
+    _switch("--stat", help="Print a summary in place of the hunks."),
     click.option(
         "--function",
         "functions",
@@ -141,8 +142,8 @@ JUDGING = [
         type=click.Choice(LEVELS),
         default=str(Verdict.DEBUG),
         show_default=True,
-        metavar="VERDICT",
-        help=f"Exit 1 from this verdict up: {', '.join(LEVELS)}.",
+        metavar="LEVEL",
+        help=f"Exit 1 from this level up: {', '.join(LEVELS)}.",
     ),
     click.option(
         "--allow",

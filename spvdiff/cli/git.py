@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from spvdiff.cli import flags, tree_flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import from_flags
 from spvdiff.render.formats import REPORT_FORMATS
 
 _PATHS = "spvdiff.paths"
 
 
-class _WithPaths(click.Command):
+class _WithPaths(GroupedHelp):
     """What follows `--` is paths. click itself would drop the `--` and forget where it was."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ import click
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
 from spvdiff.cli import flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
@@ -25,7 +26,7 @@ _COUNTS = (9, 8, 7)  # of arguments; a rename may come without header lines
 _OLD, _NEW, _NEW_PATH = slice(1, 4), slice(4, 7), 7
 
 
-class _Driver(click.Command):
+class _Driver(GroupedHelp):
     """Our flags come first. What git adds after them is never a flag, however a file is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

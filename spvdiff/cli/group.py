@@ -84,9 +84,9 @@ def main() -> None:
 
     \b
     Examples:
-      spvdiff old.spv new.spv
+      spvdiff -s old.spv new.spv
       spvdiff goldens/ actual/
-      spvdiff git main...HEAD
+      spvdiff git main...HEAD --fail-on breaking
     """
 
 

@@ -8,6 +8,7 @@ import click
 from spvdiff.base.options import STATEMENTS
 from spvdiff.base.text import one_line, statement_margin
 from spvdiff.cli import flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import Settings, from_flags, load_argument
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
@@ -15,7 +16,7 @@ from spvdiff.spirv.module import Document, Module
 from spvdiff.spirv.spelling import disassemble, header_lines
 
 
-@click.command("show", short_help="Disassemble a file.")
+@click.command("show", cls=GroupedHelp, short_help="Disassemble a file.")
 @click.argument("file", type=click.Path(readable=False, allow_dash=True))
 @flags.flags(flags.SPELLING, flags.READING, flags.WRITING)
 def command(file: str, **values: Any) -> None:

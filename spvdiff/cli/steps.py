@@ -9,6 +9,7 @@ import click
 
 from spvdiff.base.options import Options
 from spvdiff.cli import flags
+from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import DIFFERENT, SAME, Output
 from spvdiff.cli.settings import from_flags, load_argument
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
@@ -28,7 +29,7 @@ def _pattern(
         raise click.BadParameter(str(error)) from None
 
 
-@click.command("steps", short_help="Show which pass of spirv-opt changed what.")
+@click.command("steps", cls=GroupedHelp, short_help="Show which pass of spirv-opt changed what.")
 @click.argument("inputs", nargs=-1, required=True, type=_INPUT, metavar="LOG | FILE... | FOLDER")
 @click.option(
     "--step",

@@ -178,8 +178,7 @@ class LayoutComparison:
         structs = visit.old.placed.type, visit.new.placed.type
         stated = self._fields(visit)
         opener = Opener(old, new, visit.ignored)
-        is_alike = old.shapes.of(structs[0]) == new.shapes.of(structs[1])
-        opened = stated if is_alike else opener.open(*stated)
+        opened = opener.open(*stated)
         before, after = map(dict, opened)
         traits = old.traits(structs[0]), new.traits(structs[1])
         yield from map(visit.says, wording.trait_changes(*traits))

@@ -46,6 +46,12 @@ class Opener:
     def open(self, old: list[Field], new: list[Field]) -> tuple[list[Field], list[Field]]:
         """The very lists, if nothing is opened."""
         both = [old, new]
+        outlines = [
+            [(item.address, side.types.opcode(item.type)) for item, _ in own]
+            for side, own in zip(self._sides, both, strict=True)
+        ]
+        if outlines[0] == outlines[1]:
+            return old, new
         for _ in range(_MOST_WRAPPERS):
             before = both.copy()
             for n in (0, 1):

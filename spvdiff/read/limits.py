@@ -40,7 +40,7 @@ class Allowance:
         self._used[noun] += count
         self.check(noun, self._used[noun], place)
 
-    def check(self, noun: str, count: int, place: str = "line 1") -> None:
+    def check(self, noun: str, count: int, place: str | None = None) -> None:
         if count > self.most[noun]:
             cause = f"more than the limit of {self.most[noun]:,} {noun}; --max-size raises it"
             raise DamageError(cause, place)

@@ -1,12 +1,13 @@
 """Choosing a command, help, and shell completion."""
 
+import re
 import shlex
 
 import click
 import pytest
 
 from spvdiff.cli.group import main
-from tests.support import run
+from tests.support import SHADERS, run
 from tests.triage.support import LIT, write
 
 CONTEXT = click.Context(main)
@@ -18,6 +19,24 @@ def test_every_help_has_an_example(command):
     done = run(*command.split(), "--help")
     assert done.returncode == 0
     assert "spvdiff " in done.stdout.partition("Example")[2].partition("Options:")[0]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_every_flag_once(command):
+    text = run(command, "--help").stdout
+    flags = [p.opts[0] for p in main.get_command(CONTEXT, command).params if p.opts[0][0] == "-"]
+    assert [len(re.findall(rf"(?m)^  {flag}[ ,]", text)) for flag in flags] == [1] * len(flags)
+
+
+def test_help_leads_with_the_common_flags():
+    first = run("--help").stdout.partition("Options:\n")[2].partition("\n\n")[0]
+    assert re.findall(r"(?m)^  (-[\w-]+)", first)[:3] == ["-s", "-y", "--format"]
+    assert "--raw-id" not in first
+
+
+def test_two_files_alone_get_the_same_diff_as_through_the_parser():
+    files = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"
+    assert run(*files).stdout == run("diff", *files).stdout != ""
 
 
 def test_version():

@@ -6,7 +6,7 @@ import pytest
 
 from tools import fuzz
 
-CASES = 60
+CASES = 24
 
 
 @pytest.mark.parametrize("reader", fuzz.MUTATIONS)

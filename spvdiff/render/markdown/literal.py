@@ -55,7 +55,8 @@ def _tame(text: str) -> str:
     def spell(run: re.Match[str]) -> str:
         return run[0] if len(run[0]) <= _LONGEST_RUN else "\\x60" * len(run[0])
 
-    return _RUNS.sub(spell, one_line(text))
+    text = one_line(text)
+    return _RUNS.sub(spell, text) if "`" in text else text
 
 
 def _longest_run(text: str) -> int:

@@ -1,0 +1,66 @@
+"""Running the command in a fork of a process that has it loaded, to spare each test the imports.
+
+Run as a script, this is that process. It reads a request a line, and answers with an exit code.
+"""
+
+import json
+import os
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+_STREAMS = ("stdin", "stdout", "stderr")
+_LIBRARIES = ("networkx", "rapidfuzz.distance", "concurrent.futures.process")
+
+
+def can_fork(env):
+    """Python reads some variables only as it starts."""
+    return sys.platform == "linux" and not any(n.startswith(("PYTHON", "LC_", "LANG")) for n in env)
+
+
+def run_forked(args, stdin, cwd, env):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in _STREAMS]
+        paths[0].write_bytes(stdin)
+        server = _server()
+        print(
+            json.dumps([args, str(cwd or os.getcwd()), env, folder]), file=server.stdin, flush=True
+        )
+        code = int(server.stdout.readline())
+        return subprocess.CompletedProcess(args, code, *(path.read_bytes() for path in paths[1:]))
+
+
+@cache
+def _server():
+    pipe, root = subprocess.PIPE, Path(__file__).parent.parent
+    command = [sys.executable, "-m", "tests.forking"]
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=root)
+
+
+def _serve():
+    import spvdiff
+    from spvdiff.cli.main import run
+
+    modules = (found.name for found in pkgutil.walk_packages(spvdiff.__path__, "spvdiff."))
+    for name in (*_LIBRARIES, *(name for name in modules if "pytest" not in name)):
+        import_module(name)
+    for request in os.fdopen(os.dup(0)):
+        args, cwd, env, folder = json.loads(request)
+        if child := os.fork():
+            os.write(1, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            continue
+        for number, name in enumerate(_STREAMS):
+            os.dup2(os.open(Path(folder, name), os.O_RDWR | os.O_CREAT), number)
+        os.chdir(cwd)
+        os.environ.clear()
+        os.environ.update(env)
+        sys.argv[1:] = args
+        run()
+
+
+if __name__ == "__main__":
+    _serve()
