@@ -38,6 +38,7 @@ SPELLINGS = {
     "tuple": lambda d: "A = (\n" + "".join(f"  {w},  # word\n" for w in words(d)) + ")",
     "java casts": lambda d: f"byte[] a = {{{listed(d, '(byte){:#04x}')}}};",
     "signed bytes": lambda d: f"byte[] a = {{{listed(struct.unpack(f'{len(d)}b', d), '{}')}}};",
+    "comments": lambda d: "char a[] = {" + listed(d, "{} /* b */") + "};",
     "kotlin": lambda d: f"val a = byteArrayOf({listed(d, '{:#04x}.toByte()')})",
     "calls": lambda d: f"let a = [{listed(words(d), 'UInt32({})')}]",
     "characters": lambda d: "char a[] = {" + listed(d, "'\\x{:02x}'") + "};",

@@ -27,7 +27,11 @@ _ITEMS = rf"(?i)(?:{_ITEM}[\s,]*+)*+"
 _OPENING = r"(?:\A|(?P<bracket>[{\[(]))[\s,]*+"
 _CLOSING = {"{": "}", "[": "]", "(": ")"}
 _SIGNS = ("0203", "2307", "119734787", "119_734", "x23", "X23", "35", "2#", "#\\")
-_GAP = r"[^\s,]{0,12}+(?: as \w+)?[\s,]++(?:\([\w :]+\) ?|[\w<>:]+\(|'\\)?"
+# Between two bytes: a suffix, separators and comments, and a cast.
+_GAP = (
+    r"[^\s,/]{0,12}+(?: as \w+)?(?:[\s,]++|(?://|#)[^\n]*+|/\*(?s:.{0,200}?)\*/)++"
+    r"(?:\([\w :]+\) ?|[\w<>:]+\(|'\\)?"
+)
 _MAGIC = "|".join(
     [
         r"723[_']?0203|302[_']?2307|119[_']?734[_']?787|2(?:#|\\x23|\\0?43)\\|[7a](?:#|\\x23)\\",
@@ -58,7 +62,7 @@ def without_comments(text: str) -> str:
 def may_spell_magic(text: str) -> bool:
     """A quick test, for the many files that do not."""
     has_sign = any(sign in text for sign in _SIGNS)
-    return has_sign and re.search(_MAGIC, without_comments(text), re.IGNORECASE) is not None
+    return has_sign and re.search(_MAGIC, text, re.IGNORECASE) is not None
 
 
 def literals(code: str) -> Iterator[Literal]:
