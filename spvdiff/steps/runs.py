@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.pipeline import read
-from spvdiff.read.assembly.log import Entry, entries, read_entry
+from spvdiff.read.assembly.log import LOST_HEADING, Entry, entries, read_entry
 from spvdiff.read.damage import DamageError
 from spvdiff.read.encoding import as_written
 from spvdiff.read.inputs import Input, load
@@ -131,9 +130,12 @@ def _without_a_damaged_end(run: Run) -> Run:
     if len(run.states) < 2 or run.states[-1] is run.states[-2]:
         return run
     was_whole = _is_whole(run.states[-2].document)
-    with suppress(InputError):
+    try:
         if _is_whole(run.states[-1].document) or not was_whole:
             return run
+    except InputError as error:
+        if error.cause == LOST_HEADING:
+            raise
     note = f"the result of step {len(run.names)} ({run.names[-1]}) is cut short, and is left out"
     return run._replace(states=run.states[:-1], names=run.names[:-1], notes=[*run.notes, note])
 

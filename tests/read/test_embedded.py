@@ -95,6 +95,7 @@ def test_a_contained_module_that_is_cut_short(length):
         'auto a = R"(@)";',
         'Check(R"spv(\n@\n  )spv");',
         'let a = r##"@"##;',
+        'auto never_closed = R"(@',
         'A = """\\\n@"""',
         "# A bug\n\n```spirv\n@```\n\nThat is all.",
         "- Try:\n  ~~~\n@  ~~~\n",

@@ -142,3 +142,8 @@ def test_a_plain_diff_of_two_logs_labels_modules_by_pass():
 def test_one_module_is_no_log():
     with pytest.raises(spvdiff.InputError, match="--print-all"):
         series(BEFORE)
+
+
+def test_a_damaged_heading_does_not_join_two_steps():
+    with pytest.raises(spvdiff.InputError, match="heading above this module"):
+        series(log_of(BEFORE, AFTER, BEFORE).replace("; IR after last", "; IR aft"))

@@ -10,6 +10,7 @@ from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Part
 
+LOST_HEADING = "the heading above this module is missing or damaged"
 _HEADING = r"\n; IR (?:before pass (?P<name>[^\n]*+)|after last pass *+)(?:\n|\Z)"
 
 
@@ -37,7 +38,11 @@ def read_entry(entry: Entry, grammar: Grammar) -> Contents:
     start = first_module(entry.text)
     if start is None:
         raise DamageError("cut short: no module follows the heading", f"line {entry.lines_before}")
-    return read_excerpt(entry.text, start, entry.lines_before, grammar)
+    found = read_excerpt(entry.text, start, entry.lines_before, grammar)
+    for part in found.parts[1:]:
+        line = part.module.instructions[0].line if part.module.instructions else entry.lines_before
+        raise DamageError(LOST_HEADING, f"line {line}")
+    return found
 
 
 def read_log(text: str, found: list[Entry], grammar: Grammar) -> Contents:
@@ -47,9 +52,9 @@ def read_log(text: str, found: list[Entry], grammar: Grammar) -> Contents:
     runs: Counter[str] = Counter()
     name = "input"
     for entry in found:
-        (first, *rest), trailing, *_ = read_entry(entry, grammar)
+        (first,), trailing, *_ = read_entry(entry, grammar)
         runs[name] += 1
         label = f"{name} #{runs[name]}" if runs[name] > 1 else name
-        parts += [Part(around + first.text, first.module, label), *rest]
+        parts.append(Part(around + first.text, first.module, label))
         around, name = trailing, f"after {entry.next_pass}" if entry.next_pass else "input"
     return Contents(parts, around)

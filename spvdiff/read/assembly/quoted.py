@@ -54,7 +54,9 @@ def _pieces(text: str) -> Iterator[tuple[int, int, int]]:
     while opening := _OPENING.search(text, at):
         at, closing = opening.end(), _closing(opening)
         end = -1 if closing in unclosed else text.find(closing, at)
-        if end < 0:
+        if end < 0 and opening.lastgroup in ("cpp", "rust"):  # nothing else opens like these
+            end = len(text)
+        elif end < 0:
             unclosed.add(closing)
             continue
         piece = text[at:end]
