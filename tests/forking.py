@@ -59,7 +59,10 @@ def _serve():
         os.environ.clear()
         os.environ.update(env)
         sys.argv[1:] = args
-        run()
+        try:
+            run()
+        except SystemExit as end:
+            os._exit(end.code or 0)
 
 
 if __name__ == "__main__":

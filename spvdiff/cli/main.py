@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from contextlib import suppress
 from typing import NoReturn
 
 from spvdiff.base.errors import InputError
@@ -32,10 +31,19 @@ def run() -> NoReturn:
         code = _fail("out of memory")
     except Exception as error:  # exit code 1 would say that the inputs differ
         code = _fail(f"internal error, please report it with the inputs: {error!r}")
+    _exit(code)
+
+
+def _exit(code: int) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):  # a result that could not be written has been told of
+        try:
             stream.flush()
-    os._exit(code)  # freeing a module's objects one by one would take a twentieth of the run
+        except OSError:  # Python would try again as it ends, and then exit with 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    if "multiprocessing" in sys.modules:  # which has semaphores to give back
+        gc.freeze()
+        sys.exit(code)
+    os._exit(code)  # spares freeing a module's objects one by one
 
 
 def _command(arguments: list[str]) -> int:
