@@ -22,7 +22,9 @@ def headline(series: Series) -> str:
         return f"the runs part at step {' and step '.join(map(str, numbers))}"
     said = f"{series.changing:,} of {plural(series.length, 'step')} changed something"
     shown = len(rows(series))
-    return said if shown == series.changing else f"{said}; {shown:,} of them shown"
+    if series.changing and series.steps and not shown:
+        return f"{said}, but not step {' or '.join(str(step.number) for step in series.steps)}"
+    return said if shown == series.changing else f"{said}; {shown or 'none'} of them shown"
 
 
 def sides(series: Series) -> list[str]:

@@ -17,7 +17,7 @@ class Step(NamedTuple):
     removed: int = 0
     added: int = 0
     interface: tuple[InterfaceChange, ...] = ()
-    edit: str | None = None  # the commonest
+    edit: str | None = None  # the main one
     other_edits: int = 0
     cost: "Cost | None" = None
     diff: Diff | None = None  # if it was wanted

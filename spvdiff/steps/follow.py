@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import STATEMENTS, Options
+from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.present.cost import count
 from spvdiff.present.diff import present
@@ -18,8 +20,10 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import tokens
 from spvdiff.steps.chain import Chain
 from spvdiff.steps.runs import Run
-from spvdiff.triage.edits import find_edits
+from spvdiff.triage.edits import EditKind, Edits, find_edits
 from spvdiff.triage.tallies import Wording
+
+_CLOSE_ENOUGH = 0.4  # so that the first word of a pass's name finds it
 
 
 class Choice(NamedTuple):
@@ -34,7 +38,9 @@ class Choice(NamedTuple):
 def follow(run: Run, choice: Choice, options: Options) -> Series:
     for word in choice.steps:
         if not any(_is_called(word, *step) for step in enumerate(run.names, 1)):
-            raise InputError(word, f"no such step: there are {len(run.names)}, counted from 1")
+            meant = get_close_matches(word, run.names, 1, _CLOSE_ENOUGH)
+            advice = f"give a name, or a number from 1 to {len(run.names)}"
+            raise InputError(word, f"no such step: {f'is it {meant[0]}?' if meant else advice}")
     chain = Chain(run.states[0].document, options)
     first = counts = count(run.states[0].document) if options.cost else None
     steps: list[Step] = []
@@ -81,18 +87,29 @@ def _described(
     if not step.changes_something:
         return step
     edits = find_edits(diff, load_grammar(options.grammar), "")
-    step = step._replace(edit=MEANINGS[verdict], other_edits=max(len(edits) - 1, 0))
-    if edits:
-        main = min(edits, key=lambda e: (e.debug, -edits[e].total(), " -> " not in e.words, e))
-        wording = Wording(main)
-        wording.add(edits[main])
-        step = step._replace(edit=wording.text.removesuffix(";"))
+    count = sum(found.total() for found in edits.values())
+    step = step._replace(edit=_main_edit(edits) or MEANINGS[verdict], other_edits=max(count - 1, 0))
     if not choice.with_diffs:
         return step
     shown = present(diff, summary, options)
     shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"
     shown._cost = step.cost
     return step._replace(diff=shown)
+
+
+def _main_edit(edits: Edits) -> str | None:
+    """The longest instance of the edit that covers the most code."""
+
+    def rank(edit: EditKind) -> tuple[bool, int, str]:
+        return edit.debug, -sum(len(p.value) * n for p, n in edits[edit].items()), edit.words
+
+    if not edits:
+        return None
+    main = min(edits, key=rank)
+    longest = max(edits[main], key=lambda phrase: len(phrase.value))
+    wording = Wording(main)
+    wording.add([longest])
+    return one_line(longest.value if longest.words else wording.text).removesuffix(";")
 
 
 def _matches(

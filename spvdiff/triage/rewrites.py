@@ -26,6 +26,7 @@ _MARKS = "- ", "+ "
 _NUMBERED = re.compile(r"\b(_|Struct)[0-9]+\b")
 _LONGEST_SUBSTITUTED = 1_000  # characters; a value that is used twice at each step would double
 _LONGEST_DEFINITION = 60
+_OPERATIONS = {"": "a call", "=": "an assignment", "[]": "an index", ".": "a selection"}
 
 
 def rewrites(statements: StatementDiff, diff: ModuleDiff) -> Iterator[Phrase]:
@@ -105,6 +106,11 @@ def _is_simple(statement: Statement) -> bool:
     return statement.kind == "simple"
 
 
+def _assigned_once(side: Sequence[Statement]) -> list[Statement]:
+    assigned = Counter(statement.target for statement in side)
+    return [statement for statement in side if statement.term and assigned[statement.target] == 1]
+
+
 class _Section:
     """A function's rows, or the declarations."""
 
@@ -122,7 +128,7 @@ class _Section:
                 self._lone.update(filter(None, (old, new)))
         self._sides = [row.old for row in rows if row.old], [row.new for row in rows if row.new]
         self._changed = self._lone.union(*self._pairs)
-        self._definitions = {s.target: s for side in self._sides for s in side if s.term}
+        self._definitions = {s.target: s for side in self._sides for s in _assigned_once(side)}
         self._trees: dict[Statement, Node] = {}
         self._absorbed: set[Statement] = set()
         for side in self._sides:
@@ -147,13 +153,12 @@ class _Section:
 
     def _substitute(self, side: Sequence[Statement]) -> None:
         """A value is not moved past a write: where it was computed is then part of the edit."""
-        assigned = Counter(statement.target for statement in side)
+        assigned_once = set(_assigned_once(side))
         ready: dict[int, Statement] = {}
         for statement in side:
             if statement in self._changed:
                 self._trees[statement] = self._with_values(statement.node, ready)
-            term = statement.term if _is_simple(statement) else None
-            is_temporary = term and assigned[statement.target] == 1
+            is_temporary = _is_simple(statement) and statement in assigned_once
             only_reads = is_temporary or statement.node.label.startswith("if ")
             if not only_reads or (statement.term and statement.term.has_effects):
                 ready = {id_: s for id_, s in ready.items() if s.term and _is_timeless(s)}
@@ -268,4 +273,5 @@ def _without_layout(node: Node) -> tuple[dict[str, Node], Node]:
 
 
 def _operation(node: Node) -> str:
-    return re.sub(r"<>|\(\)|[${;]", "", node.label).strip(" ,()") or "a call"
+    name = re.sub(r"<>|\(\)|[${;]", "", node.label).strip(" ,()")
+    return _OPERATIONS.get(name, name)

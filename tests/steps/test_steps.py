@@ -9,10 +9,12 @@ import spvdiff
 from spvdiff.base.options import Options
 from spvdiff.read.inputs import Input
 from spvdiff.render.formats import STEPS_FORMATS
+from spvdiff.render.steps_summary import headline
 from spvdiff.steps import runs
 from spvdiff.steps.follow import Choice, follow
 from spvdiff.steps.parting import first_parting
-from tests.support import SHADERS, changes, module, needs, run
+from tests.lift.support import shader
+from tests.support import SHADERS, changes, compiled, module, needs, run
 from tests.triage.support import AFTER, BEFORE, OTHERWISE, renumbered, run_json, write
 
 PASSES = ["--wrap-opkill", "--merge-return", "--inline-entry-points-exhaustive", "--ssa-rewrite"]
@@ -61,7 +63,8 @@ def test_the_command(log, tmp_path):
     assert done.returncode == 1 and re.match(r"4  ssa-rewrite  code ", done.stdout)
     assert "+++ after ssa-rewrite" in done.stdout and "@@ main" in done.stdout
     assert run("steps", "log", "--grep", "OpKill", cwd=tmp_path).returncode == 0
-    assert "no such step" in run("steps", "log", "--step=99", cwd=tmp_path).stderr
+    assert "a number from 1 to" in run("steps", "log", "--step=99", cwd=tmp_path).stderr
+    assert "is it ssa-rewrite?" in run("steps", "log", "--step=ssa", cwd=tmp_path).stderr
 
 
 @needs("spirv-opt")
@@ -147,3 +150,18 @@ def test_one_module_is_no_log():
 def test_a_damaged_heading_does_not_join_two_steps():
     with pytest.raises(spvdiff.InputError, match="heading above this module"):
         series(log_of(BEFORE, AFTER, BEFORE).replace("; IR after last", "; IR aft"))
+
+
+@needs("spirv-opt", "glslang")
+def test_the_main_edit_is_the_one_that_covers_the_most_code(tmp_path):
+    source = shader("o.x = f(v.x);", "float f(float x) { if (x < 0.0) return 0.0; return x * x; }")
+    write(tmp_path, {"in.spv": compiled(source)})
+    command = ["spirv-opt", "--merge-return", "in.spv", "-o", "out.spv"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    (step,) = run_json("steps", "in.spv", "out.spv", cwd=tmp_path)["steps"]
+    assert step["edit"] == "+ once { ... _ = true; _ = 0.0; break; ... _ = true; _ = x * x; }"
+
+
+def test_a_chosen_step_that_changed_nothing_is_said_so():
+    found = series(log_of(BEFORE, BEFORE, AFTER), steps=["1"])
+    assert headline(found) == "1 of 2 steps changed something, but not step 1"

@@ -1,5 +1,7 @@
 """An edit is one rewrite, however it is placed, and a slip in it stands out."""
 
+import subprocess
+
 import pytest
 
 import spvdiff
@@ -107,3 +109,11 @@ def test_a_changed_keyword_is_the_same_edit_with_and_without_lifting(code, keywo
     )
     diff = compare(*sides, Options()).parts[0].modules
     assert keyword_rewrites(diff) == list(rewrites(StatementDiff(diff, context=0), diff)) != []
+
+
+@needs("spirv-opt")
+def test_a_variable_that_is_assigned_twice_does_not_go_by_one_of_its_values(tmp_path):
+    old = compiled(shader("o.x = f(v.x);", "float f(float x) { if (x < 0) return 0; return x; }"))
+    command = ["spirv-opt", "--merge-return", "-", "-o", "-"]
+    new = subprocess.run(command, input=old, capture_output=True, check=True).stdout
+    assert "+ float _;" in [edit.pattern for edit in triage(tmp_path, {"a.spv": (old, new)}).edits]
