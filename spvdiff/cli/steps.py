@@ -64,9 +64,8 @@ def command(
       spvdiff steps log.txt --step ssa-rewrite -s
       spvdiff steps good.txt --against bad.txt
     """
-    from spvdiff.results.steps import Series
     from spvdiff.steps.follow import Choice, follow
-    from spvdiff.steps.parting import first_parting
+    from spvdiff.steps.parting import against_other
 
     if against and (chosen or grep):
         raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
@@ -74,20 +73,13 @@ def command(
     run = _load(inputs, options, output)
     if against:
         other = _load([against], options, output)
-        parting = first_parting(run, other, options)
-        series = Series(run.first_name, "", (), len(run.names), 0, run.running, (), ())
-        if format_name == "json":
-            series = follow(run, Choice(), options)
-        notes = [f"{each.first_name}: {note}" for each in (run, other) for note in each.notes]
-        series = series._replace(
-            new_name=other.first_name, notes=tuple(notes), is_against=True, parting=parting
-        )
-        judged = [(series.verdict, parting.diff.interface if parting else ())]
+        series = against_other(run, other, options, with_steps=format_name == "json")
+        judged = [(series.verdict, series.parting.diff.interface if series.parting else ())]
     else:
         with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
         series = follow(run, Choice(chosen, grep, with_diffs), options)
         judged = [(step.verdict, step.interface) for step in series.steps]
-    for warning in series.warnings + (series.parting.diff.warnings if series.parting else ()):
+    for warning in series.warnings:
         output.warn(warning)
     output.write(render_steps(series, format_name, view))
     return DIFFERENT if any(view.gate.fails(*each) for each in judged) else SAME

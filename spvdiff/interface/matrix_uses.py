@@ -89,10 +89,8 @@ class MatrixUses:
             if user.ids[0] == id_ or (target and target.literals[:1] == ["Function"]):
                 yield user.ids[0]
         elif name == "OpFunctionCall" and (callee := self._functions.get(user.ids[1])):
-            parameters = [i.result for i in callee.head if i.form.name == "OpFunctionParameter"]
-            yield from (
-                p for p, given in zip(parameters, user.ids[2:], strict=False) if given == id_
-            )
+            arguments = zip(callee.parameters, user.ids[2:], strict=False)
+            yield from (parameter.result for parameter, given in arguments if given == id_)
 
     def _use(self, id_: int, user: Instruction) -> Use:
         if user.form.name == "OpMatrixTimesVector" and user.ids[1] == id_:

@@ -10,7 +10,7 @@ from spvdiff.align import members
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.by_name import all_named, pair_by_names
 from spvdiff.align.members import Member, pair_members
-from spvdiff.interface.module import Item
+from spvdiff.interface.module import Item, integer
 from spvdiff.interface.qualifiers import IDENTITIES
 
 
@@ -50,8 +50,7 @@ def shift(old: Item, new: Item) -> int:
 
 
 def _member(item: Item, is_struct: bool) -> Member:
-    at = item.place.get("Offset")
-    offset = int(at.text) if at and at.text.isdecimal() else None
+    offset = integer(item.place.get("Offset"))
     address = item.address if item.place else None
     return Member(item.id, item.name, item.shape, address, offset, is_struct, item.signature)
 

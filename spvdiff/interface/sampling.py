@@ -21,10 +21,7 @@ def used_for_comparison(module: Module) -> set[int]:
 
 def _flows(module: Module) -> list[tuple[int, int]]:
     """Each id, with one that it may take its value from."""
-    parameters = {
-        function.id: [i.result for i in function.head if i.form.name == "OpFunctionParameter"]
-        for function in module.functions
-    }
+    parameters = {f.id: [i.result for i in f.parameters] for f in module.functions}
     flows: list[tuple[int, int]] = []
     for function in module.functions:
         for found in function.instructions:

@@ -111,8 +111,7 @@ class Stages:
 
     def _parameters(self, entry: EntryPoint) -> Iterator[Item]:
         function = self._functions.get(entry.function)
-        head = function.head if function else []
-        for index, found in enumerate(i for i in head if i.form.name == "OpFunctionParameter"):
+        for index, found in enumerate(function.parameters if function else ()):
             item = self._side.item("kernel-parameter", "kernel parameter", found.result)
             item.place["position"] = self._side.value([number(index)])
             self._side.give_type(item, found.ids[0])

@@ -43,6 +43,10 @@ class Function:
         self.blocks: list[Block] = []
         self.end: list[Instruction] = []  # its OpFunctionEnd, unless that is missing
 
+    @property
+    def parameters(self) -> list[Instruction]:
+        return [i for i in self.head if i.form.name == "OpFunctionParameter"]
+
     def in_order(self, blocks: Sequence[Block]) -> list[Instruction]:
         """All its instructions, with the blocks in the given order."""
         instructions = self.head.copy()

@@ -3,9 +3,27 @@
 from spvdiff.base.options import Options
 from spvdiff.pipeline import compare, diff_documents
 from spvdiff.present.summary import summarize
-from spvdiff.results.steps import Parting, Place
+from spvdiff.results.steps import Parting, Place, Series
 from spvdiff.results.verdict import Verdict
+from spvdiff.steps.follow import Choice, follow
 from spvdiff.steps.runs import Run, State
+
+
+def against_other(run: Run, other: Run, options: Options, *, with_steps: bool) -> Series:
+    """Unless `with_steps`, nothing after the parting is compared."""
+    parting = first_parting(run, other, options)
+    if with_steps:
+        series = follow(run, Choice(), options)
+    else:
+        series = Series(run.first_name, run.last_name, (), len(run.names), 0, run.running, (), ())
+    warnings = series.warnings + (parting.diff.warnings if parting else ())
+    return series._replace(
+        new_name=other.first_name,
+        notes=tuple(f"{each.first_name}: {note}" for each in (run, other) for note in each.notes),
+        warnings=tuple(dict.fromkeys(warnings)),
+        is_against=True,
+        parting=parting,
+    )
 
 
 def first_parting(old: Run, new: Run, options: Options) -> Parting | None:
