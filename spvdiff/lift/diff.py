@@ -210,7 +210,7 @@ class StatementDiff:
             for words in self.lifter.words
             if id_ in words.module.declarations
         ]
-        return len(spelled) == 1 or spelled[0] != spelled[1]
+        return len(set(spelled)) == len(spelled) > 0
 
     def _declare(self, row: Row) -> bool:
         """A type or constant that no changed statement shows gets one of its own."""

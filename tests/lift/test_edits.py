@@ -147,3 +147,9 @@ def test_two_spellings_of_an_idiom_are_both_written_out():
         )
     )
     assert edits(old, new) == ["-vec4 y = vec4(v.x, v.y, v.z, 1.0);", "+vec4 y = vec4(v, 1.0);"]
+
+
+def test_an_import_that_a_stray_function_heading_takes_in_is_shown():
+    stray = '%f = OpFunction %void None %fn\n%glsl = OpExtInstImport "GLSL.std.450"\n'
+    new = stray + module("%y = OpExtInst %uint %glsl UMin %u1 %u2")
+    assert any("GLSL.std.450" in line for line in edits(module(), new))
