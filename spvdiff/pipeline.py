@@ -5,7 +5,6 @@ from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.compare.documents import DocumentDiff, compare_documents
-from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
 from spvdiff.present.diff import present
@@ -77,6 +76,8 @@ def match(old: Document, new: Document, options: Options, budget: Budget) -> lis
         if ids_stand_still(before, after):
             correspondences.append(Correspondence(i, j, {id_: id_ for id_ in before.ids}))
         else:
+            from spvdiff.match.matcher import match_modules
+
             correspondences.append(
                 Correspondence(i, j, *match_modules(before, after, options, budget))
             )

@@ -15,7 +15,7 @@ from spvdiff.compare.moves import (
 )
 from spvdiff.compare.rows import Row, changed_rows
 from spvdiff.compare.sources import JoinedSource, joined_sources
-from spvdiff.compare.space import CommonSpace
+from spvdiff.compare.space import CommonSpace, are_spelled_alike
 from spvdiff.compare.units import module_rows
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.debug import debug_instructions
@@ -156,7 +156,4 @@ def both_state_differently(old: object, new: object) -> bool:
 def _are_identical(old: Module, new: Module) -> bool:
     if old.id_spellings and new.id_spellings and old.id_spellings != new.id_spellings:
         return False
-    return len(old.instructions) == len(new.instructions) and all(
-        (a.result, a.ids, a.form.key, a.form.parts) == (b.result, b.ids, b.form.key, b.form.parts)
-        for a, b in zip(old.instructions, new.instructions, strict=True)
-    )
+    return are_spelled_alike(old.instructions, new.instructions)

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain, filterfalse, repeat
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 from spvdiff.align.sequences import Budget, Run, common_runs, common_runs_by, gaps, index_pairs
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction
-
-_IS_DEBUG = attrgetter("form.is_debug")
 
 
 class Row(NamedTuple):
@@ -47,7 +45,7 @@ class SequenceComparer:
 
     def compare(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
         """Code is aligned first, so that a line record never pulls it out of step."""
-        if not any(map(_IS_DEBUG, chain(old, new))):
+        if not any(i.form.is_debug for i in chain(old, new)):
             return self._align(old, new)
         old_at, new_at = (
             [n for n, i in enumerate(side) if not i.form.is_debug] for side in (old, new)

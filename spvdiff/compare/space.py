@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import filterfalse
-from operator import attrgetter, eq
+from operator import eq
 from typing import TYPE_CHECKING
 
 from spvdiff.align.correspondence import MemberMaps
@@ -12,8 +12,6 @@ from spvdiff.spirv.module import Function, Module
 
 if TYPE_CHECKING:
     from spvdiff.compare.members import CommonMembers
-
-_SPELLING = attrgetter("result", "ids", "form.key", "form.parts")
 
 
 class CommonSpace:
@@ -84,10 +82,8 @@ class CommonSpace:
 
     def are_written_alike(self, old: list[Instruction], new: list[Instruction]) -> bool:
         """If so, they are the same, and each keeps the layout rules that the other does."""
-        return (
-            len(old) == len(new)
-            and all(map(eq, map(_SPELLING, old), map(_SPELLING, new)))
-            and (not self.distinct or self.distinct.isdisjoint(old + new))
+        return are_spelled_alike(old, new) and (
+            not self.distinct or self.distinct.isdisjoint(old + new)
         )
 
     @cached_property
@@ -114,6 +110,17 @@ class CommonSpace:
             else (i.form.key, i.result, i.ids)
             for i in instructions
         ]
+
+
+def are_spelled_alike(old: list[Instruction], new: list[Instruction]) -> bool:
+    if len(old) != len(new):
+        return False
+    for a, b in zip(old, new, strict=True):
+        if a.ids != b.ids or a.result != b.result:
+            return False
+        if a.form is not b.form and (a.form.key, a.form.parts) != (b.form.key, b.form.parts):
+            return False
+    return True
 
 
 def _renumbered(module: Module, ids: Mapping[int, int], in_place: bool) -> Module:

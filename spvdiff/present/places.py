@@ -1,7 +1,7 @@
 """Walking down the rows while keeping track of where each side is."""
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import NamedTuple
 
 from spvdiff.compare.module_diff import ModuleDiff
@@ -53,7 +53,7 @@ def instructions_of(rows: Sequence[Row], side: int) -> list[Instruction]:
 
 def height(instructions: Iterable[Instruction]) -> int:
     """In lines of a listing."""
-    return sum(map(attrgetter("form.height"), instructions))
+    return sum([i.form.height for i in instructions])
 
 
 def line_records(module: Module) -> dict[Instruction, Instruction]:
@@ -62,7 +62,7 @@ def line_records(module: Module) -> dict[Instruction, Instruction]:
     Strictly a record ends with its block. Compilers leave it out where the line stays the same.
     """
     covers = {}
-    has_lines = any(map(attrgetter("form.is_line"), module.instructions))
+    has_lines = any(i.form.is_line for i in module.instructions)
     for function in module.functions if has_lines else ():
         record = None
         for instruction in function.instructions:

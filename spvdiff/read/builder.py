@@ -6,10 +6,11 @@ postponed until all else is in, so it does not matter where in the module that c
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from spvdiff.read.operands import Context
 from spvdiff.spirv.grammar import Signature
-from spvdiff.spirv.instruction import Form, Instruction
+from spvdiff.spirv.instruction import Form, Instruction, Literal
 from spvdiff.spirv.module import Header, Module
 from spvdiff.spirv.numbers import NumberType, float_type, integer_type
 
@@ -22,6 +23,7 @@ CONTEXT_AT = {
     "OpExtInstWithForwardRefsKHR": 2,
 }
 _GIVES_CONTEXT = frozenset(("OpTypeInt", "OpTypeFloat", "OpExtInstImport"))
+_CONTEXTS_KEPT = 64
 _PLACEHOLDER = Instruction(Form(Signature(-1, "", "", [], []), ()), 0, ())
 
 Decoder = Callable[[Context], Instruction]
@@ -40,7 +42,7 @@ class ModuleBuilder:
 
     def build(self, header: Header, id_spellings: Mapping[int, str] | None = None) -> Module:
         instructions = self._instructions
-        given = {i.result: _context(i) for i in instructions if i.form.name in _GIVES_CONTEXT}
+        given = {i.result: _context(i.form) for i in instructions if i.form.name in _GIVES_CONTEXT}
         types = None
         for index, opcode, words, decode in self._postponed:
             if opcode == "OpSwitch":
@@ -59,10 +61,11 @@ class ModuleBuilder:
         return waiting | {i.result: i.ids[0] for i in self._instructions if i.form.has_type}
 
 
-def _context(instruction: Instruction) -> Context:
-    first, *rest = instruction.operands
+@lru_cache(_CONTEXTS_KEPT)
+def _context(form: Form) -> Context:
+    first, *rest = (part.value for part in form.parts if isinstance(part, Literal))
     if isinstance(first, str):
         return first
-    if instruction.form.name == "OpTypeInt":
+    if form.name == "OpTypeInt":
         return integer_type(first, rest[0] != 0)
     return float_type(first, " ".join(map(str, rest)))

@@ -6,7 +6,7 @@ Statements give most of them. A row that none shows is an edit of its own, unles
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from pathlib import PurePosixPath
+from posixpath import basename
 from typing import NamedTuple
 
 from spvdiff.align.sides import OLD
@@ -93,7 +93,7 @@ def _phrases(diff: DocumentDiff, grammar: Grammar, path: str) -> Iterator[tuple[
     has_lone_module = not all(part.is_paired for part in diff.parts)
     for text in _texts(diff):
         for change in text.changes():
-            phrase = phrases.text(*change, own_name=PurePosixPath(path).name.partition(".")[0])
+            phrase = phrases.text(*change, own_name=basename(path).partition(".")[0])
             yield False, Phrase("text changed with it", phrase.value) if has_lone_module else phrase
 
 

@@ -8,8 +8,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from posixpath import basename
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
-
 from spvdiff.align.by_key import bucket, pair_in_order
 
 _ALIKE = 0.9  # small shaders share much just by being shaders
@@ -57,8 +55,10 @@ def find_renames(removed: Mapping[str, Sketch], added: Mapping[str, Sketch]) -> 
 
 
 def _most_alike(old: _Files, new: _Files, least: float) -> list[tuple[str, str]]:
-    if len(old) * len(new) > _MOST_COMPARISONS:
+    if not 0 < len(old) * len(new) <= _MOST_COMPARISONS:
         return []
+    from rapidfuzz.distance import Indel  # few triages get here
+
     scored = [
         (-score, before, after)
         for before, (_, was) in old.items()

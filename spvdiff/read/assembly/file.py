@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from spvdiff.read.assembly.module import read_assembly
-from spvdiff.read.assembly.statements import STRING
+from spvdiff.read.assembly.statements import STRING, is_closed
 from spvdiff.read.damage import DamageError, line_at, not_an_instruction
 from spvdiff.read.surrounding_text import Contents, check_finished, may_end, text_lines
 from spvdiff.spirv.grammar import Grammar
@@ -108,7 +108,7 @@ def _read_modules(
     """The modules that open at one place, and where they end."""
     start, end, following = places
     rest = text[end:following]
-    if rest and "OpFunctionEnd" not in text[start:end] and _is_closed(rest):
+    if rest and "OpFunctionEnd" not in text[start:end] and is_closed(rest):
         # With no function to end it, the last instruction may go on in the lines that follow.
         try:
             return list(_modules(text[start:following], line, grammar)), following
@@ -152,10 +152,6 @@ def _lead(text: str, at: int) -> re.Match[str]:
 
 def _opens(found: re.Match[str] | None) -> bool:
     return found is not None and found.lastgroup is not None
-
-
-def _is_closed(text: str) -> bool:
-    return '"' not in re.sub(rf"{STRING}|;[^\n]*+", "", text)
 
 
 def _name(text: tuple[str, ...]) -> str | None:

@@ -46,12 +46,13 @@ _PLANS_KEPT = 8192  # between modules, since the files of one project repeat eac
 _LONGEST_PLANNED = 256  # characters in a statement
 
 
-class _Plan(NamedTuple):
-    form: Form
-    has_result: bool
-    mentions: int
-    line_breaks: int
-    needs_context: bool  # if so, the form has only its opcode yet
+class _Plan:
+    __slots__ = ("form", "mentions", "needs_context")
+
+    def __init__(self, form: Form, mentions: int, needs_context: bool) -> None:
+        self.form = form  # if it needs context, this has only its opcode yet
+        self.mentions = mentions
+        self.needs_context = needs_context
 
 
 class _Source(NamedTuple):
@@ -99,25 +100,25 @@ class _Assembler:
             return self._in_context(source, *_items(statement, grammar), context)
 
         at, line = 0, first_line + self.blank_lines
-        for text, gap in self.statements:
+        for text, line_breaks in self.statements:
             plan = _plan(grammar, text, None, False) if len(text) <= longest else None
             if plan:
-                form, has_result, mentions, line_breaks, needs_context = plan
-                end = at + mentions
-                if needs_context:  # assembly has the result first, and a binary the type
+                form, end = plan.form, at + plan.mentions
+                if plan.needs_context:  # assembly has the result first, and a binary the type
                     words = (ids[at + 1], ids[at], *ids[at + 2 : end])
                     self.builder.postpone(
                         form.name, words, partial(in_context, text, at, end, line)
                     )
-                elif has_result:
+                elif form.has_result:
                     add(Instruction(form, ids[at], ids[at + 1 : end], line))
                 else:
                     add(Instruction(form, 0, ids[at:end], line))
-            else:
-                end, line_breaks = at + count_ids(text), text.count("\n")
+                at = end
+            elif text:
+                end = at + count_ids(text)
                 self._add_statement(_Source(text, self.mentions[at:end], line))
-            at = end
-            line += line_breaks + gap.count("\n")
+                at = end
+            line += line_breaks
         return self.builder
 
     def _in_context(
@@ -189,6 +190,8 @@ def _placed(error: DamageError, source: _Source) -> DamageError:
 
 @lru_cache(_PLANS_KEPT)
 def _plan(grammar: Grammar, text: str, context: Context, has_context: bool) -> _Plan | None:
+    if not text:
+        return None
     try:
         statement = parse_statement(text)
         if statement.opcode in ("", "OpUnknown", "OpSwitch"):
@@ -207,7 +210,7 @@ def _plan(grammar: Grammar, text: str, context: Context, has_context: bool) -> _
         return None
     if form.unknown and "\n" in text:
         return None
-    return _Plan(form, form.has_result, items.count("%"), text.count("\n"), context_at is not None)
+    return _Plan(form, items.count("%"), context_at is not None)
 
 
 def _items(statement: Statement, grammar: Grammar) -> tuple[Signature, list[Token]]:

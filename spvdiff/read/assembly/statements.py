@@ -7,6 +7,7 @@ the next one does. Ids are taken out first, so that most statements repeat an ea
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError, not_an_instruction, quoted
@@ -15,18 +16,21 @@ STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 _ID_STRING_OR_COMMENT = re.compile(rf'(%|{STRING})((?<=%)[^\s";,()]*+)?|;[^\n]*+', re.ASCII)
 _ANY_TOKEN = rf'(?:[^\s"]++|{STRING})'
 _STATEMENT = re.compile(
-    rf"((?:%\s++=\s++)?{_ANY_TOKEN}(?:\s*+(?!(?:%\s++=\s++)?Op[A-Z]){_ANY_TOKEN})*+)(\s*+)",
+    rf"((?:%\s++=\s++)?{_ANY_TOKEN}(?:\s*+(?!(?:%\s++=\s++)?Op[A-Z]){_ANY_TOKEN})*+)\s*+",
     re.ASCII,
 )
+_WHOLE_OR_EMPTY = re.compile(r"(?:(?:%\s++=\s++)?Op[A-Z].*+(?<!=))?", re.ASCII)
 _TOKEN = re.compile(rf'{STRING}|[^\s",()]++|\S', re.ASCII)
 _OPCODE = re.compile(r"Op[A-Z]\w*", re.ASCII)
 _LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)'
 _ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
 _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
+_LINES_KEPT = 32_000
+_LONGEST_LINE_KEPT = 400  # characters
 
 
 class Blanked(NamedTuple):
-    statements: list[tuple[str, str]]  # each with the white space after it
+    statements: Sequence[tuple[str, int]]  # each, perhaps empty, with the lines to the next
     mentions: list[str]  # the ids, without their `%`
     blank_lines: int  # before the first statement
 
@@ -37,14 +41,49 @@ class Statement(NamedTuple):
     operands: list[str]
 
 
+_Line = tuple[tuple[str, int], list[str]]
+
+
+class _KnownLines(dict[str, _Line | None]):
+    """A line's statement and mentions, if it holds one whole statement or none.
+
+    They are kept from one module to the next, since the files of one project repeat each other.
+    """
+
+    def __missing__(self, line: str) -> _Line | None:
+        statements, mentions, _ = _blank_ids(line)
+        text = statements[0][0] if statements else ""
+        is_whole = len(statements) <= 1 and _WHOLE_OR_EMPTY.fullmatch(text) and is_closed(line)
+        found = ((text, 1), mentions) if is_whole else None
+        if len(self) >= _LINES_KEPT:
+            self.clear()
+        if len(line) <= _LONGEST_LINE_KEPT:
+            self[line] = found
+        return found
+
+
+_known_lines = _KnownLines()
+
+
 def blank_ids(text: str) -> Blanked:
     """Every string in the text must be closed."""
+    if text.count("\n") < _LINES_KEPT // 2:
+        lines = text.split("\n")
+        known = list(takewhile(bool, map(_known_lines.__getitem__, lines)))
+        if len(known) == len(lines):
+            statements, mentions = zip(*known, strict=True)
+            return Blanked(statements, list(chain.from_iterable(mentions)), 0)
+    return _blank_ids(text)
+
+
+def _blank_ids(text: str) -> Blanked:
     pieces = _ID_STRING_OR_COMMENT.split(text)
     mentions = [mention for mention in pieces[2::3] if mention is not None]
     del pieces[2::3]
     blanked = "".join(filter(None, pieces))
-    start = len(blanked) - len(blanked.lstrip(" \t\r\n"))
-    return Blanked(_STATEMENT.findall(blanked, start), mentions, blanked.count("\n", 0, start))
+    start = len(blanked) - len(blanked.lstrip(" \t\r\n\f\v"))
+    statements = [(s[1], s[0].count("\n")) for s in _STATEMENT.finditer(blanked, start)]
+    return Blanked(statements, mentions, blanked.count("\n", 0, start))
 
 
 def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> Statement:
@@ -67,6 +106,11 @@ def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> Statement:
     if tokens[0][0] != "!":
         raise DamageError(f"expected an instruction, found {quoted(' '.join(tokens))}")
     return Statement(None, "", tokens)
+
+
+def is_closed(text: str) -> bool:
+    """Whether every string in it is."""
+    return '"' not in text or '"' not in re.sub(rf"{STRING}|;[^\n]*+", "", text)
 
 
 def count_ids(blanked: str) -> int:
