@@ -26,6 +26,7 @@ _LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)
 _ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
 _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
 _LINES_KEPT = 32_000
+_MOST_LINES_LOOKED_UP = 2_000  # of one module; a new line costs more alone than in bulk
 _LONGEST_LINE_KEPT = 400  # characters
 
 
@@ -67,7 +68,7 @@ _known_lines = _KnownLines()
 
 def blank_ids(text: str) -> Blanked:
     """Every string in the text must be closed."""
-    if text.count("\n") < _LINES_KEPT // 2:
+    if text.count("\n") < _MOST_LINES_LOOKED_UP:
         lines = text.split("\n")
         known = list(takewhile(bool, map(_known_lines.__getitem__, lines)))
         if len(known) == len(lines):
