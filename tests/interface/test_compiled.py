@@ -59,3 +59,14 @@ def test_another_target_changes_only_the_version(compiled):
 def test_an_edit_with_more_or_less_debug_information(compiled, flag):
     new = compiled(SOURCE.replace("= 1;", "= 2;"), flag)
     assert spvdiff.diff(compiled(SOURCE), new).verdict == "code"
+
+
+def test_only_the_first_use_of_a_buffer_is_an_interface_change(compiled):
+    unused, once, twice = (
+        compiled(SOURCE.replace("weights[0]", f"{a} + {b}"))
+        for a, b in (("1.0", "position.x"), ("weights[0]", "1.0"), ("weights[0]", "weights[1]"))
+    )
+    assert messages(once, twice) == messages(twice, once) == []
+    assert messages(unused, once) == [
+        "storage buffer Weights (set 0, binding 1) is now used; it must now be bound"
+    ]

@@ -1,0 +1,66 @@
+"""A quick look at the changed instructions, for whether they can bear on the interface at all."""
+
+from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
+from spvdiff.compare.rows import Row
+from spvdiff.results.verdict import Verdict
+from spvdiff.spirv.instruction import VARIABLES, Instruction, operand_ids
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.sections import is_constant, is_type
+
+_TELLING = ("Dref", "OpSampledImage", "OpUntyped", "OpBufferPointer")
+_OF_DATA = ("Uniform", "StorageBuffer", "PushConstant", "Workgroup")
+_OF_A_STAGE = ("Input", "Output")
+
+
+def may_differ(diff: ModuleDiff) -> bool:
+    """Code bears on it by a few opcodes, or by naming a variable, function or address type."""
+    if both_state_differently(diff.old.header.version, diff.new.header.version):
+        return True
+    if diff.verdict < Verdict.CODE:
+        return False
+    rows = (row for row in diff.changed if not _matters_only_if_used(row, diff))
+    changed = {i for row in rows for i in row.sides if not i.form.is_line}
+    if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):
+        return True
+    mentioned = set(operand_ids(changed))
+    variables: set[int] = set()
+    for module in (diff.old, diff.new):
+        heads = (i for function in module.functions for i in function.head)
+        if not changed.isdisjoint([*module.globals, *heads]):
+            return True
+        if any(function.id in mentioned for function in module.functions):
+            return True
+        for named in (i for i in module.globals if i.result in mentioned):
+            if _only_its_users_count(module, named):
+                variables.add(named.result)
+            elif named.form.name in VARIABLES or "PhysicalStorage" in named.form.key:
+                return True
+    return bool(variables) and _users(diff.old, variables) != _users(diff.new, variables)
+
+
+def _only_its_users_count(module: Module, declaration: Instruction) -> bool:
+    """Of a sampler or of a block of built-ins, how it is used counts too."""
+    if declaration.form.name != "OpVariable":
+        return False
+    storage = declaration.literals[0]
+    is_located = bool(module.annotations.decoration(declaration.result, "Location"))
+    return storage in _OF_DATA or (storage in _OF_A_STAGE and is_located)
+
+
+def _users(module: Module, variables: set[int]) -> set[tuple[int, int]]:
+    """Each variable, with each function that uses it."""
+    return {
+        (variable, function.id)
+        for function in module.functions
+        for variable in variables.intersection(
+            operand_ids([i for i in function.instructions if not i.form.is_debug])
+        )
+    }
+
+
+def _matters_only_if_used(row: Row, diff: ModuleDiff) -> bool:
+    """Whatever uses a type or constant that only one side has is a changed row too."""
+    only = row.sides[0]
+    other = diff.new if row.old else diff.old
+    is_declaration = is_type(only.form) or is_constant(only.form)
+    return is_declaration and only.form.has_result and only.result not in other.ids
