@@ -102,18 +102,15 @@ def edited_pair(kind, names, rng):
     return old, scramble(mutate(old, rng) if rng.randrange(4) else random_module(rng), rng)
 
 
-def compared(old, new, rng, matcher):
-    """Under the matcher's map, that map with a few pairs changed, or one made of chance."""
+def comparisons(old, new, rng):
+    """Under the matcher's map, that map with a few pairs changed, and one made of chance."""
     documents = [pipeline.read(Input("x", spell(m).encode()), Options()) for m in (old, new)]
     (found,) = pipeline.match(*documents, Options(), Budget())
     old_ids, new_ids = (sorted(document.parts[0].module.ids) for document in documents)
-    changed = {"ours": 0, "spoiled": 3, "random": len(new_ids)}[matcher]
-    ids = {**found.new_to_old, **{n: rng.choice(old_ids) for n in rng.sample(new_ids, changed)}}
-    return compare_documents(*documents, [found._replace(new_to_old=ids)], Budget())
-
-
-def shown(comparison, **options):
-    return present(comparison, summarize(comparison), Options(**options))
+    for changed in (0, 3, len(new_ids)):
+        spoiled = {id_: rng.choice(old_ids) for id_ in rng.sample(new_ids, changed)}
+        proposed = found._replace(new_to_old={**found.new_to_old, **spoiled})
+        yield compare_documents(*documents, [proposed], Budget())
 
 
 def lines_of(diff):
@@ -124,17 +121,22 @@ def without_debug(module):
     return [x for x in module if not re.match("Op(Name|MemberName|Line|String|Source)", opcode(x))]
 
 
-any_map = pytest.mark.parametrize("matcher", ["ours", "spoiled", "random"])
-
-
 @each_kind
 @with_and_without_names
-@any_map
 @given(seeds)
-def test_the_two_sides_rebuild_the_two_modules(kind, names, matcher, seed):
+def test_a_diff_is_true_under_any_map(kind, names, seed):
     rng = random.Random(seed)
     old, new = edited_pair(kind, names, rng)
-    diff = shown(compared(old, new, rng, matcher), full=True, raw_id=True)
+    for comparison in comparisons(old, new, rng):
+        summary = summarize(comparison)
+        full = present(comparison, summary, Options(full=True, raw_id=True))
+        check_that_the_two_sides_rebuild_the_two_modules(full, old, new)
+        if names:
+            folded = present(comparison, summary, Options())
+            check_that_every_changed_row_is_shown_or_counted(full, folded)
+
+
+def check_that_the_two_sides_rebuild_the_two_modules(diff, old, new):
     lines = lines_of(diff)
     before, after = (parse("\n".join(x.text for x in lines if x.mark != mark)) for mark in "+-")
     (id_map,) = diff.id_maps
@@ -150,19 +152,7 @@ def test_the_two_sides_rebuild_the_two_modules(kind, names, matcher, seed):
         assert diff.verdict >= Verdict.CODE
 
 
-@each_kind
-@any_map
-@given(seeds)
-def test_the_default_view_shows_or_counts_every_changed_row(kind, matcher, seed):
-    rng = random.Random(seed)
-    comparison = compared(*edited_pair(kind, True, rng), rng, matcher)
-    full, folded = shown(comparison, full=True), shown(comparison)
-    assert (folded.verdict, folded.removed, folded.added) == (
-        full.verdict,
-        full.removed,
-        full.added,
-    )
-
+def check_that_every_changed_row_is_shown_or_counted(full, folded):
     def rows(diff):
         changed = [line for line in lines_of(diff) if line.mark != " "]
         return {

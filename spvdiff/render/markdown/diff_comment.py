@@ -7,7 +7,7 @@ from spvdiff.render import cost, summary
 from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
-from spvdiff.render.markdown.literal import cell, code
+from spvdiff.render.markdown.literal import cell, code, diff_line
 from spvdiff.render.paint import painter
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
@@ -42,10 +42,8 @@ def render(diff: Diff, view: View) -> str:
     lines = blocks.diff_lines(shown, view)
     instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
     notes = blocks.notes(diff)
-    ids = list(
-        summary.preamble(replace(diff, interface=(), notes=(), _cost=None), view, painter(False))
-    )
-
+    only_ids = replace(diff, interface=(), notes=(), _cost=None)
+    ids = [*map(diff_line, summary.preamble(only_ids, view, painter(False)))]
     longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
     def draw(most: Limits) -> list[str]:

@@ -45,8 +45,16 @@ def diff_line(line: str) -> str:
     return line if extra <= 0 else f"{line[:_LONGEST_LINE]}... ({extra:,} characters left out)"
 
 
-def fenced(lines: Iterable[str], language: str = "diff") -> str:
-    text = "\n".join(map(_tame, lines))
+def fenced(lines: Iterable[str]) -> str:
+    """Each line must come from `diff_line`."""
+    return _fence("\n".join(lines), "diff")
+
+
+def command(text: str) -> str:
+    return _fence(_tame(text), "sh")
+
+
+def _fence(text: str, language: str) -> str:
     fence = "`" * max(_SHORTEST_FENCE, _longest_run(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
@@ -60,4 +68,4 @@ def _tame(text: str) -> str:
 
 
 def _longest_run(text: str) -> int:
-    return max(map(len, _RUNS.findall(text)), default=0)
+    return max(map(len, _RUNS.findall(text))) if "`" in text else 0

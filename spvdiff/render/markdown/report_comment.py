@@ -5,7 +5,7 @@ from spvdiff.render import cost
 from spvdiff.render.interface import Section, tallied_sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
-from spvdiff.render.markdown.literal import cell, code, fenced, html_code
+from spvdiff.render.markdown.literal import cell, code, command, html_code
 from spvdiff.render.report_summary import (
     breaking_files,
     edit_title,
@@ -159,5 +159,5 @@ class _Example:
             "Other files:", self._others, min(most["files"], _MOST_LISTED), "file"
         )
         if self._command and most["commands"]:
-            body += ["To accept:", fenced([self._command], "sh")]
+            body += ["To accept:", command(self._command)]
         return blocks.details(self._title, body)
