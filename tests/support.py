@@ -44,7 +44,8 @@ def run(*args, stdin=b"", cwd=None, env=None):
 
 def run_pytest(folder, *args):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *args]
-    command += ["-p", "no:hypothesispytest"]  # a third of the time that pytest takes to start
+    unneeded = ["hypothesispytest", "anyio"] + ["xdist"] * ("-n2" not in args)
+    command += [f"-pno:{plugin}" for plugin in unneeded]  # half the time that pytest takes to start
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 

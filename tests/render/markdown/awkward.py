@@ -1,6 +1,7 @@
 """Names that would be markup if they could, results that are full of one, and a rendered page."""
 
 from dataclasses import replace
+from functools import cache
 from html.parser import HTMLParser
 
 import cmarkgfm
@@ -50,6 +51,11 @@ def pair_with(name, **view):
 
 
 def report_with(name, groups=2, files=3, **view):
+    return report_comment.render(_report(name, groups, files), View(**view))
+
+
+@cache
+def _report(name, groups, files):
     diff = diff_with(name)
     made = []
     for number in range(groups):
@@ -73,10 +79,9 @@ def report_with(name, groups=2, files=3, **view):
         )
     broken = FileChange(path=name, verdict="error", error=name, real_path="")
     everything = (broken, *(file for group in made for file in group.files))
-    report = Report(
+    return Report(
         old_name=name, new_name=name, files=everything, groups=tuple(made), warnings=(name,)
     )
-    return report_comment.render(report, View(**view))
 
 
 class Page(HTMLParser):
