@@ -64,9 +64,9 @@ class CommonMembers:
             expected = [old.ids[1 + n] if n + 1 < len(old.ids) else None for n in numbers]
             # An operand that goes with its member is worth seeing: something computed it.
             return len(old.ids) == len(new.ids) and list(new.ids[1:]) == expected
-        return new in self.renumbered and self._meaning(self._old, old) == self._meaning(
-            self._new, new
-        )
+        if new not in self.renumbered:
+            return False
+        return self._meaning(self._old, old) == self._meaning(self._new, new)
 
     def shifts(self) -> Iterator[Shift]:
         """Every member that has another index. With these, what was folded can be told again."""
@@ -95,10 +95,9 @@ class CommonMembers:
             type_ = module.type_of(operand) if isinstance(operand, int) else None
             if struct in self.maps:
                 operands[at] = "member", type_, self.number(module, struct, index or 0)
+            offset = _offset(module, struct, index or 0)
             match decode(instruction):
-                case "Offset", [Literal(value=value)] if value == _offset(
-                    module, struct, index or 0
-                ):
+                case "Offset", [Literal(value=value)] if value == offset:
                     operands[-1] = "offset"  # `shifts` tells how far it moved
         return operands
 

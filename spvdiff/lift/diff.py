@@ -20,7 +20,7 @@ from spvdiff.lift.reach import within_reach
 from spvdiff.lift.statement import Statement, set_depths
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.annotations import is_annotation
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 
 
 class Fold(Enum):
@@ -164,9 +164,8 @@ class StatementDiff:
             elif row in diff.debug:
                 self.folds[Fold.DEBUG].append(row)
             elif is_known:
-                self.folds[
-                    Fold.SUPPORT if row.sides[0].form.name == "OpEntryPoint" else Fold.REARRANGED
-                ].append(row)
+                is_list = row.sides[0].form.name == "OpEntryPoint"
+                self.folds[Fold.SUPPORT if is_list else Fold.REARRANGED].append(row)
             elif self._support.issuperset(sides) or self._only_serves(row, served):
                 self.folds[Fold.SUPPORT].append(row)
             elif not self._declare(row):
@@ -180,17 +179,9 @@ class StatementDiff:
             def parts(id_: int, words: Vocabulary = words) -> Sequence[int]:
                 return words.module.declarations[id_].ids if words.is_inlined(id_) else ()
 
-            own = set(words.module.instructions)
-            users = (
-                self._shown | self._support | (self._changed & (self._accounted | self._lost))
-            ) & own
-            served.append(
-                set(
-                    preorder(
-                        [id_ for i in users if not is_annotation(i.form) for id_ in i.ids], parts
-                    )
-                )
-            )
+            users = self._shown | self._support | (self._changed & (self._accounted | self._lost))
+            own = [i for i in words.module.instructions if i in users and not is_annotation(i.form)]
+            served.append(set(preorder(list(operand_ids(own)), parts)))
         return served
 
     def _only_serves(self, row: Row, served: list[set[int]]) -> bool:

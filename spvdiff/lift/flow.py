@@ -1,11 +1,10 @@
 """A function's blocks and edges, as lifting needs them. Nothing here assumes that it is valid."""
 
-from spvdiff.spirv.cfg import structured_order
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.cfg import MERGES, structured_order
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Instruction
 from spvdiff.spirv.module import Function, Module
 
 _BRANCHES = {"OpBranch": 0, "OpBranchConditional": 1, "OpSwitch": 1}  # with their first target
-_MERGES = ("OpSelectionMerge", "OpLoopMerge")
 _ENDS_A_BLOCK = (
     "OpReturn",
     "OpKill",
@@ -23,9 +22,7 @@ class Flow:
         blocks = {block.label: block for block in structured_order(function)}
         self.order = list(blocks)
         self.labels = {label: block.instructions[0] for label, block in blocks.items()}
-        self.code: dict[
-            int, list[Instruction]
-        ] = {}  # without debug information, variables and phis
+        self.code: dict[int, list[Instruction]] = {}  # no debug information, variables or phis
         self.phis: dict[int, list[Instruction]] = {}
         self.variables: list[Instruction] = []
         self.merges: dict[int, Instruction] = {}
@@ -38,7 +35,7 @@ class Flow:
                 self.branches.add(branch := code[-1])
                 for target in branch.ids[_BRANCHES[branch.form.name] :]:
                     self.predecessors.get(target, set()).add(label)
-                if len(code) > 1 and code[-2].form.name in _MERGES:
+                if len(code) > 1 and code[-2].form.name in MERGES:
                     self.merges[label] = code[-2]
         for label, code in self.code.items():
             if code and code[0].form.is_reorderable:
@@ -46,7 +43,7 @@ class Flow:
             for instruction in (
                 code[: -1 - (label in self.merges)] if code and code[-1] in self.branches else code
             ):
-                if instruction.form.category in ("Control-Flow", "Unknown"):
+                if instruction.form.category in ("Control-Flow", UNKNOWN_CATEGORY):
                     self.mentioned_labels.update(id_ for id_ in instruction.ids if id_ in blocks)
 
     def copies(self, source: int, target: int) -> list[tuple[Instruction, int]]:

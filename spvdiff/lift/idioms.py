@@ -102,13 +102,13 @@ class IdiomFinder:
         """`mat3(m)`: the upper left of a larger matrix, by columns or by components."""
         types = self._module.types
         matrix = types[construct.ids[0]]
-        if not isinstance(matrix, Matrix) or not isinstance(
-            column := types[matrix.element], Vector
-        ):
+        column = types[matrix.element] if isinstance(matrix, Matrix) else None
+        if not isinstance(column, Vector):
             return None
         rows, sources = list(range(column.size)), set()
         absorbed: list[Instruction] = []
         for n, id_ in enumerate(construct.ids[1:]):
+            built = self._spare(id_, "OpCompositeConstruct")
             if shuffle := self._spare(id_, "OpVectorShuffle"):
                 whole = self._block.get(shuffle.ids[1])
                 if not whole or shuffle.operands[2:] != [whole.result, *rows]:
@@ -116,9 +116,7 @@ class IdiomFinder:
                 is_spare = whole.form.name == "OpCompositeExtract" and self._uses[whole.result] == 2
                 parts, expected = [whole if is_spare and self._is_plain(whole) else None], [[n]]
                 absorbed.append(shuffle)
-            elif (built := self._spare(id_, "OpCompositeConstruct")) and len(built.ids) == len(
-                rows
-            ) + 1:
+            elif built and len(built.ids) == len(rows) + 1:
                 parts = [self._spare(part, "OpCompositeExtract") for part in built.ids[1:]]
                 expected = [[n, row] for row in rows]
                 absorbed.append(built)

@@ -132,9 +132,8 @@ class Memory:
     def _through_pointers(self, ids: Iterable[int], access: Access) -> Access:
         """An instruction may read and write whatever it is given a pointer to."""
         module = self._module
-        regions = {self.region(id_) for id_ in ids if module.types.pointee(module.type_of(id_))} - {
-            READ_ONLY
-        }
+        pointers = (id_ for id_ in ids if module.types.pointee(module.type_of(id_)))
+        regions = set(map(self.region, pointers)) - {READ_ONLY}
         return Access(access.reads | regions, access.writes | regions) if regions else access
 
     def _call_has_effects(self, callee: int) -> bool:

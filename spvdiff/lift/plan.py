@@ -71,7 +71,7 @@ def make_plan(
         if i not in decisions.explicit
     }
     absorbed = {i for idiom in idioms.values() for i in idiom.absorbed}
-    cells = _cells(words, decisions, uses, blocks.values())
+    cells = _cells(words, uses, blocks.values())
     choices = {}
     for label in blocks if flow else ():
         if (
@@ -98,10 +98,7 @@ def make_plan(
 
 
 def _cells(
-    words: Vocabulary,
-    decisions: Decisions,
-    uses: Counter[int],
-    blocks: Iterable[Sequence[Instruction]],
+    words: Vocabulary, uses: Counter[int], blocks: Iterable[Sequence[Instruction]]
 ) -> set[int]:
     """glslang copies each argument to a variable `param`, and has one without a name for `?:`."""
     code = [i for block in blocks for i in block]

@@ -23,9 +23,8 @@ def debug_pairs(
         if gone and come and gone[0].form.name == come[0].form.name:
             partners[gone[0]] = come[0]
     for code, before in old.debug.items():
-        partner = matching.new.definitions.get(matching.to_new.get(code.result, 0)) or partners.get(
-            code
-        )
+        paired = matching.new.definitions.get(matching.to_new.get(code.result, 0))
+        partner = paired or partners.get(code)
         if partner and (after := new.debug.get(partner)):
             if len(before) == len(after) == 1 and before[0].form.key == after[0].form.key:
                 yield before[0], after[0]

@@ -36,20 +36,15 @@ def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
     results.pop(0, None)
     results.pop(old.id, None)
     partners = set(results.values())
-    are_unmatched = matching.to_new.keys().isdisjoint(
-        results
-    ) and matching.to_old.keys().isdisjoint(partners)
-    if not are_unmatched or len(partners) < len(results):
-        return False
-    if not (
-        matching.old.functions.keys().isdisjoint(results)
-        and matching.new.functions.keys().isdisjoint(partners)
-    ):
+    sides = (matching.old, matching.to_new, results), (matching.new, matching.to_old, partners)
+    for side, paired, ids in sides:
+        if not (paired.keys().isdisjoint(ids) and side.functions.keys().isdisjoint(ids)):
+            return False
+    if len(partners) < len(results):
         return False
     for id_ in matching.old.annotations.keys() & results.keys():
-        if matching.old.annotation_hash(id_, names=True) != matching.new.annotation_hash(
-            results[id_], names=True
-        ):
+        annotated = matching.old.annotation_hash(id_, names=True)
+        if annotated != matching.new.annotation_hash(results[id_], names=True):
             return False
     mark = matching.mark()
     matching.pair_all(results)

@@ -47,11 +47,8 @@ class Commenter:
             yield ", ".join(self._member(struct, n) for n in range(len(instruction.ids) - 1))
         elif is_about_member(form):
             for _, struct, index in member_steps(module, instruction):
-                is_worth_it = (
-                    struct,
-                    index,
-                ) in module.annotations.names or struct in self._space.member_maps
-                if form.name != "OpMemberName" and is_worth_it:
+                is_named = (struct, index) in module.annotations.names
+                if form.name != "OpMemberName" and (is_named or struct in self._space.member_maps):
                     yield self._member(struct, index or 0)
         else:
             root, steps = self._path(instruction)

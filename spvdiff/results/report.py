@@ -78,9 +78,8 @@ def tally_interface(files: Iterable[FileChange]) -> list[tuple[InterfaceChange, 
     for file in files:
         for change in file.interface:
             if not change._is_summed_up:
-                found.setdefault((urgency(change), change.message), (change, set()))[1].add(
-                    file.path
-                )
+                _, paths = found.setdefault((urgency(change), change.message), (change, set()))
+                paths.add(file.path)
     tallies = ((c, Tally(c.message, len(paths), min(paths))) for c, paths in found.values())
     return sorted(tallies, key=lambda both: (urgency(both[0]), both[1].files, both[1].text))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from spvdiff.base.graphs import postorder
 from spvdiff.spirv.module import Block, Function
 
-_MERGES = ("OpSelectionMerge", "OpLoopMerge")
+MERGES = ("OpSelectionMerge", "OpLoopMerge")
 
 
 class Exits(NamedTuple):
@@ -22,7 +22,7 @@ def control_flow(function: Function) -> dict[int, Exits]:
         if code[-1].form.is_debug or (len(code) > 1 and code[-2].form.is_debug):
             code = [i for i in code if not i.form.is_debug]
         merge = code[-2 if len(code) > 1 else 0]
-        merges = list(filter(is_label, merge.ids)) if merge.form.name in _MERGES else []
+        merges = list(filter(is_label, merge.ids)) if merge.form.name in MERGES else []
         graph[label] = Exits(list(filter(is_label, code[-1].ids)), merges)
     return graph
 

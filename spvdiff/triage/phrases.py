@@ -73,9 +73,8 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
             subject = " ".join([subject, *old.keywords()[:1]])
     else:
         subject = f"{old.operation} -> {new.operation}"
-    if len(old.operands) == len(new.operands) and bool(old.form.extended) == bool(
-        new.form.extended
-    ):
+    is_same_sort = bool(old.form.extended) == bool(new.form.extended)
+    if is_same_sort and len(old.operands) == len(new.operands):
         details = list(_in_place(old, new, grammar))
     else:
         details = list(_reshaped(old, new))
