@@ -101,7 +101,8 @@ class _SideLifter:
             )
             self._blocks = {label: block for label, block in kept if block}
             self._variables = [variable for variable in flow.variables if variable in wanted]
-            self._used_elsewhere.update(operand_ids(i for i in code if i not in wanted))
+            inside = Counter(operand_ids(filter(wanted.__contains__, code)))
+            self._used_elsewhere = {id_ for id_, n in inside.items() if self._uses[id_] > n}
         phis = (phi for label in self._blocks for phi in flow.phis.get(label, ()))
         self.results = [i.result for i in chain(phis, *self._blocks.values()) if i.result]
 

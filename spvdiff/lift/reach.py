@@ -10,7 +10,7 @@ from spvdiff.spirv.instruction import VARIABLES, Instruction
 
 _LIFTED_WHOLE = 3_000  # instructions in a function
 _ROWS_A_STATEMENT = 64  # more than nearly any statement stands for
-_SPARE_STATEMENTS = 3
+_SPARE_STATEMENTS = 2
 
 
 def within_reach(

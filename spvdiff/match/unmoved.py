@@ -1,8 +1,10 @@
 """Short cuts for what stands where it stood: a whole module's ids, or a function's instructions."""
 
 from spvdiff.match.matching import Matching
-from spvdiff.spirv.instruction import operand_ids
+from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import Function, Module
+
+_OPERATORS = ("Arithmetic", "Bit", "Relational_and_Logical")
 
 
 def ids_stand_still(old: Module, new: Module) -> bool:
@@ -18,19 +20,22 @@ def ids_stand_still(old: Module, new: Module) -> bool:
             return False
         if before.form.key != after.form.key:
             changed[before] = after
-    before_keys, after_keys = ({i.form.key for i in side} for side in (changed, changed.values()))
     is_inside_functions = changed.keys().isdisjoint(old.globals)
-    return (
-        before_keys.isdisjoint(after_keys)
-        and is_inside_functions
-        and old.undefined == new.undefined
-    )
+    return is_inside_functions and _none_moved(changed) and old.undefined == new.undefined
+
+
+def _none_moved(changed: dict[Instruction, Instruction]) -> bool:
+    """Whether no instruction turned into what another was."""
+    return {i.form.key for i in changed}.isdisjoint(i.form.key for i in changed.values())
 
 
 def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
-    """Pair the results of two functions place by place, if that leaves no difference at all."""
+    """Pair the results of two functions place by place, if at most their operators differ."""
     before, after = old.instructions, new.instructions
-    if len(before) != len(after) or [i.form.hash for i in before] != [i.form.hash for i in after]:
+    if len(before) != len(after):
+        return False
+    changed = {a: b for a, b in zip(before, after, strict=True) if a.form.hash != b.form.hash}
+    if changed and not (all(map(_are_operators, changed.items())) and _none_moved(changed)):
         return False
     results = dict(zip([i.result for i in before], [i.result for i in after], strict=True))
     results.pop(0, None)
@@ -52,3 +57,9 @@ def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
         return True
     matching.roll_back(mark)
     return False
+
+
+def _are_operators(pair: tuple[Instruction, Instruction]) -> bool:
+    old, new = pair
+    are_alike = old.form.category == new.form.category and len(old.ids) == len(new.ids)
+    return are_alike and old.form.category in _OPERATORS

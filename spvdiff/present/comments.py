@@ -17,6 +17,8 @@ _MOST_BASES = 8  # loads and indexings that a path is followed back through
 _MOST_VARIABLES = 2
 _COMPONENTS = "xyzw"
 
+_Steps = list[tuple[Instruction, Step]]
+
 
 def member_name(space: CommonSpace, module: Module, struct: int, index: int) -> str:
     """Its name, or else one number for both sides."""
@@ -34,13 +36,14 @@ class Commenter:
         self._friendly = friendly
 
     def comment(self, instruction: Instruction) -> str:
-        remarks = [*self._selection(instruction), *self._addresses(instruction)]
+        root, steps = self._path(instruction)
+        remarks = [*self._selection(instruction, root, steps), *self._addresses(instruction, root)]
         if self._spelled is not self._friendly:
             ids = dict.fromkeys((instruction.result, *instruction.ids))
             remarks += (f"%{id_} = {self._friendly[id_]}" for id_ in ids if id_ in self._friendly)
-        return one_line(shorten("; ".join(remarks), _WIDTH))
+        return one_line(shorten("; ".join(remarks), _WIDTH)) if remarks else ""
 
-    def _selection(self, instruction: Instruction) -> Iterator[str]:
+    def _selection(self, instruction: Instruction, root: int, steps: _Steps) -> Iterator[str]:
         module, form = self._module, instruction.form
         struct = constructed_struct(module, instruction)
         if struct in self._space.member_maps and struct:
@@ -50,18 +53,17 @@ class Commenter:
                 is_named = (struct, index) in module.annotations.names
                 if form.name != "OpMemberName" and (is_named or struct in self._space.member_maps):
                     yield self._member(struct, index or 0)
-        else:
-            root, steps = self._path(instruction)
+        elif steps:
             has_member = any(step.container in module.types.structs for _, step in steps)
-            if has_member or (steps and root in module.names):
+            if has_member or root in module.names:
                 name = module.names.get(root)
                 text = self._spelled.spelled[root] if name is None else name
                 yield (text + "".join(self._step(*step) for step in steps)).removeprefix(".")
 
-    def _path(self, instruction: Instruction) -> tuple[int, list[tuple[Instruction, Step]]]:
+    def _path(self, instruction: Instruction) -> tuple[int, _Steps]:
         """What is indexed in the end, and each index from there on with its instruction."""
         root = 0
-        steps: list[tuple[Instruction, Step]] = []
+        steps: _Steps = []
         current: Instruction | None = instruction
         for _ in range(_MOST_BASES):
             if current and (path := index_path(self._module, current)):
@@ -86,13 +88,16 @@ class Commenter:
     def _member(self, struct: int, index: int) -> str:
         return member_name(self._space, self._module, struct, index)
 
-    def _addresses(self, instruction: Instruction) -> Iterator[str]:
+    def _addresses(self, instruction: Instruction, root: int) -> Iterator[str]:
         """Of the variables that have no name."""
-        ids = dict.fromkeys((instruction.result, *instruction.ids, self._path(instruction)[0]))
-        unnamed = [
-            id_ for id_ in ids if id_ not in self._friendly and id_ in self._module.declarations
-        ]
-        found = {id_: places for id_ in unnamed if (places := address(self._module, id_))}
+        module = self._module
+        ids = (instruction.result, *instruction.ids, root)
+        found = {
+            id_: places
+            for id_ in filter(module.annotations.decorations.__contains__, ids)
+            if id_ not in self._friendly and id_ in module.declarations
+            if (places := address(module, id_))
+        }
         for id_, places in found.items() if len(found) <= _MOST_VARIABLES else ():
             text = ", ".join(map(" ".join, places.items()))
             yield text if len(found) == 1 else f"%{id_}: {text}"

@@ -24,7 +24,7 @@ def common_names(diff: ModuleDiff) -> Names:
 def lasting_names(diff: ModuleDiff) -> dict[int, str]:
     """For the next diff in a series: what this one calls the new ids, but for blends."""
     names, blends = _names_and_blends(diff)
-    kept = {id_: names[id_] for id_ in diff.new.ids if id_ in names and id_ not in blends}
+    kept = {id_: names[id_] for id_ in names if id_ in diff.new.ids and id_ not in blends}
     return dict(diff.new.id_spellings) | kept
 
 
@@ -51,9 +51,9 @@ def _renames(diff: ModuleDiff) -> Iterator[tuple[int, str]]:
     old, new = diff.old, diff.new
     for id_, before in old.id_spellings.items():
         after = new.id_spellings.get(id_, before)
+        are_names = after != before and _is_a_name(before) and _is_a_name(after)
         # A disassembler numbers the names that it makes up, and these numbers shift.
-        differs = after != before and _without_numbers(before) != _without_numbers(after)
-        if differs and _is_a_name(before) and _is_a_name(after):
+        if are_names and _without_numbers(before) != _without_numbers(after):
             yield id_, _blend(before, after)
     for id_, before in old.names.items():
         if before and (after := new.names.get(id_, "")) not in ("", before):

@@ -1,7 +1,7 @@
 """Friendly names for ids, by the rules of `spirv-dis`: `%main`, `%v4float`, `%uint_3`."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from spvdiff.spirv.annotations import Decoration, decode
 from spvdiff.spirv.instruction import Instruction, Literal
@@ -75,6 +75,9 @@ class Names:
 
     def __contains__(self, id_: int) -> bool:
         return id_ in self._named
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._named)
 
     def is_free(self, name: str) -> bool:
         return name not in self._next_suffix

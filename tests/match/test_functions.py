@@ -172,3 +172,9 @@ def test_a_very_long_function_that_was_rewritten_is_not_matched_by_chance(monkey
     diff = diff_binaries(module(steps(0, 40)), module(floats + steps(0, 1)))
     assert "may not be the smallest" in diff.notes[0]
     assert sum("OpIAdd %uint %uint_1 %uint_1" in line for line in changes(diff)) == 2
+
+
+def test_an_operator_that_changed_in_place_keeps_its_uses_when_ids_shift():
+    old = module(steps(0, 8))
+    new = spell(scramble(parse(old.replace("OpIMul", "OpSDiv")), random.Random(1)))
+    assert opcodes(old, new) == ["-OpIMul", "+OpSDiv"]
