@@ -131,7 +131,9 @@ def _renumbered(module: Module, ids: Mapping[int, int], in_place: bool) -> Modul
     for i in instructions:
         i.result, i.ids = renumber(i.result), tuple(map(renumber, i.ids))
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
-    return Module(module.header, instructions, spellings)
+    renumbered = Module(module.header, instructions, spellings)
+    renumbered.only_used = set(map(renumber, module.only_used))  # spares a look at every operand
+    return renumbered
 
 
 def _common_members(old: Module, new: Module, members: MemberMaps) -> "CommonMembers":

@@ -1,15 +1,18 @@
 """Choosing what to lift, so that the cost follows the change and not the module."""
 
+from bisect import bisect
 from collections.abc import Iterator
 
 from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
+from spvdiff.compare.rows import Row
 from spvdiff.lift.inlining import PATH_OPCODES
 from spvdiff.spirv.annotations import is_annotation
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 
 _LIFTED_WHOLE = 3_000  # instructions in a function
 _ROWS_A_STATEMENT = 64  # more than nearly any statement stands for
+_STORES_A_STATEMENT = 4  # to each component of a vector
 _SPARE_STATEMENTS = 2
 
 
@@ -38,18 +41,13 @@ def within_reach(
         if context is None or size <= _LIFTED_WHOLE:
             yield id_, None
         else:
-            near = near or _near(diff, touched, (context + _SPARE_STATEMENTS) * _ROWS_A_STATEMENT)
+            near = near or _near(diff, touched, context + _SPARE_STATEMENTS)
             yield id_, near
 
 
-def _near(diff: ModuleDiff, touched: set[Instruction], reach: int) -> set[Instruction]:
+def _near(diff: ModuleDiff, touched: set[Instruction], statements: int) -> set[Instruction]:
     """The instructions of the rows around a change, with the paths and variables that they use."""
-    near: set[Instruction] = set()
-    done = 0
-    for n, (old, new, _) in enumerate(diff.rows):
-        if old in touched or new in touched:
-            near.update(i for row in diff.rows[max(n - reach, done) : n + reach] for i in row.sides)
-            done = n + reach
+    near = {i for row in _rows_around(diff.rows, touched, statements) for i in row.sides}
     for module in (diff.old, diff.new):
 
         def paths(
@@ -62,3 +60,23 @@ def _near(diff: ModuleDiff, touched: set[Instruction], reach: int) -> set[Instru
         found = filter(None, map(module.definitions.get, used))
         near.update([i for i in found if i.form.name in PATH_OPCODES or i.form.name in VARIABLES])
     return near
+
+
+def _rows_around(rows: list[Row], touched: set[Instruction], statements: int) -> Iterator[Row]:
+    """Enough for this many statements either way. A store ends one, unless it fills an argument."""
+    changes, stores, arguments = [], {}, set[int]()
+    for n, (old, new, _) in enumerate(rows):
+        if old in touched or new in touched:
+            changes.append(n)
+        elif old and old.form.name == "OpStore":
+            stores[n] = old.ids[:1]
+        if old and old.form.name == "OpFunctionCall":
+            arguments.update(old.ids)
+    ends = [0, *(n + 1 for n, target in stores.items() if arguments.isdisjoint(target)), len(rows)]
+    most_rows, most_ends = statements * _ROWS_A_STATEMENT, statements * _STORES_A_STATEMENT
+    done = 0
+    for n in changes:
+        at = bisect(ends, n)
+        start = max(n - most_rows, ends[max(at - most_ends, 0)], done)
+        done = min(n + most_rows, ends[min(at + most_ends, len(ends)) - 1])
+        yield from rows[start:done]

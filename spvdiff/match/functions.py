@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from itertools import repeat
 
 from spvdiff.align.sequences import common_runs, gaps, index_pairs
 from spvdiff.base.graphs import preorder
@@ -38,6 +39,12 @@ class Outlines:
         if id_ not in self._tokens:
             self._tokens[id_] = plain_tokens(self.code(id_), self.side.decorated)
         return self._tokens[id_]
+
+    def outline(self, id_: int) -> int:
+        """Equal for functions whose tokens are, and quicker to find."""
+        code = self.code(id_)
+        labels = map(self.side.decorated.get, operand_ids(code), repeat(0))
+        return hash((*[i.form.hash for i in code], *labels))
 
     def fingerprint(self, id_: int) -> int:
         if id_ not in self._fingerprints:
@@ -75,7 +82,7 @@ def pair_certain_functions(matching: Matching, old: Outlines, new: Outlines) -> 
     ids = matching.old.functions, matching.new.functions
 
     def outline(side: ModuleSide, id_: int) -> Hashable:
-        return hash(tuple((old if side is matching.old else new).tokens(id_)))
+        return (old if side is matching.old else new).outline(id_)
 
     def fingerprint(side: ModuleSide, id_: int) -> Hashable:
         return (old if side is matching.old else new).fingerprint(id_)

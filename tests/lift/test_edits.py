@@ -99,6 +99,19 @@ def test_a_small_edit_in_a_long_function_is_one_statement():
     assert edits(old, new) == ["-a++;", "+a *= 1u;"]
 
 
+@needs("glslang")
+def test_a_call_of_many_arguments_in_a_long_function_is_one_statement():
+    parameters = ", ".join(f"float p{n}" for n in range(20))
+    functions = f"float f({parameters}) {{ return p0; }}"
+    filler = "o = o * v + v;\n" * 300
+    old, new = (
+        compiled(shader(f"{filler}o.x = f({first}{', 1.0' * 19});\n{filler}", functions))
+        for first in ("2.0", "3.0")
+    )
+    rest = ", 1.0" * 19
+    assert edits(old, new, context=0) == [f"-o.x = f(2.0{rest});", f"+o.x = f(3.0{rest});"]
+
+
 def test_an_instruction_hunk_is_headed_by_its_statement():
     diff = diff_text(storing(), storing("OpIMul"))
     assert diff.statements is None
