@@ -1,6 +1,7 @@
 """Assembly: tokens, operands that depend on context, and raw words."""
 
 from itertools import accumulate
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -146,4 +147,7 @@ def test_lines_read_one_by_one_give_what_the_whole_text_does(text):
         lines = accumulate(breaks, initial=blanked.blank_lines)
         return [both for both in zip(texts, lines, strict=False) if both[0]], blanked.mentions
 
-    assert placed(statements.blank_ids(text)) == placed(statements._blank_ids(text))
+    whole = placed(statements._cut(*statements._without_ids(text)))
+    assert placed(statements.blank_ids(text)) == whole
+    with mock.patch.object(statements, "_MOST_LINES_WITH_IDS", 0):
+        assert placed(statements.blank_ids(text)) == whole

@@ -59,14 +59,14 @@ def trees(old: Path, new: Path, repeats: int, caps: Caps | None, copies: int = 1
 
 
 def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:
-    """The peer's loop is long, so it runs once, and each of its diffs has the time cap."""
-    ours = [run([*_SPVDIFF, "steps", str(log)], _OUR_CAPS) for _ in range(repeats)]
-    case = _figures(ours)
+    """Each diff of the peer's loop has the time cap."""
+    commands = [([*_SPVDIFF, "steps", str(log)], _OUR_CAPS)]
     if caps and shutil.which(_PEER):
         files = [str(path) for path in sorted(dumps.iterdir())]
         caps = caps._replace(seconds=caps.seconds * len(files))
-        case["peer"] = _figures([run(["sh", "-c", _PEER_STEPS, "sh", *files], caps)] * repeats)
-    return case
+        commands.append((["sh", "-c", _PEER_STEPS, "sh", *files], caps))
+    ours, *peers = _in_turns(commands, repeats)
+    return _figures(ours) | {"peer": _figures(peers[0])} if peers else _figures(ours)
 
 
 def _in_turns(commands: Sequence[tuple[list[str], Caps]], repeats: int) -> list[list[Outcome]]:

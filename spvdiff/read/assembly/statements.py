@@ -26,7 +26,7 @@ _LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)
 _ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
 _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
 _LINES_KEPT = 32_000
-_MOST_LINES_LOOKED_UP = 2_000  # of one module; a new line costs more alone than in bulk
+_MOST_LINES_WITH_IDS = 2_000  # in a longer module, lines are looked up with their ids taken out
 _LONGEST_LINE_KEPT = 400  # characters
 
 
@@ -52,7 +52,7 @@ class _KnownLines(dict[str, _Line | None]):
     """
 
     def __missing__(self, line: str) -> _Line | None:
-        statements, mentions, _ = _blank_ids(line)
+        statements, mentions, _ = _cut(*_without_ids(line))
         text = statements[0][0] if statements else ""
         is_whole = len(statements) <= 1 and _WHOLE_OR_EMPTY.fullmatch(text) and is_closed(line)
         found = ((text, 1), mentions) if is_whole else None
@@ -68,20 +68,33 @@ _known_lines = _KnownLines()
 
 def blank_ids(text: str) -> Blanked:
     """Every string in the text must be closed."""
-    if text.count("\n") < _MOST_LINES_LOOKED_UP:
-        lines = text.split("\n")
-        known = list(takewhile(bool, map(_known_lines.__getitem__, lines)))
-        if len(known) == len(lines):
-            statements, mentions = zip(*known, strict=True)
-            return Blanked(statements, list(chain.from_iterable(mentions)), 0)
-    return _blank_ids(text)
+    if text.count("\n") >= _MOST_LINES_WITH_IDS:
+        blanked, mentions = _without_ids(text)
+        if known := _line_by_line(blanked):
+            return Blanked([statement for statement, _ in known], mentions, 0)
+        return _cut(blanked, mentions)
+    if known := _line_by_line(text):
+        statements, by_line = zip(*known, strict=True)
+        return Blanked(statements, list(chain.from_iterable(by_line)), 0)
+    return _cut(*_without_ids(text))
 
 
-def _blank_ids(text: str) -> Blanked:
+def _line_by_line(text: str) -> list[_Line]:
+    """Nothing, unless each line holds one whole statement or none."""
+    lines = text.split("\n")
+    known = list(filter(None, takewhile(bool, map(_known_lines.__getitem__, lines))))
+    return known if len(known) == len(lines) else []
+
+
+def _without_ids(text: str) -> tuple[str, list[str]]:
+    """The text without comments and with each id as a bare `%`, and the mentions."""
     pieces = _ID_STRING_OR_COMMENT.split(text)
     mentions = [mention for mention in pieces[2::3] if mention is not None]
     del pieces[2::3]
-    blanked = "".join(filter(None, pieces))
+    return "".join(filter(None, pieces)), mentions
+
+
+def _cut(blanked: str, mentions: list[str]) -> Blanked:
     start = len(blanked) - len(blanked.lstrip(" \t\r\n\f\v"))
     statements = [(s[1], s[0].count("\n")) for s in _STATEMENT.finditer(blanked, start)]
     return Blanked(statements, mentions, blanked.count("\n", 0, start))
