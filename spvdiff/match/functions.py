@@ -48,7 +48,9 @@ class Outlines:
 
     def fingerprint(self, id_: int) -> int:
         if id_ not in self._fingerprints:
-            self._fingerprints[id_] = hash(tuple(deeper_tokens(self.code(id_), self.tokens(id_))))
+            code = self.code(id_)
+            tokens = plain_tokens(code, self.side.decorated)  # not kept: few are needed again
+            self._fingerprints[id_] = hash(tuple(deeper_tokens(code, tokens)))
         return self._fingerprints[id_]
 
     def dominator_depths(self, id_: int) -> list[int]:
