@@ -80,19 +80,16 @@ def trait_changes(old: Traits, new: Traits) -> Iterator[Phrase]:
         if same(before, after):
             continue
         when = "now" if after else "no longer"
-        texts = [f"{name} {value.text}".rstrip() if value else None for value in (before, after)]
+        was, now = (f"{name} {value.text}".rstrip() if value else None for value in (before, after))
         if name in ADJECTIVES:
             text = f"is {when} {ADJECTIVES[name]}"
         elif (before and after) or name in NOUNS or name.islower():
             absent = "0" if name in ZERO_BY_DEFAULT else "none"
-            first, second = (value.text if value else absent for value in (before, after))
-            text, texts = (
-                f"changed {NOUNS.get(name, name)}{from_to(first, second)}",
-                [first, second],
-            )
+            was, now = (value.text if value else absent for value in (before, after))
+            text = f"changed {NOUNS.get(name, name)}{from_to(was, now)}"
         else:
-            text = f"is {when} decorated {texts[0] or texts[1]}"
-        yield Phrase(text, of_trait(name, before, after), (texts[0], texts[1]))
+            text = f"is {when} decorated {was or now}"
+        yield Phrase(text, of_trait(name, before, after), (was, now))
 
 
 def from_to(old: str, new: str) -> str:
