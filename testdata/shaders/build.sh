@@ -1,5 +1,5 @@
 #!/bin/sh
-# Rebuilds the modules in this folder from their sources. Needs glslang and spirv-dis.
+# Rebuilds the modules in this folder from their sources. Needs glslang, spirv-dis and spirv-as.
 set -eu
 cd "$(dirname "$0")"
 for name in lit lit-edited; do
@@ -15,5 +15,8 @@ for source in lit.frag debug/commented.frag debug/cosine.frag; do
         (cd "$scratch" && glslang -V --quiet "-$flag" lit.frag -o out.spv)
         cp "$scratch/out.spv" "debug/$(basename "$source" .frag).$flag.spv"
     done
+    # -gVS records the folder that it ran in.
+    spirv-dis --raw-id "$scratch/out.spv" | sed "s|\"$scratch\"|\".\"|" |
+        spirv-as --preserve-numeric-ids --target-env spv1.0 - -o "debug/$(basename "$source" .frag).gVS.spv"
 done
 rm -r "$scratch"
