@@ -1,6 +1,7 @@
 """Running the command at a terminal."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ def start(*args, env=None, program=("-m", "spvdiff"), **options):
 def at_terminal(*args, **options):
     """Gives the process and its screen."""
     screen, line = os.openpty()
+    options["preexec_fn"] = _heed_ctrl_c
     try:
         with start(*args, stdout=line, stderr=line, start_new_session=True, **options) as process:
             os.close(line)
@@ -31,6 +33,11 @@ def at_terminal(*args, **options):
                 process.kill()
     finally:
         os.close(screen)
+
+
+def _heed_ctrl_c():
+    """Tests that were started in the background would hand down that it is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def read_screen(screen, until=None):
