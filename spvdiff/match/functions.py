@@ -22,7 +22,6 @@ class Outlines:
     def __init__(self, side: ModuleSide) -> None:
         self.side = side
         self._code: dict[int, list[Instruction]] = {}
-        self._tokens: dict[int, Tokens] = {}
         self._fingerprints: dict[int, int] = {}
         self._depths: dict[int, list[int]] = {}
 
@@ -36,9 +35,8 @@ class Outlines:
         return self._code[id_]
 
     def tokens(self, id_: int) -> Tokens:
-        if id_ not in self._tokens:
-            self._tokens[id_] = plain_tokens(self.code(id_), self.side.decorated)
-        return self._tokens[id_]
+        """They are not kept, since few are needed again."""
+        return plain_tokens(self.code(id_), self.side.decorated)
 
     def outline(self, id_: int) -> int:
         """Equal for functions whose tokens are, and quicker to find."""
@@ -48,9 +46,7 @@ class Outlines:
 
     def fingerprint(self, id_: int) -> int:
         if id_ not in self._fingerprints:
-            code = self.code(id_)
-            tokens = plain_tokens(code, self.side.decorated)  # not kept: few are needed again
-            self._fingerprints[id_] = hash(tuple(deeper_tokens(code, tokens)))
+            self._fingerprints[id_] = hash(tuple(deeper_tokens(self.code(id_), self.tokens(id_))))
         return self._fingerprints[id_]
 
     def dominator_depths(self, id_: int) -> list[int]:
