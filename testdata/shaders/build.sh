@@ -11,12 +11,13 @@ glslang -V --quiet snap.frag -o snap.spv
 scratch=$(mktemp -d)
 for source in lit.frag debug/commented.frag debug/cosine.frag; do
     cp "$source" "$scratch/lit.frag"
+    target="debug/$(basename "$source" .frag)"
     for flag in g gVS; do
-        (cd "$scratch" && glslang -V --quiet "-$flag" lit.frag -o out.spv)
-        cp "$scratch/out.spv" "debug/$(basename "$source" .frag).$flag.spv"
+        (cd "$scratch" && glslang -V --quiet "-$flag" lit.frag -o out.spv && mv out.spv "$flag.spv")
     done
+    cp "$scratch/g.spv" "$target.g.spv"
     # -gVS records the folder that it ran in.
-    spirv-dis --raw-id "$scratch/out.spv" | sed "s|\"$scratch\"|\".\"|" |
-        spirv-as --preserve-numeric-ids --target-env spv1.0 - -o "debug/$(basename "$source" .frag).gVS.spv"
+    spirv-dis --raw-id "$scratch/gVS.spv" | sed "s|\"$scratch\"|\".\"|" |
+        spirv-as --preserve-numeric-ids --target-env spv1.0 - -o "$target.gVS.spv"
 done
 rm -r "$scratch"
