@@ -153,6 +153,9 @@ def check_that_the_two_sides_rebuild_the_two_modules(diff, old, new):
 
 
 def check_that_every_changed_row_is_shown_or_counted(full, folded):
+    assert folded.verdict is full.verdict
+    assert (folded.removed, folded.added) == (full.removed, full.added)
+
     def rows(diff):
         changed = [line for line in lines_of(diff) if line.mark != " "]
         return {

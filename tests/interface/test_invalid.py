@@ -5,7 +5,7 @@ import pytest
 from tests.interface.building import bound, said, shader, unmatched, variable
 from tests.support import run
 
-DEPTH = 2_000  # twice Python's limit on recursion
+DEPTH = 10_000
 
 
 def tower(level, depth, base="%float"):

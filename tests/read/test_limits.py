@@ -12,7 +12,7 @@ from spvdiff.spirv.grammar import load_grammar
 from tests.read.reading import BLUR, FORMS, binary, diff, read
 from tests.support import module, run
 
-DEPTH = 2_000  # twice Python's limit on recursion
+DEPTH = 10_000
 STORE = 62
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tools import fuzz
 
-CASES = 24
+CASES = 60
 
 
 @pytest.mark.parametrize("reader", fuzz.MUTATIONS)
