@@ -101,4 +101,24 @@ def test_folders_that_link_to_each_other_are_not_walked_in_every_order(tmp_path)
         for n in range(count):
             for other in range(count):
                 (tmp_path / side / f"d{n}/to{other}").symlink_to(f"../d{other}")
-    assert len(report_of(tmp_path, {}, {}).files) == count * count
+    report = report_of(tmp_path, {}, {})
+    assert (len(report.files), report.skipped) == (count * count, ())
+
+
+def test_a_link_that_is_not_followed_is_named_if_it_leads_elsewhere(tmp_path):
+    report_of(tmp_path, {"x": ""}, {"x": ""})
+    for side, target in (("old", "a"), ("new", "b")):
+        outside = tmp_path / f"outside-{side}"
+        for name in "ab":
+            (outside / name).mkdir(parents=True)
+            (outside / name / "shader.spv").write_bytes(OLD if name == "a" else NEW)
+        (outside / "moved").symlink_to(target)
+        (outside / "same").symlink_to("a")
+        (tmp_path / side / "lib").symlink_to(outside)
+    (skipped,) = report_of(tmp_path, {}, {}).skipped
+    assert (skipped.path, skipped.reason) == (
+        "lib/moved",
+        "a symbolic link to a folder that is compared as lib/b",
+    )
+    chosen = spvdiff.diff_trees(tmp_path / "old", tmp_path / "new", include=["lib"])
+    assert [file.path for file in chosen.errors] == ["lib/moved"]
