@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.files import write_atomically
+from spvdiff.base.files import remove_file, write_atomically
 from spvdiff.read.inputs import check_size
 from spvdiff.results.report import FileChange
 from spvdiff.triage.files import checksum
@@ -58,7 +58,7 @@ class Acceptor(NamedTuple):
     def _remove(self, path: str) -> None:
         target = self._inside(path)
         if not self.dry_run:
-            os.unlink(target)
+            remove_file(target)
 
     def _inside(self, path: str) -> str:
         """Where a golden is, provided that no link lies on the way there from the old folder."""
