@@ -32,7 +32,7 @@ def diff_documents(
 
         cost = cost_of(old, new)
     comparison = compare(old, new, options, may_overwrite=may_overwrite)
-    diff = present(comparison, summarize(comparison), options)
+    diff = present(comparison, summarize(comparison, options), options)
     diff._cost = cost
     return diff
 

@@ -128,7 +128,7 @@ def test_a_diff_is_true_under_any_map(kind, names, seed):
     rng = random.Random(seed)
     old, new = edited_pair(kind, names, rng)
     for comparison in comparisons(old, new, rng):
-        summary = summarize(comparison)
+        summary = summarize(comparison, Options())
         full = present(comparison, summary, Options(full=True, raw_id=True))
         check_that_the_two_sides_rebuild_the_two_modules(full, old, new)
         if names:

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface.bearing import may_differ
+from spvdiff.spirv.grammar import Grammar
 
 if TYPE_CHECKING:
     from spvdiff.results.interface import InterfaceChange
 
 
-def find_changes(diff: DocumentDiff) -> "tuple[InterfaceChange, ...]":
+def find_changes(diff: DocumentDiff, grammar: Grammar) -> "tuple[InterfaceChange, ...]":
     if not (parts := [part for part in diff.parts if may_differ(part.modules)]):
         return ()
     from spvdiff.interface.changes import changes_in
 
-    return changes_in(parts)
+    return changes_in(parts, grammar)

@@ -18,6 +18,8 @@ def may_differ(diff: ModuleDiff) -> bool:
         return True
     if diff.verdict < Verdict.CODE:
         return False
+    if diff.new.undefined.keys() - diff.old.undefined.keys():
+        return True
     rows = (row for row in diff.changed if not _matters_only_if_used(row, diff))
     changed = {i for row in rows for i in row.sides if not i.form.is_line}
     if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):

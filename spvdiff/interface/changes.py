@@ -18,23 +18,25 @@ from spvdiff.interface.resources import (
     resources,
     specialization_constants,
 )
+from spvdiff.interface.undefined import undefined_changes
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, urgency
+from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module
 
 
-def changes_in(parts: Iterable[PartDiff]) -> tuple[InterfaceChange, ...]:
+def changes_in(parts: Iterable[PartDiff], grammar: Grammar) -> tuple[InterfaceChange, ...]:
     found = (
         replace(each, message=one_line(each.message), module=part.label)
         for part in parts
-        for each in interface_changes(part.modules.space)
+        for each in interface_changes(part.modules.space, grammar)
     )
     return tuple(sorted(found, key=urgency))
 
 
-def interface_changes(space: CommonSpace) -> list[InterfaceChange]:
+def interface_changes(space: CommonSpace, grammar: Grammar) -> list[InterfaceChange]:
     old, new = space.old, space.new
     if old.instructions and new.instructions:
-        return list(_changes(old, new, space.member_maps))
+        return [*undefined_changes(old, new), *_changes(old, new, space.member_maps, grammar)]
     if not old.instructions and not new.instructions:
         return []
     entries = old.entry_points or new.entry_points
@@ -44,13 +46,15 @@ def interface_changes(space: CommonSpace) -> list[InterfaceChange]:
     return [change("module", text, Effect(after is None), before, after)]
 
 
-def _changes(before: Module, after: Module, member_maps: MemberMaps) -> Iterator[InterfaceChange]:
+def _changes(
+    before: Module, after: Module, member_maps: MemberMaps, grammar: Grammar
+) -> Iterator[InterfaceChange]:
     shape_numbers: dict[Hashable, int] = {}
     old, new = ModuleInterface(before, shape_numbers), ModuleInterface(after, shape_numbers)
     reporter = ChangeReporter(old, new, member_maps)
     # First, because types and workgroup sizes are compared in terms of these.
     constants = _constant_changes(old, new, reporter)
-    yield from requirement_changes(old, new)
+    yield from requirement_changes(old, new, grammar)
     entry_points = EntryPoints(old, new)
     yield from entry_points.changes()
     yield from constants

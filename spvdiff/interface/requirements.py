@@ -9,10 +9,10 @@ from spvdiff.interface.module import ModuleInterface
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
-from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.grammar import Grammar
 
-# Instructions that state a fact by being there: the kind of change, and what to call them.
-_STATEMENTS = {
+# Instructions that declare a name: the kind of change, and the noun for it in a message.
+_DECLARATIONS = {
     "OpCapability": ("capability", "capability"),
     "OpConditionalCapabilityINTEL": ("capability", "conditional capability"),
     "OpExtension": ("extension", "extension"),
@@ -25,33 +25,40 @@ _MODELS = {
     "memory model": ("OpMemoryModel", 1),
     "image handle width": ("OpSamplerImageAddressingModeNV", 0),
 }
-_ASK_NO_MORE = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
+_COMPATIBLE_MODELS = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
 
 
-def requirement_changes(old: ModuleInterface, new: ModuleInterface) -> Iterator[InterfaceChange]:
+def requirement_changes(
+    old: ModuleInterface, new: ModuleInterface, grammar: Grammar
+) -> Iterator[InterfaceChange]:
+    """Compare the requirements. The grammar says which capabilities imply others."""
     first, second = old.module.header.version, new.module.header.version
     if first and second and first != second:
         effect = UNSUPPORTED if _version(second) > _version(first) else COMPATIBLE
         yield _changed("version", "SPIR-V version", first, second, effect)
-    for opcode, (kind, noun) in _STATEMENTS.items():
-        before, after = _stated(old, opcode), _stated(new, opcode)
+    for opcode, (kind, noun) in _DECLARATIONS.items():
+        before, after = _declared(old, opcode), _declared(new, opcode)
         removed, added = before - after, after - before
         if opcode == "OpExtension" and before != after:
-            removed, added = removed - _for_debugging(old), added - _for_debugging(new)
+            removed, added = removed - _debug_extensions(old), added - _debug_extensions(new)
         elif opcode == "OpCapability" and before != after:
-            removed, added = removed - _with_implied(after), added - _with_implied(before)
-        is_offer = kind == "entry-point"
-        affects: Audience = "application" if is_offer else "device"
+            removed -= _with_implied(after, grammar)
+            added -= _with_implied(before, grammar)
+        is_entry_point = kind == "entry-point"
+        affects: Audience = "application" if is_entry_point else "device"
         for name in sorted(removed):
             text = f"{noun} {brief(name)} removed"
-            yield change(kind, text, Effect(is_offer), named(name), None, affects)
+            yield change(kind, text, Effect(is_entry_point), named(name), None, affects)
         for name in sorted(added):
-            text, effect = f"{noun} {brief(name)} added", COMPATIBLE if is_offer else UNSUPPORTED
+            text, effect = (
+                f"{noun} {brief(name)} added",
+                COMPATIBLE if is_entry_point else UNSUPPORTED,
+            )
             yield change(kind, text, effect, None, named(name), affects)
     for noun, (opcode, at) in _MODELS.items():
         first, second = _model(old, opcode, at), _model(new, opcode, at)
         if first != second:
-            effect = COMPATIBLE if (first, second) in _ASK_NO_MORE else UNSUPPORTED
+            effect = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
             yield _changed("memory-model", noun, first, second, effect)
 
 
@@ -64,16 +71,16 @@ def _version(text: str) -> list[tuple[int, str]]:
     return [(len(number), number) for number in text.split(".")]
 
 
-def _with_implied(capabilities: set[str]) -> set[str]:
-    known = load_grammar().core.enumeration("Capability")
+def _with_implied(capabilities: set[str], grammar: Grammar) -> set[str]:
+    known = grammar.core.enumeration("Capability")
     return set(preorder(sorted(capabilities), known.implied_by)) if known else capabilities
 
 
-def _stated(side: ModuleInterface, opcode: str) -> set[str]:
+def _declared(side: ModuleInterface, opcode: str) -> set[str]:
     return {" ".join(i.literals) for i in side.by_opcode.get(opcode, ())}
 
 
-def _for_debugging(side: ModuleInterface) -> set[str]:
+def _debug_extensions(side: ModuleInterface) -> set[str]:
     """The extensions that go away when debug information is stripped."""
     debug = debug_instructions(side.module)
     return {i.literals[0] for i in side.by_opcode.get("OpExtension", ()) if i in debug}

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface import find_changes
 from spvdiff.results.verdict import Verdict
+from spvdiff.spirv.grammar import load_grammar
 
 if TYPE_CHECKING:
     from spvdiff.results.interface import InterfaceChange
@@ -19,8 +21,8 @@ class Summary(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def summarize(diff: DocumentDiff) -> Summary:
-    changes = find_changes(diff)
+def summarize(diff: DocumentDiff, options: Options) -> Summary:
+    changes = find_changes(diff, load_grammar(options.grammar))
     warnings = tuple(dict.fromkeys(map(one_line, diff.old.warnings + diff.new.warnings)))
     verdict = Verdict.INTERFACE if changes else diff.verdict
     return Summary(verdict, diff.removed, diff.added, changes, warnings)

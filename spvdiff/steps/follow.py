@@ -53,7 +53,7 @@ def follow(run: Run, choice: Choice, options: Options) -> Series:
             steps += [step] * (is_chosen and not choice.pattern)
             continue
         diff = chain.advance(state.document)
-        summary = summarize(diff)
+        summary = summarize(diff, options)
         changing += summary.verdict > Verdict.EQUIVALENT
         if counts:
             cost = Cost(counts, counts := count(state.document))

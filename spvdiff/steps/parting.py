@@ -33,7 +33,8 @@ def first_parting(old: Run, new: Run, options: Options) -> Parting | None:
     def agree(i: int, j: int) -> bool:
         states = old.states[i], new.states[j]
         if states not in known:
-            verdict = summarize(compare(states[0].document, states[1].document, options)).verdict
+            diff = compare(states[0].document, states[1].document, options)
+            verdict = summarize(diff, options).verdict
             known[states] = verdict <= Verdict.EQUIVALENT
         return known[states]
 

@@ -107,7 +107,7 @@ class Job:
             is_wanted = result.file.group in wanted.groups
             return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
         comparison = compare(old, new, options)
-        summary = summarize(comparison)
+        summary = summarize(comparison, options)
         result = self._grouped(_changed(file, comparison, summary, options))
         if self._wants_brief(result.file):
             result = result._replace(brief=present(comparison, summary, self._brief_options))

@@ -7,6 +7,7 @@ from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.changes import interface_changes
 from spvdiff.pipeline import read
 from spvdiff.read.inputs import load
+from spvdiff.spirv.grammar import load_grammar
 from tests.support import diff_text, module
 
 TYPES = """%int = OpTypeInt 32 1
@@ -81,7 +82,7 @@ def parse(text):
 def unmatched(old, new, new_to_old=()):
     """The changes without the matcher: only these ids are paired."""
     space = CommonSpace(parse(old), parse(new), dict(new_to_old))
-    return _without_consequences(interface_changes(space))
+    return _without_consequences(interface_changes(space, load_grammar()))
 
 
 def _without_consequences(changes):

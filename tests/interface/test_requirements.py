@@ -1,9 +1,11 @@
 """Version, capabilities, extensions, memory model, and whole modules."""
 
+import json
+
 import pytest
 
 from tests.interface.building import buffer, edited, said, shader
-from tests.support import diff_text
+from tests.support import diff_text, run
 
 BASE = shader()
 
@@ -56,3 +58,27 @@ def test_a_whole_module_is_one_change():
         assert [(change.kind, change.message) for change in diff_text(old, new).interface] == [
             ("module", f"module {verb}, with compute entry point main")
         ]
+
+
+def test_the_given_grammar_says_which_capabilities_are_implied(tmp_path):
+    capabilities = [
+        {"enumerant": "Shader", "value": 1},
+        {"enumerant": "FutureEXT", "value": 9999, "capabilities": ["Shader"]},
+    ]
+    grammar = {
+        "major_version": 1,
+        "minor_version": 9,
+        "revision": 1,
+        "instructions": [
+            {"opname": "OpCapability", "opcode": 17, "operands": [{"kind": "Capability"}]}
+        ],
+        "operand_kinds": [
+            {"category": "ValueEnum", "kind": "Capability", "enumerants": capabilities}
+        ],
+    }
+    (tmp_path / "spirv.core.grammar.json").write_text(json.dumps(grammar))
+    (tmp_path / "old").write_text("OpCapability FutureEXT\n")
+    (tmp_path / "new").write_text("OpCapability FutureEXT\nOpCapability Shader\n")
+    gate = ["old", "new", "--fail-on=breaking"]
+    assert run(*gate, cwd=tmp_path).returncode == 1
+    assert run(*gate, "--grammar=.", cwd=tmp_path).returncode == 0

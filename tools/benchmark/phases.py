@@ -26,7 +26,7 @@ def measure(paths: list[str]) -> dict[str, float]:
     pairings = [c._replace(may_overwrite=True) for c in pipeline.match(old, new, options, budget)]
     marks.append(time.perf_counter())
     comparison = compare_documents(old, new, pairings, budget)
-    summary = summarize(comparison)
+    summary = summarize(comparison, options)
     marks.append(time.perf_counter())
     diff = present(comparison, summary, options)
     unified.render(diff, View())
