@@ -19,12 +19,12 @@ from spvdiff.results.diff import (
     StatementHunk,
     StatementLine,
 )
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from spvdiff.results.interface import InterfaceChange, InterfaceFacts
     from spvdiff.results.report import (
         Edit,
         FileChange,
@@ -160,9 +160,9 @@ def _globs(given: Iterable[str]) -> tuple[str, ...]:
 if not TYPE_CHECKING:  # or a type checker would allow any name at all
 
     def __getattr__(name: str) -> object:
-        """The types that many diffs do without are loaded when first asked for."""
+        """Loads the triage's types on first use, since every run of pytest imports this module."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from spvdiff.results import interface, report
+        from spvdiff.results import report
 
-        return getattr(interface if name.startswith("Interface") else report, name)
+        return getattr(report, name)

@@ -5,8 +5,10 @@ from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.compare.documents import DocumentDiff, compare_documents
+from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
+from spvdiff.present.cost import cost_of
 from spvdiff.present.diff import present
 from spvdiff.present.summary import summarize
 from spvdiff.read.damage import DamageError
@@ -19,21 +21,13 @@ from spvdiff.spirv.module import Document
 
 
 def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
-    return diff_documents(read(old, options), read(new, options), options, may_overwrite=True)
+    return diff_documents(read(old, options), read(new, options), options)
 
 
-def diff_documents(
-    old: Document, new: Document, options: Options, *, may_overwrite: bool = False
-) -> Diff:
-    """`may_overwrite` spares a renumbered copy of `new`, which is of no use afterwards."""
-    cost = None
-    if options.cost:
-        from spvdiff.present.cost import cost_of
-
-        cost = cost_of(old, new)
-    comparison = compare(old, new, options, may_overwrite=may_overwrite)
+def diff_documents(old: Document, new: Document, options: Options) -> Diff:
+    comparison = compare(old, new, options)
     diff = present(comparison, summarize(comparison, options), options)
-    diff._cost = cost
+    diff.cost = cost_of(old, new) if options.cost else None
     return diff
 
 
@@ -42,18 +36,16 @@ def read(source: Input, options: Options) -> Document:
     return read_document(source.data, source.name, grammar, max_size=options.max_size)
 
 
-def compare(
-    old: Document, new: Document, options: Options, *, may_overwrite: bool = False
-) -> DocumentDiff:
+def compare(old: Document, new: Document, options: Options) -> DocumentDiff:
     budget = Budget()
-    proposed = [c._replace(may_overwrite=may_overwrite) for c in match(old, new, options, budget)]
+    proposed = match(old, new, options, budget)
     diff = compare_documents(old, new, proposed, budget, ignore_debug=options.ignore_debug)
     check_length(diff, options)
     return diff
 
 
 def check_length(diff: DocumentDiff, options: Options) -> None:
-    """Two inputs that are within the limits may still differ too much to be shown."""
+    """Raises `InputError` if the diff has too many lines to show, small as the inputs may be."""
     texts = [*(part.text for part in diff.parts), diff.trailing_text]
     lines = sum(len(text.old) + len(text.new) for text in texts if text.old != text.new)
     context = 0 if options.context == WHOLE_LISTING else options.context
@@ -76,8 +68,6 @@ def match(old: Document, new: Document, options: Options, budget: Budget) -> lis
         if ids_stand_still(before, after):
             correspondences.append(Correspondence(i, j, {id_: id_ for id_ in before.ids}))
         else:
-            from spvdiff.match.matcher import match_modules
-
             correspondences.append(
                 Correspondence(i, j, *match_modules(before, after, options, budget))
             )

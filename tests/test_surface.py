@@ -11,6 +11,7 @@ import click
 import spvdiff
 import spvdiff.testing
 from spvdiff.cli.group import main
+from spvdiff.results.internal import INTERNAL
 from tests.support import ROOT
 
 RECORDED = set((ROOT / "tests" / "surface.txt").read_text().splitlines())
@@ -48,7 +49,8 @@ def attributes(kind):
     if kind is spvdiff.InputError:
         return vars(kind("name", "cause"))
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return {*vars(kind), *(field.name for field in fields)}
+    internal = {field.name for field in fields if field.metadata == INTERNAL}
+    return {*vars(kind), *(field.name for field in fields)} - internal
 
 
 def json_keys():

@@ -15,5 +15,4 @@ class Correspondence(NamedTuple):
     new: int | None
     new_to_old: Mapping[int, int]  # ids
     members: MemberMaps = MappingProxyType({})
-    may_overwrite: bool = False  # the new module's ids, since nothing else needs them
     keeps_numbers: bool = False  # of unmatched new ids, where the old module has not used them

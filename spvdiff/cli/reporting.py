@@ -114,7 +114,7 @@ def print_report(
     report = _with_commands(report, commands_for)
     if briefs:
         diffs = triage.diffs if groups else within_budget(report, triage.diffs)
-        report = replace(report, _diffs=diffs)
+        report = replace(report, diffs=diffs)
     # Errors are told once to a person, and never kept from one.
     if not (for_reading and not groups and output.is_terminal and not output.quiet):
         tell_errors(whole)
@@ -142,7 +142,7 @@ def _inputs(trees: Trees, report: Report) -> Iterator[str]:
 
 def _with_commands(report: Report, commands_for: CommandsFor) -> Report:
     found = ((group, commands_for(group)) for group in report.groups)
-    groups = (replace(group, _command=accept, _showing=show) for group, (accept, show) in found)
+    groups = (replace(group, command=accept, show_command=show) for group, (accept, show) in found)
     return replace(report, groups=tuple(groups))
 
 

@@ -92,12 +92,7 @@ def compare_modules(
 
     def under(members: MemberMaps) -> ModuleDiff:
         space = CommonSpace(
-            old,
-            new,
-            proposed.new_to_old,
-            members,
-            keeps_numbers=proposed.keeps_numbers,
-            may_overwrite=proposed.may_overwrite and not proposed.members,  # or it is needed twice
+            old, new, proposed.new_to_old, members, keeps_numbers=proposed.keeps_numbers
         )
         return _compare(space, budget, is_identical, ignore_debug)
 

@@ -25,12 +25,8 @@ class CommonSpace:
         members: MemberMaps | None = None,
         *,
         keeps_numbers: bool = False,
-        may_overwrite: bool = False,
     ) -> None:
-        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free.
-
-        With `may_overwrite`, the new instructions are renumbered in place, which spoils `new`.
-        """
+        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free."""
         # Truth rests on the map being one-to-one, and on an id that has no definition being paired
         # only by its name. So the matcher is not trusted with either.
         old_ids, new_ids = old.ids, new.ids
@@ -50,7 +46,7 @@ class CommonSpace:
         self.old = old
         # The two sides never share an instruction, so a module is not its own partner.
         stands_still = new is not old and all(map(eq, common, common.values()))
-        self.new = new if stands_still else _renumbered(new, common, may_overwrite)
+        self.new = new if stands_still else _renumbered(new, common)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
         self.doubtful = {
@@ -123,13 +119,12 @@ def are_spelled_alike(old: list[Instruction], new: list[Instruction]) -> bool:
     return True
 
 
-def _renumbered(module: Module, ids: Mapping[int, int], in_place: bool) -> Module:
+def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
     renumber = ids.__getitem__
-    instructions = module.instructions
-    if not in_place:
-        instructions = [Instruction(i.form, i.result, i.ids, i.line) for i in instructions]
-    for i in instructions:
-        i.result, i.ids = renumber(i.result), tuple(map(renumber, i.ids))
+    instructions = [
+        Instruction(i.form, renumber(i.result), tuple(map(renumber, i.ids)), i.line)
+        for i in module.instructions
+    ]
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
     renumbered = Module(module.header, instructions, spellings)
     renumbered.only_used = set(map(renumber, module.only_used))  # spares a look at every operand

@@ -70,7 +70,7 @@ class ChangeReporter:
             )
             is_layout = is_block or (path and new.kind in qualifiers.IN_MEMORY)
             yield replace(
-                change, kind="layout" if is_layout else new.kind, _is_summed_up=is_summed_up
+                change, kind="layout" if is_layout else new.kind, is_summed_up=is_summed_up
             )
 
 

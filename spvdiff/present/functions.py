@@ -45,7 +45,7 @@ def function_changes(
             added=added,
             similarity=1 - (removed + added) / total if before and after else 0.0,
             module=module,
-            _graph=tuple(_graph(before, after, shown, listing.names)) if is_drawn else (),
+            graph=tuple(_graph(before, after, shown, listing.names)) if is_drawn else (),
         )
         if change.old_name:
             change.status = "renamed"

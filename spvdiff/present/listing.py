@@ -16,7 +16,7 @@ from spvdiff.present.hunks import Place, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
 from spvdiff.present.places import Home, Position, RowPosition, line_records, pass_over, step
 from spvdiff.present.text import text_diff_lines
-from spvdiff.results.diff import Line, Mark, Role, SourceLine
+from spvdiff.results.diff import Line, Mark, Role, SourceLine, defined_id
 from spvdiff.spirv.debug import Sources
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Form, Instruction
@@ -135,7 +135,7 @@ class Listing:
         if old and new:
             for side, line in enumerate(lines):
                 fields = [pair[side] for pair in differing]
-                line.highlights = field_slices(line._words, bool(line._result), fields)
+                line.highlights = field_slices(line.words, bool(defined_id(line)), fields)
                 line.paired = True
         return lines
 
@@ -179,8 +179,8 @@ class Listing:
             new_number=None,
             function=None if function is None else self.function_names[function],
             block=None if block is None else self.names.spelled[block],
-            _words=tuple(words),
-            _roles=self._roles[form],
+            words=tuple(words),
+            roles=self._roles[form],
         )
 
     def _place(self, row: Row, position: RowPosition, input_line: int) -> Place:

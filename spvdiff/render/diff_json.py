@@ -20,8 +20,8 @@ def as_json(diff: Diff) -> Json:
     asked: Json = (
         {} if diff.statements is None else {"statements": [*map(_statements, diff.statements)]}
     )
-    if diff._cost:
-        asked["cost"] = cost.as_json(diff._cost)
+    if diff.cost:
+        asked["cost"] = cost.as_json(diff.cost)
     return {
         "schema": SCHEMA,
         "old": diff.old_name,

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from spvdiff.base.text import plural
 from spvdiff.results.interface import InterfaceChange, urgency
-
-if TYPE_CHECKING:
-    from spvdiff.results.report import FileChange, Tally
+from spvdiff.results.report import FileChange, Tally, tally_interface
 
 _Item = TypeVar("_Item")
 _AUDIENCES = {"application": "the application", "device": "the device", "stage": "another stage"}
@@ -25,14 +23,12 @@ def sections(changes: Iterable[InterfaceChange]) -> list[Section[str]]:
     return _sections(
         (c, f"{c.module}: {c.message}" if c.module else c.message)
         for c in changes
-        if not c._is_summed_up
+        if not c.is_summed_up
     )
 
 
-def tallied_sections(files: "Iterable[FileChange]") -> "list[Section[Tally]]":
+def tallied_sections(files: Iterable[FileChange]) -> list[Section[Tally]]:
     """Of many files, with each change once. In a section the rarest come first."""
-    from spvdiff.results.report import tally_interface
-
     return _sections(tally_interface(files))
 
 

@@ -42,7 +42,7 @@ def _file(file: FileChange) -> Json:
         "edits": file.edits,
         "interface": [interface_change(change) for change in file.interface],
         "error": file.error,
-        **({"cost": cost.as_json(file._cost)} if file._cost else {}),
+        **({"cost": cost.as_json(file.cost)} if file.cost else {}),
     }
 
 
@@ -56,7 +56,7 @@ def _group(group: Group) -> Json:
         "example": group.example.path,
         "odd_files": [file.path for file in group.odd_files],
         "digest": group.digest,
-        "command": group._command,
+        "command": group.command,
         "interface": [
             _tally(tally)
             | {"kind": change.kind, "impact": change.impact, "affects": change.affects}

@@ -46,7 +46,7 @@ def _details(file: FileChange, group: Group, view: View) -> str:
         f"{file_title(file)}: {file.verdict} (-{file.removed} +{file.added})",
         f"group {group.id}: {group.summary}",
     ]
-    lines += [f"to accept: {group._command}"] * bool(group._command)
+    lines += [f"to accept: {group.command}"] * bool(group.command)
     if group.diff and file == group.example:
         lines += unified.render(group.diff, view._replace(color=False)).splitlines()
     else:

@@ -32,13 +32,13 @@ def file_title(file: FileChange) -> str:
 
 
 def edit_title(edit: Edit) -> str:
-    return f"{edit.pattern} (reviewed)" if edit._is_read else edit.pattern
+    return f"{edit.pattern} (reviewed)" if edit.is_reviewed else edit.pattern
 
 
 def own_edits(group: Group) -> tuple[str, ...]:
     """Without those that the table of edits states once for many groups."""
-    own = group.edits[: len(group.edits) - len(group._shared)]
-    return (*own, f"from the table: {' '.join(group._shared)}") if group._shared else own
+    own = group.edits[: len(group.edits) - len(group.shared_edits)]
+    return (*own, f"from the table: {' '.join(group.shared_edits)}") if group.shared_edits else own
 
 
 def files_to_name(group: Group) -> str:

@@ -84,8 +84,8 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
     if not whole and (len(group.files) > 1 or not group.diff):
         yield "  files:"
         yield from first([file_title(file) for file in group.files], _MOST_FILES, "    ", "file")
-    if group._command:
-        yield f"  {paint('to accept:', NOTE)} {group._command}"
+    if group.command:
+        yield f"  {paint('to accept:', NOTE)} {group.command}"
 
 
 def _share(tally: Tally, group: Group) -> str:

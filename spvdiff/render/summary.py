@@ -5,6 +5,8 @@ Every such line starts with `#`, so that no diff parser takes it for part of a h
 
 from collections.abc import Iterator
 
+from spvdiff.render import cost
+from spvdiff.render.interface import sections
 from spvdiff.render.paint import ATTENTION, NOTE, Painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
@@ -17,19 +19,14 @@ def verdict_line(diff: Diff) -> str:
 
 
 def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
-    if diff.interface:
-        from spvdiff.render.interface import sections
-
-        for title, is_breaking, messages in sections(diff.interface):
-            style = ATTENTION if is_breaking else NOTE
-            yield paint(f"# {title}:", style)
-            yield from (f"{paint('#', style)}   {message}" for message in messages)
+    for title, is_breaking, messages in sections(diff.interface):
+        style = ATTENTION if is_breaking else NOTE
+        yield paint(f"# {title}:", style)
+        yield from (f"{paint('#', style)}   {message}" for message in messages)
     if diff.verdict > Verdict.EQUIVALENT:
         yield from (paint(f"# {note}", NOTE) for note in diff.notes)
-    if diff._cost:
-        from spvdiff.render import cost
-
-        yield from (f"{paint('#', NOTE)} {line}" for line in cost.lines(cost.table(diff._cost)))
+    if diff.cost:
+        yield from (f"{paint('#', NOTE)} {line}" for line in cost.lines(cost.table(diff.cost)))
     if view.with_id_map:
         yield from _id_maps(diff)
 

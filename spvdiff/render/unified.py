@@ -6,7 +6,7 @@ from spvdiff.base.text import instruction_margin, statement_margin
 from spvdiff.render import summary
 from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk, StatementLine
+from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk, StatementLine, defined_id
 
 
 def render(diff: Diff, view: View) -> str:
@@ -51,7 +51,7 @@ def comment(line: Line) -> str:
 def margin(line: Line) -> str:
     if isinstance(line, StatementLine) and line.kind == "statement":
         return statement_margin(line.depth)
-    return instruction_margin(line._result) if line.kind == "instruction" else ""
+    return instruction_margin(defined_id(line)) if line.kind == "instruction" else ""
 
 
 def _painted(line: Line, start: str, paint: Painter) -> str:

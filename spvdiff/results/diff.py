@@ -6,13 +6,12 @@ UTF-8 are already spelled `\\xNN`. Only `Line.text` may hold line ends.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from spvdiff.results.cost import Cost
+from spvdiff.results.interface import InterfaceChange
+from spvdiff.results.internal import INTERNAL
 from spvdiff.results.verdict import Verdict
-
-if TYPE_CHECKING:
-    from spvdiff.results.cost import Cost
-    from spvdiff.results.interface import InterfaceChange
 
 Mark = Literal[" ", "-", "+"]
 LineKind = Literal["instruction", "header", "source", "text", "statement"]
@@ -44,17 +43,18 @@ class Line:
     debug: bool = False  # a change that concerns only debug information
     comment: str | None = None  # what its operands are, such as `scene.exposure`
     # An instruction's `text` is these words, joined with spaces. Lines share their roles.
-    _words: tuple[str, ...] = field(default=(), repr=False)
-    _roles: tuple[Role, ...] = field(default=(), repr=False)
+    words: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
+    roles: tuple[Role, ...] = field(default=(), repr=False, metadata=INTERNAL)
 
-    @property
-    def _spans(self) -> list[Span]:
-        return list(map(Span, self._roles, self._words))
 
-    @property
-    def _result(self) -> str:
-        """The id that it defines, as spelled; empty if there is none."""
-        return self._words[0] if self._words and self._roles[0] == "result" else ""
+def spans(line: Line) -> list[Span]:
+    """The words of an instruction's line, each with its role."""
+    return list(map(Span, line.roles, line.words))
+
+
+def defined_id(line: Line) -> str:
+    """The id that a line defines, as spelled; empty if there is none."""
+    return line.words[0] if line.words and line.roles[0] == "result" else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +121,8 @@ class FunctionChange:
     added: int
     similarity: float  # the share of its instructions, old and new, that are unchanged
     module: str | None
-    _graph: tuple[BlockNode, ...] = field(default=(), repr=False)  # entry block first
+    # The entry block comes first.
+    graph: tuple[BlockNode, ...] = field(default=(), repr=False, metadata=INTERNAL)
 
 
 @dataclass(kw_only=True)
@@ -144,10 +145,10 @@ class Diff:
     removed: int  # instructions; a changed one is removed and added
     added: int
     hunks: tuple[Hunk, ...]
-    interface: "tuple[InterfaceChange, ...]"
+    interface: tuple[InterfaceChange, ...]
     functions: tuple[FunctionChange, ...]
     notes: tuple[str, ...]  # about the comparison: what was folded, or is no change
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
     statements: tuple[StatementHunk, ...] | None = None  # if that view was asked for
-    _cost: "Cost | None" = field(default=None, repr=False)
+    cost: Cost | None = field(default=None, repr=False, metadata=INTERNAL)

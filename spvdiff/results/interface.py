@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from spvdiff.results.internal import INTERNAL
+
 Impact = Literal["breaking", "compatible"]
 Audience = Literal["application", "device", "stage"]
 
@@ -35,7 +37,8 @@ class InterfaceChange:
     affects: Audience = "application"
     old: InterfaceFacts | None = None  # None for what was added
     new: InterfaceFacts | None = None
-    _is_summed_up: bool = field(default=False, repr=False)  # an earlier message speaks for it
+    # An earlier message covers this change too, so reports for people leave it out.
+    is_summed_up: bool = field(default=False, repr=False, metadata=INTERNAL)
 
 
 def urgency(change: InterfaceChange) -> int:

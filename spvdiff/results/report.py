@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import InterfaceChange, urgency
+from spvdiff.results.internal import INTERNAL
 from spvdiff.results.verdict import Verdict
 
 FileVerdict = Verdict | Literal["added", "removed", "error"]
@@ -45,8 +46,9 @@ class FileChange:
     error: str | None = None  # the file's name, the place and the cause
     real_path: str = field(repr=False)
     real_old_path: str | None = field(default=None, repr=False)
-    _checksums: tuple[str, ...] = field(default=(), repr=False)  # of each side that was compared
-    _cost: Cost | None = field(default=None, repr=False, compare=False)
+    # One for each side that was compared.
+    checksums: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
+    cost: Cost | None = field(default=None, repr=False, compare=False, metadata=INTERNAL)
 
     @property
     def severity(self) -> Verdict:
@@ -77,7 +79,7 @@ def tally_interface(files: Iterable[FileChange]) -> list[tuple[InterfaceChange, 
     found: dict[tuple[int, str], tuple[InterfaceChange, set[str]]] = {}
     for file in files:
         for change in file.interface:
-            if not change._is_summed_up:
+            if not change.is_summed_up:
                 _, paths = found.setdefault((urgency(change), change.message), (change, set()))
                 paths.add(file.path)
     tallies = ((c, Tally(c.message, len(paths), min(paths))) for c, paths in found.values())
@@ -91,7 +93,7 @@ class Edit:
     id: str
     pattern: str
     files: tuple[FileChange, ...]  # by path
-    _is_read: bool = False  # `--reviewed` names it
+    is_reviewed: bool = field(default=False, metadata=INTERNAL)  # `--reviewed` names it
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -117,9 +119,12 @@ class Group:
     diff: Diff | None  # the example's; None if the files were added, removed or only renamed
     odd_files: tuple[FileChange, ...] = ()  # their values are unlike those that most share
     digest: str = ""  # of its files' paths and bytes, on both sides
-    _shared: tuple[str, ...] = ()  # ids of the last `edits`, which many groups have
-    _command: str | None = None  # that takes these files, for a shell
-    _showing: str | None = None  # the command that prints all their diffs
+    # ids of the last `edits`, which many groups have
+    shared_edits: tuple[str, ...] = field(default=(), metadata=INTERNAL)
+    # that takes these files, for a shell
+    command: str | None = field(default=None, metadata=INTERNAL)
+    # the command that prints all their diffs
+    show_command: str | None = field(default=None, metadata=INTERNAL)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -132,7 +137,9 @@ class Report:
     warnings: tuple[str, ...] = ()
     skipped: tuple[SkippedFile, ...] = ()  # by path
     other_files: int = 0  # changed files with no sign of SPIR-V
-    _diffs: Mapping[FileChange, Diff] = field(default_factory=dict, repr=False, compare=False)
+    diffs: Mapping[FileChange, Diff] = field(
+        default_factory=dict, repr=False, compare=False, metadata=INTERNAL
+    )
 
     @property
     def errors(self) -> tuple[FileChange, ...]:

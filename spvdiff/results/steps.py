@@ -1,13 +1,11 @@
 """The result of following a module through a series of steps. Only its JSON is public."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.verdict import Verdict
-
-if TYPE_CHECKING:
-    from spvdiff.results.cost import Cost
 
 
 class Step(NamedTuple):
@@ -19,7 +17,7 @@ class Step(NamedTuple):
     interface: tuple[InterfaceChange, ...] = ()
     edit: str | None = None  # the main one
     other_edits: int = 0
-    cost: "Cost | None" = None
+    cost: Cost | None = None
     diff: Diff | None = None  # if it was wanted
 
     @property
@@ -52,7 +50,7 @@ class Series(NamedTuple):
     running: str | None  # the pass that did not finish
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
-    cost: "Cost | None" = None  # from the first module to the last
+    cost: Cost | None = None  # from the first module to the last
     is_against: bool = False
     parting: Parting | None = None
 

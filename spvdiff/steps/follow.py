@@ -93,7 +93,7 @@ def _described(
         return step
     shown = present(diff, summary, options)
     shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"
-    shown._cost = step.cost
+    shown.cost = step.cost
     return step._replace(diff=shown)
 
 

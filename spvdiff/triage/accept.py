@@ -36,7 +36,7 @@ class Acceptor(NamedTuple):
             if pair.new and golden:
                 data = new.read(pair.new, self.max_size + 1)
                 check_size(new.prefix + pair.new, len(data), self.max_size)
-                if file._checksums and checksum(data) != file._checksums[-1]:
+                if file.checksums and checksum(data) != file.checksums[-1]:
                     raise InputError(new.prefix + pair.new, "not taken: it is being rewritten")
                 if golden != pair.old or old.read(golden, len(data) + 1) != data:
                     self._write(golden, data)

@@ -146,9 +146,9 @@ def _one_sided(file: Loaded, document: Document) -> FileResult:
         _row(file.pair, verdict),
         removed=0 if file.new else count,
         added=count if file.new else 0,
-        _checksums=_checksums(file),
+        checksums=_checksums(file),
     )
-    sketch = Sketch(row._checksums[0].encode(), _contents(document))
+    sketch = Sketch(row.checksums[0].encode(), _contents(document))
     return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
 
 
@@ -162,11 +162,11 @@ def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Option
         edits |= plain_edit("file renamed")
     row = replace(
         _row(file.pair, summary.verdict),
-        _checksums=_checksums(file),
+        checksums=_checksums(file),
         removed=summary.removed,
         added=summary.added,
         interface=summary.interface,
-        _cost=cost_of(diff.old, diff.new) if options.cost else None,
+        cost=cost_of(diff.old, diff.new) if options.cost else None,
     )
     return FileResult(row, edits, changed_lines(diff), summary.warnings)
 

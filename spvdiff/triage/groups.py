@@ -70,7 +70,7 @@ class Grouper:
                 id=edit.id,
                 pattern=found[edit][0].text,
                 files=_by_path(found[edit][1]),
-                _is_read=edit.id in self._review.read,
+                is_reviewed=edit.id in self._review.read,
             )
             for edit in sorted(found, key=lambda e: (e.debug, -len(found[e][1]), _is_lone(e), e))
         ]
@@ -117,12 +117,12 @@ def _group(id_: str, members: _Members, spread: Counter[EditKind], odd: set[str]
         example=members.example.file,
         diff=members.example.diff,
         digest=_digest(files),
-        _shared=tuple(edit.id for edit in edits if spread[edit] >= _MANY_GROUPS),
+        shared_edits=tuple(edit.id for edit in edits if spread[edit] >= _MANY_GROUPS),
     )
 
 
 def _digest(files: Iterable[FileChange]) -> str:
-    contents = [(file.real_path, file.real_old_path, file._checksums) for file in files]
+    contents = [(file.real_path, file.real_old_path, file.checksums) for file in files]
     return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
 
 

@@ -5,8 +5,10 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from itertools import chain, islice
+from multiprocessing import active_children, parent_process
+from threading import Thread
 from typing import Self, TypeVar
 
 from spvdiff.base.errors import InputError
@@ -43,8 +45,6 @@ class Workers:
     def __exit__(self, error_type: object, *_: object) -> None:
         if self._own:
             if error_type:  # nobody wants to wait for the files in hand
-                from multiprocessing import active_children
-
                 for process in active_children():
                     process.terminate()
             self._own.shutdown()
@@ -103,16 +103,12 @@ def _run(job: _BatchJob[_Result], batch: list[Loaded]) -> list[_Result]:
 
 
 def _start_processes(count: int) -> Executor:
-    from concurrent.futures import ProcessPoolExecutor
-
     count = min(count, _MOST_WINDOWS_PROCESSES) if os.name == "nt" else count
     return ProcessPoolExecutor(count, initializer=_start_worker, initargs=(gc.get_threshold(),))
 
 
 def _start_worker(thresholds: tuple[int, int, int]) -> None:
     """Ctrl-C is for the parent to act on, and a worker must not outlive it."""
-    from multiprocessing import parent_process
-    from threading import Thread
 
     def leave_with_parent() -> None:
         if parent := parent_process():

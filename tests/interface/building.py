@@ -86,7 +86,7 @@ def unmatched(old, new, new_to_old=()):
 
 
 def _without_consequences(changes):
-    shown = (change for change in changes if not change._is_summed_up)
+    shown = (change for change in changes if not change.is_summed_up)
     return [f"{c.kind}: {re.sub(r'; [^()]*$', '', c.message)}" for c in shown]
 
 

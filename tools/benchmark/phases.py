@@ -23,7 +23,7 @@ def measure(paths: list[str]) -> dict[str, float]:
     marks = [time.perf_counter()]
     old, new = (pipeline.read(load(path, path, options.max_size), options) for path in paths)
     marks.append(time.perf_counter())
-    pairings = [c._replace(may_overwrite=True) for c in pipeline.match(old, new, options, budget)]
+    pairings = pipeline.match(old, new, options, budget)
     marks.append(time.perf_counter())
     comparison = compare_documents(old, new, pairings, budget)
     summary = summarize(comparison, options)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
 from spvdiff.render.html.sections import Gap, PageRow
+from spvdiff.results.diff import spans
 
 _SHORTEST_FOLD = 3  # rows; fewer take no more room than the fold would
 _CHUNK = 100  # rows that a browser lays out at once; listing.css knows their height
@@ -54,7 +55,7 @@ def ids_in_view(rows: Sequence[PageRow], far: Sequence[float]) -> set[str]:
         for row, distance in zip(rows, far, strict=True)
         if distance <= DEFAULT_CONTEXT and isinstance(row, Facing)
         for line in row.lines
-        for span in line._spans
+        for span in spans(line)
         if span.role in ("result", "id")
     }
 

@@ -12,7 +12,7 @@ from spvdiff.render.html.sections import NameInModule, Section, sections, statem
 from spvdiff.render.paint import line_style, pieces
 from spvdiff.render.unified import margin
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, FunctionChange, Line, StatementLine
+from spvdiff.results.diff import Diff, FunctionChange, Line, StatementLine, defined_id
 
 if TYPE_CHECKING:
     from spvdiff.render.html.graph_drawing import Drawing
@@ -110,11 +110,11 @@ class PageListing:
 
 
 def _drawing(change: FunctionChange | None) -> "Drawing | None":
-    if not change or not change._graph:
+    if not change or not change.graph:
         return None
     from spvdiff.render.html.graph_drawing import draw  # which loads networkx
 
-    return draw(change._graph)
+    return draw(change.graph)
 
 
 def _leave_out(
@@ -130,7 +130,7 @@ def _leave_out(
         for section in far
         for n, row in enumerate(section.rows)
         if far[section][n] > DEFAULT_CONTEXT and n not in linked[section]
-        if isinstance(row, Facing) and row.lines[0]._result not in used
+        if isinstance(row, Facing) and defined_id(row.lines[0]) not in used
     ]
     nearest = set(nsmallest(limit, spare, key=lambda at: far[at[0]][at[1]]))
     for section, n in spare:

@@ -16,7 +16,7 @@ def render(report: Report, view: View) -> str:
     ]
     has_statements = any(listing and listing.statement_parts for _, listing in groups)
     plain = view._replace(color=False)
-    diffs = {file: unified.render(diff, plain).splitlines() for file, diff in report._diffs.items()}
+    diffs = {file: unified.render(diff, plain).splitlines() for file, diff in report.diffs.items()}
     return fill(
         "report_page.html",
         result=report,

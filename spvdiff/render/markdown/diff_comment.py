@@ -42,7 +42,7 @@ def render(diff: Diff, view: View) -> str:
     lines = blocks.diff_lines(shown, view)
     instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
     notes = blocks.notes(diff)
-    only_ids = replace(diff, interface=(), notes=(), _cost=None)
+    only_ids = replace(diff, interface=(), notes=(), cost=None)
     ids = [*map(diff_line, summary.preamble(only_ids, view, painter(False)))]
     longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
@@ -58,7 +58,7 @@ def render(diff: Diff, view: View) -> str:
             *hunks,
             *blocks.instructions_below(instructions, most["instructions"]),
             *blocks.table(_HEAD, functions, most["functions"], "function"),
-            *blocks.cost(diff._cost and cost.table(diff._cost), most["cost"]),
+            *blocks.cost(diff.cost and cost.table(diff.cost), most["cost"]),
             *blocks.bullets("Notes:", notes, most["notes"], "note"),
             *(blocks.details("The id map", id_map) if ids else []),
         ]

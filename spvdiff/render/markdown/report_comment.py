@@ -99,7 +99,7 @@ def _has_news(report: Report) -> bool:
 
 def _headline(report: Report) -> str:
     if report.verdict == Verdict.IDENTICAL:
-        respelled = sum(len(set(file._checksums)) > 1 for file in report.files)
+        respelled = sum(len(set(file.checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
         where = " in the files that were compared" * bool(report.skipped)
         return f"**SPIR-V: no changes{where}**" + aside * bool(respelled)
@@ -140,7 +140,7 @@ class _Example:
         self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
         self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
         self._notes = blocks.notes(diff) if diff else []
-        self._command = group._command
+        self._command = group.command
         self._others = [code(file_title(file)) for file in group.files if file != example]
 
     def draw(self, most: Limits) -> list[str]:

@@ -22,7 +22,7 @@ def render(series: Series, view: View) -> str:
     if series.parting:
         diffs.append(("The diff", series.parting.diff))
     folded = [(title, blocks.diff_lines(shown_hunks(diff), view)) for title, diff in diffs]
-    counts = series.parting.diff._cost if series.parting else series.cost
+    counts = series.parting.diff.cost if series.parting else series.cost
 
     def draw(most: Limits) -> list[str]:
         found = blocks.table(_HEAD, rows, most["rows"], "step")

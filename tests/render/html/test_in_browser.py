@@ -114,12 +114,12 @@ def test_the_policy_stops_any_other_script(browser, tmp_path):
 
 def test_the_command_to_accept_can_be_copied(show, expect):
     report = report_of(None)
-    group = replace(report.groups[0], _command=f"spvdiff accept '{MARKUP}'")
+    group = replace(report.groups[0], command=f"spvdiff accept '{MARKUP}'")
     markup = report_page.render(replace(report, groups=(group,)), View())
     page = show(markup, permissions=["clipboard-read", "clipboard-write"])
     page.get_by_text("Copy").click()
     expect(page.locator(".copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == group._command
+    assert page.evaluate("navigator.clipboard.readText()") == group.command
 
 
 def test_light_and_dark(show):
