@@ -15,10 +15,13 @@ from spvdiff.base.text import one_line
 from spvdiff.cli import flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.pipeline import diff_documents
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.render.summary import verdict_line
+from spvdiff.triage.files import Loaded, has_spirv_suffix, read_sides
+from spvdiff.triage.trees import Pair
 
 _ABSENT = "."  # as a mode
 _MODE = re.compile(r"[0-7]{6}|\.")
@@ -79,10 +82,6 @@ def command(arguments: tuple[str, ...], **values: Any) -> None:
 
 
 def _diff_text(arguments: tuple[str, ...], paths: tuple[str, str], settings: Settings) -> str:
-    from spvdiff.pipeline import diff_documents
-    from spvdiff.triage.files import Loaded, has_spirv_suffix, read_sides
-    from spvdiff.triage.trees import Pair
-
     def side(name: str, file: str, _hex: str, mode: str) -> Input | None:
         if mode == _ABSENT or file == "/dev/null":
             return None

@@ -4,8 +4,10 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
+from spvdiff.read.embedded.container import has_module, read_container, read_with_trailer
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents
+from spvdiff.read.text import read_text
 from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Document, Part
@@ -45,14 +47,9 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
         try:
             return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
         except DamageError as error:
-            from spvdiff.read.embedded.container import read_with_trailer
-
             if found := read_with_trailer(data, grammar, Allowance(max_size)):
                 return found
             raise error
-    from spvdiff.read.embedded.container import has_module, read_container
-    from spvdiff.read.text import read_text
-
     if has_module(data):
         return read_container(data, grammar, allowance)
     return read_text(data, grammar, allowance, text_only_ok)

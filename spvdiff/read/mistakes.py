@@ -3,6 +3,7 @@
 import re
 
 from spvdiff.read.damage import DamageError, line_at
+from spvdiff.read.embedded.literals import literals, without_comments
 
 NO_MODULE = "no module at all"
 _CONFLICT_MARKER = r"(?m)^(?:<{7}|>{7})(?: .*)?$"
@@ -58,8 +59,6 @@ def packed(data: bytes) -> str | None:
 
 def packed_array(text: str) -> tuple[str, int] | None:
     """The same for the first such array in a program's source, with its line."""
-    from spvdiff.read.embedded.literals import literals, without_comments
-
     code = without_comments(text) if re.search(_PACKED_NUMBERS, text) else ""
     found = ((what, line_at(code, x.start)) for x in literals(code) if (what := packed(x.data)))
     return next(found, None)

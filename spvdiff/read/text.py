@@ -4,9 +4,14 @@ import re
 
 from spvdiff.read import mistakes
 from spvdiff.read.assembly.file import first_module, read_assembly_file
+from spvdiff.read.assembly.log import entries, read_log
+from spvdiff.read.assembly.quoted import quotes_assembly, read_quoted
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
+from spvdiff.read.embedded.arrays import has_array, read_arrays
+from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
 from spvdiff.read.encoding import as_written
+from spvdiff.read.glslang.file import read_listing_file
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
@@ -49,36 +54,25 @@ def first_listing(text: str) -> int | None:
 
 
 def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | None:
-    """None for text with no module. Readers are imported as they are needed."""
+    """Read the text with the reader for its form. Returns None if it holds no module."""
     listing = first_listing(text)
     assembly = first_module(text[:listing])
     start = listing if assembly is None else assembly
-    if start != 0:
-        from spvdiff.read.assembly.quoted import quotes_assembly, read_quoted
-
-        if listing is None and quotes_assembly(text):
-            return read_quoted(text, grammar)
+    if start != 0 and listing is None and quotes_assembly(text):
+        return read_quoted(text, grammar)
     # Compilers put the disassembly in a comment beside the array.
     if start is None or (start and re.search(_COMMENT_OPENS, text[:start])):
-        from spvdiff.read.embedded.arrays import has_array, read_arrays
-        from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
-
         if is_dump(text) and is_binary(data := dump_bytes(text)):
             return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
         if has_array(text):
             return read_arrays(text, grammar, allowance)
         if assembly and is_in_comment(text, assembly):
             return None
-    if assembly is not None and "; IR before pass " in text[: assembly + _HEADING_REACH]:
-        from spvdiff.read.assembly.log import entries, read_log
-
-        if found := entries(text):
-            return read_log(text, found, grammar)
     if assembly is not None:
+        if "; IR before pass " in text[: assembly + _HEADING_REACH] and (found := entries(text)):
+            return read_log(text, found, grammar)
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:
-        from spvdiff.read.glslang.file import read_listing_file
-
         return read_listing_file(text, grammar)
     is_empty = re.fullmatch(r"(?:\s++|;[^\n]*+)*+", text)
     return Contents([]) if is_empty else None

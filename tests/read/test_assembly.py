@@ -1,13 +1,8 @@
 """Assembly: tokens, operands that depend on context, and raw words."""
 
-from itertools import accumulate
-from unittest import mock
 
 import pytest
-from hypothesis import given, settings
-from hypothesis.strategies import lists, sampled_from
 
-from spvdiff.read.assembly import statements
 from tests.read.reading import FORMS, binary, complaint, diff, form, read, shown
 from tests.support import module
 
@@ -134,20 +129,3 @@ def test_mistakes_name_their_line(line, cause):
     message = complaint(text)
     assert message.startswith(f"line {text.splitlines().index(line) + 1}: ")
     assert cause in message
-
-
-PIECES = ["\nOpNop", "\n%a = OpLoad %b", "\n", " ", "\r", "\f", "%c", " =", "OpX", '"', ";", "\\"]
-
-
-@settings(max_examples=300)
-@given(lists(sampled_from(PIECES), max_size=8).map("".join).filter(statements.is_closed))
-def test_lines_read_one_by_one_give_what_the_whole_text_does(text):
-    def placed(blanked):
-        texts, breaks = zip(*blanked.statements, ("", 0), strict=True)
-        lines = accumulate(breaks, initial=blanked.blank_lines)
-        return [both for both in zip(texts, lines, strict=False) if both[0]], blanked.mentions
-
-    whole = placed(statements._cut(*statements._without_ids(text)))
-    assert placed(statements.blank_ids(text)) == whole
-    with mock.patch.object(statements, "_MOST_LINES_WITH_IDS", 0):
-        assert placed(statements.blank_ids(text)) == whole

@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -11,7 +9,7 @@ import spvdiff
 from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.spirv.module import Document
 from tests.read.reading import BLUR, FORMS, binary, complaint, diff, form, read, shown
-from tests.support import ROOT, module
+from tests.support import module
 
 SKIP = "SKIP: FAILED\n\n@compute fn main() {}\nerror: bad\n  %5 = OpLoad %1 %2\n"
 CONFLICT = "<<<<<<< HEAD\n=======\n>>>>>>> topic\n"
@@ -134,15 +132,3 @@ def test_bad_grammar(tmp_path, content, cause):
         (tmp_path / "spirv.core.grammar.json").write_text(content)
     with pytest.raises(spvdiff.InputError, match=cause):
         diff(BLUR, BLUR, grammar=tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("name", "unused"),
-    [("blur.spv", {"text", "assembly", "listing"}), ("golden.spvasm", {"listing", "arrays"})],
-)
-def test_only_the_needed_readers_are_imported(name, unused):
-    code = "import spvdiff, sys; spvdiff.diff(sys.argv[1], sys.argv[1]); print(*sys.modules)"
-    command = [sys.executable, "-c", code, FORMS / name]
-    imported = subprocess.check_output(command, cwd=ROOT, text=True).split()
-    assert "spvdiff.read.document" in imported
-    assert not {f"spvdiff.read.{reader}" for reader in unused} & set(imported)

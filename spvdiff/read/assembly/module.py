@@ -114,7 +114,7 @@ class _Assembler:
                 else:
                     add(Instruction(form, 0, ids[at:end], line))
                 at = end
-            elif text:
+            else:
                 end = at + count_ids(text)
                 self._add_statement(_Source(text, self.mentions[at:end], line))
                 at = end
@@ -190,8 +190,6 @@ def _placed(error: DamageError, source: _Source) -> DamageError:
 
 @lru_cache(_PLANS_KEPT)
 def _plan(grammar: Grammar, text: str, context: Context, has_context: bool) -> _Plan | None:
-    if not text:
-        return None
     try:
         statement = parse_statement(text)
         if statement.opcode in ("", "OpUnknown", "OpSwitch"):

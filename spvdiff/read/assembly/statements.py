@@ -7,7 +7,6 @@ the next one does. Ids are taken out first, so that most statements repeat an ea
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, takewhile
 from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError, not_an_instruction, quoted
@@ -19,19 +18,15 @@ _STATEMENT = re.compile(
     rf"((?:%\s++=\s++)?{_ANY_TOKEN}(?:\s*+(?!(?:%\s++=\s++)?Op[A-Z]){_ANY_TOKEN})*+)\s*+",
     re.ASCII,
 )
-_WHOLE_OR_EMPTY = re.compile(r"(?:(?:%\s++=\s++)?Op[A-Z].*+(?<!=))?", re.ASCII)
 _TOKEN = re.compile(rf'{STRING}|[^\s",()]++|\S', re.ASCII)
 _OPCODE = re.compile(r"Op[A-Z]\w*", re.ASCII)
 _LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)'
 _ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
 _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
-_LINES_KEPT = 32_000
-_MOST_LINES_WITH_IDS = 2_000  # in a longer module, lines are looked up with their ids taken out
-_LONGEST_LINE_KEPT = 400  # characters
 
 
 class Blanked(NamedTuple):
-    statements: Sequence[tuple[str, int]]  # each, perhaps empty, with the lines to the next
+    statements: Sequence[tuple[str, int]]  # each with the number of lines to the next
     mentions: list[str]  # the ids, without their `%`
     blank_lines: int  # before the first statement
 
@@ -42,59 +37,15 @@ class Statement(NamedTuple):
     operands: list[str]
 
 
-_Line = tuple[tuple[str, int], list[str]]
-
-
-class _KnownLines(dict[str, _Line | None]):
-    """A line's statement and mentions, if it holds one whole statement or none.
-
-    They are kept from one module to the next, since the files of one project repeat each other.
-    """
-
-    def __missing__(self, line: str) -> _Line | None:
-        statements, mentions, _ = _cut(*_without_ids(line))
-        text = statements[0][0] if statements else ""
-        is_whole = len(statements) <= 1 and _WHOLE_OR_EMPTY.fullmatch(text) and is_closed(line)
-        found = ((text, 1), mentions) if is_whole else None
-        if len(self) >= _LINES_KEPT:
-            self.clear()
-        if len(line) <= _LONGEST_LINE_KEPT:
-            self[line] = found
-        return found
-
-
-_known_lines = _KnownLines()
-
-
 def blank_ids(text: str) -> Blanked:
-    """Every string in the text must be closed."""
-    if text.count("\n") >= _MOST_LINES_WITH_IDS:
-        blanked, mentions = _without_ids(text)
-        if known := _line_by_line(blanked):
-            return Blanked([statement for statement, _ in known], mentions, 0)
-        return _cut(blanked, mentions)
-    if known := _line_by_line(text):
-        statements, by_line = zip(*known, strict=True)
-        return Blanked(statements, list(chain.from_iterable(by_line)), 0)
-    return _cut(*_without_ids(text))
+    """Cut text into statements, without comments and with each id as a bare `%`.
 
-
-def _line_by_line(text: str) -> list[_Line]:
-    """Nothing, unless each line holds one whole statement or none."""
-    lines = text.split("\n")
-    known = list(filter(None, takewhile(bool, map(_known_lines.__getitem__, lines))))
-    return known if len(known) == len(lines) else []
-
-
-def _without_ids(text: str) -> tuple[str, list[str]]:
-    """The text without comments and with each id as a bare `%`, and the mentions."""
+    Every string in the text must be closed.
+    """
     pieces = _ID_STRING_OR_COMMENT.split(text)
     mentions = [mention for mention in pieces[2::3] if mention is not None]
     del pieces[2::3]
-    return "".join(filter(None, pieces)), mentions
-
-
-def _cut(blanked: str, mentions: list[str]) -> Blanked:
+    blanked = "".join(filter(None, pieces))
     start = len(blanked) - len(blanked.lstrip(" \t\r\n\f\v"))
     statements = [(s[1], s[0].count("\n")) for s in _STATEMENT.finditer(blanked, start)]
     return Blanked(statements, mentions, blanked.count("\n", 0, start))
