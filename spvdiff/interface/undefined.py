@@ -19,7 +19,7 @@ def undefined_changes(old: Module, new: Module) -> Iterator[InterfaceChange]:
     before = set(old.undefined.values())
     missing = {id_ for id_, name in new.undefined.items() if name not in before}
     missing -= old.undefined.keys()
-    if not missing or not any(i.form.name == "OpMemoryModel" for i in new.globals):
+    if not missing or not new.has_memory_model:
         return
     used = operand_ids(i for i in new.instructions if not i.form.is_debug)
     if ids := [id_ for id_ in dict.fromkeys(used) if id_ in missing]:

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Sequence
 from functools import partial
 
+from spvdiff.base.text import plural
 from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError
 from spvdiff.read.form_cache import FormCache
@@ -18,19 +19,20 @@ HEADER_WORDS = 5
 MAGIC_BYTES = MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")
 _TOO_FEW_TO_COUNT = 1 << 18  # words: far within every limit
 _WITH_LONG_STRINGS = (2, 3, 7)  # OpSourceContinued, OpSource and OpString
+_BEFORE_ENTRY_POINTS = ("OpMemoryModel", "OpSamplerImageAddressingModeNV")
 
 Words = tuple[int, ...]
 
 
 def is_binary(data: bytes) -> bool:
-    """Whether the data opens with the magic number, or is what a cut has left of it."""
+    """Whether the data opens with the magic number, or is a truncated magic number."""
     return bool(data) and any(magic.startswith(data[:4]) for magic in MAGIC_BYTES)
 
 
 def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Module]:
-    """The module, or each of several that were joined end to end."""
-    count, spare = divmod(len(data), 4)
-    if spare:
+    """Read one module, or several that were joined end to end."""
+    count, leftover = divmod(len(data), 4)
+    if leftover:
         raise DamageError("cut short in the middle of a word", f"word {count}")
     words = as_words(data)
     needs_counting = (
@@ -47,7 +49,7 @@ def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Mod
 
 
 def as_words(data: bytes) -> "array[int]":
-    """In the byte order of the magic number that the data opens with."""
+    """Split data into words, in the byte order of the magic number that it opens with."""
     words = array("I", data[: len(data) // 4 * 4])
     if words and words[0] != MAGIC:
         words.byteswap()
@@ -61,7 +63,7 @@ def binary_header(version: int, generator: int, bound: int, schema: int) -> Head
 
 
 def _module_starts(words: "array[int]", allowance: Allowance) -> list[int]:
-    """Also counts what they hold, and stops as soon as that is too much."""
+    """Find the first word of each module. Raises as soon as the contents pass a limit."""
     starts = []
     at = instructions = in_strings = 0
     most = allowance.most["instructions"]
@@ -79,6 +81,22 @@ def _module_starts(words: "array[int]", allowance: Allowance) -> list[int]:
     return starts
 
 
+def _missing_part(module: Module) -> str | None:
+    """Say what a binary lacks, if anything. Unlike assembly, a binary is never a snippet."""
+    if function := module.unfinished:
+        return f"cut short inside function %{function.id}: no OpFunctionEnd"
+    if not module.has_memory_model:
+        return "cut short or incomplete: no OpMemoryModel"
+    if module.undefined:
+        first, *others = module.undefined
+        more = f" and {plural(len(others), 'other id')} are" if others else " is"
+        return f"cut short or incomplete: %{first}{more} used but never defined"
+    is_library = any(i.form.key == "OpCapability Linkage" for i in module.globals)
+    if module.instructions[-1].form.name in _BEFORE_ENTRY_POINTS and not is_library:
+        return "cut short before its first entry point"
+    return None
+
+
 class _Decoder:
     def __init__(self, words: Words, grammar: Grammar) -> None:
         self.words = words
@@ -94,8 +112,7 @@ class _Decoder:
         if end < body:
             raise DamageError("cut short inside the header", f"word {end}")
         module = self._decode(body, end).build(binary_header(*self.words[start + 1 : body]))
-        if function := module.unfinished:
-            cause = f"cut short inside function %{function.id}: no OpFunctionEnd"
+        if cause := _missing_part(module):
             raise DamageError(cause, f"word {end}")
         return module
 

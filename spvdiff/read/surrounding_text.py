@@ -30,7 +30,7 @@ def may_end(module: Module) -> bool:
     """Whether other text may follow. If not, that text stands where more of the module should."""
     if module.functions:
         return True
-    return not module.entry_points and any(i.form.name == "OpMemoryModel" for i in module.globals)
+    return not module.entry_points and module.has_memory_model
 
 
 def check_finished(module: Module, grammar: Grammar, ends_in_mid_line: bool) -> None:

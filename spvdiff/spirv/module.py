@@ -146,6 +146,11 @@ class Module:
         ]
 
     @property
+    def has_memory_model(self) -> bool:
+        """Whether it has an `OpMemoryModel`, which tells a whole module from a snippet."""
+        return any(i.form.name == "OpMemoryModel" for i in self.globals)
+
+    @property
     def unfinished(self) -> Function | None:
         """The function that the module ends inside of, if it was cut short."""
         last = self.items[-1] if self.items else None

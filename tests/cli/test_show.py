@@ -1,6 +1,6 @@
 """`spvdiff show`."""
 
-from tests.read.reading import BLUR, FORMS, binary, diff, read
+from tests.read.reading import BLUR, FORMS, diff, read, whole
 from tests.support import run
 
 
@@ -13,8 +13,8 @@ def test_listing_is_shown_in_standard_syntax():
 
 
 def test_flags_and_standard_input():
-    done = run("show", "-", "--raw-id", "--no-indent", "--no-header", stdin=binary((19, 7)))
-    assert done.stdout == "%7 = OpTypeVoid\n"
+    done = run("show", "-", "--raw-id", "--no-indent", "--no-header", stdin=whole((19, 7)))
+    assert done.stdout == "OpMemoryModel Logical GLSL450\n%7 = OpTypeVoid\n"
 
 
 def test_text_around_modules_becomes_comments():
@@ -25,13 +25,13 @@ def test_text_around_modules_becomes_comments():
 
 
 def test_bytes_that_are_not_utf8_come_back(tmp_path):
-    data = binary((5, 1, 0xE9))
+    data = whole((5, 1, 0xE9), (19, 1))
     run("show", "-", "--raw-id", "-o", tmp_path / "out", stdin=data)
     assert diff(data, (tmp_path / "out").read_bytes()).verdict == "identical"
 
 
 def test_warning_and_error_go_to_standard_error():
-    done = run("show", "-", stdin=binary((9999, 1)))
+    done = run("show", "-", stdin=whole((9999, 1)))
     assert done.returncode == 0 and "OpUnknown(9999, 2) 1" in done.stdout
     assert done.stderr.count("\n") == 1 and "opcode 9999" in done.stderr
     done = run("show", "-", stdin=BLUR[:12])

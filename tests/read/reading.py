@@ -13,6 +13,7 @@ from tests.support import TESTDATA
 
 FORMS = TESTDATA / "forms"
 BLUR = (FORMS / "blur.spv").read_bytes()
+MODEL = "OpMemoryModel Logical GLSL450\n"
 
 
 def form(name):
@@ -44,8 +45,13 @@ def complaint(data, **keywords):
     return str(caught.value).removeprefix("input: ")
 
 
+def whole(*instructions, **header):
+    """A binary that has a memory model, and then these instructions."""
+    return binary((14, 0, 1), *instructions, **header)
+
+
 def binary(*instructions, version=0x10000, bound=100):
-    """A module from instructions, each an opcode and its operand words."""
+    """A header and instructions, each an opcode and its operand words."""
     words = [0x07230203, version, 0, bound, 0]
     for opcode, *operands in instructions:
         words += [len(operands) + 1 << 16 | opcode, *operands]

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from spvdiff.read.sniff import looks_like_spirv
-from tests.read.reading import BLUR, FORMS, binary, complaint, diff, form, read, tool
+from tests.read.reading import BLUR, FORMS, complaint, diff, form, read, tool, whole
 from tests.support import changes, needs
 
 WORDS = struct.unpack(f"<{len(BLUR) // 4}I", BLUR)
@@ -51,7 +51,7 @@ def test_packaging_is_no_change(name):
 @needs("od")
 @pytest.mark.parametrize("flags", ["-x", "-tx4", "-Ax -tx1", "-Ad -tx1", "-An -v -tx1"])
 def test_od_with_repeated_rows(flags):
-    data = binary((30, 1, *[2] * 40), (19, 2))
+    data = whole((30, 1, *[2] * 40), (19, 2))
     assert diff(data, tool("od", *flags.split(), stdin=data)).verdict == "identical"
 
 

@@ -1,9 +1,8 @@
 """Assembly: tokens, operands that depend on context, and raw words."""
 
-
 import pytest
 
-from tests.read.reading import FORMS, binary, complaint, diff, form, read, shown
+from tests.read.reading import FORMS, MODEL, complaint, diff, form, read, shown, whole
 from tests.support import module
 
 LONG = "%1 = OpTypeInt 64 1 %2 = OpUndef %1 "
@@ -87,9 +86,12 @@ def test_switch_cases_are_in_free_order_but_keep_their_targets():
 
 def test_one_statement_reads_by_the_type_in_each_module():
     constant = " %2 = OpConstant %1 1"
-    assert diff("%1 = OpTypeInt 32 0" + constant, binary((21, 1, 32, 0), (43, 1, 2, 1))).added == 0
-    one = binary((22, 1, 32), (43, 1, 2, 0x3F800000))
-    assert diff("%1 = OpTypeFloat 32" + constant, one).added == 0
+    assert (
+        diff(MODEL + "%1 = OpTypeInt 32 0" + constant, whole((21, 1, 32, 0), (43, 1, 2, 1))).added
+        == 0
+    )
+    one = whole((22, 1, 32), (43, 1, 2, 0x3F800000))
+    assert diff(MODEL + "%1 = OpTypeFloat 32" + constant, one).added == 0
 
 
 def test_instructions_know_their_lines():

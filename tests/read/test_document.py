@@ -8,7 +8,7 @@ import pytest
 import spvdiff
 from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.spirv.module import Document
-from tests.read.reading import BLUR, FORMS, binary, complaint, diff, form, read, shown
+from tests.read.reading import BLUR, FORMS, complaint, diff, form, read, shown, whole
 from tests.support import module
 
 SKIP = "SKIP: FAILED\n\n@compute fn main() {}\nerror: bad\n  %5 = OpLoad %1 %2\n"
@@ -88,7 +88,7 @@ def test_does_not_look_like_spirv(text):
 
 
 def test_one_warning_names_all_that_is_unknown():
-    data = binary((CAPABILITY, 9999), (9998, 1), (9998, 2), (STORE, 1, 2, 1 << 30), version=0x10900)
+    data = whole((CAPABILITY, 9999), (9998, 1), (9998, 2), (STORE, 1, 2, 1 << 30), version=0x10900)
     (warning,) = read(data).warnings
     assert "version 1.9, Capability 9999, opcode 9998, MemoryAccess 1073741824;" in warning
     assert warning.startswith("input: ") and "--grammar" in warning
@@ -96,10 +96,10 @@ def test_one_warning_names_all_that_is_unknown():
 
 
 def test_unknown_words_that_may_be_ids_are_never_equivalent_on_a_guess():
-    old = binary((TYPE_VOID, 1), (TYPE_BOOL, 2), (9999, 1))
-    assert diff(old, binary((TYPE_BOOL, 2), (TYPE_VOID, 1), (9999, 1))).verdict == "equivalent"
+    old = whole((TYPE_VOID, 1), (TYPE_BOOL, 2), (9999, 1))
+    assert diff(old, whole((TYPE_BOOL, 2), (TYPE_VOID, 1), (9999, 1))).verdict == "equivalent"
     for word in (1, 2):
-        assert diff(old, binary((TYPE_VOID, 2), (TYPE_BOOL, 1), (9999, word))).verdict == "code"
+        assert diff(old, whole((TYPE_VOID, 2), (TYPE_BOOL, 1), (9999, word))).verdict == "code"
 
 
 def test_unknown_names_in_assembly_keep_their_ids():
@@ -115,9 +115,10 @@ def test_newer_grammar(tmp_path, subfolder):
 
     core = {"major_version": 1, "minor_version": 9, "revision": 1}
     core["instructions"] = [entry("OpTypeVoid", 19, "IdResult"), entry("OpFuture", 9999, "IdRef")]
+    core["instructions"].append(entry("OpMemoryModel", 14, "LiteralInteger", "LiteralInteger"))
     (tmp_path / subfolder).mkdir(parents=True, exist_ok=True)
     (tmp_path / subfolder / "spirv.core.grammar.json").write_text(json.dumps(core))
-    old, new = (binary((TYPE_VOID, id_), (9999, id_), version=0x10900) for id_ in (1, 2))
+    old, new = (whole((TYPE_VOID, id_), (9999, id_), version=0x10900) for id_ in (1, 2))
     result = diff(old, new, grammar=tmp_path)
     assert (result.verdict, result.warnings) == ("equivalent", ())
     assert diff(old, new).verdict == "code"

@@ -9,7 +9,7 @@ import spvdiff
 from spvdiff.read import form_cache
 from spvdiff.read.inputs import load, load_stream
 from spvdiff.spirv.grammar import load_grammar
-from tests.read.reading import BLUR, FORMS, binary, diff, read
+from tests.read.reading import BLUR, FORMS, binary, diff, read, whole
 from tests.support import module, run
 
 DEPTH = 10_000
@@ -48,9 +48,9 @@ def test_unreadable_path(tmp_path, name):
 
 def test_bound_of_four_billion():
     top = 0xFFFFFFFE
-    old = binary((19, top), bound=top + 1)
-    assert diff(old, binary((19, 1))).verdict == "equivalent"
-    result = diff(old, binary((19, top - 1), (20, top), bound=top + 1))
+    old = whole((19, top), bound=top + 1)
+    assert diff(old, whole((19, 1))).verdict == "equivalent"
+    result = diff(old, whole((19, top - 1), (20, top), bound=top + 1))
     assert (result.removed, result.added) == (0, 1)
 
 
@@ -97,7 +97,7 @@ def test_control_characters_never_reach_the_terminal(command):
 def test_layouts_kept_between_modules_are_bounded(monkeypatch):
     monkeypatch.setattr(form_cache, "_SIZE_KEPT", 1000)
     for first in range(0, 2000, 200):
-        read(binary((21, 1, 32, 0), *((43, 1, 2, n) for n in range(first, first + 200))))
+        read(whole((21, 1, 32, 0), *((43, 1, 2, n) for n in range(first, first + 200))))
     kept = form_cache._store(load_grammar()).layouts
     assert sum(len(layout.forms) for found in kept.values() for layout in found) < 200
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spvdiff.spirv.grammar import load_grammar
-from tests.read.reading import BLUR, FORMS, binary, diff, shown, tool
+from tests.read.reading import BLUR, FORMS, MODEL, diff, shown, tool, whole
 from tests.support import ROOT, SHADERS, needs
 
 BINARIES = [FORMS / "blur.spv", FORMS / "literals.spv", SHADERS / "lit.spv"]
@@ -50,7 +50,7 @@ def test_shown_text_assembles_back(path):
 
 @needs("spirv-as")
 def test_control_characters_assemble_back():
-    data = binary((5, 1, 0x1B61), (71, 1, 41, 0x0761, 1))
+    data = whole((5, 1, 0x1B61), (71, 1, 41, 0x0761, 1), (19, 1))
     assert assembled(shown(data))[20:] == data[20:]
 
 
@@ -62,7 +62,7 @@ def test_random_numbers_are_spelled_and_assembled_alike(type_):
     rng, width = random.Random(1), type_[2]
     values = [rng.getrandbits(width) >> rng.choice((0, 0, width // 2)) for _ in range(400)]
     words = [divmod(value, 1 << 32)[::-1][: (width + 31) // 32] for value in values]
-    data = binary(type_, *((43, 1, id_, *w) for id_, w in enumerate(words, 2)), bound=500)
+    data = whole(type_, *((43, 1, id_, *w) for id_, w in enumerate(words, 2)), bound=500)
     assert shown(data) == disassembled(data, "--raw-id", "--no-indent", "--no-header").splitlines()
     assert assembled(shown(data))[20:] == data[20:]
 
@@ -74,6 +74,7 @@ def test_random_decimals_round_as_spirv_as_rounds(width):
     lines = [f"%1 = OpTypeFloat {width}"]
     for id_ in range(2, 400):
         lines.append(f"%{id_} = OpConstant %1 {rng.uniform(-6, 6):.12f}e{rng.randint(-9, 4)}")
+    lines = [MODEL, *lines]
     assert diff("\n".join(lines), assembled(lines)).verdict == "identical"
 
 

@@ -42,10 +42,6 @@ def read_container(data: bytes, grammar: Grammar, allowance: Allowance) -> Conte
         end = _end(data, start, grammar, allowance)
         try:
             module = read_binary(data[start:end], grammar, allowance)[0]
-            if module.entry_points and not module.functions:
-                raise DamageError(
-                    "cut short before the first function", f"word {(end - start) // 4}"
-                )
         except DamageError as error:
             raise DamageError(error.cause, f"{error.place} of the module at byte {start}") from None
         parts.append(Part(_lines(data[done:start], allowance), module))
@@ -64,7 +60,7 @@ def read_with_trailer(data: bytes, grammar: Grammar, allowance: Allowance) -> Co
         return None
     with suppress(DamageError):
         found = read_container(data, grammar, allowance)
-        if all(part.module.functions and not part.module.undefined for part in found.parts):
+        if all(part.module.functions for part in found.parts):
             return found
     return None
 
