@@ -25,6 +25,7 @@ class _WithPaths(GroupedHelp):
 @click.argument("revisions", nargs=-1, metavar="[REV | A..B | A...B] [-- PATH...]")
 @click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or REV.")
 @click.option("--relative", is_flag=True, help="Only this folder, with paths that start from it.")
+@click.option("--fetch-lfs", is_flag=True, help="Fetch the changed files' Git LFS objects first.")
 @flags.flags(
     flags.format_flags(REPORT_FORMATS),
     tree_flags.CHOOSING,
@@ -46,6 +47,7 @@ def command(ctx: click.Context, /, revisions: tuple[str, ...], **values: Any) ->
 
     paths = ctx.meta[_PATHS]
     how = {name: values[name] for name in ("staged", "relative")}
+    how["fetch_lfs_up_to"] = values["max_size"] if values["fetch_lfs"] else None
     with git_trees(revisions, paths, selection(values), **how) as trees:
         commands_for = for_git(trees, revisions, paths, values)
         return print_report(trees, from_flags(values), values, commands_for)

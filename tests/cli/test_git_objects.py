@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from tests.support import SHADERS, needs, run
-from tests.triage.support import Repository, write
+from tests.triage.support import GIT_ENV, Repository, write
 
 pytestmark = needs("git", "sh")
 
@@ -110,3 +110,118 @@ def test_a_partial_clone_fetches_once(repo, tmp_path):
     found = verdicts(clone, "HEAD^!", env={"GIT_TRACE": str(trace), "GIT_NO_LAZY_FETCH": "0"})
     assert list(found.values()) == ["interface"] * 5
     assert len(re.findall(r"built-in: git fetch\b", trace.read_text())) == 1
+
+
+@pytest.fixture
+def versions(repo):
+    """Two versions of a shader, and a link to the first's folder."""
+    repo.commit({"v1/deep/a.spv": OLD, "v2/deep/a.spv": NEW, "v1/same": OLD, "v2/same": OLD})
+    write(repo.path, {"use/README": "text"})
+    link(repo.path / "cur", "v1")
+    link(repo.path / "use/a.spv", "../cur/deep/../deep/a.spv")
+    repo.commit({})
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([], ["cur/deep/a.spv"]),
+        (["--", "cur/deep"], ["cur/deep/a.spv"]),
+        (["--", "*.spv"], ["cur/deep/a.spv", "use/a.spv"]),
+        (["--", "use"], ["use/a.spv"]),
+        (["--exclude=cur"], ["use/a.spv"]),
+        (["--", "v1"], []),
+    ],
+)
+def test_a_link_that_points_at_another_folder(versions, arguments, expected):
+    def check(*revisions):
+        found = verdicts(versions.path, *revisions, *arguments)
+        assert found == dict.fromkeys(expected, "interface")
+
+    link(versions.path / "cur", "v2/")
+    check()
+    versions.git("add", ".")
+    check("--staged")
+    check("HEAD")
+    versions.commit({})
+    check("HEAD^!")
+    assert versions.spvdiff("HEAD^!", "--fail-on=breaking", *arguments).returncode == bool(expected)
+
+
+def test_a_change_behind_an_unchanged_link_is_shown_once(versions):
+    write(versions.path, {"v1/deep/a.spv": NEW})
+    assert list(verdicts(versions.path)) == ["v1/deep/a.spv"]
+    assert list(verdicts(versions.path, "--", ".")) == ["v1/deep/a.spv"]
+    assert list(verdicts(versions.path, "--", "use")) == ["use/a.spv"]
+    assert list(verdicts(versions.path / "use", "--relative")) == ["a.spv"]
+
+
+def test_a_folder_in_place_of_a_link(versions):
+    (versions.path / "cur").unlink()
+    versions.commit({"cur/deep/a.spv": NEW, "cur/same": OLD})
+    for revisions in ("HEAD^..HEAD", "HEAD..HEAD^"):
+        assert verdicts(versions.path, revisions, "--", "cur") == {"cur/deep/a.spv": "interface"}
+
+
+def test_links_that_are_checked_out_as_plain_files(versions):
+    versions.git("config", "core.symlinks", "false")
+    for name in ("cur", "use/a.spv"):
+        (versions.path / name).unlink()
+    write(versions.path, {"cur": "v2", "use/a.spv": "../v2/deep/a.spv"})
+    assert verdicts(versions.path) == {"cur/deep/a.spv": "interface", "use/a.spv": "interface"}
+
+
+def test_links_in_circles_end(versions):
+    for name, target in {"v1/other": "../v2", "v2/other": "../v1", "v1/up": "..", "x": "x"}.items():
+        link(versions.path / name, target)
+    versions.commit({})
+    found = report(versions.path, "HEAD^!")
+    assert {"v1/other/deep/a.spv", "v2/other/deep/a.spv"} <= {f["path"] for f in found["files"]}
+    assert {"v1/up", "x"} <= {file["path"] for file in found["skipped"]}
+
+
+@pytest.mark.parametrize("revisions", [[], ["--staged"], ["HEAD^!"]])
+def test_a_pathspec_must_match_a_file_but_not_a_changed_one(versions, revisions):
+    def gate(*pathspecs):
+        return versions.spvdiff(*revisions, "--fail-on=breaking", "--", *pathspecs)
+
+    assert gate("v1", "*.spv", ":!nothing").returncode == gate(":!v1").returncode == 0
+    for pathspecs in (["shadres"], ["v1", "shadres"], ["v1", "shadres/*.spv", "v2"]):
+        done = gate(*pathspecs)
+        assert (done.returncode, done.stdout) == (2, "") and "shadres" in done.stderr
+    assert "no file to compare" in gate("v1", ":!v1").stderr
+
+
+def test_a_pathspec_may_match_on_one_side_only(versions, tmp_path):
+    versions.git("mv", "v2", "v3")
+    versions.commit({})
+    versions.git("clone", "--bare", ".", str(tmp_path / "bare"))
+    for folder in (versions.path, tmp_path / "bare"):
+        assert set(verdicts(folder, "HEAD^!", "--", "v2").values()) == {"removed"}
+        assert set(verdicts(folder, "HEAD^!", "--", "v3").values()) == {"added"}
+
+
+@needs("git-lfs")
+def test_real_lfs_names_the_merge_base_and_fetches_only_what_changed(repo, tmp_path):
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.spv", "*.png")
+    repo.commit({"a, [b].spv": OLD, "unchanged.png": b"pixels"})
+    base = repo.git("rev-parse", "HEAD").strip()
+    repo.git("branch", "topic")
+    repo.commit({"a, [b].spv": OLD + OLD})
+    repo.git("switch", "topic")
+    repo.commit({"a, [b].spv": NEW})
+    clone = tmp_path / "clone"
+    repo.git("clone", repo.path.as_uri(), str(clone))
+    done = run("git", "origin/main...HEAD", cwd=clone, env=GIT_ENV)
+    advice = f"for merge base of origin/main and HEAD, run git lfs fetch origin {base}"
+    assert done.returncode == 2 and advice in done.stderr
+    found = verdicts(clone, "origin/main...HEAD", "--fetch-lfs", env=GIT_ENV)
+    assert found == {"a, [b].spv": "interface"}
+    fetched = {path.read_bytes() for path in (clone / ".git/lfs/objects").glob("*/*/*")}
+    assert fetched == {OLD, NEW}
+
+    repo.path.rename(tmp_path / "gone")
+    done = run("git", "HEAD..origin/main", "--fetch-lfs", cwd=clone, env=GIT_ENV)
+    assert done.returncode == 2 and "fetching it failed" in done.stderr

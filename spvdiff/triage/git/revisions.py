@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.triage.git.process import git
+from spvdiff.triage.git.process import empty_tree, git
 
 INDEX, WORKING_TREE = "index", "working tree"
 
@@ -18,6 +18,13 @@ class Revision(NamedTuple):
     name: str
     tree: str | None = None  # an object name; None for the index, the working tree or a blob
     blob: str | None = None  # for `REV:PATH` of a file
+
+    def commit(self) -> str | None:
+        """The object name of its commit, if it is one or a part of one."""
+        if self in (Revision(INDEX), Revision(WORKING_TREE)):
+            return None
+        merge_base = self.tree and _resolve(f"{self.tree}^{{commit}}")
+        return merge_base or _resolve(self.name.partition(":")[0])
 
 
 def sides(revisions: Sequence[str], *, staged: bool) -> tuple[Revision, Revision]:
@@ -55,11 +62,11 @@ def _two(left: str, right: str) -> tuple[Revision, Revision]:
 
 
 def _parent(revision: str, number: str) -> Revision:
-    """A root commit is compared with nothing. One at the edge of a shallow clone is no root."""
+    """The parent of a commit, or the empty tree for a root. A shallow clone's edge is no root."""
     header = git("cat-file", "commit", _peel(revision, "commit")).partition("\n\n")[0]
     if "\nparent " in header or number:
         return _side(f"{revision}^{number}")
-    return Revision("the empty tree", git("hash-object", "-t", "tree", "--stdin").strip())
+    return Revision("the empty tree", empty_tree())
 
 
 def _side(revision: str) -> Revision:

@@ -1,0 +1,86 @@
+"""Which files to compare: those that `git diff` lists, and those that changed behind a link."""
+
+from collections.abc import Callable, Sequence
+
+from spvdiff.triage.git.entries import (
+    LINK,
+    ON_DISK,
+    UNMERGED,
+    Entries,
+    Entry,
+    all_entries,
+    changed_entries,
+)
+from spvdiff.triage.git.links import LinkFollower
+from spvdiff.triage.git.objects import Objects
+from spvdiff.triage.git.pathspecs import matching_paths
+from spvdiff.triage.git.revisions import INDEX, Revision
+from spvdiff.triage.trees import Pair, Selection
+
+
+def changed_files(
+    old: Revision,
+    new: Revision,
+    pathspecs: Sequence[str],
+    below: str,
+    selection: Selection,
+    objects: Objects,
+) -> tuple[Entries, Entries]:
+    """The old and new entries of the changed files, by their paths from the folder `below`.
+
+    Raises `InputError` if a pathspec matches no file of either revision.
+    """
+    pathspecs = pathspecs or ["."] * bool(below)
+    trees = [revision.tree for revision in (old, new) if revision.tree]
+    changed = changed_entries(trees, pathspecs, staged=new == Revision(INDEX))
+    is_narrowed = bool(pathspecs or selection.include or selection.exclude)
+    if not is_narrowed and not any(map(_links, changed)):
+        return changed
+
+    def is_wanted(path: str) -> bool:
+        return path.startswith(below) and selection.wants(Pair(None, path.removeprefix(below)))
+
+    files, linked = [], []
+    for revision, some in zip((old, new), changed, strict=True):
+        entries = all_entries(revision) | some
+        # If every file is compared, a change behind an unchanged link shows under its own path.
+        links = _links(entries if is_narrowed else some)
+        linked.append(LinkFollower(entries, objects.link_target).files_behind(links))
+        files.append(_without_links(entries) | linked[-1])
+    selected = (
+        matching_paths(files[0], files[1], pathspecs) if pathspecs else {*files[0], *files[1]}
+    )
+
+    plain = _without_links(changed[0]), _without_links(changed[1])
+    paths = {*plain[0], *plain[1]}
+    for path in selected.intersection([*linked[0], *linked[1]]):
+        both = files[0].get(path), files[1].get(path)
+        if not _are_same(*both) and not _is_listed(both, plain, is_wanted):
+            paths.add(path)
+    kept = [path for path in paths if path.startswith(below)]
+    before, after = ({p.removeprefix(below): side[p] for p in kept if p in side} for side in files)
+    return before, after
+
+
+def _links(entries: Entries) -> list[Entry]:
+    return [entry for entry in entries.values() if entry.mode == LINK]
+
+
+def _without_links(entries: Entries) -> Entries:
+    return {path: entry for path, entry in entries.items() if entry.mode != LINK}
+
+
+def _are_same(old: Entry | None, new: Entry | None) -> bool:
+    if not old or not new or old.problem != new.problem:
+        return False
+    return bool(old.problem) or (old.name == new.name and old.name not in (ON_DISK, UNMERGED))
+
+
+def _is_listed(
+    both: tuple[Entry | None, Entry | None],
+    changed: tuple[Entries, Entries],
+    is_wanted: Callable[[str], bool],
+) -> bool:
+    """Whether the change behind a link is compared anyway, under the file's own path."""
+    path = next(entry.path for entry in both if entry)
+    return is_wanted(path) and both == (changed[0].get(path), changed[1].get(path))
