@@ -21,7 +21,10 @@ from spvdiff.spirv.module import Document
 
 
 def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
-    return diff_documents(read(old, options), read(new, options), options)
+    documents = read(old, options), read(new, options)
+    if not any(part.module.instructions for document in documents for part in document.parts):
+        raise InputError(f"{old.name} and {new.name}", "both are empty, so nothing was compared")
+    return diff_documents(*documents, options)
 
 
 def diff_documents(old: Document, new: Document, options: Options) -> Diff:

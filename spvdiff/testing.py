@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 import spvdiff
+from spvdiff.read.inputs import as_source as _as_source
 from spvdiff.render import unified as _unified
 from spvdiff.render.summary import verdict_line as _verdict_line
 from spvdiff.render.view import View as _View
@@ -17,16 +18,13 @@ def assert_equivalent(
     """Raise `AssertionError`, with the diff, unless only ids and free order differ.
 
     Each side is a path, a file's bytes, or a string of several lines, which is taken as the text of
-    a file. The options are those of `spvdiff.diff`. Bad input raises `spvdiff.InputError`.
+    a file. The options are those of `spvdiff.diff`. Bad input raises `spvdiff.InputError`, as
+    do two empty sides.
     """
     __tracebackhide__ = True
-    old, new = _source(expected), _source(actual)
+    old, new = _as_source(expected), _as_source(actual)
     diff = spvdiff.diff(old, new, **options)
     if diff.verdict > spvdiff.Verdict.EQUIVALENT:
         diff.old_name = "expected" if isinstance(old, bytes) else diff.old_name
         diff.new_name = "actual" if isinstance(new, bytes) else diff.new_name
         raise AssertionError(f"{_verdict_line(diff)}\n{_unified.render(diff, _View())}".rstrip())
-
-
-def _source(side: str | os.PathLike[str] | bytes) -> str | os.PathLike[str] | bytes:
-    return side.encode(errors="surrogateescape") if isinstance(side, str) and "\n" in side else side

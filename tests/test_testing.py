@@ -6,12 +6,14 @@ import pytest
 
 import spvdiff
 from spvdiff.testing import assert_equivalent
-from tests.support import SHADERS, needs, run_pytest
+from tests.support import SHADERS, needs, run, run_pytest
 from tests.triage.support import (
     AFTER,
     BEFORE,
     LIT,
+    OTHERWISE,
     contents,
+    folders,
     renumbered,
     run_printed,
     shader,
@@ -59,6 +61,15 @@ def test_damage_is_not_a_difference():
         assert_equivalent(LIT[:50], LIT)
 
 
+@pytest.mark.parametrize("empty", [b"", "\n", "; SPIR-V\n; Version: 1.3\n"])
+def test_two_empty_sides_are_an_error(tmp_path, empty):
+    with pytest.raises(spvdiff.InputError, match="both are empty"):
+        assert_equivalent(empty, empty)
+    write(tmp_path, {"a": empty})
+    done = run("a", "a", cwd=tmp_path)
+    assert done.returncode == 2 and "both are empty" in done.stderr
+
+
 def test_keeping_goldens(tmp_path):
     write(tmp_path, {"test_it.py": SUITE, "out/a": BEFORE, "out/b": LIT, "out/c": BEFORE})
     missing = run_pytest(tmp_path).stdout
@@ -78,12 +89,39 @@ def test_keeping_goldens(tmp_path):
     assert contents(tmp_path / "goldens") == goldens
 
 
-@pytest.mark.parametrize("empty", [b"", b"\n", LIT[:20]])
+@pytest.mark.parametrize("empty", [b"", b"\n", b"; SPIR-V\n; Version: 1.0\n"])
 def test_empty_output_never_becomes_a_golden(tmp_path, empty):
     write(tmp_path, {"test_it.py": SUITE, "out/a": empty, "out/b": empty, "kept/a.spvasm": BEFORE})
     report = run_pytest(tmp_path, "--spvdiff-update").stdout
     assert "3 failed" in report and "is empty" in report and "spvdiff: wrote" not in report
     assert (tmp_path / "kept/a.spvasm").read_text() == BEFORE
+
+
+def test_output_that_was_cut_short_never_becomes_a_golden(tmp_path):
+    text = (SHADERS / "lit.spvasm").read_text()
+    first_function = text[: text.index("OpFunctionEnd") + len("OpFunctionEnd\n")]
+    cuts = {
+        "words": (LIT, LIT[:28]),
+        "function": (LIT, LIT[: LIT.index(b"\x38\0\1\0") + 4]),
+        "line": (text, "OpCapability Shader\n"),
+        "model": (text, text[: text.index("OpEntryPoint")]),
+        "text": (text, first_function),
+        "new": (None, first_function),
+    }
+    snippets = {
+        "edited": ("%a = OpIAdd %t %x %y", "%a = OpISub %t %x %y"),
+        "first": (None, "OpNop"),
+    }
+    goldens, _ = folders(tmp_path, cuts | snippets)
+    expected = contents(goldens) | {name: new.encode() for name, (_, new) in snippets.items()}
+    suite = """import os, pytest
+@pytest.mark.parametrize("name", os.listdir("new"))
+def test_it(spirv_golden, name):
+    spirv_golden(f"new/{name}", f"old/{name}")
+"""
+    report = run_pytest(write(tmp_path, {"test_it.py": suite}), "--spvdiff-update").stdout
+    assert "6 failed, 2 passed" in report and "cut short" in report
+    assert contents(goldens) == expected
 
 
 def test_goldens_that_differ_only_in_letter_case_are_an_error(tmp_path):
@@ -105,6 +143,41 @@ def test_failures_end_in_one_triage_whose_command_accepts_them(tmp_path, flags):
     assert (tmp_path / "kept here/goldens/test_it/test_it[a].spvasm").read_text() == AFTER
     assert run_printed(report, tmp_path).returncode == 0
     assert "1 failed, 3 passed" in run_pytest(tmp_path, *flags).stdout
+
+
+@pytest.fixture
+def failing(tmp_path):
+    """A suite whose four tests fail."""
+    goldens = {f"goldens/test_it/test_it[{n}].spvasm": BEFORE for n in "abcd"}
+    write(tmp_path, {"test_it.py": GROUPED, **goldens, **{f"out/{n}": AFTER for n in "abcd"}})
+    return tmp_path
+
+
+@needs("sh")
+@pytest.mark.parametrize("flags", [[], ["-n2"]])
+def test_an_earlier_runs_outputs_are_gone_and_other_files_stay(failing, flags):
+    write(failing, {"kept/notes.txt": "mine"})
+    assert "4 failed" in run_pytest(failing, "--spvdiff-actual=kept", *flags).stdout
+    write(failing, {"out/a": BEFORE})
+    report = run_pytest(failing, "--spvdiff-actual=kept", "-k", "[b]").stdout
+    assert "1 failed" in report and "1 file (1 code)" in report
+    outputs = {"goldens/test_it/test_it[b].spvasm", "notes.txt", ".spvdiff-outputs"}
+    assert set(contents(failing / "kept")) == outputs
+    assert run_printed(report, failing).returncode == 0
+    assert "2 failed, 2 passed" in run_pytest(failing).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("test_it[a].spvasm", OTHERWISE), ("test_it[a].spvasm", "SKIP"), ("mine.bin", LIT)],
+    ids=["edited output", "text at a golden's path", "other shader"],
+)
+def test_a_file_that_is_no_output_stops_the_run_and_stays(failing, name, content):
+    run_pytest(failing, "--spvdiff-actual=kept")
+    before = contents(write(failing / "kept", {f"goldens/test_it/{name}": content}))
+    done = run_pytest(failing, "--spvdiff-actual=kept")
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR and name in done.stderr
+    assert contents(failing / "kept") == before
 
 
 @pytest.mark.parametrize("name", ["test_it[a]", f"test_it[a]_gpu-{crc32(b'test_it[a]@gpu'):08x}"])

@@ -15,6 +15,13 @@ class Input(NamedTuple):
     data: bytes
 
 
+def as_source(given: Source) -> Source:
+    """Take a string of several lines as a file's text. Any other string is a path."""
+    if isinstance(given, str) and "\n" in given:
+        return given.encode(errors="surrogateescape")
+    return given
+
+
 def load(source: Source, name_for_bytes: str, max_size: int) -> Input:
     if isinstance(source, bytes | bytearray | memoryview):
         check_size(name_for_bytes, memoryview(source).nbytes, max_size)
@@ -31,7 +38,7 @@ def load(source: Source, name_for_bytes: str, max_size: int) -> Input:
 
 
 def load_stream(stream: BinaryIO, name: str, max_size: int) -> Input:
-    """Reads no further than one byte past the limit."""
+    """Read a stream to its end, but no further than one byte past the limit."""
     chunks = []
     size = 0
     try:
