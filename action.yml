@@ -3,7 +3,7 @@ description: Tells reviewers, in one comment, what a pull request does to its SP
 
 inputs:
   paths:
-    description: Git pathspecs to compare, one a line. Empty means the whole repository.
+    description: Git pathspecs to compare, one a line. Each must match a file. Empty means the whole repository.
     default: ""
   fail-on:
     description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, or never.
@@ -76,4 +76,5 @@ runs:
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.review.outputs.folder }}
-        overwrite: true
+        # Only a re-run may replace it. Two uses with one name fail, rather than lose a report.
+        overwrite: ${{ github.run_attempt != '1' }}

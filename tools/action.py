@@ -1,4 +1,4 @@
-"""What action.yml runs: compare a pull request with its merge base, and comment.
+"""What action.yml runs: compare a pull request or a merge group with its base, and comment.
 
 Its inputs are the SPVDIFF_* variables that action.yml sets.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
 from spvdiff.cli.output import TROUBLE, say
+from spvdiff.forge.marker import scope_line
 from spvdiff.forge.step_summary import add_to_summary
 from spvdiff.forge.target import dig, read_event
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
@@ -30,7 +31,7 @@ def main() -> int:
     code = _write_reports(report)
     if not report.exists():
         return TROUBLE
-    if comments:
+    if comments and _pull_request_number():  # a merge group has no conversation
         return max(code, _comment(report))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         add_to_summary(summary, report.read_text(encoding="utf-8"))
@@ -38,46 +39,58 @@ def main() -> int:
 
 
 def _write_reports(report: Path) -> int:
-    """A damaged shader gives exit code 2, and a report that names it."""
+    """Write the reports, and return the exit code. A damaged shader gives 2, and is named."""
     base, head = _commits()
     revisions = f"{_merge_base(base, head)}..{head}"
     paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
 
-    shared = [f"--fail-on={_input('fail_on')}", *["--cost"] * _switch("cost")]
+    shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}", *["--cost"] * _switch("cost")]
     shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:
         return _spvdiff("git", revisions, *shared, *flags, "--", *paths)
 
-    link = _link() if _input("artifact") else ""
-    length = DEFAULT_MAX_LENGTH - len(link)
+    uploads = bool(_input("artifact"))
+    ending = (_link() if uploads else "") + scope_line(paths)
+    length = DEFAULT_MAX_LENGTH - len(ending)
     code = compare("--format=markdown", f"--max-length={length}", f"--output={report}")
-    if link and report.exists():
+    if not report.exists():
+        return code
+    _append(report, ending)
+    if uploads:
         code = max(code, compare("--format=html", f"--output={report.with_suffix('.html')}"))
-        _append(report, link)
         _append(Path(os.environ["GITHUB_OUTPUT"]), f"folder={report.parent}\n")
     return code
 
 
 def _link() -> str:
-    """Not to this run, or the comment would change with every push."""
-    number = dig(read_event(os.environ), "pull_request", "number")
+    """A link to the request's checks. One to this run would change the comment with every push."""
+    if not (number := _pull_request_number()):
+        return ""
     checks = (
         f"{os.environ['GITHUB_SERVER_URL']}/{os.environ['GITHUB_REPOSITORY']}/pull/{number}/checks"
     )
     return f"\nThe HTML report is among the artifacts of [the checks]({checks}).\n"
 
 
+def _pull_request_number() -> object:
+    return dig(read_event(os.environ), "pull_request", "number")
+
+
 def _commits() -> tuple[str, str]:
+    """The base and the head of the pull request or merge group."""
     event = read_event(os.environ)
-    base, head = (str(dig(event, "pull_request", side, "sha")) for side in ("base", "head"))
+    base, head = (
+        str(dig(event, "pull_request", side, "sha") or dig(event, "merge_group", f"{side}_sha"))
+        for side in ("base", "head")
+    )
     if not all(re.fullmatch(r"[0-9a-f]{40,64}", commit) for commit in (base, head)):
-        raise InputError("the event", "not a pull request; run this action `on: pull_request`")
+        raise InputError("the event", "run this action `on: pull_request` or `on: merge_group`")
     return base, head
 
 
 def _merge_base(base: str, head: str) -> str:
-    """Fetches as much history as that takes."""
+    """Find the merge base, fetching as much history as that takes."""
     for depth in _DEPTHS:
         if found := _sure_merge_base(base, head):
             return found
@@ -93,7 +106,7 @@ def _merge_base(base: str, head: str) -> str:
 
 
 def _sure_merge_base(base: str, head: str) -> str | None:
-    """Where history is cut off above a common ancestor, a nearer one may be missing."""
+    """The merge base, or None if a shallow history may lack a nearer common ancestor."""
     found = _git("merge-base", base, head)
     if found and _is_shallow() and _git("rev-list", "--max-parents=0", base, head, f"^{found}"):
         return None
@@ -105,7 +118,7 @@ def _is_shallow() -> bool:
 
 
 def _git(*args: str) -> str | None:
-    """Its output, or None if it failed. Only `fetch` has errors that are worth reading."""
+    """Run git, and return its output or None if it failed. Only `fetch` shows its errors."""
     errors = None if args[0] == "fetch" else subprocess.DEVNULL
     done = subprocess.run(["git", *args], stdout=subprocess.PIPE, stderr=errors, text=True)
     return None if done.returncode else done.stdout.strip()

@@ -21,6 +21,7 @@ from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.render.summary import verdict_line
 from spvdiff.triage.files import Loaded, has_spirv_suffix, read_sides
+from spvdiff.triage.git.setup import install_driver
 from spvdiff.triage.trees import Pair
 
 _ABSENT = "."  # as a mode
@@ -47,6 +48,7 @@ def _has_modes(arguments: list[str]) -> bool:
 
 @click.command("git-driver", cls=_Driver, short_help="Be git's external diff for SPIR-V files.")
 @click.argument("arguments", nargs=-1, metavar="PATH [FILE HEX MODE FILE HEX MODE [PATH TEXT]]")
+@click.option("--install", is_flag=True, help="Have this repository use it for .spv files.")
 @flags.flags(
     flags.format_flags(TERMINAL_FORMATS),
     flags.SHOWING,
@@ -54,14 +56,18 @@ def _has_modes(arguments: list[str]) -> bool:
     flags.COMPARING,
     flags.READING,
 )
-def command(arguments: tuple[str, ...], **values: Any) -> None:
+def command(arguments: tuple[str, ...], install: bool, **values: Any) -> None:
     """Print one file's diff for `git diff`, which supplies the arguments. Exits 0 in any case.
 
     \b
     Example, to set it up:
-      git config diff.spirv.command "spvdiff git-driver"
-      echo "*.spv diff=spirv" >> .gitattributes
+      spvdiff git-driver --install
     """
+    if install:
+        if arguments:
+            raise click.UsageError("--install takes no arguments.")
+        from_flags(values).output.write("".join(one_line(x) + "\n" for x in install_driver()))
+        return
     if len(arguments) not in (1, *_COUNTS):
         raise click.UsageError(f"git passes 1, 7 or 9 arguments, not {len(arguments)}.")
     settings = from_flags(values)

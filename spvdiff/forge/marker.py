@@ -1,9 +1,12 @@
-"""The hidden first line by which a later run finds its comment."""
+"""The hidden lines by which a later run finds its comment."""
 
 import re
+from collections.abc import Iterable
+from zlib import crc32
 
 DEFAULT_KEY = "default"
 LONGEST_KEY = 64
+_SCOPE = r"<!-- spvdiff paths: [0-9a-f]{8} -->"
 
 
 def is_key(text: str) -> bool:
@@ -15,10 +18,20 @@ def marked(report: str, key: str) -> str:
 
 
 def as_stored(body: str) -> str:
-    """Without what a service, or an edit in its web page, may change."""
+    """Remove the white space that a service, or an edit in its web page, may change."""
     return body.replace("\r", "").strip()
 
 
-def same_marker(body: str, other: str) -> bool:
-    """Only the first line counts: a reply that quotes the comment repeats its marker."""
-    return as_stored(body).partition("\n")[0] == other.partition("\n")[0]
+def scope_line(pathspecs: Iterable[str]) -> str:
+    """A hidden last line that keeps the reports on different paths in different comments."""
+    text = "\0".join(sorted(set(pathspecs)))
+    return f"\n<!-- spvdiff paths: {crc32(text.encode(errors='replace')):08x} -->\n"
+
+
+def is_same_report(comment: str, body: str) -> bool:
+    """Whether `body` is the next version of a comment: it has the same key, and no other paths.
+
+    Only the first line counts for the key, since a reply that quotes the comment repeats it.
+    """
+    old, new = as_stored(comment).split("\n"), body.split("\n")
+    return old[0] == new[0] and (old[-1] == new[-1] or not re.fullmatch(_SCOPE, old[-1]))

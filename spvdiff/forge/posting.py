@@ -5,7 +5,7 @@ from contextlib import closing
 
 from spvdiff.base.errors import InputError
 from spvdiff.forge.client import Client, Refusal
-from spvdiff.forge.marker import as_stored, same_marker
+from spvdiff.forge.marker import as_stored, is_same_report
 from spvdiff.forge.target import Head, ReadOnlyFork, Target
 from spvdiff.forge.threads import THREADS, Comment, Thread, number_at
 
@@ -24,7 +24,10 @@ _PERMISSIONS = {
 
 
 def post(target: Target, token: str, body: str, may_open: bool, tell: Callable[[str], None]) -> str:
-    """Says what it did. `body` starts with its marker; `tell` hears of each retry."""
+    """Create or update the comment, and return a line that says what was done.
+
+    `body` starts with its marker. `tell` is called with a message before each retry.
+    """
     kind = THREADS[target.service]
     with closing(Client(target.api, token, kind.headers(token), tell)) as client:
         try:
@@ -32,7 +35,10 @@ def post(target: Target, token: str, body: str, may_open: bool, tell: Callable[[
             number = number_at(client, target, request) if isinstance(request, Head) else request
             if number is None:
                 return "no open pull request is at that commit now; nothing was posted"
-            return _update(kind(client, target, number), body, may_open)
+            thread = kind(client, target, number)
+            if target.commit and thread.head() not in (None, target.commit):
+                return "a newer push has replaced this job's commit; nothing was posted"
+            return _update(thread, body, may_open)
         except Refusal as refusal:
             raise _explained(refusal, target) from None
 
@@ -68,9 +74,9 @@ def _create(thread: Thread, body: str) -> None:
 
 
 def _ours(thread: Thread, body: str) -> list[Comment]:
-    """Oldest first. Anyone can write the marker, so the author must match too."""
+    """Our comments, oldest first. Anyone can write the marker, so the author must match too."""
     marked = {
-        comment.id: comment for comment in thread.comments() if same_marker(comment.body, body)
+        comment.id: comment for comment in thread.comments() if is_same_report(comment.body, body)
     }
     return sorted(comment for comment in marked.values() if comment.author == thread.me)
 

@@ -29,6 +29,7 @@ class Target(NamedTuple):
     project: str  # its URL in the API
     request: int | Head  # a `workflow_run` event does not give the number of a fork's request
     from_fork: bool = False  # and so has a token that only reads, or none
+    commit: str | None = None  # the head of the request that this job was started for
 
     @property
     def token_variable(self) -> str:
@@ -72,7 +73,9 @@ def _github(environment: Mapping[str, str], number: int | None) -> Target:
         and dig(event, "pull_request", "head", "repo", "full_name") != repository
         and environment.get("GITHUB_EVENT_NAME") != "pull_request_target"
     )
-    return Target("github", api, f"{api}/repos/{repository}", request, from_fork)
+    is_own = request == dig(event, "pull_request", "number")
+    commit = dig(event, "pull_request", "head", "sha") if is_own else None
+    return Target("github", api, f"{api}/repos/{repository}", request, from_fork, commit)
 
 
 def _gitlab(environment: Mapping[str, str], number: int | None) -> Target:
@@ -87,11 +90,14 @@ def _gitlab(environment: Mapping[str, str], number: int | None) -> Target:
         raise InputError("CI_MERGE_REQUEST_IID", cause)
     from_fork = environment.get("CI_MERGE_REQUEST_SOURCE_PROJECT_ID", project) != project
     url = f"{api}/projects/{quote(project, safe='')}"
-    return Target("gitlab", api, url, number or int(given), from_fork)
+    request = number or int(given)
+    # Only a pipeline of merged results, which runs on a merge commit, has the first variable.
+    head = environment.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA") or environment.get("CI_COMMIT_SHA")
+    return Target("gitlab", api, url, request, from_fork, head if str(request) == given else None)
 
 
 def _api_url(variable: str, url: str) -> str:
-    """The value is not repeated in the message: it may hold a password."""
+    """Check the URL of an API. An error does not repeat it, since it may hold a password."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -22,6 +22,8 @@ class Thread:
 
     _COMMENTS = "issues/{number}/comments"
     _COMMENT = "issues/comments/{id}"
+    _REQUEST = "pulls/{number}"
+    _HEAD: tuple[str, ...] = ("head", "sha")
     _EDIT = "PATCH"
     _AUTHOR, _LOGIN = "user", "login"
 
@@ -41,6 +43,15 @@ class Thread:
         if not login or not isinstance(login, str):
             raise InputError(self._target.token_variable, "the service does not say whose it is")
         return login
+
+    def head(self) -> Any:
+        """The request's latest commit, or None if the token may see only its comments."""
+        try:
+            return dig(self._client.call("GET", self._url(self._REQUEST)), *self._HEAD)
+        except Refusal as refusal:
+            if refusal.status not in (403, 404):
+                raise
+            return None
 
     def comments(self) -> Iterator[Comment]:
         return map(self._comment, self._client.items(self._url(self._COMMENTS)))
@@ -92,6 +103,8 @@ class Thread:
 class GitLabThread(Thread):
     _COMMENTS = "merge_requests/{number}/notes"
     _COMMENT = "merge_requests/{number}/notes/{id}"
+    _REQUEST = "merge_requests/{number}"
+    _HEAD = ("sha",)
     _EDIT = "PUT"
     _AUTHOR, _LOGIN = "author", "username"
 

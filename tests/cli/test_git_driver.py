@@ -1,12 +1,23 @@
 """`spvdiff git-driver`, and the other ways to have git run spvdiff."""
 
+import os
+import re
 import shlex
 import sys
 
 import pytest
 
 from tests.support import ROOT, needs, run
-from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, Repository, renumbered, write
+from tests.triage.support import (
+    AFTER,
+    BEFORE,
+    GIT_ENV,
+    LIT,
+    LIT_EDITED,
+    Repository,
+    renumbered,
+    write,
+)
 
 pytestmark = needs("git")
 SPVDIFF = f"{shlex.quote(sys.executable)} -m spvdiff"
@@ -70,24 +81,48 @@ def test_a_wrong_number_of_arguments():
     assert done.returncode == 2 and "1, 7 or 9" in done.stderr
 
 
-def test_difftool_and_textconv(repo):
-    repo.git("config", "--unset", "diff.spirv.command")
-    repo.commit({"a.spv": BEFORE})
-    write(repo.path, {"a.spv": AFTER})
-    repo.git("config", "difftool.spvdiff.cmd", f'{SPVDIFF} diff -- "$LOCAL" "$REMOTE"')
-    assert "OpIMul" in repo.git("difftool", "-y", "-t", "spvdiff")
-    assert "$1 + $2 -> $1 * $2" in repo.git("difftool", "-d", "-t", "spvdiff", check=False)
-    repo.commit({"a.spv": LIT})
-    write(repo.path, {"a.spv": LIT_EDITED})
-    repo.git("config", "diff.spirv.textconv", f"{SPVDIFF} show --")
-    assert " = Op" in repo.git("diff")
+@needs("git-lfs")
+def test_installing_survives_git_lfs_track(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    repo = Repository(tmp_path)
+    write(tmp_path, {".git/info/attributes": "*.png binary", "shaders/a.spv": LIT})
+    for _ in range(2):
+        done = run("git-driver", "--install", cwd=tmp_path / "shaders", env=GIT_ENV)
+        assert done.returncode == 0
+    assert (tmp_path / ".git/info/attributes").read_text() == "*.png binary\n*.spv diff=spirv\n"
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.spv")
+    repo.commit({})
+    repo.commit({"shaders/a.spv": LIT_EDITED})
+    assert "git-lfs" in repo.git("cat-file", "blob", "HEAD:shaders/a.spv")
+    assert "Binding 2" in repo.git("diff", "HEAD^!")
 
 
-def test_the_documented_textconv_goes_on_past_a_damaged_version(repo):
+def test_installing_keeps_a_command_that_is_set(repo):
+    assert "git-driver -U0" in run("git-driver", "--install", cwd=repo.path, env=GIT_ENV).stdout
+    assert repo.git("config", "diff.spirv.command").endswith(" -U0\n")
+
+
+@pytest.fixture
+def configured(repo):
+    """With the settings that the manual has its reader paste into git's configuration."""
     manual = (ROOT / "docs" / "git.md").read_text(encoding="utf-8")
-    (line,) = (x for x in manual.splitlines() if x.startswith("git config diff.spirv.textconv"))
-    repo.git("config", "diff.spirv.textconv", shlex.split(line)[-1].replace("spvdiff", SPVDIFF))
+    settings = "".join(re.findall(r"(?ms)^```ini\n(.*?)^```", manual))
+    repo.git("config", "--unset", "diff.spirv.command")
+    with (repo.path / ".git/config").open("a") as file:
+        file.write(re.sub(r"spvdiff(?= \w)", SPVDIFF, settings))
+    return repo
+
+
+def test_the_documented_difftool(configured):
+    configured.commit({"a b.spv": BEFORE})
+    write(configured.path, {"a b.spv": AFTER})
+    assert "OpIMul" in configured.git("difftool", "-y", "-t", "spvdiff")
+    assert "$1 + $2 -> $1 * $2" in configured.git("difftool", "-d", "-t", "spvdiff", check=False)
+
+
+def test_the_documented_textconv_goes_on_past_a_damaged_version(configured):
     for data in (LIT, LIT[:300], LIT_EDITED):
-        repo.commit({"a.spv": data})
-    log = repo.git("log", "-p")
-    assert log.count("diff --git a/a.spv") == 3 and "+unreadable" in log
+        configured.commit({"a.spv": data})
+    log = configured.git("log", "-p")
+    assert log.count("diff --git a/a.spv") == 3 and "+unreadable" in log and " = Op" in log

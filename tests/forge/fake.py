@@ -46,6 +46,7 @@ class Fake(ThreadingHTTPServer):
         self.is_app = False
         self.comments = {}
         self.pulls = []
+        self.head = None  # the commit that the request is at
         self.requests = []
         self._faults = []
         self._last_id = 100
@@ -112,6 +113,8 @@ class Fake(ThreadingHTTPServer):
             return Answer(200, {"data": {"viewer": {"login": self.login}}})
         if path == f"/repos/{REPOSITORY}/pulls":
             return Answer(200, self.pulls)
+        if path == f"/repos/{REPOSITORY}/pulls/{NUMBER}":
+            return Answer(200, {"head": {"sha": self.head}})
         if request.body and len(request.body["body"]) > 65_536:
             error = {"field": "body", "message": "Body is too long (maximum is 65536 characters)"}
             return Answer(422, {"message": "Validation Failed", "errors": [error]})
@@ -122,6 +125,8 @@ class Fake(ThreadingHTTPServer):
     def _gitlab(self, request):
         if request.path == "/api/v4/user":
             return Answer(200, {"username": self.login})
+        if request.path == f"/api/v4/projects/42/merge_requests/{NUMBER}":
+            return Answer(200, {"sha": self.head})
         notes = f"/api/v4/projects/42/merge_requests/{NUMBER}/notes"
         return self._thread(request, request.path, notes, notes, "PUT", "author", "username")
 

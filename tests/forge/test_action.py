@@ -45,22 +45,23 @@ class Job:
         self.checkout.git("remote", "add", "origin", origin.path.as_uri())
 
     def push(self, files):
-        self.head = self.origin.commit(files)
+        self.head = self.server.head = self.origin.commit(files)
 
     def check_out(self):
         self.checkout.git("fetch", "--depth=1", "origin", self.head)
         self.checkout.git("checkout", self.head)
 
-    def run(self, **inputs):
+    def run(self, event=None, **inputs):
         given = {name: entry["default"] for name, entry in ACTION["inputs"].items()}
         given |= {"token": TOKEN} | {name.replace("_", "-"): inputs[name] for name in inputs}
         contexts = {f"inputs.{name}": value for name, value in given.items()}
         contexts |= {"steps.python.outputs.python-path": sys.executable, "runner.temp": ""}
         (step,) = (step for step in ACTION["runs"]["steps"] if step.get("id") == "review")
         head = {"sha": self.head, "repo": {"full_name": REPOSITORY}}
+        request = {"number": NUMBER, "base": {"sha": self.base}, "head": head}
         variables = {
             **self.server.github(),
-            **self.event(pull_request={"number": NUMBER, "base": {"sha": self.base}, "head": head}),
+            **self.event(**(event or {"pull_request": request})),
             "GITHUB_ACTION_PATH": str(ROOT),
             "GITHUB_SERVER_URL": self.server.url,
             "GITHUB_OUTPUT": str(self.folder / "output"),
@@ -105,6 +106,7 @@ def test_a_long_branch_is_fetched_further(job, server):
 @needs_shell
 def test_inputs_and_the_checkout_are_data(job, server):
     job.push({"spvdiff.py": b"open('ran', 'w')", "click.py": b"open('ran', 'w')"})
+    job.push({'"; touch ran; $(touch ran)': b"", "--help": b""})
     job.check_out()
     done = job.run(
         paths='my shaders\n\n"; touch ran; $(touch ran)\n--help\n', fail_on="code", key="k"
@@ -154,6 +156,57 @@ def test_trouble_says_what_to_do(job, server):
 
 
 @needs_shell
+def test_a_mistyped_path_fails(job):
+    job.check_out()
+    done = job.run(paths="other\nmy shadres")
+    assert done.returncode == 2 and "my shadres" in done.stderr
+
+
+@needs("bash", "git", "git-lfs")
+def test_shaders_in_lfs_are_fetched(job, server):
+    job.origin.git("lfs", "install", "--local")
+    job.origin.git("lfs", "track", "lfs/*")
+    job.base = job.origin.commit({"lfs/a.spv": LIT, "lfs/texture.png": b"old pixels"})
+    job.push({"lfs/a.spv": EDITED, "lfs/texture.png": b"new pixels"})
+    job.check_out()
+    assert (job.checkout.path / "lfs/a.spv").read_bytes().startswith(b"version https://git-lfs")
+    done = job.run(fail_on="breaking")
+    assert done.returncode == 1, done.stderr
+    assert "moved from binding 1 to 2" in server.bodies[0] and "texture" not in server.bodies[0]
+
+
+@needs_shell
+def test_a_merge_group_is_gated_and_gets_no_comment(job, server):
+    job.check_out()
+    group = {"merge_group": {"base_sha": job.start, "head_sha": job.head}}
+    assert [job.run(group, fail_on=level).returncode for level in ("never", "breaking")] == [0, 1]
+    assert "other/b.spv" in (job.folder / "summary").read_text(encoding="utf-8")
+    assert server.requests == []
+
+
+@needs_shell
+def test_uses_with_other_paths_keep_their_own_comments(job, server):
+    server.add(server.login, "<!-- spvdiff comment: default -->\nA report with no paths line.")
+    job.check_out()
+    for paths in ("other", "my shaders", "main.spv", "other"):
+        assert job.run(paths=paths, artifact="").returncode == 0
+    first, second = server.bodies
+    assert "other/b.spv" in first and "my shaders/a.spv" in second
+
+
+@needs_shell
+def test_an_old_job_that_is_run_again_leaves_the_newer_report(job, server):
+    first = job.head
+    job.push({"other/b.spv": LIT})
+    job.check_out()
+    job.run(artifact="")
+    job.head = first
+    assert "a newer push" in job.run(artifact="").stdout
+    (body,) = server.bodies
+    assert "other/b.spv" not in body
+
+
+@needs_shell
 def test_the_gitlab_job(job, server):
     script = yaml.safe_load((EXAMPLES / "gitlab-ci.yml").read_text())["spvdiff"]["script"]
     variables = {
@@ -166,6 +219,12 @@ def test_the_gitlab_job(job, server):
     done = shell("\n".join([command, *script]), job.origin.path, variables)
     assert done.returncode == 1, done.stderr
     assert "other/b.spv" in server.bodies[0] and (job.origin.path / "report.html").exists()
+
+    job.push({"other/b.spv": LIT})
+    for commit in (job.head, variables["CI_COMMIT_SHA"]):  # the older job runs last
+        shell("\n".join([command, *script]), job.origin.path, variables | {"CI_COMMIT_SHA": commit})
+    (body,) = server.bodies
+    assert "my shaders/a.spv" in body and "other/b.spv" not in body
 
 
 def test_no_expression_is_pasted_into_a_script():

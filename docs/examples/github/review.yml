@@ -1,15 +1,15 @@
 # .github/workflows/review.yml: for pull requests from branches of this repository.
 name: SPIR-V review
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
   pull-requests: write
 
-# One run at a time for each pull request, so that an old report never replaces a newer one.
+# A new push cancels the run for the one before it.
 concurrency:
-  group: spvdiff-${{ github.event.pull_request.number }}
+  group: spvdiff-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
