@@ -119,10 +119,9 @@ def diff_trees(
 
     The work is done in this thread unless an `executor` is given. That is sent the files' bytes, so
     its workers need not see the folders, and it is left running. The other keywords mean what the
-    command's flags do. A damaged file is a row of the report; a folder that cannot be read raises
-    `InputError`.
+    command's flags do. A damaged file is a row of the report; a folder that cannot be read, or a
+    selection that matches no file, raises `InputError`.
     """
-    from spvdiff.triage.examine import Wanted
     from spvdiff.triage.folders import folder_trees
     from spvdiff.triage.run import Triage
     from spvdiff.triage.trees import Selection
@@ -139,7 +138,8 @@ def diff_trees(
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
-    return Triage(trees, options, Workers(executor=executor), Wanted(examples=True)).report()
+    triage = Triage(trees, options, Workers(executor=executor))
+    return triage.with_examples(triage.report())
 
 
 def _checked(

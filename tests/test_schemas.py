@@ -6,8 +6,18 @@ from importlib.resources import files
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.support import ROOT, SHADERS
-from tests.triage.support import AFTER, BEFORE, GOLDENS, LIT, folders, run_json, shader, write
+from tests.support import ROOT, SHADERS, run
+from tests.triage.support import (
+    AFTER,
+    BEFORE,
+    GOLDENS,
+    LFS_POINTER,
+    LIT,
+    folders,
+    run_json,
+    shader,
+    write,
+)
 
 
 def load(name, on_object):
@@ -57,8 +67,14 @@ def test_two_trees(tmp_path):
     validate("report", run_json("diff", GOLDENS / "old", GOLDENS / "new", "--cost"))
     pairs = {"a": (BEFORE, None), "b": (None, AFTER), "c": (LIT, None), "d": (LIT, LIT[:50])}
     old, new = folders(tmp_path, pairs)
-    for trees in ((old, new), (new, old), (write(tmp_path / "empty", {}),) * 2):
+    skipping = folders(tmp_path / "skipping", {"texture": (None, LFS_POINTER)})
+    for trees in ((old, new), (new, old), (old, write(tmp_path / "empty", {})), skipping):
         validate("report", run_json("diff", *trees))
+
+
+def test_a_failure(tmp_path):
+    run("missing", "missing", "--format", "json", "-o", "out", cwd=tmp_path)
+    validate("failure", json.loads((tmp_path / "out").read_text()))
 
 
 def test_steps(tmp_path):
@@ -71,7 +87,7 @@ def test_steps(tmp_path):
         validate("steps", run_json("steps", "log", "--against", other, cwd=tmp_path))
 
 
-@pytest.mark.parametrize("name", ["diff", "report", "steps"])
+@pytest.mark.parametrize("name", ["diff", "report", "steps", "failure"])
 def test_every_key_is_documented(name):
     keys = set()
     load(name, lambda part: keys.update(part["properties"]))

@@ -1,4 +1,4 @@
-"""Nothing public disappears. `surface.txt` records it all: add lines, but never remove one."""
+"""`surface.txt` records all that is public. A line that goes needs its step in the changelog."""
 
 import dataclasses
 import inspect
@@ -64,7 +64,7 @@ def json_keys():
             if isinstance(inner, dict):
                 yield from walk(inner, path, definitions)
 
-    for name in ("diff", "report", "steps"):
+    for name in ("diff", "report", "steps", "failure"):
         schema = json.loads((files("spvdiff") / "schemas" / f"{name}.schema.json").read_text())
         yield from walk(schema, name, schema.get("$defs", {}))
 

@@ -1,21 +1,24 @@
 """`spvdiff accept`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line, plural
-from spvdiff.cli import flags, tree_flags
+from spvdiff.cli import tree_flags
+from spvdiff.cli.choosing import choose, files_of
+from spvdiff.cli.commands import for_folders
+from spvdiff.cli.flags import COMPARING, QUIET, READING, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import SAME, TROUBLE, Output, say
+from spvdiff.cli.reviewing import reviewed_files
 from spvdiff.cli.settings import from_flags
+from spvdiff.cli.triaging import folders, tell_errors, tell_skipped, triaged
+from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.results.report import FileChange
 from spvdiff.results.verdict import Verdict
-
-if TYPE_CHECKING:
-    from spvdiff.triage.accept import Acceptor
+from spvdiff.triage.accept import Acceptor
 
 _DONE = {"update": "updated", "add": "added", "delete": "deleted", "keep": "kept"}
 _FOLDER = click.Path(exists=True, file_okay=False)
@@ -31,9 +34,17 @@ _FOLDER = click.Path(exists=True, file_okay=False)
 )
 @click.option("--delete", is_flag=True, help="Also delete goldens that were removed or renamed.")
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
-@flags.flags(tree_flags.CHOOSING, tree_flags.PAIRING, flags.COMPARING, flags.READING, flags.QUIET)
+@with_flags(
+    tree_flags.CHOOSING, tree_flags.ACCEPTING, tree_flags.PAIRING, COMPARING, READING, QUIET
+)
 def command(
-    old_dir: str, new_dir: str | None, up_to: str | None, delete: bool, dry_run: bool, **values: Any
+    old_dir: str,
+    new_dir: str | None,
+    up_to: str | None,
+    delete: bool,
+    dry_run: bool,
+    flags: Flags,
+    tree: TreeFlags,
 ) -> int:
     """Copy the chosen files from NEW_DIR over the goldens in OLD_DIR, byte for byte.
 
@@ -42,48 +53,37 @@ def command(
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
-    from spvdiff.cli.reporting import (
-        folders,
-        only_groups,
-        review,
-        run_triage,
-        tell_errors,
-        tell_skipped,
-    )
-    from spvdiff.triage.accept import Acceptor
-    from spvdiff.triage.examine import Wanted
-
-    if not (up_to or values["groups"] or values["reviewed"]):
-        raise click.UsageError("Say what to accept, with --group, --reviewed or --up-to.")
-    if up_to and values["expect"]:
-        raise click.UsageError("--expect covers groups, and not the files of --up-to.")
-    settings = from_flags(values)
-    trees = folders(old_dir, new_dir, values)
-    _, report = run_triage(trees, settings, values, Wanted())
-    tell_errors(report)
-    tell_skipped(report, settings.output)
-    groups = {group.id for group in only_groups(report, values["groups"], values["expect"]).groups}
-    read = review(values)
-    chosen = [
-        file
-        for file in report.files
-        if file.group in groups
-        or (not groups and read.is_done(file))
-        or (up_to and not file.error and file.severity <= up_to)
-    ]
+    if not (up_to or tree.groups or tree.files or tree.reviewed):
+        raise click.UsageError("Say what to accept, with --group, --file, --reviewed or --up-to.")
+    if up_to and tree.expect:
+        raise click.UsageError("--expect cannot cover --up-to: run that as a command of its own.")
+    settings = from_flags(flags)
+    trees = folders(old_dir, new_dir, tree, settings)
+    with triaged(trees, tree, settings) as (triage, report):
+        tell_errors(report)
+        tell_skipped(report, settings.output)
+        if dry_run and not tree.expect:
+            reviewed: list[FileChange] | None = files_of(choose(report, tree), settings.output)
+        else:
+            commands = for_folders(old_dir, new_dir, tree, settings)
+            reviewed = reviewed_files(triage, report, tree, settings, commands)
+    if reviewed is None:
+        return TROUBLE
+    mild = (file for file in report.files if up_to and not file.error and file.severity <= up_to)
+    chosen = {*reviewed, *mild}
     acceptor = Acceptor(trees, settings.options.max_size, delete, dry_run)
     succeeded = _accept(chosen, acceptor, settings.output)
     return SAME if succeeded and not report.errors else TROUBLE
 
 
-def _accept(files: list[FileChange], acceptor: "Acceptor", output: Output) -> bool:
+def _accept(files: set[FileChange], acceptor: Acceptor, output: Output) -> bool:
     def verb(action: str) -> str:
         return f"would {action}" if acceptor.dry_run else _DONE[action]
 
     done: Counter[str] = Counter()
     succeeded = True
     # A removed file may be in the way of an added one: a folder, or its name in another case.
-    for file in sorted(files, key=lambda file: file.verdict != "removed"):
+    for file in sorted(files, key=lambda file: (file.verdict != "removed", file.real_path)):
         try:
             for action, path in acceptor.accept(file):
                 done[action] += 1

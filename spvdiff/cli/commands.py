@@ -1,78 +1,109 @@
-"""The commands that take and show a group's files, as a report prints them."""
+"""The commands that accept and show a report's files, spelled for a shell."""
 
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.base.text import one_line
-from spvdiff.results.report import Group
-from spvdiff.triage.git.revisions import WORKING_TREE
-from spvdiff.triage.trees import Trees
+from spvdiff.cli.choosing import Choice, choice_of_file, choice_of_group
+from spvdiff.cli.published import portable_path
+from spvdiff.cli.settings import Settings
+from spvdiff.cli.values import TreeFlags
+from spvdiff.results.report import Group, Report
 
-_SWITCHES = ("partial", "ignore_debug", "ignore_set_binding", "ignore_location")
-_PATHS_FROM_A_PIPE = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=+-]+")
+_PLAIN_IN_EVERY_SHELL = re.compile(r"\w[\w./+-]*", re.ASCII)
 
 
 class Commands(NamedTuple):
-    accept: str | None
-    show: str
+    """The words that come before and after those that choose a group or a file."""
 
+    accepting: Sequence[str] | None  # None if there is nowhere to take the files to
+    showing: Sequence[str]
+    ending: Sequence[str] = ()
+    needs_delete: bool = False  # whether only `--delete` removes a file
 
-CommandsFor = Callable[[Group], Commands]
+    def accept(self, choices: Sequence[Choice]) -> str | None:
+        files = [file for choice in choices for file in choice.files]
+        if self.accepting is None or not files:
+            return None
+        deletes = self.needs_delete and any(f.verdict == "removed" or f.old_path for f in files)
+        chosen = (word for choice in choices for word in _choosing(choice))
+        return _for_a_shell([*self.accepting, *chosen, *["--delete"] * deletes, *self.ending])
 
+    def added_to(self, report: Report) -> Report:
+        return replace(report, groups=tuple(map(self._added_to_group, report.groups)))
 
-def for_folders(old: str, new: str | None, values: dict[str, Any]) -> CommandsFor:
-    folders = [f"./{path}" if path.startswith("-") else path for path in (old, new) if path]
-
-    def commands(group: Group) -> Commands:
-        deletes = group.verdict == "removed" or bool(group.example.old_path)
-        words = [*folders, *_choosing(group, values)]
-        return Commands(
-            _for_a_shell(["spvdiff", "accept", *words] + ["--delete"] * deletes),
-            _for_a_shell(["spvdiff", "diff", "-s", *words]),
+    def _added_to_group(self, group: Group) -> Group:
+        return replace(
+            group,
+            command=self.accept([choice_of_group(group)]),
+            show_command=_for_a_shell([*self.showing, "--group", group.id, *self.ending]),
+            odd=tuple(o._replace(command=self.accept([choice_of_file(o.file)])) for o in group.odd),
         )
 
-    return commands
+
+def for_folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) -> Commands:
+    given = ((old, "OLD_DIR"), (new, "NEW_DIR"))
+    folders = (_path(path, placeholder, settings) for path, placeholder in given if path)
+    words = [*(f"./{f}" if f.startswith("-") else f for f in folders), *_grouping(tree, settings)]
+    return Commands(
+        ["spvdiff", "accept", *words], ["spvdiff", "diff", "-s", *words], needs_delete=True
+    )
 
 
 def for_git(
-    trees: Trees, revisions: Sequence[str], paths: Sequence[str], values: dict[str, Any]
-) -> CommandsFor:
-    """Files that are in the index or the current commit need no staging; `REV:PATH` has none."""
-    source = trees.new.name
-    git = ["git", *(["-C", trees.top] if trees.top else []), "--literal-pathspecs"]
-    restore = ["restore", f"--source={source}", "--staged", "--worktree"]
-    stage = [*git, *(["add"] if source == WORKING_TREE else restore), *_PATHS_FROM_A_PIPE]
-
-    def commands(group: Group) -> Commands:
-        words = ["spvdiff", "git", *(f"--{n}" for n in ("staged", "relative") if values[n])]
-        words += [*revisions, *_choosing(group, values)]
-        listing, show = (
-            _for_a_shell([*words, flag, *(["--", *paths] if paths else [])])
-            for flag in ("-z", "-s")
-        )
-        is_staged = values["staged"] or source == "HEAD" or ":" in source
-        return Commands(None if is_staged else f"{listing} | {_for_a_shell(stage)}", show)
-
-    return commands
+    arguments: Sequence[str],
+    paths: Sequence[str],
+    tree: TreeFlags,
+    settings: Settings,
+    *,
+    can_stage: bool,
+) -> Commands:
+    """`arguments` are the revisions and the flags of `spvdiff git` itself."""
+    words = ["spvdiff", "git", *arguments, *_grouping(tree, settings)]
+    # An absolute pathspec lies in the repository, so its relative form tells nothing else.
+    paths = [os.path.relpath(p) if settings.is_published and os.path.isabs(p) else p for p in paths]
+    ending = ["--", *paths] if paths else []
+    return Commands([*words, "--accept"] if can_stage else None, [*words, "-s"], ending)
 
 
-def _choosing(group: Group, values: dict[str, Any]) -> Iterator[str]:
-    """The flags that find the same group again, and refuse it if its files have changed."""
-    if values.get("suffixes"):
-        yield from ("--suffixes", *values["suffixes"])
-    for name in ("include", "exclude", "edit", "reviewed"):
-        yield from (f"--{name}={value}" for value in values[name])
-    yield from ("--" + name.replace("_", "-") for name in _SWITCHES if values.get(name))
-    if values["grammar"]:
-        yield f"--grammar={values['grammar']}"
-    if values["max_size"] != DEFAULT_MAX_SIZE:
-        yield f"--max-size={values['max_size']}"
-    yield from ("--group", group.id, "--expect", group.digest)
+def _path(path: str, placeholder: str, settings: Settings) -> str:
+    return portable_path(path) or placeholder if settings.is_published else path
+
+
+def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
+    """The flags that lead to the same groups again."""
+    options = settings.options
+    if tree.suffixes:
+        yield from ("--suffixes", *tree.suffixes)
+    for flag, values in (
+        ("--include", tree.include),
+        ("--exclude", tree.exclude),
+        ("--edit", tree.edit),
+        ("--reviewed", tree.reviewed),
+    ):
+        yield from (f"{flag}={value}" for value in values)
+    yield from ["--partial"] * tree.partial
+    yield from ["--ignore-debug"] * options.ignore_debug
+    yield from ["--ignore-set-binding"] * options.ignore_set_binding
+    yield from ["--ignore-location"] * options.ignore_location
+    if options.grammar:
+        yield f"--grammar={_path(options.grammar, 'GRAMMAR_DIR', settings)}"
+    if options.max_size != DEFAULT_MAX_SIZE:
+        yield f"--max-size={options.max_size}"
+
+
+def _choosing(choice: Choice) -> list[str]:
+    """No quoting suits every shell, so a file whose path needs any is named by its digest."""
+    if choice.group:
+        return ["--group", choice.name, "--expect", choice.digest]
+    name = choice.name if _PLAIN_IN_EVERY_SHELL.fullmatch(choice.name) else choice.digest
+    return ["--file", name, "--expect", choice.digest]
 
 
 def _for_a_shell(words: Iterable[str]) -> str:
@@ -80,7 +111,7 @@ def _for_a_shell(words: Iterable[str]) -> str:
 
 
 def _for_cmd(word: str) -> str:
-    """`subprocess.list2cmdline` would leave `&` bare. No Windows path holds a quote."""
+    """Quotes a word for Windows. `subprocess.list2cmdline` would leave `&` bare."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
     return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'

@@ -1,15 +1,18 @@
 """`spvdiff OLD NEW`."""
 
 import os
-from typing import Any
 
 import click
 
-from spvdiff.cli import flags, tree_flags
+from spvdiff.cli import tree_flags
+from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
-from spvdiff.cli.pair import compare_files
-from spvdiff.cli.settings import Settings, from_flags
-from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS
+from spvdiff.cli.output import DIFFERENT, SAME
+from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.values import Flags, TreeFlags
+from spvdiff.pipeline import diff_inputs
+from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
+from spvdiff.render.summary import verdict_line
 
 _FILE = click.Path(readable=False, allow_dash=True)
 _FOR_FOLDERS = (
@@ -30,15 +33,15 @@ _FOR_FOLDERS = (
 )
 @click.argument("old", type=_FILE)
 @click.argument("new", type=_FILE, required=False, metavar="NEW")
-@flags.flags(
-    flags.format_flags(DIFF_FORMATS | REPORT_FORMATS),
-    *flags.EVERY_COMPARISON,
+@with_flags(
+    format_flags(DIFF_FORMATS | REPORT_FORMATS),
+    *EVERY_COMPARISON,
     tree_flags.CHOOSING,
     tree_flags.PAIRING,
     tree_flags.LISTING,
 )
 @click.pass_context
-def command(ctx: click.Context, /, old: str, new: str | None, **values: Any) -> int:
+def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree: TreeFlags) -> int:
     """Compare two files of SPIR-V, in any form, or triage two folders. `-` is standard input.
 
     \b
@@ -48,17 +51,33 @@ def command(ctx: click.Context, /, old: str, new: str | None, **values: Any) -> 
       spvdiff goldens/ actual/
       spvdiff tests/ --suffixes .expected .actual
     """
-    settings = from_flags(values)
-    if not values["suffixes"]:
+    settings = from_flags(flags)
+    if not tree.suffixes:
         if new is None:
             raise click.UsageError("Missing argument 'NEW'.")
         if files := _two_files(old, new):
             _reject_folder_flags(ctx, settings)
-            return compare_files(*files, settings)
+            return _compare_files(*files, settings)
+    # Two files need none of the triage.
     from spvdiff.cli.commands import for_folders
-    from spvdiff.cli.reporting import folders, print_report
+    from spvdiff.cli.reporting import print_report
+    from spvdiff.cli.triaging import folders
 
-    return print_report(folders(old, new, values), settings, values, for_folders(old, new, values))
+    trees = folders(old, new, tree, settings)
+    return print_report(trees, flags, tree, for_folders(old, new, tree, settings))
+
+
+def _compare_files(old: str, new: str, settings: Settings) -> int:
+    """Prints the diff of two files. Gives the exit code."""
+    settings.output.refuse_to_overwrite((old, new))
+    diff = diff_inputs(load_argument(old, settings), load_argument(new, settings), settings.options)
+    for warning in diff.warnings:
+        settings.output.warn(warning)
+    text = render_diff(diff, settings.format_name, settings.view)
+    settings.output.write(text)
+    if not text:
+        settings.output.tell_a_person("; ".join([verdict_line(diff), *diff.notes]))
+    return DIFFERENT if settings.view.gate.fails(diff.verdict, diff.interface) else SAME
 
 
 def _two_files(old: str, new: str) -> tuple[str, str] | None:

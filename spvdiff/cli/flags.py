@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any
 
 import click
 
@@ -12,11 +13,12 @@ from spvdiff.base.options import (
     VIEW_VARIABLE,
     VIEWS,
 )
+from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
 from spvdiff.results.gate import INTERFACE_KINDS, LEVELS
 from spvdiff.results.verdict import Verdict
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _SIZE_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _SHORTEST_MARKDOWN = 500
 
@@ -28,22 +30,33 @@ def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
     return int(found[1]) * _SIZE_UNITS[found[2]]
 
 
-def _switch(*names: str, help: str) -> Callable[[Any], Any]:
+def _switch(*names: str, help: str) -> _Decorator:
     return click.option(*names, is_flag=True, help=help)
 
 
-def flags(*groups: Iterable[Callable[[Any], Any]]) -> Callable[[_Command], _Command]:
-    """Give a command these groups of flags. It passes their values to `settings.from_flags`."""
+def with_flags(*groups: Iterable[_Decorator]) -> _Decorator:
+    """Gives a command these groups of flags.
 
-    def decorate(command: _Command) -> _Command:
+    Their values reach it as `flags: Flags`, and as `tree: TreeFlags` if it has any of those.
+    """
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def with_records(**values: Any) -> Any:
+            for keyword, record in (("flags", Flags), ("tree", TreeFlags)):
+                if own := {name: values.pop(name) for name in record._fields if name in values}:
+                    values[keyword] = record(**own)
+            return command(**values)
+
+        decorated: Callable[..., Any] = with_records
         for flag in reversed([flag for group in groups for flag in group]):
-            command = flag(command)
-        return command
+            decorated = flag(decorated)
+        return decorated
 
     return decorate
 
 
-def format_flags(names: Collection[str]) -> list[Callable[[Any], Any]]:
+def format_flags(names: Collection[str]) -> list[_Decorator]:
     return [
         click.option(
             "--format",

@@ -1,13 +1,25 @@
 """`spvdiff git`."""
 
-from typing import Any
-
 import click
 
-from spvdiff.cli import flags, tree_flags
+from spvdiff.base.errors import InputError
+from spvdiff.base.text import plural
+from spvdiff.cli import tree_flags
+from spvdiff.cli.commands import Commands, for_git
+from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
-from spvdiff.cli.settings import from_flags
+from spvdiff.cli.output import SAME, TROUBLE
+from spvdiff.cli.reporting import print_report
+from spvdiff.cli.reviewing import reviewed_files
+from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.cli.triaging import selection, tell_errors, tell_skipped, triaged
+from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.formats import REPORT_FORMATS
+from spvdiff.render.report_summary import file_title
+from spvdiff.triage.git.revisions import Revision, sides
+from spvdiff.triage.git.staging import can_stage, stage
+from spvdiff.triage.git.trees import git_trees
+from spvdiff.triage.trees import Trees
 
 _PATHS = "spvdiff.paths"
 
@@ -26,28 +38,88 @@ class _WithPaths(GroupedHelp):
 @click.option("--staged", "--cached", is_flag=True, help="Compare the index with HEAD, or REV.")
 @click.option("--relative", is_flag=True, help="Only this folder, with paths that start from it.")
 @click.option("--fetch-lfs", is_flag=True, help="Fetch the changed files' Git LFS objects first.")
-@flags.flags(
-    flags.format_flags(REPORT_FORMATS),
+@click.option("--accept", is_flag=True, help="Stage the chosen files; needs --expect.")
+@with_flags(
+    format_flags(REPORT_FORMATS),
     tree_flags.CHOOSING,
+    tree_flags.ACCEPTING,
     tree_flags.LISTING,
-    *flags.EVERY_COMPARISON,
+    *EVERY_COMPARISON,
 )
 @click.pass_context
-def command(ctx: click.Context, /, revisions: tuple[str, ...], **values: Any) -> int:
+def command(
+    ctx: click.Context,
+    /,
+    revisions: tuple[str, ...],
+    staged: bool,
+    relative: bool,
+    fetch_lfs: bool,
+    accept: bool,
+    flags: Flags,
+    tree: TreeFlags,
+) -> int:
     """Triage the SPIR-V that changed in a repository. The arguments mean what `git diff`'s do.
 
     \b
     Examples:
       spvdiff git
       spvdiff git main...HEAD -- shaders/
+      spvdiff git --accept --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
-    from spvdiff.cli.commands import for_git
-    from spvdiff.cli.reporting import print_report, selection
-    from spvdiff.triage.git.trees import git_trees
+    if accept:
+        _check_accept_flags(flags, tree)
+    elif tree.files:
+        raise click.UsageError("--file needs --accept.")
+    settings, paths = from_flags(flags), ctx.meta[_PATHS]
+    compared = sides(revisions, staged=staged)
+    arguments = [*["--staged"] * staged, *["--relative"] * relative, *["--fetch-lfs"] * fetch_lfs]
+    commands = for_git(
+        [*arguments, *revisions], paths, tree, settings, can_stage=can_stage(compared[1])
+    )
+    with git_trees(
+        revisions,
+        paths,
+        selection(tree),
+        staged=staged,
+        relative=relative,
+        fetch_lfs_up_to=flags.max_size if fetch_lfs else None,
+    ) as trees:
+        if not accept:
+            return print_report(trees, flags, tree, commands)
+        if sides(revisions, staged=staged) != compared:
+            raise InputError(" ".join(revisions), "it moved while it was read: run this again")
+        return _accept(trees, compared, tree, settings, commands, relative=relative)
 
-    paths = ctx.meta[_PATHS]
-    how = {name: values[name] for name in ("staged", "relative")}
-    how["fetch_lfs_up_to"] = values["max_size"] if values["fetch_lfs"] else None
-    with git_trees(revisions, paths, selection(values), **how) as trees:
-        commands_for = for_git(trees, revisions, paths, values)
-        return print_report(trees, from_flags(values), values, commands_for)
+
+def _check_accept_flags(flags: Flags, tree: TreeFlags) -> None:
+    if not (tree.groups or tree.files or tree.reviewed):
+        raise click.UsageError("Say what to accept, with --group, --file or --reviewed.")
+    if flags.output or flags.format_name != "unified" or tree.list_paths or tree.nul:
+        raise click.UsageError("--accept writes no report, and takes no -o, --format or --list.")
+
+
+def _accept(
+    trees: Trees,
+    compared: tuple[Revision, Revision],
+    tree: TreeFlags,
+    settings: Settings,
+    commands: Commands,
+    *,
+    relative: bool,
+) -> int:
+    old, new = compared
+    if not can_stage(new):
+        cause = "nothing to accept: the new side must be the working tree or another whole revision"
+        raise InputError(new.name, cause)
+    with triaged(trees, tree, settings) as (triage, report):
+        tell_errors(report)
+        tell_skipped(report, settings.output)
+        files = reviewed_files(triage, report, tree, settings, commands)
+        if files is None:
+            return TROUBLE
+        pairs = [triage.reload(file).pair for file in files]
+    paths = {path for pair in pairs for path in (pair.old, pair.new) if path}
+    stage(paths, old, new, relative=relative)
+    settings.output.write("".join(f"staged {file_title(file)}\n" for file in files))
+    settings.output.write(f"staged {plural(len(files), 'file')}\n")
+    return TROUBLE if report.errors else SAME

@@ -6,22 +6,23 @@ lines. For an unmerged file it passes only PATH. Any exit code but 0 makes it gi
 
 import os
 import re
-from typing import Any
 
 import click
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
-from spvdiff.cli import flags
+from spvdiff.cli.flags import COMPARING, READING, SHOWING, SPELLING, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.cli.values import Flags
 from spvdiff.pipeline import diff_documents
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.render.summary import verdict_line
-from spvdiff.triage.files import Loaded, has_spirv_suffix, read_sides
+from spvdiff.triage.files import Loaded, read_sides
 from spvdiff.triage.git.setup import install_driver
+from spvdiff.triage.shaders import has_spirv_suffix
 from spvdiff.triage.trees import Pair
 
 _ABSENT = "."  # as a mode
@@ -49,14 +50,14 @@ def _has_modes(arguments: list[str]) -> bool:
 @click.command("git-driver", cls=_Driver, short_help="Be git's external diff for SPIR-V files.")
 @click.argument("arguments", nargs=-1, metavar="PATH [FILE HEX MODE FILE HEX MODE [PATH TEXT]]")
 @click.option("--install", is_flag=True, help="Have this repository use it for .spv files.")
-@flags.flags(
-    flags.format_flags(TERMINAL_FORMATS),
-    flags.SHOWING,
-    flags.SPELLING,
-    flags.COMPARING,
-    flags.READING,
+@with_flags(
+    format_flags(TERMINAL_FORMATS),
+    SHOWING,
+    SPELLING,
+    COMPARING,
+    READING,
 )
-def command(arguments: tuple[str, ...], install: bool, **values: Any) -> None:
+def command(arguments: tuple[str, ...], install: bool, flags: Flags) -> None:
     """Print one file's diff for `git diff`, which supplies the arguments. Exits 0 in any case.
 
     \b
@@ -66,11 +67,11 @@ def command(arguments: tuple[str, ...], install: bool, **values: Any) -> None:
     if install:
         if arguments:
             raise click.UsageError("--install takes no arguments.")
-        from_flags(values).output.write("".join(one_line(x) + "\n" for x in install_driver()))
+        from_flags(flags).output.write("".join(one_line(x) + "\n" for x in install_driver()))
         return
     if len(arguments) not in (1, *_COUNTS):
         raise click.UsageError(f"git passes 1, 7 or 9 arguments, not {len(arguments)}.")
-    settings = from_flags(values)
+    settings = from_flags(flags)
     paint = painter(settings.view.color)
     if len(arguments) == 1:
         settings.output.write(paint(one_line(f"* Unmerged path {arguments[0]}"), FILE) + "\n")

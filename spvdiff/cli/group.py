@@ -2,16 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
-from io import StringIO
-from typing import TYPE_CHECKING
 
 import click
-
-from spvdiff.cli.output import SAME, TROUBLE, say
-
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+from click.shell_completion import CompletionItem
 
 # Each is the `command` of a module in this package, loaded only when it runs.
 _COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
@@ -33,10 +29,8 @@ class _Commands(click.Group):
             args = ["diff", *args]
         return super().parse_args(ctx, args)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """The first word may also be a file, or a flag of `diff`."""
-        from click.shell_completion import CompletionItem
-
         found = super().shell_complete(ctx, incomplete)
         if incomplete.startswith("-"):
             diff = _load("diff")
@@ -63,8 +57,6 @@ def _load(name: str) -> click.Command:
 
 def _reject_mistyped_command(word: str, ctx: click.Context) -> None:
     if word.replace("-", "").isalpha() and word[0] != "-" and not os.path.lexists(word):
-        from difflib import get_close_matches
-
         for meant in get_close_matches(word, _COMMANDS, 1, _CLOSE_ENOUGH):
             raise click.UsageError(
                 f"No such file or command '{word}'. Did you mean '{meant}'?", ctx
@@ -90,14 +82,8 @@ def main() -> None:
     """
 
 
-def dispatch() -> int:
-    """Gives the exit code."""
-    try:
-        # On Windows click would expand globs itself, and so spoil those of --include.
-        return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME
-    except click.ClickException as error:
-        error.show(text := StringIO())
-        say(text.getvalue().rstrip())
-        return TROUBLE
-    except click.Abort:
-        raise KeyboardInterrupt from None
+def named_command(arguments: Sequence[str]) -> tuple[click.Command, Sequence[str]]:
+    """The subcommand that a command line runs, and its own arguments."""
+    if arguments and arguments[0] in _COMMANDS:
+        return _load(arguments[0]), arguments[1:]
+    return _load("diff"), arguments

@@ -1,14 +1,18 @@
-"""The `spvdiff` process: starting quickly, and turning trouble into exit code 2."""
+"""The `spvdiff` process: running a command, and turning trouble into exit code 2."""
 
 import gc
 import os
 import sys
+from contextlib import suppress
+from io import StringIO
 from typing import NoReturn
 
+import click
+
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import VIEW_VARIABLE
 from spvdiff.base.text import one_line
-from spvdiff.cli.output import TROUBLE, say
+from spvdiff.cli.group import main, named_command
+from spvdiff.cli.output import SAME, TROUBLE, OutputIsAnInput, say
 
 _INTERRUPTED = 130
 
@@ -19,19 +23,42 @@ def run() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+    _exit(_run_command())
+
+
+def _run_command() -> int:
+    """Gives the exit code."""
     try:
-        code = _command(sys.argv[1:])
-    except KeyboardInterrupt:
-        code = _INTERRUPTED
-    except InputError as error:
-        code = _fail(str(error))
-    except OSError as error:
-        code = _fail(": ".join(map(str, filter(None, (error.filename, error.strerror or error)))))
-    except MemoryError:
-        code = _fail("out of memory")
+        # On Windows click would expand globs itself, and so spoil those of --include.
+        return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME
+    except (KeyboardInterrupt, click.Abort):
+        return _INTERRUPTED
+    except click.ClickException as error:
+        error.show(text := StringIO())
+        say(text.getvalue().rstrip())
+        message, is_misuse = error.format_message(), True
     except Exception as error:  # exit code 1 would say that the inputs differ
-        code = _fail(f"internal error, please report it with the inputs: {error!r}")
-    _exit(code)
+        message, is_misuse = _message(error), False
+        say(f"spvdiff: {message}")
+        if isinstance(error, OutputIsAnInput):
+            return TROUBLE
+    with suppress(Exception, KeyboardInterrupt):  # nothing may change the exit code now
+        from spvdiff.cli.failure import leave_report  # a stage that a good run does without
+
+        leave_report(*named_command(sys.argv[1:]), message, is_misuse=is_misuse)
+    return TROUBLE
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError):
+        return one_line(
+            ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+        )
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return one_line(f"internal error, please report it with the inputs: {error!r}")
 
 
 def _exit(code: int) -> NoReturn:
@@ -43,22 +70,4 @@ def _exit(code: int) -> NoReturn:
     if "multiprocessing" in sys.modules:  # which has semaphores to give back
         gc.freeze()
         sys.exit(code)
-    os._exit(code)  # spares freeing a module's objects one by one
-
-
-def _command(arguments: list[str]) -> int:
-    """Two files alone need no parsing, and loading the parser is a fifth of a small diff."""
-    are_files = all("." in a and a[0] != "-" and os.path.isfile(a) for a in arguments)
-    if len(arguments) == 2 and are_files and VIEW_VARIABLE not in os.environ:
-        from spvdiff.cli.pair import compare_files
-        from spvdiff.cli.settings import from_flags
-
-        return compare_files(arguments[0], arguments[1], from_flags({}))
-    from spvdiff.cli.group import dispatch
-
-    return dispatch()
-
-
-def _fail(message: str) -> int:
-    say(f"spvdiff: {one_line(message)}")
-    return TROUBLE
+    os._exit(code)  # without freeing a module's objects one by one

@@ -8,12 +8,18 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+import click
+
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import write_atomically
 from spvdiff.base.text import escape_bytes
 from spvdiff.render.view import DEFAULT_WIDTH
 
 SAME, DIFFERENT, TROUBLE = 0, 1, 2
+
+
+class OutputIsAnInput(InputError):
+    """The file of `-o` is one of the inputs, so not even a report of this may go there."""
 
 
 class Output(NamedTuple):
@@ -43,14 +49,12 @@ class Output(NamedTuple):
         return DEFAULT_WIDTH
 
     def write(self, text: str) -> None:
-        """A pipe or a file gets UTF-8; a terminal, what it can show. A file takes one call."""
+        """Writes UTF-8, or to a terminal what it can show. Each call replaces a file whole."""
         if self.path is not None:
             _write_file(self.path, text.encode(errors="surrogateescape"))
         elif self.quiet:
             return
         elif self.is_terminal:
-            import click
-
             encoding = sys.stdout.encoding
             shown = escape_bytes(text).encode(encoding, "backslashreplace").decode(encoding)
             click.echo(shown, nl=False, color=self.uses_color)
@@ -58,29 +62,29 @@ class Output(NamedTuple):
             _write_pipe(text.encode(errors="surrogateescape"))
 
     def write_each(self, texts: Iterable[str]) -> None:
-        """As they come, so that a pager has something to show."""
+        """Writes the texts as they come, so that a pager has something to show."""
         if self.path is not None:
             self.write("".join(texts))
         elif not self.quiet:
             for text in texts:
                 self.write(text)
 
-    def spare(self, inputs: Iterable[str]) -> None:
-        """Refuses to write over one of these files. `-` is standard input."""
+    def refuse_to_overwrite(self, inputs: Iterable[str]) -> None:
+        """Raises `OutputIsAnInput` if the output is one of these files. `-` is standard input."""
         if self.path is None or not os.path.isfile(self.path) or _descriptor(self.path):
             return
         target = os.stat(self.path)
         for path in inputs:
             with suppress(OSError, ValueError):
                 if os.path.samestat(target, os.stat(0 if path == "-" else path)):
-                    raise InputError(self.path, "not written: it is one of the inputs")
+                    raise OutputIsAnInput(self.path, "not written: it is one of the inputs")
 
     def warn(self, message: str) -> None:
         if not self.quiet:
             say(f"spvdiff: warning: {message}")
 
     def tell_a_person(self, message: str) -> None:
-        """For someone at a terminal who would otherwise see nothing."""
+        """Prints a message only if standard error is a terminal."""
         if not self.quiet and sys.stderr.isatty():
             say(message)
 

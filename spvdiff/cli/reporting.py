@@ -1,131 +1,59 @@
-"""What the commands that compare many files share: running the triage and printing its report."""
+"""Printing the report of a triage: as a list of paths, as every diff of a group, or in a format."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import click
 
-from spvdiff.base.errors import InputError
-from spvdiff.base.options import STATEMENTS
-from spvdiff.cli.commands import CommandsFor
-from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, Output, say
-from spvdiff.cli.progress import progress_bar
-from spvdiff.cli.settings import Settings
+from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS
+from spvdiff.cli import choosing
+from spvdiff.cli.commands import Commands
+from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE
+from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.cli.triaging import tell_errors, tell_skipped, triaged
+from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
-from spvdiff.render.report_summary import file_title
+from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.report_text import cost_lines, describe
-from spvdiff.results.report import Report
+from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.examine import Wanted
-from spvdiff.triage.folders import folder_trees
 from spvdiff.triage.page_diffs import within_budget
-from spvdiff.triage.review import Review
-from spvdiff.triage.run import Triage, pair_of
-from spvdiff.triage.trees import Selection, Trees
-from spvdiff.triage.workers import Workers, core_count
+from spvdiff.triage.run import Triage
+from spvdiff.triage.trees import Trees
 
 
-def selection(values: dict[str, Any]) -> Selection:
-    return Selection(values["include"], values["exclude"], values.get("partial", False))
-
-
-def review(values: dict[str, Any]) -> Review:
-    return Review(frozenset(values["edit"]), frozenset(values["reviewed"]))
-
-
-def folders(old: str, new: str | None, values: dict[str, Any]) -> Trees:
-    if new is None and not values["suffixes"]:
-        raise click.UsageError("Give two folders, or one folder and --suffixes.")
-    return folder_trees(old, old if new is None else new, selection(values), values["suffixes"])
-
-
-def run_triage(
-    trees: Trees, settings: Settings, values: dict[str, Any], wanted: Wanted
-) -> tuple[Triage, Report]:
-    jobs = values["jobs"] or core_count()
-    with Workers(jobs) as workers, progress_bar(quiet=settings.output.quiet) as progress:
-        triage = Triage(trees, settings.options, workers, wanted, review(values))
-        report = triage.report(progress)
-    for warning in report.warnings:
-        settings.output.warn(warning)
-    return triage, report
-
-
-def only_groups(report: Report, ids: Sequence[str], digests: Sequence[str]) -> Report:
-    """If any digest is given, each group must have one of them."""
-    if digests and not ids:
+def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands) -> int:
+    """Triages the trees and prints the report. Gives the exit code."""
+    settings = from_flags(flags)
+    output, is_for_a_terminal = settings.output, settings.format_name in TERMINAL_FORMATS
+    is_list = tree.list_paths or tree.nul
+    if is_list and not is_for_a_terminal:
+        raise click.UsageError(f"--list has no {settings.format_name} format.")
+    if tree.expect and not tree.groups:
         raise click.UsageError("--expect needs --group.")
-    groups = {group.id: group for group in report.groups}
-    for id_ in ids:
-        if id_ not in groups:
-            cause = "no such group: it is accepted already, or the files or the flags have changed"
-            raise InputError(id_, cause)
-        if digests and groups[id_].digest not in digests:
-            raise InputError(id_, "the group's files are not those of the report: review it again")
-    edits = (
-        replace(edit, files=tuple(file for file in edit.files if file.group in ids))
-        for edit in report.edits
-    )
-    return replace(
-        report,
-        edits=tuple(edit for edit in edits if edit.files),
-        files=tuple(file for file in report.files if file.group in ids),
-        groups=tuple(group for group in report.groups if group.id in ids),
-    )
-
-
-def tell_errors(report: Report) -> None:
-    for file in report.errors:
-        say(f"spvdiff: {file.error}")
-
-
-def tell_skipped(report: Report, output: Output) -> None:
-    for file in report.skipped:
-        output.warn(f"skipped {file.path}: {file.reason}")
-
-
-def print_report(
-    trees: Trees, settings: Settings, values: dict[str, Any], commands_for: CommandsFor
-) -> int:
-    """Gives the exit code."""
-    output, format_name = settings.output, settings.format_name
-    listing = values["list_paths"] or values["nul"]
-    if listing and format_name not in TERMINAL_FORMATS:
-        raise click.UsageError(f"--list has no {format_name} format.")
-    for_reading = format_name in TERMINAL_FORMATS and not listing
-    is_written = bool(output.path or not output.quiet)
-    groups, digests = values["groups"], values["expect"]
-    needs_no_diff = (
-        listing or format_name == "json" or (for_reading and (settings.view.stat or groups))
-    )
-    if not values["view"] and not (for_reading and groups):  # examples are statements
+    has_every_diff = is_for_a_terminal and bool(tree.groups) and not is_list
+    if not flags.view and not has_every_diff:  # examples are statements
         settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
-    briefs = format_name == "html" and is_written and not settings.view.stat
-    wanted = Wanted(
-        examples=is_written and not needs_no_diff,
-        groups=groups if (for_reading and is_written) or briefs else (),
-        briefs=briefs,
-    )
-    triage, whole = run_triage(trees, settings, values, wanted)
-    output.spare(_inputs(trees, whole))
-    report = only_groups(whole, groups, digests) if groups or digests else whole
-    report = _with_commands(report, commands_for)
-    if briefs:
-        diffs = triage.diffs if groups else within_budget(report, triage.diffs)
-        report = replace(report, diffs=diffs)
-    # Errors are told once to a person, and never kept from one.
-    if not (for_reading and not groups and output.is_terminal and not output.quiet):
-        tell_errors(whole)
-    if listing or (for_reading and groups):
-        tell_skipped(whole, output)
-    if listing:
-        output.write(_paths(report, nul=values["nul"] and not output.is_terminal))
-    elif for_reading and groups:
-        output.write_each(_every_diff(triage, report, settings))
-    elif is_written:
-        output.write(render_report(report, format_name, settings.view))
+    with triaged(trees, tree, settings) as (triage, whole):
+        output.refuse_to_overwrite(triage.paths_on_disk())
+        report = _narrowed(whole, tree)
+        if not flags.functions:  # which would keep some of a file's changes out of view
+            report = commands.added_to(report)
+        # A person at a terminal reads the errors in the report, and need not be told twice.
+        is_overview = is_for_a_terminal and not is_list and not has_every_diff
+        if not (is_overview and output.is_terminal and not output.quiet):
+            tell_errors(whole)
+        if is_list or has_every_diff:
+            tell_skipped(whole, output)
+        if is_list:
+            files = _listed(report, tree, settings)
+            output.write(_paths(files, nul=tree.nul and not output.is_terminal))
+        elif has_every_diff:
+            output.write_each(_every_diff(triage, report, settings))
+        elif output.path or not output.quiet:
+            shown = _with_diffs(triage, report, settings, of_every_file=bool(tree.groups))
+            output.write(render_report(shown, settings.format_name, settings.view))
     if whole.errors:
         return TROUBLE
     gate = settings.view.gate
@@ -133,31 +61,51 @@ def print_report(
     return DIFFERENT if fails else SAME
 
 
-def _inputs(trees: Trees, report: Report) -> Iterator[str]:
-    for file in report.files:
-        for tree, path in zip((trees.old, trees.new), pair_of(file), strict=False):
-            if tree.folder is not None and isinstance(path, str):
-                yield os.path.join(tree.folder, path)
+def _narrowed(report: Report, tree: TreeFlags) -> Report:
+    if not tree.groups:
+        return report
+    groups = choosing.named_groups(report, tree.groups)
+    if tree.expect:
+        choosing.check_digests([*map(choosing.choice_of_group, groups)], tree.expect)
+    return choosing.only_groups(report, groups)
 
 
-def _with_commands(report: Report, commands_for: CommandsFor) -> Report:
-    found = ((group, commands_for(group)) for group in report.groups)
-    groups = (replace(group, command=accept, show_command=show) for group, (accept, show) in found)
-    return replace(report, groups=tuple(groups))
+def _listed(report: Report, tree: TreeFlags, settings: Settings) -> Sequence[FileChange]:
+    """The list of a group may be piped to a command that accepts it, so it has no odd file."""
+    if not tree.groups:
+        return [file for file in report.files if file.group or file.error]
+    return choosing.files_of([*map(choosing.choice_of_group, report.groups)], settings.output)
 
 
-def _paths(report: Report, *, nul: bool) -> str:
-    changed = [file for file in report.files if file.group or file.error]
+def _paths(files: Iterable[FileChange], *, nul: bool) -> str:
     if nul:  # as the file system has them, whatever its encoding
-        paths = (os.fsencode(file.real_path).decode(errors="surrogateescape") for file in changed)
+        paths = (os.fsencode(file.real_path).decode(errors="surrogateescape") for file in files)
         return "".join(path + "\0" for path in paths)
-    return "".join(file.path + "\n" for file in changed)
+    return "".join(file.path + "\n" for file in files)
+
+
+def _with_diffs(
+    triage: Triage, report: Report, settings: Settings, *, of_every_file: bool
+) -> Report:
+    """Adds the diffs that the format shows: examples, and for a page a short one of each file."""
+    format_name, is_stat = settings.format_name, settings.view.stat
+    if format_name == "json" or (is_stat and format_name in TERMINAL_FORMATS):
+        return report
+    report = triage.with_examples(report)
+    if format_name != "html" or is_stat:
+        return report
+    files = report.files if of_every_file else within_budget(report)
+    short = settings.options._replace(context=DEFAULT_CONTEXT, graphs=False, expanded=False)
+    return replace(report, diffs=dict(zip(files, triage.diffs(files, short), strict=True)))
 
 
 def _every_diff(triage: Triage, report: Report, settings: Settings) -> Iterator[str]:
+    view = settings.view
     for group in report.groups:
-        yield "".join(line + "\n" for line in describe(group, settings.view, whole=True))
-        for file in group.files:
-            text = render_diff(triage.diffs[file], settings.format_name, settings.view)
-            yield f"\n== {file_title(file)}\n{text}"
-    yield from (line + "\n" for line in cost_lines(report, settings.view))
+        lines = describe(group, view, whole=True, diffs=Diffs.NONE if view.stat else Diffs.ALL)
+        yield "".join(line + "\n" for line in lines)
+        for file, diff in zip(group.files, triage.diffs(group.files, triage.options), strict=True):
+            yield f"\n== {file_title(file)}\n{render_diff(diff, settings.format_name, view)}"
+        if group.command and len(group.files) > 1 and not view.stat:  # the first has scrolled away
+            yield f"\nto accept: {group.command}\n"
+    yield from (line + "\n" for line in cost_lines(report, view))

@@ -1,10 +1,12 @@
 """What the shared flags come to: how to compare, how to show it, and where to write it."""
 
 import sys
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spvdiff.base.options import INSTRUCTIONS, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.cli.output import Output
+from spvdiff.cli.published import PUBLISHED_FORMATS, published_name
+from spvdiff.cli.values import Flags
 from spvdiff.read.inputs import Input, load, load_stream
 from spvdiff.render.view import View
 from spvdiff.results.gate import Gate
@@ -16,41 +18,54 @@ class Settings(NamedTuple):
     output: Output
     format_name: str
 
+    @property
+    def is_published(self) -> bool:
+        return self.format_name in PUBLISHED_FORMATS
 
-def from_flags(values: dict[str, Any]) -> Settings:
-    """From the values of whichever shared flags a command has."""
-    format_name = (
-        "side-by-side" if values.get("side_by_side") else values.get("format_name", "unified")
-    )
+    def name_of(self, path: str) -> str:
+        """What the output calls a file or a folder of the command line."""
+        return published_name(path) if self.is_published else path
+
+
+def from_flags(flags: Flags) -> Settings:
+    format_name = "side-by-side" if flags.side_by_side else flags.format_name
     default_view = STATEMENTS if format_name in ("html", "markdown") else INSTRUCTIONS
+    is_page = format_name == "html"  # which folds its own context, and draws the graphs
     options = Options(
-        **{name: values[name] for name in Options._fields if name in values}
-    )._replace(
-        view=STATEMENTS if values.get("statements") else values.get("view") or default_view,
+        view=STATEMENTS if flags.statements else flags.view or default_view,
         expanded=format_name in ("html", "json"),
-        header=not values.get("no_header"),
+        context=WHOLE_LISTING if is_page else flags.context,
+        full=flags.full,
+        raw_id=flags.raw_id,
+        comment=flags.comment,
+        header=not flags.no_header,
+        functions=flags.functions,
+        ignore_debug=flags.ignore_debug,
+        ignore_set_binding=flags.ignore_set_binding,
+        ignore_location=flags.ignore_location,
+        grammar=flags.grammar,
+        max_size=flags.max_size,
+        cost=flags.cost,
+        graphs=is_page,
     )
-    if format_name == "html":  # the page folds its own context, and draws the graphs
-        options = options._replace(context=WHOLE_LISTING, graphs=True)
-    path = values.get("output")
-    color = False if values.get("no_color") else values.get("color") or None
-    output = Output(None if path == "-" else path, values.get("quiet", False), color)
+    color = False if flags.no_color else flags.color or None
+    output = Output(None if flags.output == "-" else flags.output, flags.quiet, color)
     view = View(
         color=output.uses_color,
         width=output.width,
-        indent=not values.get("no_indent"),
-        gate=Gate(values.get("fail_on", Gate().level), frozenset(values.get("allow", ()))),
-        **{
-            name: values[name]
-            for name in ("stat", "with_id_map", "cost", "max_length")
-            if name in values
-        },
+        indent=not flags.no_indent,
+        stat=flags.stat,
+        with_id_map=flags.with_id_map,
+        cost=flags.cost,
+        max_length=flags.max_length,
+        gate=Gate(flags.fail_on, frozenset(flags.allow)),
     )
     return Settings(options, view, output, format_name)
 
 
-def load_argument(path: str, options: Options) -> Input:
-    """A file named on the command line; `-` is standard input."""
+def load_argument(path: str, settings: Settings) -> Input:
+    """Loads a file named on the command line; `-` is standard input."""
+    max_size = settings.options.max_size
     if path == "-":
-        return load_stream(sys.stdin.buffer, "standard input", options.max_size)
-    return load(path, path, options.max_size)
+        return load_stream(sys.stdin.buffer, "standard input", max_size)
+    return Input(settings.name_of(path), load(path, path, max_size).data)

@@ -1,15 +1,15 @@
 """`spvdiff show FILE`."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
 from spvdiff.base.options import STATEMENTS
 from spvdiff.base.text import one_line, statement_margin
-from spvdiff.cli import flags
+from spvdiff.cli.flags import READING, SPELLING, WRITING, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.values import Flags
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document, Module
@@ -18,8 +18,8 @@ from spvdiff.spirv.spelling import disassemble, header_lines
 
 @click.command("show", cls=GroupedHelp, short_help="Disassemble a file.")
 @click.argument("file", type=click.Path(readable=False, allow_dash=True))
-@flags.flags(flags.SPELLING, flags.READING, flags.WRITING)
-def command(file: str, **values: Any) -> None:
+@with_flags(SPELLING, READING, WRITING)
+def command(file: str, flags: Flags) -> None:
     """Print a file's modules as SPIRV-Tools assembly or as statements.
 
     Any text around them is printed as comments.
@@ -28,9 +28,9 @@ def command(file: str, **values: Any) -> None:
     Example:
       spvdiff show shader.spv
     """
-    settings = from_flags(values)
-    settings.output.spare([file])
-    document = read(load_argument(file, settings.options), settings.options)
+    settings = from_flags(flags)
+    settings.output.refuse_to_overwrite([file])
+    document = read(load_argument(file, settings), settings.options)
     for warning in document.warnings:
         settings.output.warn(one_line(warning))
     settings.output.write("".join(line + "\n" for line in _lines(document, settings)))

@@ -3,19 +3,18 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from spvdiff.base.options import Options
-from spvdiff.cli import flags
+from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
-from spvdiff.cli.output import DIFFERENT, SAME, Output
-from spvdiff.cli.settings import from_flags, load_argument
+from spvdiff.cli.output import DIFFERENT, SAME
+from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.values import Flags
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
-
-if TYPE_CHECKING:
-    from spvdiff.steps.runs import Run
+from spvdiff.steps.follow import Choice, follow
+from spvdiff.steps.parting import against_other
+from spvdiff.steps.runs import Run, folder_inputs, from_inputs
 
 _INPUT = click.Path(readable=False, allow_dash=True)
 
@@ -47,13 +46,13 @@ def _pattern(
 @click.option(
     "--against", metavar="OTHER", type=_INPUT, help="Show where another run parts from it."
 )
-@flags.flags(flags.format_flags(STEPS_FORMATS), *flags.EVERY_COMPARISON)
+@with_flags(format_flags(STEPS_FORMATS), *EVERY_COMPARISON)
 def command(
     inputs: tuple[str, ...],
     chosen: tuple[str, ...],
     grep: re.Pattern[str] | None,
     against: str | None,
-    **values: Any,
+    flags: Flags,
 ) -> int:
     """List the steps that changed a module: in a log of `spirv-opt --print-all`, or in files.
 
@@ -64,15 +63,13 @@ def command(
       spvdiff steps log.txt --step ssa-rewrite -s
       spvdiff steps good.txt --against bad.txt
     """
-    from spvdiff.steps.follow import Choice, follow
-    from spvdiff.steps.parting import against_other
-
     if against and (chosen or grep):
         raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
-    options, view, output, format_name = from_flags(values)
-    run = _load(inputs, options, output)
+    settings = from_flags(flags)
+    options, view, output, format_name = settings
+    run = _load(inputs, settings)
     if against:
-        other = _load([against], options, output)
+        other = _load([against], settings)
         series = against_other(run, other, options, with_steps=format_name == "json")
         judged = [(series.verdict, series.parting.diff.interface if series.parting else ())]
     else:
@@ -85,13 +82,13 @@ def command(
     return DIFFERENT if any(view.gate.fails(*each) for each in judged) else SAME
 
 
-def _load(paths: Sequence[str], options: Options, output: Output) -> "Run":
-    from spvdiff.steps.runs import folder_inputs, from_inputs
-
+def _load(paths: Sequence[str], settings: Settings) -> Run:
+    options, output = settings.options, settings.output
     if len(paths) == 1 and os.path.isdir(paths[0]):
         inputs = folder_inputs(paths[0], options)
-        output.spare(source.name for source in inputs)
+        output.refuse_to_overwrite(source.name for source in inputs)
+        inputs = [source._replace(name=settings.name_of(source.name)) for source in inputs]
     else:
-        output.spare(paths)
-        inputs = [load_argument(path, options) for path in paths]
+        output.refuse_to_overwrite(paths)
+        inputs = [load_argument(path, settings) for path in paths]
     return from_inputs(inputs, options)

@@ -24,7 +24,7 @@ CHOOSING = [
         "groups",
         metavar="ID",
         multiple=True,
-        help="Take only the files of this group. May be repeated.",
+        help="Take only this group; its odd files are not accepted or listed. May be repeated.",
     ),
     click.option(
         "--edit",
@@ -42,7 +42,16 @@ CHOOSING = [
         "--expect",
         metavar="DIGEST",
         multiple=True,
-        help="Stop unless the group's files are those of the report that gave this digest.",
+        help="Stop unless the chosen files are those of the report that gave this digest.",
+    ),
+]
+ACCEPTING = [
+    click.option(
+        "--file",
+        "files",
+        metavar="PATH",
+        multiple=True,
+        help="Accept this one file, such as an odd one. May be repeated.",
     ),
 ]
 PAIRING = [

@@ -19,7 +19,7 @@ from spvdiff.base.files import remove_file, write_atomically
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.goldens import ACTUAL
 from spvdiff.read.sniff import looks_like_spirv
-from spvdiff.triage.files import has_spirv_suffix
+from spvdiff.triage.shaders import has_spirv_suffix
 from spvdiff.triage.trees import read_start
 
 _RECORD = ".spvdiff-outputs"  # under xdist, each worker adds its name

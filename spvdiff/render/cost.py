@@ -1,11 +1,13 @@
 """What every format says of a cost: rows of counts, and a few remarks."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spvdiff.base.text import one_line, plural
 from spvdiff.results.cost import Cost, Counts, TreeCost, tree_cost
-from spvdiff.results.report import Report
+
+if TYPE_CHECKING:
+    from spvdiff.results.report import Report
 
 CAVEAT = "static counts without debug information, not GPU time"
 _MOST_OPCODES = 8
@@ -33,7 +35,7 @@ def table(cost: Cost) -> CostTable:
     return CostTable(rows, [("opcodes", ", ".join(moved[:_MOST_OPCODES] + rest))] * bool(moved))
 
 
-def of_report(report: Report) -> TreeCost:
+def of_report(report: "Report") -> TreeCost:
     return tree_cost((file.path, file.cost) for file in report.files)
 
 

@@ -1,11 +1,14 @@
 """The output formats, by name. A format's module is loaded only when it is asked for."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
-from spvdiff.results.report import Report
-from spvdiff.results.steps import Series
+
+if TYPE_CHECKING:
+    from spvdiff.results.report import Report
+    from spvdiff.results.steps import Series
 
 TERMINAL_FORMATS = ("unified", "side-by-side")
 # Each module has `render(diff, view) -> str`.
@@ -40,11 +43,11 @@ def render_diff(diff: Diff, format_name: str, view: View) -> str:
     return text
 
 
-def render_report(report: Report, format_name: str, view: View) -> str:
+def render_report(report: "Report", format_name: str, view: View) -> str:
     text: str = import_module(f"spvdiff.render.{REPORT_FORMATS[format_name]}").render(report, view)
     return text
 
 
-def render_steps(series: Series, format_name: str, view: View) -> str:
+def render_steps(series: "Series", format_name: str, view: View) -> str:
     text: str = import_module(f"spvdiff.render.{STEPS_FORMATS[format_name]}").render(series, view)
     return text

@@ -6,7 +6,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 from spvdiff.base.text import plural
 from spvdiff.results.interface import InterfaceChange, urgency
-from spvdiff.results.report import FileChange, Tally, tally_interface
 
 _Item = TypeVar("_Item")
 _AUDIENCES = {"application": "the application", "device": "the device", "stage": "another stage"}
@@ -20,19 +19,14 @@ class Section(NamedTuple, Generic[_Item]):
 
 def sections(changes: Iterable[InterfaceChange]) -> list[Section[str]]:
     """Of one diff."""
-    return _sections(
+    return sections_by_impact(
         (c, f"{c.module}: {c.message}" if c.module else c.message)
         for c in changes
         if not c.is_summed_up
     )
 
 
-def tallied_sections(files: Iterable[FileChange]) -> list[Section[Tally]]:
-    """Of many files, with each change once. In a section the rarest come first."""
-    return _sections(tally_interface(files))
-
-
-def _sections(ordered: Iterable[tuple[InterfaceChange, _Item]]) -> list[Section[_Item]]:
+def sections_by_impact(ordered: Iterable[tuple[InterfaceChange, _Item]]) -> list[Section[_Item]]:
     found = []
     for _, run in groupby(ordered, lambda both: urgency(both[0])):
         changes, items = zip(*run, strict=True)

@@ -55,6 +55,10 @@ def _group(group: Group) -> Json:
         "files": [file.path for file in group.files],
         "example": group.example.path,
         "odd_files": [file.path for file in group.odd_files],
+        "odd": [
+            {"path": o.file.path, "values": o.values, "digest": o.digest, "command": o.command}
+            for o in group.odd
+        ],
         "digest": group.digest,
         "command": group.command,
         "interface": [

@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from spvdiff.base.text import one_line
 from spvdiff.render import unified
 from spvdiff.render.interface import sections
-from spvdiff.render.report_summary import file_title
+from spvdiff.render.report_summary import Diffs, file_title
+from spvdiff.render.report_text import describe
 from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Group, Report
 
@@ -29,12 +30,24 @@ def render(report: Report, view: View) -> str:
     for skipped in report.skipped:
         case = SubElement(suite, "testcase", classname=_NAME, name=skipped.path)
         SubElement(case, "skipped", message=skipped.reason)
+    return _document(suite)
+
+
+def render_failure(message: str) -> str:
+    """One test case, with the error that stopped the command."""
+    suite = Element("testsuite", name=_NAME)
+    case = SubElement(suite, "testcase", classname=_NAME, name=_NAME)
+    SubElement(case, "error", type="error", message=message).text = message
+    return _document(suite)
+
+
+def _document(suite: Element) -> str:
     counts = {
         "tests": str(len(suite)),
         "failures": str(len(suite.findall("*/failure"))),
-        "errors": str(len(report.errors)),
+        "errors": str(len(suite.findall("*/error"))),
     }
-    suite.attrib |= counts | {"skipped": str(len(report.skipped))}
+    suite.attrib |= counts | {"skipped": str(len(suite.findall("*/skipped")))}
     root = Element("testsuites", {"name": _NAME} | counts)
     root.append(suite)
     indent(root)
@@ -42,15 +55,19 @@ def render(report: Report, view: View) -> str:
 
 
 def _details(file: FileChange, group: Group, view: View) -> str:
+    """The example's case tells all about its group, with the commands that accept its files."""
     lines = [
         f"{file_title(file)}: {file.verdict} (-{file.removed} +{file.added})",
         f"group {group.id}: {group.summary}",
     ]
-    lines += [f"to accept: {group.command}"] * bool(group.command)
-    if group.diff and file == group.example:
-        lines += unified.render(group.diff, view._replace(color=False)).splitlines()
+    if file == group.example:
+        plain = view._replace(color=False)
+        diffs = Diffs.NONE if view.stat else Diffs.EXAMPLE
+        lines += describe(group, plain, whole=True, diffs=diffs)
+        lines += unified.render(group.diff, plain).splitlines() if group.diff else []
     else:
+        lines += (f"odd: {'; '.join(odd.values)}" for odd in group.odd if odd.file == file)
         for title, _, messages in sections(file.interface):
             lines += [f"{title}:", *(f"  {message}" for message in messages)]
-        lines += [f"for a diff, see {group.example.path}"] * bool(group.diff)
+        lines.append(f"for {'a diff' if group.diff else 'the group'}, see {group.example.path}")
     return "\n".join(map(one_line, lines))

@@ -1,10 +1,38 @@
 """The words about a `Report` that every format shares."""
 
+from collections.abc import Iterable
+from enum import Enum
+
 from spvdiff.base.text import plural
+from spvdiff.render.interface import Section, sections_by_impact
 from spvdiff.results.gate import is_breaking
-from spvdiff.results.report import Edit, FileChange, Group, Report
+from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
 
 _MOST_NAMED = 3
+
+
+class Diffs(Enum):
+    """Which of a group's diffs a report shows in full."""
+
+    NONE, EXAMPLE, ALL = range(3)
+
+
+def shows_every_value(group: Group, diffs: Diffs) -> bool:
+    """Whether these diffs, beside the group's uncut lists, leave no value of its files unseen.
+
+    A report prints the commands that accept a group's files only if so.
+    """
+    if diffs is Diffs.ALL:
+        return True
+    return not group.needs_every_diff and (diffs is Diffs.EXAMPLE or not group.needs_example)
+
+
+def can_be_accepted(group: Group) -> bool:
+    return bool(group.command or any(odd.command for odd in group.odd))
+
+
+def odd_title(odd: OddFile) -> str:
+    return f"{file_title(odd.file)}: {'; '.join(odd.values)}"
 
 
 def verdict_line(report: Report) -> str:
@@ -27,6 +55,11 @@ def breaking_files(report: Report) -> str:
     return f"; {count:,} with breaking changes" if count else ""
 
 
+def tallied_sections(files: Iterable[FileChange]) -> list[Section[Tally]]:
+    """The interface changes of many files, each once. In a section the rarest come first."""
+    return sections_by_impact(tally_interface(files))
+
+
 def file_title(file: FileChange) -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
 
@@ -36,7 +69,7 @@ def edit_title(edit: Edit) -> str:
 
 
 def own_edits(group: Group) -> tuple[str, ...]:
-    """Without those that the table of edits states once for many groups."""
+    """A group's edits, with only the ids of those that many groups have."""
     own = group.edits[: len(group.edits) - len(group.shared_edits)]
     return (*own, f"from the table: {' '.join(group.shared_edits)}") if group.shared_edits else own
 

@@ -5,18 +5,22 @@ from dataclasses import replace
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost, unified
-from spvdiff.render.interface import tallied_sections
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, Painter, painter
 from spvdiff.render.report_summary import (
+    Diffs,
+    can_be_accepted,
     edit_title,
     file_title,
     files_to_name,
+    odd_title,
     own_edits,
+    shows_every_value,
+    tallied_sections,
     verdict_line,
 )
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
-from spvdiff.results.report import Edit, Group, Report, Tally
+from spvdiff.results.report import Edit, Group, OddFile, Report, Tally
 from spvdiff.results.verdict import Verdict
 
 _MOST_ROWS = 30
@@ -37,10 +41,12 @@ def render(
     lines += [""] * bool(lines)
     lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)
     for group in () if view.stat else report.groups:
-        lines += describe(group, view)
-        if group.diff:
-            # The group's own lines tell of the interface.
-            lines += _example(render_diff(replace(group.diff, interface=()), view), group, paint)
+        # The group's own lines tell of the interface.
+        text = render_diff(replace(group.diff, interface=()), view) if group.diff else ""
+        example = text.split("\n")[:-1]
+        is_whole = len(example) <= _MOST_EXAMPLE_LINES + 1
+        lines += describe(group, view, diffs=Diffs.EXAMPLE if is_whole else Diffs.NONE)
+        lines += example if is_whole else _cut_short(example, group, paint)
         lines.append("")
     if view.stat or len(report.groups) > 1:
         lines += _overview(report.groups, paint)
@@ -52,14 +58,22 @@ def cost_lines(report: Report, view: View) -> list[str]:
     return [*cost.lines(cost.tree_table(cost.of_report(report)))] if view.cost else []
 
 
-def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
-    """All that there is to say of a group but its diffs. Unless `whole`, long lists are cut."""
+def describe(
+    group: Group, view: View, *, whole: bool = False, diffs: Diffs = Diffs.NONE
+) -> Iterator[str]:
+    """All that there is to say of a group but its diffs. Unless `whole`, long lists are cut.
+
+    `diffs` are those that the caller shows with it.
+    """
     paint = painter(view.color)
+    is_cut = False
 
     def first(lines: Sequence[str], most: int, indent: str, noun: str) -> Iterator[str]:
+        nonlocal is_cut
         shown = lines if whole or len(lines) <= most + 1 else lines[:most]
         yield from (indent + line for line in shown)
         if left := len(lines) - len(shown):
+            is_cut = True
             yield indent + paint(f"... {plural(left, f'more {noun}')}", NOTE)
 
     def tallies(found: Sequence[Tally], noun: str) -> Iterator[str]:
@@ -68,7 +82,8 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
 
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
     yield paint(heading, _style(group))
-    yield from first(group.edits if whole else own_edits(group), _MOST_EDITS, "  ", "edit")
+    edits = own_edits(group) if diffs is Diffs.EXAMPLE and not whole else group.edits
+    yield from first(edits, _MOST_EDITS, "  ", "edit")
     for title, is_breaking, changes in tallied_sections(group.files):
         yield "  " + paint(f"{title}:", ATTENTION if is_breaking else NOTE)
         yield from tallies(changes, "change")
@@ -77,15 +92,27 @@ def describe(group: Group, view: View, *, whole: bool = False) -> Iterator[str]:
         yield f"  {paint('values differ', ATTENTION)} in {variation.edit}"
         yield from tallies(variation.values, "value")
     if left := len(group.variations) - len(variations):
+        is_cut = True
         yield f"  {paint('values differ', ATTENTION)} in {plural(left, 'more edit')}"
-    if group.odd_files:
-        yield "  " + paint("odd files:", ATTENTION)
-        yield from first([*map(file_title, group.odd_files)], _MOST_FILES, "    ", "file")
+    may_accept = not is_cut and shows_every_value(group, diffs)
+    if group.odd:
+        yield "  " + paint("odd files, which the group's command leaves out:", ATTENTION)
+        odd = [_odd_lines(odd, may_accept, paint) for odd in group.odd]
+        yield from "\n".join(first(odd, _MOST_FILES, "    ", "file")).split("\n")
     if not whole and (len(group.files) > 1 or not group.diff):
         yield "  files:"
-        yield from first([file_title(file) for file in group.files], _MOST_FILES, "    ", "file")
-    if group.command:
+        # Of files that only came, went or moved, the names are all that there is to review.
+        most = _MOST_FILES if group.diff else len(group.files)
+        yield from first([file_title(file) for file in group.files], most, "    ", "file")
+    if may_accept and group.command:
         yield f"  {paint('to accept:', NOTE)} {group.command}"
+    elif not may_accept and can_be_accepted(group):
+        yield f"  {paint('to see all of it, and how to accept it:', NOTE)} {group.show_command}"
+
+
+def _odd_lines(odd: OddFile, may_accept: bool, paint: Painter) -> str:
+    command = f"\n      {paint('to accept it alone:', NOTE)} {odd.command}"
+    return odd_title(odd) + command * bool(may_accept and odd.command)
 
 
 def _share(tally: Tally, group: Group) -> str:
@@ -94,10 +121,7 @@ def _share(tally: Tally, group: Group) -> str:
     return f"({tally.example})" if tally.files == 1 else f"({tally.files:,} files)"
 
 
-def _example(text: str, group: Group, paint: Painter) -> list[str]:
-    lines = text.split("\n")[:-1]
-    if len(lines) <= _MOST_EXAMPLE_LINES + 1:
-        return lines
+def _cut_short(lines: list[str], group: Group, paint: Painter) -> list[str]:
     left = plural(len(lines) - _MOST_EXAMPLE_LINES, "more line")
     return [*lines[:_MOST_EXAMPLE_LINES], paint(f"... {left} (--group {group.id} shows all)", NOTE)]
 

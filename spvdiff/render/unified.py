@@ -6,19 +6,26 @@ from spvdiff.base.text import instruction_margin, statement_margin
 from spvdiff.render import summary
 from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk, StatementLine, defined_id
+from spvdiff.results.diff import Diff, Hunk, Line, Mark, StatementHunk, StatementLine, defined_id
 
 
 def render(diff: Diff, view: View) -> str:
+    return "".join(text + "\n" for _, text in marked_lines(diff, view))
+
+
+def marked_lines(diff: Diff, view: View) -> Iterator[tuple[Mark, str]]:
+    """What `render` prints, each line with its mark. Headings and notes have that of context."""
     paint = painter(view.color)
-    lines = list(summary.preamble(diff, view, paint))
+    opening = list(summary.preamble(diff, view, paint))
+    hunks = () if view.stat else shown_hunks(diff)
     if view.stat:
-        lines += summary.stat(diff, paint)
-    elif hunks := shown_hunks(diff):
-        lines += (paint(f"--- {diff.old_name}", FILE), paint(f"+++ {diff.new_name}", FILE))
-        for hunk in hunks:
-            lines += hunk_lines(hunk, view)
-    return "".join(line + "\n" for line in lines)
+        opening += summary.stat(diff, paint)
+    elif hunks:
+        opening += (paint(f"--- {diff.old_name}", FILE), paint(f"+++ {diff.new_name}", FILE))
+    yield from ((" ", text) for text in opening)
+    for hunk in hunks:
+        marks: list[Mark] = [" ", *(line.mark for line in hunk.lines)]
+        yield from zip(marks, hunk_lines(hunk, view), strict=True)
 
 
 def shown_hunks(diff: Diff) -> Sequence[Hunk | StatementHunk]:

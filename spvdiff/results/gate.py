@@ -1,11 +1,13 @@
 """What fails a run: `--fail-on` and `--allow`."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.results.interface import InterfaceChange
-from spvdiff.results.report import FileChange
 from spvdiff.results.verdict import Verdict
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
+    from spvdiff.results.report import FileChange
 
 BREAKING, NEVER = "breaking", "never"
 LEVELS = (*map(str, Verdict), BREAKING, NEVER)
@@ -36,10 +38,10 @@ class Gate(NamedTuple):
     level: str = Verdict.DEBUG
     allowed: frozenset[str] = frozenset()  # kinds of interface change
 
-    def fails(self, verdict: Verdict, changes: Iterable[InterfaceChange]) -> bool:
+    def fails(self, verdict: Verdict, changes: "Iterable[InterfaceChange]") -> bool:
         return self._fails(verdict, [(change.kind, change.impact) for change in changes])
 
-    def fails_file(self, file: FileChange) -> bool:
+    def fails_file(self, file: "FileChange") -> bool:
         if file.verdict not in ("added", "removed"):
             return self.fails(file.severity, file.interface)
         impact = BREAKING if file.verdict == "removed" else "compatible"
@@ -54,5 +56,5 @@ class Gate(NamedTuple):
         return self.level != NEVER and verdict >= self.level
 
 
-def is_breaking(file: FileChange) -> bool:
+def is_breaking(file: "FileChange") -> bool:
     return Gate(BREAKING).fails_file(file)

@@ -104,6 +104,15 @@ class Variation:
     values: tuple[Tally, ...]  # the rarest first
 
 
+class OddFile(NamedTuple):
+    """A file that its group's command does not take. Not public."""
+
+    file: FileChange
+    values: tuple[str, ...]  # that set it apart
+    digest: str  # of this file alone
+    command: str | None = None  # that takes it
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Group:
     """Files with the same kinds of edit."""
@@ -115,16 +124,26 @@ class Group:
     files: tuple[FileChange, ...]  # by path
     variations: tuple[Variation, ...]
     interface: tuple[Tally, ...]  # its files' interface changes: breaking, then the rarest first
-    example: FileChange  # the one with the smallest diff
+    example: FileChange  # the one with the smallest diff, of those that are not odd
     diff: Diff | None  # the example's; None if the files were added, removed or only renamed
     odd_files: tuple[FileChange, ...] = ()  # their values are unlike those that most share
-    digest: str = ""  # of its files' paths and bytes, on both sides
-    # ids of the last `edits`, which many groups have
+    digest: str = ""  # of the paths and bytes of its other files, on both sides
+    odd: tuple[OddFile, ...] = field(default=(), metadata=INTERNAL)
+    # The ids of the last `edits`, which many groups have.
     shared_edits: tuple[str, ...] = field(default=(), metadata=INTERNAL)
-    # that takes these files, for a shell
+    # Some value that all its files share is in no pattern, so only the example shows it.
+    needs_example: bool = field(default=False, metadata=INTERNAL)
+    # Some value in `variations` is abridged, so only its file's diff shows it.
+    needs_every_diff: bool = field(default=False, metadata=INTERNAL)
+    # For a shell: the command that takes all but the odd files, and one that prints every diff.
     command: str | None = field(default=None, metadata=INTERNAL)
-    # the command that prints all their diffs
     show_command: str | None = field(default=None, metadata=INTERNAL)
+
+
+def usual_files(group: Group) -> tuple[FileChange, ...]:
+    """The files that accepting a group takes: all but the odd ones."""
+    odd = {file.real_path for file in group.odd_files}
+    return tuple(file for file in group.files if file.real_path not in odd)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -146,11 +165,15 @@ class Report:
         return tuple(file for file in self.files if file.verdict == "error")
 
     @property
-    def verdict(self) -> Verdict | Literal["error"]:
-        """The highest severity of any file, unless one could not be compared."""
+    def verdict(self) -> Verdict | Literal["error", "skipped"]:
+        """The highest severity of any file, unless one could not be compared.
+
+        Trees are never `identical` while a changed file is skipped.
+        """
         if self.errors:
             return "error"
-        return max((file.severity for file in self.files), default=Verdict.IDENTICAL)
+        highest = max((file.severity for file in self.files), default=Verdict.IDENTICAL)
+        return "skipped" if self.skipped and highest == Verdict.IDENTICAL else highest
 
     @property
     def counts(self) -> dict[FileVerdict, int]:

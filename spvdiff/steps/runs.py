@@ -19,7 +19,7 @@ from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
-from spvdiff.triage.files import has_spirv_suffix
+from spvdiff.triage.shaders import has_spirv_suffix
 
 _MESSAGE_WIDTH = 200
 

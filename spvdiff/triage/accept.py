@@ -28,7 +28,9 @@ class Acceptor(NamedTuple):
     dry_run: bool
 
     def accept(self, file: FileChange) -> Iterator[Step]:
-        """Each step when it is done. Raises `InputError` at one that cannot be."""
+        """Accepts a file, yielding each step once it is done. Raises `InputError` if one fails."""
+        if not file.checksums:  # its two sides had the same bytes
+            return
         old, new = self.trees.old, self.trees.new
         pair = pair_of(file)
         golden = pair.new and pair.new.removesuffix(new.suffix) + old.suffix
@@ -36,7 +38,7 @@ class Acceptor(NamedTuple):
             if pair.new and golden:
                 data = new.read(pair.new, self.max_size + 1)
                 check_size(new.prefix + pair.new, len(data), self.max_size)
-                if file.checksums and checksum(data) != file.checksums[-1]:
+                if checksum(data) != file.checksums[-1]:
                     raise InputError(new.prefix + pair.new, "not taken: it is being rewritten")
                 if golden != pair.old or old.read(golden, len(data) + 1) != data:
                     self._write(golden, data)
@@ -48,6 +50,11 @@ class Acceptor(NamedTuple):
         except OSError as error:
             name = old.prefix + (golden or pair.path)
             raise InputError(name, f"cannot write: {error.strerror}") from None
+
+    @property
+    def _root(self) -> str:
+        assert self.trees.old.folder is not None
+        return self.trees.old.folder
 
     def _write(self, path: str, data: bytes) -> None:
         target = self._inside(path)
@@ -62,7 +69,7 @@ class Acceptor(NamedTuple):
 
     def _inside(self, path: str) -> str:
         """Where a golden is, provided that no link lies on the way there from the old folder."""
-        target = os.path.join(os.path.realpath(self.trees.old.name), *path.split("/"))
+        target = os.path.join(os.path.realpath(self._root), *path.split("/"))
         resolved = os.path.realpath(target)
         if os.path.islink(target) or os.path.normcase(resolved) != os.path.normcase(target):
             raise InputError(
@@ -73,6 +80,6 @@ class Acceptor(NamedTuple):
     def _is_one_file(self, old: str, new: str | None) -> bool:
         """Where case does not count, a file renamed from `A.spv` to `a.spv` was written over."""
         with suppress(OSError):
-            root = self.trees.old.name
+            root = self._root
             return new is not None and os.path.samefile(f"{root}/{old}", f"{root}/{new}")
         return False

@@ -1,33 +1,27 @@
-"""A worker's job: one file's bytes to what the report needs of it, which is never a module."""
+"""A worker's first job: from one file's bytes to its verdict, its edits and its group."""
 
 from array import array
-from collections.abc import Collection, Mapping, Sequence
-from copy import copy
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import DEFAULT_CONTEXT, Options
+from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.pipeline import compare, diff_documents
+from spvdiff.pipeline import compare
 from spvdiff.present.cost import cost_of
-from spvdiff.present.diff import present
-from spvdiff.present.summary import Summary, summarize
-from spvdiff.results.diff import Diff
+from spvdiff.present.summary import summarize
 from spvdiff.results.report import FileChange, FileVerdict, SkippedFile
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document
 from spvdiff.triage.edits import Edits, changed_lines, find_edits, group_id, plain_edit
-from spvdiff.triage.files import Loaded, Skipped, checksum, read_sides
-from spvdiff.triage.page_diffs import MOST_INSTRUCTIONS
+from spvdiff.triage.files import Loaded, Skipped, read_sides
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair
-
-ExampleRank = tuple[int, str]  # a file's number of changed lines, and its path
 
 
 class FileResult(NamedTuple):
@@ -36,57 +30,22 @@ class FileResult(NamedTuple):
     size: int = 0  # the number of changed lines
     warnings: tuple[str, ...] = ()
     sketch: Sketch | None = None  # of a file that only one tree has
-    diff: Diff | None = None  # if it was wanted
-    brief: Diff | None = None  # for a page's list of files
-
-    @property
-    def rank(self) -> ExampleRank:
-        """The file that ranks lowest is its group's example."""
-        return self.size, self.file.real_path
 
 
-class Wanted(NamedTuple):
-    """The diffs that a report may show. Each file is compared once, so that is said beforehand."""
-
-    examples: bool = False  # the smallest of each group
-    groups: Collection[str] = ()  # every diff of these
-    briefs: bool = False  # for a page: a short diff of each file, or of those in `groups`
-
-
+@dataclass(frozen=True)
 class Job:
-    """Examines a batch of files. A diff is presented only if it is wanted."""
+    """Examines a batch of files."""
 
-    def __init__(self, options: Options, review: Review, wanted: Wanted) -> None:
-        self._options = options
-        self._review = review
-        self._wanted = wanted
-        self._brief_options = options._replace(
-            context=DEFAULT_CONTEXT, graphs=False, expanded=False, cost=False
-        )
-        self._best: Mapping[str | None, ExampleRank] = {}  # by group
+    options: Options
+    review: Review
 
     def __call__(self, batch: list[Loaded]) -> list[FileResult | SkippedFile | None]:
         """None for a file with no sign of SPIR-V."""
-        job = copy(self)  # what a worker learns is its own, even in a thread
-        return [job._guarded(file) for file in batch]
-
-    def note(self, result: FileResult) -> None:
-        """Spares later batches the diffs that cannot beat this one as an example."""
-        if self._is_best(result):  # replaced, since an executor may be pickling the old one
-            self._best = {**self._best, result.file.group: result.rank}
-
-    def _is_best(self, result: FileResult) -> bool:
-        verdict, best = result.file.verdict, self._best.get(result.file.group)
-        has_changes = (
-            bool(result.file.group)
-            and isinstance(verdict, Verdict)
-            and verdict > Verdict.EQUIVALENT
-        )
-        return self._wanted.examples and has_changes and (best is None or result.rank < best)
+        return [self._guarded(file) for file in batch]
 
     def _guarded(self, file: Loaded) -> FileResult | SkippedFile | None:
         try:
-            documents = read_sides(file, self._options)
+            documents = read_sides(file, self.options)
             return documents and self._examine(file, *documents)
         except Skipped as reason:
             return SkippedFile(path=one_line(file.pair.path), reason=one_line(str(reason)))
@@ -99,38 +58,15 @@ class Job:
         return FileResult(replace(_row(file.pair, "error"), error=one_line(cause)), {})
 
     def _examine(self, file: Loaded, old: Document, new: Document) -> FileResult:
-        options, wanted = self._options, self._wanted
         if not (file.old and file.new):
-            result = self._grouped(_one_sided(file, new if file.new else old))
-            if self._wants_brief(result.file):
-                return result._replace(brief=diff_documents(old, new, self._brief_options))
-            is_wanted = result.file.group in wanted.groups
-            return result._replace(diff=diff_documents(old, new, options)) if is_wanted else result
-        comparison = compare(old, new, options)
-        summary = summarize(comparison, options)
-        result = self._grouped(_changed(file, comparison, summary, options))
-        if self._wants_brief(result.file):
-            result = result._replace(brief=present(comparison, summary, self._brief_options))
-        if (result.file.group in wanted.groups and not wanted.briefs) or self._is_best(result):
-            self.note(result)
-            diff = present(comparison, summary, options)
-            if diff.statements:  # code first
-                diff.statements = tuple(sorted(diff.statements, key=lambda h: not h.function))
-            return result._replace(diff=diff)
-        return result
-
-    def _wants_brief(self, file: FileChange) -> bool:
-        if not self._wanted.briefs or not file.group:
-            return False
-        if self._wanted.groups:
-            return file.group in self._wanted.groups
-        return file.removed + file.added <= MOST_INSTRUCTIONS
+            return self._grouped(_one_sided(file, new if file.new else old))
+        return self._grouped(_changed(file, compare(old, new, self.options), self.options))
 
     def _grouped(self, result: FileResult) -> FileResult:
         ids = tuple(sorted(edit.id for edit in result.edits))
         file = replace(result.file, edits=ids)
-        if ids and self._review.covers(file):
-            file = replace(file, group=group_id(file.verdict, self._review.unread(result.edits)))
+        if ids and self.review.covers(file):
+            file = replace(file, group=group_id(file.verdict, self.review.unread(result.edits)))
         return result._replace(file=file)
 
 
@@ -146,13 +82,14 @@ def _one_sided(file: Loaded, document: Document) -> FileResult:
         _row(file.pair, verdict),
         removed=0 if file.new else count,
         added=count if file.new else 0,
-        checksums=_checksums(file),
+        checksums=file.checksums(),
     )
     sketch = Sketch(row.checksums[0].encode(), _contents(document))
     return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
 
 
-def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Options) -> FileResult:
+def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
+    summary = summarize(diff, options)
     edits: Edits = {}
     if summary.verdict > Verdict.EQUIVALENT:
         edits = find_edits(diff, load_grammar(options.grammar), file.pair.path)
@@ -162,7 +99,7 @@ def _changed(file: Loaded, diff: DocumentDiff, summary: Summary, options: Option
         edits |= plain_edit("file renamed")
     row = replace(
         _row(file.pair, summary.verdict),
-        checksums=_checksums(file),
+        checksums=file.checksums(),
         removed=summary.removed,
         added=summary.added,
         interface=summary.interface,
@@ -181,11 +118,7 @@ def _row(pair: Pair, verdict: FileVerdict) -> FileChange:
     )
 
 
-def _checksums(file: Loaded) -> tuple[str, ...]:
-    return tuple(checksum(side.data) for side in file.sides)
-
-
 def _contents(document: Document) -> Sequence[int]:
-    """What it holds, whatever the ids and the order."""
+    """Sorted hashes of its instructions without their ids, or else of its lines of text."""
     codes = [i.form.hash for part in document.parts for i in part.module.instructions]
     return array("q", sorted(codes or map(stable_hash, document.trailing_text)))

@@ -12,10 +12,14 @@ from spvdiff.read.mistakes import NO_MODULE
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
+from spvdiff.triage.shaders import (
+    has_binary_suffix,
+    has_shader_format,
+    has_spirv_suffix,
+    is_named_after_a_shader,
+)
 from spvdiff.triage.trees import NotAFile, Pair, Trees
 
-_BINARY_SUFFIX = ".spv"
-_SUFFIXES = (_BINARY_SUFFIX, ".spvasm")
 _CHECKSUM_BYTES = 16
 _MAGIC_STARTS = (b"\x03", b"\x07")  # in either byte order; no text starts so
 
@@ -29,6 +33,7 @@ class Loaded(NamedTuple):
     suffixed: bool  # its name says that it is SPIR-V
     included: bool  # it was asked for, whatever it holds
     errors: tuple[InputError, ...] = ()
+    outside: tuple[str, ...] = ()  # the names of the sides that a link leads to, out of the trees
 
     @property
     def sides(self) -> list[Input]:
@@ -43,7 +48,7 @@ class Loaded(NamedTuple):
 
     @property
     def is_expected(self) -> bool:
-        """To be readable, whatever it holds."""
+        """Whether it must be readable, whatever it holds."""
         return self.suffixed or self.included
 
     def is_spirv(self) -> bool:
@@ -51,6 +56,16 @@ class Loaded(NamedTuple):
 
     def is_wanted(self) -> bool:
         return self.included or self.is_spirv()
+
+    def is_known_shader(self) -> bool:
+        """Whether its name or its format says so. Such a file is never just skipped."""
+        is_named = any(
+            is_named_after_a_shader(path) for path in (self.pair.old, self.pair.new) if path
+        )
+        return is_named or any(has_shader_format(side.data) for side in self.sides)
+
+    def checksums(self) -> tuple[str, ...]:
+        return tuple(checksum(side.data) for side in self.sides)
 
 
 class Skipped(Exception):
@@ -64,37 +79,34 @@ def checksum(data: bytes) -> str:
 def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:
     sides: list[Input | None] = []
     errors = []
+    outside = []
     suffixed = False
     for tree, path in ((trees.old, pair.old), (trees.new, pair.new)):
         sides.append(None)
         if path is None:
             continue
         suffixed |= has_spirv_suffix(path) or has_spirv_suffix(path.removesuffix(tree.suffix))
+        outside += [tree.prefix + path] * tree.leads_outside(path)
         try:
             data = tree.read(path, max_size + 1)
             sides[-1] = Input(tree.prefix + path, data)
             check_size(tree.prefix + path, len(data), max_size)
         except InputError as failure:
             errors.append(failure.with_traceback(None))
-    return Loaded(pair, sides[0], sides[1], suffixed, bool(trees.selection.include), tuple(errors))
-
-
-def has_spirv_suffix(path: str) -> bool:
-    return path.lower().endswith(_SUFFIXES)
+    included = bool(trees.selection.include)
+    return Loaded(pair, sides[0], sides[1], suffixed, included, tuple(errors), tuple(outside))
 
 
 def read_sides(file: Loaded, options: Options) -> tuple[Document, Document] | None:
-    """None for a file with no sign of SPIR-V. Raises `InputError` or `Skipped` if it is unreadable.
+    """Reads both sides of a file. Gives None if it shows no sign of SPIR-V.
 
-    It is an error if the file's name, `--include` or its other side says that it should read.
+    An unreadable file raises `InputError` if its name, its format, `--include` or its other side
+    says that it is a shader, and `Skipped` if not.
     """
     if not file.is_wanted():
-        reasons = [
-            *(out_of_reach(side.data) for side in file.sides),
-            *(e.cause for e in file.errors),
-        ]
-        for reason in filter(None, reversed(reasons)):
-            raise Skipped(reason)
+        packed = (InputError(s.name, why) for s in file.sides if (why := out_of_reach(s.data)))
+        if obstacles := [*packed, *file.errors]:
+            raise _not_compared(file, obstacles[-1])
         return None
     errors, documents = list(file.errors), []
     unloaded = {error.name for error in errors}
@@ -109,7 +121,13 @@ def read_sides(file: Loaded, options: Options) -> tuple[Document, Document] | No
     if errors and (file.is_expected or not all(document.is_quoted for document in readable)):
         raise errors[0]
     errors = errors or [_why_no_module(s, options) for s in file.sides if looks_like_spirv(s.data)]
-    raise Skipped(": ".join(filter(None, (errors[-1].place, errors[-1].cause))))
+    raise _not_compared(file, errors[-1])
+
+
+def _not_compared(file: Loaded, error: InputError) -> InputError | Skipped:
+    if file.is_known_shader():
+        return error
+    return Skipped(": ".join(filter(None, (error.place, error.cause))))
 
 
 def _why_no_module(side: Input, options: Options) -> InputError:
@@ -121,10 +139,20 @@ def _why_no_module(side: Input, options: Options) -> InputError:
 
 
 def _read(side: Input | None, file: Loaded, options: Options) -> Document:
-    """A golden may hold plain text in place of a module, but not what damage leaves of one."""
+    """Reads one side. A file outside the trees may be private, so it must hold SPIR-V."""
     if side is None:
         return Document("/dev/null", ())
-    is_binary = side.name.lower().endswith(_BINARY_SUFFIX) or side.data.startswith(_MAGIC_STARTS)
+    if side.name not in file.outside:
+        return _read_golden(side, file, options)
+    if looks_like_spirv(side.data) and (document := _read_golden(side, file, options)).parts:
+        return document
+    what = out_of_reach(side.data) or "it holds no SPIR-V"
+    raise InputError(side.name, f"a symbolic link leads out of the compared trees, and {what}")
+
+
+def _read_golden(side: Input, file: Loaded, options: Options) -> Document:
+    """A golden may hold plain text in place of a module, but not what damage leaves of one."""
+    is_binary = has_binary_suffix(side.name) or side.data.startswith(_MAGIC_STARTS)
     grammar = load_grammar(options.grammar)
     document = read_document(
         side.data, side.name, grammar, text_only_ok=not is_binary, max_size=options.max_size

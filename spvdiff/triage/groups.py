@@ -4,8 +4,8 @@ A group is a verdict and a set of edits.
 """
 
 import json
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 from spvdiff.base.text import plural
 from spvdiff.results.gate import is_breaking
@@ -14,11 +14,12 @@ from spvdiff.results.report import (
     Edit,
     FileChange,
     Group,
+    OddFile,
     Variation,
     tally_interface,
 )
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.edits import EditKind
+from spvdiff.triage.edits import EditKind, Edits, group_id
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
 from spvdiff.triage.review import Review
@@ -29,38 +30,50 @@ _DIGEST_LENGTH = 16
 _MANY_GROUPS = 3
 
 
+class _EditValues(dict[EditKind, Values]):
+    """The values of each edit, among some files."""
+
+    def add(self, edits: Edits, path: str) -> None:
+        for edit, found in edits.items():
+            if edit not in self:
+                self[edit] = Values(edit)
+            self[edit].add(found, path)
+
+
 class _Members:
-    def __init__(self, first: FileResult, edits: Iterable[EditKind]) -> None:
-        self.files: list[FileChange] = []
-        self.example = first
-        self.values = {edit: Values(edit) for edit in edits}
+    def __init__(self) -> None:
+        self.sizes: dict[FileChange, int] = {}  # the number of changed lines
+        self.values = _EditValues()  # of the edits that make the group
+        self.reviewed = _EditValues()  # of its files' other edits
 
 
 class Grouper:
     def __init__(self, review: Review) -> None:
         self._review = review
-        self._groups: dict[str, _Members] = {}
-        self._read: dict[EditKind, Values] = {}  # a file may be odd in a reviewed edit too
+        self._groups: defaultdict[str, _Members] = defaultdict(_Members)
         self._edits: dict[EditKind, tuple[Wording, list[FileChange]]] = {}
+        # `--reviewed` must not hide an odd file. So one that has a reviewed edit is also compared
+        # with all others that have it, and with the group that it would have without the flag.
+        self._reviewed = _EditValues()
+        self._plain_groups: defaultdict[str, _EditValues] = defaultdict(_EditValues)
 
     def add(self, result: FileResult) -> None:
+        """Takes every file, also those that `--edit` leaves out."""
         file = result.file
+        reviewed = self._review.reviewed(result.edits)
+        if reviewed:
+            self._reviewed.add(reviewed, file.path)
+            self._plain_groups[group_id(file.verdict, result.edits)].add(result.edits, file.path)
         if not file.group:
             return
-        unread = self._review.unread(result.edits)
-        if file.group not in self._groups:
-            self._groups[file.group] = _Members(result, unread)
         members = self._groups[file.group]
-        members.files.append(file)
-        members.example = min(members.example, result, key=lambda member: member.rank)
-        for edit, found in unread.items():
-            members.values[edit].add(found, file.path)
+        members.sizes[file] = result.size
+        members.values.add(self._review.unread(result.edits), file.path)
+        members.reviewed.add(reviewed, file.path)
         for edit, found in result.edits.items():
             wording, files = self._edits.setdefault(edit, (Wording(edit), []))
             wording.add(found)
             files.append(file)
-            if edit not in unread:
-                self._read.setdefault(edit, Values(edit)).add(found, file.path)
 
     def edits(self) -> list[Edit]:
         """The commonest first, those of code before those of debug information."""
@@ -76,15 +89,26 @@ class Grouper:
         ]
 
     def groups(self) -> list[Group]:
-        """In order of attention."""
+        """In order of attention, and without their examples' diffs."""
         spread = Counter(edit for members in self._groups.values() for edit in members.values)
-        odd = {path for values in self._read.values() for path in values.odd_files()}
+        odd: defaultdict[str, set[str]] = defaultdict(set)
+        in_groups = (members.values for members in self._groups.values())
+        for among in (*in_groups, *self._plain_groups.values(), self._reviewed):
+            for values in among.values():
+                for path, unusual in values.odd_files():
+                    odd[path].update(unusual)
         groups = (_group(id_, members, spread, odd) for id_, members in self._groups.items())
         return sorted(groups, key=_attention)
 
 
+def digest_of(files: Iterable[FileChange]) -> str:
+    """What `--expect` takes: a digest of the files' paths and bytes, on both sides."""
+    contents = [(file.real_path, file.real_old_path, file.checksums) for file in files]
+    return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
+
+
 def _is_lone(edit: EditKind) -> bool:
-    """A rewrite says more than a statement that came or went."""
+    """Whether a statement only came or went, which says less than a rewrite."""
     return " -> " not in edit.words
 
 
@@ -92,7 +116,9 @@ def _by_path(files: Iterable[FileChange]) -> tuple[FileChange, ...]:
     return tuple(sorted(files, key=lambda file: file.real_path))
 
 
-def _group(id_: str, members: _Members, spread: Counter[EditKind], odd: set[str]) -> Group:
+def _group(
+    id_: str, members: _Members, spread: Counter[EditKind], odd: Mapping[str, set[str]]
+) -> Group:
     # What sets a group apart from the others comes first, so a summary does not lose it.
     edits = sorted(
         members.values,
@@ -101,29 +127,33 @@ def _group(id_: str, members: _Members, spread: Counter[EditKind], odd: set[str]
     values = [members.values[edit] for edit in edits]
     words = tuple(found.wording.text for found in values)
     code_first = sorted(zip(edits, words, strict=True), key=lambda both: both[0].debug)
-    variations = (Variation(edit=v.wording.text, values=t) for v in values if (t := v.varying()))
-    files = _by_path(members.files)
-    odd = odd | {path for found in values for path in found.odd_files()}
+    files = _by_path(members.sizes)
+    example = min(files, key=lambda file: (file.path in odd, members.sizes[file]))
+    odd_files = tuple(file for file in files if file.path in odd)
+    reviewed = [found for _, found in sorted(members.reviewed.items())]
+    listed = [(found, found.varying(len(files))) for found in (*values, *reviewed)]
+    variations = (Variation(edit=v.wording.text, values=t) for v, t in listed if t)
     return Group(
         id=id_,
         summary=_summary(tuple(text.removesuffix(";") for _, text in code_first)),
-        verdict=members.example.file.verdict,
+        verdict=example.verdict,
         edits=words,
         files=files,
-        odd_files=tuple(file for file in files if file.path in odd),
+        odd_files=odd_files,
         # One odd value among many alike says more than a different type in each file.
         variations=tuple(sorted(variations, key=lambda v: len(v.values))),
         interface=tuple(tally for _, tally in tally_interface(files)),
-        example=members.example.file,
-        diff=members.example.diff,
-        digest=_digest(files),
+        example=example,
+        diff=None,
+        digest=digest_of(file for file in files if file.path not in odd),
+        odd=tuple(OddFile(f, tuple(sorted(odd[f.path])), digest_of([f])) for f in odd_files),
         shared_edits=tuple(edit.id for edit in edits if spread[edit] >= _MANY_GROUPS),
+        needs_example=(
+            any(not v.values_vary(len(files)) and not v.is_in_pattern() for v in values)
+            or any(not v.values_vary(len(files)) for v in reviewed)
+        ),
+        needs_every_diff=any(v.values_vary(len(files)) and v.is_abridged() for v, _ in listed),
     )
-
-
-def _digest(files: Iterable[FileChange]) -> str:
-    contents = [(file.real_path, file.real_old_path, file.checksums) for file in files]
-    return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
 
 
 def _summary(edits: tuple[str, ...]) -> str:

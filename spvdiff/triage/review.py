@@ -15,8 +15,11 @@ class Review(NamedTuple):
     def covers(self, file: FileChange) -> bool:
         return not self.wanted or bool(file.error) or not self.wanted.isdisjoint(file.edits)
 
+    def reviewed(self, edits: Edits) -> Edits:
+        return {edit: found for edit, found in edits.items() if self.read and edit.id in self.read}
+
     def unread(self, edits: Edits) -> Edits:
-        """Those that decide a file's group."""
+        """The edits that decide a file's group."""
         left = {edit: found for edit, found in edits.items() if edit.id not in self.read}
         return left or plain_edit("only reviewed edits")
 

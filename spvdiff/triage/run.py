@@ -1,16 +1,20 @@
-"""The steps of a triage: examine every file, pair the renamed ones, and group."""
+"""The steps of a triage: examine every file, pair the renamed ones, group, then diff examples."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import Diff
 from spvdiff.results.report import FileChange, Report, SkippedFile
+from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.examine import FileResult, Job, Wanted, unchanged
+from spvdiff.triage.diffs import DiffJob
+from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
-from spvdiff.triage.page_diffs import MOST_HELD
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair, Trees
@@ -25,41 +29,31 @@ class Triage:
         trees: Trees,
         options: Options,
         workers: Workers,
-        wanted: Wanted,
         review: Review = Review(),  # noqa: B008
     ) -> None:
         load_grammar(options.grammar)  # a bad one is one error, not one a file
         self.trees = trees
-        self.diffs: dict[FileChange, Diff] = {}  # the briefs, or those of the wanted groups
-        self._options = options
+        self.options = options
         self._review = review
         self._workers = workers
-        self._whole_groups = wanted.groups
-        self._job = Job(options, review, wanted)
         self._skipped: list[SkippedFile] = []
         self._other_files = 0
+        self._examined: set[str] = set()  # paths, as the report spells them
 
     def report(self, progress: Progress | None = None) -> Report:
+        """Compares and groups the files. The groups have no diffs yet."""
         pairs = self.trees.pairs()
         grouper = Grouper(self._review)
         files = []
-        held = 0
         known: set[str] = set()
-        warnings = set() if self.trees.only_changes else set(self.trees.unused_globs(pairs))
+        warnings: set[str] = set()
         for result in self._with_renames(self._examine(pairs, progress), pairs):
             known.update(result.file.edits)
-            if not self._review.covers(result.file):
-                continue
-            files.append(result.file)
-            warnings.update(result.warnings)
+            self._examined.update(filter(None, (result.file.path, result.file.old_path)))
             grouper.add(result)
-            self._job.note(result)
-            if result.brief:
-                held += result.file.removed + result.file.added
-                if self._whole_groups or held <= MOST_HELD:
-                    self.diffs[result.file] = result.brief
-            elif result.diff and result.file.group in self._whole_groups:
-                self.diffs[result.file] = result.diff
+            if self._review.covers(result.file):
+                files.append(result.file)
+                warnings.update(result.warnings)
         self._review.check(known)
         return Report(
             old_name=one_line(self.trees.old.name),
@@ -71,6 +65,36 @@ class Triage:
             skipped=tuple(sorted(self._skipped, key=lambda file: file.path)),
             other_files=self._other_files,
         )
+
+    def paths_on_disk(self) -> Iterator[str]:
+        """Where the files are that were compared or skipped, also those that `--edit` left out."""
+        paths = self._examined | {file.path for file in self._skipped}
+        for pair in self.trees.pairs():
+            for tree, path in ((self.trees.old, pair.old), (self.trees.new, pair.new)):
+                if path and tree.folder is not None and one_line(pair.path) in paths:
+                    yield os.path.join(tree.folder, path)
+
+    def with_examples(self, report: Report) -> Report:
+        """Gives each group its example's diff, unless its files only came, went or moved."""
+        examples = [
+            group.example
+            for group in report.groups
+            if isinstance(group.verdict, Verdict) and group.verdict > Verdict.EQUIVALENT
+        ]
+        diffs = dict(zip(examples, self.diffs(examples, self.options), strict=True))
+        groups = (replace(group, diff=diffs.get(group.example)) for group in report.groups)
+        return replace(report, groups=tuple(groups))
+
+    def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
+        """The diffs of these files of the report, in their order."""
+        return self._workers.map(DiffJob(options), map(self.reload, files))
+
+    def reload(self, file: FileChange) -> Loaded:
+        """Reads a file of the report again. Raises `InputError` if its bytes have changed."""
+        loaded = self._load(pair_of(file))
+        if loaded.checksums() != file.checksums:
+            raise InputError(file.path, "it changed while it was compared: run this again")
+        return loaded
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
         equal: list[Pair] = []
@@ -91,7 +115,7 @@ class Triage:
                 if not self.trees.only_changes and file.is_wanted():
                     equal.append(file.pair)
 
-        for result in self._workers.map(self._job, differing()):
+        for result in self._workers.map(Job(self.options, self._review), differing()):
             advance()
             if isinstance(result, SkippedFile):
                 self._skipped.append(result)
@@ -123,7 +147,7 @@ class Triage:
         yield from self._examine([Pair(*paths, renamed=True) for paths in renames.items()], None)
 
     def _load(self, pair: Pair) -> Loaded:
-        return load_pair(self.trees, pair, self._options.max_size)
+        return load_pair(self.trees, pair, self.options.max_size)
 
 
 def pair_of(file: FileChange) -> Pair:

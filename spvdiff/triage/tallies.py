@@ -4,17 +4,15 @@ Nothing here depends on the order that the files come in.
 """
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
-from typing import Generic, TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.results.report import Tally
 from spvdiff.triage.edits import EditKind
+from spvdiff.triage.odd import largest_odd_size
 from spvdiff.triage.operands import abridge
 from spvdiff.triage.phrases import Phrase
-
-_Key = TypeVar("_Key", bound=Hashable)
 
 _LONGEST_PATTERN = 140
 _LONGEST_VALUE = 140
@@ -22,24 +20,6 @@ _LONGEST_WHOLE_VALUE = 60
 _LONGEST_MENTIONED_VALUE = 48
 _HOLE = re.compile(r"\$[0-9]+")
 _NO_VALUE = "(none)"
-_USUAL = 2 / 3  # of the files must agree, for another to be odd
-
-
-class Tallies(Generic[_Key]):
-    """How many files have each key, and the first of them by path."""
-
-    def __init__(self) -> None:
-        self.seen: dict[_Key, tuple[int, str]] = {}
-
-    def add(self, keys: Iterable[_Key], path: str) -> None:
-        for key in keys:
-            count, first = self.seen.get(key, (0, path))
-            self.seen[key] = count + 1, min(first, path)
-
-
-def rarest_first(*all_tallies: Tallies[str]) -> tuple[Tally, ...]:
-    found = (Tally(text, *seen) for some in all_tallies for text, seen in some.seen.items())
-    return tuple(sorted(found, key=lambda tally: (tally.files, tally.text)))
 
 
 class Wording:
@@ -69,60 +49,101 @@ class Wording:
 
     @property
     def text(self) -> str:
+        return self._filled() if self.is_whole else shorten(self._edit.words, _LONGEST_PATTERN)
+
+    @property
+    def is_whole(self) -> bool:
+        """False if the pattern is too long with its blanks filled in, so that they stay blank."""
+        return len(self._filled()) <= _LONGEST_PATTERN
+
+    def _filled(self) -> str:
         holes: dict[str, str] = {}
-        text = one_line(
+        return one_line(
             "".join(
                 holes.setdefault(word, f"${len(holes) + 1}") if _HOLE.fullmatch(word) else word
                 for _, word in self._words or ()
             )
         )
-        return shorten(
-            text if len(text) <= _LONGEST_PATTERN else self._edit.words, _LONGEST_PATTERN
-        )
 
 
 def _with_mention(phrase: Phrase) -> tuple[tuple[str, str], ...]:
-    kind, value, *_ = phrase
-    is_dull = "%" in value or "#" in value or value in kind or len(value) > _LONGEST_MENTIONED_VALUE
-    return (kind, kind), ("", "" if is_dull else f" ({value})")
+    mention = f" ({phrase.value})" if _is_worth_a_mention(phrase) else ""
+    return (phrase.kind, phrase.kind), ("", mention)
+
+
+def _is_worth_a_mention(phrase: Phrase) -> bool:
+    value = phrase.value
+    is_dull = "%" in value or "#" in value or value in phrase.kind
+    return not is_dull and len(value) <= _LONGEST_MENTIONED_VALUE
+
+
+_Facet = defaultdict[frozenset[str], list[str]]  # the paths of the files that have just these texts
 
 
 class Values:
-    """Of one edit in one group: what fills its blanks, what is around it, how often it occurs."""
+    """Of one edit in some files: what fills its blanks, what is around it, how often it occurs."""
 
     def __init__(self, edit: EditKind) -> None:
         self.wording = Wording(edit)
         self._counts = not edit.debug  # how many names or line records change says nothing
         self._files = 0
         self._phrases: dict[str, Phrase] = {}  # by value
-        self._each = [Tallies[str]() for _ in range(3)]
-        self._together = [Tallies[frozenset[str]]() for _ in range(3)]
+        self._facets: list[_Facet] = [defaultdict(list) for _ in range(3)]
 
     def add(self, found: Counter[Phrase], path: str) -> None:
         self.wording.add(found)
         self._files += 1
         self._phrases |= {phrase.value: phrase for phrase in found}
-        facets = (
+        own = (
             {phrase.value for phrase in found},
             {f"in {phrase.around}" for phrase in found if phrase.around},
             {plural(found.total(), "time")} if self._counts else set(),
         )
-        for texts, each, together in zip(facets, self._each, self._together, strict=True):
-            each.add(texts, path)
-            together.add([frozenset(texts)], path)
+        for texts, facet in zip(own, self._facets, strict=True):
+            facet[frozenset(texts)].append(path)
 
-    def varying(self) -> tuple[Tally, ...]:
-        facets = zip(self._each, self._together, strict=True)
-        found = rarest_first(*(each for each, together in facets if len(together.seen) > 1))
+    def values_vary(self, group_size: int) -> bool:
+        """Whether a group's files differ in what fills the blanks, or some lack the edit."""
+        return len(self._facets[0]) > 1 or self._files < group_size
+
+    def varying(self, group_size: int) -> tuple[Tally, ...]:
+        """All that is not the same in all of a group's files, the rarest first."""
+        values, *others = self._facets
+        listed = [values] * self.values_vary(group_size) + [f for f in others if len(f) > 1]
+        found = sorted((t for f in listed for t in _tallies(f)), key=lambda t: (t.files, t.text))
         return tuple(tally._replace(text=self._spell(tally.text)) for tally in found)
+
+    def is_in_pattern(self) -> bool:
+        """Whether there is just one value, and the pattern spells it out."""
+        first, *others = self._phrases.values()
+        is_spelled = bool(first.words) or first.value in first.kind or _is_worth_a_mention(first)
+        return not others and is_spelled and self.wording.is_whole
+
+    def is_abridged(self) -> bool:
+        """Whether a value is too long to be listed in full."""
+        briefs = map(self.wording.brief, self._phrases.values())
+        return any(len(one_line(brief)) > _LONGEST_VALUE for brief in briefs)
+
+    def odd_files(self) -> Iterator[tuple[str, list[str]]]:
+        """The path of each odd file, with what sets it apart. A file may come more than once."""
+        for facet in self._facets:
+            largest = largest_odd_size([len(paths) for paths in facet.values()])
+            usual = {
+                text for texts, paths in facet.items() if len(paths) > largest for text in texts
+            }
+            for texts, paths in facet.items():
+                if len(paths) <= largest:
+                    unusual = [*map(self._spell, texts - usual or texts)]
+                    yield from ((path, unusual) for path in paths)
 
     def _spell(self, value: str) -> str:
         text = self.wording.brief(self._phrases[value]) if value in self._phrases else value
         return abridge(text, _LONGEST_VALUE) or _NO_VALUE
 
-    def odd_files(self) -> Iterator[str]:
-        for together in self._together:
-            if max(count for count, _ in together.seen.values()) >= _USUAL * self._files:
-                yield from (
-                    path for count, path in together.seen.values() if count == 1 < self._files
-                )
+
+def _tallies(facet: _Facet) -> Iterator[Tally]:
+    having = defaultdict[str, list[str]](list)
+    for texts, paths in facet.items():
+        for text in texts:
+            having[text] += paths
+    return (Tally(text, len(paths), min(paths)) for text, paths in having.items())

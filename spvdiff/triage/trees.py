@@ -8,7 +8,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.text import one_line
 
 
 class NotAFile(InputError):
@@ -22,6 +21,7 @@ class Tree(NamedTuple):
     read: Callable[[str, int], bytes]  # a file's first so many bytes; raises `InputError`
     folder: str | None = None  # where its files are, if on disk
     suffix: str = ""  # a path without this is what pairs it with one of the other tree
+    leads_outside: Callable[[str], bool] = lambda _: False  # by a link, out of both trees
 
     def by_stem(self) -> dict[str, str]:
         return {path.removesuffix(self.suffix): path for path in self.paths}
@@ -52,24 +52,35 @@ class Selection(NamedTuple):
             return False
         return not (self.exclude and _matches(paths, self.exclude))
 
+    def check(self, pairs: Collection[Pair], where: str) -> None:
+        """Raises `InputError` if a glob of `include`, or the whole selection, matches no file.
+
+        Such a selection is likely mistyped, and would pass any gate. `pairs` are all the files
+        that there are, changed or not.
+        """
+        paths = {path for pair in pairs for path in (pair.old, pair.new) if path}
+        for glob in self.include:
+            if not _matches(paths, (glob,)):
+                raise InputError(f"--include {glob}", f"it matches no file in {where}")
+        if not any(map(self.wants, pairs)):
+            flags = ["--exclude"] * bool(self.exclude) + ["--partial"] * self.partial
+            after = f" after {' and '.join(flags)}" * bool(flags)
+            raise InputError(where, f"there is no file to compare{after}")
+
 
 class Trees(NamedTuple):
     old: Tree
     new: Tree
     selection: Selection
     only_changes: bool = False  # leave files with equal bytes out of the report
-    top: str = ""  # where a repository's paths start, from the current folder
 
     def pairs(self) -> list[Pair]:
-        old, new = self.old.by_stem(), self.new.by_stem()
-        pairs = (Pair(old.get(stem), new.get(stem)) for stem in sorted(old.keys() | new.keys()))
-        return [pair for pair in pairs if self.selection.wants(pair)]
+        """The files that the selection wants."""
+        return [pair for pair in self.all_pairs() if self.selection.wants(pair)]
 
-    def unused_globs(self, pairs: Iterable[Pair]) -> list[str]:
-        """A warning for each `--include` that chose nothing: it may be mistyped."""
-        paths = {path for pair in pairs for path in (pair.old, pair.new) if path}
-        unused = (glob for glob in self.selection.include if not _matches(paths, (glob,)))
-        return [one_line(f"no file matches {glob}") for glob in unused]
+    def all_pairs(self) -> list[Pair]:
+        old, new = self.old.by_stem(), self.new.by_stem()
+        return [Pair(old.get(stem), new.get(stem)) for stem in sorted(old.keys() | new.keys())]
 
 
 def read_start(path: str, name: str, size: int) -> bytes:
@@ -87,7 +98,9 @@ def read_start(path: str, name: str, size: int) -> bytes:
 
 
 def dangling(target: str) -> str:
-    return f"a symbolic link that leads to no file: {target}"
+    """The cause for a dangling link. It may be posted, so it has no absolute path."""
+    shown = f".../{os.path.basename(target)}" if os.path.isabs(target) else target
+    return f"a symbolic link that leads to no file: {shown}"
 
 
 def _matches(paths: Iterable[str], globs: Iterable[str]) -> bool:

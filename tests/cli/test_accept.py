@@ -44,9 +44,14 @@ def accepted(goldens):
 
 def test_a_group(goldens):
     groups = run_json("diff", goldens, GOLDENS / "new")["groups"]
-    done = run("accept", goldens, GOLDENS / "new", "--group", groups[-1]["id"])
-    assert (done.returncode, accepted(goldens)) == (0, "dim fade haze")
-    assert done.stdout.endswith("haze.spv\nupdated 3 files\n")
+    chosen = "--group", groups[-1]["id"], "--expect", groups[-1]["digest"]
+    done = run("accept", goldens, GOLDENS / "new", *chosen)
+    assert (done.returncode, accepted(goldens)) == (0, "dim fade")
+    assert done.stdout.endswith("fade.spv\nupdated 2 files\n")
+    assert "left out haze.spv, which is odd: $1 / 4.0 -> $1 * 0.25" in done.stderr
+    chosen = "--file", "haze.spv", "--expect", groups[-1]["odd"][0]["digest"]
+    assert run("accept", goldens, GOLDENS / "new", *chosen).returncode == 0
+    assert accepted(goldens) == "dim fade haze"
     remaining = run_json("diff", goldens, GOLDENS / "new")["groups"]
     assert [group["id"] for group in remaining] == [group["id"] for group in groups[:-1]]
 

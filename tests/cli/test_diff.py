@@ -76,7 +76,7 @@ def test_output_file(tmp_path):
     written = (tmp_path / "out").read_text()
     assert written == run("old", "code", "-o", "-").stdout
     assert run("old", "damaged", "-o", "out").returncode == 2
-    assert (tmp_path / "out").read_text() == written
+    assert (tmp_path / "out").read_text().startswith("error: damaged: ")
 
 
 def test_an_output_file_that_cannot_be_written():

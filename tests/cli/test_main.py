@@ -34,7 +34,7 @@ def test_help_leads_with_the_common_flags():
     assert "--raw-id" not in first
 
 
-def test_two_files_alone_get_the_same_diff_as_through_the_parser():
+def test_diff_is_the_default_command():
     files = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"
     assert run(*files).stdout == run("diff", *files).stdout != ""
 

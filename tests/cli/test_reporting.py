@@ -65,7 +65,8 @@ def test_an_unknown_group():
 
 
 def test_listing(largest):
-    assert run(*TREES, "--list", "--group", largest["id"]).stdout == "dim.spv\nfade.spv\nhaze.spv\n"
+    group = run(*TREES, "--list", "--group", largest["id"])
+    assert group.stdout == "dim.spv\nfade.spv\n" and "left out haze.spv" in group.stderr
     changed = ["dim", "edge", "fade", "grey", "haze", "sky"]
     assert run(*TREES, "--list", "-z").stdout == "".join(f"{name}.spv\0" for name in changed)
 

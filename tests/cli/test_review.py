@@ -37,7 +37,11 @@ def test_a_reviewed_edit_no_longer_decides_the_groups(trees, common):
 
 
 def test_accept_takes_the_files_that_have_no_other_edit(trees, common):
-    assert run("accept", *trees, "--reviewed", common).returncode == 0
+    digests = [
+        group["digest"] for group in run_json("diff", *trees, "--reviewed", common)["groups"]
+    ]
+    done = run("accept", *trees, "--reviewed", common, *(f"--expect={d}" for d in digests))
+    assert done.returncode == 0
     assert changed(trees[0]) == ["a", "b"]
 
 
@@ -45,6 +49,8 @@ def test_accept_takes_the_files_that_have_no_other_edit(trees, common):
 def test_the_printed_command_takes_just_its_regrouped_files(trees, common):
     report = run(*trees, "--reviewed", common).stdout
     run_printed(report, trees[0])
+    assert changed(trees[0]) == ["other"]  # in `both`, the reviewed edit feeds another operation
+    run_printed(report, trees[0], "to accept it alone: ")
     assert changed(trees[0]) == ["both", "other"]
 
 

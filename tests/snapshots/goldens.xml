@@ -5,7 +5,15 @@
     <testcase classname="spvdiff" name="dim.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">dim.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
-to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
+== group 89191257ab: code, 3 files
+  $1 / # -&gt; $1 * #
+  values differ in $1 / # -&gt; $1 * #
+    $1 / 4.0 -&gt; $1 * 0.25  (haze.spv)
+    $1 / 2.0 -&gt; $1 * 0.5  (2 files)
+  odd files, which the group's command leaves out:
+    haze.spv: $1 / 4.0 -&gt; $1 * 0.25
+      to accept it alone: spvdiff accept goldens/old goldens/new --file haze.spv --expect 0bebd4ed05fb0566
+  to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 4f671ed96bf71acb
 # folded: 2 supporting declarations (--full shows all)
 --- goldens/old/dim.spv
 +++ goldens/new/dim.spv
@@ -18,7 +26,10 @@ to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39
     <testcase classname="spvdiff" name="edge.spv">
       <failure type="code" message="$1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5">edge.spv: code (-5 +5)
 group 834a095032: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
-to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fab3f3be41c14a2e
+== group 834a095032: code, 1 file
+  $1 - $2 -&gt; $2 - $1
+  $1 / 2.0 -&gt; $1 * 0.5
+  to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fab3f3be41c14a2e
 # folded: 2 supporting declarations (--full shows all)
 --- goldens/old/edge.spv
 +++ goldens/new/edge.spv
@@ -31,13 +42,14 @@ to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fa
     <testcase classname="spvdiff" name="fade.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">fade.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
-to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff" name="grey.spv">
       <failure type="debug" message="OpName: operand 2 is another string (&quot;sum&quot; -&gt; &quot;total&quot;)">grey.spv: debug (-1 +1)
 group a3c18dd52e: OpName: operand 2 is another string ("sum" -&gt; "total")
-to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0aab3172113bda7c
+== group a3c18dd52e: debug, 1 file
+  OpName: operand 2 is another string ("sum" -&gt; "total")
+  to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ main
@@ -50,14 +62,18 @@ to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0a
     <testcase classname="spvdiff" name="haze.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">haze.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
-to accept: spvdiff accept goldens/old goldens/new --group 89191257ab --expect 39c19baca2c173a6
+odd: $1 / 4.0 -&gt; $1 * 0.25
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff" name="invert.spv" />
     <testcase classname="spvdiff" name="sky.spv">
       <failure type="interface" message="layout(binding = 1) -&gt; layout(binding = 2)">sky.spv: interface (-1 +1)
 group 1564fdb6be: layout(binding = 1) -&gt; layout(binding = 2)
-to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
+== group 1564fdb6be: interface, 1 file
+  layout(binding = 1) -&gt; layout(binding = 2)
+  1 breaking interface change, for the application:
+    combined image sampler clouds moved from binding 1 to 2 in set 0
+  to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
 # 1 breaking interface change, for the application:
 #   combined image sampler clouds moved from binding 1 to 2 in set 0
 --- goldens/old/sky.spv

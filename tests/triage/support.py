@@ -117,11 +117,19 @@ class Repository:
         return verdicts(run_json("git", *args, cwd=self.path / within, env=GIT_ENV))
 
 
-def run_printed(report, folder):
+def run_printed(report, folder, label="to accept: "):
     """Runs the last command that a report printed, in a shell."""
-    command = report.rpartition("to accept: ")[2].partition("\n")[0]
+    command = report.rpartition(label)[2].partition("\n")[0]
+    assert command.startswith("spvdiff "), report
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    env = {**os.environ, "PATH": path}
+    env = {**os.environ, **GIT_ENV, "PATH": path}
     return subprocess.run(
         ["sh", "-c", command], cwd=folder, env=env, capture_output=True, text=True
     )
+
+
+def scaled(factor=None, more="", declarations=""):
+    """A shader that divides by 9, or else multiplies by `factor`."""
+    operation = "OpUDiv" if factor is None else "OpIMul"
+    constant = f"%k = OpConstant %uint {factor or 9}\n{declarations}"
+    return shader(operation, more=more, declarations=constant).replace("%x %u1", "%x %k")

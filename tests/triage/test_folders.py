@@ -105,9 +105,9 @@ def test_globs(tmp_path, options, expected):
     assert " ".join(verdicts(triage(tmp_path, pairs, **options))) == expected
 
 
-def test_a_glob_that_chooses_nothing_is_pointed_out(tmp_path):
-    report = triage(tmp_path, {"a.spv": (LIT, LIT)}, include=["*.spv", "*.svp"])
-    assert report.warnings == ("no file matches *.svp",)
+def test_a_glob_that_chooses_nothing_is_an_error(tmp_path):
+    with pytest.raises(spvdiff.InputError, match=r"--include \*\.svp: it matches no file"):
+        triage(tmp_path, {"a.spv": (LIT, LIT)}, include=["*.spv", "*.svp"])
 
 
 def test_added_and_removed(tmp_path):

@@ -16,9 +16,8 @@ from tests.triage.support import write
 OLD, NEW = ((SHADERS / name).read_bytes() for name in ("lit.spv", "lit-edited.spv"))
 POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n"
 UNREADABLE = {
-    "gzip": (gzip.compress(OLD), gzip.compress(NEW)),
+    "gzip": (gzip.compress(b"a texture"), gzip.compress(b"another")),
     "Git LFS": (POINTER.format("0" * 64), POINTER.format("1" * 64)),
-    "cut short": (b"HEAD" + OLD[:-8], b"HEAD" + NEW[:-8]),
     "'$2'": ('a = R"(%x = OpLoad %t $1)";', 'a = R"(%x = OpLoad %t $2)";'),
     "ordinary strings": ('"OpMemoryModel Logical Simple\\n"', '"OpMemoryModel Logical GLSL450\\n"'),
     "expected a number": (
@@ -105,7 +104,7 @@ def test_folders_that_link_to_each_other_are_not_walked_in_every_order(tmp_path)
     assert (len(report.files), report.skipped) == (count * count, ())
 
 
-def test_a_link_that_is_not_followed_is_named_if_it_leads_elsewhere(tmp_path):
+def test_a_link_behind_a_link_is_followed_if_it_leads_elsewhere(tmp_path):
     report_of(tmp_path, {"x": ""}, {"x": ""})
     for side, target in (("old", "a"), ("new", "b")):
         outside = tmp_path / f"outside-{side}"
@@ -115,10 +114,6 @@ def test_a_link_that_is_not_followed_is_named_if_it_leads_elsewhere(tmp_path):
         (outside / "moved").symlink_to(target)
         (outside / "same").symlink_to("a")
         (tmp_path / side / "lib").symlink_to(outside)
-    (skipped,) = report_of(tmp_path, {}, {}).skipped
-    assert (skipped.path, skipped.reason) == (
-        "lib/moved",
-        "a symbolic link to a folder that is compared as lib/b",
-    )
-    chosen = spvdiff.diff_trees(tmp_path / "old", tmp_path / "new", include=["lib"])
-    assert [file.path for file in chosen.errors] == ["lib/moved"]
+    report = report_of(tmp_path, {}, {})
+    assert [file.path for file in report.files if file.group] == ["lib/moved/shader.spv"]
+    assert not report.skipped

@@ -67,7 +67,7 @@ def test_files_are_not_loaded_far_ahead_of_slow_workers():
 
     file = Loaded(Pair("a", "a"), None, None, suffixed=True, included=False)
     files = iter([file] * 100_000)
-    next(Workers(executor=Slow()).map(examine.Job(Options(), Review(), examine.Wanted()), files))
+    next(Workers(executor=Slow()).map(examine.Job(Options(), Review()), files))
     assert len(list(files)) > 50_000
 
 
@@ -81,8 +81,10 @@ def test_a_fault_in_one_file_spares_the_others(tmp_path, monkeypatch):
     assert "ZeroDivisionError" in report.errors[0].error
 
 
-@pytest.mark.parametrize("flags", [[], ["--format", "html"], ["--group", "ID"]])
-def test_each_file_is_compared_once(tmp_path, monkeypatch, flags):
+@pytest.mark.parametrize(
+    ("flags", "shown"), [([], "a"), (["--format", "html"], "abc"), (["--group", "ID"], "abc")]
+)
+def test_only_the_files_that_are_shown_are_compared_again(tmp_path, monkeypatch, flags, shown):
     roots = folders(tmp_path, dict.fromkeys("abc", (BEFORE, AFTER)))
     (group,) = spvdiff.diff_trees(*roots).groups
     compared = []
@@ -96,4 +98,4 @@ def test_each_file_is_compared_once(tmp_path, monkeypatch, flags):
     main([*map(str, roots), *flags, "-j1", "-o", str(tmp_path / "out")], standalone_mode=False)
     code = "OpIMul %uint" if flags else "x * 1u"
     assert code in (tmp_path / "out").read_text().replace("</mark>", "")
-    assert len(compared) == len(set(compared)) == 3
+    assert "".join(name[-1] for name in compared) == "abc" + shown

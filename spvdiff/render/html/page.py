@@ -10,7 +10,8 @@ from markupsafe import Markup
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost
-from spvdiff.render.interface import sections, tallied_sections
+from spvdiff.render.interface import sections
+from spvdiff.render.report_summary import tallied_sections
 from spvdiff.render.summary import in_module
 from spvdiff.results.verdict import MEANINGS
 

@@ -3,9 +3,17 @@
 from spvdiff.render import cost, unified
 from spvdiff.render.html.page import fill
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
-from spvdiff.render.report_summary import edit_title, files_to_name, not_compared, own_edits
+from spvdiff.render.report_summary import (
+    Diffs,
+    can_be_accepted,
+    edit_title,
+    files_to_name,
+    not_compared,
+    own_edits,
+    shows_every_value,
+)
 from spvdiff.render.view import View
-from spvdiff.results.report import Report
+from spvdiff.results.report import Group, Report
 
 
 def render(report: Report, view: View) -> str:
@@ -16,12 +24,15 @@ def render(report: Report, view: View) -> str:
     ]
     has_statements = any(listing and listing.statement_parts for _, listing in groups)
     plain = view._replace(color=False)
-    diffs = {file: unified.render(diff, plain).splitlines() for file, diff in report.diffs.items()}
+    diffs = {file: [*unified.marked_lines(diff, plain)] for file, diff in report.diffs.items()}
+    may_accept = {group.id for group in report.groups if _shows_every_value(group, report, view)}
     return fill(
         "report_page.html",
         result=report,
         groups=groups,
         diffs=diffs,
+        may_accept=may_accept,
+        can_be_accepted=can_be_accepted,
         cost=cost.tree_table(cost.of_report(report)) if view.cost else None,
         view=view,
         has_statements=has_statements,
@@ -30,3 +41,11 @@ def render(report: Report, view: View) -> str:
         not_compared=not_compared,
         own_edits=own_edits,
     )
+
+
+def _shows_every_value(group: Group, report: Report, view: View) -> bool:
+    """A page cuts no list, but may lack a diff."""
+    if view.stat:
+        return shows_every_value(group, Diffs.NONE)
+    has_all = all(file in report.diffs or file == group.example for file in group.files)
+    return shows_every_value(group, Diffs.ALL if has_all else Diffs.EXAMPLE)

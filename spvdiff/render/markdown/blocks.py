@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
 from spvdiff.render.interface import Section
-from spvdiff.render.markdown.literal import code, diff_line, fenced
+from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, StatementHunk
@@ -85,6 +85,11 @@ def diff_block(lines: Sequence[str], most: int) -> list[str]:
         most -= 1  # a changed line would look removed, or a hunk empty
     shown = [fenced(lines[:most])] if lines and most else []
     return shown + left_out(len(lines) - most, "diff line")
+
+
+def is_whole(lines: Sequence[str], most: int) -> bool:
+    """Whether `diff_block` shows all of these lines, and none was too long."""
+    return len(lines) <= most and not any(map(is_cut, lines))
 
 
 def notes(diff: Diff) -> list[str]:

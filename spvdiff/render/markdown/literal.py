@@ -45,6 +45,11 @@ def diff_line(line: str) -> str:
     return line if extra <= 0 else f"{line[:_LONGEST_LINE]}... ({extra:,} characters left out)"
 
 
+def is_cut(line: str) -> bool:
+    """Whether `diff_line` shortened this line. What it says of that makes the line overlong."""
+    return len(line) > _LONGEST_LINE
+
+
 def fenced(lines: Iterable[str]) -> str:
     """Each line must come from `diff_line`."""
     return _fence("\n".join(lines), "diff")

@@ -2,17 +2,22 @@
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost
-from spvdiff.render.interface import Section, tallied_sections
+from spvdiff.render.interface import Section
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, command, html_code
 from spvdiff.render.report_summary import (
+    Diffs,
     breaking_files,
+    can_be_accepted,
     edit_title,
     file_title,
     files_to_name,
     not_compared,
+    odd_title,
     own_edits,
+    shows_every_value,
+    tallied_sections,
 )
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
@@ -93,16 +98,17 @@ def _row(group: Group) -> str:
 
 
 def _has_news(report: Report) -> bool:
-    """That a rewritten file is equivalent is news: the reviewer sees only that it differs."""
-    return report.verdict != Verdict.IDENTICAL or bool(report.skipped)
+    """Even `equivalent` is news, since the reviewer sees only that the files differ."""
+    return report.verdict != Verdict.IDENTICAL
 
 
 def _headline(report: Report) -> str:
     if report.verdict == Verdict.IDENTICAL:
         respelled = sum(len(set(file.checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
-        where = " in the files that were compared" * bool(report.skipped)
-        return f"**SPIR-V: no changes{where}**" + aside * bool(respelled)
+        return "**SPIR-V: no changes**" + aside * bool(respelled)
+    if report.verdict == "skipped":
+        return "**SPIR-V: not every changed file was looked into**"
     counts = report.counts
     worst = next(iter(counts))
     if worst == "error":
@@ -130,7 +136,8 @@ class _Example:
         rest = "" if alone else f" and {plural(len(group.files) - 1, 'more file')}"
         self._title = f"{html_code(group.id)}: {html_code(file_title(example))}{rest}"
         unsaid = any(edit not in group.summary for edit in group.edits)
-        self._edits = [*map(code, own_edits(group))] if unsaid else []
+        self._edits = [*map(code, group.edits)] if unsaid else []
+        self._own_edits = [*map(code, own_edits(group))] if unsaid else []
         self._variations = [
             (f"The values of {code(variation.edit)} differ:", [*map(_tally, variation.values)])
             for variation in group.variations
@@ -140,24 +147,44 @@ class _Example:
         self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
         self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
         self._notes = blocks.notes(diff) if diff else []
-        self._command = group.command
+        self._group, self._is_stat = group, view.stat
         self._others = [code(file_title(file)) for file in group.files if file != example]
 
     def draw(self, most: Limits) -> list[str]:
         listed = min(most["listed"], _MOST_LISTED)
+        has_example = not self._is_stat and blocks.is_whole(self._lines, most["lines"])
+        edits = self._own_edits if has_example else self._edits
         body = [
             self._caption,
             *blocks.diff_block(self._lines, most["lines"]),
             *blocks.instructions_below(self._instructions, most["instructions"]),
             *blocks.bullets("Notes:", self._notes, listed, "note"),
-            *blocks.bullets("Kinds of edit:", self._edits, listed, "edit"),
+            *blocks.bullets("Kinds of edit:", edits, listed, "edit"),
         ]
         for title, values in self._variations[:listed]:
             body += blocks.bullets(title, values, listed, "value")
         body += blocks.left_out(len(self._variations) - listed, "other varying edit")
-        body += blocks.bullets(
-            "Other files:", self._others, min(most["files"], _MOST_LISTED), "file"
-        )
-        if self._command and most["commands"]:
-            body += ["To accept:", command(self._command)]
+        files = min(most["files"], _MOST_LISTED)
+        body += blocks.bullets("Other files:", self._others, files, "file")
+        if most["commands"]:
+            sizes = [len(edits), len(self._variations), *(len(v) for _, v in self._variations)]
+            # Of files that only came, went or moved, the names are all that there is to review.
+            has_names = bool(self._group.diff) or len(self._others) <= files
+            is_uncut = has_names and max(sizes) <= listed
+            diffs = Diffs.EXAMPLE if has_example else Diffs.NONE
+            body += self._commands(is_uncut and shows_every_value(self._group, diffs), files)
         return blocks.details(self._title, body)
+
+    def _commands(self, may_accept: bool, most_odd: int) -> list[str]:
+        group = self._group
+        if not can_be_accepted(group):
+            return []
+        if not may_accept:
+            return ["To see all of it, and how to accept it:", command(group.show_command or "")]
+        found = []
+        for odd in group.odd[:most_odd]:
+            found += [f"Odd, and accepted only alone: {code(odd_title(odd))}"]
+            found += [command(odd.command or "")]
+        found += blocks.left_out(len(group.odd) - most_odd, "odd file")
+        which = " all but the odd files" * bool(group.odd)
+        return found + ([f"To accept{which}:", command(group.command)] if group.command else [])

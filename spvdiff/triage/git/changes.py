@@ -28,7 +28,7 @@ def changed_files(
 ) -> tuple[Entries, Entries]:
     """The old and new entries of the changed files, by their paths from the folder `below`.
 
-    Raises `InputError` if a pathspec matches no file of either revision.
+    Raises `InputError` if a pathspec or the selection matches no file of either revision.
     """
     pathspecs = pathspecs or ["."] * bool(below)
     trees = [revision.tree for revision in (old, new) if revision.tree]
@@ -50,6 +50,9 @@ def changed_files(
     selected = (
         matching_paths(files[0], files[1], pathspecs) if pathspecs else {*files[0], *files[1]}
     )
+    if selection.include or selection.exclude:
+        inside = (path.removeprefix(below) for path in selected if path.startswith(below))
+        selection.check([Pair(path, path) for path in inside], f"{old.name} and {new.name}")
 
     plain = _without_links(changed[0]), _without_links(changed[1])
     paths = {*plain[0], *plain[1]}

@@ -58,7 +58,6 @@ def git_trees(
                 _tree(new, "b/", files[1], objects, start),
                 selection,
                 only_changes=True,
-                top=start,
             )
         finally:
             batch.kill()  # a forked worker may hold its input open
@@ -68,5 +67,8 @@ def _tree(revision: Revision, prefix: str, entries: Entries, objects: Objects, s
     def read(path: str, size: int) -> bytes:
         return objects.read(entries[path], revision, prefix + path, size)
 
+    def leads_outside(path: str) -> bool:
+        return objects.leads_outside(entries[path], revision)
+
     folder = start if revision.name == WORKING_TREE else None
-    return Tree(revision.name, prefix, entries, read, folder)
+    return Tree(revision.name, prefix, entries, read, folder, "", leads_outside)

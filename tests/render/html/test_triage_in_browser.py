@@ -51,7 +51,7 @@ def test_beyond_the_budget_odd_files_stay_and_a_command_stands_for_the_rest(mark
     page = markup()
     assert page.count("<pre>") == 1 and "* 0.25" in page.partition("<pre>")[2]
     assert "no room for 1 diff" in page and "spvdiff diff -s " in page
-    group = page.rpartition(" --group ")[2].split()[0]
+    group = page.rpartition(" --group ")[2].partition("<")[0]
     assert markup("--group", group).count("<pre>") == 3
 
 

@@ -1,0 +1,93 @@
+"""What `--group`, `--file` and `--reviewed` choose from a report, and `--expect`'s check of it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from spvdiff.base.errors import InputError
+from spvdiff.cli.output import Output
+from spvdiff.cli.triaging import review
+from spvdiff.cli.values import TreeFlags
+from spvdiff.results.report import FileChange, Group, Report, usual_files
+from spvdiff.triage.groups import digest_of
+
+_WHY_MISSING = "it is accepted already, or the files or the flags have changed"
+_NOT_AS_REPORTED = "its files are not those of the report: review it again"
+
+
+class Choice(NamedTuple):
+    """A group without its odd files, or one file."""
+
+    name: str  # the group's id or the file's path
+    files: tuple[FileChange, ...]
+    digest: str
+    group: Group | None = None
+
+
+def choice_of_group(group: Group) -> Choice:
+    return Choice(group.id, usual_files(group), group.digest, group)
+
+
+def choice_of_file(file: FileChange) -> Choice:
+    return Choice(file.path, (file,), digest_of([file]))
+
+
+def choose(report: Report, tree: TreeFlags) -> list[Choice]:
+    """What to accept. `--reviewed` chooses only if no group or file is named."""
+    if tree.groups or tree.files:
+        groups = named_groups(report, tree.groups)
+    else:
+        groups = [group for group in report.groups if review(tree).is_done(group.example)]
+    return [*map(choice_of_group, groups), *_named_files(report, tree.files)]
+
+
+def named_groups(report: Report, ids: Collection[str]) -> list[Group]:
+    known = {group.id for group in report.groups}
+    for id_ in ids:
+        if id_ not in known:
+            raise InputError(id_, f"no such group: {_WHY_MISSING}")
+    return [group for group in report.groups if group.id in ids]
+
+
+def _named_files(report: Report, names: Sequence[str]) -> Iterable[Choice]:
+    """A file is named by its path, or by its digest where a shell might mangle the path."""
+    if not names:
+        return []
+    choices = [choice_of_file(file) for file in report.files if file.group]
+    known = {name: c for c in choices for name in (c.files[0].real_path, c.digest)}
+    for name in names:
+        if name not in known:
+            raise InputError(name, f"no such changed file: {_WHY_MISSING}")
+    return [known[name] for name in names]
+
+
+def check_digests(choices: Sequence[Choice], digests: Sequence[str]) -> None:
+    """Raises `InputError` unless each choice has one of the digests."""
+    if not choices:
+        raise InputError(f"--expect {digests[0]}", _NOT_AS_REPORTED)
+    for choice in choices:
+        if choice.digest not in digests:
+            raise InputError(choice.name, _NOT_AS_REPORTED)
+
+
+def files_of(choices: Sequence[Choice], output: Output) -> list[FileChange]:
+    """The chosen files, by path. Warns of each odd file that stays behind."""
+    files = {file.real_path: file for choice in choices for file in choice.files}
+    for odd in (odd for choice in choices if choice.group for odd in choice.group.odd):
+        if odd.file.real_path not in files:
+            output.warn(f"left out {odd.file.path}, which is odd: {'; '.join(odd.values)}")
+    return [files[path] for path in sorted(files)]
+
+
+def only_groups(report: Report, groups: Sequence[Group]) -> Report:
+    ids = {group.id for group in groups}
+    edits = (
+        replace(edit, files=tuple(file for file in edit.files if file.group in ids))
+        for edit in report.edits
+    )
+    return replace(
+        report,
+        edits=tuple(edit for edit in edits if edit.files),
+        files=tuple(file for file in report.files if file.group in ids),
+        groups=tuple(groups),
+    )

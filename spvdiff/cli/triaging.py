@@ -1,0 +1,54 @@
+"""Running a triage for a command, and telling of the files that it could not compare."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from spvdiff.cli.output import Output, say
+from spvdiff.cli.progress import progress_bar
+from spvdiff.cli.settings import Settings
+from spvdiff.cli.values import TreeFlags
+from spvdiff.results.report import Report
+from spvdiff.triage.folders import folder_trees
+from spvdiff.triage.review import Review
+from spvdiff.triage.run import Triage
+from spvdiff.triage.trees import Selection, Trees
+from spvdiff.triage.workers import Workers, core_count
+
+
+def selection(tree: TreeFlags) -> Selection:
+    return Selection(tree.include, tree.exclude, tree.partial)
+
+
+def review(tree: TreeFlags) -> Review:
+    return Review(frozenset(tree.edit), frozenset(tree.reviewed))
+
+
+def folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) -> Trees:
+    if new is None and not tree.suffixes:
+        raise click.UsageError("Give two folders, or one folder and --suffixes.")
+    new = old if new is None else new
+    return folder_trees(old, new, selection(tree), tree.suffixes, settings.name_of)
+
+
+@contextmanager
+def triaged(trees: Trees, tree: TreeFlags, settings: Settings) -> Iterator[tuple[Triage, Report]]:
+    """Compares and groups the files. The triage can give their diffs until the block ends."""
+    with Workers(tree.jobs or core_count()) as workers:
+        triage = Triage(trees, settings.options, workers, review(tree))
+        with progress_bar(quiet=settings.output.quiet) as progress:
+            report = triage.report(progress)
+        for warning in report.warnings:
+            settings.output.warn(warning)
+        yield triage, report
+
+
+def tell_errors(report: Report) -> None:
+    for file in report.errors:
+        say(f"spvdiff: {file.error}")
+
+
+def tell_skipped(report: Report, output: Output) -> None:
+    for file in report.skipped:
+        output.warn(f"skipped {file.path}: {file.reason}")
