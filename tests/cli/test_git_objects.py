@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from tests.support import SHADERS, needs, run
-from tests.triage.support import GIT_ENV, Repository, write
+from tests.triage.support import BEFORE, GIT_ENV, Repository, write
 
 pytestmark = needs("git", "sh")
 
@@ -179,6 +179,29 @@ def test_links_in_circles_end(versions):
     found = report(versions.path, "HEAD^!")
     assert {"v1/other/deep/a.spv", "v2/other/deep/a.spv"} <= {f["path"] for f in found["files"]}
     assert {"v1/up", "x"} <= {file["path"] for file in found["skipped"]}
+
+
+@pytest.mark.parametrize("target", ["../private.env", "ignored.env", ".git/note", "up/private.env"])
+def test_what_git_does_not_track_is_not_printed_through_a_link(repo, tmp_path, target):
+    repo.commit({"a.spvasm": BEFORE, ".gitignore": "*.env"})
+    secrets = ("private.env", "repo/ignored.env", "repo/.git/note")
+    write(tmp_path, dict.fromkeys(secrets, "KEY=hunter2\n"))
+    link(repo.path / "up", "..")
+    link(repo.path / "a.spvasm", target)
+    runs = [repo.spvdiff("--format=markdown")]
+    repo.git("add", ".")
+    runs.append(repo.spvdiff("--format=markdown", "HEAD", "--include=a.spvasm"))
+    repo.commit({})
+    runs.append(repo.spvdiff("--format=markdown", "HEAD^!"))
+    for done in runs:
+        assert done.returncode == 2 and "a.spvasm" in done.stdout
+        assert "hunter2" not in done.stdout + done.stderr
+
+
+def test_a_link_to_a_shader_that_was_built_elsewhere(repo, tmp_path):
+    repo.commit({"a.spv": OLD})
+    link(repo.path / "a.spv", write(tmp_path / "bazel-out", {"a": NEW}) / "a")
+    assert verdicts(repo.path) == {"a.spv": "interface"}
 
 
 @pytest.mark.parametrize("revisions", [[], ["--staged"], ["HEAD^!"]])
