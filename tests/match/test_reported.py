@@ -146,6 +146,7 @@ def test_a_result_with_the_id_zero(opcode):
     at = 5
     while words[at] & 0xFFFF != opcode:
         at += words[at] >> 16
+    words += [3 << 16 | 1, *words[at + 1 : at + 3]]  # OpUndef keeps its old id defined
     words[at + 2] = 0
     damaged = struct.pack(f"<{len(words)}I", *words)
     edited = (SHADERS / "lit-edited.spv").read_bytes()
