@@ -28,7 +28,7 @@ from spvdiff.read.inputs import Input
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import disassemble
-from spvdiff.steps.follow import Choice, follow
+from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.runs import from_inputs
 
 TESTDATA = Path(__file__).resolve().parent.parent / "testdata"
@@ -173,7 +173,9 @@ def check(seed: bytes, data: bytes) -> bool:
     if seed.startswith(b"; IR "):
         with suppress(spvdiff.InputError):
             follow(
-                from_inputs([Input("fuzzed", data)], Options()), Choice(with_diffs=True), Options()
+                from_inputs([Input("fuzzed", data)], Options()),
+                StepFilter(with_diffs=True),
+                Options(),
             )
     try:
         document = read_document(data, "fuzzed", grammar)

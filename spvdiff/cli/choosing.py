@@ -15,7 +15,7 @@ _WHY_MISSING = "it is accepted already, or the files or the flags have changed"
 _NOT_AS_REPORTED = "its files are not those of the report: review it again"
 
 
-class Choice(NamedTuple):
+class ChosenFiles(NamedTuple):
     """A group without its odd files, or one file."""
 
     name: str  # the group's id or the file's path
@@ -24,15 +24,15 @@ class Choice(NamedTuple):
     group: Group | None = None
 
 
-def choice_of_group(group: Group) -> Choice:
-    return Choice(group.id, usual_files(group), group.digest, group)
+def choice_of_group(group: Group) -> ChosenFiles:
+    return ChosenFiles(group.id, usual_files(group), group.digest, group)
 
 
-def choice_of_file(file: FileChange) -> Choice:
-    return Choice(file.path, (file,), digest_of([file]))
+def choice_of_file(file: FileChange) -> ChosenFiles:
+    return ChosenFiles(file.path, (file,), digest_of([file]))
 
 
-def choose(report: Report, tree: TreeFlags) -> list[Choice]:
+def choose(report: Report, tree: TreeFlags) -> list[ChosenFiles]:
     """What to accept. `--reviewed` chooses only if no group or file is named."""
     if tree.groups or tree.files:
         groups = named_groups(report, tree.groups)
@@ -49,8 +49,8 @@ def named_groups(report: Report, ids: Collection[str]) -> list[Group]:
     return [group for group in report.groups if group.id in ids]
 
 
-def _named_files(report: Report, names: Sequence[str]) -> Iterable[Choice]:
-    """A file is named by its path, or by its digest where a shell might mangle the path."""
+def _named_files(report: Report, names: Sequence[str]) -> Iterable[ChosenFiles]:
+    """Finds the files of `--file`, each by its path or its digest."""
     if not names:
         return []
     choices = [choice_of_file(file) for file in report.files if file.group]
@@ -61,7 +61,7 @@ def _named_files(report: Report, names: Sequence[str]) -> Iterable[Choice]:
     return [known[name] for name in names]
 
 
-def check_digests(choices: Sequence[Choice], digests: Sequence[str]) -> None:
+def check_digests(choices: Sequence[ChosenFiles], digests: Sequence[str]) -> None:
     """Raises `InputError` unless each choice has one of the digests."""
     if not choices:
         raise InputError(f"--expect {digests[0]}", _NOT_AS_REPORTED)
@@ -70,7 +70,7 @@ def check_digests(choices: Sequence[Choice], digests: Sequence[str]) -> None:
             raise InputError(choice.name, _NOT_AS_REPORTED)
 
 
-def files_of(choices: Sequence[Choice], output: Output) -> list[FileChange]:
+def files_of(choices: Sequence[ChosenFiles], output: Output) -> list[FileChange]:
     """The chosen files, by path. Warns of each odd file that stays behind."""
     files = {file.real_path: file for choice in choices for file in choice.files}
     for odd in (odd for choice in choices if choice.group for odd in choice.group.odd):

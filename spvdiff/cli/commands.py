@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.base.text import one_line
-from spvdiff.cli.choosing import Choice, choice_of_file, choice_of_group
+from spvdiff.cli.choosing import ChosenFiles, choice_of_file, choice_of_group
 from spvdiff.cli.published import portable_path
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
@@ -27,7 +27,7 @@ class Commands(NamedTuple):
     ending: Sequence[str] = ()
     needs_delete: bool = False  # whether only `--delete` removes a file
 
-    def accept(self, choices: Sequence[Choice]) -> str | None:
+    def accept(self, choices: Sequence[ChosenFiles]) -> str | None:
         files = [file for choice in choices for file in choice.files]
         if self.accepting is None or not files:
             return None
@@ -64,7 +64,7 @@ def for_git(
     *,
     can_stage: bool,
 ) -> Commands:
-    """`arguments` are the revisions and the flags of `spvdiff git` itself."""
+    """The commands for a repository. `arguments` are the revisions and the flags about git."""
     words = ["spvdiff", "git", *arguments, *_grouping(tree, settings)]
     # An absolute pathspec lies in the repository, so its relative form tells nothing else.
     paths = [os.path.relpath(p) if settings.is_published and os.path.isabs(p) else p for p in paths]
@@ -98,8 +98,8 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
         yield f"--max-size={options.max_size}"
 
 
-def _choosing(choice: Choice) -> list[str]:
-    """No quoting suits every shell, so a file whose path needs any is named by its digest."""
+def _choosing(choice: ChosenFiles) -> list[str]:
+    """The flags that choose these files. A path that needs quoting gives way to its digest."""
     if choice.group:
         return ["--group", choice.name, "--expect", choice.digest]
     name = choice.name if _PLAIN_IN_EVERY_SHELL.fullmatch(choice.name) else choice.digest

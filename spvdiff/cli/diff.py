@@ -81,7 +81,7 @@ def _compare_files(old: str, new: str, settings: Settings) -> int:
 
 
 def _two_files(old: str, new: str) -> tuple[str, str] | None:
-    """As with `diff`, a folder beside a file stands for the file of that name in it."""
+    """The two files, or None for folders. A folder beside a file stands for its namesake there."""
     if old == new == "-":
         raise click.UsageError("Only one of OLD and NEW can be standard input.")
     old_is_folder, new_is_folder = (path != "-" and os.path.isdir(path) for path in (old, new))

@@ -30,7 +30,7 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        """The first word may also be a file, or a flag of `diff`."""
+        """Completes the first word, which may be a command, a file or a flag of `diff`."""
         found = super().shell_complete(ctx, incomplete)
         if incomplete.startswith("-"):
             diff = _load("diff")
@@ -45,7 +45,7 @@ class _Commands(click.Group):
         return found + [CompletionItem(name) for name in sorted(files)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """The flags of `diff` are the ones that most people came for."""
+        """Lists the commands, and then the flags of `diff`, which is the default one."""
         self.format_commands(ctx, formatter)
         _load("diff").format_options(ctx, formatter)
 

@@ -27,7 +27,7 @@ def run() -> NoReturn:
 
 
 def _run_command() -> int:
-    """Gives the exit code."""
+    """Runs the command line and tells of any failure. Gives the exit code."""
     try:
         # On Windows click would expand globs itself, and so spoil those of --include.
         return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME

@@ -90,7 +90,7 @@ class Output(NamedTuple):
 
 
 def say(message: str) -> None:
-    """A line on standard error. If that fails, the exit code must still tell the result."""
+    """Prints a line on standard error. A failure is ignored, so that the exit code stays true."""
     with suppress(OSError):
         print(message, file=sys.stderr, flush=True)
 

@@ -71,7 +71,7 @@ def _narrowed(report: Report, tree: TreeFlags) -> Report:
 
 
 def _listed(report: Report, tree: TreeFlags, settings: Settings) -> Sequence[FileChange]:
-    """The list of a group may be piped to a command that accepts it, so it has no odd file."""
+    """The files of `--list`. A group's list may be piped into an accept, so it has no odd file."""
     if not tree.groups:
         return [file for file in report.files if file.group or file.error]
     return choosing.files_of([*map(choosing.choice_of_group, report.groups)], settings.output)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from spvdiff.base.options import STATEMENTS
-from spvdiff.cli.choosing import Choice, check_digests, choose, files_of
+from spvdiff.cli.choosing import ChosenFiles, check_digests, choose, files_of
 from spvdiff.cli.commands import Commands
 from spvdiff.cli.output import say
 from spvdiff.cli.settings import Settings
@@ -35,7 +35,7 @@ def reviewed_files(
     return files_of(choices, settings.output)
 
 
-def _shown(triage: Triage, choices: Sequence[Choice]) -> Iterator[str]:
+def _shown(triage: Triage, choices: Sequence[ChosenFiles]) -> Iterator[str]:
     """Each group with all its values, and the diffs that it takes to see the rest."""
     options = triage.options._replace(view=STATEMENTS, functions=())
     for _, files, _, group in choices:

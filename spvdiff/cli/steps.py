@@ -12,9 +12,9 @@ from spvdiff.cli.output import DIFFERENT, SAME
 from spvdiff.cli.settings import Settings, from_flags, load_argument
 from spvdiff.cli.values import Flags
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
-from spvdiff.steps.follow import Choice, follow
+from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.parting import against_other
-from spvdiff.steps.runs import Run, folder_inputs, from_inputs
+from spvdiff.steps.runs import PassRun, folder_inputs, from_inputs
 
 _INPUT = click.Path(readable=False, allow_dash=True)
 
@@ -74,7 +74,7 @@ def command(
         judged = [(series.verdict, series.parting.diff.interface if series.parting else ())]
     else:
         with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
-        series = follow(run, Choice(chosen, grep, with_diffs), options)
+        series = follow(run, StepFilter(chosen, grep, with_diffs), options)
         judged = [(step.verdict, step.interface) for step in series.steps]
     for warning in series.warnings:
         output.warn(warning)
@@ -82,7 +82,7 @@ def command(
     return DIFFERENT if any(view.gate.fails(*each) for each in judged) else SAME
 
 
-def _load(paths: Sequence[str], settings: Settings) -> Run:
+def _load(paths: Sequence[str], settings: Settings) -> PassRun:
     options, output = settings.options, settings.output
     if len(paths) == 1 and os.path.isdir(paths[0]):
         inputs = folder_inputs(paths[0], options)

@@ -11,7 +11,7 @@ from spvdiff.render.markdown.marks import CHANGES
 
 
 def render_failure(message: str, format_name: str) -> str:
-    """An unknown format gets plain text."""
+    """The report of a failure with this message. An unknown format gets plain text."""
     message = one_line(message)
     match format_name:
         case "json":

@@ -11,14 +11,14 @@ _Item = TypeVar("_Item")
 _AUDIENCES = {"application": "the application", "device": "the device", "stage": "another stage"}
 
 
-class Section(NamedTuple, Generic[_Item]):
+class ImpactSection(NamedTuple, Generic[_Item]):
     title: str
     is_breaking: bool
     items: list[_Item]
 
 
-def sections(changes: Iterable[InterfaceChange]) -> list[Section[str]]:
-    """Of one diff."""
+def sections(changes: Iterable[InterfaceChange]) -> list[ImpactSection[str]]:
+    """The messages of one diff's interface changes, in sections."""
     return sections_by_impact(
         (c, f"{c.module}: {c.message}" if c.module else c.message)
         for c in changes
@@ -26,7 +26,9 @@ def sections(changes: Iterable[InterfaceChange]) -> list[Section[str]]:
     )
 
 
-def sections_by_impact(ordered: Iterable[tuple[InterfaceChange, _Item]]) -> list[Section[_Item]]:
+def sections_by_impact(
+    ordered: Iterable[tuple[InterfaceChange, _Item]],
+) -> list[ImpactSection[_Item]]:
     found = []
     for _, run in groupby(ordered, lambda both: urgency(both[0])):
         changes, items = zip(*run, strict=True)
@@ -34,5 +36,5 @@ def sections_by_impact(ordered: Iterable[tuple[InterfaceChange, _Item]]) -> list
         is_breaking = first.impact == "breaking"
         title = plural(len(items), f"{first.impact} interface change")
         whom = f", for {_AUDIENCES[first.affects]}" if is_breaking else ""
-        found.append(Section(title + whom, is_breaking, list(items)))
+        found.append(ImpactSection(title + whom, is_breaking, list(items)))
     return found

@@ -55,7 +55,7 @@ def _document(suite: Element) -> str:
 
 
 def _details(file: FileChange, group: Group, view: View) -> str:
-    """The example's case tells all about its group, with the commands that accept its files."""
+    """The text of a file's case. The example's describes its group, with the commands to accept."""
     lines = [
         f"{file_title(file)}: {file.verdict} (-{file.removed} +{file.added})",
         f"group {group.id}: {group.summary}",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum
 
 from spvdiff.base.text import plural
-from spvdiff.render.interface import Section, sections_by_impact
+from spvdiff.render.interface import ImpactSection, sections_by_impact
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
 
@@ -36,7 +36,7 @@ def odd_title(odd: OddFile) -> str:
 
 
 def verdict_line(report: Report) -> str:
-    """As in `code: 570 files (16 code, 554 equivalent); 3 groups; 1 skipped`."""
+    """The last line of a report, as in `code: 570 files (16 code, 554 equivalent); 3 groups`."""
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in report.counts.items())
     files = f"{plural(len(report.files), 'file')} ({counts}{breaking_files(report)})"
     said = [files if report.files else "no SPIR-V files to compare"]
@@ -55,7 +55,7 @@ def breaking_files(report: Report) -> str:
     return f"; {count:,} with breaking changes" if count else ""
 
 
-def tallied_sections(files: Iterable[FileChange]) -> list[Section[Tally]]:
+def tallied_sections(files: Iterable[FileChange]) -> list[ImpactSection[Tally]]:
     """The interface changes of many files, each once. In a section the rarest come first."""
     return sections_by_impact(tally_interface(files))
 
@@ -75,7 +75,7 @@ def own_edits(group: Group) -> tuple[str, ...]:
 
 
 def files_to_name(group: Group) -> str:
-    """A lone file, or the odd ones. It is empty if there are none."""
+    """The name of a group's only file, or those of its odd files; otherwise empty."""
     if len(group.files) == 1:
         return file_title(group.example)
     named, rest = group.odd_files[:_MOST_NAMED], group.odd_files[_MOST_NAMED:]

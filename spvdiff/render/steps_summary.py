@@ -1,7 +1,7 @@
 """The words about a `Series` that every format shares."""
 
 from spvdiff.base.text import plural, shorten
-from spvdiff.results.steps import Place, Series, Step
+from spvdiff.results.steps import RunPosition, Series, Step
 
 _EDIT_WIDTH = 70
 
@@ -42,6 +42,6 @@ def edits(step: Step) -> str:
     return shorten(step.edit or "", _EDIT_WIDTH) + rest
 
 
-def _where(place: Place) -> str:
+def _where(place: RunPosition) -> str:
     step = f"step {place.number}, {place.name}" if place.number else "its input"
     return f"ended after {step}" if place.has_ended else step

@@ -33,7 +33,7 @@ def shown_hunks(diff: Diff) -> Sequence[Hunk | StatementHunk]:
 
 
 def ranges(hunk: Hunk | StatementHunk) -> str:
-    """Statements have no line numbers, as only those near a change are made."""
+    """The `@@` part of a hunk's heading. Statements have no line numbers to put there."""
     if isinstance(hunk, StatementHunk):
         return "@@"
     return f"@@ -{hunk.old_start},{hunk.old_count} +{hunk.new_start},{hunk.new_count} @@"
@@ -62,7 +62,7 @@ def margin(line: Line) -> str:
 
 
 def _painted(line: Line, start: str, paint: Painter) -> str:
-    """No colour runs over a line end, since pagers reset it there."""
+    """A line in colour. No colour runs over a line end, since pagers reset it there."""
     mark = paint(line.mark, line_style(line))
     painted = (
         f"\n{mark}".join(paint(part, style) for part in text.replace("\r", "").split("\n"))

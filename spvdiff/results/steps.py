@@ -25,8 +25,8 @@ class Step(NamedTuple):
         return self.verdict > Verdict.EQUIVALENT
 
 
-class Place(NamedTuple):
-    """In a run: after which step. The input is step 0."""
+class RunPosition(NamedTuple):
+    """A place in a run, by the step that led to it. The input is step 0."""
 
     number: int
     name: str | None  # None for the input
@@ -36,8 +36,8 @@ class Place(NamedTuple):
 class Parting(NamedTuple):
     """Where two runs first differ."""
 
-    old: Place
-    new: Place
+    old: RunPosition
+    new: RunPosition
     diff: Diff
 
 

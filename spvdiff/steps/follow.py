@@ -19,14 +19,14 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import tokens
 from spvdiff.steps.chain import Chain
-from spvdiff.steps.runs import Run
+from spvdiff.steps.runs import PassRun
 from spvdiff.triage.edits import EditKind, Edits, find_edits
 from spvdiff.triage.tallies import Wording
 
 _CLOSE_ENOUGH = 0.4  # so that the first word of a pass's name finds it
 
 
-class Choice(NamedTuple):
+class StepFilter(NamedTuple):
     steps: Collection[str] = ()  # numbers and names; if any, only these
     pattern: re.Pattern[str] | None = None  # that a changed line must match
     with_diffs: bool = False
@@ -35,8 +35,8 @@ class Choice(NamedTuple):
         return not self.steps or any(_is_called(word, number, name) for word in self.steps)
 
 
-def follow(run: Run, choice: Choice, options: Options) -> Series:
-    for word in choice.steps:
+def follow(run: PassRun, wanted: StepFilter, options: Options) -> Series:
+    for word in wanted.steps:
         if not any(_is_called(word, *step) for step in enumerate(run.names, 1)):
             meant = get_close_matches(word, run.names, 1, _CLOSE_ENOUGH)
             advice = f"give a name, or a number from 1 to {len(run.names)}"
@@ -48,9 +48,9 @@ def follow(run: Run, choice: Choice, options: Options) -> Series:
     for number, name in enumerate(run.names, 1):
         state = run.states[number]
         step = Step(number, name, cost=counts and Cost(counts, counts))
-        is_chosen = choice.covers(number, name)
+        is_chosen = wanted.covers(number, name)
         if state is run.states[number - 1]:
-            steps += [step] * (is_chosen and not choice.pattern)
+            steps += [step] * (is_chosen and not wanted.pattern)
             continue
         diff = chain.advance(state.document)
         summary = summarize(diff, options)
@@ -58,8 +58,8 @@ def follow(run: Run, choice: Choice, options: Options) -> Series:
         if counts:
             cost = Cost(counts, counts := count(state.document))
             step = step._replace(cost=cost)
-        if is_chosen and (not choice.pattern or _matches(choice.pattern, diff, summary, options)):
-            steps.append(_described(step, diff, summary, choice, options))
+        if is_chosen and (not wanted.pattern or _matches(wanted.pattern, diff, summary, options)):
+            steps.append(_described(step, diff, summary, wanted, options))
     said = (warning for state in run.states for warning in state.document.warnings)
     return Series(
         old_name=run.first_name,
@@ -75,12 +75,12 @@ def follow(run: Run, choice: Choice, options: Options) -> Series:
 
 
 def _is_called(word: str, number: int, name: str) -> bool:
-    """A pass's name may have its argument, as `scalar-replacement=0` has."""
+    """Whether a word of `--step` names this step. It may omit an argument such as `=0`."""
     return word in (str(number), name, name.partition("=")[0])
 
 
 def _described(
-    step: Step, diff: DocumentDiff, summary: Summary, choice: Choice, options: Options
+    step: Step, diff: DocumentDiff, summary: Summary, wanted: StepFilter, options: Options
 ) -> Step:
     verdict, removed, added, interface, _ = summary
     step = step._replace(verdict=verdict, removed=removed, added=added, interface=interface)
@@ -89,7 +89,7 @@ def _described(
     edits = find_edits(diff, load_grammar(options.grammar), "")
     count = sum(found.total() for found in edits.values())
     step = step._replace(edit=_main_edit(edits) or MEANINGS[verdict], other_edits=max(count - 1, 0))
-    if not choice.with_diffs:
+    if not wanted.with_diffs:
         return step
     shown = present(diff, summary, options)
     shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"

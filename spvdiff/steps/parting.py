@@ -3,17 +3,17 @@
 from spvdiff.base.options import Options
 from spvdiff.pipeline import compare, diff_documents
 from spvdiff.present.summary import summarize
-from spvdiff.results.steps import Parting, Place, Series
+from spvdiff.results.steps import Parting, RunPosition, Series
 from spvdiff.results.verdict import Verdict
-from spvdiff.steps.follow import Choice, follow
-from spvdiff.steps.runs import Run, State
+from spvdiff.steps.follow import StepFilter, follow
+from spvdiff.steps.runs import PassRun, State
 
 
-def against_other(run: Run, other: Run, options: Options, *, with_steps: bool) -> Series:
-    """Unless `with_steps`, nothing after the parting is compared."""
+def against_other(run: PassRun, other: PassRun, options: Options, *, with_steps: bool) -> Series:
+    """Finds where two runs part. Only `with_steps` are the first run's steps listed too."""
     parting = first_parting(run, other, options)
     if with_steps:
-        series = follow(run, Choice(), options)
+        series = follow(run, StepFilter(), options)
     else:
         series = Series(run.first_name, run.last_name, (), len(run.names), 0, run.running, (), ())
     warnings = series.warnings + (parting.diff.warnings if parting else ())
@@ -26,8 +26,8 @@ def against_other(run: Run, other: Run, options: Options, *, with_steps: bool) -
     )
 
 
-def first_parting(old: Run, new: Run, options: Options) -> Parting | None:
-    """Steps are taken in pairs. A step that changes nothing does not put the runs out of step."""
+def first_parting(old: PassRun, new: PassRun, options: Options) -> Parting | None:
+    """Compares two runs step by step, skipping steps that change nothing to keep them aligned."""
     known: dict[tuple[State, State], bool] = {}
 
     def agree(i: int, j: int) -> bool:
@@ -53,13 +53,13 @@ def first_parting(old: Run, new: Run, options: Options) -> Parting | None:
     return Parting(_place(old, i, ended[0]), _place(new, j, ended[1]), diff)
 
 
-def _after_idling(run: Run, at: int) -> int:
-    """If this step changed nothing: the next one that does."""
+def _after_idling(run: PassRun, at: int) -> int:
+    """The first step from this one on that changes something, or this one if none does."""
     if not at or run.states[at] is not run.states[at - 1]:
         return at
     later = (n for n in range(at, len(run.states)) if run.states[n] is not run.states[at])
     return next(later, at)
 
 
-def _place(run: Run, at: int, has_ended: bool) -> Place:
-    return Place(at, run.names[at - 1] if at else None, has_ended)
+def _place(run: PassRun, at: int, has_ended: bool) -> RunPosition:
+    return RunPosition(at, run.names[at - 1] if at else None, has_ended)

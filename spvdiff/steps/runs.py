@@ -25,7 +25,7 @@ _MESSAGE_WIDTH = 200
 
 
 class State:
-    """It is read when it is first needed. Neighbours with equal contents are one state."""
+    """A module between two steps, read on first use. Equal neighbours share one state."""
 
     def __init__(self, reader: Callable[[], Document]) -> None:
         self._reader = reader
@@ -35,7 +35,7 @@ class State:
         return self._reader()
 
 
-class Run(NamedTuple):
+class PassRun(NamedTuple):
     first_name: str
     last_name: str
     states: list[State]
@@ -44,13 +44,13 @@ class Run(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def from_inputs(inputs: Sequence[Input], options: Options) -> Run:
-    """One is a log."""
+def from_inputs(inputs: Sequence[Input], options: Options) -> PassRun:
+    """Makes a run of several files. A single input is read as a spirv-opt log."""
     return _from_log(inputs[0], options) if len(inputs) == 1 else _from_files(inputs, options)
 
 
 def folder_inputs(folder: str, options: Options) -> list[Input]:
-    """Its SPIR-V files, with the numbers in their names taken as numbers."""
+    """Loads a folder's SPIR-V files in natural order: `9.spv` before `10.spv`."""
 
     def natural(name: str) -> list[tuple[int, str]]:
         return [(len(p) * p.isdigit(), p) for p in re.split(r"0*([0-9]+)", name)]
@@ -63,15 +63,15 @@ def folder_inputs(folder: str, options: Options) -> list[Input]:
     return found
 
 
-def _from_files(inputs: Sequence[Input], options: Options) -> Run:
+def _from_files(inputs: Sequence[Input], options: Options) -> PassRun:
     states = _shared([(source.data, partial(read, source, options)) for source in inputs])
     names = [one_line(os.path.basename(source.name)) for source in inputs]
     if len(set(names)) < len(names):
         names = [one_line(source.name) for source in inputs]
-    return Run(one_line(inputs[0].name), one_line(inputs[-1].name), states, names[1:])
+    return PassRun(one_line(inputs[0].name), one_line(inputs[-1].name), states, names[1:])
 
 
-def _from_log(log: Input, options: Options) -> Run:
+def _from_log(log: Input, options: Options) -> PassRun:
     try:
         found = entries(as_written(log.data))
     except DamageError as error:
@@ -91,7 +91,7 @@ def _from_log(log: Input, options: Options) -> Run:
             more = f", and {plural(len(printed) - 1, 'more line')}" * (len(printed) > 1)
             notes.append(f"{who} printed: {one_line(shorten(printed[0], _MESSAGE_WIDTH))}{more}")
     name = one_line(log.name)
-    run = Run(name, name, _shared(modules), names[:-1], notes=notes)
+    run = PassRun(name, name, _shared(modules), names[:-1], notes=notes)
     whole = _without_a_damaged_end(run)
     if whole is not run or not found[-1].next_pass:
         return whole
@@ -100,7 +100,7 @@ def _from_log(log: Input, options: Options) -> Run:
 
 
 def _split(text: str) -> tuple[str, list[str]]:
-    """A module, and the lines that were printed after it."""
+    """Splits an entry of a log into its module and the lines that were printed after it."""
     code, end, rest = text.rpartition("OpFunctionEnd\n")
     if not end or re.match(r"\s*(?:%|Op[A-Z]?|O\Z)", rest):
         return text, []
@@ -125,8 +125,8 @@ def _shared(contents: Sequence[tuple[bytes | str, Callable[[], Document]]]) -> l
     return states
 
 
-def _without_a_damaged_end(run: Run) -> Run:
-    """A crash may cut the last module anywhere: between two functions, too."""
+def _without_a_damaged_end(run: PassRun) -> PassRun:
+    """Drops the last step if a crash cut its module short, even between two functions."""
     if len(run.states) < 2 or run.states[-1] is run.states[-2]:
         return run
     was_whole = _is_whole(run.states[-2].document)

@@ -16,7 +16,7 @@ from spvdiff.triage.trees import Trees
 Action = Literal["update", "add", "delete", "keep"]
 
 
-class Step(NamedTuple):
+class FileAction(NamedTuple):
     action: Action
     path: str  # in the old tree
 
@@ -27,7 +27,7 @@ class Acceptor(NamedTuple):
     delete: bool
     dry_run: bool
 
-    def accept(self, file: FileChange) -> Iterator[Step]:
+    def accept(self, file: FileChange) -> Iterator[FileAction]:
         """Accepts a file, yielding each step once it is done. Raises `InputError` if one fails."""
         if not file.checksums:  # its two sides had the same bytes
             return
@@ -42,11 +42,11 @@ class Acceptor(NamedTuple):
                     raise InputError(new.prefix + pair.new, "not taken: it is being rewritten")
                 if golden != pair.old or old.read(golden, len(data) + 1) != data:
                     self._write(golden, data)
-                    yield Step("update" if golden == pair.old else "add", golden)
+                    yield FileAction("update" if golden == pair.old else "add", golden)
             if pair.old and pair.old != golden and not self._is_one_file(pair.old, golden):
                 if self.delete:
                     self._remove(pair.old)
-                yield Step("delete" if self.delete else "keep", pair.old)
+                yield FileAction("delete" if self.delete else "keep", pair.old)
         except OSError as error:
             name = old.prefix + (golden or pair.path)
             raise InputError(name, f"cannot write: {error.strerror}") from None
@@ -78,7 +78,7 @@ class Acceptor(NamedTuple):
         return target
 
     def _is_one_file(self, old: str, new: str | None) -> bool:
-        """Where case does not count, a file renamed from `A.spv` to `a.spv` was written over."""
+        """Whether two paths are one golden, as `A.spv` and `a.spv` are on macOS and Windows."""
         with suppress(OSError):
             root = self._root
             return new is not None and os.path.samefile(f"{root}/{old}", f"{root}/{new}")

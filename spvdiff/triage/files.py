@@ -151,7 +151,7 @@ def _read(side: Input | None, file: Loaded, options: Options) -> Document:
 
 
 def _read_golden(side: Input, file: Loaded, options: Options) -> Document:
-    """A golden may hold plain text in place of a module, but not what damage leaves of one."""
+    """Reads a golden. It may be plain text, but not an empty file or a header without code."""
     is_binary = has_binary_suffix(side.name) or side.data.startswith(_MAGIC_STARTS)
     grammar = load_grammar(options.grammar)
     document = read_document(

@@ -23,28 +23,28 @@ from spvdiff.triage.edits import EditKind, Edits, group_id
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
 from spvdiff.triage.review import Review
-from spvdiff.triage.tallies import Values, Wording
+from spvdiff.triage.tallies import EditValues, Wording
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _DIGEST_LENGTH = 16
 _MANY_GROUPS = 3
 
 
-class _EditValues(dict[EditKind, Values]):
+class _ValuesByEdit(dict[EditKind, EditValues]):
     """The values of each edit, among some files."""
 
     def add(self, edits: Edits, path: str) -> None:
         for edit, found in edits.items():
             if edit not in self:
-                self[edit] = Values(edit)
+                self[edit] = EditValues(edit)
             self[edit].add(found, path)
 
 
 class _Members:
     def __init__(self) -> None:
         self.sizes: dict[FileChange, int] = {}  # the number of changed lines
-        self.values = _EditValues()  # of the edits that make the group
-        self.reviewed = _EditValues()  # of its files' other edits
+        self.values = _ValuesByEdit()  # of the edits that make the group
+        self.reviewed = _ValuesByEdit()  # of its files' other edits
 
 
 class Grouper:
@@ -54,8 +54,8 @@ class Grouper:
         self._edits: dict[EditKind, tuple[Wording, list[FileChange]]] = {}
         # `--reviewed` must not hide an odd file. So one that has a reviewed edit is also compared
         # with all others that have it, and with the group that it would have without the flag.
-        self._reviewed = _EditValues()
-        self._plain_groups: defaultdict[str, _EditValues] = defaultdict(_EditValues)
+        self._reviewed = _ValuesByEdit()
+        self._plain_groups: defaultdict[str, _ValuesByEdit] = defaultdict(_ValuesByEdit)
 
     def add(self, result: FileResult) -> None:
         """Takes every file, also those that `--edit` leaves out."""

@@ -3,8 +3,6 @@
 This is stricter than `looks_like_spirv`, which is also true of a program that quotes a module.
 """
 
-import bz2
-import lzma
 import re
 import zipfile
 import zlib
@@ -72,9 +70,14 @@ def _unpacked(data: bytes) -> Iterator[bytes]:
     for start in (0, _QT_HEADER):
         with suppress(zlib.error):  # the 32 admits gzip's header too
             yield zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[start:], _MOST_UNPACKED)
-    with suppress(lzma.LZMAError):
-        yield lzma.LZMADecompressor(memlimit=16 * _MOST_UNPACKED).decompress(data, _MOST_UNPACKED)
-    with suppress(OSError):
+    with suppress(ImportError):  # Python can be built without these two
+        from lzma import LZMADecompressor, LZMAError
+
+        with suppress(LZMAError):
+            yield LZMADecompressor(memlimit=16 * _MOST_UNPACKED).decompress(data, _MOST_UNPACKED)
+    with suppress(ImportError, OSError):
+        import bz2
+
         yield bz2.BZ2Decompressor().decompress(data, _MOST_UNPACKED)
     # zipfile raises errors of many kinds for damaged, encrypted and unusual archives.
     with suppress(Exception), zipfile.ZipFile(BytesIO(data)) as archive:

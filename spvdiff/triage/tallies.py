@@ -80,7 +80,7 @@ def _is_worth_a_mention(phrase: Phrase) -> bool:
 _Facet = defaultdict[frozenset[str], list[str]]  # the paths of the files that have just these texts
 
 
-class Values:
+class EditValues:
     """Of one edit in some files: what fills its blanks, what is around it, how often it occurs."""
 
     def __init__(self, edit: EditKind) -> None:

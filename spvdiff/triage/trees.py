@@ -11,7 +11,7 @@ from spvdiff.base.errors import InputError
 
 
 class NotAFile(InputError):
-    """A dangling link, a submodule or the like. The cause says all that there is to compare."""
+    """A path is a dangling link, a submodule or the like. Equal causes mean it is unchanged."""
 
 
 class Tree(NamedTuple):
@@ -104,7 +104,7 @@ def dangling(target: str) -> str:
 
 
 def _matches(paths: Iterable[str], globs: Iterable[str]) -> bool:
-    """A glob matches a file or a folder above it: by name, or by path if the glob has a `/`."""
+    """Whether a glob matches a file or a folder above it: by name, or by path if it has a `/`."""
     for glob in globs:
         pattern = glob.replace(os.sep, "/").rstrip("/")
         by_path = "/" in pattern

@@ -84,7 +84,7 @@ class Workers:
 
 
 def _batches(files: Iterable[Loaded]) -> Iterator[tuple[list[Loaded], int]]:
-    """Each with its size in bytes."""
+    """Splits the files into batches, and gives each with its size in bytes."""
     batch, size = [], 0
     for file in files:
         batch.append(file)
@@ -108,7 +108,7 @@ def _start_processes(count: int) -> Executor:
 
 
 def _start_worker(thresholds: tuple[int, int, int]) -> None:
-    """Ctrl-C is for the parent to act on, and a worker must not outlive it."""
+    """Sets a worker up to ignore Ctrl-C, which its parent handles, and to end with its parent."""
 
     def leave_with_parent() -> None:
         if parent := parent_process():

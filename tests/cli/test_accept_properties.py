@@ -16,8 +16,7 @@ from tests.support import run
 from tests.triage.support import Repository, contents, run_json, scaled, write
 
 FORMATS = (
-    [],
-    [],
+    *[[]] * 4,
     ["--format=json"],
     ["--format=junit"],
     ["--format=html"],
@@ -25,6 +24,7 @@ FORMATS = (
     ["--format=markdown", "--max-length=2500"],
     ["--format=markdown", "--stat"],
 )
+MAJORITY, HALVES, ALL_UNLIKE = [0] * 9 + [7], [0, 1], range(500)
 COMMAND = re.compile(r"spvdiff (?:accept|diff|git) [\w =-]*--(?:group|file) [\w =-]+")
 
 
@@ -59,14 +59,14 @@ class StagedProject(Project):
 @pytest.mark.parametrize("seed", range(6))
 def test_no_accepted_file_has_bytes_or_values_that_no_report_showed(tmp_path, seed):
     rng = random.Random(seed)
-    names = [f"f{n}" for n in range(rng.choice([4, 9, 16]))]
+    names = [f"f{n}" for n in range((4, 12, 18)[seed % 3])]
     project = (StagedProject if seed % 4 == 3 else Project)(tmp_path, names)
     builds, factors, printed, taken = {}, {}, [], 0
     serial = count()
 
     def rebuild(some):
         base = 1000 * rng.randrange(1, 9)
-        spread = rng.choice([[0] * 9 + [7], [0, 1], range(500)])  # a majority, halves, all unlike
+        spread = rng.choice([MAJORITY, HALVES, ALL_UNLIKE, ALL_UNLIKE])
         for name in some:
             factor = base + rng.choice(spread)
             text = scaled(factor, "OpNoLine" * (rng.random() < 0.2)) + f"; {next(serial)}\n"
@@ -90,10 +90,10 @@ def test_no_accepted_file_has_bytes_or_values_that_no_report_showed(tmp_path, se
         printed.extend((shlex.split(c)[1:], dict(builds), text) for c in COMMAND.findall(text))
 
     rebuild(names)
-    for _ in range(25):
-        action = rng.choices(["rebuild", "review", "by hand", "printed"], [2, 3, 2, 5])[0]
+    for _ in range(18):
+        action = rng.choices(["rebuild", "review", "by hand", "printed"], [3, 4, 1, 2])[0]
         if action == "rebuild":
-            rebuild(rng.sample(names, rng.choice([1, 2, len(names)])))
+            rebuild(rng.sample(names, rng.choice([1, len(names)])))
         elif action == "printed" and printed:
             execute(*rng.choice(printed[-4:]))
         else:
@@ -104,4 +104,6 @@ def test_no_accepted_file_has_bytes_or_values_that_no_report_showed(tmp_path, se
                 execute(project.accepting + rng.choice([*edits, *groups, ["--file", names[0]]]))
             else:
                 execute(project.reporting + rng.choice([[], *edits]) + rng.choice(FORMATS))
+            if printed and rng.random() < 0.5:
+                execute(*rng.choice(printed[-2:]))
     assert taken

@@ -137,3 +137,13 @@ def test_misuse_stages_nothing(tmp_path, flags):
     write(tmp_path, {"a": AFTER})
     assert repository.spvdiff(*flags.split()).returncode == 2
     assert repository.git("diff", "--cached") == ""
+
+
+@pytest.mark.parametrize("revisions", [[], ["main..topic"]])
+def test_removing_a_file_does_not_take_the_folder_that_replaced_it(tmp_path, revisions):
+    repository = branches(tmp_path, {"a": BEFORE}, {"a": None, "a/notes": "unreviewed"})
+    if not revisions:
+        (tmp_path / "a").unlink()
+        write(tmp_path, {"a/notes": "unreviewed"})
+    done = run_printed(repository.spvdiff(*revisions).stdout, tmp_path)
+    assert (done.returncode, repository.git("ls-files")) == (2, "a\n")

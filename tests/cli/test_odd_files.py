@@ -116,3 +116,11 @@ def test_so_does_one_that_cuts_the_only_diff_with_a_value(tmp_path, format_name)
 def test_a_report_of_some_functions_has_no_command(tmp_path):
     report = run(*goldens(tmp_path, [50]), "--function", "other").stdout
     assert "== group" in report and "--expect" not in report
+
+
+def test_the_values_of_a_reviewed_edit_are_shown_again_beside_its_command(tmp_path):
+    trees = goldens(tmp_path, [50] * 3)
+    edit = run_json("diff", *trees)["edits"][0]["id"]
+    goldens(tmp_path, [50, 60, 70])
+    report = run(*trees, "--reviewed", edit).stdout
+    assert "to accept: " in report and all(f"* {factor}u" in report for factor in (50, 60, 70))

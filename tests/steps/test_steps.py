@@ -11,7 +11,7 @@ from spvdiff.read.inputs import Input
 from spvdiff.render.formats import STEPS_FORMATS
 from spvdiff.render.steps_summary import headline
 from spvdiff.steps import runs
-from spvdiff.steps.follow import Choice, follow
+from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.parting import first_parting
 from tests.lift.support import shader
 from tests.support import SHADERS, changes, compiled, module, needs, run
@@ -34,7 +34,7 @@ def as_run(*texts):
 
 
 def series(*texts, **choice):
-    return follow(as_run(*texts), Choice(**choice), Options())
+    return follow(as_run(*texts), StepFilter(**choice), Options())
 
 
 def log_of(*states):

@@ -99,3 +99,13 @@ def test_only_the_files_that_are_shown_are_compared_again(tmp_path, monkeypatch,
     code = "OpIMul %uint" if flags else "x * 1u"
     assert code in (tmp_path / "out").read_text().replace("</mark>", "")
     assert "".join(name[-1] for name in compared) == "abc" + shown
+
+
+def test_a_file_that_is_rebuilt_before_its_diff_is_made_is_not_shown(tmp_path, monkeypatch):
+    def find_edits(*arguments, real=examine.find_edits):
+        (tmp_path / "new" / "a").write_text(AFTER + "; built again\n")
+        return real(*arguments)
+
+    monkeypatch.setattr(examine, "find_edits", find_edits)
+    with pytest.raises(spvdiff.InputError, match="changed while it was compared"):
+        triage(tmp_path, {"a": (BEFORE, AFTER)})

@@ -44,7 +44,7 @@ def render(report: Report, view: View) -> str:
 
 
 def _shows_every_value(group: Group, report: Report, view: View) -> bool:
-    """A page cuts no list, but may lack a diff."""
+    """Whether the page may print the group's commands. It cuts no list, but may lack a diff."""
     if view.stat:
         return shows_every_value(group, Diffs.NONE)
     has_all = all(file in report.diffs or file == group.example for file in group.files)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
-from spvdiff.render.interface import Section
+from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
@@ -31,8 +31,8 @@ def bullets(title: str, items: Sequence[str], most: int, noun: str) -> list[str]
     return heading + _folded(draw, items, most, _OPEN_BULLETS, noun)
 
 
-def interface(sections: Sequence[Section[str]], most: int) -> list[str]:
-    """The breaking changes come first, so they are the last to be left out."""
+def interface(sections: Sequence[ImpactSection[str]], most: int) -> list[str]:
+    """Lists interface changes. The breaking ones come first, so they are the last to go."""
     found: list[str] = []
     shown = 0
     for title, is_breaking, items in sections:
@@ -48,7 +48,7 @@ def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:
 
 
 def cost(found: CostTable | None, most: int) -> list[str]:
-    """All of it or, without room, none."""
+    """The whole cost table or, without room, a line that says that it is left out."""
     if not found or not most:
         return left_out(bool(found), "cost table")
     head = "| Count | Old | New | Change |\n|---|--:|--:|--:|"
@@ -76,7 +76,7 @@ def diff_lines(hunks: Sequence[Hunk | StatementHunk], view: View) -> list[str]:
 
 
 def instructions_below(lines: Sequence[str], most: int) -> list[str]:
-    """Under the statements, as far as there is room."""
+    """A folded block of instructions to go under the statements, as far as there is room."""
     return details("As instructions", diff_block(lines, most)) if lines and most else []
 
 

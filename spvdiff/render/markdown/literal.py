@@ -20,7 +20,7 @@ _RUNS = re.compile(r"`+")
 
 
 def code(text: str) -> str:
-    """For a paragraph or a list."""
+    """Sets text as code, for a paragraph or a list."""
     text = shorten(_tame(text), _LONGEST_SPAN) or " "
     ticks = "`" * (_longest_run(text) + 1)
     # A renderer takes one space off each end, unless there are only spaces.
@@ -29,17 +29,17 @@ def code(text: str) -> str:
 
 
 def cell(text: str) -> str:
-    """For a table, whose rows are split before code is looked for."""
+    """Sets text as code for a table, whose rows are split before code is looked for."""
     return code(text).replace("|", "\\|")
 
 
 def html_code(text: str) -> str:
-    """For a `<summary>`, where markdown is not read."""
+    """Sets text as code for a `<summary>`, where markdown is not read."""
     return f"<code>{html.escape(shorten(_tame(text), _LONGEST_SPAN), quote=False)}</code>"
 
 
 def diff_line(line: str) -> str:
-    """For `fenced`. It must start with a diff's mark."""
+    """Makes a line safe and short enough for `fenced`. It must start with a diff's mark."""
     line = _tame(line.removesuffix("\r"))
     extra = len(line) - _LONGEST_LINE
     return line if extra <= 0 else f"{line[:_LONGEST_LINE]}... ({extra:,} characters left out)"
@@ -51,7 +51,7 @@ def is_cut(line: str) -> bool:
 
 
 def fenced(lines: Iterable[str]) -> str:
-    """Each line must come from `diff_line`."""
+    """A block of diff. Each line must come from `diff_line`."""
     return _fence("\n".join(lines), "diff")
 
 

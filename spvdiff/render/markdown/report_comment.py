@@ -2,7 +2,7 @@
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost
-from spvdiff.render.interface import Section
+from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, command, html_code
@@ -64,7 +64,7 @@ def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
     skipped = [f"{code(file.path)}: {code(file.reason)}" for file in report.skipped]
     interface = [
-        Section(title, is_breaking, [*map(_tally, tallies)])
+        ImpactSection(title, is_breaking, [*map(_tally, tallies)])
         for title, is_breaking, tallies in tallied_sections(report.files)
     ]
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
@@ -98,7 +98,7 @@ def _row(group: Group) -> str:
 
 
 def _has_news(report: Report) -> bool:
-    """Even `equivalent` is news, since the reviewer sees only that the files differ."""
+    """Whether to open a comment. Even `equivalent` is news to one who sees only changed bytes."""
     return report.verdict != Verdict.IDENTICAL
 
 

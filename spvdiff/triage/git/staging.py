@@ -42,7 +42,10 @@ class _Staging:
         self._top = Path(git("rev-parse", "--show-cdup").rstrip("\n"))
         self._index = all_entries(Revision(INDEX))
         self._edited = {path for side in changed_entries((), (), staged=False) for path in side}
+        folders = {str(folder) for path in after for folder in PurePosixPath(path).parents}
         for path in sorted(paths):
+            if path in folders or (self._top / path).is_dir():  # git would take all that is in it
+                raise _refusal(path, "a folder has its name: take that with git")
             entries = [side[path] for side in (before, after) if path in side]
             if not entries or any(entry.mode == LINK for entry in entries):
                 raise _refusal(path, "it is a symbolic link, or behind one: take that with git")
