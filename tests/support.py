@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 import spvdiff
+from spvdiff.read.document import read_document
+from spvdiff.spirv.grammar import load_grammar
 from tests.forking import can_fork, run_forked
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -74,6 +76,11 @@ OpReturn
 OpFunctionEnd
 {functions}
 """
+
+
+def parsed(text):
+    """The module that this assembly holds."""
+    return read_document(text.encode(), "", load_grammar()).parts[0].module
 
 
 def diff_text(old, new, **options):

@@ -54,13 +54,14 @@ def _lines(document: Document, settings: Settings) -> Iterator[str]:
 
 
 def _statements(module: Module, settings: Settings) -> Iterator[str]:
-    from spvdiff.lift.module import module_statements
+    from spvdiff.present.statement_lines import module_lines
 
     if settings.options.header:
         yield from header_lines(module.header)
-    for statements in module_statements(module, raw_id=settings.options.raw_id):
+    grammar = load_grammar(settings.options.grammar)
+    for lines in module_lines(module, grammar, raw_id=settings.options.raw_id):
         yield ""
-        yield from (statement_margin(s.depth * settings.view.indent) + s.text for s in statements)
+        yield from (statement_margin(depth * settings.view.indent) + text for depth, text in lines)
 
 
 def _as_comments(text: tuple[str, ...]) -> Iterator[str]:

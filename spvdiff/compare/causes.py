@@ -6,16 +6,13 @@ a file's edits. So `2.0` turned `3.0` is one edit, whether or not the module had
 
 from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
+from spvdiff.compare.members import CommonMembers
 from spvdiff.compare.rows import Row
 from spvdiff.spirv.annotations import NAMES, used_ids
 from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.sections import matters_only_where_used
-
-if TYPE_CHECKING:
-    from spvdiff.compare.members import CommonMembers
 
 
 class Cause(Enum):
@@ -28,7 +25,7 @@ class Cause(Enum):
 def find_causes(
     changed: Sequence[Row],
     debug: Container[Row],
-    members: "CommonMembers | None",
+    members: CommonMembers | None,
     continuations: Iterable[Row],
 ) -> dict[Row, Cause]:
     causes = dict.fromkeys(continuations, Cause.CONTINUATION)

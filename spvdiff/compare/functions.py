@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import groupby
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order, layouts_with_helpers
+from spvdiff.analysis.cfg import structured_order
 from spvdiff.compare.rows import Row, SequenceComparer, paired_rows, size
 from spvdiff.compare.space import CommonSpace
-from spvdiff.spirv.cfg import structured_order
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 

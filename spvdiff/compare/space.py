@@ -4,14 +4,11 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from itertools import filterfalse
 from operator import eq
-from typing import TYPE_CHECKING
 
 from spvdiff.align.correspondence import MemberMaps
+from spvdiff.compare.members import CommonMembers
 from spvdiff.spirv.instruction import Instruction, identity
 from spvdiff.spirv.module import Function, Module
-
-if TYPE_CHECKING:
-    from spvdiff.compare.members import CommonMembers
 
 
 class CommonSpace:
@@ -62,7 +59,7 @@ class CommonSpace:
         self.distinct = set(self.doubtful)
         self.members: CommonMembers | None = None
         if members:
-            self.members = _common_members(old, self.new, members)
+            self.members = CommonMembers(old, self.new, members)
             self.distinct |= self.members.renumbered
 
     @property
@@ -129,12 +126,6 @@ def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
     renumbered = Module(module.header, instructions, spellings)
     renumbered.only_used = set(map(renumber, module.only_used))  # spares a look at every operand
     return renumbered
-
-
-def _common_members(old: Module, new: Module, members: MemberMaps) -> "CommonMembers":
-    from spvdiff.compare.members import CommonMembers  # most diffs edit no struct
-
-    return CommonMembers(old, new, members)
 
 
 def _key(instruction: Instruction) -> Hashable:

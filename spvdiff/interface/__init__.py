@@ -2,21 +2,17 @@
 
 Each module is read into items (`resources`, `stages`), which are paired (`pairing`) and then
 compared (`reporter`, and `layout` for their types). None of that is loaded unless a change can
-bear on the interface (`bearing`).
+affect the interface (`relevance`).
 """
 
-from typing import TYPE_CHECKING
-
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.interface.bearing import may_differ
+from spvdiff.interface.relevance import affects_interface
+from spvdiff.results.interface import InterfaceChange
 from spvdiff.spirv.grammar import Grammar
 
-if TYPE_CHECKING:
-    from spvdiff.results.interface import InterfaceChange
 
-
-def find_changes(diff: DocumentDiff, grammar: Grammar) -> "tuple[InterfaceChange, ...]":
-    if not (parts := [part for part in diff.parts if may_differ(part.modules)]):
+def find_changes(diff: DocumentDiff, grammar: Grammar) -> tuple[InterfaceChange, ...]:
+    if not (parts := [part for part in diff.parts if affects_interface(part.modules)]):
         return ()
     from spvdiff.interface.changes import changes_in
 

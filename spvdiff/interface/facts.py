@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from spvdiff.analysis.byte_layout import Placed
 from spvdiff.base.text import one_line
 from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface, integer
-from spvdiff.interface.sizes import Placed
 from spvdiff.results.interface import InterfaceFacts
 
 

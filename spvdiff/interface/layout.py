@@ -9,13 +9,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from spvdiff.align.correspondence import MemberMaps
+from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import qualifiers, wording
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, Effect, Phrase
 from spvdiff.interface.matrices import matrix_changes
 from spvdiff.interface.members import located_members, members
 from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.interface.pairing import pair_member_items, shift
-from spvdiff.interface.sizes import Placed
 from spvdiff.interface.wrappers import Field, Opener, fields, unwrapped
 from spvdiff.spirv.glsl import NAME_WIDTH, brief
 from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT

@@ -1,10 +1,10 @@
 """Comparing a matrix with another, or with the vectors that stand for it."""
 
+from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
 from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
 from spvdiff.interface.matrix_uses import Use
 from spvdiff.interface.module import ModuleInterface
-from spvdiff.interface.sizes import Placed
 from spvdiff.spirv.types import Matrix
 
 _TRANSPOSED = Effect(False, "its uses are transposed too, so do not transpose the data")

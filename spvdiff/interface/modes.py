@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
 from spvdiff.interface.facts import named
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface, Trait, Traits
-from spvdiff.interface.sizes import Placed
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.module import EntryPoint
 

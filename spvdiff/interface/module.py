@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
+from spvdiff.analysis.byte_layout import ByteLayout
 from spvdiff.interface import qualifiers
 from spvdiff.interface.matrix_uses import MatrixUses
 from spvdiff.interface.shapes import Shapes
-from spvdiff.interface.sizes import Sizes
 from spvdiff.results.interface import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
@@ -83,7 +83,7 @@ class ModuleInterface:
         self.variables = [i for i in module.globals if i.form.name in VARIABLES]
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
         self.shapes = Shapes(module, shape_numbers)
-        self.sizes = Sizes(module)
+        self.sizes = ByteLayout(module)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
 

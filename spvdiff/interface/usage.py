@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 
 from spvdiff.align.by_key import bucket
-from spvdiff.base.graphs import postorder
+from spvdiff.analysis.calls import CallGraph
 from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.spirv.module import EntryPoint, Function, Module
@@ -47,14 +47,13 @@ class Usage:
         self._side = side
         self._is_library = not entries
         self._listed = {id_ for entry in entries for id_ in entry.interface}
-        functions, roots = side.module.functions, [entry.function for entry in entries]
-        wanted = {variable.result for variable in side.variables} | {f.id for f in functions}
-        uses = {function.id: sorted(wanted & ids_used_by(function)) for function in functions}
-        self._masks = masks = dict.fromkeys([*wanted, *roots], 0)
+        roots = [entry.function for entry in entries]
+        variables, calls = {variable.result for variable in side.variables}, CallGraph(side.module)
+        self._masks = masks = dict.fromkeys([*variables, *calls.functions, *roots], 0)
         for n, root in enumerate(roots):
             masks[root] |= 1 << n
-        for user in reversed(postorder(roots, lambda id_: uses.get(id_, ()))):
-            for used in uses.get(user, ()):
+        for user in reversed(calls.callees_first(roots)):
+            for used in (*calls.callees(user), *variables & ids_used_by(calls.functions[user])):
                 masks[used] |= masks[user]
         self._workgroup = [v for v in side.variables if v.literals[0] == "Workgroup"]
 

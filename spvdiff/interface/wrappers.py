@@ -8,9 +8,9 @@ from collections.abc import Hashable
 from copy import copy
 from typing import NamedTuple
 
+from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface.members import members, unwrap
 from spvdiff.interface.module import Item, ModuleInterface, integer, number
-from spvdiff.interface.sizes import Placed
 from spvdiff.spirv.types import STRUCT, Matrix
 
 _MOST_WRAPPERS = 4

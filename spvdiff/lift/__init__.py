@@ -1,6 +1,6 @@
-"""Instructions to statements, in a notation close to GLSL. It is for reading, and need not compile.
+"""Instructions to statements, as typed trees. Only `present` turns those into text.
 
-A function goes through `structure` (blocks to nested constructs), `coalescing` (phis to variables),
-`idioms` and `inlining` (instructions to expressions), and `functions` (both sides alike).
-`diff` lines the two sides' statements up, and accounts for every changed row.
+A function goes through `coalescing` (phis to variables), `idioms` and `inlining` (instructions to
+expressions), `control_flow` (constructs to statements) and `functions` (both sides alike). `diff`
+lines the two sides' statements up, and `accounting` checks that they show every changed row.
 """

@@ -1,110 +1,138 @@
 """Turning phis back into variables: a phi shares one with its values if they never overlap.
 
-`s1 = phi(0, s2); s2 = s1 + x` is then `s = 0; s += x`. Two values are merged only if their live
-ranges are apart on both sides, so a variable has the same values on each.
+`s1 = phi(0, s2); s2 = s1 + x` is then `s = 0; s += x`. The two sides are coalesced together, so
+that a variable has the same values on each. It only exists on a side that has a phi of it.
 """
 
-from collections.abc import Callable, Container, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import combinations, product
 
-from spvdiff.base.graphs import preorder
-from spvdiff.lift.flow import Flow
+from spvdiff.align.by_key import bucket
+from spvdiff.analysis.cfg import Cfg
+from spvdiff.analysis.liveness import Liveness
+from spvdiff.lift.expressions import PLACE_OPCODES
+from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar
 
 _LARGEST_VARIABLE = 24  # values
-_MOST_BLOCKS_VISITED = 200_000  # on one side; beyond it, the other phis keep their copies
-_PHI = -1  # as a place in a block
-_END = 1 << 32
 
 
-class Liveness:
-    def __init__(self, module: Module, flow: Flow) -> None:
-        self.module = module
-        self.flow = flow
-        self._ranges: dict[int, tuple[set[int], dict[int, int]]] = {}
-        self._visited = 0
-        self.watched: set[int] = set()  # the values that may be asked about
+class Phis:
+    """One side's phis, and after `coalesce` their variables."""
 
-    @cached_property
-    def homes(self) -> dict[int, tuple[int, int]]:
-        """The block of each value, and its place there."""
-        flow = self.flow
-        found = {
-            i.result: (label, n) for label, code in flow.code.items() for n, i in enumerate(code)
-        }
-        return found | {i.result: (label, _PHI) for label, phis in flow.phis.items() for i in phis}
+    def __init__(self, words: Vocabulary, cfg: Cfg, wanted: Container[Instruction] | None) -> None:
+        self.words = words
+        self._cfg = cfg
+        every = (phi for phis in cfg.phis.values() for phi in phis)
+        self.phis = {phi.result: phi for phi in every if wanted is None or phi in wanted}
+        self.liveness = Liveness(cfg)
+        self.symbols: dict[int, int] = {}
+        self.sharing: dict[int, list[int]] = {}  # each value, with all that share its variable
 
-    @cached_property
-    def _last_uses(self) -> dict[int, dict[int, int]]:
-        """For the watched values: their last use in each block. A phi's is on its edge."""
-        phis = [phi for found in self.flow.phis.values() for phi in found]
-        uses: dict[int, dict[int, int]] = {id_: {} for id_ in self.watched}
-        for label, code in self.flow.code.items():
-            for n, instruction in enumerate(code):
-                for id_ in instruction.ids:
-                    if id_ in uses:
-                        uses[id_][label] = n
-        for phi in phis:
-            for value, parent in zip(phi.ids[1::2], phi.ids[2::2], strict=True):
-                uses.get(value, {})[parent] = _END
-        return uses
+    def candidates(self) -> Iterator[tuple[int, int]]:
+        """Each phi with each of its values that the function computes."""
+        for phi in self.phis.values():
+            if self.words.types[phi.ids[0]] != Scalar("bool"):
+                values = sorted(phi.ids[1::2])
+                yield from ((phi.result, v) for v in values if v in self.liveness.homes)
 
-    def overlap(self, a: int, b: int) -> bool:
-        if a not in self.homes or b not in self.homes:
-            return False
-        if self._visited > _MOST_BLOCKS_VISITED or self.homes[a] == self.homes[b]:
+    def watch(self, values: set[int]) -> None:
+        """A place such as `a[i]` is repeated at its uses, so `i` must live until the last one."""
+        indexes: dict[int, set[int]] = {}
+        for code in self._cfg.code.values() if values and self.phis else ():
+            for chain in (i for i in code if i.form.name in PLACE_OPCODES):
+                inherited = indexes.get(chain.ids[1], set())
+                if found := inherited.union(values.intersection(chain.ids)):
+                    indexes[chain.result] = found
+        self.liveness.watch(values, indexes)
+
+    def may_merge(self, first: Sequence[int], second: Sequence[int]) -> bool:
+        has_phi = [not self.phis.keys().isdisjoint(group) for group in (first, second)]
+        if not any(has_phi):
             return True
-        return self._is_live_after(a, *self.homes[b]) or self._is_live_after(b, *self.homes[a])
-
-    def is_live_at_end(self, value: int, block: int) -> bool:
-        return value in self.homes and self._is_live_after(value, block, _END - 1)
-
-    def _is_live_after(self, value: int, block: int, place: int) -> bool:
-        home, defined_at = self.homes[value]
-        if value not in self._ranges:
-            self._ranges[value] = self._range(value, home)
-        live_out, last_uses = self._ranges[value]
-        if block == home and defined_at > place:
-            return False
-        return block in live_out or last_uses.get(block, _PHI) > place
-
-    def _range(self, value: int, home: int) -> tuple[set[int], dict[int, int]]:
-        predecessors, last_uses = self.flow.predecessors, self._last_uses.get(value, {})
-        live_in = preorder(list(last_uses), lambda b: () if b == home else list(predecessors[b]))
-        self._visited += len(live_in)
-        return {
-            before for block in live_in if block != home for before in predecessors[block]
-        }, last_uses
-
-
-def coalesce(
-    sides: Sequence[Liveness],
-    wanted: Container[Instruction] | None,
-    may_share: Callable[[int, int], bool],
-) -> dict[int, int]:
-    """Each value that shares a variable, with the lowest id among those that share it."""
-    groups: dict[int, list[int]] = {}
-    candidates = [
-        (phi.result, value)
-        for side in sides
-        for phis in side.flow.phis.values()
-        for phi in phis
-        if (wanted is None or phi in wanted) and side.module.types[phi.ids[0]] != Scalar("bool")
-        for value in sorted(phi.ids[1::2])
-        if value in side.homes
-    ]
-    for side in sides:
-        side.watched = {id_ for pair in candidates for id_ in pair}
-    for phi, value in candidates:
-        first, second = groups.get(phi, [phi]), groups.get(value, [value])
-        if value in first or len(first) + len(second) > _LARGEST_VARIABLE:
-            continue
-        pairs = list(product(first, second))
-        if all(may_share(a, b) for a, b in pairs) and not any(
-            s.overlap(a, b) for s in sides for a, b in pairs
+        module, homes = self.words.module, self.liveness.homes
+        values = [id_ for id_ in (*first, *second) if id_ in module.definitions]
+        if (
+            not all(id_ in homes and module.type_of(id_) for id_ in values)
+            or len(set(map(module.type_of, values))) > 1
+            or any(self.words.symbols.is_named(module, id_) for id_ in values)
+            or any(id_ in self.words.decorations for id_ in values if id_ in self.phis)
         ):
+            return False
+        pairs = product(first, second) if all(has_phi) else combinations(values, 2)
+        return not any(self.liveness.overlap(a, b) for a, b in pairs)
+
+    def may_hoist(self, phi: int, block: int) -> bool:
+        """Whether the phi's variable holds nothing that is needed at the end of the block."""
+        others = self.sharing.get(phi, ())
+        return not any(self.liveness.is_live_at_end(id_, block) for id_ in others)
+
+    @cached_property
+    def variables(self) -> dict[int, Instruction]:
+        return {variable.result: variable for variable in self._cfg.variables}
+
+    @cached_property
+    def accessed(self) -> dict[int, list[int]]:
+        """Each value, with the function's variables that it is loaded from or stored to."""
+        code = [i for code in self._cfg.code.values() for i in code] if self.variables else []
+        loads = [(i.result, i.ids[1]) for i in code if i.form.name == "OpLoad"]
+        stores = [(i.ids[1], i.ids[0]) for i in code if i.form.name == "OpStore"]
+        declared = self.words.module.declarations  # a constant may be stored to anything
+        pairs = (pair for pair in loads + stores if pair[0] not in declared)
+        return bucket(pair for pair in pairs if pair[1] in self.variables)
+
+
+def coalesce(sides: Sequence[Phis]) -> None:
+    """Gives each phi its symbol, and finds the values that share it."""
+    if not any(side.phis for side in sides):
+        return
+    groups = {phi: [phi] for side in sides for phi in side.phis}
+    candidates = [pair for side in sides for pair in side.candidates()]
+    for side in sides:
+        side.watch({id_ for pair in candidates for id_ in pair})
+    for phi, value in candidates:
+        first, second = groups[phi], groups.get(value, [value])
+        if first is second or len(first) + len(second) > _LARGEST_VARIABLE:
+            continue
+        if all(side.may_merge(first, second) for side in sides):
             groups |= dict.fromkeys(merged := first + second, merged)
-    return {id_: min(group) for id_, group in groups.items()}
+    for group in {id(group): group for group in groups.values()}.values():
+        owners = [side for side in sides if not side.phis.keys().isdisjoint(group)]
+        symbol = _symbol(group, owners, sides)
+        for side in owners:
+            present = [id_ for id_ in group if id_ in side.liveness.homes]
+            side.symbols |= dict.fromkeys(present, symbol)
+            side.sharing |= dict.fromkeys(present if len(group) > 1 else (), present)
+
+
+def _symbol(group: list[int], owners: list[Phis], sides: Sequence[Phis]) -> int:
+    """The symbol of the variable that the group stands for, if the group has replaced that.
+
+    The variable is the one that its values, or their partners, are loaded from or stored to.
+    """
+    words = owners[0].words
+    phis = [phi for side in owners for id_ in group if (phi := side.phis.get(id_))]
+    own = min(map(words.symbol, group), key=abs)
+    if any(words.symbols.is_named(words.module, id_) for id_ in group):
+        return own
+    values = [*group, *(value for phi in phis for value in phi.ids[1::2])]
+    votes = Counter(
+        side.words.symbol(id_)
+        for side in sides
+        for value in values
+        for id_ in side.accessed.get(value, ())
+        if side.words.types.held_by(side.variables[id_]) == phis[0].ids[0]
+    )
+    for variable, _ in votes.most_common(1):
+        kept = (
+            side.words.module for side in owners if abs(variable) in side.words.module.definitions
+        )
+        is_gone = all(words.symbols.of(module, abs(variable)) != variable for module in kept)
+        if is_gone and variable not in words.symbols.promoted:
+            words.symbols.promoted.add(variable)
+            return variable
+        words.symbols.stands_for[own] = variable
+    return own

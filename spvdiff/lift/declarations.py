@@ -1,55 +1,20 @@
 """What stands outside functions, as statements: entry points, structs, resources and constants.
 
-Other types and plain constants are spelled where they are used, so they have none.
+Other types and plain constants stand where they are used, so they have none.
 """
 
 from collections.abc import Container, Iterator, Sequence
 
 from spvdiff.align.by_key import bucket
-from spvdiff.lift.nodes import Node, Piece, assignment, call, leaf, listed, phrase
-from spvdiff.lift.operators import function_name
-from spvdiff.lift.statement import Statement
+from spvdiff.lift.nodes import Node, Op, assignment, keyword
+from spvdiff.lift.statement import Statement, flatten
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.annotations import AnnotationTarget, decode, is_annotation, target_of
-from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal
-from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.sections import is_constant, is_type
 
-_QUALIFIERS = {
-    "DescriptorSet": "set",
-    "Binding": "binding",
-    "Location": "location",
-    "Component": "component",
-    "Index": "index",
-    "InputAttachmentIndex": "input_attachment_index",
-    "SpecId": "constant_id",
-    "Offset": "offset",
-    "MatrixStride": "matrix_stride",
-    "ColMajor": "column_major",
-    "RowMajor": "row_major",
-    "Flat": "flat",
-    "NoPerspective": "noperspective",
-    "NonWritable": "readonly",
-    "NonReadable": "writeonly",
-    "RelaxedPrecision": "mediump",
-}
-_ORDER = {name: n for n, name in enumerate(_QUALIFIERS)}
-_STORAGE = {
-    "Input": "in",
-    "Output": "out",
-    "Uniform": "uniform",
-    "UniformConstant": "uniform",
-    "StorageBuffer": "buffer",
-    "PushConstant": "push_constant",
-    "Workgroup": "shared",
-    "Private": "private",
-}
-_KEYWORDS = {
-    "OpCapability": "capability",
-    "OpExtension": "extension",
-    "OpMemoryModel": "memory_model",
-}
 _LISTS_EVERY_VARIABLE = (1, 4)  # from this version on, an entry point's interface does
+_IMPLICIT = ("OpExtInstImport", "OpDecorationGroup", "OpTypeStructContinuedINTEL")
 
 
 class Declarations:
@@ -65,14 +30,13 @@ class Declarations:
 
     def statements(self) -> Iterator[list[Statement]]:
         """Those of each instruction that has any."""
+        words = self._words
         for instruction in self._module.globals:
             form = instruction.form
             if form.name == "OpTypeStruct":
-                yield list(self._struct(instruction))
+                yield flatten(list(self._struct(instruction)))
             elif form.name.startswith("OpExecutionMode") and (mode := decode(instruction)):
-                node = phrase(
-                    "mode ", self._words.name(instruction.ids[0]), ": ", self._words.attribute(mode)
-                )
+                node = Node(Op.MODE, (words.name(instruction.ids[0]), words.attribute(mode)))
                 yield [self._statement(node, instruction)]
             elif not (form.is_debug or is_annotation(form) or self._is_implicit(instruction)):
                 yield [self.declare(instruction)]
@@ -80,35 +44,35 @@ class Declarations:
     def declare(self, instruction: Instruction) -> Statement:
         words, form, id_ = self._words, instruction.form, instruction.result
         operands = [words.operand(operand) for operand in instruction.typed_operands]
-        if form.name in _KEYWORDS:
-            node = phrase(_KEYWORDS[form.name] + " ", *listed(operands, " "))
-        elif form.name == "OpEntryPoint" and not form.unknown:
+        if form.name == "OpEntryPoint" and not form.unknown:
             return self._entry_point(instruction, operands)
-        elif form.name in VARIABLES and not form.unknown:
+        if form.name in VARIABLES and not form.unknown:
             node = self._variable(instruction)
         elif is_constant(form) and form.has_type:
-            words.term(id_)
-            head = self._qualified(id_, "const ", operands[0], " ", words.declared_name(id_))
-            node = assignment(head, words.long_constants.get(id_) or words.constant(instruction))
+            head = self._global(id_, keyword("const"), operands[0])
+            node = assignment(head, words.definition(instruction))
         elif is_type(form) and id_:
-            node = phrase("using ", leaf("name", f"_{id_}", id_), " = ", words.type(id_))
+            node = Node(Op.ALIAS, [words.type(id_)], value=id_)
         else:
-            node = call(function_name(form.name), operands)
-            if id_:
-                node = assignment(self._qualified(id_, words.declared_name(id_)), node)
+            node = Node(form.name, operands)
+            node = assignment(self._global(id_), node) if id_ else node
         return self._statement(node, instruction)
 
-    def _is_implicit(self, instruction: Instruction) -> bool:
-        id_, words = instruction.result, self._words
-        if words.is_inlined(id_):
-            return is_type(instruction.form) or not (
-                words.term(id_) and id_ in words.long_constants
-            )
-        return instruction.form.name in (
-            "OpExtInstImport",
-            "OpDecorationGroup",
-            "OpTypeStructContinuedINTEL",
+    def listing_exception(self, variable: Instruction) -> str | None:
+        """Whether the entry point lists it, if that is unusual for its storage class."""
+        version = self._module.header.version or ""
+        numbers = tuple(int(n) for n in version.split(".") if n.isdigit())
+        is_expected = (
+            variable.literals[0] in ("Input", "Output") or numbers >= _LISTS_EVERY_VARIABLE
         )
+        if self._listed is None or (variable.result in self._listed) == is_expected:
+            return None
+        return "unlisted" if is_expected else "listed"
+
+    def _is_implicit(self, instruction: Instruction) -> bool:
+        if self._words.is_inlined(instruction.result):
+            return not self._words.is_large_constant(instruction.result)
+        return instruction.form.name in _IMPLICIT
 
     def _statement(self, node: Node, instruction: Instruction) -> Statement:
         words = self._words
@@ -116,101 +80,49 @@ class Declarations:
         if instruction in words.space.doubtful:
             return Statement("simple", node, instruction, own, instruction)
         marks = frozenset(i.form.key for i in own if not i.form.is_debug)
-        return Statement(
-            "simple",
-            node,
-            instruction,
-            own,
-            (marks, *(words.term(id_).signature for id_ in instruction.ids)),
-        )
+        signature = marks, *(words.expression(id_).signature for id_ in instruction.ids)
+        return Statement("simple", node, instruction, own, signature)
 
     def _entry_point(self, instruction: Instruction, operands: Sequence[Node]) -> Statement:
-        model, function, name, *_ = operands
-        parts: list[Piece] = ["entry ", model, " ", function]
-        if name.text != f'"{function.text}"':
-            parts += (" as ", name)
-        interface = sorted(instruction.ids[1:])
+        children, interface = list(operands[:3]), sorted(instruction.ids[1:])
         variables = (self._module.declarations.get(id_) for id_ in interface)
         is_regular = len(set(interface)) == len(interface) and all(
             v and v.form.name in VARIABLES for v in variables
         )
         if self._listed is None or not is_regular:
-            parts += ("(", *listed(map(self._words.name, interface)), ")")
-        return Statement(
-            "simple", phrase(*parts), instruction, [instruction], tuple(instruction.literals)
-        )
+            children.append(Node(Op.TUPLE, list(map(self._words.name, interface))))
+        node = Node(Op.ENTRY_POINT, children)
+        return Statement("simple", node, instruction, [instruction], tuple(instruction.literals))
 
     def _variable(self, variable: Instruction) -> Node:
-        words, id_, storage = self._words, variable.result, variable.literals[0]
-        version = tuple(
-            int(n) for n in (self._module.header.version or "").split(".") if n.isdigit()
-        )
-        is_expected = storage in ("Input", "Output") or version >= _LISTS_EVERY_VARIABLE
-        exception = ""
-        if self._listed is not None and (id_ in self._listed) != is_expected:
-            exception = "unlisted " if is_expected else "listed "
-        untyped = "untyped " * (variable.form.name != "OpVariable")
-        start = f"{exception}{untyped}{_STORAGE.get(storage, storage)} "
-        node = self._qualified(
-            id_,
-            start,
-            words.type(words.types.held_by(variable) or variable.ids[0]),
-            " ",
-            words.declared_name(id_),
-        )
-        initializer = variable.ids[1 + (variable.form.name != "OpVariable") :]
+        words, is_untyped = self._words, variable.form.name != "OpVariable"
+        stated = self.listing_exception(variable), "untyped" * is_untyped, variable.literals[0]
+        type_ = words.type(words.types.held_by(variable) or variable.ids[0])
+        node = self._global(variable.result, *(keyword(word) for word in stated if word), type_)
+        initializer = variable.ids[1 + is_untyped :]
         return assignment(node, words.operand(initializer[0])) if initializer else node
 
     def _struct(self, struct: Instruction) -> Iterator[Statement]:
         words, id_ = self._words, struct.result
         about = bucket((target_of(i), i) for i in words.annotations.get(id_, ()))
-        name = leaf("type", words.names.declared(self._module, id_), id_)
-        yield Statement(
-            "open",
-            self._qualified(id_, "struct ", name, " {"),
-            struct,
-            [struct, *about.get(id_, ())],
-        )
+        node = Node(Op.STRUCT, [words.declared_name(id_)], attributes=words.attributes(id_))
+        yield Statement("open", node, struct, [struct, *about.get(id_, ())])
         for index, type_ in enumerate(words.types.members(id_)):
             own = about.get((id_, index), [])
-            member = leaf("member", words.names.declared_member(self._module, id_, index), id_)
-            parts = words.type(type_), " ", member
+            node = self._global((id_, index), words.type(type_))
             anchor = id_, words.space.member_number(self._module, id_, index)
-            statement = Statement(
-                "simple",
-                self._qualified((id_, index), *parts),
-                anchor,
-                [struct, *own],
-                words.term(type_).signature,
-            )
+            signature = words.expression(type_).signature
+            statement = Statement("simple", node, anchor, [struct, *own], signature)
             if any(i in self._folded and "Offset" in i.literals for i in own):
-                statement.content = self._qualified((id_, index), *parts, without="Offset").text
+                kept = [attribute for attribute in node.attributes if attribute.value != "Offset"]
+                statement.compared = node.replace(attributes=kept)
             yield statement
-        yield Statement("close", phrase("};"), ("}", struct))
+        yield Statement("close", Node(Op.END_STRUCT), (Op.END, struct))
 
-    def _qualified(self, target: AnnotationTarget, *parts: Piece, without: str = "") -> Node:
-        """`layout(set = 0, binding = 1) ...`"""
-        words, rest, qualifiers = self._words, phrase(*parts), []
-        for decoration in words.decorations.get(target, ()):
-            name, operands = decoration
-            node = words.attribute(decoration)
-            if (
-                name == "BuiltIn"
-                and operands
-                and isinstance(said := operands[0], Literal)
-                and rest.text.endswith(" " + built_in_name(said.text))
-            ):
-                node = leaf("keyword", "builtin")
-            elif name in _QUALIFIERS and len(operands) < 2:
-                word = _QUALIFIERS[name]
-                node = (
-                    phrase(f"{word} = ", words.operand(operands[0]))
-                    if operands
-                    else leaf("keyword", word)
-                )
-            if name != without:
-                qualifiers.append((_ORDER.get(name, len(_ORDER)), node.text, node))
-        if not qualifiers:
-            return rest
-        nodes = (node for *_, node in sorted(qualifiers, key=lambda found: found[:2]))
-        return Node("layout", ("layout(", *listed(nodes), ") ", rest))
+    def _global(self, target: AnnotationTarget, *before: Node) -> Node:
+        words = self._words
+        if isinstance(target, int):
+            name = words.declared_name(words.symbol(target))
+        else:
+            name = words.member_name(*target, Op.DECLARED_MEMBER)
+        return Node(Op.GLOBAL, (*before, name), attributes=words.attributes(target))

@@ -3,51 +3,49 @@
 from collections import Counter
 from contextlib import suppress
 
-from spvdiff.compare.space import CommonSpace
-from spvdiff.lift.inlining import Context, Run
-from spvdiff.lift.memory import Memory
-from spvdiff.lift.names import CommonNames
+from spvdiff.analysis.effects import EffectModel
+from spvdiff.lift.inlining import Arm, Context
+from spvdiff.lift.nodes import Node, Op
 from spvdiff.lift.plan import Decisions, make_plan
+from spvdiff.lift.statement import Statement
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction, operand_ids
-from spvdiff.spirv.module import Block, Module
+from spvdiff.spirv.module import Block
 
 _REACH = 48  # instructions either way
-_TESTS = {"OpBranchConditional": "if", "OpSwitch": "switch"}
+_TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
 
 
 class Excerpts:
     """For one side."""
 
-    def __init__(self, space: CommonSpace, module: Module, names: CommonNames) -> None:
-        self._words = Vocabulary(space, module, names, {})
-        self._memory = Memory(module, follows_calls=False)
+    def __init__(self, words: Vocabulary) -> None:
+        module = words.module
+        self._words = words
+        self._model = EffectModel(module)
         self._functions = {f.id: f for f in module.functions}
         self._blocks = {(f.id, block.label): block for f in module.functions for block in f.blocks}
         self._counts: dict[int, Counter[int]] = {}
         self._latest = 0  # the place of the last instruction in its block: hunks come in order
 
-    def statement(self, function: int, label: int, instruction: Instruction) -> str | None:
+    def statement(self, function: int, label: int, instruction: Instruction) -> Statement | None:
         block = self._blocks.get((function, label))
         if not block or not _is_code(instruction):
             return None
-        self._words.names.enter(function)
         around = self._around(block, instruction)
         code = list(filter(_is_code, around))
-        decisions = Decisions()
-        decisions.named = {i.result for i in code if self._words.names.is_given(i.result)}
+        decisions, words = Decisions(), self._words
+        decisions.named = {i.result for i in code if words.symbols.is_named(words.module, i.result)}
         plan = make_plan(self._words, decisions, self._uses(function), {label: code}, None)
-        run = Run(Context(self._words, self._memory, decisions, plan))
+        arm = Arm(Context(words, self._model, decisions, plan))
         for each in code:
-            if each.form.name not in _TESTS:
-                run.add(each)
+            if each.form.name not in _TESTS or not each.ids:
+                arm.add(each)
                 continue
-            test = run.combine(
-                each.ids[:1], lambda terms: next(iter(terms.values())).value, [each], 0
-            )
+            test = arm.forward(each.ids[0], [each], None)
             if instruction in test.instructions:
-                return f"{_TESTS[each.form.name]} ({test.node.text})"
-        return next((s.text for s in run.finish() if instruction in s.instructions), None)
+                return Statement("open", Node(_TESTS[each.form.name], [test.node]), each)
+        return next((s for s in arm.finish() if instruction in s.instructions), None)
 
     def _uses(self, function: int) -> Counter[int]:
         if function not in self._counts:

@@ -7,21 +7,21 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from spvdiff.lift.operators import BINARY
 from spvdiff.spirv.indexing import index_path
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Matrix, Vector
 
-COMPONENTS = "xyzw"
+LONGEST_SWIZZLE = 4
+_OPERATOR_CLASSES = ("Arithmetic", "Bit", "Relational_and_Logical")
 _STORE_LENGTH = 3  # an access chain, an extract and a store
 
 
 class Idiom(NamedTuple):
     form: Literal["construct", "swizzle", "swizzle store", "update", "with"]
-    operands: tuple[int, ...]  # the ids that its text shows, without the type
+    operands: tuple[int, ...]  # the ids that its tree has, without the type
     absorbed: Sequence[Instruction] = ()
-    letters: str = ""
+    components: tuple[int, ...] = ()
 
 
 class IdiomFinder:
@@ -59,26 +59,26 @@ class IdiomFinder:
                 absorbed.update(idiom.absorbed)
                 yield instruction, idiom
 
-    def _spare(self, id_: int, opcode: str) -> Instruction | None:
+    def _absorbable(self, id_: int, opcode: str) -> Instruction | None:
         """The definition of a value that has one use, and may go unseen."""
         found = self._block.get(id_)
-        is_spare = found and found.form.name == opcode and self._uses[id_] == 1
+        is_absorbable = found and found.form.name == opcode and self._uses[id_] == 1
         return (
             found
-            if found and is_spare and not found.form.unknown and self._is_plain(found)
+            if found and is_absorbable and not found.form.unknown and self._is_plain(found)
             else None
         )
 
     def _size(self, value: int) -> int:
-        """0 unless it is a vector whose components have letters."""
+        """How many components it has; 0 unless it is a vector that can be swizzled."""
         found = self._module.types[self._module.type_of(value)]
-        return found.size if isinstance(found, Vector) and found.size <= len(COMPONENTS) else 0
+        return found.size if isinstance(found, Vector) and found.size <= LONGEST_SWIZZLE else 0
 
     def _whole_vector(self, ids: Sequence[int]) -> list[Instruction]:
         """The extracts of all of a vector's components in order, if these ids start with those."""
-        first = self._spare(ids[0], "OpCompositeExtract")
+        first = self._absorbable(ids[0], "OpCompositeExtract")
         vector = first.ids[1] if first else 0
-        found = [self._spare(id_, "OpCompositeExtract") for id_ in ids[: self._size(vector)]]
+        found = [self._absorbable(id_, "OpCompositeExtract") for id_ in ids[: self._size(vector)]]
         extracts = [i for n, i in enumerate(found) if i and i.operands[1:] == [vector, n]]
         return extracts if len(extracts) == self._size(vector) else []
 
@@ -108,16 +108,21 @@ class IdiomFinder:
         rows, sources = list(range(column.size)), set()
         absorbed: list[Instruction] = []
         for n, id_ in enumerate(construct.ids[1:]):
-            built = self._spare(id_, "OpCompositeConstruct")
-            if shuffle := self._spare(id_, "OpVectorShuffle"):
+            built = self._absorbable(id_, "OpCompositeConstruct")
+            if shuffle := self._absorbable(id_, "OpVectorShuffle"):
                 whole = self._block.get(shuffle.ids[1])
                 if not whole or shuffle.operands[2:] != [whole.result, *rows]:
                     return None
-                is_spare = whole.form.name == "OpCompositeExtract" and self._uses[whole.result] == 2
-                parts, expected = [whole if is_spare and self._is_plain(whole) else None], [[n]]
+                is_absorbable = (
+                    whole.form.name == "OpCompositeExtract" and self._uses[whole.result] == 2
+                )
+                parts, expected = (
+                    [whole if is_absorbable and self._is_plain(whole) else None],
+                    [[n]],
+                )
                 absorbed.append(shuffle)
             elif built and len(built.ids) == len(rows) + 1:
-                parts = [self._spare(part, "OpCompositeExtract") for part in built.ids[1:]]
+                parts = [self._absorbable(part, "OpCompositeExtract") for part in built.ids[1:]]
                 expected = [[n, row] for row in rows]
                 absorbed.append(built)
             else:
@@ -135,11 +140,11 @@ class IdiomFinder:
         picks, size = [int(n) for n in shuffle.operands[3:]], self._size(first)
         if first == second:
             is_swizzle = len(picks) > 1 and max(picks) < size
-            return Idiom("swizzle", (first,), (), _letters(picks)) if is_swizzle else None
+            return Idiom("swizzle", (first,), (), tuple(picks)) if is_swizzle else None
         replaced = sorted((n for n, pick in enumerate(picks) if pick != n), key=picks.__getitem__)
         taken = [picks[n] - size for n in replaced]
         if len(picks) == size and taken and taken == list(range(self._size(second))):
-            return Idiom("with", (first, second), (), _letters(replaced))
+            return Idiom("with", (first, second), (), tuple(replaced))
         return None
 
     def _inserts(self, last: Instruction) -> Idiom | None:
@@ -147,22 +152,28 @@ class IdiomFinder:
         first = self._block.get(last.ids[1])
         count = self._size(first.ids[1]) if first and first.form.name == "OpCompositeExtract" else 0
         chain = [last]
-        while len(chain) < count and (inner := self._spare(chain[0].ids[2], "OpCompositeInsert")):
+        while len(chain) < count and (
+            inner := self._absorbable(chain[0].ids[2], "OpCompositeInsert")
+        ):
             chain.insert(0, inner)
         extracts = self._whole_vector([insert.ids[1] for insert in chain]) if count else []
         places = [insert.operands[3:] for insert in chain]
         if not extracts or any(len(p) != 1 or int(p[0]) >= self._size(last.result) for p in places):
             return None
-        letters = _letters([int(place[0]) for place in places])
+        components = tuple(int(place[0]) for place in places)
         return Idiom(
-            "with", (chain[0].ids[2], extracts[0].ids[1]), [*chain[:-1], *extracts], letters
+            "with", (chain[0].ids[2], extracts[0].ids[1]), [*chain[:-1], *extracts], components
         )
 
     def _update(self, store: Instruction) -> Idiom | None:
         """`a[i] += x`, with one access chain to load and an equal one to store."""
-        chain, value = self._spare(store.ids[0], "OpAccessChain"), self._block.get(store.ids[1])
-        load = self._spare(value.ids[1], "OpLoad") if value and value.form.name in BINARY else None
-        twin = load and self._spare(load.ids[1], "OpAccessChain")
+        chain, value = (
+            self._absorbable(store.ids[0], "OpAccessChain"),
+            self._block.get(store.ids[1]),
+        )
+        is_operator = value and value.form.category in _OPERATOR_CLASSES and len(value.ids) == 3
+        load = self._absorbable(value.ids[1], "OpLoad") if value and is_operator else None
+        twin = load and self._absorbable(load.ids[1], "OpAccessChain")
         if chain and twin and chain.ids == twin.ids:
             return Idiom("update", (twin.result, store.ids[1]), [chain])
         return None
@@ -170,24 +181,24 @@ class IdiomFinder:
     def _shuffled_store(self, code: Sequence[Instruction], at: int) -> Idiom | None:
         """`v.xy = w`, as a load, a shuffle and a store."""
         pointer, value = code[at].ids
-        shuffle = self._spare(value, "OpVectorShuffle")
-        load = shuffle and self._spare(shuffle.ids[1], "OpLoad")
+        shuffle = self._absorbable(value, "OpVectorShuffle")
+        load = shuffle and self._absorbable(shuffle.ids[1], "OpLoad")
         if not shuffle or not load or list(code[max(at - 2, 0) : at]) != [load, shuffle]:
             return None
         idiom = self._shuffle(shuffle)
         if not idiom or idiom.form != "with" or load.operands[1:] != [pointer]:
             return None
-        return Idiom("swizzle store", (pointer, shuffle.ids[2]), [load, shuffle], idiom.letters)
+        return Idiom("swizzle store", (pointer, shuffle.ids[2]), [load, shuffle], idiom.components)
 
     def _component_stores(self, code: Sequence[Instruction], at: int) -> Idiom | None:
         """`v.xy = w`, as a store to each component."""
-        last = self._spare(code[at].ids[1], "OpCompositeExtract")
+        last = self._absorbable(code[at].ids[1], "OpCompositeExtract")
         count = self._size(last.ids[1]) if last else 0
         run = code[max(at + 1 - _STORE_LENGTH * count, 0) : at + 1]
         stores = run[_STORE_LENGTH - 1 :: _STORE_LENGTH]
         if not count or len(stores) < count or any(s.form.key != code[at].form.key for s in stores):
             return None
-        chains = [c for store in stores if (c := self._spare(store.ids[0], "OpAccessChain"))]
+        chains = [c for store in stores if (c := self._absorbable(store.ids[0], "OpAccessChain"))]
         extracts = self._whole_vector([store.ids[1] for store in stores])
         places = [self._module.constants.integer(chain.ids[-1]) for chain in chains]
         if len(chains) < count or not extracts or {*chains, *extracts, *stores} != set(run):
@@ -196,7 +207,7 @@ class IdiomFinder:
         if not path or not path.steps or len({chain.ids[1:-1] for chain in chains}) > 1:
             return None
         vector = self._module.types[path.steps[-1].container]
-        size = min(vector.size, len(COMPONENTS)) if isinstance(vector, Vector) else 0
+        size = min(vector.size, LONGEST_SWIZZLE) if isinstance(vector, Vector) else 0
         picks = [place for place in places if place is not None and 0 <= place < size]
         if len(picks) < count:
             return None
@@ -205,9 +216,5 @@ class IdiomFinder:
             "swizzle store",
             operands,
             [chains[0], *(i for i in run[:-1] if i is not chains[0])],
-            _letters(picks),
+            tuple(picks),
         )
-
-
-def _letters(picks: Sequence[int]) -> str:
-    return "".join(COMPONENTS[pick] for pick in picks)

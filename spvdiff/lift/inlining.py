@@ -1,24 +1,27 @@
-"""Folding a run of instructions into statements, by putting each value where it is used.
+"""Folding straight-line code into statements, by putting each value where it is used.
 
-A value is inlined if it has one use, in the same run, and nothing in between could change it. A
-path, such as `lights[i].color`, may be repeated at several uses. Any other value gets a name.
+A value is inlined if it has one use, in the same arm, and its effects conflict with nothing in
+between. A path, such as `lights[i].color`, may be repeated at several uses. Any other value gets a
+name. So if two orders of instructions give equal statements, the effects allow the move.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder, Terms
-from spvdiff.lift.memory import ANYWHERE, Access, Memory
-from spvdiff.lift.nodes import ASSIGNMENT, Node, assignment
+from spvdiff.analysis.effects import PURE, EffectModel, Effects
+from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder, Operands
+from spvdiff.lift.nodes import Node, Op, assignment
 from spvdiff.lift.plan import Decisions, Plan
-from spvdiff.lift.statement import NO_READS, Kind, Statement, Term
+from spvdiff.lift.statement import Expression, Kind, Statement
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.types import Pointer, Scalar
 
-WIDTH = 100  # columns, beyond which an expression is broken with temporaries
-_NOT_WORTH_A_NAME = 16  # columns
-_LONGEST_REPEATED = 48
+# In nodes.
+LARGEST_TREE = 28  # beyond this, an expression is broken with temporaries
+_NOT_WORTH_A_NAME = 5
+_LARGEST_REPEATED = 12
+_DEEPEST_TREE = 8
 _MOST_WAITING = 128
 PATH_OPCODES = PLACE_OPCODES | {"OpLoad", "OpCompositeExtract"}
 
@@ -27,59 +30,76 @@ class Context:
     """One pass over one side of a function."""
 
     def __init__(
-        self, vocabulary: Vocabulary, memory: Memory, decisions: Decisions, plan: Plan
+        self, vocabulary: Vocabulary, model: EffectModel, decisions: Decisions, plan: Plan
     ) -> None:
         self.words = vocabulary
-        self.memory = memory
+        self.model = model
         self.decisions = decisions
-        self.uses, self.idioms, self.absorbed, self.cells, self.choices = plan
+        self.uses, self.idioms, self.absorbed, self.temporaries, self.choices = plan
         self.builder = ExpressionBuilder(vocabulary)
-        self.timeless: dict[int, Term] = {}  # paths that mean the same wherever they stand
+        self.invariant: dict[int, Expression] = {}  # paths that mean the same wherever they stand
         self.inlined: set[int] = set()
         self.collapsed: set[int] = set()
-        self.silent: list[Instruction] = []  # what has no text of its own
+        self.assigned: dict[int, int] = {}  # each symbol that holds a value, with one such id
+        self.silent: list[Instruction] = []  # what has no statement of its own
+        self._names: dict[int, Expression] = {}
 
-    def by_name(self, id_: int) -> Term:
-        words = self.words
-        found = words.module.definitions.get(id_)
-        if not found or id_ in words.module.declarations or found.form.name == "OpFunction":
-            return words.term(id_)
-        self.decisions.named.add(id_)
-        variable = self.decisions.variables.get(id_)
-        is_place = found.form.name in VARIABLES or is_reference(words, found)
-        reads = frozenset((variable,)) if variable else NO_READS
-        return Term(
-            words.name(variable or id_), words.sign(variable or id_), is_place=is_place, reads=reads
-        )
+    def symbol(self, id_: int) -> int:
+        return self.decisions.symbols.get(id_) or self.words.symbol(id_)
 
-    def from_afar(self, id_: int) -> Term:
-        """For a use in another run than the definition's."""
-        if id_ in self.timeless and id_ not in self.decisions.named:
-            self.inlined.add(id_)
-            return self.timeless[id_]
+    def by_name(self, id_: int) -> Expression:
+        if id_ not in self._names:
+            self._names[id_] = self._named(id_)
+        return self._names[id_]
+
+    def used_outside_block(self, id_: int) -> Expression:
+        """The expression for a use that its definition does not wait for."""
+        if id_ in self.invariant and id_ not in self.decisions.named:
+            return self.invariant[id_]
         return self.by_name(id_)
 
-    def key(self, instruction: Instruction, *, operation: bool = True) -> Hashable:
+    def assignment(self, id_: int, value: Expression, anchor: Hashable) -> Statement:
+        """The statement that gives an id its value."""
+        symbol = self.symbol(id_)
+        self.assigned.setdefault(symbol, id_)
+        node = assignment(Node(Op.NAME, (), value.value.type, symbol), value.value)
+        signature = symbol, value.signature
+        return Statement(
+            "simple", node, anchor, value.instructions, signature, target=symbol, expression=value
+        )
+
+    def key(self, instruction: Instruction, *, with_operation: bool = True) -> Hashable:
         """All of an instruction but its operands."""
         words, form = self.words, instruction.form
         if instruction in words.space.doubtful:
             return instruction
-        type_ = words.term(instruction.ids[0]).signature if form.has_type else None
+        type_ = words.expression(instruction.ids[0]).signature if form.has_type else None
         if instruction.result not in words.decorations:
-            return operation and form.key, type_
-        return (
-            operation and form.key,
-            type_,
-            *(node.text for node in words.attributes(instruction.result)),
-        )
+            return with_operation and form.key, type_
+        attributes = words.attributes(instruction.result)
+        return with_operation and form.key, type_, *(node.key for node in attributes)
 
     def with_annotations(self, instructions: Iterable[Instruction]) -> list[Instruction]:
         annotations = self.words.annotations
         return [i for own in instructions for i in (own, *annotations.get(own.result, ()))]
 
+    def _named(self, id_: int) -> Expression:
+        words = self.words
+        found = words.module.definitions.get(id_)
+        if not found or id_ in words.module.declarations or found.form.name == "OpFunction":
+            return words.expression(id_)
+        is_place = found.form.name in VARIABLES or is_reference(words, found)
+        expression = words.named(id_, self.symbol(id_), is_place=is_place)
+        if id_ in self.decisions.coalesced:
+            expression.variables = frozenset((self.symbol(id_),))
+            expression.keeps_variables = True
+        else:
+            self.decisions.named.add(id_)
+        return expression
+
 
 def is_reference(words: Vocabulary, definition: Instruction) -> bool:
-    """A parameter that points to its caller's variable is used as that variable is."""
+    """Whether it is a parameter that points to its caller's variable, and is used as one."""
     if definition.form.name != "OpFunctionParameter":
         return False
     pointer = words.types[definition.ids[0]]
@@ -90,220 +110,242 @@ class _Value(NamedTuple):
     """A statement that is not written yet, since its value may be inlined."""
 
     id: int
-    term: Term
+    expression: Expression
     anchor: Instruction
 
 
-class Run:
+class Arm:
     """The statements of one arm. Values wait here until they are used, or can wait no longer."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._slots: list[Statement | _Value | None] = []
-        self._waiting: dict[int, int] = {}  # each value's slot
+        self._waiting: dict[int, tuple[int, Expression]] = {}  # each value with its slot
         self._uses_left: dict[int, int] = {}
         self._paths: set[int] = set()
 
     def finish(self) -> list[Statement]:
         return [s if isinstance(s, Statement) else self._written(s) for s in self._slots if s]
 
-    def emit(self, *statements: Statement) -> None:
-        """For control flow, past which nothing is inlined."""
+    def emit(self, statement: Statement) -> None:
+        """Adds control flow, past which nothing is inlined."""
         self._waiting.clear()
-        self._slots += statements
+        self._slots.append(statement)
 
     def add(self, instruction: Instruction) -> None:
         context, form, ids = self._context, instruction.form, instruction.ids
         if instruction in context.absorbed:
             return
-        is_plain = len(form.parts) == 2 and instruction not in context.decisions.explicit
-        if (
-            form.name == "OpStore"
-            and is_plain
-            and ids[0] in context.cells
-            and instruction not in context.idioms
-        ):
-            term = self.combine(ids[1:], lambda terms: terms[ids[1]].value, [instruction], form.key)
-            self.define(ids[0], term, instruction)
+        is_store = form.name == "OpStore" and instruction not in context.idioms
+        is_store = is_store and not form.unknown and instruction not in context.decisions.explicit
+        if is_store and len(form.parts) == 2 and ids[0] in context.temporaries:
+            self.define(ids[0], self.forward(ids[1], [instruction], form.key), instruction)
             return
-        term = self._evaluate(instruction)
+        expression = self._evaluate(instruction)
         is_void = form.has_type and context.words.types[ids[0]] == Scalar("void")
         if instruction.result and (not is_void or context.uses[instruction.result]):
-            self.define(instruction.result, term, instruction)
+            self.define(instruction.result, expression, instruction)
             return
-        is_whole_store = (
-            form.name == "OpStore"
-            and term.node.precedence == ASSIGNMENT
-            and instruction not in context.idioms
-        )
         kind: Kind = "jump" if form.category == "Control-Flow" else "simple"
-        target = ids[0] if is_whole_store else 0
-        self._slots.append(
-            Statement(
-                kind, term.node, instruction, term.instructions, term.signature, target=target
-            )
+        statement = Statement(
+            kind, expression.node, instruction, expression.instructions, expression.signature
         )
+        if is_store:
+            statement.target, statement.value = context.symbol(ids[0]), ids[1]
+        elif form.key == "OpReturn":  # the same as a jump to one
+            statement.signature = None
+        self._slots.append(statement)
 
-    def define(self, id_: int, term: Term, anchor: Instruction) -> None:
+    def define(self, id_: int, expression: Expression, anchor: Instruction) -> None:
+        """Lets a value wait for its uses, or gives it a statement."""
         context = self._context
-        decisions, uses = context.decisions, 1 if id_ in context.cells else context.uses[id_]
-        if variable := decisions.variables.get(id_):
-            self.overwrite(variable)
-        elif id_ in context.cells:
-            self.overwrite(id_)
-        elif uses > 1 or term.is_path:
-            # Two loads of one place in a row must not read as one load that is used twice.
-            is_repeat = term.signature in self._paths
-            self._paths.add(term.signature)
-            if term.is_place:  # such as `a[i + 1]`, which `+=` both loads and stores
-                is_repeatable = term.is_path or uses == 2
-            else:
-                is_short = len(term.node.text) <= _LONGEST_REPEATED
-                is_repeatable = term.is_path and is_short and not is_repeat
-            if uses > 2 and any(i.result in decisions.edited for i in term.instructions):
-                is_repeatable = False  # one edit, so one line
-            uses = uses if uses == 1 or is_repeatable else 0
-        if not uses or variable or id_ in decisions.named:
+        decisions, is_temporary = context.decisions, id_ in context.temporaries
+        uses = 1 if is_temporary else context.uses[id_]
+        if id_ in decisions.coalesced:
+            self._overwrite(context.symbol(id_))
+        elif is_temporary:
+            self._order(Effects(writes=frozenset((id_,))))
+        elif (uses > 1 or expression.is_path) and not self._may_repeat(expression, uses):
+            uses = int(uses == 1)
+        is_fixed = not expression.variables or (expression.is_place and expression.keeps_variables)
+        if id_ in decisions.coalesced:
+            pass
+        elif not uses or id_ in decisions.named:
             decisions.named.add(id_)
-        elif term.is_path and not term.reads and not term.has_effects and id_ not in context.cells:
-            context.timeless[id_] = term
+        elif expression.is_path and expression.effects is PURE and is_fixed and not is_temporary:
+            context.invariant[id_] = expression
             return
         else:
             if len(self._waiting) > _MOST_WAITING:
                 del self._waiting[next(iter(self._waiting))]
-            self._waiting[id_], self._uses_left[id_] = len(self._slots), uses
-        self._slots.append(_Value(id_, term, anchor))
-
-    def overwrite(self, variable: int) -> None:
-        self._order(Access(NO_READS, frozenset((variable,))))
+            self._waiting[id_], self._uses_left[id_] = (len(self._slots), expression), uses
+        self._slots.append(_Value(id_, expression, anchor))
 
     def assign(self, statement: Statement) -> None:
-        self.overwrite(statement.target)
+        """Adds an assignment to the variable of a phi."""
+        self._overwrite(statement.target)
         self._slots.append(statement)
+
+    def forward(self, id_: int, instructions: Sequence[Instruction], key: Hashable) -> Expression:
+        """The value of one operand, for instructions that only pass it on or test it."""
+        return self.combine(
+            [id_], lambda found: found[id_].value, instructions, key, computes=False
+        )
 
     def combine(
         self,
-        operands: Sequence[int],
-        build: Callable[[Terms], Node],
+        ids: Sequence[int],
+        build: Callable[[Operands], Node],
         instructions: Sequence[Instruction],
         key: Hashable,
-        parts: Sequence[Term] = (),
-    ) -> Term:
-        """A term from these operands, which are inlined as far as the line has room.
+        *,
+        parts: Sequence[Expression] = (),
+        computes: bool = True,
+    ) -> Expression:
+        """An expression from these operands, which are inlined as long as the tree stays small.
 
-        `parts` are terms of other runs that are in it too.
+        `parts` are expressions of other arms that are in it too.
         """
         context = self._context
-        terms = {id_: self._resolve(id_) for id_ in operands}
-        node = build(terms)
-        while len(node.text) > WIDTH:
-            inlined = (
-                id_ for id_, term in terms.items() if term.instructions and not term.is_place
-            )
-            widest = max(inlined, key=lambda id_: len(terms[id_].node.text), default=None)
-            if widest is None or len(terms[widest].node.text) <= _NOT_WORTH_A_NAME:
-                break
-            if (
-                node.label == "="
-                and len(node.text) - len(terms[widest].node.text) <= _NOT_WORTH_A_NAME
-            ):
-                break  # a temporary would be assigned in the same way
-            self._waiting.pop(widest, None)
-            terms[widest] = context.by_name(widest)
-            node = build(terms)
-        for id_ in operands:
-            if terms[id_].instructions:
-                context.inlined.add(id_)
+        operands = {id_: self._resolve(id_) for id_ in ids}
+        node = build(operands)
+        if too_large := _to_name(node, operands, computes=computes):
+            self._name(too_large)
+            operands = {id_: self._resolve(id_) for id_ in ids}
+            node = build(operands)
+        signatures = [operands[id_].signature for id_ in ids] + [p.signature for p in parts]
+        result = Expression(node, context.words.sign(key, *signatures))
+        covered: list[Instruction] = []
+        result.keeps_variables = True
+        for part in (*operands.values(), *parts):
+            covered += part.instructions
+            result.is_path &= part.is_path
+            result.depth = max(result.depth, part.depth)
+            result.effects |= part.effects
+            if part.variables:
+                result.variables |= part.variables
+                result.keeps_variables &= part.keeps_variables
+        result.instructions = covered + context.with_annotations(instructions)
+        result.depth += computes
+        for id_ in ids:
+            if operands[id_].instructions:
                 self._use(id_)
-        every = [*terms.values(), *parts]
-        covered = [i for term in every for i in term.instructions] + context.with_annotations(
-            instructions
-        )
-        signature = context.words.sign(
-            key, *[terms[id_].signature for id_ in operands], *[p.signature for p in parts]
-        )
-        reads = NO_READS.union(*[term.reads for term in every])
-        has_effects = any(term.has_effects for term in every)
-        term = Term(
-            node,
-            signature,
-            covered,
-            is_path=all(t.is_path for t in every),
-            reads=reads,
-            has_effects=has_effects,
-        )
-        if any(part.reads or part.has_effects for part in parts):
-            self._order(Access(reads, frozenset((ANYWHERE,)) if has_effects else NO_READS))
-        return term
+        for part in parts:
+            self._order(part.effects)
+        return result
 
-    def _evaluate(self, instruction: Instruction) -> Term:
+    def _evaluate(self, instruction: Instruction) -> Expression:
         context, form = self._context, instruction.form
         idiom = context.idioms.get(instruction)
-        operands = idiom.operands if idiom else instruction.ids[form.has_type :]
+        ids = idiom.operands if idiom else instruction.ids[form.has_type :]
         explicit = instruction in context.decisions.explicit
         is_place = False
-        carried = [id_ for id_ in operands if id_ in context.cells and id_ in self._waiting]
+        if form.name in PLACE_OPCODES and context.uses[instruction.result] > 1:
+            self._name([id_ for id_ in ids if not _is_harmless_twice(self._resolve(id_))])
 
-        def build(terms: Terms) -> Node:
+        def build(operands: Operands) -> Node:
             nonlocal is_place
-            if form.name == "OpLoad" and not terms[operands[0]].is_place and carried:
-                return terms[operands[0]].node
-            node, is_place = context.builder.build(instruction, idiom, terms, explicit=explicit)
+            if form.name == "OpLoad" and ids[0] in context.temporaries and ids[0] in self._waiting:
+                return operands[ids[0]].node
+            node, is_place = context.builder.build(instruction, idiom, operands, explicit=explicit)
             return node
 
         own = [*idiom.absorbed, instruction] if idiom else [instruction]
-        term = self.combine(operands, build, own, tuple(map(context.key, own)))
-        term.is_place = is_place
-        term.is_path &= form.name in PATH_OPCODES or bool(idiom and idiom.form == "swizzle")
-        reads, writes = context.memory.access(instruction)
-        if carried:
-            gone = frozenset(id_ for id_ in carried if id_ in context.inlined)
-            reads, writes = reads - gone, writes - gone
-        if reads or writes:
-            self._order(Access(reads, writes))
-            term.reads |= reads
-            term.has_effects |= bool(writes)
-        return term
+        is_path = form.name in PATH_OPCODES or bool(idiom and idiom.form == "swizzle")
+        key = tuple(map(context.key, own))
+        result = self.combine(ids, build, own, key, computes=not is_path and form.has_result)
+        result.is_place = is_place
+        result.keeps_variables &= is_place
+        result.is_path &= is_path
+        if form.has_type:
+            type_ = instruction.ids[0]
+            result.other_type = type_ if is_place else context.words.types.pointee(type_)
+        effects = PURE
+        for each in own:
+            effects |= context.model.of(each)
+        if gone := context.inlined.intersection(context.temporaries.intersection(ids)):
+            effects = Effects(effects.reads - gone, effects.writes - gone, effects.traits)
+        if any(effects):
+            self._order(effects)
+            result.effects |= effects
+        return result
 
-    def _resolve(self, id_: int) -> Term:
+    def _may_repeat(self, expression: Expression, uses: int) -> bool:
+        """Whether it may stand at each of its uses."""
+        # Two loads of one place in a row must not read as one load that is used twice.
+        is_second = expression.signature in self._paths
+        self._paths.add(expression.signature)
+        edited = self._context.decisions.edited
+        if uses > 2 and any(i.result in edited for i in expression.instructions):
+            return False  # one edit, so one line
+        if expression.effects.is_observable:
+            return False
+        if expression.is_place:  # such as `a[i + 1]`, which `+=` both loads and stores
+            return expression.is_path or uses == 2
+        return expression.is_path and expression.node.size <= _LARGEST_REPEATED and not is_second
+
+    def _resolve(self, id_: int) -> Expression:
         if id_ in self._waiting and id_ not in self._context.decisions.named:
-            value = self._slots[self._waiting[id_]]
-            assert isinstance(value, _Value)
-            return value.term
-        context = self._context
-        is_timeless = id_ in context.timeless and id_ not in context.decisions.named
-        return context.timeless[id_] if is_timeless else context.by_name(id_)
+            return self._waiting[id_][1]
+        return self._context.used_outside_block(id_)
+
+    def _name(self, ids: Iterable[int]) -> None:
+        for id_ in ids:
+            self._waiting.pop(id_, None)
+            self._context.decisions.named.add(id_)
 
     def _use(self, id_: int) -> None:
+        self._context.inlined.add(id_)
         if id_ in self._waiting:
             self._uses_left[id_] -= 1
             if self._uses_left[id_] <= 0:
-                self._slots[self._waiting.pop(id_)] = None
+                self._slots[self._waiting.pop(id_)[0]] = None
 
-    def _order(self, access: Access) -> None:
-        """Values that this access could change, or be changed by, are not moved past it."""
-        may_alias = self._context.memory.may_alias
-        for id_, slot in list(self._waiting.items()):
-            value = self._slots[slot]
-            if isinstance(value, _Value):
-                term = value.term
-                is_stale = term.reads and may_alias(term.reads, access.writes)
-                is_overtaken = term.has_effects and (
-                    access.writes or may_alias(term.reads, access.reads)
-                )
-                if is_stale or is_overtaken:
-                    del self._waiting[id_]
+    def _order(self, effects: Effects) -> None:
+        """Values whose effects conflict with these stay where they are."""
+        conflict = self._context.model.conflict
+        for id_, (_, expression) in list(self._waiting.items()):
+            if conflict(expression.effects, effects):
+                del self._waiting[id_]
+
+    def _overwrite(self, variable: int) -> None:
+        """Values that read the variable of a phi stay before an assignment to it."""
+        for id_, (_, expression) in list(self._waiting.items()):
+            if variable in expression.variables:
+                del self._waiting[id_]
 
     def _written(self, value: _Value) -> Statement:
         context = self._context
-        id_, term, anchor = value
-        variable = context.decisions.variables.get(id_, id_)
-        if id_ not in context.cells:  # whose stores may yet become the arms of a `?:`
-            context.decisions.named.add(id_)
-        node = assignment(
-            context.words.name(variable), term.value, may_update=id_ in context.decisions.variables
-        )
-        signature = variable, term.signature
-        return Statement(
-            "simple", node, anchor, term.instructions, signature, target=variable, term=term
-        )
+        # The stores to a temporary may yet become the arms of a `?:`.
+        if value.id not in context.temporaries and value.id not in context.decisions.coalesced:
+            context.decisions.named.add(value.id)
+        statement = context.assignment(*value)
+        statement.value = value.id
+        return statement
+
+
+def _is_harmless_twice(expression: Expression) -> bool:
+    """Whether it can stand in two places without seeming to do something twice."""
+    has_call = not expression.is_path and any(n.op is Op.CALL for n in expression.node.walk())
+    return not (has_call or expression.effects.is_observable)
+
+
+def _to_name(node: Node, operands: Operands, *, computes: bool) -> list[int]:
+    """The operands that must get a name, for the tree to be small and shallow enough."""
+    found = [id_ for id_, e in operands.items() if computes and e.depth >= _DEEPEST_TREE]
+    excess = node.size - LARGEST_TREE - sum(operands[id_].node.size for id_ in found)
+    if excess <= 0:
+        return found
+    sizes = {
+        id_: e.node.size
+        for id_, e in operands.items()
+        if e.instructions and id_ not in found and (not e.is_place or e.node.size > LARGEST_TREE)
+    }
+    for id_ in sorted(sizes, key=sizes.__getitem__, reverse=True):
+        # A temporary that holds nearly all of an assignment would make a line just as long.
+        is_all = node.op is Op.ASSIGN and node.size - sizes[id_] <= _NOT_WORTH_A_NAME
+        if excess <= 0 or sizes[id_] <= _NOT_WORTH_A_NAME or is_all:
+            break
+        found.append(id_)
+        excess -= sizes[id_] - 1
+    return found

@@ -2,52 +2,53 @@
 
 from collections.abc import Collection, Hashable, Iterator
 
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.analysis.effects import EffectModel
 from spvdiff.compare.space import CommonSpace
 from spvdiff.lift.declarations import Declarations
 from spvdiff.lift.functions import FunctionLifter, Version
-from spvdiff.lift.memory import Memory
-from spvdiff.lift.names import CommonNames
-from spvdiff.lift.plan import Decisions
-from spvdiff.lift.statement import Statement, set_depths
+from spvdiff.lift.statement import Statement
+from spvdiff.lift.symbols import Symbols
 from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Header, Module
 
 
 class ModuleLifter:
-    def __init__(self, space: CommonSpace, *, raw_id: bool = False) -> None:
-        self.names = CommonNames(space, raw_id=raw_id)
+    def __init__(self, space: CommonSpace, grammar: Grammar) -> None:
+        self.symbols = Symbols(space)
         signatures: dict[Hashable, int] = {}
         modules = space.old, space.new
-        self.words = [Vocabulary(space, module, self.names, signatures) for module in modules]
-        if space.has_same_declarations:
-            self.words[NEW].share_terms(self.words[OLD])
+        self.words = [Vocabulary(module, self.symbols, grammar, signatures) for module in modules]
         self.functions = [{f.id: f for f in module.functions} for module in modules]
-        self._memories = [Memory(module, follows_calls=True) for module in modules]
+        self.models = [EffectModel(module) for module in modules]
+
+    @classmethod
+    def of_one(cls, module: Module, grammar: Grammar) -> "ModuleLifter":
+        """With that module as the old side, and nothing as the new."""
+        return cls(CommonSpace(module, Module(Header(), []), {}), grammar)
 
     def function(self, id_: int, wanted: Collection[Instruction] | None = None) -> FunctionLifter:
         """For each side that has it."""
-        sides = zip(self.words, self._memories, self.functions, strict=True)
+        sides = zip(self.words, self.models, self.functions, strict=True)
         return FunctionLifter(
             [Version(w, m, by_id[id_]) for w, m, by_id in sides if id_ in by_id], wanted
         )
 
-
-def module_statements(module: Module, *, raw_id: bool) -> Iterator[list[Statement]]:
-    """Its declarations, then each function. Debug information is left out."""
-    lifter = ModuleLifter(CommonSpace(module, Module(Header(), []), {}), raw_id=raw_id)
-    words = lifter.words[0]
-    declarations = Declarations(words)
-    statements = [statement for group in declarations.statements() for statement in group]
-    unused = (
-        i
-        for id_, i in module.declarations.items()
-        if not module.uses.counts[id_] and words.is_inlined(id_) and not i.form.is_debug
-    )
-    statements += (declarations.declare(i) for i in unused if i.result not in words.long_constants)
-    set_depths(statements)
-    yield statements
-    for function in module.functions:
-        lifter.functions[0][function.id] = function  # an invalid module may use an id twice
-        yield lifter.function(function.id).lift(Decisions())[0].statements
+    def old_statements(self) -> Iterator[tuple[int, list[Statement]]]:
+        """The declarations under the id 0, then each function. Debug information is left out."""
+        words = self.words[0]
+        module, declarations = words.module, Declarations(words)
+        statements = [statement for group in declarations.statements() for statement in group]
+        unused = (
+            i
+            for id_, i in module.declarations.items()
+            if not module.uses.counts[id_] and words.is_inlined(id_) and not i.form.is_debug
+        )
+        statements += (
+            declarations.declare(i) for i in unused if not words.is_large_constant(i.result)
+        )
+        yield 0, statements
+        for function in module.functions:  # an invalid module may use an id twice
+            lifter = FunctionLifter([Version(words, self.models[0], function)], None)
+            yield function.id, lifter.lift()[0].statements

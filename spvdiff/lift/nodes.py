@@ -1,148 +1,174 @@
-"""Expression trees. A node is text with other nodes in it, so it prints without a second walk."""
+"""Typed trees: an operation, a type and children.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal
+`%9 = OpFAdd %float %7 %8`, where `%7` loads `x` and `%8` is `2.0`, is an `OpFAdd` node of type
+`%float` over a `NAME` and a `CONSTANT`. As in C, a place stands for its value wherever one is
+needed. The operands of one statement may be evaluated in any order.
+"""
 
-from spvdiff.base.graphs import postorder, preorder
+from collections.abc import Hashable, Iterator, Sequence
+from enum import StrEnum, auto
+from typing import Any
 
-NodeRole = Literal["operation", "name", "constant", "type", "member", "keyword"]
+from spvdiff.spirv.instruction import Literal
 
-# Precedences, as in C.
-(ASSIGNMENT, CHOICE, OR, AND, BIT_OR, BIT_XOR, BIT_AND, EQUALITY, ORDER, SHIFT, SUM, PRODUCT) = (
-    range(12)
-)
-UNARY, POSTFIX = PRODUCT + 1, PRODUCT + 2
-# Where C's order is easily misread, operands get parentheses to spare.
-_LEAST_WITHOUT_PARENTHESES = {
-    OR: EQUALITY,
-    AND: EQUALITY,
-    EQUALITY: SHIFT,
-    **dict.fromkeys((BIT_OR, BIT_XOR, BIT_AND, SHIFT), UNARY),
-}
+
+class Op(StrEnum):
+    """The operations that are no single instruction, each with its `value; children`.
+
+    An instruction's operation is its opcode, and the value of an extended one is its set and its
+    name. Its first child is a `TYPE` if its operands do not imply the type of its result.
+    """
+
+    NAME = auto()  # a symbol
+    DECLARED_NAME = auto()  # a symbol, where it is declared
+    MEMBER_NAME = auto()  # a struct and an index
+    DECLARED_MEMBER = auto()  # the same, where it is declared
+    TYPE = auto()  # an id
+    CONSTANT = auto()  # an id
+    LITERAL = auto()  # a number or a string
+    KEYWORD = auto()  # an enumerant or a mask
+    EMPTY = auto()  # a part of a `for` that is left out, or where a `WITH` path starts
+
+    MEMBER = auto()  # ; struct, member name
+    SWIZZLE = auto()  # components; vector
+    ELEMENT = auto()  # ; base, index
+    ADDRESS = auto()  # ; place
+    DEREFERENCE = auto()  # ; pointer
+    IN_BOUNDS = auto()  # ; place
+    LENGTH = auto()  # ; runtime array
+    CONSTRUCT = auto()  # whether all parts are constants; type, parts
+    WITH = auto()  # ; composite, an assignment to a part of a copy of it
+    CALL = auto()  # ; function, arguments
+    CHOICE = auto()  # ; condition, value if true, value if false. Only one of them is evaluated
+    AND = auto()  # ; first, second if that is true
+    OR = auto()  # ; first, second if that is false
+    TUPLE = auto()  # ; items
+    ASSIGN = auto()  # ; place or declaration, value
+    ATTRIBUTE = auto()  # the name of a decoration, mode, memory operand or control; its operands
+
+    IF = auto()  # ; condition, and a jump if that is all of its arm
+    UNLESS = auto()  # the same, for a branch that has only a false arm
+    ELSE = auto()  # ; an `IF` or `UNLESS`, if that is all of its arm
+    WHILE = auto()  # ; condition
+    FOR = auto()  # ; start, condition, steps
+    DO = auto()
+    DO_WHILE = auto()  # ; condition. It closes a `DO`
+    CONTINUING = auto()
+    SWITCH = auto()  # ; selector
+    ONCE = auto()
+    CASE = auto()  # ; literals, or the keyword `default`
+    LABEL = auto()  # ; name
+    JUMP = auto()  # its kind; the label or the case, if it names one
+    END = auto()
+    GAP = auto()
+
+    FUNCTION = auto()  # whether it has a body; type, name, parameters
+    LOCAL = auto()  # ; keywords, type, name
+    REFERENCE = auto()  # ; type, name
+    INITIAL = auto()  # ; a variable's initializer
+    GLOBAL = auto()  # ; keywords, type, name. Also a struct's member
+    STRUCT = auto()  # ; name
+    END_STRUCT = auto()
+    ALIAS = auto()  # ; an id, the type that it is
+    DEFINITION = auto()  # the id of a constant, whose value this is even if it has a name
+    ENTRY_POINT = auto()  # ; model, function, name, and a tuple if the interface is irregular
+    MODE = auto()  # ; function, attribute
 
 
 class Node:
-    __slots__ = ("id", "label", "parts", "precedence", "role", "text")
+    """Two nodes mean the same, on either side of a diff, if their keys are equal.
+
+    A key holds `identity` in place of a `value` that is only good for one side, such as an id.
+    """
+
+    __slots__ = ("attributes", "children", "key", "op", "size", "type", "value")
 
     def __init__(
         self,
-        label: str,
-        parts: "Sequence[Piece]",
-        precedence: int = POSTFIX,
-        role: NodeRole = "operation",
-        id_: int = 0,
+        op: str,
+        children: Sequence["Node"] = (),
+        type_: int = 0,
+        value: Any = None,
+        *,
+        identity: Hashable = None,
+        attributes: Sequence["Node"] = (),
     ) -> None:
-        self.label = label  # what it does, whatever its children are
-        self.parts = parts
-        self.precedence = precedence
-        self.role = role
-        self.id = id_  # of what a leaf names
-        self.text: str = "".join([p if isinstance(p, str) else p.text for p in parts])
+        self.op = op
+        self.children = children
+        self.type = type_  # an id; 0 for a statement, and where the module states none
+        self.value = value
+        self.attributes = attributes
+        self.key: tuple[Hashable, ...] = (
+            op,
+            value if identity is None else identity,
+            tuple([child.key for child in children]) if children else (),
+            tuple([attribute.key for attribute in attributes]) if attributes else (),
+        )
+        self.size: int = 1 + sum([child.size for child in children]) if children else 1
 
     @property
-    def children(self) -> "list[Node]":
-        return [part for part in self.parts if isinstance(part, Node)]
+    def operation(self) -> Hashable:
+        """The part of its key that says what it does, whatever its children are."""
+        return self.key[:2]
 
-    def walk(self) -> "list[Node]":
-        return preorder([self], lambda node: node.children)
+    @property
+    def bare_key(self) -> Hashable:
+        """Its key without its own attributes."""
+        return self.key[:3]
 
-    def __repr__(self) -> str:
-        return f"<{self.text}>"
+    @property
+    def stated_type(self) -> "Node | None":
+        return self.children[0] if self.children and self.children[0].op is Op.TYPE else None
 
+    @property
+    def operands(self) -> Sequence["Node"]:
+        """Its children, without a stated type."""
+        return self.children[1:] if self.stated_type else self.children
 
-Piece = str | Node
-
-
-def leaf(role: NodeRole, text: str, id_: int = 0) -> Node:
-    return Node(text, (text,), UNARY if text.startswith("-") else POSTFIX, role, id_)
-
-
-def phrase(*parts: Piece, precedence: int = POSTFIX) -> Node:
-    """A node whose label is its own text."""
-    return Node("".join([p if isinstance(p, str) else "$" for p in parts]), parts, precedence)
-
-
-def bound(node: Node, least: int) -> tuple[Piece, ...]:
-    """In parentheses, unless it binds at least so tightly."""
-    return (node,) if node.precedence >= least else ("(", node, ")")
-
-
-def listed(nodes: Iterable[Node], separator: str = ", ") -> Iterator[Piece]:
-    for n, node in enumerate(nodes):
-        if n:
-            yield separator
-        yield node
-
-
-def call(name: Piece, arguments: Iterable[Node], type_: Node | None = None) -> Node:
-    """`name(a, b)`, or `name<type>(a, b)`. The name may be a type or a function."""
-    stated = ("<", type_, ">") if type_ else ()
-    label = (name if isinstance(name, str) else "$") + "<>" * bool(type_) + "()"
-    return Node(label, (name, *stated, "(", *listed(arguments), ")"))
-
-
-def binary(symbol: str, precedence: int, left: Node, right: Node) -> Node:
-    least = _LEAST_WITHOUT_PARENTHESES.get(precedence, precedence + 1)
-    is_chained = left.precedence == precedence and precedence not in (EQUALITY, ORDER)
-    first = (left,) if is_chained else bound(left, least)
-    return Node(symbol, (*first, f" {symbol} ", *bound(right, least)), precedence)
-
-
-def unary(symbol: str, operand: Node) -> Node:
-    """The negation of the constant `1.0` must not read as the constant `-1.0`."""
-    parts = ("(", operand, ")") if operand.role == "constant" else bound(operand, POSTFIX)
-    return Node(symbol + "$", (symbol, *parts), UNARY)
-
-
-def select(base: Node, member: Node) -> Node:
-    if base.label == "*$":
-        return Node("->", (*bound(base.children[0], POSTFIX), "->", member))
-    return Node(".", (*bound(base, POSTFIX), ".", member))
-
-
-def swizzle(base: Node, letters: str) -> Node:
-    return Node("." + letters, (*bound(base, POSTFIX), "." + letters))
-
-
-def element(base: Node, index: Node) -> Node:
-    return Node("[]", (*bound(base, POSTFIX), "[", index, "]"))
-
-
-def attributed(attributes: Sequence[Node], node: Node) -> Node:
-    """`[[Volatile]] x`"""
-    if not attributes:
-        return node
-    parts = bound(node, UNARY) if node.precedence > ASSIGNMENT else (node,)
-    return Node(
-        "[[]]",
-        ("[[", *listed(attributes), "]] ", *parts),
-        UNARY if node.precedence > ASSIGNMENT else ASSIGNMENT,
-    )
-
-
-def assignment(target: Node, value: Node, *, may_update: bool = False) -> Node:
-    """With `may_update`, `x = x + y` is `x += y`."""
-    is_operator = BIT_OR <= value.precedence <= PRODUCT and value.precedence not in (
-        EQUALITY,
-        ORDER,
-    )
-    if may_update and is_operator and value.children[0].text == target.text:
-        step = value.children[1]
-        if value.label in "+-" and step.text in ("1", "1u"):
-            return Node(value.label * 2, (*bound(target, POSTFIX), value.label * 2), ASSIGNMENT)
-        return Node(value.label + "=", (target, f" {value.label}= ", step), ASSIGNMENT)
-    return Node("=", (target, " = ", value), ASSIGNMENT)
-
-
-def with_leaves(root: Node, text_of: Callable[[Node], str]) -> Node:
-    """The same tree, with its leaves spelled anew."""
-    made: dict[Node, Node] = {}
-    for node in postorder([root], lambda node: node.children):
-        parts = [p if isinstance(p, str) else made[p] for p in node.parts]
-        is_leaf = node.role != "operation"
-        made[node] = (
-            leaf(node.role, text_of(node), node.id)
-            if is_leaf
-            else Node(node.label, parts, node.precedence)
+    def replace(
+        self, children: Sequence["Node"] | None = None, attributes: Sequence["Node"] | None = None
+    ) -> "Node":
+        return Node(
+            self.op,
+            self.children if children is None else children,
+            self.type,
+            self.value,
+            identity=self.key[1],
+            attributes=self.attributes if attributes is None else attributes,
         )
-    return made[root]
+
+    def with_attributes(self, more: Sequence["Node"]) -> "Node":
+        return self.replace(attributes=[*self.attributes, *more]) if more else self
+
+    def copy(self) -> "Node":
+        """The same tree, in which no node stands twice, so that a node is also a place in it."""
+        return self.replace([c.copy() for c in self.children], [a.copy() for a in self.attributes])
+
+    def walk(self) -> Iterator["Node"]:
+        """Itself and all below it, attributes too."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.children
+            waiting += node.attributes
+
+    def symbols(self) -> list[int]:
+        """The symbol of each name in it."""
+        return [node.value for node in self.walk() if node.op is Op.NAME]
+
+
+EMPTY = Node(Op.EMPTY)
+
+
+def keyword(word: str) -> Node:
+    return Node(Op.KEYWORD, value=word)
+
+
+def literal(operand: Literal) -> Node:
+    if isinstance(operand.value, str) and not operand.is_string:
+        return keyword(operand.text)
+    return Node(Op.LITERAL, value=operand)
+
+
+def assignment(target: Node, value: Node) -> Node:
+    return Node(Op.ASSIGN, (target, value))

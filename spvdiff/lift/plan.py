@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from spvdiff.lift.flow import Flow
+from spvdiff.analysis.cfg import Cfg
 from spvdiff.lift.idioms import Idiom, IdiomFinder
+from spvdiff.lift.nodes import Op
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction
 
 
 class Decisions:
-    """What is decided for both sides of a function at once. The sets only grow."""
+    """What is decided for one side of a function. The sets only grow."""
 
     def __init__(
         self,
@@ -22,15 +23,21 @@ class Decisions:
         self.named: set[int] = set()  # values that are not inlined
         self.branching: set[int] = set()  # phis and variables that are not written with `?:`
         self.unfolded = unfolded  # no idiom absorbs these
-        self.explicit = explicit  # these are spelled from the grammar
+        self.explicit = explicit  # these keep their opcode, type and operands as they are
         self.edited = edited  # values that both sides have, and compute differently
-        self.variables: dict[int, int] = {}  # coalesced values, each with its variable
+        self.symbols: Mapping[
+            int, int
+        ] = {}  # of phis, and of the values that share their variables
+        self.coalesced: Set[int] = frozenset()  # the values that share a variable
+
+    def is_named(self, id_: int) -> bool:
+        return id_ in self.named or id_ in self.coalesced
 
 
 class Shortcut(NamedTuple):
     """A phi that repeats its branch's condition: `a && b` or `a || b`."""
 
-    symbol: str
+    op: Op
     operand: int
     absorbed: Sequence[Instruction]
 
@@ -43,10 +50,10 @@ class Choice(NamedTuple):
 
 
 class Plan(NamedTuple):
-    uses: Counter[int]  # as the text will have them
+    uses: Counter[int]  # as the trees will have them
     idioms: dict[Instruction, Idiom]
     absorbed: set[Instruction]
-    cells: set[int]  # variables that only carry a value to a call, or out of a `?:`
+    temporaries: set[int]  # variables that only carry a value to a call, or out of a `?:`
     choices: dict[Instruction, Choice]  # by merge instruction
 
 
@@ -55,12 +62,12 @@ def make_plan(
     decisions: Decisions,
     uses: Counter[int],
     blocks: Mapping[int, Sequence[Instruction]],
-    flow: Flow | None,
+    cfg: Cfg | None,
 ) -> Plan:
-    """For this code, of these blocks. `uses` counts those of the whole function."""
+    """Finds the idioms and choices in these blocks. `uses` counts those of the whole function."""
 
     def is_plain(i: Instruction) -> bool:
-        is_marked = i.result in words.decorations or i.result in decisions.named
+        is_marked = i.result in words.decorations or decisions.is_named(i.result)
         return not is_marked and i not in decisions.unfolded
 
     finder = IdiomFinder(words.module, uses, is_plain)
@@ -71,15 +78,15 @@ def make_plan(
         if i not in decisions.explicit
     }
     absorbed = {i for idiom in idioms.values() for i in idiom.absorbed}
-    cells = _cells(words, uses, blocks.values())
+    temporaries = _temporaries(words, uses, blocks.values())
     choices = {}
-    for label in blocks if flow else ():
+    for label in blocks if cfg else ():
         if (
-            flow
-            and (choice := _choice(words, flow, label, cells, uses, is_plain))
+            cfg
+            and (choice := _choice(words, cfg, label, temporaries, uses, is_plain))
             and choice.result not in decisions.branching
         ):
-            choices[flow.merges[label]] = choice
+            choices[cfg.merges[label]] = choice
     fewer: Counter[int] = Counter()
     for instruction, idiom in idioms.items():
         fewer.update(id_ for i in (instruction, *idiom.absorbed) for id_ in i.ids)
@@ -94,13 +101,13 @@ def make_plan(
     left.update(
         {choice.result: uses[choice.result] - fewer[choice.result] for choice in choices.values()}
     )
-    return Plan(left, idioms, absorbed, cells, choices)
+    return Plan(left, idioms, absorbed, temporaries, choices)
 
 
-def _cells(
+def _temporaries(
     words: Vocabulary, uses: Counter[int], blocks: Iterable[Sequence[Instruction]]
 ) -> set[int]:
-    """glslang copies each argument to a variable `param`, and has one without a name for `?:`."""
+    """The variables that only carry a value: glslang's `param` to a call, or one out of a `?:`."""
     code = [i for block in blocks for i in block]
     stores = Counter(i.ids[0] for i in code if i.form.key == "OpStore % %")
     passed = {id_ for i in code if i.form.name == "OpFunctionCall" for id_ in i.ids[2:]}
@@ -126,13 +133,13 @@ def _cells(
 
 def _choice(
     words: Vocabulary,
-    flow: Flow,
+    cfg: Cfg,
     label: int,
-    cells: set[int],
+    temporaries: set[int],
     uses: Counter[int],
     is_plain: Callable[[Instruction], bool],
 ) -> Choice | None:
-    merge, branch = flow.merges.get(label), flow.code[label][-1:]
+    merge, branch = cfg.merges.get(label), cfg.code[label][-1:]
     if (
         not merge
         or merge.form.name != "OpSelectionMerge"
@@ -140,30 +147,30 @@ def _choice(
     ):
         return None
     after, (condition, true, false) = merge.ids[0], branch[0].ids
-    phis = flow.phis.get(after, [])
+    phis = cfg.phis.get(after, [])
     if not phis:
-        first = flow.code.get(after, [])[:1]
+        first = cfg.code.get(after, [])[:1]
         return (
             Choice(first[0].ids[1])
-            if first and first[0].form.name == "OpLoad" and first[0].ids[1] in cells
+            if first and first[0].form.name == "OpLoad" and first[0].ids[1] in temporaries
             else None
         )
     if len(phis) > 1 or phis[0].result in words.decorations:
         return None
     shortcut = None
     if (true == after) != (false == after):
-        ((_, value),) = flow.copies(label, after)
+        ((_, value),) = cfg.copies(label, after)
         negation = words.module.definitions.get(condition)
         if value == condition:
-            shortcut = Shortcut("||" if true == after else "&&", value, ())
+            shortcut = Shortcut(Op.OR if true == after else Op.AND, value, ())
         elif (
             false == after
             and negation
             and negation.form.name == "OpLogicalNot"
             and negation.ids[1] == value
         ):
-            is_spare = (
-                uses[condition] == 1 and is_plain(negation) and negation in flow.code[label][-3:]
+            is_absorbable = (
+                uses[condition] == 1 and is_plain(negation) and negation in cfg.code[label][-3:]
             )
-            shortcut = Shortcut("||", value, [negation]) if is_spare else None
+            shortcut = Shortcut(Op.OR, value, [negation]) if is_absorbable else None
     return Choice(phis[0].result, shortcut)

@@ -7,17 +7,18 @@ from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.inlining import PATH_OPCODES
+from spvdiff.lift.symbols import Symbols
 from spvdiff.spirv.annotations import is_annotation
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 
 _LIFTED_WHOLE = 3_000  # instructions in a function
 _ROWS_A_STATEMENT = 64  # more than nearly any statement stands for
 _STORES_A_STATEMENT = 4  # to each component of a vector
-_SPARE_STATEMENTS = 2
+_EXTRA_STATEMENTS = 2
 
 
 def within_reach(
-    diff: ModuleDiff, changed: set[Instruction], context: int | None
+    diff: ModuleDiff, symbols: Symbols, changed: set[Instruction], context: int | None
 ) -> Iterator[tuple[int, set[Instruction] | None]]:
     """Each function to lift, with the instructions to lift of it; None for all of them.
 
@@ -29,8 +30,10 @@ def within_reach(
     touched = code | {
         m.definitions[id_] for m in modules for id_ in annotated & m.definitions.keys()
     }
-    if strings := {i.result for i in changed if i.form.name == "OpString"}:  # spelled where used
-        users = (i for m in modules for i in m.instructions if not strings.isdisjoint(i.ids))
+    # These change the statements that use them, though no instruction there changes.
+    strings = {i.result for i in changed if i.form.name == "OpString"}
+    if altered := strings.union(filter(symbols.are_unlike, annotated)):
+        users = (i for m in modules for i in m.instructions if not altered.isdisjoint(i.ids))
         touched.update(i for i in users if not i.form.is_debug)
     sizes: dict[int, int] = {}
     for function in (*diff.old.functions, *diff.new.functions):
@@ -41,7 +44,7 @@ def within_reach(
         if context is None or size <= _LIFTED_WHOLE:
             yield id_, None
         else:
-            near = near or _near(diff, touched, context + _SPARE_STATEMENTS)
+            near = near or _near(diff, touched, context + _EXTRA_STATEMENTS)
             yield id_, near
 
 

@@ -1,73 +1,80 @@
-"""What lifting makes: terms, and the statements that they end up in."""
+"""What lifting makes: expressions, and the statements that they end up in."""
 
 from collections.abc import Hashable, Sequence
 from typing import Literal
 
-from spvdiff.lift.nodes import Node, unary
+from spvdiff.analysis.effects import PURE, Effects
+from spvdiff.lift.nodes import Node, Op
 from spvdiff.spirv.instruction import Instruction
-
-NO_READS: frozenset[int] = frozenset()
 
 Kind = Literal[
     "simple",  # an assignment or a call, which could stand in a `for`
     "jump",
     "exit test",  # the test of a loop, if it stands first or last in one
     "open",
-    "reopen",  # `} else {`
+    "reopen",  # an `else`
     "close",
     "label",
     "gap",  # code that was not lifted, being far from any change
 ]
 
 
-class Term:
-    """A value as an expression. A pointer may be given as the place that it points to."""
+class Expression:
+    """The tree for an id, with all that was inlined. A pointer may be given as its place."""
 
-    __slots__ = ("has_effects", "instructions", "is_path", "is_place", "node", "reads", "signature")
+    __slots__ = (
+        "depth",
+        "effects",
+        "instructions",
+        "is_path",
+        "is_place",
+        "keeps_variables",
+        "node",
+        "other_type",
+        "signature",
+        "variables",
+    )
 
     def __init__(
-        self,
-        node: Node,
-        signature: int,
-        instructions: Sequence[Instruction] = (),
-        *,
-        is_place: bool = False,
-        is_path: bool = True,
-        reads: frozenset[int] = NO_READS,
-        has_effects: bool = False,
+        self, node: Node, signature: int, *, is_place: bool = False, other_type: int = 0
     ) -> None:
         self.node = node
-        # Equal for equal trees of instructions, however they are printed. If two terms read alike
-        # and this differs, the notation has lost something, and the diff must say more.
+        # Equal for equal trees of instructions. If two nodes are equal and this differs, an idiom
+        # has lost something, and the diff must say more.
         self.signature = signature
-        self.instructions = instructions
         self.is_place = is_place
-        self.is_path = is_path  # it computes nothing: a name, a constant, or a part of one
-        self.reads = reads  # the regions of `memory` that its value depends on
-        self.has_effects = has_effects
+        self.other_type = other_type  # of the pointer to a place, or of what a pointer points to
+        self.instructions: Sequence[Instruction] = ()
+        self.is_path = True  # it computes nothing: a name, a constant, or a part of one
+        self.depth = 0  # of the operations in it that compute
+        self.effects: Effects = PURE
+        self.variables: frozenset[int] = frozenset()  # the variables of phis that it reads
+        self.keeps_variables = False  # those are not assigned for as long as it is used
 
     @property
     def value(self) -> Node:
-        return unary("&", self.node) if self.is_place else self.node
+        return Node(Op.ADDRESS, (self.node,), self.other_type) if self.is_place else self.node
 
     @property
     def place(self) -> Node:
-        return self.node if self.is_place else unary("*", self.node)
+        return self.node if self.is_place else Node(Op.DEREFERENCE, (self.node,), self.other_type)
 
 
 class Statement:
-    """One line."""
+    """One line. A construct is the statements from its `open` to its `close`."""
 
     __slots__ = (
         "anchor",
-        "content",
+        "compared",
         "depth",
+        "expression",
         "instructions",
         "kind",
         "node",
+        "rest",
         "signature",
         "target",
-        "term",
+        "value",
     )
 
     def __init__(
@@ -79,29 +86,33 @@ class Statement:
         signature: Hashable = None,
         *,
         target: int = 0,
-        term: Term | None = None,
+        expression: Expression | None = None,
     ) -> None:
         self.kind = kind
         self.node = node
         self.anchor = anchor  # its main instruction, or something else that both sides can share
         self.instructions = instructions  # all that it stands for, with their annotations
         self.signature = signature
-        self.target = target  # the variable that it assigns to as a whole
-        self.term = term  # the value that it assigns, or the condition that it tests
-        self.content: str | None = None  # what is compared, if that is less than its text
+        self.target = target  # the symbol that it assigns to as a whole
+        self.value = 0  # the id that it assigns
+        self.expression = expression  # the value that it assigns, or the condition that it tests
+        self.compared: Node | None = None  # what is compared, if that is less than its node
+        self.rest: Sequence[Statement] = ()  # of its construct, until `flatten` lists them
         self.depth = 0
 
     @property
-    def text(self) -> str:
-        return self.node.text + ";" * (self.kind in ("simple", "jump", "exit test"))
-
-    def __repr__(self) -> str:
-        return f"<{self.text}>"
+    def key(self) -> Hashable:
+        return (self.compared or self.node).key
 
 
-def set_depths(statements: Sequence[Statement]) -> None:
-    depth = 0
-    for statement in statements:
+def flatten(statements: Sequence[Statement]) -> list[Statement]:
+    """Lists each statement before the rest of its construct, and gives each its depth."""
+    flat, waiting, depth = [], list(reversed(statements)), 0
+    while waiting:
+        flat.append(statement := waiting.pop())
+        waiting += reversed(statement.rest)
+        statement.rest = ()
         depth -= statement.kind == "close"
         statement.depth = max(depth - (statement.kind in ("reopen", "label")), 0)
         depth += statement.kind == "open"
+    return flat

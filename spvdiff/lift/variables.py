@@ -1,11 +1,12 @@
-"""Declaring a function's variables and named values where they are first given a value."""
+"""Declaring a function's variables and named values, each in a scope that encloses its uses."""
 
-from collections.abc import Container, Sequence
+from bisect import bisect_left
+from collections.abc import Container, Mapping, Sequence
 
-from spvdiff.lift.inlining import WIDTH, Context
-from spvdiff.lift.nodes import ASSIGNMENT, Node, assignment, attributed, call, phrase
-from spvdiff.lift.statement import Statement, set_depths
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.lift.inlining import LARGEST_TREE, Context
+from spvdiff.lift.nodes import Node, Op, assignment, keyword
+from spvdiff.lift.statement import Statement
+from spvdiff.spirv.instruction import Instruction
 
 
 def with_declarations(
@@ -14,135 +15,128 @@ def with_declarations(
     variables: Sequence[Instruction],
     used_elsewhere: Container[int],
 ) -> list[Statement]:
-    """A variable whose uses are not all in the scope of its first store is declared at the top."""
-    set_depths(body)
-    own = {variable.result: variable for variable in variables}
-    first: dict[int, int] = {}
-    last: dict[int, int] = {}
+    """A name is declared by its first assignment, if all its uses are in the scope of that.
+
+    Otherwise a variable is declared at the top, since it may keep its value round a loop. A value
+    is declared just before the outermost construct that it is used outside of.
+    """
+    own = {context.symbol(variable.result): variable for variable in variables}
+    definitions = context.words.module.definitions
+    values = {s: definitions[id_] for s, id_ in context.assigned.items() if id_ in definitions}
+    values = {s: i for s, i in values.items() if i.result not in context.temporaries}
+    mentions = [statement.node.symbols() for statement in body]
+    last = {symbol: n for n, symbols in enumerate(mentions) for symbol in symbols}
+    ends = _scope_ends(body)
+    undeclared = last.keys() & (own.keys() | values.keys())
+    inline: set[int] = set()
+    before: dict[int, list[Statement]] = {}
+    starts: list[int] = []  # of the constructs around a statement, from the outermost
     for n, statement in enumerate(body):
-        for id_ in (
-            own.keys() & {id_ for i in statement.instructions for id_ in i.ids} if own else ()
-        ):
-            first.setdefault(id_, n)
-            last[id_] = n
-    scope_ends = _scope_ends(body)
-    declared = set()
-    for n, statement in enumerate(body):
-        id_ = statement.target
-        if not id_ or id_ in declared or statement.node.label != "=":
-            continue
-        definition = context.words.module.definitions.get(id_)
-        if id_ in own:
-            is_first = (
-                first.get(id_) == n
-                and sum(id_ in i.ids for i in statement.instructions if i.form.category == "Memory")
-                == 1
-            )
-            if (
-                not is_first
-                or last[id_] >= scope_ends[n]
-                or len(own[id_].ids) > 1
-                or id_ in used_elsewhere
-            ):
-                continue
-        elif not statement.term or (definition and definition.form.name in VARIABLES):
-            continue
-        declared.add(id_)
-        _declare(context, statement, own.get(id_))
-    top = []
-    for id_, variable in own.items():
-        if id_ in context.inlined:
+        for symbol in sorted(undeclared.intersection(mentions[n])):
+            undeclared.remove(symbol)
+            definition = own.get(symbol) or values[symbol]
+            is_first = statement.target == symbol and mentions[n].count(symbol) == 1
+            is_enclosed = is_first and last[symbol] < ends[n]
+            if symbol in own:
+                is_enclosed &= len(definition.ids) == 1 and definition.result not in used_elsewhere
+            if is_enclosed and statement.node.children[0].op is Op.NAME:
+                _declare(context, statement, definition, is_variable=symbol in own)
+                inline.add(symbol)
+            elif symbol not in own:
+                at = n
+                if last[symbol] >= ends[n]:  # the innermost start whose own arm lasts long enough
+                    at = starts[bisect_left(starts, -last[symbol], key=lambda s: -ends[s]) - 1]
+                head = _head(context, definition, symbol)
+                before.setdefault(at, []).append(Statement("simple", head, (Op.LOCAL, definition)))
+        if statement.kind == "open":
+            starts.append(n)
+        elif statement.kind == "close" and starts:
+            starts.pop()
+    statements = []
+    for symbol, variable in own.items():
+        if variable.result in context.inlined:
             context.silent += context.with_annotations([variable])
-        elif id_ not in declared:
-            top.append(_declaration(context, variable))
-    return top + _with_initialized_loops(body)
+        elif symbol not in inline:
+            statements.append(_declaration(context, variable))
+    for n, statement in enumerate(body):
+        statements += before.get(n, ())
+        if statement.node.op is Op.FOR:
+            _take_initializer(statements, statement, last, ends[n + 1])
+        statements.append(statement)
+    return statements
 
 
 def _scope_ends(body: Sequence[Statement]) -> list[int]:
-    """For each statement, the index of the one that ends its arm."""
+    """For each statement, the index of the one that ends its arm. That one ends its own too."""
     ends = [len(body)] * len(body)
     arms: list[list[int]] = [[]]
     for n, statement in enumerate(body):
-        if statement.kind in ("close", "reopen") and len(arms) > 1:
-            for inside in arms.pop():
-                ends[inside] = n + (statement.kind == "close")  # a `do` loop's test may use it
         arms[-1].append(n)
-        if statement.kind in ("open", "reopen"):
+        is_case = statement.node.op is Op.CASE
+        if (is_case or statement.kind in ("close", "reopen")) and len(arms) > 1:
+            for inside in arms.pop():
+                ends[inside] = n
+        if is_case or statement.kind in ("open", "reopen"):
             arms.append([])
     return ends
 
 
-def _declare(context: Context, statement: Statement, variable: Instruction | None) -> None:
-    words = context.words
-    main = variable or statement.anchor
-    main = main[0] if isinstance(main, tuple) else main
-    assert isinstance(main, Instruction)
-    if variable:
-        head = _head(context, variable)
-        statement.instructions = [*context.with_annotations([variable]), *statement.instructions]
-        statement.signature = context.key(variable), statement.signature
-    else:
-        type_ = words.module.type_of(main.result) or words.module.type_of(statement.target)
-        name = words.declared_name(statement.target)
-        head = phrase(words.type(type_) if type_ else "auto", " ", name)
-        if main.form.name == "OpPhi":
-            head = attributed(words.attributes(main.result), head)
-    statement.node = assignment(head, statement.node.children[1])
+def _declare(
+    context: Context, statement: Statement, definition: Instruction, *, is_variable: bool
+) -> None:
+    if is_variable:
+        statement.instructions = [*context.with_annotations([definition]), *statement.instructions]
+    head = _head(context, definition, statement.target)
+    statement.node = statement.node.replace((head, statement.node.children[1]))
 
 
-def _head(context: Context, variable: Instruction) -> Node:
-    words = context.words
-    storage = "".join(f"{word} " for word in variable.literals if word != "Function")
-    held = words.types.held_by(variable)
-    head = phrase(
-        storage, words.type(held or variable.ids[0]), " ", words.declared_name(variable.result)
-    )
-    return attributed(words.attributes(variable.result), head)
+def _head(context: Context, definition: Instruction, symbol: int) -> Node:
+    """The type and the name. A value's decorations are on its expression, unless it is a phi."""
+    words, name = context.words, definition.form.name
+    type_, storage = words.module.type_of(definition.result), []
+    if is_variable := definition.form.is_reorderable and name != "OpPhi":
+        type_ = words.types.held_by(definition) or type_
+        storage = [keyword(word) for word in definition.literals if word != "Function"]
+        storage += [keyword("untyped")] * (name != "OpVariable")
+    attributes = words.attributes(definition.result) if is_variable or name == "OpPhi" else ()
+    stated = words.type(type_) if type_ else keyword("auto")
+    children = *storage, stated, words.declared_name(symbol)
+    return Node(Op.LOCAL, children, type_, attributes=attributes)
 
 
 def _declaration(context: Context, variable: Instruction) -> Statement:
     """An initializer takes effect once, on entry, wherever the variable is first used."""
-    node = _head(context, variable)
-    terms = [
-        context.by_name(id_) for id_ in variable.ids[1 + (variable.form.name != "OpVariable") :]
-    ]
-    if terms:
-        node = assignment(node, call("initial", [term.value for term in terms]))
-    signature = context.key(variable), *(term.signature for term in terms)
+    node = _head(context, variable, context.symbol(variable.result))
+    ids = variable.ids[1 + (variable.form.name != "OpVariable") :]
+    initial = [context.by_name(id_) for id_ in ids]
+    if initial:
+        node = assignment(node, Node(Op.INITIAL, [expression.value for expression in initial]))
+    signature = tuple(expression.signature for expression in initial) or None
     return Statement("simple", node, variable, context.with_annotations([variable]), signature)
 
 
-def _with_initialized_loops(body: list[Statement]) -> list[Statement]:
-    """`i = 0; for (; i < 4; i++)` is `for (i = 0; i < 4; i++)`, if the test uses the variable."""
-    joined: list[Statement] = []
-    for statement in body:
-        if statement.node.label.startswith("for (; $"):
-            tested = {node.id for node in statement.node.children[0].walk()}
-            at = _initializer(joined, tested)
-            if at is not None and len(joined[at].text) + len(statement.text) <= WIDTH:
-                start = joined.pop(at)
-                statement.node = phrase(
-                    "for (", start.node, *statement.node.parts[1:], precedence=ASSIGNMENT
-                )
-                statement.instructions = [*start.instructions, *statement.instructions]
-                statement.signature = start.signature, statement.signature
-        joined.append(statement)
-    return joined
+def _take_initializer(
+    before: list[Statement], loop: Statement, last: Mapping[int, int], end: int
+) -> None:
+    """Turns `i = 0; for (; i < 4; i++)` into `for (i = 0; i < 4; i++)`, if the test uses `i`.
 
-
-def _initializer(before: Sequence[Statement], tested: Container[int]) -> int | None:
-    """The last statement, or a constant among the copies to phis, which have no order."""
+    It takes the last statement, or a constant among the copies to phis, which have no order.
+    """
+    _, test, *steps = loop.node.children
+    tested, passed = test.symbols(), set[int]()
     for at in reversed(range(len(before))):
-        statement = before[at]
-        is_copy = isinstance(statement.anchor, tuple) and statement.kind == "simple"
-        if statement.kind == "simple" and statement.target and statement.target in tested:
-            later = {node.id for other in before[at + 1 :] for node in other.node.walk()}
-            is_constant = statement.node.children[-1].role == "constant"
-            return (
-                at
-                if not later or (is_copy and is_constant and statement.target not in later)
-                else None
-            )
+        start = before[at]
+        is_copy = isinstance(start.anchor, tuple) and start.kind == "simple"
+        if start.kind == "simple" and start.target in tested:
+            target, value = start.node.children
+            is_free = is_copy and value.op is Op.CONSTANT and start.target not in passed
+            is_scoped = target.op is not Op.LOCAL or last[start.target] <= end
+            fits = start.node.size + loop.node.size <= LARGEST_TREE + len(loop.node.children)
+            if (is_free or at == len(before) - 1) and is_scoped and fits:
+                loop.node = loop.node.replace([before.pop(at).node, test, *steps])
+                loop.instructions = [*start.instructions, *loop.instructions]
+                loop.signature = start.signature, loop.signature
+            return
         if not is_copy:
-            break
-    return None
+            return
+        passed.update(start.node.symbols())

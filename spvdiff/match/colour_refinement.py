@@ -124,7 +124,7 @@ def _facts(outlines: Outlines, fixed: Mapping[int, int]) -> Iterator[_Fact]:
             reorderable = [u for i in function.instructions if i.form.is_reorderable for u in i.ids]
             yield _Fact(outlines.fingerprint(id_), (id_, *outside), tuple(reorderable))
             continue
-        if not all(callee in fixed for callee in outlines.callees[id_]):
+        if not all(callee in fixed for callee in outlines.calls.callees(id_)):
             calls = (i for i in outlines.code(id_) if i.form.name == "OpFunctionCall")
             yield from (_Fact(call.form.hash, (call.result, *call.ids[:2])) for call in calls)
         for label, instructions in function.blocks:  # unused variables and phis are still unmatched

@@ -40,7 +40,7 @@ def _take_callees(
     """The unmatched functions that a caller leads to. Each is given to one caller only."""
 
     def callees(id_: int) -> list[int]:
-        return [callee for callee in outlines.callees[id_] if callee in unmatched]
+        return [callee for callee in outlines.calls.callees(id_) if callee in unmatched]
 
     return [unmatched.pop(id_) for id_ in preorder(callees(caller), callees)]
 

@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import repeat
 
 from spvdiff.align.sequences import common_runs, gaps, index_pairs
-from spvdiff.base.graphs import preorder
+from spvdiff.analysis.calls import CallGraph
+from spvdiff.analysis.cfg import control_flow
+from spvdiff.analysis.dominators import immediate_dominators
 from spvdiff.match import keys
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
 from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
-from spvdiff.spirv.cfg import control_flow, immediate_dominators
 from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import EntryPoint
 
@@ -62,18 +63,14 @@ class Outlines:
         return self._depths[id_]
 
     @cached_property
-    def callees(self) -> dict[int, list[int]]:
-        functions = self.side.functions
-        return {
-            caller: list(filter(functions.__contains__, operand_ids(self.code(caller))))
-            for caller in functions
-        }
+    def calls(self) -> CallGraph:
+        return CallGraph(self.side.module, lambda function: self.code(function.id))
 
     @cached_property
     def call_order(self) -> list[int]:
         """The functions in the order that a walk from the entry points first meets them."""
         roots = [entry.function for entry in sorted(self.side.module.entry_points)]
-        return preorder([id_ for id_ in roots if id_ in self.callees], self.callees.__getitem__)
+        return self.calls.reachable(roots)
 
 
 def pair_certain_functions(matching: Matching, old: Outlines, new: Outlines) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import chain
 
+from spvdiff.analysis.cfg import structured_order
 from spvdiff.match.values import Values
 from spvdiff.spirv.annotations import NAMES, decode, is_about_member
-from spvdiff.spirv.cfg import structured_order
 from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction, Operand, stable_hash
 from spvdiff.spirv.module import Block, Function, Module

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.align.sequences import common_runs, gaps
+from spvdiff.analysis.cfg import control_flow
 from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.functions import Outlines
 from spvdiff.match.matching import Matching
-from spvdiff.spirv.cfg import control_flow
 
 _ALL_PAIRS_UP_TO = 900
 _RARE = 3  # a token in at most this many functions of a side puts them on the shortlist
@@ -95,7 +95,7 @@ def _profile(
     function = outlines.side.functions[id_]
     graph = control_flow(function)
     exits = [graph[block.label] for block in outlines.side.blocks(function)]
-    callees = outlines.callees[id_]
+    callees = outlines.calls.callees(id_)
     return _Profile(
         [numbers.setdefault(token, len(numbers)) for token in outlines.tokens(id_)],
         [numbers.setdefault(i.form.operation, len(numbers)) for i in outlines.code(id_)],

@@ -1,11 +1,10 @@
 """Making the public `Diff`: the listings of each pair of modules, one after another."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
-from spvdiff.base.text import one_line
+from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.functions import function_changes
@@ -15,11 +14,8 @@ from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_n
 from spvdiff.present.places import height, instructions_of
 from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
-from spvdiff.present.text import header_diff, text_diff_lines
+from spvdiff.present.text import header_diff, text_diff_lines, text_hunks
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, StatementHunk
-
-if TYPE_CHECKING:
-    from spvdiff.lift.diff import Fold
 
 _MOST_ROWS_LISTED_WHOLE = 250_000  # a page leaves out nearly all of so many anyway
 
@@ -30,10 +26,8 @@ def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
         writer.add_part(part)
     writer.add_trailing_text(diff.trailing_text)
     notes = [*comparison_notes(diff), *writer.notes, *(() if options.full else fold_notes(diff))]
-    if writer.folded:
-        from spvdiff.present.statements import fold_note
-
-        notes += fold_note(writer.folded)
+    if counts := [plural(count, noun) for noun, count in writer.folded.items() if count]:
+        notes.append(f"folded: {', '.join(counts)} (--full shows all)")
     if options.functions and not writer.has_selected:
         notes.append(f"no function matches {' or '.join(options.functions)}")
     return Diff(
@@ -68,7 +62,7 @@ class _Writer:
         self.functions: list[FunctionChange] = []
         self.notes: list[str] = []
         self.statements: list[StatementHunk] = []
-        self.folded: Counter[Fold] = Counter()  # by the statement view
+        self.folded: Counter[str] = Counter()  # the rows that the statement view folds, by noun
         self.has_selected = False
 
     def add_part(self, part: PartDiff) -> None:
@@ -99,11 +93,12 @@ class _Writer:
                 options.context, part.label, even_unchanged=listing.is_whole
             )
         if options.view == STATEMENTS:
-            from spvdiff.present.statements import StatementView, text_hunks
+            from spvdiff.present.statements import StatementView
 
             view = StatementView(part, listing, options, selected, self._lines)
-            self.statements += (*text_hunks(self.hunks[first_hunk:]), *view.hunks())
-            self.folded += view.folded
+            self.statements += (*text_hunks(self.hunks[first_hunk:]), *view.hunks)
+            self.folded.update(view.folded)
+            self.notes += view.notes
         self._count_lines(*(height(instructions_of(diff.rows, side)) for side in (OLD, NEW)))
 
     def add_trailing_text(self, text: TextDiff) -> None:
@@ -112,8 +107,6 @@ class _Writer:
         hunks = list(closing.hunks(self._options.context, None, even_unchanged=self._options.full))
         self.hunks += hunks
         if self._options.view == STATEMENTS:
-            from spvdiff.present.statements import text_hunks
-
             self.statements += text_hunks(hunks)
 
     def _add_text(self, stretch: Stretch, text: TextDiff, kind: LineKind) -> None:

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from spvdiff.analysis.cfg import Exits, control_flow
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.present.listing import Listing
 from spvdiff.present.naming import stated_function_names
 from spvdiff.results.diff import BlockNode, FunctionChange, Status
-from spvdiff.spirv.cfg import Exits, control_flow
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 from spvdiff.spirv.names import Names

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
@@ -11,6 +10,8 @@ from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.operands import compare_operands
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
+from spvdiff.present.comments import Commenter
+from spvdiff.present.headings import Headings
 from spvdiff.present.highlights import field_slices
 from spvdiff.present.hunks import Place, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
@@ -23,10 +24,6 @@ from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.names import Names
 from spvdiff.spirv.sections import FUNCTIONS, section_of
 from spvdiff.spirv.spelling import tokens, with_raw_strings
-
-if TYPE_CHECKING:
-    from spvdiff.lift.excerpt import Excerpts
-    from spvdiff.present.comments import Commenter
 
 
 class Listing:
@@ -45,13 +42,11 @@ class Listing:
         return Names() if self._options.raw_id else common_names(self._diff)
 
     @cached_property
-    def _commenters(self) -> "list[Commenter]":
+    def _commenters(self) -> list[Commenter]:
         """One for each side; none if comments are off."""
         options, diff = self._options, self._diff
         if options.raw_id and not options.comment:
             return []
-        from spvdiff.present.comments import Commenter
-
         friendly = common_names(diff) if options.raw_id else self.names
         return [Commenter(diff.space, side, self.names, friendly) for side in (diff.old, diff.new)]
 
@@ -204,16 +199,11 @@ class Listing:
     def _statement(
         self, side: int, function: int, block: int, instruction: Instruction
     ) -> str | None:
-        return self._excerpts[side].statement(function, block, instruction)
+        return self._headings.statement(side, function, block, instruction)
 
     @cached_property
-    def _excerpts(self) -> "list[Excerpts]":
-        from spvdiff.lift.excerpt import Excerpts
-        from spvdiff.lift.names import CommonNames
-
-        space = self._diff.space
-        names = CommonNames(space, raw_id=self._options.raw_id)
-        return [Excerpts(space, module, names) for module in (space.old, space.new)]
+    def _headings(self) -> Headings:
+        return Headings(self._diff.space, self._options)
 
     @cached_property
     def _records(self) -> dict[Instruction, Instruction]:

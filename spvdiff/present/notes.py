@@ -1,20 +1,17 @@
 """Remarks on a comparison: what was folded, what is no change, and how far to trust its size."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from spvdiff.align.by_key import bucket
 from spvdiff.align.sides import OLD
 from spvdiff.base.text import plural
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.documents import DocumentDiff
+from spvdiff.compare.members import Shift
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.present.listing import Listing
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Header
-
-if TYPE_CHECKING:
-    from spvdiff.compare.members import Shift
 
 # The causes whose rows are folded, with what to call one such row.
 FOLDED = {
@@ -56,7 +53,7 @@ def _mention(instruction: Instruction, listing: Listing) -> str:
     return " ".join([instruction.form.name, *(listing.names.spelled[id_] for id_ in ids)])
 
 
-def _shift_note(shift: "Shift") -> str:
+def _shift_note(shift: Shift) -> str:
     _, old, new, length, bytes_ = shift
     text = f"member {old} is now {new}"
     if length > 1:

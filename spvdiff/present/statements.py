@@ -1,25 +1,24 @@
 """The statement view of one pair of modules, as hunks."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
-from copy import copy
-from dataclasses import fields
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
 from spvdiff.base.options import WHOLE_LISTING, Options
-from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.rows import Row
-from spvdiff.lift.diff import Fold, StatementDiff, StatementRow
-from spvdiff.lift.nodes import with_leaves
-from spvdiff.lift.statement import Statement
-from spvdiff.present.highlights import node_slices
+from spvdiff.lift.accounting import Fold
+from spvdiff.lift.alignment import StatementRow
+from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.hunks import with_context
 from spvdiff.present.listing import Listing
 from spvdiff.present.notes import FOLDED
 from spvdiff.present.places import RowPosition, row_positions
-from spvdiff.results.diff import Hunk, Line, Mark, StatementHunk, StatementLine
+from spvdiff.present.statement_lines import PrintedLine, RowPrinter
+from spvdiff.present.text import as_statement_line
+from spvdiff.results.diff import Line, Mark, StatementHunk, StatementLine
+from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
 
 _CONTEXT_OF_A_PAGE = 40  # statements; a page folds them itself
@@ -47,95 +46,87 @@ class StatementView:
         self._selected = selected
         self._lines_before = lines_before
         context = _CONTEXT_OF_A_PAGE if options.context == WHOLE_LISTING else options.context
-        self._diff = diff = StatementDiff(
-            part.modules, context=None if options.full else context, raw_id=options.raw_id
+        diff = StatementDiff(
+            part.modules,
+            load_grammar(options.grammar),
+            context=None if options.full else context,
+            implies_built_ins=not options.raw_id,
         )
-        sections = (diff.declarations, *diff.functions.values())
-        has_news = diff.left_over or any(not row.same for rows in sections for row in rows)
-        has_news = has_news or any(map(part.modules.source_change, part.modules.changed))
+        self._printer = RowPrinter(diff.lifter.symbols, raw_id=options.raw_id)
+        sections = {0: diff.declarations, **diff.functions}
+        modules, folds, rest = part.modules, diff.folds, set(diff.left_over)
+        has_news = bool(rest) or any(not row.same for rows in sections.values() for row in rows)
+        has_news = has_news or any(map(modules.source_change, modules.changed))
         # A fold must not be all that there is to see.
-        self._unfolds = options.full or not has_news
-
-    @property
-    def folded(self) -> Counter[Fold]:
-        return Counter(
-            {} if self._unfolds else {fold: len(rows) for fold, rows in self._diff.folds.items()}
-        )
-
-    def hunks(self) -> Iterator[StatementHunk]:
-        diff = self._diff
-        if self._selected is None:
-            yield from self._section(None, diff.declarations, "declarations")
-        for id_, rows in diff.functions.items():
-            if self._selected is None or id_ in self._selected:
-                yield from self._section(
-                    self._listing.function_names[id_], rows, diff.lifter.names[id_]
-                )
-        rest = set(diff.left_over)
-        if self._unfolds:
-            rest.update(*diff.folds.values())
-        if self._options.full:
-            modules = self._part.modules
+        rearranged = {i for row in (() if has_news else folds[Fold.REARRANGED]) for i in row.sides}
+        self.notes = ["instructions were only rearranged: no statement differs"] * bool(rearranged)
+        self.hunks = [
+            hunk
+            for id_, rows in sections.items()
+            if selected is None or id_ in selected
+            for hunk in self._section(id_, rows, rearranged)
+        ]
+        if self._printer.unclear:
+            rest.update(folds.pop(Fold.SUPPORT))
+            rest.update(r for r in modules.changed if not self._printer.unclear.isdisjoint(r.sides))
+        self.folded = {_FOLDS[fold]: len(rows) for fold, rows in folds.items()}
+        if options.full or not has_news:
+            rest.update(*folds.values())
+            self.folded = {}
+        if options.full:
             rest.update(modules.caused_by(*FOLDED), filter(modules.source_change, modules.changed))
-        yield from self._as_instructions([row for row in self._part.modules.changed if row in rest])
+        self.hunks += self._as_instructions([row for row in modules.changed if row in rest])
 
     def _section(
-        self, function: str | None, rows: list[StatementRow], heading: str
+        self, id_: int, rows: list[StatementRow], also: set[Instruction]
     ) -> Iterator[StatementHunk]:
-        texts = [
-            Counter(
-                s.text
-                for row in rows
-                if not row.same and (s := row[n]) and isinstance(s, Statement)
+        """The hunks of a function, or of the declarations for the id 0.
+
+        They show the changed statements, and those that have any instruction of `also`.
+        """
+
+        def is_shown(row: StatementRow) -> bool:
+            return not row.same or any(
+                not also.isdisjoint(s.instructions) for s in row.sides if also
             )
-            for n in (0, 1)
-        ]
-        moved = {
-            text
-            for text in texts[0].keys() & texts[1].keys()
-            if texts[0][text] == texts[1][text] == 1 and text.strip("{}; ")
-        }
+
+        function = self._listing.function_names[id_] if id_ else None
+        heading = self._printer.function_name(id_) if id_ else "declarations"
+        moved = _moved(rows)
         for is_gap, group in groupby(rows, lambda row: row.sides[0].kind == "gap"):
             run = [] if is_gap else list(group)
-            changed = [n for n, row in enumerate(run) if not row.same]
-            windows = (
-                [range(len(run))]
-                if self._options.full and run
-                else with_context(changed, self._options.context, len(run))
-            )
-            for window in windows:
-                lines = [line for n in window for line in self._lines(run[n], function, moved)]
-                yield self._hunk(heading, function, lines)
+            for window in self._windows(list(map(is_shown, run))):
+                printed = [line for n in window for line in self._printer.lines(id_, run[n])]
+                # A long statement has several lines, and so a context of its own.
+                for part in self._windows([line.mark != " " or bool(also) for line in printed]):
+                    lines = (self._line(printed[n], function, moved) for n in part)
+                    yield self._hunk(heading, function, lines)
 
-    def _lines(
-        self, row: StatementRow, function: str | None, moved: Container[str]
-    ) -> list[StatementLine]:
-        def line(mark: Mark, statement: Statement) -> StatementLine:
-            return StatementLine(
-                mark=mark,
-                kind="statement",
-                text=one_line(statement.text),
-                old_number=None,
-                new_number=None,
-                function=function,
-                moved=mark != " " and statement.text in moved,
-                depth=statement.depth,
-                instructions=self._instructions(statement.instructions, mark),
-            )
+    def _windows(self, changed: Sequence[bool]) -> list[range]:
+        if self._options.full and changed:
+            return [range(len(changed))]
+        places = [n for n, is_changed in enumerate(changed) if is_changed]
+        return with_context(places, self._options.context, len(changed))
 
-        old, new, same = row
-        if same and new:
-            return [line(" ", new)]
-        if old:
-            old = copy(old)
-            old.node = with_leaves(old.node, self._diff.lifter.names.as_old)
-        marks: tuple[Mark, Mark] = "-", "+"
-        lines = [line(mark, side) for mark, side in zip(marks, (old, new), strict=True) if side]
-        if old and new:
-            lines[0].paired = lines[1].paired = True
-            if (lines[0].text, lines[1].text) == (old.text, new.text):
-                lines[0].highlights, lines[1].highlights = node_slices(old.node, new.node)
-        return lines
+    def _line(
+        self, line: PrintedLine, function: str | None, moved: Container[Hashable]
+    ) -> StatementLine:
+        statement = line.statement
+        return StatementLine(
+            mark=line.mark,
+            kind="statement",
+            text=line.text,
+            old_number=None,
+            new_number=None,
+            function=function,
+            moved=line.mark != " " and statement.key in moved,
+            paired=line.is_paired,
+            highlights=line.highlights,
+            depth=statement.depth + line.is_continuation,
+            instructions=self._instructions(statement.instructions, line.mark)
+            if line.stands_for
+            else (),
+        )
 
     def _instructions(self, instructions: Iterable[Instruction], mark: Mark) -> tuple[Line, ...]:
         """Those of one side, in the listing's order."""
@@ -148,7 +139,7 @@ class StatementView:
         )
 
     def _as_instructions(self, rows: Sequence[Row]) -> Iterator[StatementHunk]:
-        lines = (_as_statement_line(line) for row in rows for line in self._row_lines(row))
+        lines = (as_statement_line(line) for row in rows for line in self._row_lines(row))
         for function, group in groupby(lines, lambda line: line.function):
             names = self._listing.function_names
             if self._selected is None or any(
@@ -177,22 +168,9 @@ class StatementView:
         }
 
 
-def text_hunks(hunks: Iterable[Hunk]) -> Iterator[StatementHunk]:
-    """Changes to a header, to embedded source and to other text read the same in both views."""
-    for hunk in hunks:
-        for kind, group in groupby(hunk.lines, lambda line: line.kind):
-            lines = () if kind == "instruction" else tuple(map(_as_statement_line, group))
-            if any(line.mark != " " for line in lines):
-                heading = ": ".join(
-                    filter(None, (hunk.module, "embedded source" if kind == "source" else kind))
-                )
-                yield StatementHunk(heading=heading, module=hunk.module, function=None, lines=lines)
-
-
-def fold_note(folded: Counter[Fold]) -> Iterator[str]:
-    if counts := [plural(folded[fold], noun) for fold, noun in _FOLDS.items() if folded[fold]]:
-        yield f"folded: {', '.join(counts)} (--full shows all)"
-
-
-def _as_statement_line(line: Line) -> StatementLine:
-    return StatementLine(**{field.name: getattr(line, field.name) for field in fields(line)})
+def _moved(rows: Sequence[StatementRow]) -> set[Hashable]:
+    """The trees that are removed in one place and added in one other."""
+    changed = [row for row in rows if not row.same]
+    old = Counter(row.old.key for row in changed if row.old and row.old.kind != "close")
+    new = Counter(row.new.key for row in changed if row.new)
+    return {key for key in old if old[key] == new[key] == 1}

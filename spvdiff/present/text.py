@@ -1,11 +1,15 @@
 """Plain text as lines: a header, embedded source, or the text around modules."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from itertools import groupby
+
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.module_diff import both_state_differently
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.highlights import text_slices
-from spvdiff.results.diff import Line, LineKind, Mark
+from spvdiff.results.diff import Hunk, Line, LineKind, Mark, StatementHunk, StatementLine
 from spvdiff.spirv.module import Header
 from spvdiff.spirv.spelling import header_lines
 
@@ -46,3 +50,19 @@ def header_diff(part: PartDiff) -> TextDiff:
         return [] if index is None else header_lines(shown)
 
     return TextDiff(lines(old, part.old_index), lines(new, part.new_index))
+
+
+def text_hunks(hunks: Iterable[Hunk]) -> Iterator[StatementHunk]:
+    """Changes to a header, to embedded source and to other text read the same in both views."""
+    for hunk in hunks:
+        for kind, group in groupby(hunk.lines, lambda line: line.kind):
+            lines = () if kind == "instruction" else tuple(map(as_statement_line, group))
+            if any(line.mark != " " for line in lines):
+                heading = ": ".join(
+                    filter(None, (hunk.module, "embedded source" if kind == "source" else kind))
+                )
+                yield StatementHunk(heading=heading, module=hunk.module, function=None, lines=lines)
+
+
+def as_statement_line(line: Line) -> StatementLine:
+    return StatementLine(**{field.name: getattr(line, field.name) for field in fields(line)})

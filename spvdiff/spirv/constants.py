@@ -1,47 +1,134 @@
-"""A module's constants, decoded as they are asked for."""
+"""A module's constants, decoded as they are asked for.
 
-from collections.abc import Mapping
+A constant refers to its type and its constituents by id. For a specialization constant, the record
+is its default. One that has no class here, or that is malformed, is None.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.instruction import Instruction, Literal, Operand
+from spvdiff.spirv.types import Array, Matrix, Scalar, Types, Vector
 
-_WITHOUT_OPERANDS = {
-    "OpConstantTrue": Literal("true", 1),
-    "OpConstantFalse": Literal("false", 0),
-    "OpConstantNull": Literal("0", 0),
-}
+_TRUTH_VALUES = {"OpConstantTrue": Literal("true", 1), "OpConstantFalse": Literal("false", 0)}
 
 
-class Constant(NamedTuple):
-    """A scalar, or the zero of any type."""
+class Number(NamedTuple):
+    """A boolean, an integer or a float."""
 
     type: int
+    bits: int  # as many as the type is wide
     literal: Literal
-    is_specializable: bool  # if so, the literal is only its default
+
+
+class Composite(NamedTuple):
+    type: int
+    constituents: Sequence[int]
+    is_replicated: bool = False  # if so, its one constituent stands for them all
+
+
+class Null(NamedTuple):
+    type: int
+
+
+class Undefined(NamedTuple):
+    type: int
+
+
+class Operation(NamedTuple):
+    """An `OpSpecConstantOp`."""
+
+    type: int
+    opcode: str
+    operands: Sequence[Operand]
+
+
+Constant = Number | Composite | Null | Undefined | Operation | None
 
 
 class Constants:
-    def __init__(self, declarations: Mapping[int, Instruction]) -> None:
+    def __init__(
+        self,
+        instructions: Sequence[Instruction],
+        declarations: Mapping[int, Instruction],
+        types: Types,
+    ) -> None:
+        self._instructions = instructions
         self._declarations = declarations
+        self._types = types
+        self._decoded: dict[int, Constant] = {}
 
-    def __getitem__(self, id_: int) -> Constant | None:
+    def __getitem__(self, id_: int) -> Constant:
+        if id_ not in self._decoded:
+            found = self._declarations.get(id_)
+            self._decoded[id_] = self._decode(found) if found and found.form.has_type else None
+        return self._decoded[id_]
+
+    def is_specializable(self, id_: int) -> bool:
+        """Whether the application may give it another value, directly or through its operands."""
         found = self._declarations.get(id_)
-        if not found or not found.form.has_type:
-            return None
-        name = found.form.name.replace("OpSpec", "Op")
-        literal = _WITHOUT_OPERANDS.get(name)
-        if name == "OpConstant" and isinstance(last := found.form.parts[-1], Literal):
-            literal = last
-        return literal and Constant(found.ids[0], literal, name != found.form.name)
+        return bool(found and found.form.name.startswith("OpSpec"))
+
+    def literal(self, id_: int) -> Literal | None:
+        """A scalar's value or default, as an operand. The null of any type gives zero."""
+        found = self[id_]
+        if isinstance(found, Null):
+            return Literal("0", 0)
+        return found.literal if isinstance(found, Number) else None
 
     def text(self, id_: int) -> str | None:
-        """A scalar's value, or its default, as assembly spells it."""
-        found = self[id_]
-        return found.literal.text if found else None
+        """The same, as assembly spells it."""
+        found = self.literal(id_)
+        return found.text if found else None
 
     def integer(self, id_: int) -> int | None:
         """The value of a scalar that cannot be specialized. A float gives its bits."""
-        found = self[id_]
-        if found and not found.is_specializable and isinstance(found.literal.value, int):
-            return found.literal.value
+        found = self.literal(id_)
+        if found and isinstance(found.value, int) and not self.is_specializable(id_):
+            return found.value
         return None
+
+    def is_complete(self, composite: Composite) -> bool:
+        """Whether it has as many constituents as its type has parts, as far as that is known."""
+        match self._types[composite.type]:
+            case Vector(_, size) | Matrix(_, size):
+                count: int | None = size
+            case Array(_, length):
+                count = self.integer(length or 0)
+            case _:
+                count = len(self._types.members(composite.type)) or None
+        return composite.is_replicated or count in (None, len(composite.constituents))
+
+    def _decode(self, found: Instruction) -> Constant:
+        type_, last = found.ids[0], found.form.parts[-1]
+        name = found.form.name.replace("OpSpec", "Op")
+        literal = last if name == "OpConstant" else _TRUTH_VALUES.get(name)
+        if isinstance(literal, Literal):
+            scalar = self._types[type_]
+            mask = (1 << min(scalar.width or 1, 1024)) - 1 if isinstance(scalar, Scalar) else -1
+            bits = literal.value if isinstance(literal.value, int) else 0
+            return Number(type_, bits & mask, literal)
+        match name:
+            case "OpConstantComposite":
+                return Composite(type_, [*found.ids[1:], *self._continued.get(found.result, ())])
+            case "OpConstantCompositeReplicateEXT":
+                return Composite(type_, found.ids[1:], is_replicated=True)
+            case "OpConstantNull":
+                return Null(type_)
+            case "OpUndef":
+                return Undefined(type_)
+            case "OpConstantOp" if not found.form.unknown:
+                return Operation(type_, "Op" + found.literals[0], found.typed_operands[2:])
+        return None
+
+    @cached_property
+    def _continued(self) -> dict[int, list[int]]:
+        """The constituents that did not fit in a composite's own instruction."""
+        found: dict[int, list[int]] = {}
+        latest = 0
+        for instruction in self._instructions:
+            if instruction.form.name.endswith("ConstantCompositeContinuedINTEL"):
+                found.setdefault(latest, []).extend(instruction.ids)
+            latest = instruction.result or latest
+        return found

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -117,8 +118,6 @@ def load_grammar(folder: str | None = None) -> Grammar:
     """The bundled grammar, overlaid with any Khronos JSON files in `folder`."""
     if folder is None:
         return Grammar({})
-    from pathlib import Path
-
     files = next(filter(None, (khronos.grammar_files(Path(folder, s)) for s in _SUBFOLDERS)), None)
     if not files:
         raise InputError(folder, f"no {khronos.CORE_FILE} or extinst.*.grammar.json here")

@@ -6,13 +6,9 @@ Names are the main name and its aliases; operands are kinds with their `?` or `*
 with spaces, and labels with `|`. A capability has a third item: those that it implicitly declares.
 """
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from pathlib import Path
+from pathlib import Path
+from typing import Any
 
 Table = dict[str, Any]
 

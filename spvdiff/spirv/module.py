@@ -6,15 +6,13 @@ What the instructions mean (`annotations`, `types`, `constants`, `uses`) is work
 from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from itertools import filterfalse
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from spvdiff.spirv.annotations import Annotations
+from spvdiff.spirv.constants import Constants
 from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.spirv.types import Types
 from spvdiff.spirv.uses import Uses
-
-if TYPE_CHECKING:
-    from spvdiff.spirv.constants import Constants
-    from spvdiff.spirv.types import Types
 
 _OPENS_FUNCTION = ("OpFunction", "OpGraphARM")
 _CLOSES_FUNCTION = ("OpFunctionEnd", "OpGraphEndARM")
@@ -121,16 +119,12 @@ class Module:
         return {id_: name for id_, name in self.annotations.names.items() if isinstance(id_, int)}
 
     @cached_property
-    def types(self) -> "Types":
-        from spvdiff.spirv.types import Types
-
+    def types(self) -> Types:
         return Types(self.globals, self.declarations)
 
     @cached_property
-    def constants(self) -> "Constants":
-        from spvdiff.spirv.constants import Constants
-
-        return Constants(self.declarations)
+    def constants(self) -> Constants:
+        return Constants(self.globals, self.declarations, self.types)
 
     @cached_property
     def uses(self) -> Uses:

@@ -8,6 +8,7 @@ toward zero.
 import math
 import re
 import struct
+from decimal import Decimal
 from typing import NamedTuple
 
 _INTEGER = re.compile(r"([-+]?)(?:0[xX]([0-9a-fA-F]{1,64})|(0[0-7]{0,64})|([1-9][0-9]{0,63}))")
@@ -154,8 +155,6 @@ def _nearest_single(value: float, text: str) -> float:
     """Round as if straight from the text: going through a double is wrong at a midpoint."""
     below, above = (_to_single(math.nextafter(value, limit)) for limit in (0, math.inf))
     if below != above:
-        from decimal import Decimal
-
         exact = Decimal(text).copy_abs()
         if exact != Decimal(value):
             return _to_single(math.nextafter(value, 0 if exact < Decimal(value) else math.inf))

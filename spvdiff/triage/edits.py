@@ -1,6 +1,7 @@
 """The kinds of edit in one file, each with the values that it has there.
 
-Statements give most of them. A row that none shows is an edit of its own, unless it has a cause.
+Statements give most of them. A row that none shows is an edit of its own, unless it has a checked
+cause: it follows from another change, or it was rearranged only as far as its effects allow.
 """
 
 from collections import Counter
@@ -17,7 +18,8 @@ from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.operands import in_old_order
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
-from spvdiff.lift.diff import Fold, StatementDiff
+from spvdiff.lift.accounting import Fold
+from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.notes import FOLDED
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.indexing import member_steps
@@ -26,7 +28,7 @@ from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
 from spvdiff.triage.operands import Glossary
 from spvdiff.triage.phrases import Instance, Phrase
-from spvdiff.triage.rewrites import keyword_rewrites, rewrites
+from spvdiff.triage.rewrites import Rewrites
 
 _GROUP_ID_BYTES = 5
 _EDIT_ID_BYTES = 4
@@ -107,20 +109,20 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
             yield False, Phrase(f"{name}: {was} -> {name}: {now}", "")
     for side, rule, _ in diff.broken_rules:
         yield False, Phrase(f"layout rule {'kept' if side == OLD else 'broken'}: {rule}", "")
-    if (found := keyword_rewrites(diff)) is not None:
-        yield from ((False, phrase) for phrase in found)
-        return
     one_sided = one_sided_results(diff.changed)
     glossaries = (
         Glossary(diff.old, one_sided, "removed id"),
         Glossary(diff.new, one_sided, "added id"),
     )
-    statements = StatementDiff(diff, context=0)
-    found = list(rewrites(statements, diff))
-    if statements.folds[Fold.REARRANGED] and not found:
-        found.append(Phrase("instructions rearranged", ""))
-    yield from ((False, phrase) for phrase in found)
-    left_over = set(statements.left_over)
+    statements = StatementDiff(diff, grammar, context=0)
+    rewrites = Rewrites(statements, diff)
+    yield from ((False, phrase) for phrase in rewrites.phrases)
+    if statements.folds[Fold.REARRANGED] and not rewrites.phrases:
+        yield False, Phrase("instructions rearranged", "")
+    left_over = {
+        *statements.left_over,
+        *(() if rewrites.is_clear else statements.folds[Fold.SUPPORT]),
+    }
     for row in diff.changed:
         cause = diff.causes.get(row)
         if cause is Cause.LINE_TABLE:

@@ -62,8 +62,8 @@ class Glossary:
         """As in `vec2` and `uint 3`. Where that leaves something out, a digest stands for it."""
         spell, id_ = self._speller.spell, declaration.result
         text = spell(id_)
-        if constant := self._module.constants[id_]:
-            text = f"{spell(constant.type)} {text}"
+        if self._module.constants.literal(id_):
+            text = f"{spell(declaration.ids[0])} {text}"
         if len(text) > _LONGEST_DECLARATION or "..." in text or "struct" in text:
             return _with_digest(text, self._structure[id_], _LONGEST_DECLARATION)
         return text

@@ -1,122 +1,140 @@
-"""Statement trees as a pattern, such as `$1 / # -> $1 * #`.
+"""Trees as a pattern, such as `$1 / # -> $1 * #`.
 
 What both sides share is a numbered hole. A pattern's kind also has holes for names, `#` for
 constants and `T` for types. Its value has those filled in.
 """
 
-import re
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from spvdiff.lift.nodes import CHOICE, UNARY, Node, Piece
+from spvdiff.lift.nodes import Node, Op
+from spvdiff.present import operators
+from spvdiff.present.expression_printer import Detail
+from spvdiff.present.printer import Printer
+from spvdiff.present.symbol_names import SymbolNames
+from spvdiff.present.text_pieces import Text
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.types import Scalar, Vector
 from spvdiff.triage.phrases import Phrase
 
-_BLANKS = {"constant": "#", "type": "T"}
-_BOOLEAN_VECTOR = re.compile(r"bvec[0-9]+")
-_STEPS = (".", "->", "[]")
-_CONSTRUCTORS = ("${}", "$()")
+_BLANKS: dict[str, str] = {Op.CONSTANT: "#", Op.LITERAL: "#", Op.TYPE: "T"}
+_NAMES = (Op.NAME, Op.DECLARED_NAME, Op.MEMBER_NAME, Op.DECLARED_MEMBER)
 _LONG_LIST = 8  # operands; those that stay are left out
+_OPERATIONS = {
+    Op.CALL: "a call",
+    Op.CONSTRUCT: "a call",
+    Op.ASSIGN: "an assignment",
+    Op.ELEMENT: "an index",
+    Op.MEMBER: "a selection",
+    Op.SWIZZLE: "a selection",
+    Op.UNLESS: "if",
+    Op.CHOICE: "?:",
+    Op.AND: "&&",
+    Op.OR: "||",
+}
 
-Describe = Callable[[Node], str]  # as it reads without ids
-
-
-def differences(old: Node, new: Node) -> Iterator[tuple[Node, Node, Node | None]]:
-    """The smallest subtrees that differ, each pair with the operation around it."""
-    waiting: list[tuple[Node, Node, Node | None]] = [(old, new, None)]
-    while waiting:
-        old, new, around = waiting.pop()
-        if old.text == new.text or (old.role == new.role == "name" and old.id == new.id != 0):
-            continue
-        before, after = old.children, new.children
-        if old.label == new.label and len(before) == len(after) > 0 and not _trades(before, after):
-            waiting += [(*pair, new) for pair in zip(before, after, strict=True)][::-1]
-            continue
-        if _is_binary(old) and _is_binary(new) and not _trades(before, after):
-            for was, now in zip(before, after, strict=True):
-                if _is_binary(was) and _operands(was) == _operands(now):  # an edit of its own
-                    waiting.append((was, now, new))
-                    new = Node(
-                        new.label, [was if p is now else p for p in new.parts], new.precedence
-                    )
-        if old.text != new.text:
-            yield old, new, around
+Word = tuple[str, str]  # as the kind has it, and as the value has it
 
 
-def _is_binary(node: Node) -> bool:
-    return CHOICE < node.precedence < UNARY and len(node.children) == 2
+class Holes:
+    """The holes of one pattern. `shared` leads from each shared key to the key of its hole."""
+
+    def __init__(self, shared: Mapping[Hashable, Hashable]) -> None:
+        self.shared = shared
+        self._numbers: dict[Hashable, str] = {}
+
+    def __getitem__(self, node: Node) -> str:
+        is_name = node.op in (Op.NAME, Op.DECLARED_NAME)
+        key = node.value if is_name else self.shared.get(node.key, node.key)
+        return self._numbers.setdefault(key, f"${len(self._numbers) + 1}")
 
 
-def _operands(node: Node) -> list[str]:
-    return sorted(child.text for child in node.children)
+class PatternPrinter(Printer):
+    """Spells one side's trees with blanks."""
 
+    def __init__(self, module: Module, names: SymbolNames) -> None:
+        super().__init__(module, names, anonymous=True)
+        self._holes = Holes({})
+        self._blanks: dict[Node, str] = {}
 
-def _trades(before: Sequence[Node], after: Sequence[Node]) -> bool:
-    """Whether an operand has gone to another place."""
-    changed = [(a.text, b.text) for a, b in zip(before, after, strict=True) if a.text != b.text]
-    return not {was for was, _ in changed}.isdisjoint(now for _, now in changed)
+    def words(
+        self, spell: Callable[["PatternPrinter"], Text], holes: Holes, fill: Callable[[Node], str]
+    ) -> Iterator[Word]:
+        """What `spell` prints. `fill` gives the value of a blank."""
+        self._holes, self._blanks = holes, {}
+        for text, node in spell(self).pieces:
+            if node not in self._blanks or text:
+                yield text, text
+            elif node.key in holes.shared:
+                yield holes[node], holes[node]
+            else:
+                yield self._blanks[node] or holes[node], fill(node)
 
+    def operation(self, node: Node) -> str:
+        """What to call the operation that an edit is an operand of."""
+        if isinstance(node.op, Op):
+            return _OPERATIONS.get(node.op) or node.op.replace("_", " ")
+        operator = operators.BINARY.get(node.op)
+        symbol = operator.symbol if operator else operators.UNARY_SYMBOLS.get(node.op)
+        return symbol or operators.JUMPS.get(node.op) or self._function_name(node)
 
-def shared_parts(old: Node, new: Node) -> set[str]:
-    """Types and keywords are no operands, so they are never holes."""
-    before, after = (
-        {node.text for node in side.walk() if node.role not in ("type", "keyword")}
-        for side in (old, new)
-    )
-    return before & after
-
-
-def pattern(pieces: Iterable[Piece], shared: Container[str], describe: Describe) -> Phrase:
-    words: list[tuple[str, str]] = []  # each blank, and filled in
-    holes: dict[str, str] = {}
-    waiting = list(pieces)[::-1]
-    while waiting:
-        piece = waiting.pop()
-        if isinstance(piece, str) or piece.role == "keyword":
-            text = piece if isinstance(piece, str) else piece.text
-            words.append((text, text))
-        elif piece.text in shared or _is_path(piece, shared):
-            hole = holes.setdefault(piece.text, f"${len(holes) + 1}")
-            words.append((hole, hole if piece.text in shared else describe(piece)))
-        elif piece.role in _BLANKS:
-            words.append((_BLANKS[piece.role], describe(piece)))
-        elif _is_made_of_constants(piece, shared):
-            words.append(("T{#}", describe(piece)))
+    def _text(self, node: Node) -> Text:
+        shared = self._holes.shared
+        is_plain = not node.attributes and self._details.get(node, Detail.USUAL) is Detail.USUAL
+        if node.key in shared or (is_plain and _is_path(node, shared)):
+            self._blanks[node] = ""
+        elif is_plain and node.op in _BLANKS:
+            self._blanks[node] = _BLANKS[node.op]
+        elif is_plain and _is_made_of_constants(node, shared):
+            self._blanks[node] = "T{#}"
+        elif is_plain and self._is_boolean_splat(node):  # it only follows from the operands' types
+            return self._text(node.children[1])
         else:
-            waiting += _parts(piece, shared)[::-1]
-    kind, value = map("".join, zip(*words, strict=True))
-    return Phrase(kind, value, words=tuple(words))
+            return super()._text(node)
+        return Text(node, "")
+
+    def _is_boolean_splat(self, node: Node) -> bool:
+        type_ = self.module.types[node.type]
+        is_boolean = isinstance(type_, Vector) and self.module.types[type_.element] == Scalar(
+            "bool"
+        )
+        return is_boolean and node.op is Op.CONSTRUCT and len(node.children) == 2 and not node.value
+
+    def _call(self, node: Node, name: str, operands: Sequence[Node], type_: Node | None) -> Text:
+        follows = len(operands) > 1 and node not in self._details
+        return super()._call(node, name, operands, None if follows else type_)
+
+    def _list(self, nodes: Iterable[Node]) -> Iterable[str | Text]:
+        kept = list(nodes)
+        if len(kept) > _LONG_LIST:
+            stay = [node.key in self._holes.shared for node in kept]
+            kept = [
+                Node(Op.GAP) if stay[n] else node
+                for n, node in enumerate(kept)
+                if not (n and stay[n] and stay[n - 1])
+            ]
+        return super()._list(kept)
 
 
-def _is_path(node: Node, shared: Container[str]) -> bool:
-    """Such as `lights[i].color`, which only says what is meant."""
-    while node.label in _STEPS and node.text not in shared:
+def as_phrase(words: Iterable[Word]) -> Phrase:
+    listed = tuple(words)
+    kind, value = map("".join, zip(*listed, strict=True))
+    return Phrase(kind, value, words=listed)
+
+
+def _is_path(node: Node, shared: Mapping[Hashable, Hashable]) -> bool:
+    """Whether it only says what is meant, as `lights[i].color` does."""
+    while node.op in (Op.MEMBER, Op.ELEMENT) and node.key not in shared:
+        is_through_pointer = node.op is Op.MEMBER and node.children[0].op is Op.DEREFERENCE
         node, step = node.children
-        if step.children or step.text in shared:
+        node = node.children[0] if is_through_pointer else node
+        if step.children or step.key in shared or node.attributes or step.attributes:
             return False
-    return node.role in ("name", "member") and node.text not in shared
+    return node.op in _NAMES and node.key not in shared
 
 
-def _is_made_of_constants(node: Node, shared: Container[str]) -> bool:
-    return node.label in _CONSTRUCTORS and all(
-        part.text not in shared and (part.label in _CONSTRUCTORS or part.role in _BLANKS)
+def _is_made_of_constants(node: Node, shared: Mapping[Hashable, Hashable]) -> bool:
+    composites = Op.CONSTRUCT, Op.DEFINITION
+    return node.op in composites and all(
+        part.key not in shared and (part.op in composites or part.op in _BLANKS)
         for part in node.walk()
     )
-
-
-def _parts(node: Node, shared: Container[str]) -> list[Piece]:
-    """Without what only follows from the operands' types, or from what a hole holds."""
-    children = node.children
-    if node.label == "$()" and len(children) == 2 and _BOOLEAN_VECTOR.fullmatch(children[0].text):
-        return [children[1]]
-    is_call = node.label.endswith("()")
-    parts: list[Piece] = []
-    for part in node.parts:
-        match parts[-2:], part:
-            case ["<", Node(role="type")], ">" if is_call and len(children) > 2:
-                del parts[-2:]
-            case ["(", Node(text=text)], ")" if text in shared and not is_call:
-                del parts[-2]
-            case _, Node(text=text) if len(children) > _LONG_LIST and text in shared:
-                parts = parts[:-1] if parts[-2:] == ["...", ", "] else [*parts, "..."]
-            case _:
-                parts.append(part)
-    return parts

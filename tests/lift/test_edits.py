@@ -1,9 +1,11 @@
 """An edit reads as its author made it, and different code never reads alike."""
 
+import re
+
 import pytest
 
-from tests.lift.support import edits, lines_of, shader, statement_diff
-from tests.support import SHADERS, TESTDATA, compiled, diff_text, module, needs
+from tests.lift.support import body_of, edits, lines_of, shader, statement_diff
+from tests.support import SHADERS, TESTDATA, as_binary, compiled, diff_text, module, needs
 
 LIT = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"
 VARIABLE = "%ptr = OpTypePointer Private %uint\n%a = OpVariable %ptr Private"
@@ -166,3 +168,80 @@ def test_an_import_that_a_stray_function_heading_takes_in_is_shown():
     stray = '%f = OpFunction %void None %fn\n%glsl = OpExtInstImport "GLSL.std.450"\n'
     new = stray + module("%y = OpExtInst %uint %glsl UMin %u1 %u2")
     assert any("GLSL.std.450" in line for line in edits(module(), new))
+
+
+def test_an_alignment_shows_only_where_it_is_new_or_changed():
+    old = storing(load="Aligned 16")
+    assert edits(old, storing("OpIMul", "Aligned 16")) == ["-a /= 2u;", "+a *= 2u;"]
+    assert edits(old, storing("OpIMul", "Aligned 4"))[0].count("[[Aligned(16)]]") == 1
+    assert edits(storing(), storing(load="Aligned 4"))[1] == "+a = [[Aligned(4)]] a / 2u;"
+    empty = module(declarations=VARIABLE)
+    assert edits(empty, storing(load="Aligned 4")) == ["+a /= 2u;"]
+    assert edits(empty, old) == ["+a = [[Aligned(16)]] a / 2u;"]
+
+
+def test_an_empty_arm_is_spelled_out_where_a_negation_would_hide_the_change():
+    def testing(condition, targets):
+        branch = f"OpSelectionMerge %end None\nOpBranchConditional {condition} {targets}"
+        body = "%not = OpLogicalNot %bool %true\n" * (condition == "%not")
+        body += f"{branch}\n%arm = OpLabel\nOpStore %a %u1\nOpBranch %end\n%end = OpLabel"
+        return module(body, declarations=VARIABLE)
+
+    removed, added = edits(testing("%true", "%end %arm"), testing("%not", "%arm %end"))
+    assert (removed, added) == ("-if (true) {} else {", "+if (!(true)) {")
+
+
+def test_a_constant_with_a_constituent_too_many_is_not_a_splat():
+    old, new = (
+        module(
+            "%x = OpNot %v3 %c",
+            declarations=f"%v3 = OpTypeVector %uint 3\n%c = OpConstantComposite %v3 {'%u1 ' * n}",
+        )
+        for n in (3, 4)
+    )
+    assert edits(as_binary(old), as_binary(new))[-1].endswith("~(uvec3(1u, 1u, 1u, 1u));")
+
+
+def test_a_variable_that_changed_its_built_in_keeps_its_old_name_in_the_old_code():
+    declarations = VARIABLE + "\n%in = OpTypePointer Input %uint\n%id = OpVariable %in Input"
+    old, new = (
+        as_binary(
+            module(
+                "%x = OpLoad %uint %id\nOpStore %a %x",
+                declarations=declarations,
+                annotations=f'OpName %a "a"\nOpDecorate %id BuiltIn {built_in}',
+                interface="%id",
+            )
+        )
+        for built_in in ("SubgroupId", "NumSubgroups")
+    )
+    assert edits(old, new)[-2:] == ["-a = gl_SubgroupId;", "+a = gl_NumSubgroups;"]
+
+
+@needs("glslang")
+def test_an_edit_to_a_long_table_is_two_short_lines():
+    old, new = (
+        compiled(shader("o.x = t[n];", f"const float t[] = {{ {', '.join(map(str, table))} }};"))
+        for table in (range(3000), [*range(1500), 7, *range(1501, 3000)])
+    )
+    lines = lines_of(statement_diff(old, new))
+    assert max(len(line.text) for line in lines) <= 100 and len(lines) < 30
+    assert {"-1500.0,", "+7.0,"} < set(edits(old, new))
+
+
+LOOP = "float sum = 0.0; for (int i = 0; i < n; i++) { sum += b.a[i]; } o = vec4(sum * %s);"
+
+
+@needs("glslang", "spirv-opt")
+def test_a_phi_takes_the_name_of_the_variable_that_it_stands_for():
+    old, new = compiled(shader(LOOP % "2.0")), compiled(shader(LOOP % "3.0"), optimise=["-O"])
+    found = [line for line in edits(old, new) if "layout" not in line]
+    assert found == ["-o = vec4(sum * 2.0);", "+o = vec4(sum * 3.0);"]
+    assert "for (int i = 0; i < n; i++) {" in [x.text for x in lines_of(statement_diff(old, new))]
+
+
+@needs("glslang", "spirv-opt")
+def test_a_value_is_declared_outside_the_arms_that_assign_it():
+    source = "vec4 t; if (n > 0) { t = sin(v); b.a[0] = 1.0; } else { t = cos(v); } o = t;"
+    text = body_of(compiled(shader(source), optimise=["-O"]))
+    assert re.match(r"vec4 (_\d+); if \(n > 0\) \{ \1 = sin\(v\);", text)

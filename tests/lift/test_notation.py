@@ -1,5 +1,7 @@
 """What one module reads as."""
 
+import re
+
 import pytest
 
 from tests.lift.support import body_of, lines_of, shader, statement_diff
@@ -103,14 +105,55 @@ def test_deep_nesting_needs_no_recursion():
 
 
 def test_a_path_that_is_named_for_want_of_room_is_defined():
-    name = "a_uniform_with_quite_a_long_name"
-    declarations = f"""%v4 = OpTypeVector %float 4\n%ptr = OpTypePointer Input %float
-    %{name} = OpVariable %ptr Input"""
-    body = "".join(f"%x{n} = OpLoad %float %{name}\n" for n in range(4))
+    declarations = """%v4 = OpTypeVector %float 4\n%ptr = OpTypePointer Input %float
+    %a1 = OpTypeArray %float %u2\n%a2 = OpTypeArray %a1 %u2\n%a3 = OpTypeArray %a2 %u2
+    %whole = OpTypePointer Input %a3\n%table = OpVariable %whole Input"""
+    body = "".join(
+        f"%p{n} = OpAccessChain %ptr %table %u1 %u1 %u1\n%x{n} = OpLoad %float %p{n}\n"
+        for n in range(4)
+    )
     text = body_of(
         module(body + "%all = OpCompositeConstruct %v4 %x0 %x1 %x2 %x3", declarations=declarations)
     )
-    assert text.count(name) == 4 and f"float x0 = {name};" in text
+    assert text.count("table[1u][1u][1u]") == 4 and "float x0 = table[1u][1u][1u];" in text
+
+
+@needs("glslang")
+@pytest.mark.parametrize("name", ["should_continue", "a_name_that_is_very_long_" * 2])
+def test_names_do_not_shape_the_statements(name):
+    source = "bool C = true; for (int i = 0; C; o += v) { o *= float(C) + float(C); bool d = C; }"
+    plain, named = (body_of(compiled(shader(source.replace("C", x)))) for x in ("k", name))
+    assert named.replace(name, "k") == plain
+
+
+@needs("glslang")
+def test_a_call_in_an_index_is_printed_once():
+    functions = "int k; int next() { return k++; }"
+    text = body_of(compiled(shader("b.a[next()] += v.x;", functions)))
+    assert re.fullmatch(r"int (_\d+) = next\(\); b\.a\[\1\] \+= v\.x;", text)
+
+
+@needs("glslang")
+def test_an_empty_true_arm_is_a_negation():
+    assert body_of(compiled(shader("if (n < 2) {} else { o = v; }"))) == "if (!(n < 2)) { o = v; }"
+
+
+@pytest.mark.parametrize(
+    ("type_", "literal", "text"),
+    [
+        ("%float", "0x1p+128", "inf"),
+        ("%float", "-0x1p+128", "-inf"),
+        ("%float", "0x1.8p+128", "nan"),
+        ("%float", "0x1.000002p+128", "nan(0x1)"),
+        ("%half", "0x1p+16", "float16_t(inf)"),
+        ("%double", "-0x1.8p+1024", "double(-nan)"),
+    ],
+)
+def test_infinities_and_nans_have_names(type_, literal, text):
+    declarations = "%half = OpTypeFloat 16\n%double = OpTypeFloat 64\n"
+    declarations += f"%c = OpConstant {type_} {literal}"
+    body = body_of(module(f"%x = OpCopyObject {type_} %c", declarations=declarations))
+    assert body.endswith(f"x = copyObject({text});")
 
 
 def test_an_unknown_opcode_that_is_named_like_a_constant():

@@ -5,11 +5,6 @@ import subprocess
 import pytest
 
 import spvdiff
-from spvdiff.base.options import Options
-from spvdiff.lift.diff import StatementDiff
-from spvdiff.pipeline import compare, read
-from spvdiff.read.inputs import Input
-from spvdiff.triage.rewrites import keyword_rewrites, rewrites
 from tests.lift.support import shader
 from tests.support import compiled, module, needs
 from tests.triage.support import folders, triage
@@ -30,7 +25,7 @@ def report_of(tmp_path, *bodies):
         ("o.x = v.x - v.y;", "o.x = v.y - v.x;", "$1 - $2 -> $2 - $1"),
         ("o.x = b.a[n];", "o.x = b.a[n & 7];", "$1 -> $1 & 7"),
         ("o = v;", "if (n < 4) o = v;", "+ if (n < 4) { ... }"),
-        ("o = v;", "if (n < 4) {} else o = v;", "+ if (n < 4) {} else { ... }"),
+        ("o = v;", "if (n < 4) {} else o = v;", "+ if (!(n < 4)) { ... }"),
         ("o = v; b.a[0] = v.x;", "o = v;", "- b.a[0] = v.x;"),
         ("o = v; b.a[0] = 1.0;", "b.a[0] = 1.0; o = v;", "statement moved"),
     ],
@@ -103,12 +98,10 @@ def test_a_new_name_does_not_hide_a_new_type(tmp_path):
         ("OpCopyMemory %u1 %u2 Volatile\nOpCopyMemory %u2 %u3 Volatile", "Volatile", "Nontemporal"),
     ],
 )
-def test_a_changed_keyword_is_the_same_edit_with_and_without_lifting(code, keyword, other):
-    sides = (
-        read(Input("", module(c).encode()), Options()) for c in (code, code.replace(keyword, other))
-    )
-    diff = compare(*sides, Options()).parts[0].modules
-    assert keyword_rewrites(diff) == list(rewrites(StatementDiff(diff, context=0), diff)) != []
+def test_a_changed_keyword_is_one_edit(tmp_path, code, keyword, other):
+    sides = [module(c).encode() for c in (code, code.replace(keyword, other))]
+    (edit,) = triage(tmp_path, {"a.spvasm": sides}).edits
+    assert edit.pattern.startswith(f"{keyword} -> {other} (in ")
 
 
 @needs("spirv-opt")

@@ -10,6 +10,7 @@ import struct
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 from spvdiff.read.document import read_document
@@ -27,6 +28,7 @@ _INSTRUCTIONS_PER_LINE = 7  # with its line record and that one's constant
 _STEPS = 50
 _TYPICAL, _MILLION = 10_000, 1_000_000  # instructions
 _CHANGED_FUNCTIONS = 5_000
+_DEPTHS = 1_500, 15_000  # nested constructs, or phis; the larger should cost ten times as much
 _OUTPUT, _FUNCTION = 3, 7  # storage classes
 
 Statement = tuple[int, int, int, int, str, str]  # target, two variables, constant, two operators
@@ -212,6 +214,47 @@ def functions(size: int, edit: bool, edit_all: bool = False) -> bytes:
     return writer.close_main(value)
 
 
+def nested(depth: int, edit: bool) -> bytes:
+    """Each `if` holds a statement and the next `if`. The innermost statement is edited."""
+    rng = random.Random(7)
+    writer = _open(edit)
+    merges = []
+    for n in range(depth):
+        statement, body = _statement(rng), writer.new_id()
+        merges.append(writer.new_id())
+        condition = writer.condition(statement[1])
+        writer.emit("SelectionMerge", merges[-1], 0)
+        writer.emit("BranchConditional", condition, body, merges[-1])
+        writer.emit("Label", body)
+        writer.statement((*statement[:5], "FDiv") if edit and n == depth - 1 else statement)
+    for merge in reversed(merges):
+        writer.emit("Branch", merge)
+        writer.emit("Label", merge)
+    return writer.close_main()
+
+
+def phis(count: int, edit: bool) -> bytes:
+    """A loop in which each phi takes the value of the one before. The first takes a sum."""
+    writer = _open(edit)
+    before, header, body, merge, first = (writer.new_id() for _ in range(5))
+    writer.emit("Branch", before)
+    writer.emit("Label", before)
+    writer.emit("Branch", header)
+    writer.emit("Label", header)
+    values = [first]
+    for n in range(count):
+        start = writer.constant(n % _CONSTANTS + (0.25 if edit and n == count // 2 else 0.5))
+        values.append(writer.value("Phi", start, before, values[-1], body))
+    condition = writer.value("FOrdLessThan", values[-1], writer.constant(1), type_id=writer.bool)
+    writer.emit("LoopMerge", merge, body, 0)
+    writer.emit("BranchConditional", condition, body, merge)
+    writer.emit("Label", body)
+    writer.emit("FDiv" if edit else "FAdd", writer.float, first, values[1], writer.constant(2))
+    writer.emit("Branch", header)
+    writer.emit("Label", merge)
+    return writer.close_main(values[-1])
+
+
 def dumps(size: int) -> Iterator[bytes]:
     """The input, and the result of each step. As in a real log, one step in four changes it."""
     rng = random.Random(5)
@@ -278,6 +321,8 @@ def generate(folder: Path, sizes: list[int]) -> Iterator[Path]:
             functions(changed, True, edit_all=True),
         )
     if _TYPICAL in sizes:
+        for kind, count in product((nested, phis), _DEPTHS):
+            cases[f"{kind.__name__}-{count}"] = kind(count, False), kind(count, True)
         write_log(folder / "steps-10k", _TYPICAL)
         yield folder / "steps-10k"
         if shutil.which("glslang"):

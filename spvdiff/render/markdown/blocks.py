@@ -4,6 +4,7 @@ A part is a list of markdown blocks, to be joined by blank lines.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import groupby, pairwise
 
 from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
@@ -67,12 +68,15 @@ def counts(removed: int, added: int, where: str = "") -> str:
 
 def diff_lines(hunks: Sequence[Hunk | StatementHunk], view: View) -> list[str]:
     plain = view._replace(color=False)
-    return [
-        diff_line(line)
-        for hunk in (() if view.stat else hunks)
-        for lines in hunk_lines(hunk, plain)
-        for line in lines.split("\n")
-    ]
+    texts = (text for hunk in (() if view.stat else hunks) for text in hunk_lines(hunk, plain))
+    lines = [line for text in texts for line in text.split("\n")]
+    runs = [list(run) for _, run in groupby(range(len(lines)), lambda n: lines[n][0])]
+    partners: dict[int, str] = {}
+    for removed, added in pairwise(runs):
+        if lines[removed[0]][0] + lines[added[0]][0] == "-+":
+            for old, new in zip(removed, added, strict=False):
+                partners |= {old: lines[new], new: lines[old]}
+    return [diff_line(line, partners.get(n, "")) for n, line in enumerate(lines)]
 
 
 def instructions_below(lines: Sequence[str], most: int) -> list[str]:

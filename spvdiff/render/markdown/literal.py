@@ -8,11 +8,14 @@ where GitLab looks for a quick action.
 import html
 import re
 from collections.abc import Iterable
+from itertools import takewhile
+from operator import eq
 
 from spvdiff.base.text import one_line, shorten
 
 _LONGEST_SPAN = 400
 _LONGEST_LINE = 2_000
+_KEPT_BEFORE_A_CHANGE = 100
 _SHORTEST_FENCE = 3
 # Renderers count backticks only so far, so a longer run cannot be fenced in.
 _LONGEST_RUN = 16
@@ -38,11 +41,21 @@ def html_code(text: str) -> str:
     return f"<code>{html.escape(shorten(_tame(text), _LONGEST_SPAN), quote=False)}</code>"
 
 
-def diff_line(line: str) -> str:
-    """Makes a line safe and short enough for `fenced`. It must start with a diff's mark."""
+def diff_line(line: str, partner: str = "") -> str:
+    """Makes a line safe and short enough for `fenced`. It must start with a diff's mark.
+
+    A long one is cut around the place where it first differs from its partner on the other side.
+    """
     line = _tame(line.removesuffix("\r"))
-    extra = len(line) - _LONGEST_LINE
-    return line if extra <= 0 else f"{line[:_LONGEST_LINE]}... ({extra:,} characters left out)"
+    if len(line) <= _LONGEST_LINE:
+        return line
+    alike = sum(takewhile(bool, map(eq, line[1:], _tame(partner)[1:])))
+    start = 1 + (alike - _KEPT_BEFORE_A_CHANGE if alike > _LONGEST_LINE // 2 else 0)
+    start = min(start, len(line) - _LONGEST_LINE + 1)
+    stop = start + _LONGEST_LINE - 1
+    before = f"({start - 1:,} characters left out) ..." * (start > 1)
+    after = f"... ({len(line) - stop:,} characters left out)" * (stop < len(line))
+    return f"{line[0]}{before}{line[start:stop]}{after}"
 
 
 def is_cut(line: str) -> bool:

@@ -5,9 +5,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spvdiff.base.text import one_line
+from spvdiff.render.formats import render_diff
 from spvdiff.render.markdown.literal import cell, code, html_code
 from spvdiff.render.markdown.marks import NO_CHANGES
+from spvdiff.render.view import View
 from tests.render.markdown.awkward import AWKWARD, on_github, pair_with, report_with
+from tests.support import diff_text, module
 
 
 @pytest.mark.parametrize("render", [pair_with, report_with])
@@ -31,3 +34,9 @@ def test_a_name_reads_back_as_it_was(name):
 
 def test_a_long_line_says_what_is_missing():
     assert "characters left out)" in pair_with("x" * 5000)
+
+
+def test_a_long_line_is_cut_around_its_change():
+    old, new = (module(annotations=f'OpName %main "{"x" * 9000}{c}{"y" * 9000}"') for c in "AB")
+    comment = render_diff(diff_text(old, new), "markdown", View())
+    assert "xAy" in comment and "xBy" in comment and len(comment) < 12_000

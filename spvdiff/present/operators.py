@@ -1,4 +1,4 @@
-"""The operations that have a pretty form. Truth never depends on these tables.
+"""How operations are spelled in a statement.
 
 A symbol stands for the operation that is natural to its operands' type. Any other has a name from
 the grammar, such as `udiv`.
@@ -8,14 +8,24 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from spvdiff.lift.nodes import BIT_AND, BIT_OR, BIT_XOR, EQUALITY, ORDER, PRODUCT, SHIFT, SUM
+# Precedences, as in C.
+(ASSIGNMENT, CHOICE, OR, AND, BIT_OR, BIT_XOR, BIT_AND, EQUALITY, ORDER, SHIFT, SUM, PRODUCT) = (
+    range(12)
+)
+UNARY, POSTFIX = PRODUCT + 1, PRODUCT + 2
+# Where C's order is easily misread, operands get more parentheses than they need.
+LEAST_WITHOUT_PARENTHESES = {
+    OR: EQUALITY,
+    AND: EQUALITY,
+    EQUALITY: SHIFT,
+    **dict.fromkeys((BIT_OR, BIT_XOR, BIT_AND, SHIFT), UNARY),
+}
 
 
 class Operator(NamedTuple):
     symbol: str
     precedence: int
     kind: str | None = None  # of scalar that its operands must have
-    keeps_type: bool = True  # its result must have its first operand's type
 
 
 _ORDERS = {"LessThan": "<", "GreaterThan": ">", "LessThanEqual": "<=", "GreaterThanEqual": ">="}
@@ -28,10 +38,7 @@ BINARY = {
     **{f"Op{p}Mul": Operator("*", PRODUCT) for p in "FI"},
     **{f"Op{p}Div": Operator("/", PRODUCT, kind) for p, kind in _KINDS.items()},
     **{f"Op{p}Mod": Operator("%", PRODUCT, _KINDS[p]) for p in "SU"},
-    **{
-        "Op" + name: Operator("*", PRODUCT, None, False)
-        for name in (*_PRODUCTS, "MatrixTimesMatrix")
-    },
+    **{"Op" + name: Operator("*", PRODUCT) for name in (*_PRODUCTS, "MatrixTimesMatrix")},
     "OpShiftLeftLogical": Operator("<<", SHIFT),
     "OpShiftRightLogical": Operator(">>", SHIFT, "uint"),
     "OpShiftRightArithmetic": Operator(">>", SHIFT, "int"),
@@ -41,10 +48,10 @@ BINARY = {
     # `&&` and `||` are kept for branches, which may skip their second operand.
     "OpLogicalAnd": Operator("&", BIT_AND, "bool"),
     "OpLogicalOr": Operator("|", BIT_OR, "bool"),
-    **{f"Op{p}Equal": Operator("==", EQUALITY, None, False) for p in ("Logical", "I", "FOrd")},
-    **{f"Op{p}NotEqual": Operator("!=", EQUALITY, None, False) for p in ("Logical", "I", "FUnord")},
+    **{f"Op{p}Equal": Operator("==", EQUALITY) for p in ("Logical", "I", "FOrd")},
+    **{f"Op{p}NotEqual": Operator("!=", EQUALITY) for p in ("Logical", "I", "FUnord")},
     **{
-        f"Op{prefix}{name}": Operator(symbol, ORDER, _KINDS[prefix[0]], False)
+        f"Op{prefix}{name}": Operator(symbol, ORDER, _KINDS[prefix[0]])
         for prefix in ("S", "U", "FOrd")
         for name, symbol in _ORDERS.items()
     },
@@ -60,7 +67,6 @@ CONVERSIONS = {
     "OpSConvert": ("int", "int"),
     "OpUConvert": ("uint", "uint"),
 }
-# Their operands tell their result's type.
 FUNCTIONS = {
     "OpDot": "dot",
     "OpFMod": "mod",
@@ -101,12 +107,45 @@ GLSL_NAMES = {
     "MatrixInverse": "inverse",
     "Atan2": "atan",
 }
-SCALAR_RESULTS = ("Length", "Distance", "Determinant")
 SET_PREFIXES = {"GLSL.std.450": "", "OpenCL.std": "cl::"}
 DECORATION_CALLS = {
     "RelaxedPrecision": "mediump",
     "NoContraction": "precise",
     "NonUniform": "nonuniform",
+}
+# In the order in which a `layout` lists them.
+QUALIFIERS = {
+    "DescriptorSet": "set",
+    "Binding": "binding",
+    "Location": "location",
+    "Component": "component",
+    "Index": "index",
+    "InputAttachmentIndex": "input_attachment_index",
+    "SpecId": "constant_id",
+    "Offset": "offset",
+    "MatrixStride": "matrix_stride",
+    "ColMajor": "column_major",
+    "RowMajor": "row_major",
+    "Flat": "flat",
+    "NoPerspective": "noperspective",
+    "NonWritable": "readonly",
+    "NonReadable": "writeonly",
+    "RelaxedPrecision": "mediump",
+}
+STORAGE = {
+    "Input": "in",
+    "Output": "out",
+    "Uniform": "uniform",
+    "UniformConstant": "uniform",
+    "StorageBuffer": "buffer",
+    "PushConstant": "push_constant",
+    "Workgroup": "shared",
+    "Private": "private",
+}
+PREAMBLE = {
+    "OpCapability": "capability",
+    "OpExtension": "extension",
+    "OpMemoryModel": "memory_model",
 }
 
 # A module's own functions do not get these names.

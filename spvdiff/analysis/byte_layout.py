@@ -1,4 +1,4 @@
-"""How many bytes a type takes.
+"""How a type is laid out in memory: its size, alignment and strides.
 
 Stated offsets and strides count; without them, the standard storage buffer layout does. A struct
 ends with its last member, a runtime array is empty, and a specialization constant has its default.
@@ -38,7 +38,7 @@ class _Extent(NamedTuple):
     alignment: int
 
 
-class Sizes:
+class ByteLayout:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._types = module.types
@@ -48,6 +48,11 @@ class Sizes:
         """None if that is not known, as for an image or an array of computed length."""
         extent = self._extent(placed)
         return extent.size if extent else None
+
+    def alignment(self, type_: int) -> int | None:
+        """The boundary that the standard storage buffer layout puts it on."""
+        extent = self._extent(Placed(type_))
+        return extent.alignment if extent else None
 
     def stride(self, placed: Placed) -> int | None:
         """Of an array or a matrix, if it states one."""
@@ -123,8 +128,8 @@ class Sizes:
                 size = found.number * found.stride if found else number * _align(size, alignment)
                 return _Extent(size, alignment)
             case Array(_, length), [_Extent(size, alignment)]:
-                constant = self._module.constants[length] if length else None
-                count = constant.literal.value if constant else None if length else 0
+                literal = self._module.constants.literal(length or 0)
+                count = literal.value if literal else None if length else 0
                 if isinstance(count, int):
                     stride = self.stride(placed) or _align(size, alignment)
                     return _Extent(count * stride, alignment)

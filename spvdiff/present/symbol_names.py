@@ -1,72 +1,51 @@
-"""One name for each id on both sides, unique within its scope.
+"""One name for each symbol of the statement view, unique within its scope.
 
 It is the id's `OpName`, else the assembly's own name, else its role, else its number. A thing that
-was renamed has its new name everywhere but in its old declaration, so only that differs.
+was renamed has its new name wherever a line is the same on both sides.
 """
 
 import re
 from collections.abc import Container, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import count
 
-from spvdiff.compare.space import CommonSpace
-from spvdiff.lift.nodes import Node
-from spvdiff.lift.operators import BUILT_IN_FUNCTIONS
+from spvdiff.lift.symbols import Symbols, stated_name
+from spvdiff.present.operators import BUILT_IN_FUNCTIONS
 from spvdiff.spirv.instruction import VARIABLES, Literal
 from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.names import built_in_name
 from spvdiff.spirv.roles import address
 
 _LONGEST_NAME = 60
-_NAMES_KEPT = 4096  # between modules, since the files of one project repeat each other
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
-_READS_AS_SOMETHING_ELSE = re.compile(r"_[0-9]+|true|false|[0-9].*")
+_READS_AS_SOMETHING_ELSE = re.compile(r"_[0-9]+|true|false|inf|nan|[0-9].*")
 _DIRECTIONS = {"Input": "in", "Output": "out"}
 
 
-class CommonNames:
-    def __init__(self, space: CommonSpace, *, raw_id: bool = False) -> None:
-        self._space = space
+class SymbolNames:
+    def __init__(self, symbols: Symbols, *, raw_id: bool = False) -> None:
+        self._symbols = symbols
+        self._space = space = symbols.space
         self._raw_id = raw_id
         self._sides = space.new, space.old
-        self._names: dict[int, str] = {}
+        self._locals: dict[int, dict[int, str]] = {0: {}}
         self._members: dict[int, dict[int, str]] = {}
-        self._entered: set[int] = set()
         self._entry_points = {e.function: e.name for m in self._sides[::-1] for e in m.entry_points}
 
-    def __getitem__(self, id_: int) -> str:
-        return self._names.get(id_) or self._globals.get(id_) or f"_{id_}"
+    def common(self, function: int, symbol: int) -> str | None:
+        """Its name in a function, or outside any for the id 0. None if it goes by its number."""
+        if function not in self._locals:
+            self._locals[function] = self._name_locals(function)
+        return self._locals[function].get(symbol) or self._globals.get(symbol)
 
-    def declared(self, module: Module, id_: int) -> str:
-        """As its declaration on this side has it."""
-        own = self._stated(module, id_)
-        return own if own and own != self._suggestion(id_) else self[id_]
-
-    def as_old(self, leaf: Node) -> str:
-        """A leaf's text under the names that the old module had."""
-        old = self._space.old
-        if leaf.role == "member":
-            members = range(len(old.types.members(leaf.id)))
-            own = (
-                self.declared_member(old, leaf.id, n)
-                for n in members
-                if self.member(old, leaf.id, n) == leaf.text
-            )
-            return next(own, leaf.text)
-        return self.declared(old, leaf.id) if leaf.id and leaf.text == self[leaf.id] else leaf.text
-
-    def is_given(self, id_: int) -> bool:
-        """Whether an author named it."""
-        return any(side.names.get(id_) for side in self._sides)
-
-    def enter(self, function: int) -> None:
-        """Name the ids of a function. They never take the name of a global."""
-        if function not in self._entered:
-            self._entered.add(function)
-            versions = filter(None, (by_id.get(function) for by_id in self._functions))
-            results = (i.result for version in versions for i in version.instructions)
-            named = self._with_names.intersection(results) if self._with_names else set()
-            self._names |= self._unique(sorted(named - {function}), self._taken_globally)
+    def own(self, module: Module, function: int, symbol: int) -> str | None:
+        """The same, but as this side has it if the other renamed it or gave it another role."""
+        id_, sides = abs(symbol), self._symbols.sides(symbol)
+        own = self._stated(module, id_) if module in sides else ""
+        if len(sides) > 1 and not any(self._stated(side, id_) for side in sides):
+            is_role = all(self._other(side, id_) == self._role(side, id_) for side in sides)
+            own = self._role(module, id_) if is_role else ""
+        return own if own and own != self._suggestion(symbol) else self.common(function, symbol)
 
     def member(self, module: Module, struct: int, index: int) -> str:
         if struct not in self._members:
@@ -74,13 +53,10 @@ class CommonNames:
         number = self._space.member_number(module, struct, index)
         return self._members[struct].get(number) or f"_m{number}"
 
-    def declared_member(self, module: Module, struct: int, index: int) -> str:
+    def own_member(self, module: Module, struct: int, index: int) -> str:
         common, own = self.member(module, struct, index), self._stated_member(module, struct, index)
-        return (
-            own
-            if own and module is self._space.old and not common.startswith(own + "_")
-            else common
-        )
+        is_renamed = own and module is self._space.old and not common.startswith(own + "_")
+        return own if is_renamed else common
 
     @cached_property
     def _with_names(self) -> set[int]:
@@ -102,42 +78,63 @@ class CommonNames:
         """Types have a namespace of their own, as a block and its instance often share a name."""
         structs = {id_ for side in self._sides for id_ in side.types.structs}
         functions = {id_ for by_id in self._functions for id_ in by_id}
-        others = {id_ for side in self._sides for id_ in (*side.declarations, *side.undefined)}
-        others &= self._with_names | self._entry_points.keys() | self._with_roles
-        names = self._unique(
-            sorted(functions & (self._with_names | self._entry_points.keys())), BUILT_IN_FUNCTIONS
-        )
-        names |= self._unique(sorted(others - structs), set(names.values()))
-        return {id_: f"Struct{id_}" for id_ in structs} | self._unique(sorted(structs), ()) | names
-
-    @property
-    def _with_roles(self) -> set[int]:
+        named = self._with_names | self._entry_points.keys()
         declared = (i for side in self._sides for i in side.globals)
-        return {i.result for i in declared if i.form.name in VARIABLES or "OpSpec" in i.form.name}
+        roles = {i.result for i in declared if i.form.name in VARIABLES or "OpSpec" in i.form.name}
+        others = {
+            self._symbols.of(side, id_)
+            for side in self._sides
+            for id_ in (named | roles).intersection([*side.declarations, *side.undefined]) - structs
+        }
+        names = self._unique(functions & named, BUILT_IN_FUNCTIONS)
+        names |= self._unique(others, set(names.values()))
+        return self._unique(structs, ()) | names
 
     @cached_property
     def _taken_globally(self) -> set[str]:
         return set(self._globals.values())
 
-    def _unique(self, ids: Iterable[int], reserved: Container[str]) -> dict[int, str]:
-        return _made_unique({id_: name for id_ in ids if (name := self._suggestion(id_))}, reserved)
+    def _name_locals(self, function: int) -> dict[int, str]:
+        """They never take the name of a global. A phi gives way to the variable it stands for."""
+        stands_for = self._symbols.stands_for
+        wanted = self._with_names.union(map(abs, stands_for))
+        symbols = {
+            self._symbols.of(side, i.result)
+            for side, by_id in zip(self._sides, self._functions, strict=True)
+            for i in (by_id[function].instructions if wanted and function in by_id else ())
+            if i.result in wanted and i.result != function
+        }
+        own = {s: name for s in sorted(symbols, key=abs) if (name := self._suggestion(s))}
+        phis = sorted(symbols & stands_for.keys() - own.keys(), key=abs)
+        lent = {phi: name for phi in phis if (name := self._suggestion(stands_for[phi]))}
+        return _made_unique(own | lent, self._taken_globally)
 
-    def _suggestion(self, id_: int) -> str:
-        new, old = self._sides
-        stated = self._stated(new, id_) or self._stated(old, id_)
-        return stated or self._other(new, id_) or self._other(old, id_)
+    def _unique(self, symbols: Iterable[int], reserved: Container[str]) -> dict[int, str]:
+        suggestions = (
+            (s, self._suggestion(s)) for s in sorted(symbols, key=lambda s: (abs(s), -s))
+        )
+        return _made_unique({symbol: name for symbol, name in suggestions if name}, reserved)
+
+    def _suggestion(self, symbol: int) -> str:
+        sides, id_ = self._symbols.sides(symbol), abs(symbol)
+        names = (find(side, id_) for find in (self._stated, self._other) for side in sides)
+        return next(filter(None, names), "")
 
     def _stated(self, module: Module, id_: int) -> str:
-        name = None if self._raw_id else module.names.get(id_)
-        return _identifier(name.partition("(")[0]) if name else ""
+        name = "" if self._raw_id else stated_name(module, id_)
+        return name and _identifier(name)
 
     def _other(self, module: Module, id_: int) -> str:
         """The name of something that has no `OpName`."""
+        spelled = module.id_spellings.get(id_, "")
+        if spelled.strip("_0123456789") and not self._raw_id:
+            return _identifier(spelled)
+        return self._role(module, id_)
+
+    def _role(self, module: Module, id_: int) -> str:
+        found = module.declarations.get(id_)
         if self._raw_id:
             return ""
-        if (spelled := module.id_spellings.get(id_, "")).strip("_0123456789"):
-            return _identifier(spelled)
-        found = module.declarations.get(id_)
         if not found or not (found.form.name in VARIABLES or found.form.name.startswith("OpSpec")):
             return _identifier(self._entry_points.get(id_, ""))
         places = address(module, id_)
@@ -175,14 +172,13 @@ class CommonNames:
         return ""
 
 
-@lru_cache(_NAMES_KEPT)
 def _identifier(name: str) -> str:
     name = _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME])
     return f"_{name}_" if _READS_AS_SOMETHING_ELSE.fullmatch(name) else name
 
 
 def _made_unique(suggestions: dict[int, str], reserved: Container[str]) -> dict[int, str]:
-    """The first to ask for a name has it. Later ones are `x_2`, `x_3`."""
+    """Gives each name to the first that asks for it. Later ones get `x_2`, `x_3`."""
     wanted, given = set(suggestions.values()), set()
     suffixes: dict[str, Iterator[int]] = {}
     names = {}

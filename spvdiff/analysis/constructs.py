@@ -5,11 +5,13 @@ instructions, or with wrong ones, becomes labels and `goto`. A phi becomes a cop
 """
 
 from collections.abc import Container, Mapping
+from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from spvdiff.lift.flow import Flow
+from spvdiff.analysis.cfg import Cfg, may_end_block
+from spvdiff.spirv.constants import Constants
 from spvdiff.spirv.instruction import Instruction, Literal
 
 
@@ -20,9 +22,19 @@ class Copies(NamedTuple):
     values: list[tuple[Instruction, int]]  # each phi with its value
 
 
+class JumpKind(Enum):
+    BREAK = auto()  # out of the innermost loop or switch
+    BREAK_LOOP = auto()  # out of a loop, from a switch inside it
+    CONTINUE = auto()
+    RETURN = auto()
+    GOTO = auto()
+    GOTO_CASE = auto()  # a fall-through
+    MISSING = auto()  # the block has no terminator
+
+
 class Jump(NamedTuple):
-    word: str  # `break`, `continue`, `goto` and so on
-    label: int  # where a `goto` leads; otherwise 0
+    kind: JumpKind
+    target: int
     branch: Instruction
 
 
@@ -31,6 +43,7 @@ class Label(NamedTuple):
 
 
 class If(NamedTuple):
+    header: int
     branch: Instruction
     merge: Instruction | None
     arms: "tuple[list[Element], list[Element]]"
@@ -44,7 +57,7 @@ class Loop(NamedTuple):
 class Switch(NamedTuple):
     branch: Instruction
     merge: Instruction | None
-    cases: list[list[str]]  # the values that lead to each arm
+    cases: list[list[Literal | None]]  # the values that lead to each arm; None is the default
     arms: "list[list[Element]]"
 
 
@@ -53,7 +66,7 @@ Element = Instruction | Copies | Jump | Label | If | Loop | Switch | None  # Non
 
 class _Scope(NamedTuple):
     follow: int  # where the text leads when it ends
-    jumps: Mapping[int, str]
+    jumps: Mapping[int, JumpKind]
 
 
 class _Task(NamedTuple):
@@ -71,20 +84,31 @@ _Next = tuple[int | None, int | None, bool]
 _END: _Next = None, None, False
 
 
-class Structure:
+def is_single_pass(switch: Instruction, constants: Constants) -> bool:
+    """Whether a switch has only a default. Optimisers write one to have something to break from."""
+    return len(switch.ids) == 2 and constants.integer(switch.ids[0]) == 0
+
+
+class Constructs:
     """If `wanted` is given, only those instructions are kept, with the constructs around them."""
 
-    def __init__(self, flow: Flow, wanted: Container[Instruction] | None) -> None:
-        self._flow = flow
+    def __init__(
+        self, cfg: Cfg, constants: Constants, wanted: Container[Instruction] | None = None
+    ) -> None:
+        self._cfg = cfg
+        self._constants = constants
         self._wanted = wanted
         self._claimed: set[int] = set()
         self._loops: set[int] = set()  # the headers of those that have been opened
+        self._loop_merges: set[int] = set()
         self._tasks: list[_Task] = []
         self._arms: list[list[Element]] = []
-        self._labelled = set(flow.mentioned_labels)
+        self._labelled = set(cfg.mentioned_labels)
         self.elements: list[Element] = []
+        self.continued: set[int] = set()  # the continue targets that a `continue` leads to
+        self.cases: dict[int, Literal | None] = {}  # the first value that leads to each case
         self.silent: list[Instruction] = []  # control flow that the text shows by its shape alone
-        for label in flow.order:
+        for label in cfg.order:
             if label not in self._claimed:
                 if self.elements:
                     self._labelled.add(label)
@@ -107,7 +131,7 @@ class Structure:
         elements, source, _, scope, is_claimed = task
         target: int | None = task.target
         while target is not None:
-            if source is not None and (values := self._flow.copies(source, target)):
+            if source is not None and (values := self._cfg.copies(source, target)):
                 elements.append(Copies(source, values))
             if (
                 not is_claimed
@@ -123,81 +147,82 @@ class Structure:
 
     def _pass_over(self, header: int) -> int | None:
         """If nothing is wanted of the construct that starts here: its merge block."""
-        flow = self._flow
-        if self._wanted is None or header not in flow.merges or header in self._loops:
+        cfg = self._cfg
+        if self._wanted is None or header not in cfg.merges or header in self._loops:
             return None
         places, wanted_before = self._wanted_blocks
-        merge = flow.merges[header].ids[0]
+        merge = cfg.merges[header].ids[0]
         start, stop = places[header], places.get(merge, 0)
         is_idle = start < stop and wanted_before[start] == wanted_before[stop + 1]
-        return merge if is_idle and self._claim(*flow.order[start + 1 : stop + 1]) else None
+        return merge if is_idle and self._claim(*cfg.order[start + 1 : stop + 1]) else None
 
     @cached_property
     def _wanted_blocks(self) -> tuple[dict[int, int], list[int]]:
         """Each block's place, and how many before each place hold or feed what is wanted."""
-        flow, is_wanted = self._flow, (self._wanted or ()).__contains__
-        labels = {label for label, code in flow.code.items() if any(map(is_wanted, code))}
-        labels.update(label for label, found in flow.labels.items() if is_wanted(found))
-        for label, phis in flow.phis.items():
+        cfg, is_wanted = self._cfg, (self._wanted or ()).__contains__
+        labels = {label for label, code in cfg.code.items() if any(map(is_wanted, code))}
+        labels.update(label for label, found in cfg.labels.items() if is_wanted(found))
+        for label, phis in cfg.phis.items():
             if any(map(is_wanted, phis)):
-                labels.update((label, *flow.predecessors[label]))
-        counts = accumulate(map(labels.__contains__, flow.order), initial=0)
-        return dict(zip(flow.order, count(), strict=False)), list(counts)
+                labels.update((label, *cfg.predecessors[label]))
+        counts = accumulate(map(labels.__contains__, cfg.order), initial=0)
+        return dict(zip(cfg.order, count(), strict=False)), list(counts)
 
     def _enter(self, elements: list[Element], source: int, target: int, scope: _Scope) -> bool:
         """Whether the target's code comes next. If not, the arm ends, perhaps with a jump."""
         if target == scope.follow:
             return False
         if target in scope.jumps:
-            elements.append(Jump(scope.jumps[target], 0, self._flow.code[source][-1]))
-        elif target in self._claimed or not self._flow.has_one_entry(target):
-            elements.append(self._goto(source, target))
+            elements.append(self._jump(scope.jumps[target], source, target))
+        elif target in self._claimed or not self._cfg.has_one_entry(target):
+            elements.append(self._jump(JumpKind.GOTO, source, target))
         else:
             self._claimed.add(target)
             return True
         return False
 
-    def _goto(self, source: int, target: int) -> Jump:
-        self._labelled.add(target)
-        return Jump("goto", target, self._flow.code[source][-1])
+    def _jump(self, kind: JumpKind, source: int, target: int) -> Jump:
+        if kind is JumpKind.GOTO:
+            self._labelled.add(target)
+        elif kind is JumpKind.CONTINUE:
+            self.continued.add(target)
+        return Jump(kind, target, self._cfg.branches[source])
 
     def _claim(self, *labels: int) -> bool:
         are_free = len(set(labels)) == len(labels) and self._claimed.isdisjoint(labels)
-        if are_free := are_free and all(label in self._flow.code for label in labels):
+        if are_free := are_free and all(label in self._cfg.code for label in labels):
             self._claimed.update(labels)
         return are_free
 
     def _block(self, elements: list[Element], label: int, scope: _Scope) -> _Next:
-        """Adds a block."""
-        flow = self._flow
-        merge = flow.merges.get(label)
+        """Adds a block, or the construct that it heads, and says how the arm goes on."""
+        cfg = self._cfg
+        merge = cfg.merges.get(label)
         if merge and merge.form.name == "OpLoopMerge" and label not in self._loops:
             after, continuing = merge.ids[:2]
             if self._claim(after, *{continuing} - {label}):
                 self._loops.add(label)
-                elements.append(Label(flow.labels[label]))
-                inside = _Scope(continuing, {after: "break", continuing: "continue"})
-                tail = (
-                    []
-                    if continuing == label
-                    else self._arm(
-                        None, continuing, _Scope(label, {after: "break"}), is_claimed=True
-                    )
-                )
+                self._loop_merges.add(after)
+                elements.append(Label(cfg.labels[label]))
+                inside = _Scope(continuing, {after: JumpKind.BREAK, continuing: JumpKind.CONTINUE})
+                tail = []
+                if continuing != label:
+                    back = _Scope(label, {after: JumpKind.BREAK})
+                    tail = self._arm(None, continuing, back, is_claimed=True)
                 elements.append(
                     Loop(merge, (self._arm(None, label, inside, is_claimed=True), tail))
                 )
                 return self._after(after)
-        code = flow.code[label]
+        code = cfg.code[label]
         if label in self._loops:
             code, merge = [i for i in code if i is not merge], None
         else:
-            elements.append(Label(flow.labels[label]))
-        branch = code[-1] if code and code[-1] in flow.branches else None
+            elements.append(Label(cfg.labels[label]))
+        branch = cfg.branches.get(label)
         if not branch:
             elements += code
-            if not code or not flow.is_terminator(code[-1]):
-                elements.append(Jump("missing_terminator", 0, flow.labels[label]))
+            if not code or not may_end_block(code[-1]):
+                elements.append(Jump(JumpKind.MISSING, 0, cfg.labels[label]))
             return _END
         is_choice = branch.form.name != "OpBranch"
         if merge and not (
@@ -212,51 +237,48 @@ class Structure:
         if branch.form.name == "OpSwitch":
             if merge and self._is_for_early_returns(branch, merge.ids[0]):
                 after = merge.ids[0]
-                self.silent += (merge, branch, flow.labels[after], *flow.code[after])
-                self._tasks.append(
-                    _Task(
-                        elements, label, branch.ids[1], _Scope(0, {**scope.jumps, after: "return"})
-                    )
-                )
+                self.silent += (merge, branch, cfg.labels[after], *cfg.code[after])
+                inside = _Scope(0, {**scope.jumps, after: JumpKind.RETURN})
+                self._tasks.append(_Task(elements, label, branch.ids[1], inside))
                 return _END
             self._switch(elements, label, branch, merge, scope)
         elif merge:
             inside = scope._replace(follow=merge.ids[0])
             false, true = (self._arm(label, to, inside) for to in reversed(branch.ids[1:]))
-            elements.append(If(branch, merge, (true, false)))
+            elements.append(If(label, branch, merge, (true, false)))
         else:
             return self._unmerged_if(elements, label, branch, scope)
         return self._after(merge.ids[0]) if merge else _END
 
     def _is_for_early_returns(self, switch: Instruction, after: int) -> bool:
         """An optimiser wraps a function in a `switch` without cases, to return by `break`."""
-        flow = self._flow
-        only_returns = [i.form.name for i in flow.code[after]] == ["OpReturn"]
-        is_left_only_here = not flow.phis.get(after) and switch.ids[1] != after
-        return flow.is_single_pass(switch) and only_returns and is_left_only_here
+        cfg = self._cfg
+        only_returns = [i.form.name for i in cfg.code[after]] == ["OpReturn"]
+        is_left_only_here = not cfg.phis.get(after) and switch.ids[1] != after
+        return is_single_pass(switch, self._constants) and only_returns and is_left_only_here
 
     def _after(self, merge: int) -> _Next:
-        """A construct that nothing leaves has a merge block all the same."""
-        code = self._flow.code[merge]
-        if not self._flow.predecessors[merge] and [i.form.name for i in code] == ["OpUnreachable"]:
-            self.silent += (self._flow.labels[merge], *code)
+        """Goes on at a merge block, unless it only marks that nothing leaves the construct."""
+        code = self._cfg.code[merge]
+        if not self._cfg.predecessors[merge] and [i.form.name for i in code] == ["OpUnreachable"]:
+            self.silent += (self._cfg.labels[merge], *code)
             return _END
         return None, merge, True
 
     def _unmerged_if(
         self, elements: list[Element], label: int, branch: Instruction, scope: _Scope
     ) -> _Next:
-        """One way jumps, and the text goes on with the other."""
+        """Adds a branch without a merge instruction: one way jumps, and the arm takes the other."""
         targets = branch.ids[1:]
         leaving = [to in scope.jumps and to != scope.follow for to in targets]
         jumping = int(not leaving[0] and (leaving[1] or targets[0] == scope.follow))
         arms: tuple[list[Element], list[Element]] = [], []
-        if values := self._flow.copies(label, targets[jumping]):
+        if values := self._cfg.copies(label, targets[jumping]):
             arms[jumping].append(Copies(label, values))
-        word = scope.jumps.get(targets[jumping])
-        arms[jumping].append(Jump(word, 0, branch) if word else self._goto(label, targets[jumping]))
+        kind = scope.jumps.get(targets[jumping], JumpKind.GOTO)
+        arms[jumping].append(self._jump(kind, label, targets[jumping]))
         self._arms += arms
-        elements.append(If(branch, None, arms))
+        elements.append(If(label, branch, None, arms))
         return label, targets[1 - jumping], False
 
     def _switch(
@@ -267,28 +289,32 @@ class Structure:
         merge: Instruction | None,
         scope: _Scope,
     ) -> None:
-        flow, (_, default, *rest) = self._flow, branch.typed_operands
+        cfg, (_, default, *rest) = self._cfg, branch.typed_operands
         after = merge.ids[0] if merge else 0
-        cases: dict[int, list[str]] = {}
+        cases: dict[int, list[Literal | None]] = {}
         pairs = (
             (v, to)
             for v, to in zip(rest[::2], rest[1::2], strict=True)
             if isinstance(v, Literal) and isinstance(to, int)
         )
         for value, to in sorted(pairs, key=lambda pair: int(pair[0].value)):
-            cases.setdefault(to, []).append(value.text)
-        if default != after or flow.copies(label, after):
-            cases.setdefault(branch.ids[1], []).append("default")
-        jumps = {to: "break loop" if word == "break" else word for to, word in scope.jumps.items()}
-        jumps |= {after: "break"} if merge else {}
+            cases.setdefault(to, []).append(value)
+        if default != after or cfg.copies(label, after):
+            cases.setdefault(branch.ids[1], []).append(None)
+        jumps = self._from_inside_switch(scope.jumps) | ({after: JumpKind.BREAK} if merge else {})
         own = [to for to in cases if merge and to not in jumps and self._claim(to)]
-        named = (to for to in own if not flow.phis.get(to))
+        self.cases |= {to: cases[to][0] for to in own}
         inside = _Scope(
-            after * flow.is_single_pass(branch),
-            jumps | {to: f"goto case {cases[to][0]}" for to in named},
+            after * is_single_pass(branch, self._constants),
+            jumps | {to: JumpKind.GOTO_CASE for to in own if not cfg.phis.get(to)},
         )
         arms = [self._arm(label, to, inside, is_claimed=to in own) for to in cases]
         elements.append(Switch(branch, merge, list(cases.values()), arms))
+
+    def _from_inside_switch(self, jumps: Mapping[int, JumpKind]) -> dict[int, JumpKind]:
+        """Of the jumps around a switch, those that can be made from inside it."""
+        kept = {to: k for to, k in jumps.items() if k in (JumpKind.CONTINUE, JumpKind.RETURN)}
+        return {**kept, **dict.fromkeys(self._loop_merges.intersection(jumps), JumpKind.BREAK_LOOP)}
 
     def _pruned(self, arm: list[Element]) -> list[Element]:
         """Without the labels that no `goto` needs, and with what is not wanted as one gap."""
@@ -300,7 +326,11 @@ class Structure:
                 if label not in self._labelled:
                     self.silent.append(element.instruction)
                     continue
-                if kept and isinstance(last := kept[-1], Jump) and last.label == label:
+                if (
+                    kept
+                    and isinstance(last := kept[-1], Jump)
+                    and last[:2] == (JumpKind.GOTO, label)
+                ):
                     kept.pop()
             if wanted is None or (element and _is_wanted(element, wanted)):
                 kept.append(element)

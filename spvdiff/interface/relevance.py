@@ -1,4 +1,4 @@
-"""A quick look at the changed instructions, for whether they can bear on the interface at all."""
+"""A quick look at the changed instructions, for whether they can affect the interface at all."""
 
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.rows import Row
@@ -12,8 +12,8 @@ _OF_DATA = ("Uniform", "StorageBuffer", "PushConstant", "Workgroup")
 _OF_A_STAGE = ("Input", "Output")
 
 
-def may_differ(diff: ModuleDiff) -> bool:
-    """Code bears on it by a few opcodes, or by naming a variable, function or address type."""
+def affects_interface(diff: ModuleDiff) -> bool:
+    """Whether it may. Code does by a few opcodes, or by naming a variable, function or address."""
     if both_state_differently(diff.old.header.version, diff.new.header.version):
         return True
     if diff.verdict < Verdict.CODE:

@@ -1,0 +1,221 @@
+"""What an instruction does besides giving its result, and so what it may be moved past.
+
+This is the one model that folding, moving and grouping ask. An instruction that is not listed here
+has every effect.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spvdiff.analysis.calls import CallGraph, code_of
+from spvdiff.analysis.memory import ANYWHERE, EXTERNAL, NON_LOCAL, READ_ONLY, Memory
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction
+from spvdiff.spirv.module import Function, Module
+
+# Traits, as bits.
+MAY_BE_UNDEFINED = 1  # for some operands, so a condition may be guarding it
+VOLATILE = 2  # each execution counts, in its order
+CONVERGENT = 4  # its result depends on which other invocations run it
+CHANGES_INVOCATIONS = 8  # afterwards other invocations may be running, or this one may not
+UNKNOWN = 16
+
+_NO_REGIONS: frozenset[int] = frozenset()
+_MOST_REGIONS = 16  # that a function is said to read or write, before it is "anything non-local"
+
+
+class Effects(NamedTuple):
+    reads: frozenset[int] = _NO_REGIONS  # regions of `memory`
+    writes: frozenset[int] = _NO_REGIONS
+    traits: int = 0
+
+    def __or__(self, other: "Effects") -> "Effects":
+        if other is PURE or self is PURE:
+            return other if self is PURE else self
+        return Effects(self[0] | other[0], self[1] | other[1], self[2] | other[2])
+
+    @property
+    def is_observable(self) -> bool:
+        """Whether running it twice, or not at all, would make a difference."""
+        return bool(self.writes or self.traits & (VOLATILE | CHANGES_INVOCATIONS | UNKNOWN))
+
+
+PURE = Effects()
+_NON_LOCAL, _EXTERNAL = frozenset((NON_LOCAL,)), frozenset((EXTERNAL,))
+_EVERY_EFFECT = Effects(frozenset((ANYWHERE,)), frozenset((ANYWHERE,)), 2 * UNKNOWN - 1)
+_GUARDED, _CONVERGENT = Effects(traits=MAY_BE_UNDEFINED), Effects(traits=CONVERGENT)
+_ORDERED = Effects(_NON_LOCAL, _NON_LOCAL, VOLATILE)
+_LEAVES = Effects(traits=CHANGES_INVOCATIONS)
+_TRACES = _ORDERED | _LEAVES  # a driver may regroup the invocations, and a hit may end the shader
+
+
+def _each(effects: Effects, names: str) -> dict[str, Effects]:
+    return {"Op" + name: effects for name in names.split()}
+
+
+_BY_CLASS = {
+    **dict.fromkeys(
+        ("Arithmetic", "Bit", "Relational_and_Logical", "Composite", "Conversion"), PURE
+    ),
+    **dict.fromkeys(("Derivative", "Non-Uniform"), _CONVERGENT),
+    **dict.fromkeys(("Atomic", "Primitive"), _ORDERED),
+    "Barrier": _ORDERED | _CONVERGENT,
+}
+_BY_OPCODE = {
+    **_each(PURE, "Nop Undef SizeOf Phi ArrayLength UntypedArrayLengthKHR PtrEqual PtrNotEqual"),
+    **_each(PURE, "Function FunctionParameter FunctionEnd Label SelectionMerge LoopMerge"),
+    **_each(PURE, "Branch BranchConditional Switch Return ReturnValue ExpectKHR"),
+    **_each(PURE, "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain"),
+    **_each(PURE, "UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR"),
+    **_each(PURE, "UntypedInBoundsPtrAccessChainKHR ImageTexelPointer CooperativeMatrixLengthKHR"),
+    **_each(PURE, "SampledImage Image ImageQuerySize ImageQueryLevels ImageQuerySamples"),
+    **_each(PURE, "ImageQueryFormat ImageQueryOrder ImageSparseTexelsResident"),
+    **_each(_GUARDED, "UDiv SDiv UMod SRem SMod VectorExtractDynamic VectorInsertDynamic"),
+    **_each(_GUARDED, "ConvertFToU ConvertFToS PtrDiff Unreachable"),
+    **_each(_GUARDED, "ImageFetch ImageSparseFetch ImageQuerySizeLod"),
+    **_each(_CONVERGENT, "ImageQueryLod SubgroupBallotKHR SubgroupFirstInvocationKHR"),
+    **_each(_CONVERGENT, "SubgroupAllKHR SubgroupAnyKHR SubgroupAllEqualKHR"),
+    **_each(_CONVERGENT, "SubgroupReadInvocationKHR GroupNonUniformRotateKHR"),
+    **_each(_CONVERGENT, "CooperativeMatrixMulAddKHR CooperativeMatrixTransposeNV"),
+    **_each(_CONVERGENT, "CooperativeMatrixConvertNV CompositeConstructCoopMatQCOM"),
+    **_each(_CONVERGENT, "CompositeExtractCoopMatQCOM"),
+    **_each(Effects(_EXTERNAL, traits=MAY_BE_UNDEFINED), "ImageRead ImageSparseRead"),
+    **_each(Effects(writes=_EXTERNAL), "ImageWrite"),
+    **_each(Effects(traits=VOLATILE), "IsHelperInvocationEXT ReadClockKHR"),
+    **_each(_LEAVES, "Kill TerminateInvocation DemoteToHelperInvocation"),
+    **_each(_LEAVES, "IgnoreIntersectionKHR TerminateRayKHR"),
+    **_each(_TRACES, "TraceRayKHR ExecuteCallableKHR ReportIntersectionKHR"),
+    **_each(_EVERY_EFFECT, "CooperativeMatrixReduceNV"),  # it calls a function
+}
+_EXTENDED_SETS = ("GLSL.std.450", "OpenCL.std")
+_ONLY_READING = ("OpRayQueryGet", "OpCooperativeMatrixLoadKHR", "vload", "InterpolateAt")
+_ONLY_THROUGH_POINTERS = ("OpRayQueryGet", "OpCopyMemory", "OpLifetime")
+_SAMPLES = ("OpImageSample", "OpImageSparseSample")
+_GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
+_DIVISIONS = ("OpUDiv", "OpSDiv", "OpUMod", "OpSRem", "OpSMod")
+
+
+def _stated_effects(form: Form) -> tuple[Effects, bool]:
+    """The effects that any instruction of this form has, and whether it uses its pointers too."""
+    name = form.name
+    if form.unknown:
+        return _EVERY_EFFECT, False
+    if form.is_debug or name in VARIABLES:
+        return PURE, False
+    if name in _BY_OPCODE:
+        return _BY_OPCODE[name], _BY_OPCODE[name] is _TRACES
+    if form.extended:
+        is_known = form.extended.set_name in _EXTENDED_SETS and form.operation != "printf"
+        return (PURE, True) if is_known else (_EVERY_EFFECT, False)
+    if name.startswith(_SAMPLES) and name.endswith("Lod"):
+        return _CONVERGENT if name.endswith("ImplicitLod") else PURE, False
+    if name in _GATHERS:  # with a bias, a gather has an implicit level of detail
+        return _CONVERGENT if "Bias" in form.key else PURE, False
+    if name.startswith(_ONLY_THROUGH_POINTERS):
+        return PURE, True
+    if name in ("OpCooperativeMatrixLoadKHR", "OpCooperativeMatrixStoreKHR"):
+        return _CONVERGENT | _GUARDED, True
+    effects = _BY_CLASS.get(form.category, _EVERY_EFFECT)
+    return effects, form.category == "Atomic"
+
+
+class EffectModel:
+    """The effects of one module's instructions."""
+
+    def __init__(self, module: Module) -> None:
+        self.memory = Memory(module)
+        self._module = module
+        self._calls = CallGraph(module)
+        self._stated: dict[Form, tuple[Effects, bool]] = {}
+        self._functions: dict[int, Effects] = {}
+
+    def of(self, instruction: Instruction) -> Effects:
+        form, ids = instruction.form, instruction.ids
+        name = "" if form.unknown else form.name
+        if name in ("OpLoad", "OpStore"):
+            is_load = name == "OpLoad"
+            return self._access(form, ids[is_load], reads=is_load, writes=not is_load)
+        if name == "OpFunctionCall":
+            return self._call(instruction)
+        if form not in self._stated:
+            self._stated[form] = _stated_effects(form)
+        effects, uses_pointers = self._stated[form]
+        if name in _DIVISIONS and self._module.constants.integer(ids[2]) not in (None, 0, -1):
+            return PURE
+        if name in ("OpImageRead", "OpImageSparseRead", "OpImageWrite") and (
+            "Volatile" in form.key or self.memory.is_volatile_image(ids[form.has_type])
+        ):
+            return effects | Effects(traits=VOLATILE)
+        for pointer in self._pointers(ids) if uses_pointers else ():
+            writes = not form.operation.startswith(_ONLY_READING)
+            effects |= self._access(form, pointer, reads=True, writes=writes)
+            if form.operation.startswith(("vload", "vstore")):  # at an offset from the pointer
+                effects |= _GUARDED
+        return effects
+
+    def conflict(self, a: Effects, b: Effects) -> bool:
+        """Whether instructions with these effects must keep their order."""
+        return a is not PURE and b is not PURE and (self._affects(a, b) or self._affects(b, a))
+
+    def _affects(self, a: Effects, b: Effects) -> bool:
+        return bool(
+            a.traits & UNKNOWN
+            or (a.traits & VOLATILE and b.is_observable)
+            or (a.traits & CHANGES_INVOCATIONS and (b.traits or b.writes))
+            or (a.writes and self.memory.may_alias(b.reads | b.writes, a.writes))
+        )
+
+    def _pointers(self, ids: Iterable[int]) -> list[int]:
+        types, type_of = self._module.types, self._module.type_of
+        return [id_ for id_ in ids if "Pointer" in types.opcode(type_of(id_))]
+
+    def _access(self, form: Form, pointer: int, *, reads: bool, writes: bool) -> Effects:
+        region, _, may_be_invalid = self.memory.locate(pointer)
+        traits = MAY_BE_UNDEFINED * may_be_invalid
+        if "Volatile" in form.key or "MakePointer" in form.key or self.memory.is_volatile(pointer):
+            traits |= VOLATILE
+        if region == READ_ONLY and not writes:
+            return Effects(traits=traits) if traits else PURE
+        regions = frozenset((region or ANYWHERE,))  # a write to read-only memory is invalid
+        return Effects(
+            regions if reads else _NO_REGIONS, regions if writes else _NO_REGIONS, traits
+        )
+
+    def _call(self, call: Instruction) -> Effects:
+        """The callee's effects, with each parameter's region replaced by its argument's."""
+        callee = call.ids[1]
+        if callee not in self._functions:
+            unknown = self._calls.callees_first([callee], skip=self._functions)
+            self._functions |= dict.fromkeys([callee, *unknown], _EVERY_EFFECT)  # for recursion
+            for id_ in unknown:
+                self._functions[id_] = self._of_function(self._calls.functions[id_])
+        inside = self._functions[callee]
+        function = self._calls.functions.get(callee)
+        if inside is PURE or not function:
+            return inside
+        arguments = dict(zip((p.result for p in function.parameters), call.ids[2:], strict=False))
+        effects = Effects(
+            inside.reads - set(arguments), inside.writes - set(arguments), inside.traits
+        )
+        for parameter, argument in arguments.items():
+            reads, writes = parameter in inside.reads, parameter in inside.writes
+            if reads or writes:
+                effects |= self._access(call.form, argument, reads=reads, writes=writes)
+        return effects if any(effects) else PURE
+
+    def _of_function(self, function: Function) -> Effects:
+        """What its caller can notice. A function without a body may do anything."""
+        if not function.blocks:
+            return _EVERY_EFFECT
+        found = set(map(self.of, code_of(function)))
+        parameters = {parameter.result for parameter in function.parameters}
+
+        def visible(regions: Iterable[frozenset[int]]) -> frozenset[int]:
+            seen = frozenset(r for some in regions for r in some if not self.memory.is_local(r))
+            is_long = len(seen - parameters) > _MOST_REGIONS
+            return seen & (parameters | {ANYWHERE}) | _NON_LOCAL if is_long else seen
+
+        traits = 0
+        for effects in found:
+            traits |= effects.traits
+        total = Effects(visible(e.reads for e in found), visible(e.writes for e in found), traits)
+        return total if any(total) else PURE

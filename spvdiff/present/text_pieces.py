@@ -1,0 +1,35 @@
+"""The text of a tree, in pieces that each know the node that they spell."""
+
+from collections.abc import Iterable, Iterator
+
+from spvdiff.lift.nodes import Node
+from spvdiff.present.operators import POSTFIX
+
+
+class Text:
+    __slots__ = ("pieces", "precedence")
+
+    def __init__(self, owner: Node, *parts: "str | Text", precedence: int = POSTFIX) -> None:
+        """The strings among the parts belong to `owner`."""
+        self.pieces: list[tuple[str, Node]] = []
+        self.precedence = precedence
+        for part in parts:
+            if isinstance(part, str):
+                self.pieces.append((part, owner))
+            else:
+                self.pieces += part.pieces
+
+    @property
+    def text(self) -> str:
+        return "".join([text for text, _ in self.pieces])
+
+    def bound(self, least: int) -> tuple["str | Text", ...]:
+        """Itself, in parentheses unless it binds at least so tightly."""
+        return (self,) if self.precedence >= least else ("(", self, ")")
+
+
+def listed(items: Iterable[Text], separator: str = ", ") -> Iterator[str | Text]:
+    for n, item in enumerate(items):
+        if n:
+            yield separator
+        yield item
