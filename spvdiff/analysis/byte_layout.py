@@ -4,6 +4,7 @@ Stated offsets and strides count; without them, the standard storage buffer layo
 ends with its last member, a runtime array is empty, and a specialization constant has its default.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
@@ -39,8 +40,23 @@ class _Extent(NamedTuple):
 
 
 class ByteLayout:
-    def __init__(self, module: Module) -> None:
+    """`length` gives the value of the constant that is an array's length, if not its default.
+
+    With `is_natural`, types are laid out as in OpenCL C: a size is a multiple of the alignment.
+    """
+
+    def __init__(
+        self,
+        module: Module,
+        *,
+        length: Callable[[int], int] | None = None,
+        is_natural: bool = False,
+    ) -> None:
         self._module = module
+        self._length = length or self._default_length
+        self._is_natural = is_natural
+        models = (i.literals[:1] for i in module.globals if i.form.name == "OpMemoryModel")
+        self._pointer_bytes = 4 if is_natural and ["Physical32"] in models else _POINTER_BYTES
         self._types = module.types
         self._known: dict[Placed, _Extent | None] = {}
 
@@ -53,6 +69,16 @@ class ByteLayout:
         """The boundary that the standard storage buffer layout puts it on."""
         extent = self._extent(Placed(type_))
         return extent.alignment if extent else None
+
+    def spacing(self, placed: Placed) -> int | None:
+        """The distance between the elements of an array of it that states no stride."""
+        extent = self._extent(placed)
+        return _align(*extent) if extent else None
+
+    def offsets(self, struct: int) -> list[int] | None:
+        """Where the members of a struct start."""
+        found = self._members(struct, list(map(self._extent, self._parts(Placed(struct)))))
+        return found[0] if found else None
 
     def stride(self, placed: Placed) -> int | None:
         """Of an array or a matrix, if it states one."""
@@ -115,35 +141,43 @@ class ByteLayout:
                 size = max((width or _BOOL_BITS) // 8, 1)
                 return _Extent(size, size)
             case Pointer(), _:
-                return _Extent(_POINTER_BYTES, _POINTER_BYTES)
+                return _Extent(self._pointer_bytes, self._pointer_bytes)
             case Struct(), [whole] if placed.member:
                 return whole
             case Struct(), _:
-                offsets = (self.stated((placed.type, n), "Offset") for n in range(len(parts)))
-                return _together(list(zip(parts, offsets, strict=True)))
+                members = self._members(placed.type, parts)
+                return members[1] if members else None
             case Vector(_, length), [_Extent(size, alignment)]:
+                if self._is_natural:
+                    return _Extent(*[size * (4 if length == 3 else length)] * 2)
                 return _Extent(size * length, alignment * (2 if length == 2 else 4))
             case Matrix(_, number), [_Extent(size, alignment)]:
                 found = self.columns(placed)
                 size = found.number * found.stride if found else number * _align(size, alignment)
                 return _Extent(size, alignment)
             case Array(_, length), [_Extent(size, alignment)]:
-                literal = self._module.constants.literal(length or 0)
-                count = literal.value if literal else None if length else 0
-                if isinstance(count, int):
+                if (count := self._length(length) if length else 0) is not None:
                     stride = self.stride(placed) or _align(size, alignment)
                     return _Extent(count * stride, alignment)
         return None
 
+    def _default_length(self, constant: int) -> int | None:
+        literal = self._module.constants.literal(constant)
+        return literal.value if literal and isinstance(literal.value, int) else None
 
-def _together(parts: list[tuple[_Extent | None, int | None]]) -> _Extent | None:
-    end, alignment = 0, 1
-    for extent, offset in parts:
-        if not extent:
-            return None
-        start = _align(end, extent.alignment) if offset is None else offset
-        end, alignment = max(end, start + extent.size), max(alignment, extent.alignment)
-    return _Extent(end, alignment)
+    def _members(
+        self, struct: int, parts: list[_Extent | None]
+    ) -> tuple[list[int], _Extent] | None:
+        """The offsets of a struct's members, and its extent."""
+        is_packed = self._is_natural and self._module.annotations.decoration(struct, "CPacked")
+        offsets, end, alignment = [], 0, 1
+        for n, extent in enumerate(parts):
+            if not extent:
+                return None
+            own, stated = 1 if is_packed else extent.alignment, self.stated((struct, n), "Offset")
+            offsets.append(_align(end, own) if stated is None else stated)
+            end, alignment = max(end, offsets[-1] + extent.size), max(alignment, own)
+        return offsets, _Extent(_align(end, alignment) if self._is_natural else end, alignment)
 
 
 def _align(size: int, alignment: int) -> int:

@@ -124,7 +124,7 @@ class EffectModel:
     def __init__(self, module: Module) -> None:
         self.memory = Memory(module)
         self._module = module
-        self._calls = CallGraph(module)
+        self.calls = CallGraph(module)
         self._stated: dict[Form, tuple[Effects, bool]] = {}
         self._functions: dict[int, Effects] = {}
 
@@ -184,12 +184,12 @@ class EffectModel:
         """The callee's effects, with each parameter's region replaced by its argument's."""
         callee = call.ids[1]
         if callee not in self._functions:
-            unknown = self._calls.callees_first([callee], skip=self._functions)
+            unknown = self.calls.callees_first([callee], skip=self._functions)
             self._functions |= dict.fromkeys([callee, *unknown], _EVERY_EFFECT)  # for recursion
             for id_ in unknown:
-                self._functions[id_] = self._of_function(self._calls.functions[id_])
+                self._functions[id_] = self._of_function(self.calls.functions[id_])
         inside = self._functions[callee]
-        function = self._calls.functions.get(callee)
+        function = self.calls.functions.get(callee)
         if inside is PURE or not function:
             return inside
         arguments = dict(zip((p.result for p in function.parameters), call.ids[2:], strict=False))

@@ -1,0 +1,337 @@
+"""The instructions of `GLSL.std.450`, with the precision that Vulkan states for them."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from spvdiff.prove.floats import HALF, INF, UNORDERED, Floats, compare, to_integer
+from spvdiff.prove.integers import Integers, clamp
+from spvdiff.prove.operations import (
+    Entry,
+    Function,
+    Site,
+    Vector,
+    bitcast,
+    components,
+    componentwise,
+    dot,
+    paired,
+    whole,
+)
+from spvdiff.prove.values import (
+    COMPUTED,
+    ROUNDED,
+    Float,
+    Unknown,
+    Value,
+    first_unknown,
+)
+
+ZERO, ONE, TWO, THREE = map(Float, (0.0, 1.0, 2.0, 3.0))
+_INVERSE_TRIGONOMETRY_ULPS = 4096
+
+
+def smooth(f: Callable[..., float], ulps: float, absolute: float = 0) -> Function:
+    """`absolute` is an error in units of the type's epsilon."""
+    return lambda r, s, *operands: r.function(f, operands, ulps, absolute * r.epsilon)
+
+
+def wave(f: Callable[[float], float]) -> Function:
+    """Sine and cosine. Vulkan bounds their error only up to pi, and it grows beyond."""
+
+    def apply(r: Floats, s: Floats, x: Float) -> Float:
+        absolute = (2.0**-7 if r.width < 32 else 2.0**-11) + 4 * r.epsilon * abs(x.value)
+        found = r.function(f, [Float(x.value, 0.0, x.origin)], 0, absolute)
+        return Float(found.value, found.error + x.error, found.origin)
+
+    return apply
+
+
+def exponential(f: Callable[[float], float], absolute: float = 0) -> Function:
+    return lambda r, s, x: r.function(f, [x], 3 + 2 * min(abs(x.value), 2e3), absolute * r.epsilon)
+
+
+def power(r: Floats, s: Floats, x: Float, y: Float) -> Float:
+    if not x.value and not x.error and y.value > y.error:
+        return Float(0.0, 0.0, COMPUTED)
+    if not x.error < x.value < INF:
+        return Float(r.function(math.pow, [x, y], 0).value, INF, COMPUTED)
+    return r.function(math.pow, [x, y], 8 + 8 * abs(y.value) * (1 + abs(math.log2(x.value))))
+
+
+def sqrt(r: Floats, x: Float) -> Float:
+    return r.function(math.sqrt, [x], 5)
+
+
+def _tangent(r: Floats, s: Floats, x: Float) -> Float:
+    allowed = r.divide(wave(math.sin)(r, s, x), wave(math.cos)(r, s, x))
+    return r.rather(r.function(math.tan, [x], 0).value, allowed)
+
+
+def _atan2(r: Floats, s: Floats, y: Float, x: Float) -> Float:
+    found = r.function(math.atan2, [y, x], _INVERSE_TRIGONOMETRY_ULPS)
+    is_on_the_cut = abs(y.value) <= y.error and x.value <= x.error
+    return Float(found.value, INF, found.origin) if is_on_the_cut else found
+
+
+def _round(r: Floats, s: Floats, x: Float) -> Float:
+    """The driver chooses which way a half goes."""
+    found = r.whole(round, x)
+    return Float(found.value, found.error + (x.value % 1 == 0.5), found.origin)
+
+
+def _step(r: Floats, s: Floats, edge: Float, x: Float) -> Float:
+    return Float(float(not x.value < edge.value), float(compare(x, edge) is None))
+
+
+def _smooth_step(r: Floats, s: Floats, low: Float, high: Float, x: Float) -> Float:
+    t = r.clamp(r.divide(r.subtract(x, low), r.subtract(high, low)), ZERO, ONE)
+    found = r.multiply(r.multiply(t, t), r.subtract(THREE, r.multiply(TWO, t)))
+    return found if compare(low, high) == -1 else Float(found.value, INF, COMPUTED)
+
+
+def _mix(r: Floats, s: Floats, x: Float, y: Float, a: Float) -> Float:
+    """A driver may also compute `x + (y - x) * a`."""
+    found = r.add(r.multiply(x, r.subtract(ONE, a)), r.multiply(y, a))
+    slack = 2 * r.epsilon * (abs(x.value) + abs(y.value)) * abs(a.value)
+    return Float(found.value, found.error + slack if math.isfinite(slack) else INF, found.origin)
+
+
+def not_nan(f: Callable[[Floats, Float, Float], Float]) -> Function:
+    """A minimum or maximum that gives the other operand for a NaN."""
+
+    def apply(r: Floats, s: Floats, a: Float, b: Float) -> Float:
+        if compare(a, b) == UNORDERED:
+            return b if a.value != a.value else a
+        return f(r, a, b)
+
+    return apply
+
+
+def _not_nan_clamp(r: Floats, s: Floats, x: Float, low: Float, high: Float) -> Float:
+    return r.clamp(low if x.value != x.value and not x.error else x, low, high)
+
+
+def _modf(r: Floats, s: Floats, x: Float) -> tuple[Float, Float]:
+    integral = s.whole(math.trunc, x)
+    return s.subtract(x, integral), integral
+
+
+def _frexp(r: Integers, s: Floats, x: Float) -> tuple[Value, Value]:
+    if not math.isfinite(x.value) or x.error == INF:
+        return Float(x.value, INF), ROUNDED
+    fraction, exponent = math.frexp(x.value)
+    if (
+        x.error
+        and not 0.5 < abs(fraction) - (error := math.ldexp(x.error, -exponent)) < 1 - 2 * error
+    ):
+        return Float(fraction, INF), ROUNDED
+    return Float(fraction, math.ldexp(x.error, -exponent), x.origin | COMPUTED), exponent & r.mask
+
+
+def _ldexp(site: Site) -> Function:
+    exponents = site.operands[1].scalar
+    assert isinstance(exponents, Integers)
+
+    def apply(r: Floats, s: Floats, x: Float, bits: int) -> Value:
+        exponent = exponents.signed(bits)
+        return r.multiply(x, Float(2.0**exponent)) if abs(exponent) < r.form.bias else ROUNDED
+
+    return componentwise(apply)(site)
+
+
+def length(r: Floats, x: Value) -> Float:
+    return sqrt(r, dot(r, components(x), components(x)))
+
+
+def _difference(r: Floats, a: Value, b: Value) -> Vector:
+    return tuple(map(r.subtract, components(a), components(b)))
+
+
+def _like(model: Value, parts: Sequence[Float]) -> Value:
+    return tuple(parts) if type(model) is tuple else parts[0]
+
+
+def _normalize(r: Floats, s: Floats, x: Value) -> Value:
+    norm = length(r, x)
+    return _like(x, [r.divide(part, norm) for part in components(x)])
+
+
+def _cross(r: Floats, s: Floats, a: Vector, b: Vector) -> Value:
+    pairs = ((1, 2), (2, 0), (0, 1))
+    found = [r.subtract(r.multiply(a[i], b[j]), r.multiply(b[i], a[j])) for i, j in pairs]
+    return (*found, *[ZERO] * (len(a) - 3))
+
+
+def _face_forward(r: Floats, s: Floats, n: Value, i: Value, reference: Value) -> Value:
+    order = compare(dot(r, components(reference), components(i)), ZERO)
+    sign = Float(1.0 if order == -1 else -1.0, 2.0 * (order is None))
+    return _like(n, [r.multiply(sign, part) for part in components(n)])
+
+
+def _reflect(r: Floats, s: Floats, i: Value, n: Value) -> Value:
+    twice = r.multiply(TWO, dot(r, components(n), components(i)))
+    return _like(i, _difference(r, i, tuple([r.multiply(twice, x) for x in components(n)])))
+
+
+def _refract(r: Floats, s: Floats, i: Value, n: Value, eta: Float) -> Value:
+    cosine = dot(r, components(n), components(i))
+    sine_squared = r.subtract(ONE, r.multiply(cosine, cosine))
+    k = r.subtract(ONE, r.multiply(r.multiply(eta, eta), sine_squared))
+    if compare(k, ZERO) == -1:
+        return _like(i, [ZERO] * len(components(i)))
+    factor = r.add(r.multiply(eta, cosine), sqrt(r, k))
+    pairs = zip(components(i), components(n), strict=True)
+    return _like(i, [r.subtract(r.multiply(eta, a), r.multiply(factor, b)) for a, b in pairs])
+
+
+def _cofactor(r: Floats, matrix: Sequence[Vector], column: int, row: int) -> Float:
+    minor = [[*c[:row], *c[row + 1 :]] for n, c in enumerate(matrix) if n != column]
+    found = _determinant(r, minor)
+    return Float(-found.value, found.error, found.origin) if (column + row) % 2 else found
+
+
+def _determinant(r: Floats, matrix: Sequence[Vector]) -> Float:
+    if len(matrix) > 4:
+        raise ValueError("a matrix has at most four columns")
+    if len(matrix) == 1:
+        return matrix[0][0]
+    return dot(r, matrix[0], [_cofactor(r, matrix, 0, row) for row in range(len(matrix))])
+
+
+def _inverse(r: Floats, s: Floats, matrix: Sequence[Vector]) -> Value:
+    determinant, size = _determinant(r, matrix), range(len(matrix))
+    return tuple(
+        tuple(r.divide(_cofactor(r, matrix, j, i), determinant) for j in size) for i in size
+    )
+
+
+def _pack(field: Callable[[Floats, Float, Integers], Value]) -> Entry:
+    def apply(r: Integers, s: Floats, vector: Vector) -> Value:
+        part = Integers(32 // len(vector), False)
+        fields = tuple([field(s, x, part) for x in vector])
+        return first_unknown(fields) or reduce(lambda a, b: a << part.width | b, reversed(fields))
+
+    return whole(apply)
+
+
+def _normalized(*, signed: bool) -> Callable[[Floats, Float, Integers], Value]:
+    def field(s: Floats, x: Float, part: Integers) -> Value:
+        scale = Float(float(part.sign - 1 if signed else part.mask))
+        scaled = s.multiply(s.clamp(x, Float(-1.0 * signed), ONE), scale)
+        return to_integer(part, _round(s, s, scaled), signed=signed)
+
+    return field
+
+
+def _half_bits(s: Floats, x: Float, part: Integers) -> int | Unknown:
+    half = HALF.convert(x)
+    return HALF.encode(x if not x.value else half)
+
+
+def _unpack(count: int, field: Callable[[Floats, int, Integers], Float]) -> Entry:
+    part = Integers(32 // count, False)
+    shifts = range(0, 32, part.width)
+    return whole(lambda r, s, word: tuple([field(r, word >> n & part.mask, part) for n in shifts]))
+
+
+def _from_snorm(r: Floats, bits: int, part: Integers) -> Float:
+    return r.maximum(r.divide(Float(part.signed(bits)), Float(part.sign - 1)), Float(-1.0))
+
+
+def _from_unorm(r: Floats, bits: int, part: Integers) -> Float:
+    return r.divide(Float(bits), Float(part.mask))
+
+
+def _scaled(factor: float) -> Function:
+    return lambda r, s, x: r.multiply(x, Float(r.round(factor), factor * r.epsilon))
+
+
+def _signed(f: Callable[..., int]) -> Function:
+    return lambda r, s, *operands: f(*map(s.signed, operands)) & r.mask
+
+
+SCALAR: dict[str, Function] = {
+    "Round": _round,
+    "RoundEven": lambda r, s, x: r.whole(round, x),
+    "Trunc": lambda r, s, x: r.whole(math.trunc, x),
+    "Floor": lambda r, s, x: r.whole(math.floor, x),
+    "Ceil": lambda r, s, x: r.whole(math.ceil, x),
+    "Fract": lambda r, s, x: r.subtract(x, r.whole(math.floor, x)),
+    "FAbs": lambda r, s, x: Float(abs(x.value), x.error, x.origin | COMPUTED),
+    "FSign": lambda r, s, x: (
+        r.whole(lambda n: (n > 0) - (n < 0), x) if math.isfinite(x.value) else ROUNDED
+    ),
+    "Radians": _scaled(math.pi / 180),
+    "Degrees": _scaled(180 / math.pi),
+    "Sin": wave(math.sin),
+    "Cos": wave(math.cos),
+    "Tan": _tangent,
+    "Asin": smooth(math.asin, _INVERSE_TRIGONOMETRY_ULPS, _INVERSE_TRIGONOMETRY_ULPS),
+    "Acos": smooth(math.acos, _INVERSE_TRIGONOMETRY_ULPS, _INVERSE_TRIGONOMETRY_ULPS),
+    "Atan": smooth(math.atan, _INVERSE_TRIGONOMETRY_ULPS),
+    "Atan2": _atan2,
+    "Sinh": exponential(math.sinh, 8),
+    "Cosh": exponential(math.cosh, 8),
+    "Tanh": exponential(math.tanh, 16),
+    "Asinh": lambda r, s, x: r.function(
+        math.asinh, [x], 8, 16 * r.epsilon * (1 + x.value * x.value)
+    ),
+    "Acosh": smooth(math.acosh, 8, _INVERSE_TRIGONOMETRY_ULPS),
+    "Atanh": smooth(math.atanh, 8, 16),
+    "Exp": exponential(math.exp),
+    "Exp2": exponential(math.exp2),
+    "Log": smooth(math.log, 3, 8),
+    "Log2": smooth(math.log2, 3, 8),
+    "Pow": power,
+    "Sqrt": lambda r, s, x: sqrt(r, x),
+    "InverseSqrt": smooth(lambda x: 1 / math.sqrt(x), 2),
+    "FMin": lambda r, s, a, b: r.minimum(a, b),
+    "FMax": lambda r, s, a, b: r.maximum(a, b),
+    "FClamp": lambda r, s, x, low, high: r.clamp(x, low, high),
+    "NMin": not_nan(Floats.minimum),
+    "NMax": not_nan(Floats.maximum),
+    "NClamp": _not_nan_clamp,
+    "FMix": _mix,
+    "Step": _step,
+    "SmoothStep": _smooth_step,
+    "Fma": lambda r, s, a, b, c: r.fma(a, b, c),
+    "SAbs": _signed(abs),
+    "SSign": _signed(lambda n: (n > 0) - (n < 0)),
+    "SMin": _signed(min),
+    "SMax": _signed(max),
+    "SClamp": lambda r, s, *operands: clamp(r, *map(s.signed, operands)),
+    "UMin": lambda r, s, a, b: min(a, b),
+    "UMax": lambda r, s, a, b: max(a, b),
+    "UClamp": lambda r, s, *operands: clamp(r, *operands),
+    "FindILsb": lambda r, s, a: (a & -a).bit_length() - 1 & r.mask,
+    "FindUMsb": lambda r, s, a: a.bit_length() - 1 & r.mask,
+    "FindSMsb": _signed(lambda n: max(n, ~n).bit_length() - 1),
+}
+GLSL_STD: dict[str, Entry] = {
+    **{name: componentwise(f) for name, f in SCALAR.items()},
+    "ModfStruct": paired(_modf),
+    "FrexpStruct": paired(_frexp),
+    "Ldexp": _ldexp,
+    "Length": whole(lambda r, s, x: length(r, x)),
+    "Distance": whole(lambda r, s, a, b: length(r, _difference(r, a, b))),
+    "Normalize": whole(_normalize),
+    "Cross": whole(_cross),
+    "FaceForward": whole(_face_forward),
+    "Reflect": whole(_reflect),
+    "Refract": whole(_refract),
+    "Determinant": whole(lambda r, s, matrix: _determinant(r, matrix)),
+    "MatrixInverse": whole(_inverse),
+    **dict.fromkeys(("PackSnorm4x8", "PackSnorm2x16"), _pack(_normalized(signed=True))),
+    **dict.fromkeys(("PackUnorm4x8", "PackUnorm2x16"), _pack(_normalized(signed=False))),
+    "PackHalf2x16": _pack(_half_bits),
+    "UnpackSnorm4x8": _unpack(4, _from_snorm),
+    "UnpackSnorm2x16": _unpack(2, _from_snorm),
+    "UnpackUnorm4x8": _unpack(4, _from_unorm),
+    "UnpackUnorm2x16": _unpack(2, _from_unorm),
+    "UnpackHalf2x16": _unpack(2, lambda r, bits, part: HALF.decode(bits)),
+    "PackDouble2x32": bitcast,
+    "UnpackDouble2x32": bitcast,
+}
+# These give the second member of the struct through a pointer, their last operand.
+THROUGH_A_POINTER = {"Modf": GLSL_STD["ModfStruct"], "Frexp": GLSL_STD["FrexpStruct"]}

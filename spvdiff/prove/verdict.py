@@ -1,0 +1,163 @@
+"""From the comparison of two modules to a proof, which is that of their worst entry point."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
+
+from spvdiff.align.by_key import pair_in_order
+from spvdiff.analysis.cfg import MERGES
+from spvdiff.base.text import one_line
+from spvdiff.compare.module_diff import ModuleDiff
+from spvdiff.prove.floats import Floats
+from spvdiff.prove.inputs import Constants
+from spvdiff.prove.integers import Integers
+from spvdiff.prove.machine import Machine, attempt
+from spvdiff.prove.parting import Trace, parting
+from spvdiff.prove.program import Common, Program
+from spvdiff.prove.search import search
+from spvdiff.prove.trials import Bench, Trial
+from spvdiff.prove.type_layouts import BuiltInPlaces
+from spvdiff.prove.values import Stop
+from spvdiff.prove.wording import Namer, why_stopped, why_undecided
+from spvdiff.results.proof import OUTCOMES, Proof
+from spvdiff.results.verdict import Verdict
+from spvdiff.spirv.constants import Number
+from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.module import EntryPoint, Module
+
+# In steps, of which one is about a microsecond.
+_BUDGET = 200_000  # for the search of a module's entry points
+_BUDGET_AN_INSTRUCTION = 100
+_LARGEST_BUDGET = 2_000_000
+_ONE_INVOCATION = 30_000
+_ONE_INVOCATION_AN_INSTRUCTION = 10
+_ONE_WORKGROUP = 1_500_000
+_MOST_TRACED = 400_000
+_NOT_RUN = {"OpLabel", "OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpPhi", *MERGES}
+
+
+_Pair = tuple[str, EntryPoint | None, EntryPoint | None]  # with its name
+
+
+class Finding(NamedTuple):
+    proof: Proof
+    parting: Instruction | None = None  # of the new module: where the runs part
+
+
+def prove_modules(
+    diff: ModuleDiff, scale: float = 1.0, advance: Callable[[int, int], None] | None = None
+) -> Finding:
+    """`scale` multiplies the budget. `advance` is told the entry points done, and in all."""
+    if diff.verdict < Verdict.CODE:
+        return Finding(Proof(outcome="same", reason="the code is the same"))
+    added = [row.new for row in diff.changed if row.new and row not in diff.debug]
+    pairs, findings = _paired_entry_points(diff), []
+    for done, (name, old, new) in enumerate(pairs):
+        if advance:
+            advance(done, len(pairs))
+        if old and new:
+            finding = _prove_entry_points(diff, old, new, scale, len(pairs))
+        else:
+            finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
+        entry_point = one_line(name) if len(pairs) > 1 else None
+        findings.append(finding._replace(proof=replace(finding.proof, entry_point=entry_point)))
+        if finding.proof.outcome == "differs":
+            break
+    findings = findings or [_undecided("there is no entry point to run")]
+    # Of those that are undecided, the one that has most to say.
+    worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), ";" in f.proof.reason))
+    is_open = worst.proof.outcome == "undecided"
+    return worst._replace(proof=replace(worst.proof, unobserved=len(added) * is_open))
+
+
+def _undecided(reason: str) -> Finding:
+    return Finding(Proof(outcome="undecided", reason=reason))
+
+
+def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
+    """By stage and name, or else by stage and function."""
+    old, new = list(diff.old.entry_points), list(diff.new.entry_points)
+    pairs: list[_Pair] = []
+    for key in (attrgetter("model", "name"), attrgetter("model", "function")):
+        found = pair_in_order(*([(key(entry), entry) for entry in side] for side in (old, new)))
+        pairs += [(after.name, before, after) for before, after in found]
+        taken = {id(entry) for pair in pairs for entry in pair[1:]}
+        old, new = ([entry for entry in side if id(entry) not in taken] for side in (old, new))
+    return [*pairs, *((e.name, e, None) for e in old), *((e.name, None, e) for e in new)]
+
+
+def _prove_entry_points(
+    diff: ModuleDiff, old: EntryPoint, new: EntryPoint, scale: float, sharing: int
+) -> Finding:
+    """The budget is shared among so many entry points."""
+    common, machines = Common(BuiltInPlaces(), {}), list[Machine]()
+    for module, entry in ((diff.old, old), (diff.new, new)):
+        machine = attempt(partial(_machine, module, entry, common))
+        if isinstance(machine, Stop):
+            return _undecided(why_stopped(machine, module is diff.old))
+        machines.append(machine)
+    code = [
+        instruction
+        for program in (machine.program for machine in machines)
+        for id_ in program.effects.calls.reachable([program.entry.function])
+        for instruction in program.functions[id_].instructions
+        if not instruction.form.is_debug and instruction.form.name not in _NOT_RUN
+    ]
+    changed = {i for row in diff.changed for i in row.sides}.intersection(code)
+    budget = min(_BUDGET / math.sqrt(sharing) + _BUDGET_AN_INSTRUCTION * len(code), _LARGEST_BUDGET)
+    most_each = _ONE_INVOCATION + _ONE_INVOCATION_AN_INSTRUCTION * len(code)
+    bench = Bench(
+        machines[0],
+        machines[1],
+        round(most_each * scale),
+        round(max(_ONE_WORKGROUP, most_each) * scale),
+    )
+    findings = search(bench, changed, _constants(machines, changed), round(budget * scale), scale)
+    if not findings.witness:
+        return _undecided(why_undecided(findings, len(changed)))
+    namer, witness = Namer(machines), findings.witness
+    proof = Proof(
+        outcome="differs",
+        reason="both were run on an input, and their results differ",
+        input=tuple(namer.inputs(witness)),
+        results=tuple(namer.results(witness)),
+    )
+    return Finding(proof, _where_runs_part(diff, bench, witness))
+
+
+def _where_runs_part(diff: ModuleDiff, bench: Bench, witness: Trial) -> Instruction | None:
+    if sum(run.steps for run in witness.runs) > _MOST_TRACED:
+        return None
+    traces = Trace(), Trace()
+    bench.run(witness.inputs.assignment, traces=traces)
+    old = {i.result: i for i in diff.old.instructions if i.result}
+    partners = {i: old[i.result] for i in diff.new.instructions if i.result in old}
+    partners |= {new: old for old, new, _ in diff.rows if old and new and not new.result}
+    place = witness.disagreements[0].place
+    found = attempt(lambda: parting(traces, bench.machines[1].program, partners, place))
+    return None if isinstance(found, Stop) else found
+
+
+def _machine(module: Module, entry: EntryPoint, common: Common) -> Machine:
+    return Machine(Program(module, entry, common))
+
+
+def _constants(machines: list[Machine], changed: set[Instruction]) -> Constants:
+    """Those that changed instructions use are listed again, so that they are drawn more often."""
+    integers, floats = list[int](), list[float]()
+    used = {id_ for instruction in changed for id_ in instruction.ids}
+    for program in (machine.program for machine in machines):
+        for id_ in program.module.declarations:
+            if isinstance(constant := program.module.constants[id_], Number):
+                scalar, times = attempt(partial(program.type_of, id_)), 1 + (id_ in used)
+                if isinstance(scalar, Integers):
+                    integers += [scalar.signed(constant.bits)] * times
+                elif isinstance(scalar, Floats):
+                    floats += filter(math.isfinite, [scalar.number(constant.bits)] * times)
+        switches = (i for i in program.module.instructions if i.form.name == "OpSwitch")
+        cases = (p.value for i in switches for p in i.form.parts if isinstance(p, Literal))
+        integers += (case for case in cases if isinstance(case, int))
+    return Constants(integers, floats)

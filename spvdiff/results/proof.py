@@ -1,0 +1,49 @@
+"""Whether two modules compute the same, as far as that was found out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["same", "undecided", "differs"]
+OUTCOMES: tuple[Outcome, ...] = "same", "undecided", "differs"  # from the best to the worst
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputValue:
+    """A part of the input on which two modules differ. The rest is set only for one in a buffer."""
+
+    name: str
+    value: str
+    set: int | None = None
+    binding: int | None = None
+    offset: int | None = None
+    bytes: str | None = None  # in hexadecimal, as they are in memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResultValue:
+    """A result that differs."""
+
+    name: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """With `differs`, both modules were run on `input`, in which whatever is not listed is zero."""
+
+    outcome: Outcome
+    reason: str
+    input: tuple[InputValue, ...] = ()
+    results: tuple[ResultValue, ...] = ()
+    unobserved: int = 0  # the added or altered instructions that it says nothing about
+    module: str | None = None  # that it is about, when an input has several
+    entry_point: str | None = None  # that it is about, when the module has several
+    function: str | None = None  # in which the runs part
+    statement: str | None = None  # at which they do
+
+
+def worst(proofs: Iterable[Proof]) -> Proof | None:
+    """The first of those with the worst outcome."""
+    return max(proofs, key=lambda proof: OUTCOMES.index(proof.outcome), default=None)
