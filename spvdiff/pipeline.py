@@ -31,6 +31,10 @@ def diff_documents(old: Document, new: Document, options: Options) -> Diff:
     comparison = compare(old, new, options)
     diff = present(comparison, summarize(comparison, options), options)
     diff.cost = cost_of(old, new) if options.cost else None
+    if options.prove:
+        from spvdiff.present.proof import prove_documents
+
+        diff.proof = prove_documents(comparison, options).proof
     return diff
 
 

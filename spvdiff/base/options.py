@@ -25,3 +25,5 @@ class Options(NamedTuple):
     max_size: int = DEFAULT_MAX_SIZE
     cost: bool = False  # count the instructions of both sides
     graphs: bool = False  # give each changed function its control-flow graph
+    prove: bool = False  # find out whether both sides compute the same
+    prove_budget: float = 1.0  # as a multiple of the usual budget

@@ -21,6 +21,7 @@ from spvdiff.results.verdict import Verdict
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _SIZE_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _SHORTEST_MARKDOWN = 500
+_LARGEST_PROVE_BUDGET = 1_000_000
 
 
 def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
@@ -90,6 +91,16 @@ COMPARING = [
     _switch("--ignore-debug", help="Leave debug differences out of hunks, counts and verdict."),
     _switch("--ignore-set-binding", help="Do not match variables by set and binding."),
     _switch("--ignore-location", help="Do not match variables by location."),
+]
+PROVING = [
+    _switch("--prove", help="Look for an input on which the two sides compute different results."),
+    click.option(
+        "--prove-budget",
+        metavar="FACTOR",
+        type=click.FloatRange(0, _LARGEST_PROVE_BUDGET, min_open=True),
+        default=1.0,
+        help="Multiply the work that a proof may take.  [default: 1]",
+    ),
 ]
 SPELLING = [
     click.option(
@@ -167,4 +178,4 @@ JUDGING = [
     ),
     *QUIET,
 ]
-EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, READING, WRITING, JUDGING)
+EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, PROVING, READING, WRITING, JUDGING)

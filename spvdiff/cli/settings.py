@@ -47,6 +47,8 @@ def from_flags(flags: Flags) -> Settings:
         max_size=flags.max_size,
         cost=flags.cost,
         graphs=is_page,
+        prove=flags.prove,
+        prove_budget=flags.prove_budget,
     )
     color = False if flags.no_color else flags.color or None
     output = Output(None if flags.output == "-" else flags.output, flags.quiet, color)

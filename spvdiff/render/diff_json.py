@@ -6,6 +6,7 @@ from spvdiff.render import cost
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, Line, StatementHunk
 from spvdiff.results.interface import InterfaceChange
+from spvdiff.results.proof import Proof
 
 SCHEMA = 1
 
@@ -22,6 +23,8 @@ def as_json(diff: Diff) -> Json:
     )
     if diff.cost:
         asked["cost"] = cost.as_json(diff.cost)
+    if diff.proof:
+        asked["proof"] = proof_json(diff.proof)
     return {
         "schema": SCHEMA,
         "old": diff.old_name,
@@ -42,6 +45,16 @@ def as_json(diff: Diff) -> Json:
 def interface_change(change: InterfaceChange) -> Json:
     sides = {"old": change.old and vars(change.old), "new": change.new and vars(change.new)}
     return _fields(change, "kind", "message", "module", "impact", "affects") | sides
+
+
+def proof_json(proof: Proof) -> Json:
+    inputs = [{k: v for k, v in vars(part).items() if v is not None} for part in proof.input]
+    return {
+        **_fields(proof, "outcome", "reason"),
+        "input": inputs,
+        "results": [*map(vars, proof.results)],
+        **_fields(proof, "unobserved", "module", "entry_point", "function", "statement"),
+    }
 
 
 def _function(function: FunctionChange) -> Json:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from spvdiff.results.cost import Cost
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.internal import INTERNAL
+from spvdiff.results.proof import Proof
 from spvdiff.results.verdict import Verdict
 
 Mark = Literal[" ", "-", "+"]
@@ -151,4 +152,5 @@ class Diff:
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
     statements: tuple[StatementHunk, ...] | None = None  # if that view was asked for
+    proof: Proof | None = field(default=None, metadata=INTERNAL)  # if it was asked for
     cost: Cost | None = field(default=None, repr=False, metadata=INTERNAL)
