@@ -117,8 +117,8 @@ def _name(program: Program, variable: Instruction, inner: int, places: dict[str,
         return built_in_name(places["built-in"])
     if module.types.held_by(variable) == inner and program.layouts.built_in((inner, 0)):
         return ""
-    if isinstance(module.types[inner], Struct) and (name := module.names.get(inner)):
-        return name
+    if isinstance(module.types[inner], Struct) and (block := module.names.get(inner)):
+        return block
     stem = {"Input": "in", "Output": "out", "PushConstant": "push_constants"}.get(
         variable.literals[0]
     )

@@ -11,9 +11,20 @@ from spvdiff.prove.memory import Cell, Memory, Pointer
 from spvdiff.prove.operations import reinterpret
 from spvdiff.prove.stage_effects import END_OF_PRIMITIVE
 from spvdiff.prove.state import Event, Execution
+from spvdiff.prove.type_layouts import VERTEX_STRIDE
 from spvdiff.prove.values import ROUNDED, UNDEFINED, Doubt, Float, Unknown, Value
 
 OPEN = (Doubt.UNDEFINED, Doubt.UNDEFINED_BEHAVIOUR)
+# Outputs that have a meaning even if they are not written.
+_WITH_DEFAULTS = {
+    "PointSize",
+    "FragDepth",
+    "SampleMask",
+    "Layer",
+    "ViewportIndex",
+    "FragStencilRefEXT",
+}
+_WITH_DEFAULTS |= {"ClipDistance", "CullDistance", "PrimitiveShadingRateKHR", "CullPrimitiveEXT"}
 _MARGIN = 2  # times the errors of two floats, that they must be apart
 
 
@@ -49,6 +60,7 @@ def disagree(old: Value, new: Value, scalar: Scalar) -> bool | Unknown:
 
 class Comparison:
     def __init__(self, old: Execution, new: Execution) -> None:
+        self._places = old.program.common.places
         self.doubts: list[Unknown] = []  # about results that could not be compared
         self.disagreements = list(self._compare(old, new))
 
@@ -79,6 +91,8 @@ class Comparison:
             for offset, cell in side.cells.items()
         }
         for (offset, _), scalar in sorted(places.items()):
+            if offset not in after.cells and self._has_default(resource, offset):
+                continue
             cells = [(scalar, side.read(offset, scalar)) for side in (before, after)]
             yield from self._cells(Place(resource, offset), *cells)
 
@@ -91,8 +105,19 @@ class Comparison:
                 yield Disagreement(Place(key=f"effect {n + 1}"), was.title, now.title)
                 return
             for key, cell in was.cells.items():
+                if key not in now.cells and self._has_default(was.resource, key):
+                    continue
                 place = Place(was.resource, key, f"effect {n + 1} ({was.title})")
                 yield from self._cells(place, cell, now.cells.get(key, (cell[0], UNDEFINED)))
+
+    def _has_default(self, resource: Resource, key: Hashable) -> bool:
+        """Whether it is an output that NEW need not write. If so, that is noted as a doubt."""
+        if resource != OUTPUTS or not isinstance(key, int):
+            return False
+        name = self._places.find(key % VERTEX_STRIDE)[0]
+        if name in _WITH_DEFAULTS:
+            self.doubts.append(Unknown(Doubt.NOT_MODELLED, f"the default of {name}"))
+        return name in _WITH_DEFAULTS
 
     def _cells(self, place: Place, old: Cell, new: Cell) -> Iterator[Disagreement]:
         scalar, was = old

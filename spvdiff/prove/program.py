@@ -51,6 +51,11 @@ class Program:
         self.layouts = Layouts(module, self.size, self._special_widths(), is_kernel=self.is_kernel)
         self._fixed: dict[int, Value] = {}
         self._varying: list[int] = []
+        # These settle `common.sizes`, which must not change once a run has begun.
+        self.workgroup_size = self._workgroup_size()
+        for found in module.globals:
+            if found.form.name == "OpTypeArray" and module.constants.is_specializable(found.ids[1]):
+                self.size(found.ids[1])
 
     def type_of(self, id_: int) -> Layout:
         return self.layouts[self.module.type_of(id_)]
@@ -74,8 +79,7 @@ class Program:
 
         return int(known(evaluate(id_)))
 
-    @cached_property
-    def workgroup_size(self) -> tuple[int, ...] | None:
+    def _workgroup_size(self) -> tuple[int, ...] | None:
         for id_, found in self.module.declarations.items():
             if is_constant(found.form) and self.layouts.built_in(id_) == "WorkgroupSize":
                 return tuple(map(self.size, found.ids[1:]))

@@ -22,6 +22,17 @@ class Findings(NamedTuple):
     stops: list[tuple[Stop, bool]]  # each with whether it was OLD that stopped
     doubts: list[Unknown]
 
+    @property
+    def cause(self) -> tuple[Stop, bool | None] | None:
+        """The weightiest thing that kept runs from saying more, with its side if it stopped one.
+
+        A few inputs that OLD is not made for, or that take too long, are no news.
+        """
+        are_few = len(self.stops) <= self.runs
+        stops = [s for s in self.stops if not are_few or s[0].doubt >= Doubt.NOT_MODELLED]
+        doubts = [(Stop(unknown.doubt, unknown.detail), None) for unknown in self.doubts]
+        return max([*stops, *doubts], key=lambda found: found[0].doubt, default=None)
+
 
 def search(
     bench: Bench, changed: Set[Instruction], constants: Constants, budget: int, scale: float

@@ -17,6 +17,7 @@ from spvdiff.prove.program import Program, entry_of, not_modelled
 from spvdiff.prove.stage_effects import STAGE_EFFECTS, debug_printf
 from spvdiff.prove.state import Execution, Invocation, undefined_behaviour
 from spvdiff.prove.values import Doubt, Stop, Unknown, Value, known
+from spvdiff.prove.wrapping import WRAP_DECORATIONS, without_wrapping
 from spvdiff.spirv.instruction import Instruction, Literal
 
 Exit = Callable[[Values, Invocation], "Segment | None"]
@@ -120,18 +121,27 @@ class Code:
             )
         if form.name == "OpBitcast" and (step := cast(program, instruction)):
             return step
+        types = (program.module.type_of(id_) for id_ in (result, *instruction.ids))
+        if any("Cooperative" in program.module.types.opcode(type_) for type_ in types):
+            return self._without_model(instruction)
         if entry := entry_of(form):
             operands = instruction.typed_operands[3 if form.extended else 1 :]
             function = entry(site := program.site(instruction.ids[0], operands))
+            for name, _ in decorations:
+                if name in WRAP_DECORATIONS:
+                    function = without_wrapping(function, form.name, name, site)
             step = _computing(function, result, [o for o in operands if isinstance(o, int)])
-            is_partial = _PARTIAL.search(form.operation)
+            is_partial = decorations or _PARTIAL.search(form.operation)
             return _checked(step, result, site.result) if is_partial else step
         if form.extended and form.extended.set_name == "NonSemantic.DebugPrintf":
             return debug_printf(program, instruction)
         if form.extended and form.extended.set_name.startswith("NonSemantic."):
             return None
         compiler = through_pointer if form.extended else _COMPILERS.get(form.name)
-        return (compiler and compiler(program, instruction)) or self._without_model(instruction)
+        step = compiler(program, instruction) if compiler else None
+        if step and "AccessChain" in form.name:
+            return _until_used(step, result)
+        return step or self._without_model(instruction)
 
     def _without_model(self, instruction: Instruction) -> Step:
         """Its result is unknown. If it may do more than give one, the run ends."""
@@ -238,6 +248,20 @@ def _computing(function: Function, result: int, ids: Sequence[int]) -> Step:
         values[result] = function(*[values[id_] for id_ in ids])
 
     return {1: unary, 2: binary}.get(len(ids), general)
+
+
+def _until_used(step: Step, result: int) -> Step:
+    """NEW may make a pointer that is out of bounds, as long as it does not use it."""
+
+    def deferred(values: Values, invocation: Invocation) -> None:
+        try:
+            step(values, invocation)
+        except Stop as stop:
+            if invocation.execution.is_reference and stop.doubt is Doubt.UNDEFINED_BEHAVIOUR:
+                raise
+            values[result] = Unknown(stop.doubt, stop.detail)
+
+    return deferred
 
 
 def _checked(step: Step, result: int, layout: Layout) -> Step:

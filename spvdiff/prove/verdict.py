@@ -20,7 +20,7 @@ from spvdiff.prove.program import Common, Program
 from spvdiff.prove.search import search
 from spvdiff.prove.trials import Bench, Trial
 from spvdiff.prove.type_layouts import BuiltInPlaces
-from spvdiff.prove.values import Stop
+from spvdiff.prove.values import Doubt, Stop
 from spvdiff.prove.wording import Namer, why_stopped, why_undecided
 from spvdiff.results.proof import OUTCOMES, Proof
 from spvdiff.results.verdict import Verdict
@@ -45,6 +45,7 @@ _Pair = tuple[str, EntryPoint | None, EntryPoint | None]  # with its name
 class Finding(NamedTuple):
     proof: Proof
     parting: Instruction | None = None  # of the new module: where the runs part
+    doubt: int = 0  # the weightiest that kept it from saying more
 
 
 def prove_modules(
@@ -68,13 +69,13 @@ def prove_modules(
             break
     findings = findings or [_undecided("there is no entry point to run")]
     # Of those that are undecided, the one that has most to say.
-    worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), ";" in f.proof.reason))
+    worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt))
     is_open = worst.proof.outcome == "undecided"
     return worst._replace(proof=replace(worst.proof, unobserved=len(added) * is_open))
 
 
-def _undecided(reason: str) -> Finding:
-    return Finding(Proof(outcome="undecided", reason=reason))
+def _undecided(reason: str, doubt: int = max(Doubt)) -> Finding:
+    return Finding(Proof(outcome="undecided", reason=reason), doubt=doubt)
 
 
 def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
@@ -117,7 +118,9 @@ def _prove_entry_points(
     )
     findings = search(bench, changed, _constants(machines, changed), round(budget * scale), scale)
     if not findings.witness:
-        return _undecided(why_undecided(findings, len(changed)))
+        return _undecided(
+            why_undecided(findings, len(changed)), findings.cause[0].doubt if findings.cause else 0
+        )
     namer, witness = Namer(machines), findings.witness
     proof = Proof(
         outcome="differs",

@@ -151,14 +151,10 @@ def why_stopped(stop: Stop, is_old: bool | None) -> str:
 
 def why_undecided(findings: Findings, changed: int) -> str:
     """How far the runs got, and the weightiest thing that kept some from saying more."""
-    causes = [*findings.stops, *((Stop(d.doubt, d.detail), None) for d in findings.doubts)]
     reach = f"{len(findings.reached):,} of {plural(changed, 'changed instruction')}"
-    # A few inputs that OLD is not made for, or that take too long, are no news.
-    if len(findings.stops) <= findings.runs:
-        causes = [c for c in causes if c[1] is None or c[0].doubt >= Doubt.NOT_MODELLED]
-    cause = why_stopped(*max(causes, key=lambda found: found[0].doubt)) if causes else None
+    cause = findings.cause and why_stopped(*findings.cause)
     if not findings.runs:
-        return f"{cause}; no run got to the end, so they reached {reach}"
+        return f"{cause}; no run got to the end, so none of the changed code was compared"
     text = f"no difference in {plural(findings.runs, 'run')}, which reached {reach}"
     return f"{text}; {cause}" if cause else text
 
