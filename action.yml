@@ -6,7 +6,7 @@ inputs:
     description: Git pathspecs to compare, one a line. Each must match a file. Empty means the whole repository.
     default: ""
   fail-on:
-    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, or never.
+    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), or never.
     default: never
   allow:
     description: Kinds of interface change that never fail, such as version. Spaces or commas part them.

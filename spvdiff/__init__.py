@@ -20,6 +20,7 @@ from spvdiff.results.diff import (
     StatementLine,
 )
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
+from spvdiff.results.proof import InputValue, Proof, ResultValue
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -44,10 +45,13 @@ __all__ = [
     "Hunk",
     "IdMap",
     "InputError",
+    "InputValue",
     "InterfaceChange",
     "InterfaceFacts",
     "Line",
+    "Proof",
     "Report",
+    "ResultValue",
     "SkippedFile",
     "SourceLine",
     "StatementHunk",
@@ -75,6 +79,8 @@ def diff(
     ignore_location: bool = False,
     grammar: str | os.PathLike[str] | None = None,
     max_size: int = _options.DEFAULT_MAX_SIZE,
+    prove: bool = False,
+    prove_budget: float = 1.0,
 ) -> Diff:
     """Compare two inputs, each a path or a file's bytes. Bad input raises `InputError`.
 
@@ -95,6 +101,8 @@ def diff(
         ignore_location=ignore_location,
         grammar=grammar,
         max_size=max_size,
+        prove=prove,
+        prove_budget=prove_budget,
     )
     return diff_inputs(load(old, "old", max_size), load(new, "new", max_size), options)
 
@@ -114,6 +122,8 @@ def diff_trees(
     ignore_location: bool = False,
     grammar: str | os.PathLike[str] | None = None,
     max_size: int = _options.DEFAULT_MAX_SIZE,
+    prove: bool = False,
+    prove_budget: float = 1.0,
 ) -> "Report":
     """Compare the SPIR-V files of two folders, and group them by their edits.
 
@@ -135,6 +145,8 @@ def diff_trees(
         ignore_debug=ignore_debug,
         ignore_set_binding=ignore_set_binding,
         ignore_location=ignore_location,
+        prove=prove,
+        prove_budget=prove_budget,
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
@@ -149,6 +161,10 @@ def _checked(
         raise ValueError(f"view must be {' or '.join(map(repr, _options.VIEWS))}")
     if context < 0:
         raise ValueError("context must not be negative")
+    if not 0 < others["prove_budget"] <= _options.LARGEST_PROVE_BUDGET:
+        raise ValueError(
+            f"prove_budget must be above 0 and up to {_options.LARGEST_PROVE_BUDGET:,}"
+        )
     folder = None if grammar is None else os.fspath(grammar)
     return _options.Options(view=view, context=context, grammar=folder, **others)
 

@@ -1,9 +1,9 @@
-"""Read, match, compare, present: the steps from two inputs to a `Diff`."""
+"""Read, match, compare, prove, present: the steps from two inputs to a `Diff`."""
 
 from spvdiff.align.correspondence import Correspondence
 from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import WHOLE_LISTING, Options
+from spvdiff.base.options import WHOLE_LISTING, Options, Progress
 from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
@@ -16,26 +16,40 @@ from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input
 from spvdiff.read.limits import Allowance
 from spvdiff.results.diff import Diff
+from spvdiff.results.proof import Proof
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
 
 
-def diff_inputs(old: Input, new: Input, options: Options) -> Diff:
+def diff_inputs(old: Input, new: Input, options: Options, progress: Progress | None = None) -> Diff:
     documents = read(old, options), read(new, options)
     if not any(part.module.instructions for document in documents for part in document.parts):
         raise InputError(f"{old.name} and {new.name}", "both are empty, so nothing was compared")
-    return diff_documents(*documents, options)
+    return diff_documents(*documents, options, progress)
 
 
-def diff_documents(old: Document, new: Document, options: Options) -> Diff:
+def diff_documents(
+    old: Document,
+    new: Document,
+    options: Options,
+    progress: Progress | None = None,
+    proof: Proof | None = None,
+) -> Diff:
+    """A `proof` that is given was made for the same two documents, and is not made again."""
     comparison = compare(old, new, options)
-    diff = present(comparison, summarize(comparison, options), options)
+    proof = proof or prove(comparison, options, progress)
+    diff = present(comparison, summarize(comparison, options), options, proof)
     diff.cost = cost_of(old, new) if options.cost else None
-    if options.prove:
-        from spvdiff.present.proof import prove_documents
-
-        diff.proof = prove_documents(comparison, options).proof
     return diff
+
+
+def prove(diff: DocumentDiff, options: Options, progress: Progress | None = None) -> Proof | None:
+    """Finds out whether both sides compute the same, if the options ask for that."""
+    if not options.prove:
+        return None
+    from spvdiff.present.proof import prove_documents
+
+    return prove_documents(diff, options, progress)
 
 
 def read(source: Input, options: Options) -> Document:

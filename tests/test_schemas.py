@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.support import ROOT, SHADERS, run
+from tests.support import ROOT, SHADERS, TESTDATA, run
 from tests.triage.support import (
     AFTER,
     BEFORE,
@@ -70,6 +70,15 @@ def test_two_trees(tmp_path):
     skipping = folders(tmp_path / "skipping", {"texture": (None, LFS_POINTER)})
     for trees in ((old, new), (new, old), (old, write(tmp_path / "empty", {})), skipping):
         validate("report", run_json("diff", *trees))
+
+
+def test_proofs(tmp_path):
+    kernels = [TESTDATA / "edits" / "kernel" / f"{side}.spv" for side in ("old", "new")]
+    output = run_json("diff", *kernels, "--prove", "-s")
+    assert any("bytes" in value for value in output["proof"]["input"])
+    validate("diff", output)
+    validate("report", run_json("diff", GOLDENS / "old", GOLDENS / "new", "--prove"))
+    validate("steps", run_json("steps", *kernels, kernels[1], "--prove"))
 
 
 def test_a_failure(tmp_path):

@@ -22,6 +22,8 @@ PAIRS = {
     "helper": ("edits/helper/old.spv", "edits/helper/new.spv"),
     "kernel": ("edits/kernel/old.opt.spv", "edits/kernel/new.opt.spv"),
     "goldens": ("goldens/old", "goldens/new"),
+    "proof": ("goldens/old/edge.spv", "goldens/new/edge.spv", "--prove"),
+    "proofs": ("goldens/old", "goldens/new", "--fail-on=differs", "--include=[ceg]*"),
 }
 FLAGS = {
     "diff": [],
@@ -38,6 +40,8 @@ CASES = [
     *((pair, "json") for pair in ("lit", "lines", "goldens")),
     *((pair, "html") for pair in ("kernel", "goldens")),
     ("goldens", "xml"),
+    *(("proof", suffix) for suffix in FLAGS if suffix != "xml"),
+    *(("proofs", suffix) for suffix in ("diff", "md", "xml")),
 ]
 
 

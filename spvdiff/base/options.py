@@ -1,5 +1,6 @@
 """The choices that shape a diff, whichever command or call asked for it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 DEFAULT_CONTEXT = 3
@@ -7,6 +8,9 @@ DEFAULT_MAX_SIZE = 64 * 1024 * 1024  # bytes in one input
 WHOLE_LISTING = 1 << 60  # as `context`: leave nothing unchanged out
 VIEWS = INSTRUCTIONS, STATEMENTS = "instructions", "statements"
 VIEW_VARIABLE = "SPVDIFF_VIEW"
+LARGEST_PROVE_BUDGET = 1_000_000
+
+Progress = Callable[[int, int], None]  # is told how much of the work is done, and how much there is
 
 
 class Options(NamedTuple):

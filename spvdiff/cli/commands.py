@@ -51,9 +51,8 @@ def for_folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) 
     given = ((old, "OLD_DIR"), (new, "NEW_DIR"))
     folders = (_path(path, placeholder, settings) for path, placeholder in given if path)
     words = [*(f"./{f}" if f.startswith("-") else f for f in folders), *_grouping(tree, settings)]
-    return Commands(
-        ["spvdiff", "accept", *words], ["spvdiff", "diff", "-s", *words], needs_delete=True
-    )
+    showing = ["spvdiff", "diff", *_showing(settings), *words]
+    return Commands(["spvdiff", "accept", *words], showing, needs_delete=True)
 
 
 def for_git(
@@ -69,11 +68,20 @@ def for_git(
     # An absolute pathspec lies in the repository, so its relative form tells nothing else.
     paths = [os.path.relpath(p) if settings.is_published and os.path.isabs(p) else p for p in paths]
     ending = ["--", *paths] if paths else []
-    return Commands([*words, "--accept"] if can_stage else None, [*words, "-s"], ending)
+    return Commands(
+        [*words, "--accept"] if can_stage else None, [*words, *_showing(settings)], ending
+    )
 
 
 def _path(path: str, placeholder: str, settings: Settings) -> str:
     return portable_path(path) or placeholder if settings.is_published else path
+
+
+def _showing(settings: Settings) -> list[str]:
+    """The flags that show a group's diffs as statements, with the proofs that the report has."""
+    options = settings.options
+    budget = [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)
+    return ["-s", *["--prove", *budget] * options.prove]
 
 
 def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:

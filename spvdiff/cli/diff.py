@@ -8,6 +8,7 @@ from spvdiff.cli import tree_flags
 from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import DIFFERENT, SAME
+from spvdiff.cli.progress import proof_progress
 from spvdiff.cli.settings import Settings, from_flags, load_argument
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.pipeline import diff_inputs
@@ -48,6 +49,7 @@ def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree
     Examples:
       spvdiff old.spv new.spv
       spvdiff old.spvasm new.spv --format html -o report.html
+      spvdiff old.spv new.spv -s --prove
       spvdiff goldens/ actual/
       spvdiff tests/ --suffixes .expected .actual
     """
@@ -70,14 +72,16 @@ def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree
 def _compare_files(old: str, new: str, settings: Settings) -> int:
     """Prints the diff of two files. Gives the exit code."""
     settings.output.refuse_to_overwrite((old, new))
-    diff = diff_inputs(load_argument(old, settings), load_argument(new, settings), settings.options)
+    inputs = load_argument(old, settings), load_argument(new, settings)
+    with proof_progress(settings) as progress:
+        diff = diff_inputs(*inputs, settings.options, progress)
     for warning in diff.warnings:
         settings.output.warn(warning)
     text = render_diff(diff, settings.format_name, settings.view)
     settings.output.write(text)
     if not text:
         settings.output.tell_a_person("; ".join([verdict_line(diff), *diff.notes]))
-    return DIFFERENT if settings.view.gate.fails(diff.verdict, diff.interface) else SAME
+    return DIFFERENT if settings.view.gate.fails(diff.verdict, diff.interface, diff.proof) else SAME
 
 
 def _two_files(old: str, new: str) -> tuple[str, str] | None:

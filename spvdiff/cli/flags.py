@@ -10,6 +10,7 @@ import click
 from spvdiff.base.options import (
     DEFAULT_CONTEXT,
     DEFAULT_MAX_SIZE,
+    LARGEST_PROVE_BUDGET,
     VIEW_VARIABLE,
     VIEWS,
 )
@@ -21,7 +22,6 @@ from spvdiff.results.verdict import Verdict
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _SIZE_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _SHORTEST_MARKDOWN = 500
-_LARGEST_PROVE_BUDGET = 1_000_000
 
 
 def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
@@ -29,6 +29,12 @@ def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
     if not found:
         raise click.BadParameter("give bytes, or a number with K, M or G, such as 200M")
     return int(found[1]) * _SIZE_UNITS[found[2]]
+
+
+def _prove_budget(ctx: click.Context, param: click.Parameter, value: float) -> float:
+    if not 0 < value <= LARGEST_PROVE_BUDGET:  # `click.FloatRange` would let "nan" pass
+        raise click.BadParameter(f"give a number above 0 and up to {LARGEST_PROVE_BUDGET:,}")
+    return value
 
 
 def _switch(*names: str, help: str) -> _Decorator:
@@ -97,9 +103,10 @@ PROVING = [
     click.option(
         "--prove-budget",
         metavar="FACTOR",
-        type=click.FloatRange(0, _LARGEST_PROVE_BUDGET, min_open=True),
+        type=float,
+        callback=_prove_budget,
         default=1.0,
-        help="Multiply the work that a proof may take.  [default: 1]",
+        help="With --prove: multiply the work that a proof may take.  [default: 1]",
     ),
 ]
 SPELLING = [
@@ -167,14 +174,14 @@ JUDGING = [
         default=str(Verdict.DEBUG),
         show_default=True,
         metavar="LEVEL",
-        help=f"Exit 1 from this level up: {', '.join(LEVELS)}.",
+        help=f"Exit 1 from this level up: {', '.join(LEVELS)}. differs implies --prove.",
     ),
     click.option(
         "--allow",
         metavar="KIND",
         type=click.Choice(INTERFACE_KINDS),
         multiple=True,
-        help="With --fail-on interface or breaking: let this kind of change pass. May be repeated.",
+        help="With --fail-on interface, breaking or differs: let this kind pass. May be repeated.",
     ),
     *QUIET,
 ]

@@ -31,6 +31,7 @@ def from_flags(flags: Flags) -> Settings:
     format_name = "side-by-side" if flags.side_by_side else flags.format_name
     default_view = STATEMENTS if format_name in ("html", "markdown") else INSTRUCTIONS
     is_page = format_name == "html"  # which folds its own context, and draws the graphs
+    gate = Gate(flags.fail_on, frozenset(flags.allow))
     options = Options(
         view=STATEMENTS if flags.statements else flags.view or default_view,
         expanded=format_name in ("html", "json"),
@@ -47,7 +48,7 @@ def from_flags(flags: Flags) -> Settings:
         max_size=flags.max_size,
         cost=flags.cost,
         graphs=is_page,
-        prove=flags.prove,
+        prove=flags.prove or gate.needs_proof,
         prove_budget=flags.prove_budget,
     )
     color = False if flags.no_color else flags.color or None
@@ -60,7 +61,7 @@ def from_flags(flags: Flags) -> Settings:
         with_id_map=flags.with_id_map,
         cost=flags.cost,
         max_length=flags.max_length,
-        gate=Gate(flags.fail_on, frozenset(flags.allow)),
+        gate=gate,
     )
     return Settings(options, view, output, format_name)
 

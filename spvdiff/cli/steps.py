@@ -9,9 +9,12 @@ import click
 from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import DIFFERENT, SAME
+from spvdiff.cli.progress import proof_progress
 from spvdiff.cli.settings import Settings, from_flags, load_argument
 from spvdiff.cli.values import Flags
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
+from spvdiff.results.gate import Gate
+from spvdiff.results.steps import Series
 from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.parting import against_other
 from spvdiff.steps.runs import PassRun, folder_inputs, from_inputs
@@ -61,6 +64,7 @@ def command(
       spirv-opt -O --print-all in.spv -o out.spv 2> log.txt
       spvdiff steps log.txt --grep OpControlBarrier
       spvdiff steps log.txt --step ssa-rewrite -s
+      spvdiff steps log.txt --prove
       spvdiff steps good.txt --against bad.txt
     """
     if against and (chosen or grep):
@@ -68,18 +72,26 @@ def command(
     settings = from_flags(flags)
     options, view, output, format_name = settings
     run = _load(inputs, settings)
-    if against:
-        other = _load([against], settings)
-        series = against_other(run, other, options, with_steps=format_name == "json")
-        judged = [(series.verdict, series.parting.diff.interface if series.parting else ())]
-    else:
-        with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
-        series = follow(run, StepFilter(chosen, grep, with_diffs), options)
-        judged = [(step.verdict, step.interface) for step in series.steps]
+    with proof_progress(settings) as progress:
+        if against:
+            other = _load([against], settings)
+            series = against_other(run, other, options, progress, with_steps=format_name == "json")
+        else:
+            with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
+            series = follow(run, StepFilter(chosen, grep, with_diffs), options, progress)
     for warning in series.warnings:
         output.warn(warning)
     output.write(render_steps(series, format_name, view))
-    return DIFFERENT if any(view.gate.fails(*each) for each in judged) else SAME
+    return DIFFERENT if _fails(series, view.gate) else SAME
+
+
+def _fails(series: Series, gate: Gate) -> bool:
+    if series.parting:
+        diff = series.parting.diff
+        return gate.fails(diff.verdict, diff.interface, diff.proof)
+    if series.is_against:
+        return gate.fails(series.verdict, ())
+    return any(gate.fails(step.verdict, step.interface, step.proof) for step in series.steps)
 
 
 def _load(paths: Sequence[str], settings: Settings) -> PassRun:

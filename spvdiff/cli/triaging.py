@@ -37,7 +37,7 @@ def triaged(trees: Trees, tree: TreeFlags, settings: Settings) -> Iterator[tuple
     """Compares and groups the files. The triage can give their diffs until the block ends."""
     with Workers(tree.jobs or core_count()) as workers:
         triage = Triage(trees, settings.options, workers, review(tree))
-        with progress_bar(quiet=settings.output.quiet) as progress:
+        with progress_bar("Comparing", quiet=settings.output.quiet) as progress:
             report = triage.report(progress)
         for warning in report.warnings:
             settings.output.warn(warning)

@@ -6,6 +6,7 @@ from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import DocumentDiff, PartDiff
+from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.functions import function_changes
 from spvdiff.present.hunks import Place, Stretch
@@ -16,14 +17,19 @@ from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
 from spvdiff.present.text import header_diff, text_diff_lines, text_hunks
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, StatementHunk
+from spvdiff.results.proof import Proof
 
 _MOST_ROWS_LISTED_WHOLE = 250_000  # a page leaves out nearly all of so many anyway
 
 
-def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
+def present(
+    diff: DocumentDiff, summary: Summary, options: Options, proof: Proof | None = None
+) -> Diff:
     writer = _Writer(options)
-    for part in diff.parts:
-        writer.add_part(part)
+    parting_rows = dict([proof.parting_row] if proof and proof.parting_row else [])
+    for index, part in enumerate(diff.parts):
+        at = parting_rows.get(index)
+        writer.add_part(part, None if at is None else part.modules.rows[at])
     writer.add_trailing_text(diff.trailing_text)
     notes = [*comparison_notes(diff), *writer.notes, *(() if options.full else fold_notes(diff))]
     if counts := [plural(count, noun) for noun, count in writer.folded.items() if count]:
@@ -39,6 +45,7 @@ def present(diff: DocumentDiff, summary: Summary, options: Options) -> Diff:
         notes=tuple(dict.fromkeys(map(one_line, [*notes, *budget_notes(diff)]))),
         statements=tuple(writer.statements) if options.view == STATEMENTS else None,
         id_maps=tuple(map(_id_map, diff.parts)),
+        proof=proof,
     )
 
 
@@ -65,16 +72,17 @@ class _Writer:
         self.folded: Counter[str] = Counter()  # the rows that the statement view folds, by noun
         self.has_selected = False
 
-    def add_part(self, part: PartDiff) -> None:
+    def add_part(self, part: PartDiff, parting: Row | None) -> None:
+        """`parting` is the row at which the runs part. It is shown even if it did not change."""
         options, diff = self._options, part.modules
         if options.context == WHOLE_LISTING and len(diff.rows) > _MOST_ROWS_LISTED_WHOLE:
             options = options._replace(context=DEFAULT_CONTEXT, graphs=False)
-        listing = Listing(diff, options)
+        listing = Listing(diff, options, parting)
         if part.is_paired:
             self.notes += (
                 f"{part.label}: {n}" if part.label else n for n in module_notes(diff, listing)
             )
-        hidden = set() if options.full else diff.caused_by(*FOLDED)
+        hidden = set() if options.full else diff.caused_by(*FOLDED) - {parting}
         selected = None
         if options.functions:
             selected = select_functions(diff, listing.function_names, options.functions)

@@ -33,8 +33,8 @@ class Stretch:
         self.places += [place] * len(lines)
 
     def hunks(self, context: int, module: str | None, *, even_unchanged: bool) -> Iterator[Hunk]:
-        changed = [n for n, line in enumerate(self.lines) if line.mark != " "]
-        windows = with_context(changed, context, len(self.lines))
+        shown = [n for n, line in enumerate(self.lines) if line.mark != " " or line.parting]
+        windows = with_context(shown, context, len(self.lines))
         if even_unchanged and self.lines:
             windows = [range(len(self.lines))]
         if context == WHOLE_LISTING:  # where a hunk costs nothing, give each source line its own
@@ -46,7 +46,8 @@ class Stretch:
             old_at, new_at = old_at + skipped[0], new_at + skipped[1]
             old_count, new_count = _heights(self.lines[window.start : window.stop])
             # Name the place of the first change to code, if there is one.
-            inside = changed[bisect_left(changed, window.start) : bisect_left(changed, window.stop)]
+            inside = shown[bisect_left(shown, window.start) : bisect_left(shown, window.stop)]
+            inside = [n for n in inside if self.lines[n].mark != " "] or inside
             first = next(
                 (n for n in inside if not self.lines[n].debug), [*inside[:1], window.start][0]
             )

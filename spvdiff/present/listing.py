@@ -29,8 +29,9 @@ from spvdiff.spirv.spelling import tokens, with_raw_strings
 class Listing:
     """The rows of one pair of modules as lines."""
 
-    def __init__(self, diff: ModuleDiff, options: Options) -> None:
+    def __init__(self, diff: ModuleDiff, options: Options, parting: Row | None = None) -> None:
         self._diff = diff
+        self.parting = parting  # the row at which the runs part
         self._roles: dict[Form, tuple[Role, ...]] = {}
         self._options = options
         # Whether stretches with no change are shown too.
@@ -92,7 +93,11 @@ class Listing:
         rows, context = self._diff.rows, self._options.context
         if self.is_whole:
             return [range(len(rows))]
-        shown = [n for n, row in enumerate(rows) if not row.same and row not in hidden]
+        shown = [
+            n
+            for n, row in enumerate(rows)
+            if (not row.same or row is self.parting) and row not in hidden
+        ]
         if any(line.mark != " " for line in opening.lines):
             shown.insert(0, -1)
         return with_context(shown, context, len(rows))
@@ -103,7 +108,8 @@ class Listing:
         if source:
             self._add_source(stretch, *source, position.lines_before)
         else:
-            place = None if row.same else self._place(row, position, new_at.input_line)
+            is_context = row.same and row is not self.parting
+            place = None if is_context else self._place(row, position, new_at.input_line)
             stretch.add(self.row_lines(row, position), place)
 
     def row_lines(self, row: Row, position: RowPosition) -> list[Line]:
@@ -112,6 +118,7 @@ class Listing:
         if old and same:
             line = self._line(" ", old, position.new)
             line.old_number, line.new_number = before[OLD] + 1, before[NEW] + 1
+            line.parting = row is self.parting
             return [line]
         is_debug = row in self._diff.debug
         if old and new:
@@ -127,6 +134,7 @@ class Listing:
             line.new_number, line.debug = before[NEW] + 1, is_debug
             line.moved = row.new in self._diff.moved
             line.comment = self._comment(row.new or new, NEW)
+            line.parting = row is self.parting
         if old and new:
             for side, line in enumerate(lines):
                 fields = [pair[side] for pair in differing]

@@ -14,6 +14,7 @@ from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.hunks import with_context
 from spvdiff.present.listing import Listing
 from spvdiff.present.notes import FOLDED
+from spvdiff.present.parting import find_statement
 from spvdiff.present.places import RowPosition, row_positions
 from spvdiff.present.statement_lines import PrintedLine, RowPrinter
 from spvdiff.present.text import as_statement_line
@@ -52,17 +53,21 @@ class StatementView:
             context=None if options.full else context,
             implies_built_ins=not options.raw_id,
         )
+        parting = listing.parting and listing.parting.new
+        found = parting and find_statement(part.modules, diff, parting, context)
+        self._parting = found.row.new if found else None
         self._printer = RowPrinter(diff.lifter.symbols, raw_id=options.raw_id)
-        sections = {0: diff.declarations, **diff.functions}
+        sections = [(0, diff.declarations), *diff.functions.items()]
+        sections += [(found.function, list(found.extra_rows))] if found else []
         modules, folds, rest = part.modules, diff.folds, set(diff.left_over)
-        has_news = bool(rest) or any(not row.same for rows in sections.values() for row in rows)
+        has_news = bool(rest) or any(not row.same for _, rows in sections for row in rows)
         has_news = has_news or any(map(modules.source_change, modules.changed))
         # A fold must not be all that there is to see.
         rearranged = {i for row in (() if has_news else folds[Fold.REARRANGED]) for i in row.sides}
         self.notes = ["instructions were only rearranged: no statement differs"] * bool(rearranged)
         self.hunks = [
             hunk
-            for id_, rows in sections.items()
+            for id_, rows in sections
             if selected is None or id_ in selected
             for hunk in self._section(id_, rows, rearranged)
         ]
@@ -75,20 +80,24 @@ class StatementView:
             self.folded = {}
         if options.full:
             rest.update(modules.caused_by(*FOLDED), filter(modules.source_change, modules.changed))
-        self.hunks += self._as_instructions([row for row in modules.changed if row in rest])
+        left = [row for row in modules.changed if row in rest]
+        if listing.parting and not found:
+            left = [row for row in modules.rows if row in rest or row is listing.parting]
+        self.hunks += self._as_instructions(left)
 
     def _section(
         self, id_: int, rows: list[StatementRow], also: set[Instruction]
     ) -> Iterator[StatementHunk]:
         """The hunks of a function, or of the declarations for the id 0.
 
-        They show the changed statements, and those that have any instruction of `also`.
+        They show the changed statements, those that have any instruction of `also`, and the one at
+        which the runs part.
         """
 
         def is_shown(row: StatementRow) -> bool:
-            return not row.same or any(
-                not also.isdisjoint(s.instructions) for s in row.sides if also
-            )
+            if not row.same or row.new is self._parting:
+                return True
+            return any(not also.isdisjoint(s.instructions) for s in row.sides if also)
 
         function = self._listing.function_names[id_] if id_ else None
         heading = self._printer.function_name(id_) if id_ else "declarations"
@@ -98,7 +107,8 @@ class StatementView:
             for window in self._windows(list(map(is_shown, run))):
                 printed = [line for n in window for line in self._printer.lines(id_, run[n])]
                 # A long statement has several lines, and so a context of its own.
-                for part in self._windows([line.mark != " " or bool(also) for line in printed]):
+                wanted = [x.mark != " " or bool(also) or self._is_parting(x) for x in printed]
+                for part in self._windows(wanted):
                     lines = (self._line(printed[n], function, moved) for n in part)
                     yield self._hunk(heading, function, lines)
 
@@ -107,6 +117,9 @@ class StatementView:
             return [range(len(changed))]
         places = [n for n, is_changed in enumerate(changed) if is_changed]
         return with_context(places, self._options.context, len(changed))
+
+    def _is_parting(self, line: PrintedLine) -> bool:
+        return line.statement is self._parting and line.stands_for
 
     def _line(
         self, line: PrintedLine, function: str | None, moved: Container[Hashable]
@@ -122,6 +135,7 @@ class StatementView:
             moved=line.mark != " " and statement.key in moved,
             paired=line.is_paired,
             highlights=line.highlights,
+            parting=self._is_parting(line),
             depth=statement.depth + line.is_continuation,
             instructions=self._instructions(statement.instructions, line.mark)
             if line.stands_for

@@ -75,13 +75,19 @@ def _line(line: Line) -> Json:
     return {
         **_fields(line, "mark", "kind", "text", "old_number", "new_number", "function", "block"),
         **_fields(line, "paired", "highlights", "moved", "debug", "comment"),
+        **_parting(line),
     }
+
+
+def _parting(line: Line) -> Json:
+    return {"parting": True} if line.parting else {}
 
 
 def _statements(hunk: StatementHunk) -> Json:
     lines = [
         {
             **_fields(line, "mark", "kind", "text", "depth", "paired", "highlights", "moved"),
+            **_parting(line),
             "instructions": [
                 *map(_line, line.instructions if line.kind != "instruction" else [line])
             ],

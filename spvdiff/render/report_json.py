@@ -3,7 +3,8 @@
 import json
 
 from spvdiff.render import cost
-from spvdiff.render.diff_json import SCHEMA, Json, interface_change
+from spvdiff.render.diff_json import SCHEMA, Json, interface_change, proof_json
+from spvdiff.render.proof import outcome_counts
 from spvdiff.render.view import View
 from spvdiff.results.report import Edit, FileChange, Group, Report, Tally, tally_interface
 
@@ -22,6 +23,8 @@ def render(report: Report, view: View) -> str:
         "skipped": [{"path": file.path, "reason": file.reason} for file in report.skipped],
         "other_files": report.other_files,
     }
+    if outcomes := outcome_counts(file.proof for file in report.files):
+        whole["outcomes"] = outcomes
     if view.cost:
         whole["cost"] = cost.tree_json(cost.of_report(report))
     return json.dumps(whole) + "\n"
@@ -43,6 +46,7 @@ def _file(file: FileChange) -> Json:
         "interface": [interface_change(change) for change in file.interface],
         "error": file.error,
         **({"cost": cost.as_json(file.cost)} if file.cost else {}),
+        **({"proof": proof_json(file.proof)} if file.proof else {}),
     }
 
 

@@ -1,9 +1,10 @@
 """A `Report` as JUnit XML: a test case for each file, which fails if the file fails the run."""
 
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from spvdiff.base.text import one_line
-from spvdiff.render import unified
+from spvdiff.render import proof, unified
 from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.report_text import describe
@@ -21,12 +22,15 @@ def render(report: Report, view: View) -> str:
         case = SubElement(suite, "testcase", classname=_NAME, name=file.path)
         if file.error:
             SubElement(case, "error", type="error", message=file.error).text = file.error
-        elif view.gate.fails_file(file):
-            message = group.summary if group else str(file.verdict)
-            failure = SubElement(case, "failure", type=str(file.verdict), message=message)
-            failure.text = _details(file, group, view) if group else None
-        elif group:
-            SubElement(case, "system-out").text = _details(file, group, view)
+            continue
+        details = _details(file, group, view)
+        if view.gate.fails_file(file):
+            kind, message = str(file.verdict), group.summary if group else str(file.verdict)
+            if file.proof and view.gate.fails_proof(file.proof):
+                kind, message = file.proof.outcome, proof.claim(file.proof)
+            SubElement(case, "failure", type=kind, message=message).text = details
+        elif details:
+            SubElement(case, "system-out").text = details
     for skipped in report.skipped:
         case = SubElement(suite, "testcase", classname=_NAME, name=skipped.path)
         SubElement(case, "skipped", message=skipped.reason)
@@ -54,17 +58,22 @@ def _document(suite: Element) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
 
-def _details(file: FileChange, group: Group, view: View) -> str:
+def _details(file: FileChange, group: Group | None, view: View) -> str:
     """The text of a file's case. The example's describes its group, with the commands to accept."""
+    proved = proof.lines(file.proof) if file.proof else []
+    if not group:
+        return "\n".join(proved)
     lines = [
         f"{file_title(file)}: {file.verdict} (-{file.removed} +{file.added})",
+        *proved,
         f"group {group.id}: {group.summary}",
     ]
     if file == group.example:
         plain = view._replace(color=False)
         diffs = Diffs.NONE if view.stat else Diffs.EXAMPLE
         lines += describe(group, plain, whole=True, diffs=diffs)
-        lines += unified.render(group.diff, plain).splitlines() if group.diff else []
+        if group.diff:
+            lines += unified.render(replace(group.diff, proof=None), plain).splitlines()
     else:
         lines += (f"odd: {'; '.join(odd.values)}" for odd in group.odd if odd.file == file)
         for title, _, messages in sections(file.interface):

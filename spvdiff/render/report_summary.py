@@ -5,7 +5,9 @@ from enum import Enum
 
 from spvdiff.base.text import plural
 from spvdiff.render.interface import ImpactSection, sections_by_impact
+from spvdiff.render.proof import outcome_counts
 from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import Proof
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
 
 _MOST_NAMED = 3
@@ -41,7 +43,31 @@ def verdict_line(report: Report) -> str:
     files = f"{plural(len(report.files), 'file')} ({counts}{breaking_files(report)})"
     said = [files if report.files else "no SPIR-V files to compare"]
     said += [plural(len(report.groups), "group")] * bool(report.groups)
+    said += outcomes_line(report)
     return f"{report.verdict}: {'; '.join(said + not_compared(report))}"
+
+
+def outcomes_line(report: Report) -> list[str]:
+    """As in `outcomes: 1 differs, 8 same`; nothing if no proof was asked for."""
+    counts = outcome_counts(file.proof for file in report.files)
+    listed = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+    return [f"outcomes: {listed}"] if counts else []
+
+
+def group_outcomes(group: Group) -> str:
+    """As in `1 differs, 2 undecided`, or only the outcome if all of the group's files share it."""
+    counts = outcome_counts(file.proof for file in group.files)
+    return ", ".join(
+        f"{n:,} {outcome}" if len(counts) > 1 else outcome for outcome, n in counts.items()
+    )
+
+
+def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
+    """The files that differ, then the undecided ones, but for those that are listed as errors."""
+    found = [(f, f.proof) for f in report.files if f.proof and not f.error]
+    return [
+        (f, p) for outcome in ("differs", "undecided") for f, p in found if p.outcome == outcome
+    ]
 
 
 def not_compared(report: Report) -> list[str]:
@@ -62,6 +88,10 @@ def tallied_sections(files: Iterable[FileChange]) -> list[ImpactSection[Tally]]:
 
 def file_title(file: FileChange) -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
+
+
+def outcome_aside(file: FileChange) -> str:
+    return f" ({file.proof.outcome})" if file.proof else ""
 
 
 def edit_title(edit: Edit) -> str:

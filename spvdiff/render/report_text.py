@@ -1,10 +1,10 @@
-"""A `Report` for a terminal: what was not compared, the edits, each group, then an overview."""
+"""A `Report` for a terminal: what was not compared, proofs, edits, groups, then an overview."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from spvdiff.base.text import plural
-from spvdiff.render import cost, unified
+from spvdiff.render import cost, proof, unified
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, Painter, painter
 from spvdiff.render.report_summary import (
     Diffs,
@@ -12,10 +12,13 @@ from spvdiff.render.report_summary import (
     edit_title,
     file_title,
     files_to_name,
+    group_outcomes,
     odd_title,
+    outcome_aside,
     own_edits,
     shows_every_value,
     tallied_sections,
+    unproved_files,
     verdict_line,
 )
 from spvdiff.render.view import View
@@ -38,11 +41,14 @@ def render(
     paint = painter(view.color)
     lines = [f"{paint('error:', _ERROR)} {file.error}" for file in report.errors]
     lines += (f"{paint('skipped:', ATTENTION)} {f.path}: {f.reason}" for f in report.skipped)
+    lines += _proofs(report, len(report.files) if view.stat else _MOST_ROWS, paint)
     lines += [""] * bool(lines)
     lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)
     for group in () if view.stat else report.groups:
-        # The group's own lines tell of the interface.
-        text = render_diff(replace(group.diff, interface=()), view) if group.diff else ""
+        # The group's own lines tell of the interface, and the report's first lines of the proof.
+        text = (
+            render_diff(replace(group.diff, interface=(), proof=None), view) if group.diff else ""
+        )
         example = text.split("\n")[:-1]
         is_whole = len(example) <= _MOST_EXAMPLE_LINES + 1
         lines += describe(group, view, diffs=Diffs.EXAMPLE if is_whole else Diffs.NONE)
@@ -81,7 +87,7 @@ def describe(
         return first(lines, _MOST_TALLIES, "    ", noun)
 
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
-    yield paint(heading, _style(group))
+    yield paint("; ".join(filter(None, (heading, group_outcomes(group)))), _style(group))
     edits = own_edits(group) if diffs is Diffs.EXAMPLE and not whole else group.edits
     yield from first(edits, _MOST_EDITS, "  ", "edit")
     for title, is_breaking, changes in tallied_sections(group.files):
@@ -103,7 +109,8 @@ def describe(
         yield "  files:"
         # Of files that only came, went or moved, the names are all that there is to review.
         most = _MOST_FILES if group.diff else len(group.files)
-        yield from first([file_title(file) for file in group.files], most, "    ", "file")
+        titles = [file_title(file) + outcome_aside(file) for file in group.files]
+        yield from first(titles, most, "    ", "file")
     if may_accept and group.command:
         yield f"  {paint('to accept:', NOTE)} {group.command}"
     elif not may_accept and can_be_accepted(group):
@@ -126,6 +133,16 @@ def _cut_short(lines: list[str], group: Group, paint: Painter) -> list[str]:
     return [*lines[:_MOST_EXAMPLE_LINES], paint(f"... {left} (--group {group.id} shows all)", NOTE)]
 
 
+def _proofs(report: Report, most: int, paint: Painter) -> Iterator[str]:
+    unproved = unproved_files(report)
+    for file, found in unproved[:most]:
+        outcome = paint(f"{found.outcome}:", proof.style(found))
+        yield f"{outcome} {file_title(file)}: {proof.claim(found)}"
+        yield from (f"  {line}" for line in proof.details(found))
+    if rest := unproved[most:]:
+        yield paint(f"... {plural(len(rest), 'more file')} (--stat shows all)", NOTE)
+
+
 def _table(edits: Sequence[Edit], most: int, paint: Painter) -> Iterator[str]:
     if edits:
         yield paint("edit      files  pattern", NOTE)
@@ -140,8 +157,11 @@ def _overview(groups: Sequence[Group], paint: Painter) -> Iterator[str]:
     sizes = [f"{len(group.files):,}" for group in groups]
     size_width = max(map(len, sizes), default=0)
     verdict_width = max((len(group.verdict) for group in groups), default=0)
-    for group, size in zip(groups, sizes, strict=True):
+    outcomes = [*map(group_outcomes, groups)]
+    outcome_width = max(map(len, outcomes), default=0)
+    for group, size, outcome in zip(groups, sizes, outcomes, strict=True):
         start = f"{group.id}  {size:>{size_width}} {group.verdict:<{verdict_width}}"
+        start += f"  {outcome:<{outcome_width}}" * bool(outcome_width)
         aside = paint(f"  [{named}]", NOTE) if (named := files_to_name(group)) else ""
         yield f"{paint(start, _style(group))}  {group.summary}{aside}"
 

@@ -13,8 +13,8 @@ from operator import itemgetter
 from spvdiff.render import summary
 from spvdiff.render.cells import cell_width, wrap
 from spvdiff.render.facing import facing
-from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
-from spvdiff.render.unified import comment, margin, ranges, shown_hunks
+from spvdiff.render.paint import ATTENTION, FILE, NOTE, RANGE, Painter, line_style, painter, pieces
+from spvdiff.render.unified import comment, margin, parting_mark, ranges, shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk
 
@@ -115,7 +115,8 @@ def _text_lines(line: Line) -> list[tuple[str, list[str]]]:
     """Each line of the text, with tabs expanded, and the style of each character."""
     found: list[tuple[str, list[str]]] = []
     text, styles = "", list[str]()
-    for piece, style in [*pieces(line), (comment(line) or _MOVED * line.moved, NOTE)]:
+    remarks = (comment(line) or _MOVED * line.moved, NOTE), (parting_mark(line), ATTENTION)
+    for piece, style in [*pieces(line), *remarks]:
         for n, part in enumerate(piece.replace("\r", "").split("\n")):
             if n:
                 found.append((text, styles))
@@ -131,7 +132,7 @@ def _runs(text: str, styles: list[str]) -> list[tuple[str, str]]:
 
 
 def _stands_out(style: str, plain: str) -> bool:
-    return style not in (plain, NOTE)
+    return style not in (plain, NOTE, ATTENTION)
 
 
 def _joined(left: Iterable[Cell], right: Iterable[Cell], view: View) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import json
 
 from spvdiff.render import cost
-from spvdiff.render.diff_json import SCHEMA, Json, as_json, interface_change
+from spvdiff.render.diff_json import SCHEMA, Json, as_json, interface_change, proof_json
 from spvdiff.render.view import View
 from spvdiff.results.steps import Parting, Series, Step
 
@@ -21,6 +21,9 @@ def render(series: Series, view: View) -> str:
     }
     if series.cost:
         whole["cost"] = cost.as_json(series.cost)
+    if any(step.proof for step in series.steps):
+        first = series.first_differing
+        whole["first_differing"] = first and first.number
     if series.is_against:
         whole["parting"] = series.parting and _parting(series.parting)
     return json.dumps(whole) + "\n"
@@ -32,6 +35,8 @@ def _step(step: Step) -> Json:
     found["interface"] = [interface_change(change) for change in step.interface]
     if step.cost:
         found["cost"] = cost.as_json(step.cost)
+    if step.proof:
+        found["proof"] = proof_json(step.proof)
     if step.diff:
         found["diff"] = as_json(step.diff)
     return found

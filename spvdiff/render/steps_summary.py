@@ -24,7 +24,14 @@ def headline(series: Series) -> str:
     shown = len(rows(series))
     if series.changing and series.steps and not shown:
         return f"{said}, but not step {' or '.join(str(step.number) for step in series.steps)}"
-    return said if shown == series.changing else f"{said}; {shown or 'none'} of them shown"
+    if shown != series.changing:
+        said += f"; {shown or 'none'} of them shown"
+    if not any(step.proof for step in rows(series)):
+        return said
+    among = "" if shown == series.changing else "of those, "
+    if first := series.first_differing:
+        return f"{said}; {among}step {first.number} is the first that differs"
+    return f"{said}; {among}none was found to differ"
 
 
 def sides(series: Series) -> list[str]:

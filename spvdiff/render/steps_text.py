@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from spvdiff.render import cost, steps_summary, unified
+from spvdiff.render import cost, proof, steps_summary, unified
 from spvdiff.render.paint import FILE, NOTE, Painter, painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
+from spvdiff.results.proof import OUTCOMES, differs
 from spvdiff.results.steps import Series, Step
+
+_OUTCOME_WIDTH = max(map(len, OUTCOMES))
 
 
 def render(
@@ -22,7 +25,7 @@ def render(
     steps = steps_summary.rows(series)
     has_diffs = any(step.diff for step in steps)
     texts = [
-        f"{row}\n{render_diff(step.diff, view)}\n" if step.diff else f"{row}\n"
+        f"{row}\n{render_diff(step.diff, view)}\n" if step.diff else f"{row}\n{_difference(step)}"
         for step, row in zip(steps, _rows(steps, paint), strict=True)
     ]
     counts = cost.lines(cost.table(series.cost)) if series.cost and not has_diffs else ()
@@ -41,7 +44,18 @@ def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
             f"{paint(removed.rjust(widths[3]), 'red')} {paint(added.rjust(widths[4]), 'green')}"
         )
         size = f"  {growth:>{widths[5]}}" * bool(widths[5])
-        yield f"{start}  {verdict:<{widths[2]}}  {counts}{size}  {steps_summary.edits(step)}"
+        verdict = verdict.ljust(widths[2])
+        if step.proof:
+            verdict += (
+                f"  {paint(step.proof.outcome.ljust(_OUTCOME_WIDTH), proof.style(step.proof))}"
+            )
+        yield f"{start}  {verdict}  {counts}{size}  {steps_summary.edits(step)}"
+
+
+def _difference(step: Step) -> str:
+    """The lines below the row of a step that differs."""
+    lines = proof.lines(step.proof) if step.proof and differs(step.proof) else ()
+    return "".join(f"    {line}\n" for line in lines)
 
 
 def _growth(step: Step) -> str:

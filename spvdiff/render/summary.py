@@ -1,11 +1,11 @@
-"""What the text formats say above the hunks: interface changes, notes, functions and the id map.
+"""What the text formats say above the hunks: the proof, interface changes, notes and the like.
 
 Every such line starts with `#`, so that no diff parser takes it for part of a hunk.
 """
 
 from collections.abc import Iterator
 
-from spvdiff.render import cost
+from spvdiff.render import cost, proof
 from spvdiff.render.interface import sections
 from spvdiff.render.paint import ATTENTION, NOTE, Painter
 from spvdiff.render.view import View
@@ -19,6 +19,10 @@ def verdict_line(diff: Diff) -> str:
 
 
 def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
+    if diff.proof:
+        style, (outcome, *details) = proof.style(diff.proof), proof.lines(diff.proof)
+        yield paint(f"# {outcome}", style)
+        yield from (f"{paint('#', style)} {line}" for line in details)
     for title, is_breaking, messages in sections(diff.interface):
         style = ATTENTION if is_breaking else NOTE
         yield paint(f"# {title}:", style)

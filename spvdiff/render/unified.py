@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from spvdiff.base.text import instruction_margin, statement_margin
 from spvdiff.render import summary
-from spvdiff.render.paint import FILE, NOTE, RANGE, Painter, line_style, painter, pieces
+from spvdiff.render.paint import ATTENTION, FILE, NOTE, RANGE, Painter, line_style, painter, pieces
+from spvdiff.render.proof import PARTING
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, Line, Mark, StatementHunk, StatementLine, defined_id
 
@@ -46,13 +47,21 @@ def hunk_lines(hunk: Hunk | StatementHunk, view: View) -> Iterator[str]:
     for line in hunk.lines:
         start = margin(line) if view.indent else ""
         if view.color:
-            yield _painted(line, start, paint) + paint(comment(line), NOTE)
+            text = _painted(line, start, paint)
         else:
-            yield line.mark + start + line.text.replace("\n", "\n" + line.mark) + comment(line)
+            text = line.mark + start + line.text.replace("\n", "\n" + line.mark)
+        yield text + paint(comment(line), NOTE) + paint(parting_mark(line), ATTENTION)
 
 
 def comment(line: Line) -> str:
     return f"  ; {line.comment}" if line.comment else ""
+
+
+def parting_mark(line: Line) -> str:
+    """A comment, in the line's own language, for the line at which the runs part."""
+    if not line.parting:
+        return ""
+    return f"  {'//' if line.kind == 'statement' else ';'} <- {PARTING}"
 
 
 def margin(line: Line) -> str:

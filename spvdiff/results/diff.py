@@ -43,6 +43,7 @@ class Line:
     moved: bool = False  # the same instruction is removed in one place and added in another
     debug: bool = False  # a change that concerns only debug information
     comment: str | None = None  # what its operands are, such as `scene.exposure`
+    parting: bool = False  # the runs of the diff's proof part here
     # An instruction's `text` is these words, joined with spaces. Lines share their roles.
     words: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
     roles: tuple[Role, ...] = field(default=(), repr=False, metadata=INTERNAL)
@@ -152,5 +153,5 @@ class Diff:
     warnings: tuple[str, ...]  # about the inputs: what the grammar does not know
     id_maps: tuple[IdMap, ...] = field(repr=False)
     statements: tuple[StatementHunk, ...] | None = None  # if that view was asked for
-    proof: Proof | None = field(default=None, metadata=INTERNAL)  # if it was asked for
+    proof: Proof | None = None  # if it was asked for
     cost: Cost | None = field(default=None, repr=False, metadata=INTERNAL)

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from spvdiff.results.proof import Proof, differs
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from spvdiff.results.interface import InterfaceChange
     from spvdiff.results.report import FileChange
 
-BREAKING, NEVER = "breaking", "never"
-LEVELS = (*map(str, Verdict), BREAKING, NEVER)
+BREAKING, DIFFERS, NEVER = "breaking", "differs", "never"
+LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, NEVER)
 INTERFACE_KINDS = (
     "module",
     "version",
@@ -38,18 +39,28 @@ class Gate(NamedTuple):
     level: str = Verdict.DEBUG
     allowed: frozenset[str] = frozenset()  # kinds of interface change
 
-    def fails(self, verdict: Verdict, changes: "Iterable[InterfaceChange]") -> bool:
-        return self._fails(verdict, [(change.kind, change.impact) for change in changes])
+    @property
+    def needs_proof(self) -> bool:
+        return self.level == DIFFERS
+
+    def fails(
+        self, verdict: Verdict, changes: "Iterable[InterfaceChange]", proof: Proof | None = None
+    ) -> bool:
+        impacts = ((change.kind, change.impact) for change in changes)
+        return self.fails_proof(proof) or self._fails(verdict, impacts)
+
+    def fails_proof(self, proof: Proof | None) -> bool:
+        return self.level == DIFFERS and differs(proof)
 
     def fails_file(self, file: "FileChange") -> bool:
         if file.verdict not in ("added", "removed"):
-            return self.fails(file.severity, file.interface)
+            return self.fails(file.severity, file.interface, file.proof)
         impact = BREAKING if file.verdict == "removed" else "compatible"
         return self._fails(file.severity, [("module", impact)])
 
-    def _fails(self, verdict: Verdict, changes: list[tuple[str, str]]) -> bool:
+    def _fails(self, verdict: Verdict, changes: Iterable[tuple[str, str]]) -> bool:
         impacts = {impact for kind, impact in changes if kind not in self.allowed}
-        if self.level == BREAKING:
+        if self.level in (BREAKING, DIFFERS):
             return BREAKING in impacts
         if self.level == Verdict.INTERFACE:
             return bool(impacts)

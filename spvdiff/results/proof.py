@@ -1,8 +1,10 @@
 """Whether two modules compute the same, as far as that was found out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from spvdiff.results.internal import INTERNAL
 
 Outcome = Literal["same", "undecided", "differs"]
 OUTCOMES: tuple[Outcome, ...] = "same", "undecided", "differs"  # from the best to the worst
@@ -42,6 +44,16 @@ class Proof:
     entry_point: str | None = None  # that it is about, when the module has several
     function: str | None = None  # in which the runs part
     statement: str | None = None  # at which they do
+    # The same place in the comparison: the index of the pair of modules, and that of its row.
+    parting_row: tuple[int, int] | None = field(default=None, repr=False, metadata=INTERNAL)
+
+
+def undecided(reason: str) -> Proof:
+    return Proof(outcome="undecided", reason=reason)
+
+
+def differs(proof: Proof | None) -> bool:
+    return proof is not None and proof.outcome == "differs"
 
 
 def worst(proofs: Iterable[Proof]) -> Proof | None:

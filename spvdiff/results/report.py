@@ -13,6 +13,7 @@ from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import InterfaceChange, urgency
 from spvdiff.results.internal import INTERNAL
+from spvdiff.results.proof import Proof
 from spvdiff.results.verdict import Verdict
 
 FileVerdict = Verdict | Literal["added", "removed", "error"]
@@ -44,6 +45,7 @@ class FileChange:
     edits: tuple[str, ...] = ()  # ids
     interface: tuple[InterfaceChange, ...] = ()
     error: str | None = None  # the file's name, the place and the cause
+    proof: Proof | None = field(default=None, hash=False)  # if it was asked for
     real_path: str = field(repr=False)
     real_old_path: str | None = field(default=None, repr=False)
     # One for each side that was compared.

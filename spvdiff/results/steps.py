@@ -5,6 +5,7 @@ from typing import NamedTuple
 from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import InterfaceChange
+from spvdiff.results.proof import Proof, differs
 from spvdiff.results.verdict import Verdict
 
 
@@ -19,6 +20,7 @@ class Step(NamedTuple):
     other_edits: int = 0
     cost: Cost | None = None
     diff: Diff | None = None  # if it was wanted
+    proof: Proof | None = None
 
     @property
     def changes_something(self) -> bool:
@@ -53,6 +55,11 @@ class Series(NamedTuple):
     cost: Cost | None = None  # from the first module to the last
     is_against: bool = False
     parting: Parting | None = None
+
+    @property
+    def first_differing(self) -> Step | None:
+        """Of the chosen steps, the first after which the module computes something else."""
+        return next((step for step in self.steps if differs(step.proof)), None)
 
     @property
     def verdict(self) -> Verdict:

@@ -6,14 +6,16 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import STATEMENTS, Options
+from spvdiff.base.options import STATEMENTS, Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
+from spvdiff.pipeline import prove
 from spvdiff.present.cost import count
 from spvdiff.present.diff import present
 from spvdiff.present.naming import common_names
 from spvdiff.present.summary import Summary, summarize
 from spvdiff.results.cost import Cost
+from spvdiff.results.proof import Proof
 from spvdiff.results.steps import Series, Step
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -35,7 +37,9 @@ class StepFilter(NamedTuple):
         return not self.steps or any(_is_called(word, number, name) for word in self.steps)
 
 
-def follow(run: PassRun, wanted: StepFilter, options: Options) -> Series:
+def follow(
+    run: PassRun, wanted: StepFilter, options: Options, progress: Progress | None = None
+) -> Series:
     for word in wanted.steps:
         if not any(_is_called(word, *step) for step in enumerate(run.names, 1)):
             meant = get_close_matches(word, run.names, 1, _CLOSE_ENOUGH)
@@ -45,9 +49,12 @@ def follow(run: PassRun, wanted: StepFilter, options: Options) -> Series:
     first = counts = count(run.states[0].document) if options.cost else None
     steps: list[Step] = []
     changing = 0
+    idle = Proof(outcome="same", reason="the step changed nothing") if options.prove else None
     for number, name in enumerate(run.names, 1):
+        if progress:
+            progress(number - 1, len(run.names))
         state = run.states[number]
-        step = Step(number, name, cost=counts and Cost(counts, counts))
+        step = Step(number, name, cost=counts and Cost(counts, counts), proof=idle)
         is_chosen = wanted.covers(number, name)
         if state is run.states[number - 1]:
             steps += [step] * (is_chosen and not wanted.pattern)
@@ -84,6 +91,7 @@ def _described(
 ) -> Step:
     verdict, removed, added, interface, _ = summary
     step = step._replace(verdict=verdict, removed=removed, added=added, interface=interface)
+    step = step._replace(proof=prove(diff, options))
     if not step.changes_something:
         return step
     edits = find_edits(diff, load_grammar(options.grammar), "")
@@ -91,7 +99,7 @@ def _described(
     step = step._replace(edit=_main_edit(edits) or MEANINGS[verdict], other_edits=max(count - 1, 0))
     if not wanted.with_diffs:
         return step
-    shown = present(diff, summary, options)
+    shown = present(diff, summary, options, step.proof)
     shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"
     shown.cost = step.cost
     return step._replace(diff=shown)

@@ -1,6 +1,6 @@
 """Where two runs first differ."""
 
-from spvdiff.base.options import Options
+from spvdiff.base.options import Options, Progress
 from spvdiff.pipeline import compare, diff_documents
 from spvdiff.present.summary import summarize
 from spvdiff.results.steps import Parting, RunPosition, Series
@@ -9,11 +9,18 @@ from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.runs import PassRun, State
 
 
-def against_other(run: PassRun, other: PassRun, options: Options, *, with_steps: bool) -> Series:
+def against_other(
+    run: PassRun,
+    other: PassRun,
+    options: Options,
+    progress: Progress | None = None,
+    *,
+    with_steps: bool,
+) -> Series:
     """Finds where two runs part. Only `with_steps` are the first run's steps listed too."""
-    parting = first_parting(run, other, options)
+    parting = first_parting(run, other, options, progress)
     if with_steps:
-        series = follow(run, StepFilter(), options)
+        series = follow(run, StepFilter(), options, progress)
     else:
         series = Series(run.first_name, run.last_name, (), len(run.names), 0, run.running, (), ())
     warnings = series.warnings + (parting.diff.warnings if parting else ())
@@ -26,7 +33,9 @@ def against_other(run: PassRun, other: PassRun, options: Options, *, with_steps:
     )
 
 
-def first_parting(old: PassRun, new: PassRun, options: Options) -> Parting | None:
+def first_parting(
+    old: PassRun, new: PassRun, options: Options, progress: Progress | None = None
+) -> Parting | None:
     """Compares two runs step by step, skipping steps that change nothing to keep them aligned."""
     known: dict[tuple[State, State], bool] = {}
 
@@ -49,7 +58,7 @@ def first_parting(old: PassRun, new: PassRun, options: Options) -> Parting | Non
         if not agree(i, j):
             caught_up = (_after_idling(old, i), j), (i, _after_idling(new, j))
             i, j = next((at for at in caught_up if agree(*at)), (i, j))
-    diff = diff_documents(old.states[i].document, new.states[j].document, options)
+    diff = diff_documents(old.states[i].document, new.states[j].document, options, progress)
     return Parting(_place(old, i, ended[0]), _place(new, j, ended[1]), diff)
 
 

@@ -20,7 +20,7 @@ class DiffJob:
         documents = read_sides(file, self.options)
         assert documents  # since the same bytes were examined
         try:
-            diff = diff_documents(*documents, self.options._replace(cost=False))
+            diff = diff_documents(*documents, self.options._replace(cost=False), proof=file.proof)
         except MemoryError:
             raise InputError(file.pair.path, "out of memory") from None
         if diff.statements:  # code first, since a report may cut the diff short

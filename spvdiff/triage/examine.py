@@ -9,9 +9,10 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.pipeline import compare
+from spvdiff.pipeline import compare, prove
 from spvdiff.present.cost import cost_of
 from spvdiff.present.summary import summarize
+from spvdiff.results.proof import Proof, undecided
 from spvdiff.results.report import FileChange, FileVerdict, SkippedFile
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -55,11 +56,12 @@ class Job:
             cause = f"{file.pair.path}: out of memory"
         except Exception as error:  # the other files still deserve an answer
             cause = f"{file.pair.path}: internal error, please report it with the inputs: {error!r}"
-        return FileResult(replace(_row(file.pair, "error"), error=one_line(cause)), {})
+        proof = undecided("the file could not be compared") if self.options.prove else None
+        return FileResult(replace(_row(file.pair, "error", proof), error=one_line(cause)), {})
 
     def _examine(self, file: Loaded, old: Document, new: Document) -> FileResult:
         if not (file.old and file.new):
-            return self._grouped(_one_sided(file, new if file.new else old))
+            return self._grouped(_one_sided(file, new if file.new else old, self.options))
         return self._grouped(_changed(file, compare(old, new, self.options), self.options))
 
     def _grouped(self, result: FileResult) -> FileResult:
@@ -70,16 +72,18 @@ class Job:
         return result._replace(file=file)
 
 
-def unchanged(pair: Pair) -> FileResult:
-    return FileResult(_row(pair, Verdict.IDENTICAL), {})
+def unchanged(pair: Pair, options: Options) -> FileResult:
+    proof = Proof(outcome="same", reason="the bytes are the same") if options.prove else None
+    return FileResult(_row(pair, Verdict.IDENTICAL, proof), {})
 
 
-def _one_sided(file: Loaded, document: Document) -> FileResult:
+def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult:
     verdict: FileVerdict = "added" if file.new else "removed"
     count = sum(len(part.module.instructions) for part in document.parts)
     edits = plain_edit(f"file {verdict}")
+    proof = undecided(f"only {'NEW' if file.new else 'OLD'} has this file")
     row = replace(
-        _row(file.pair, verdict),
+        _row(file.pair, verdict, proof if options.prove else None),
         removed=0 if file.new else count,
         added=count if file.new else 0,
         checksums=file.checksums(),
@@ -98,7 +102,7 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     if file.pair.renamed:
         edits |= plain_edit("file renamed")
     row = replace(
-        _row(file.pair, summary.verdict),
+        _row(file.pair, summary.verdict, prove(diff, options)),
         checksums=file.checksums(),
         removed=summary.removed,
         added=summary.added,
@@ -108,11 +112,12 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     return FileResult(row, edits, changed_lines(diff), summary.warnings)
 
 
-def _row(pair: Pair, verdict: FileVerdict) -> FileChange:
+def _row(pair: Pair, verdict: FileVerdict, proof: Proof | None) -> FileChange:
     return FileChange(
         path=one_line(pair.path),
         old_path=one_line(pair.old) if pair.renamed and pair.old else None,
         verdict=verdict,
+        proof=proof,
         real_path=pair.path,
         real_old_path=pair.old if pair.old != pair.path else None,
     )

@@ -1,11 +1,11 @@
 """The steps of a triage: examine every file, pair the renamed ones, group, then diff examples."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.options import Options
+from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import Diff
 from spvdiff.results.report import FileChange, Report, SkippedFile
@@ -19,8 +19,6 @@ from spvdiff.triage.renames import find_renames
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair, Trees
 from spvdiff.triage.workers import Workers
-
-Progress = Callable[[int, int], None]  # files done, and files in all
 
 
 class Triage:
@@ -94,7 +92,7 @@ class Triage:
         loaded = self._load(pair_of(file))
         if loaded.checksums() != file.checksums:
             raise InputError(file.path, "it changed while it was compared: run this again")
-        return loaded
+        return loaded._replace(proof=file.proof)
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
         equal: list[Pair] = []
@@ -115,7 +113,8 @@ class Triage:
                 if not self.trees.only_changes and file.is_wanted():
                     equal.append(file.pair)
 
-        for result in self._workers.map(Job(self.options, self._review), differing()):
+        job = Job(self.options, self._review)
+        for result in self._workers.map(job, differing(), singly=self.options.prove):
             advance()
             if isinstance(result, SkippedFile):
                 self._skipped.append(result)
@@ -123,7 +122,7 @@ class Triage:
                 yield result
             else:
                 self._other_files += 1
-        yield from map(unchanged, equal)
+        yield from (unchanged(pair, self.options) for pair in equal)
 
     def _with_renames(
         self, results: Iterator[FileResult], pairs: list[Pair]

@@ -49,9 +49,11 @@ class Workers:
                     process.terminate()
             self._own.shutdown()
 
-    def map(self, job: _BatchJob[_Result], files: Iterable[Loaded]) -> Iterator[_Result]:
-        """The results, in the order of the files."""
-        batches = _batches(files)
+    def map(
+        self, job: _BatchJob[_Result], files: Iterable[Loaded], *, singly: bool = False
+    ) -> Iterator[_Result]:
+        """The results, in the order of the files. `singly` suits a job that is always slow."""
+        batches = _batches(files, 1 if singly else _BATCH_FILES)
         if not self._executor and self._jobs > 1:
             first = list(islice(batches, self._jobs))
             batches = chain(first, batches)
@@ -83,13 +85,13 @@ class Workers:
         return too_large or len(waiting) > self._jobs * _BATCHES_A_WORKER
 
 
-def _batches(files: Iterable[Loaded]) -> Iterator[tuple[list[Loaded], int]]:
+def _batches(files: Iterable[Loaded], most_files: int) -> Iterator[tuple[list[Loaded], int]]:
     """Splits the files into batches, and gives each with its size in bytes."""
     batch, size = [], 0
     for file in files:
         batch.append(file)
         size += sum(len(side.data) for side in file.sides)
-        if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
+        if size >= _BATCH_BYTES or len(batch) == most_files:
             yield batch, size
             batch, size = [], 0
     if batch:

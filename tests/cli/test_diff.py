@@ -146,3 +146,4 @@ def test_a_small_piped_diff_loads_nothing_heavy():
     assert "spvdiff.pipeline" in loaded
     heavy = {"rich", "networkx", "jinja2", "httpx", "spvdiff.triage", "spvdiff.results.report"}
     assert not loaded & heavy
+    assert not loaded & {"spvdiff.prove", "spvdiff.present.proof"}

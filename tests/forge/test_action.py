@@ -253,6 +253,7 @@ def test_the_gate(job):
     job.check_out()
     assert job.run(fail_on="breaking", artifact="").returncode == 1
     assert job.run(fail_on="breaking", allow="version, descriptor", artifact="").returncode == 0
+    assert job.run(fail_on="differs", allow="version, descriptor", artifact="").returncode == 1
 
 
 @needs_shell

@@ -1,6 +1,7 @@
 """Choosing which rows of a listing are in view, which are folded, and which are left out.
 
-A change is always in view. Only unchanged rows are left out, and only to keep a page small.
+A change is always in view, and so is the row at which the runs part. Only unchanged rows are left
+out, and only to keep a page small.
 """
 
 from collections.abc import Container, Iterator, Sequence
@@ -76,4 +77,4 @@ def runs(
 
 
 def _is_unchanged(row: PageRow) -> bool:
-    return isinstance(row, Facing) and not row.is_change
+    return isinstance(row, Facing) and not row.is_change and not row.lines[0].parting

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from spvdiff.base.text import plural
-from spvdiff.render import cost
+from spvdiff.render import cost, proof
 from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import tallied_sections
 from spvdiff.render.summary import in_module
@@ -48,6 +48,7 @@ def _environment() -> Environment:
         in_module=in_module,
         cost_caveat=cost.CAVEAT,
         cost_table=cost.table,
+        proof_words=proof,
         interface_sections=sections,
         tallied_sections=tallied_sections,
     )

@@ -11,9 +11,12 @@ from spvdiff.render.report_summary import (
     not_compared,
     own_edits,
     shows_every_value,
+    unproved_files,
 )
 from spvdiff.render.view import View
 from spvdiff.results.report import Group, Report
+
+_OPEN_PROOFS = 5  # further ones are folded
 
 
 def render(report: Report, view: View) -> str:
@@ -40,6 +43,8 @@ def render(report: Report, view: View) -> str:
         files_to_name=files_to_name,
         not_compared=not_compared,
         own_edits=own_edits,
+        unproved=unproved_files(report),
+        open_proofs=_OPEN_PROOFS,
     )
 
 

@@ -10,9 +10,12 @@ from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
 from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
+from spvdiff.render.proof import claim
+from spvdiff.render.proof import details as proof_details
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, StatementHunk
+from spvdiff.results.proof import Proof, differs
 
 # A comment should not push the conversation off the screen: further items are folded.
 _OPEN_BULLETS = 10
@@ -42,6 +45,22 @@ def interface(sections: Sequence[ImpactSection[str]], most: int) -> list[str]:
             found += bullets(heading, some, len(some), "interface change")
             shown += len(some)
     return found + left_out(sum(len(s.items) for s in sections) - shown, "interface change")
+
+
+def proof_item(proof: Proof, subject: str = "") -> str:
+    """A proof as an item for `bullets`. `subject` is markdown that says what it is about."""
+    outcome = f"**{proof.outcome}**" if differs(proof) else proof.outcome
+    first = ": ".join(filter(None, (outcome, subject, code(claim(proof)))))
+    return "\n  - ".join([first, *map(code, proof_details(proof))])
+
+
+def proofs(items: Sequence[str], most: int) -> list[str]:
+    return bullets("Do they compute the same?", items, most, "outcome")
+
+
+def outcome(proof: Proof | None) -> str:
+    """The outcome, for the end of a headline or a caption."""
+    return f"; outcome: **{proof.outcome}**" if proof else ""
 
 
 def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:

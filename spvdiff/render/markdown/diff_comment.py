@@ -27,6 +27,7 @@ _STEPS = (
     ("lines", 0),
     ("notes", 0),
     ("interface", 0),
+    ("proofs", 0),
     ("names", 0),
 )
 _HEAD = "| Function | Change | Removed | Added |\n|---|---|--:|--:|"
@@ -35,6 +36,8 @@ _SHORT_DIFF, _SHORT_STATEMENTS = 30, 60  # lines: shown unfolded
 
 def render(diff: Diff, view: View) -> str:
     headline = f"**SPIR-V: {MEANINGS[diff.verdict]}**{blocks.counts(diff.removed, diff.added)}"
+    headline += blocks.outcome(diff.proof)
+    proofs = [blocks.proof_item(diff.proof)] if diff.proof else []
     names = f"From {code(diff.old_name)} to {code(diff.new_name)}"
     interface = [s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface)]
     functions = [_row(function) for function in diff.functions]
@@ -42,7 +45,7 @@ def render(diff: Diff, view: View) -> str:
     lines = blocks.diff_lines(shown, view)
     instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
     notes = blocks.notes(diff)
-    only_ids = replace(diff, interface=(), notes=(), cost=None)
+    only_ids = replace(diff, interface=(), notes=(), cost=None, proof=None)
     ids = [*map(diff_line, summary.preamble(only_ids, view, painter(False)))]
     longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
@@ -54,6 +57,7 @@ def render(diff: Diff, view: View) -> str:
         id_map = blocks.diff_block(ids, most["ids"])
         return [
             *([names] if most["names"] else []),
+            *blocks.proofs(proofs, most["proofs"]),
             *blocks.interface(interface, most["interface"]),
             *hunks,
             *blocks.instructions_below(instructions, most["instructions"]),

@@ -13,11 +13,15 @@ from spvdiff.render.report_summary import (
     edit_title,
     file_title,
     files_to_name,
+    group_outcomes,
     not_compared,
     odd_title,
+    outcome_aside,
+    outcomes_line,
     own_edits,
     shows_every_value,
     tallied_sections,
+    unproved_files,
 )
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
@@ -27,6 +31,7 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 # What gives way, in order, and down to how many items. "Listed" are a group's edits and values.
 _STEPS = (
     ("instructions", 0),
+    ("proofs", 50),
     ("files", 3),
     ("listed", 10),
     ("lines", 60),
@@ -40,18 +45,21 @@ _STEPS = (
     ("edits", 20),
     ("examples", 10),
     ("interface", 50),
+    ("proofs", 20),
     ("skipped", 20),
     ("errors", 20),
     ("examples", 0),
     ("cost", 0),
     ("rows", 20),
     ("interface", 10),
+    ("proofs", 5),
     ("skipped", 5),
     ("errors", 5),
     ("warnings", 0),
     ("rows", 0),
     ("edits", 0),
     ("interface", 0),
+    ("proofs", 0),
     ("skipped", 0),
     ("errors", 0),
 )
@@ -63,6 +71,7 @@ _MOST_LISTED = 50  # however much room there is
 def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
     skipped = [f"{code(file.path)}: {code(file.reason)}" for file in report.skipped]
+    proofs = [blocks.proof_item(p, code(file_title(file))) for file, p in unproved_files(report)]
     interface = [
         ImpactSection(title, is_breaking, [*map(_tally, tallies)])
         for title, is_breaking, tallies in tallied_sections(report.files)
@@ -78,6 +87,7 @@ def render(report: Report, view: View) -> str:
         return [
             *blocks.bullets("Could not be compared:", errors, most["errors"], "error"),
             *blocks.bullets("Skipped:", skipped, most["skipped"], "skipped file"),
+            *blocks.proofs(proofs, most["proofs"]),
             *blocks.interface(interface, most["interface"]),
             *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
@@ -87,14 +97,15 @@ def render(report: Report, view: View) -> str:
             *blocks.bullets("Warnings:", warnings, most["warnings"], "warning"),
         ]
 
-    headline = "; ".join([_headline(report), *not_compared(report)])
+    headline = "; ".join([_headline(report), *outcomes_line(report), *not_compared(report)])
     return fit(headline, draw, _STEPS, view.max_length, _has_news(report))
 
 
 def _row(group: Group) -> str:
     is_named = len(group.files) == 1 or group.odd_files
     change = cell(group.summary) + (f" ({cell(files_to_name(group))})" if is_named else "")
-    return blocks.row(cell(group.id), group.verdict, f"{len(group.files):,}", change)
+    verdict = "; ".join(filter(None, (group.verdict, group_outcomes(group))))
+    return blocks.row(cell(group.id), verdict, f"{len(group.files):,}", change)
 
 
 def _has_news(report: Report) -> bool:
@@ -144,11 +155,12 @@ class _Example:
         ]
         which = "" if alone else " in this file, the group's smallest diff"
         self._caption = code(group.summary) + blocks.counts(example.removed, example.added, which)
+        self._caption += blocks.outcome(example.proof)
         self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
         self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
         self._notes = blocks.notes(diff) if diff else []
         self._group, self._is_stat = group, view.stat
-        self._others = [code(file_title(file)) for file in group.files if file != example]
+        self._others = [code(file_title(f)) + outcome_aside(f) for f in group.files if f != example]
 
     def draw(self, most: Limits) -> list[str]:
         listed = min(most["listed"], _MOST_LISTED)

@@ -6,11 +6,21 @@ from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, html_code
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
+from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step
 from spvdiff.results.verdict import Verdict
 
 # What gives way, in order, and down to how many items.
-_STEPS = (("lines", 20), ("diffs", 0), ("cost", 0), ("notes", 3), ("rows", 0), ("notes", 0))
+_STEPS = (
+    ("lines", 20),
+    ("diffs", 0),
+    ("cost", 0),
+    ("notes", 3),
+    ("proofs", 1),
+    ("rows", 0),
+    ("notes", 0),
+    ("proofs", 0),
+)
 _HEAD = "| Step | Name | Verdict | Removed | Added | Main edit |\n|--:|---|---|--:|--:|---|"
 
 
@@ -19,13 +29,21 @@ def render(series: Series, view: View) -> str:
     rows = [*map(_row, steps)]
     notes = [*map(code, (*steps_summary.sides(series), *series.notes, *series.warnings))]
     diffs = [(f"{s.number}: {html_code(s.name)}", s.diff) for s in steps if s.diff]
+    proofs = [
+        blocks.proof_item(s.proof, f"step {s.number}, {code(s.name)}")
+        for s in steps
+        if s.proof and differs(s.proof)
+    ]
+    proof = series.parting.diff.proof if series.parting else None
+    proofs += [blocks.proof_item(proof)] if proof else []
     if series.parting:
         diffs.append(("The diff", series.parting.diff))
     folded = [(title, blocks.diff_lines(shown_hunks(diff), view)) for title, diff in diffs]
     counts = series.parting.diff.cost if series.parting else series.cost
 
     def draw(most: Limits) -> list[str]:
-        found = blocks.table(_HEAD, rows, most["rows"], "step")
+        found = blocks.proofs(proofs, most["proofs"])
+        found += blocks.table(_HEAD, rows, most["rows"], "step")
         found += blocks.bullets("Notes:", notes, most["notes"], "note")
         found += blocks.cost(counts and cost.table(counts), most["cost"])
         for title, lines in folded[: most["diffs"]]:
@@ -35,11 +53,12 @@ def render(series: Series, view: View) -> str:
         return found + blocks.left_out(len(folded) - most["diffs"], "diff")
 
     has_news = series.verdict > Verdict.EQUIVALENT or bool(notes)
-    headline = f"**SPIR-V: {steps_summary.headline(series)}**"
+    headline = f"**SPIR-V: {steps_summary.headline(series)}**{blocks.outcome(proof)}"
     return fit(headline, draw, _STEPS, view.max_length, has_news)
 
 
 def _row(step: Step) -> str:
     counts = f"{step.removed:,}", f"{step.added:,}"
     edits = cell(steps_summary.edits(step))
-    return blocks.row(str(step.number), cell(step.name), step.verdict, *counts, edits)
+    verdict = f"{step.verdict}; {step.proof.outcome}" if step.proof else step.verdict
+    return blocks.row(str(step.number), cell(step.name), verdict, *counts, edits)

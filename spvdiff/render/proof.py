@@ -1,0 +1,64 @@
+"""The words about proofs that every format shares."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+from spvdiff.base.text import plural, shorten
+from spvdiff.render.paint import ATTENTION, NOTE
+from spvdiff.results.proof import OUTCOMES, Outcome, Proof
+
+PARTING = "the runs part here"
+
+_INPUT_WIDTH = 200  # characters for the values of an input, though the first is always shown
+_MOST_RESULTS = 4
+_TERM_WIDTH = 120
+_STATEMENT_WIDTH = 200
+
+
+def lines(proof: Proof) -> list[str]:
+    """The outcome with its claim, and below it the indented details."""
+    return [f"{proof.outcome}: {claim(proof)}", *(f"  {line}" for line in details(proof))]
+
+
+def claim(proof: Proof) -> str:
+    """What follows the outcome: the input on which the two sides differ, or else the reason."""
+    entry_point = proof.entry_point and f"entry point {_short(proof.entry_point)}"
+    text = _input(proof) if proof.outcome == "differs" else proof.reason
+    return ": ".join(filter(None, (proof.module, entry_point, text)))
+
+
+def details(proof: Proof) -> Iterator[str]:
+    """The results that differ, and where the runs part."""
+    for result in proof.results[:_MOST_RESULTS]:
+        yield f"{_short(result.name)} was {_short(result.old)}, and is now {_short(result.new)}"
+    if len(proof.results) > _MOST_RESULTS:
+        yield "more results differ (see --format json)"
+    if proof.statement:
+        where = f" in {_short(proof.function)}," if proof.function else ""
+        yield f"the runs part{where} at: {shorten(proof.statement, _STATEMENT_WIDTH)}"
+
+
+def style(proof: Proof) -> str:
+    return ATTENTION if proof.outcome == "differs" else NOTE
+
+
+def outcome_counts(proofs: Iterable[Proof | None]) -> dict[Outcome, int]:
+    """How many have each outcome that occurs, the worst first."""
+    counts = Counter(proof.outcome for proof in proofs if proof)
+    return {outcome: counts[outcome] for outcome in reversed(OUTCOMES) if outcome in counts}
+
+
+def _input(proof: Proof) -> str:
+    values = [f"{_short(part.name)} = {_short(part.value)}" for part in proof.input]
+    if not values:
+        return "with every input zero"
+    ends = accumulate(len(value) + len(", ") for value in values)
+    shown = values[: max(sum(end <= _INPUT_WIDTH for end in ends), 1)]
+    left = len(values) - len(shown)
+    rest = f"{plural(left, 'more value')} (see --format json)" if left else "all else zero"
+    return f"with {', '.join(shown)}, and {rest}"
+
+
+def _short(text: str) -> str:
+    return shorten(text, _TERM_WIDTH)
