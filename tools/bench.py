@@ -20,7 +20,7 @@ from benchmark.processes import Caps
 from rich.console import Console
 
 _TREE_COPIES = 10
-_TABLE_WIDTH = 180
+_TABLE_WIDTH = 220
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -36,6 +36,7 @@ def main() -> None:
 @click.option("--peer/--no-peer", default=True, help="Also run spirv-diff.")
 @click.option("--peer-seconds", default=60.0, show_default=True, help="spirv-diff's time cap.")
 @click.option("--peer-megabytes", default=4096, show_default=True, help="Its memory cap.")
+@click.option("--prove", is_flag=True, help="Also measure what --prove adds for each pair.")
 @click.option("--save", type=click.Path(path_type=Path), help="Write the run as JSON.")
 def run(
     folders: tuple[Path, ...],
@@ -44,6 +45,7 @@ def run(
     peer: bool,
     peer_seconds: float,
     peer_megabytes: int,
+    prove: bool,
     save: Path | None,
 ) -> None:
     """Measure the generated workloads, and every case below FOLDERS.
@@ -65,7 +67,7 @@ def run(
                 cases[name] = measuring.trees(old, new, repeats, caps)
                 cases[f"{name} x{_TREE_COPIES}"] = measuring.trees(old, new, 1, None, _TREE_COPIES)
             else:
-                cases[name] = measuring.pair(old, new, repeats, caps)
+                cases[name] = measuring.pair(old, new, repeats, caps, prove=prove)
     Console(width=_TABLE_WIDTH).print(tables.run_table(cases))
     if save:
         machine = (

@@ -41,10 +41,12 @@ def test_saving_a_run_and_comparing_it(tmp_path):
     for side, name in (("old", "lit"), ("new", "lit-edited")):
         (case / f"{side}.spv").write_bytes((SHADERS / f"{name}.spv").read_bytes())
     before, after = tmp_path / "before.json", tmp_path / "after.json"
-    bench("run", "--sizes", "", "--repeats", "1", "--no-peer", "--save", before, case.parent)
+    flags = "--sizes", "", "--repeats", "1", "--no-peer", "--prove"
+    assert "differs" in bench("run", *flags, "--save", before, case.parent)
     saved = json.loads(before.read_text())
     lit = saved["cases"]["pairs/lit"]
     assert lit["size"] == 9
+    assert lit["prove"].keys() == {"seconds", "megabytes", "outcome", "finished"}
     assert {"read", "match", "compare", "render", "seconds", "megabytes"} < lit.keys()
 
     lit.update(size=10, megabytes=lit["megabytes"] * 3, seconds=lit["seconds"] * 1.01)

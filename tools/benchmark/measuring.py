@@ -17,6 +17,7 @@ Case = dict[str, Any]
 _SPVDIFF = [sys.executable, "-m", "spvdiff"]
 _PEER = "spirv-diff"
 _PEER_LINE = re.compile(rb"^[-+] *(?:%\d+ = )?Op[A-Z]", re.MULTILINE)
+_OUTCOME = re.compile(rb"# (\w+): ")
 _PEER_LOOP = 'cd "$1" && find . -type f | while read -r f; do spirv-diff "$f" "$2/$f"; done; exit 0'
 _PEER_STEPS = 'while [ $# -gt 1 ]; do spirv-diff "$1" "$2" > /dev/null; shift; done'
 _OUR_CAPS = Caps(seconds=600, megabytes=64_000)
@@ -26,7 +27,7 @@ _SHORT = 0.2  # seconds; where all the commands are this quick, they are run mor
 _MORE_RUNS = 5
 
 
-def pair(old: Path, new: Path, repeats: int, caps: Caps | None) -> Case:
+def pair(old: Path, new: Path, repeats: int, caps: Caps | None, *, prove: bool = False) -> Case:
     diff = [*_SPVDIFF, str(old), str(new)]
     commands = [(diff, _OUR_CAPS), ([*diff, "-s"], _OUR_CAPS), (_START_UP, _OUR_CAPS)]
     if caps and shutil.which(_PEER):
@@ -37,10 +38,26 @@ def pair(old: Path, new: Path, repeats: int, caps: Caps | None) -> Case:
     if case["finished"]:
         split = run([sys.executable, phases.__file__, str(old), str(new)], _OUR_CAPS)
         case |= json.loads(split.output)
+    if prove:
+        case["prove"] = _proof(diff, repeats)
     for peer in peers:
         case["peer"] = _figures(peer) | {"size": len(_PEER_LINE.findall(peer[0].output))}
         case["peer"]["finished"] &= bool(peer[0].output)
     return case
+
+
+def _proof(diff: list[str], repeats: int) -> Case:
+    """The seconds and megabytes that `--prove` adds to a diff, and its outcome."""
+    commands = [(diff, _OUR_CAPS), ([*diff, "--prove"], _OUR_CAPS)]
+    plain_runs, proof_runs = _in_turns(commands, repeats)
+    plain, proved = _figures(plain_runs), _figures(proof_runs)
+    outcome = _OUTCOME.match(proof_runs[0].output)
+    return {
+        "seconds": proved["seconds"] - plain["seconds"],
+        "megabytes": proved["megabytes"] - plain["megabytes"],
+        "outcome": outcome[1].decode() if outcome else "",
+        "finished": plain["finished"] and proved["finished"],
+    }
 
 
 def trees(old: Path, new: Path, repeats: int, caps: Caps | None, copies: int = 1) -> Case:

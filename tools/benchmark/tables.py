@@ -13,6 +13,11 @@ from benchmark.phases import PHASES
 
 # A change counts if it is beyond both this share and this amount, and beyond the runs' spread.
 _NOISE = {"size": (0.0, 0.0), "seconds": (0.05, 0.005), "megabytes": (0.05, 2.0)}
+_PROOF_COLUMNS = (
+    ("prove s", "seconds", "+.3f"),
+    ("prove MB", "megabytes", "+.0f"),
+    ("outcome", "outcome", ""),
+)
 
 
 class Change(NamedTuple):
@@ -28,7 +33,9 @@ class Change(NamedTuple):
 
 def run_table(cases: dict[str, Case]) -> Table:
     ours = "lines", "s", "start-up", *PHASES, "MB", "with -s"
-    table = _table("case", *ours, "peer lines", "peer s", "peer MB", "faster")
+    has_proofs = any("prove" in case for case in cases.values())
+    proofs = [heading for heading, _, _ in _PROOF_COLUMNS] * has_proofs
+    table = _table("case", *ours, *proofs, "peer lines", "peer s", "peer MB", "faster")
     for name, case in cases.items():
         cells = [
             _cell(case, "size", ",d"),
@@ -37,6 +44,8 @@ def run_table(cases: dict[str, Case]) -> Table:
         ]
         cells += [*(_cell(case, phase, ".3f") for phase in PHASES), _cell(case, "megabytes", ".0f")]
         cells.append(_ratio(case["statements"], case) if "statements" in case else "")
+        if has_proofs:
+            cells += (_cell(case.get("prove", {}), key, spec) for _, key, spec in _PROOF_COLUMNS)
         if peer := case.get("peer"):
             cells += [_cell(peer, "size", ",d"), _cell(peer, "seconds", ".3f")]
             cells.append(_cell(peer, "megabytes", ".0f"))
