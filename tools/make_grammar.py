@@ -32,7 +32,7 @@ def write(path: Path, table: khronos.Table) -> None:
 @click.argument("headers", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--output", type=click.Path(file_okay=False, path_type=Path), default=TABLES)
 def main(headers: Path, output: Path) -> None:
-    files = khronos.grammar_files(headers / "unified1")
+    files = khronos.grammar_files(str(headers / "unified1"))
     if khronos.CORE not in files:
         raise click.UsageError(f"{headers} has no unified1/{khronos.CORE_FILE}")
     for stale in output.glob("*.json"):

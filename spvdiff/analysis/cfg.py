@@ -1,5 +1,6 @@
 """A function's control-flow graph, and an order of its blocks that depends on nothing else."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
@@ -17,6 +18,18 @@ _OTHER_TERMINATORS = (
     "OpEmitMeshTasksEXT",
     "OpAbort",
 )
+
+
+class JumpKind(Enum):
+    """How an edge leaves the constructs that it starts in."""
+
+    BREAK = auto()  # out of the innermost loop or switch
+    BREAK_LOOP = auto()  # out of a loop, from a switch inside it
+    CONTINUE = auto()
+    RETURN = auto()
+    GOTO = auto()
+    GOTO_CASE = auto()  # a fall-through
+    MISSING = auto()  # the block has no terminator
 
 
 class Exits(NamedTuple):

@@ -5,12 +5,11 @@ instructions, or with wrong ones, becomes labels and `goto`. A phi becomes a cop
 """
 
 from collections.abc import Container, Mapping
-from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from spvdiff.analysis.cfg import Cfg, may_end_block
+from spvdiff.analysis.cfg import Cfg, JumpKind, may_end_block
 from spvdiff.spirv.constants import Constants
 from spvdiff.spirv.instruction import Instruction, Literal
 
@@ -20,16 +19,6 @@ class Copies(NamedTuple):
 
     source: int  # the label of the block that the edge leaves
     values: list[tuple[Instruction, int]]  # each phi with its value
-
-
-class JumpKind(Enum):
-    BREAK = auto()  # out of the innermost loop or switch
-    BREAK_LOOP = auto()  # out of a loop, from a switch inside it
-    CONTINUE = auto()
-    RETURN = auto()
-    GOTO = auto()
-    GOTO_CASE = auto()  # a fall-through
-    MISSING = auto()  # the block has no terminator
 
 
 class Jump(NamedTuple):

@@ -5,9 +5,11 @@ has every effect.
 """
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from spvdiff.analysis.calls import CallGraph, code_of
+from spvdiff.analysis.calls import CallGraph
 from spvdiff.analysis.memory import ANYWHERE, EXTERNAL, NON_LOCAL, READ_ONLY, Memory
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction
 from spvdiff.spirv.module import Function, Module
@@ -91,6 +93,7 @@ _ONLY_READING = ("OpRayQueryGet", "OpCooperativeMatrixLoadKHR", "vload", "Interp
 _ONLY_THROUGH_POINTERS = ("OpRayQueryGet", "OpCopyMemory", "OpLifetime")
 _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
+_ACCESSES = ("OpLoad", "OpStore")
 _DIVISIONS = ("OpUDiv", "OpSDiv", "OpUMod", "OpSRem", "OpSMod")
 
 
@@ -119,9 +122,13 @@ def _stated_effects(form: Form) -> tuple[Effects, bool]:
 
 
 class EffectModel:
-    """The effects of one module's instructions."""
+    """The effects of one module's instructions.
 
-    def __init__(self, module: Module) -> None:
+    Without `follows_calls`, a call may do all that a function can. That costs no look at callees.
+    """
+
+    def __init__(self, module: Module, *, follows_calls: bool = True) -> None:
+        self._follows_calls = follows_calls
         self.memory = Memory(module)
         self._module = module
         self.calls = CallGraph(module)
@@ -131,7 +138,7 @@ class EffectModel:
     def of(self, instruction: Instruction) -> Effects:
         form, ids = instruction.form, instruction.ids
         name = "" if form.unknown else form.name
-        if name in ("OpLoad", "OpStore"):
+        if name in _ACCESSES:
             is_load = name == "OpLoad"
             return self._access(form, ids[is_load], reads=is_load, writes=not is_load)
         if name == "OpFunctionCall":
@@ -183,6 +190,12 @@ class EffectModel:
     def _call(self, call: Instruction) -> Effects:
         """The callee's effects, with each parameter's region replaced by its argument's."""
         callee = call.ids[1]
+        if not self._follows_calls:
+            passed = (
+                self._access(call.form, p, reads=True, writes=True)
+                for p in self._pointers(call.ids)
+            )
+            return reduce(or_, passed, _TRACES | _CONVERGENT)
         if callee not in self._functions:
             unknown = self.calls.callees_first([callee], skip=self._functions)
             self._functions |= dict.fromkeys([callee, *unknown], _EVERY_EFFECT)  # for recursion
@@ -206,7 +219,13 @@ class EffectModel:
         """What its caller can notice. A function without a body may do anything."""
         if not function.blocks:
             return _EVERY_EFFECT
-        found = set(map(self.of, code_of(function)))
+        # Equal instructions have equal effects, and a load's depend only on its pointer.
+        distinct = {
+            (i.form, i.ids[: 1 + i.form.has_type] if i.form.name in _ACCESSES else i.ids): i
+            for i in function.instructions
+            if self._stated.get(i.form) != (PURE, False)
+        }
+        found = set(map(self.of, distinct.values()))
         parameters = {parameter.result for parameter in function.parameters}
 
         def visible(regions: Iterable[frozenset[int]]) -> frozenset[int]:
@@ -214,8 +233,6 @@ class EffectModel:
             is_long = len(seen - parameters) > _MOST_REGIONS
             return seen & (parameters | {ANYWHERE}) | _NON_LOCAL if is_long else seen
 
-        traits = 0
-        for effects in found:
-            traits |= effects.traits
+        traits = reduce(or_, (effects.traits for effects in found), 0)
         total = Effects(visible(e.reads for e in found), visible(e.writes for e in found), traits)
         return total if any(total) else PURE

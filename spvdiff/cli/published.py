@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 PUBLISHED_FORMATS = ("markdown", "html", "junit")
 _ABSOLUTE_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/](?:[^\s'":\\/]+[\\/])+""")
@@ -13,24 +12,29 @@ def portable_path(path: str) -> str | None:
     """The path from the current folder, or None if it is absolute and leads elsewhere."""
     if not os.path.isabs(path):
         return path
-    here = Path.cwd()
-    if here == here.parent:  # from the root, every path is the machine's
+    here = os.path.join(os.getcwd(), "")
+    if os.path.dirname(os.getcwd()) == os.getcwd():  # from the root, every path is the machine's
         return None
-    whole = Path(os.path.abspath(path))
-    for candidate in (whole, whole.parent.resolve() / whole.name):
-        if candidate.is_relative_to(here):
-            return candidate.relative_to(here).as_posix()
+    folder, name = os.path.split(os.path.abspath(path))
+    for start in (folder, os.path.realpath(folder)):
+        whole = os.path.join(start, name)
+        if os.path.normcase(os.path.join(whole, "")).startswith(os.path.normcase(here)):
+            return os.path.relpath(whole, here).replace(os.sep, "/")
     return None
 
 
 def published_name(path: str) -> str:
     """The portable path, or else only the last part, as in `.../goldens`."""
-    return portable_path(path) or f".../{Path(path).name}"
+    return portable_path(path) or f".../{_last_part(path)}"
 
 
 def without_machine_paths(message: str, arguments: Iterable[str]) -> str:
     """Shortens the absolute paths in an error message. Those in `arguments` may hold spaces."""
     for path in sorted(filter(os.path.isabs, arguments), key=len, reverse=True):
-        if Path(path).name:
+        if _last_part(path):
             message = message.replace(path.rstrip("/\\"), published_name(path))
     return _ABSOLUTE_FOLDERS.sub(".../", message)
+
+
+def _last_part(path: str) -> str:
+    return os.path.basename(os.path.normpath(path))

@@ -7,13 +7,13 @@ nesting overflows Python's.
 from collections import Counter
 from collections.abc import Callable, Generator, Hashable, Sequence
 
+from spvdiff.analysis.cfg import JumpKind
 from spvdiff.analysis.constructs import (
     Constructs,
     Copies,
     Element,
     If,
     Jump,
-    JumpKind,
     Label,
     Loop,
     Switch,

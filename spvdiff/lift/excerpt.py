@@ -22,7 +22,7 @@ class Excerpts:
     def __init__(self, words: Vocabulary) -> None:
         module = words.module
         self._words = words
-        self._model = EffectModel(module)
+        self._model = EffectModel(module, follows_calls=False)
         self._functions = {f.id: f for f in module.functions}
         self._blocks = {(f.id, block.label): block for f in module.functions for block in f.blocks}
         self._counts: dict[int, Counter[int]] = {}

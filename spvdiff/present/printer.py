@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from spvdiff.analysis.constructs import JumpKind
+from spvdiff.analysis.cfg import JumpKind
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.lift.statement import Statement
 from spvdiff.present import operators

@@ -7,7 +7,6 @@ from spvdiff.read.damage import DamageError
 from spvdiff.read.embedded.container import has_module, read_container, read_with_trailer
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents
-from spvdiff.read.text import read_text
 from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Document, Part
@@ -52,4 +51,6 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
             raise error
     if has_module(data):
         return read_container(data, grammar, allowance)
+    from spvdiff.read.text import read_text  # a stage that binaries do without
+
     return read_text(data, grammar, allowance, text_only_ok)

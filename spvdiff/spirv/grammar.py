@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -118,7 +117,8 @@ def load_grammar(folder: str | None = None) -> Grammar:
     """The bundled grammar, overlaid with any Khronos JSON files in `folder`."""
     if folder is None:
         return Grammar({})
-    files = next(filter(None, (khronos.grammar_files(Path(folder, s)) for s in _SUBFOLDERS)), None)
+    folders = (os.path.normpath(os.path.join(folder, below)) for below in _SUBFOLDERS)
+    files = next(filter(None, map(khronos.grammar_files, folders)), None)
     if not files:
         raise InputError(folder, f"no {khronos.CORE_FILE} or extinst.*.grammar.json here")
     tables = {}
@@ -126,7 +126,7 @@ def load_grammar(folder: str | None = None) -> Grammar:
         try:
             tables[name] = khronos.condense(path)
         except json.JSONDecodeError as error:
-            raise InputError(str(path), f"not JSON: {error.msg}", f"line {error.lineno}") from None
+            raise InputError(path, f"not JSON: {error.msg}", f"line {error.lineno}") from None
         except (
             OSError,
             ValueError,
@@ -135,7 +135,7 @@ def load_grammar(folder: str | None = None) -> Grammar:
             AttributeError,
             RecursionError,
         ) as error:
-            raise InputError(str(path), f"not a Khronos grammar: {error!r}") from None
+            raise InputError(path, f"not a Khronos grammar: {error!r}") from None
     return Grammar(tables)
 
 

@@ -7,7 +7,8 @@ with spaces, and labels with `|`. A capability has a third item: those that it i
 """
 
 import json
-from pathlib import Path
+import os
+from glob import glob
 from typing import Any
 
 Table = dict[str, Any]
@@ -21,20 +22,21 @@ def table_name(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))
 
 
-def grammar_files(folder: Path) -> dict[str, Path]:
-    """The Khronos grammars in a folder, by table name."""
-    files = {
-        table_name(path.name.removeprefix("extinst.").removesuffix(".grammar.json")): path
-        for path in sorted(folder.glob("extinst.*.grammar.json"))
+def grammar_files(folder: str) -> dict[str, str]:
+    """The path of each grammar in a folder, by its table's name."""
+    found = {
+        table_name(name.removeprefix("extinst.").removesuffix(".grammar.json")): name
+        for name in sorted(glob("extinst.*.grammar.json", root_dir=folder))
     }
-    if (folder / CORE_FILE).is_file():
-        files[CORE] = folder / CORE_FILE
-    return files
+    if os.path.isfile(os.path.join(folder, CORE_FILE)):
+        found[CORE] = CORE_FILE
+    return {table: os.path.join(folder, name) for table, name in found.items()}
 
 
-def condense(path: Path) -> Table:
-    source = json.loads(path.read_bytes())
-    is_core = path.name == CORE_FILE
+def condense(path: str) -> Table:
+    with open(path, "rb") as file:
+        source = json.load(file)
+    is_core = os.path.basename(path) == CORE_FILE
     instructions: Table = {}
     for entry in source["instructions"]:
         operands = entry.get("operands", [])

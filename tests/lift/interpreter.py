@@ -6,7 +6,7 @@ It keeps C's scopes, so a name that is used outside of its scope is a `KeyError`
 import operator
 from collections import ChainMap
 
-from spvdiff.analysis.constructs import JumpKind
+from spvdiff.analysis.cfg import JumpKind
 from spvdiff.lift.nodes import Op
 from spvdiff.spirv.constants import Number
 
