@@ -20,10 +20,14 @@ UNORDERED = 2
 OUT_OF_RANGE = Unknown(Doubt.UNDEFINED_BEHAVIOUR, "a float that does not fit the integer type")
 _CODES = {FloatFormat(5, 10): "e", FloatFormat(8, 23): "f", FloatFormat(11, 52): "d"}
 _DIVISION_ULPS = 3
+_SINGLE_EPSILON = 2.0**-23
 
 
 class Floats(Scalar):
-    """With `keeps_specials`, the module requires infinities and NaNs to behave as in IEEE 754."""
+    """A float type and its arithmetic.
+
+    With `keeps_specials`, the module requires infinities and NaNs to behave as in IEEE 754.
+    """
 
     def __init__(self, form: FloatFormat, *, keeps_specials: bool = False) -> None:
         self.form = form
@@ -31,11 +35,14 @@ class Floats(Scalar):
         self.size = -(-self.width // 8)
         self.keeps_specials = keeps_specials
         self.epsilon = 2.0**-form.fraction_bits
+        # The unit of a stated precision. Vulkan asks no more of a double than of a single.
+        self.ulp = max(self.epsilon, _SINGLE_EPSILON)
         self.least_normal = 2.0 ** (1 - form.bias)
         self._struct = struct.Struct("<" + _CODES[form]) if form in _CODES else None
-        self._largest = self.number(form.overflow - 1)
+        self.largest = self.number(form.overflow - 1)
 
     def number(self, bits: int) -> float:
+        """The number that these bits stand for."""
         if self._struct:
             return float(self._struct.unpack(bits.to_bytes(self.size, "little"))[0])
         form, magnitude = self.form, bits & self.form.sign - 1
@@ -48,7 +55,7 @@ class Floats(Scalar):
         return -found if bits & form.sign else found
 
     def bits(self, number: float) -> int:
-        """Of the nearest float."""
+        """The bits of the nearest float."""
         number, form = self.round(number), self.form
         if self._struct:
             return int.from_bytes(self._struct.pack(number), "little")
@@ -60,24 +67,28 @@ class Floats(Scalar):
         return sign | (exponent + form.bias - 1 << form.fraction_bits) + significand
 
     def round(self, number: float) -> float:
+        """The nearest float, or an infinity if the number is too large."""
         if not self._struct:
-            return (
-                self.round_exactly(Fraction(number)) if math.isfinite(number) and number else number
-            )
+            is_special = not number or not math.isfinite(number)
+            return number if is_special else self.round_exactly(Fraction(number))
         try:
             return float(self._struct.unpack(self._struct.pack(number))[0])
         except OverflowError:
             return math.copysign(INF, number)
 
     def round_exactly(self, number: Fraction) -> float:
-        """To the nearest, and to even at a tie, without going through a double."""
+        """As `round`, without going through a double. A tie goes to the even neighbour."""
+        spacing = self.spacing(number)
+        rounded = round(abs(number) / spacing) * spacing
+        found = INF if rounded > self.largest else float(rounded)
+        return -found if number < 0 else found
+
+    def spacing(self, number: Fraction) -> Fraction:
+        """The distance between the two floats that a number lies between."""
         magnitude, form = abs(number), self.form
         exponent = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
         exponent -= magnitude < Fraction(2) ** exponent
-        unit = Fraction(2) ** (max(exponent, 1 - form.bias) - form.fraction_bits)
-        rounded = round(magnitude / unit) * unit
-        found = INF if rounded > self._largest else float(rounded)
-        return -found if number < 0 else found
+        return Fraction(2) ** (max(exponent, 1 - form.bias) - form.fraction_bits)
 
     def exact(self, number: float, origin: int = 0) -> Float:
         """A value that is given and not computed. A driver may flush a subnormal one."""
@@ -89,9 +100,16 @@ class Floats(Scalar):
         return self.exact(self.number(bits), FROM_INPUT)
 
     def encode(self, value: Value) -> int | Unknown:
-        """The sign of a computed zero and the payload of a NaN are the driver's to choose."""
-        is_open = value.value != value.value or (not value.value and value.origin & COMPUTED)
-        return ROUNDED if value.error or is_open else self.bits(value.value)
+        """The bits of a float, unless the driver has a choice of them.
+
+        It chooses the sign of a computed zero and the payload of a NaN. It must not flush a
+        subnormal number that is only copied.
+        """
+        if value.origin & COMPUTED:
+            is_known = value.value and not value.error
+        else:
+            is_known = not value.error or value.error == abs(value.value) < self.least_normal
+        return self.bits(value.value) if is_known and not math.isnan(value.value) else ROUNDED
 
     def spell(self, value: Value) -> str:
         """In the fewest digits that give the same float."""
@@ -103,42 +121,58 @@ class Floats(Scalar):
         """Rounds what an operation gives. `ulps` is its error beyond a correct rounding.
 
         What is computed exactly from constants and integers stays exact, as a loop's counter must.
+        Nothing is promised of a result that may overflow.
         """
-        value, origin = self.round(number), origin | COMPUTED
-        if not -INF < value < INF or error != error:
-            is_exact = self.keeps_specials and not error and not math.isfinite(number)
-            return Float(value, 0.0 if is_exact else INF, origin)
-        if ulps or error or origin & FROM_INPUT or value != number or not self._is_short(value):
-            error += (ulps + 2) * self.epsilon * abs(value)
-            error += self.least_normal if number and abs(number) < self.least_normal else 0
-        return Float(value, error, origin)
+        value, magnitude = self.round(number), abs(number)
+        if ulps or error or origin & FROM_INPUT or value != number:
+            error += (ulps * self.ulp + 2 * self.epsilon) * (magnitude + error)
+        if magnitude + error > 0 and magnitude - error < self.least_normal:
+            error += self.least_normal  # it may be flushed
+        return Float(value, error if magnitude + error <= self.largest else INF, origin | COMPUTED)
+
+    def _special(self, number: float, *operands: Float) -> Float:
+        """The result of an operation on an infinity or a NaN."""
+        is_exact = self.keeps_specials and not any(x.error for x in operands)
+        return Float(number, 0.0 if is_exact else INF, _origin(operands) | COMPUTED)
 
     def add(self, a: Float, b: Float) -> Float:
-        error, origin = a.error + b.error, a.origin | b.origin
-        if origin & FROM_INPUT and a.value and b.value and math.isfinite(a.value + b.value):
-            error += self.epsilon * (abs(a.value) + abs(b.value))
-        return self.result(a.value + b.value, error, origin)
+        x, y, error, origin = a.value, b.value, a.error + b.error, a.origin | b.origin
+        total = x + y
+        if not -INF < total < INF and not (math.isfinite(x) and math.isfinite(y)):
+            return self._special(total, a, b)
+        # The error of a sum that is regrouped, or that a double cannot hold, follows its terms.
+        if x and y and (origin & FROM_INPUT or total - x != y or total - y != x):
+            error += self.epsilon * (abs(x) + abs(y))
+        return self.result(total, error, origin)
 
     def subtract(self, a: Float, b: Float) -> Float:
         return self.add(a, Float(-b.value, b.error, b.origin))
 
     def multiply(self, a: Float, b: Float) -> Float:
-        error = 0.0
+        x, y, error = a.value, b.value, 0.0
+        number = x * y
+        if not -INF < number < INF and not (math.isfinite(x) and math.isfinite(y)):
+            return self._special(number, a, b)
         if a.error or b.error:
-            error = abs(a.value) * b.error + abs(b.value) * a.error + a.error * b.error
-        return self.result(a.value * b.value, error, a.origin | b.origin)
+            error = abs(x) * b.error + abs(y) * a.error + a.error * b.error
+        # Only a product of doubles may have been rounded already.
+        is_zero = not (x or a.error) or not (y or b.error)
+        if self.width == 64 and not is_zero:
+            is_exact = abs(number) >= self.least_normal and _is_exact_product(x, y)
+            error += 0 if is_exact else self.epsilon * abs(number) + self.least_normal
+        return self.result(number, error, a.origin | b.origin)
 
     def divide(self, a: Float, b: Float) -> Float:
+        """The precision is stated only for a divisor whose reciprocal is a normal number."""
         origin, least = a.origin | b.origin, abs(b.value) - b.error
-        if not b.value:
-            number = a.value * math.copysign(INF, b.value)
-            return Float(number, INF, origin | COMPUTED)  # which rests on the sign of a zero
-        number = a.value / b.value
-        error = (a.error + abs(number) * b.error) / least if a.error or b.error else 0.0
-        is_exact = abs(math.frexp(b.value)[0]) == 0.5
-        return self.result(
-            number, error if least > 0 else INF, origin, _DIVISION_ULPS * (not is_exact)
-        )
+        number = a.value / b.value if b.value else a.value * math.copysign(INF, b.value)
+        if not least >= self.least_normal or abs(b.value) + b.error > 1 / self.least_normal:
+            return Float(self.round(number), INF, origin | COMPUTED)
+        error = (a.error + abs(number) * b.error) / least
+        if not number and (a.value or a.error):
+            error += self.least_normal  # too small for a double
+        is_scaling = abs(math.frexp(b.value)[0]) == 0.5 and not b.error and not b.origin
+        return self.result(number, error, origin, 0 if is_scaling else _DIVISION_ULPS)
 
     def fma(self, a: Float, b: Float, c: Float) -> Float:
         """Rounded once. A driver may round twice."""
@@ -149,35 +183,34 @@ class Floats(Scalar):
         return self.rather(self.round_exactly(exact) if exact else twice.value * 0, twice)
 
     def rather(self, number: float, allowed: Float) -> Float:
-        """The exactly rounded result, of an operation that Vulkan defines by a formula."""
-        if not math.isfinite(number) or not math.isfinite(allowed.value):
-            return Float(number, allowed.error and INF, allowed.origin)
-        return Float(number, allowed.error + abs(number - allowed.value), allowed.origin)
+        """The exactly rounded result of an operation whose precision is that of a formula."""
+        error = allowed.error + abs(number - allowed.value)
+        return Float(number, error if error < INF else INF, allowed.origin | COMPUTED)
 
     def function(
         self, f: Callable[..., float], operands: Sequence[Float], ulps: float, absolute: float = 0
     ) -> Float:
-        """Applies a function that is monotonic in each operand, at least near the point.
+        """Applies a function that is monotonic in each operand, or convex, near the point.
 
-        Outside its domain nothing is promised. `absolute` is an error on top of the relative one.
+        `absolute` is an error on top of the relative one. Nothing is promised outside the
+        function's domain, or for an infinite operand.
         """
-        number, origin = _total(f, [x.value for x in operands]), 0
-        error = absolute if math.isfinite(number) else INF
-        if any(x.error for x in operands):
+        numbers = [x.value for x in operands]
+        number = _total(f, numbers)
+        error = absolute if all(abs(x.value) + x.error < INF for x in operands) else INF
+        if error < INF and any(x.error for x in operands):
             corners = product(*((x.value - x.error, x.value + x.error) for x in operands))
             spreads = [abs(_total(f, corner) - number) for corner in corners]
             error += max(spreads) if math.isfinite(sum(spreads)) else INF
-        for operand in operands:
-            origin |= operand.origin
-        return self.result(
-            number, error if all(x.error < INF for x in operands) else INF, origin, ulps
-        )
+        if not number and all(numbers):
+            error += self.least_normal  # it may be too small for a double
+        return self.result(number, error, _origin(operands), ulps)
 
     def whole(self, f: Callable[[float], float], x: Float) -> Float:
         """Applies a rising step function, such as `floor`. Away from a step the result is exact."""
-        if not math.isfinite(x.value) or x.error == INF:
-            return Float(x.value, x.error, COMPUTED)
-        number = math.copysign(f(x.value), x.value) if not f(x.value) else float(f(x.value))
+        if not abs(x.value) + x.error < INF:
+            return Float(x.value, x.error and INF, COMPUTED)
+        number = float(f(x.value)) or math.copysign(0, x.value)
         return Float(number, float(f(x.value + x.error) - f(x.value - x.error)), COMPUTED)
 
     def remainder(self, a: Float, b: Float, f: Callable[[float], float]) -> Float:
@@ -192,7 +225,7 @@ class Floats(Scalar):
         """With the sign -1, the maximum. Either operand may be given where one is a NaN."""
         order = compare(a, b)
         if order in (-1, 1):
-            return a if order == -sign else b
+            return self.passed_on(a if order == -sign else b)
         numbers = [x.value for x in (a, b) if x.value == x.value] or [math.nan]
         error = INF if order == UNORDERED else max(a.error, b.error)
         return Float((min if sign > 0 else max)(numbers), error, a.origin | b.origin | COMPUTED)
@@ -200,53 +233,71 @@ class Floats(Scalar):
     def maximum(self, a: Float, b: Float) -> Float:
         return self.minimum(a, b, -1)
 
+    def passed_on(self, x: Float) -> Float:
+        """An operand as a result. It may have been flushed, or have lost the sign of its zero."""
+        is_small = abs(x.value) < self.least_normal and (x.value or x.origin)
+        return Float(x.value, x.error, x.origin | COMPUTED) if is_small else x
+
     def clamp(self, x: Float, low: Float, high: Float) -> Float:
         found = self.minimum(self.maximum(x, low), high)
-        return Float(found.value, INF) if low.value > high.value else found
+        return found if compare(low, high) in (-1, 0) else Float(found.value, INF, COMPUTED)
 
     def from_integer(self, number: int) -> Float:
-        is_long = abs(number) > 1 << 53
-        found = self.result(
-            self.round_exactly(Fraction(number)) if is_long else number, 0.0, 0, is_long
-        )
-        return Float(found.value, found.error, found.origin if found.error else 0)
+        is_short = abs(number) < 1 << 53
+        value = self.round(float(number)) if is_short else self.round_exactly(Fraction(number))
+        if value == number:
+            return Float(value)
+        return self.result(value, self.epsilon * abs(value), 0)
 
     def convert(self, x: Float) -> Float:
-        found = self.result(x.value, x.error, x.origin & COMPUTED)
-        is_unchanged = found.value == x.value and abs(x.value) >= self.least_normal
-        return (
-            x
-            if is_unchanged and not x.error
-            else Float(found.value, found.error, x.origin | COMPUTED)
-        )
+        """A float of another type as one of this type."""
+        if not math.isfinite(x.value):
+            return self._special(x.value, x)
+        found = self.result(x.value, x.error, 0)
+        if x.value and not found.error:
+            return x
+        return Float(found.value, found.error, x.origin | COMPUTED)
 
-    def _is_short(self, value: float) -> bool:
-        """Whether a result that equals the double it was computed as is surely exact."""
-        return self.width < 64 or math.frexp(value)[0] * 2**24 % 1 == 0
+
+def _origin(operands: Sequence[Float]) -> int:
+    origin = 0
+    for operand in operands:
+        origin |= operand.origin
+    return origin
+
+
+def _is_exact_product(x: float, y: float) -> bool:
+    """Whether a double has enough digits for it."""
+    digits = (abs(n.as_integer_ratio()[0]) for n in (math.frexp(x)[0], math.frexp(y)[0]))
+    return math.prod(digits) < 1 << 53
 
 
 def compare(a: Float, b: Float) -> int | None:
     """-1, 0, 1 or `UNORDERED`; None if rounding decides."""
+    if a.value != a.value or b.value != b.value:
+        return UNORDERED if any(math.isnan(x.value) and not x.error for x in (a, b)) else None
     if not a.error and not b.error:
-        is_ordered = a.value == a.value and b.value == b.value
-        return (a.value > b.value) - (a.value < b.value) if is_ordered else UNORDERED
+        return (a.value > b.value) - (a.value < b.value)
     if abs(a.value - b.value) > a.error + b.error:
         return 1 if a.value > b.value else -1
     return None
 
 
-def to_integer(r: Integers, x: Float, *, signed: bool) -> Value:
-    if x.error == INF:
-        return ROUNDED
-    if not math.isfinite(x.value):
-        return OUT_OF_RANGE
-    low, high = math.trunc(x.value - x.error), math.trunc(x.value + x.error)
-    if not (-r.sign <= low and high < r.sign if signed else low >= 0 and high <= r.mask):
+def to_integer(
+    r: Integers, x: Float, *, signed: bool, rounding: Callable[[float], int] = math.trunc
+) -> Value:
+    """Converts a float. It is out of range only if that does not rest on its error."""
+    if not abs(x.value) + x.error < INF:
+        return ROUNDED if x.error else OUT_OF_RANGE
+    low, high = rounding(x.value - x.error), rounding(x.value + x.error)
+    least, most = r.limits(signed=signed)
+    if high < least or low > most:
         return OUT_OF_RANGE
     return low & r.mask if low == high else ROUNDED
 
 
 def _total(f: Callable[..., float], operands: Sequence[float]) -> float:
+    """Calls a function of `math`, with an infinity or a NaN in place of its exceptions."""
     try:
         return float(f(*operands))
     except OverflowError:
@@ -265,18 +316,18 @@ def _comparison(*orders: int) -> Callable[..., Value]:
 
 def _class_test(test: Callable[[Floats, float], bool]) -> Callable[..., Value]:
     def holds(r: Scalar, s: Floats, x: Float) -> Value:
-        ends = {test(s, x.value - x.error), test(s, x.value), test(s, x.value + x.error)}
-        return ends.pop() if len(ends) == 1 and x.error < INF else ROUNDED
+        nearest_zero = max(abs(x.value) - x.error, 0.0) if x.error else x.value
+        found = {test(s, nearest_zero), test(s, abs(x.value) + x.error)}
+        return found.pop() if len(found) == 1 and x.error < INF else ROUNDED
 
     return holds
 
 
 def _quantize(r: Floats, s: Floats, x: Float) -> Float:
-    half = HALF.result(x.value, x.error, x.origin & COMPUTED)
-    is_flushed = abs(half.value) < HALF.least_normal
-    return Float(
-        half.value * (not is_flushed), half.error + abs(half.value) * is_flushed, half.origin
-    )
+    half = HALF.result(x.value, x.error, 0)
+    if abs(half.value) < HALF.least_normal:
+        return Float(half.value * 0, half.error + abs(half.value), half.origin)
+    return half
 
 
 HALF, SINGLE, DOUBLE = map(Floats, _CODES)

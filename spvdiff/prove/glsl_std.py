@@ -15,63 +15,84 @@ from spvdiff.prove.operations import (
     components,
     componentwise,
     dot,
+    finite,
     paired,
     whole,
 )
-from spvdiff.prove.values import (
-    COMPUTED,
-    ROUNDED,
-    Float,
-    Unknown,
-    Value,
-    first_unknown,
-)
+from spvdiff.prove.values import COMPUTED, ROUNDED, Float, Unknown, Value, first_unknown
 
 ZERO, ONE, TWO, THREE = map(Float, (0.0, 1.0, 2.0, 3.0))
-_INVERSE_TRIGONOMETRY_ULPS = 4096
+_POWER_ULPS = 16  # the least: OpenCL allows that many
 
 
 def smooth(f: Callable[..., float], ulps: float, absolute: float = 0) -> Function:
-    """`absolute` is an error in units of the type's epsilon."""
-    return lambda r, s, *operands: r.function(f, operands, ulps, absolute * r.epsilon)
+    """A function with a stated precision. `absolute` is an error in ulps of 1."""
+    return lambda r, s, *operands: r.function(f, operands, ulps, absolute * r.ulp)
 
 
-def wave(f: Callable[[float], float]) -> Function:
-    """Sine and cosine. Vulkan bounds their error only up to pi, and it grows beyond."""
-
-    def apply(r: Floats, s: Floats, x: Float) -> Float:
-        absolute = (2.0**-7 if r.width < 32 else 2.0**-11) + 4 * r.epsilon * abs(x.value)
-        found = r.function(f, [Float(x.value, 0.0, x.origin)], 0, absolute)
-        return Float(found.value, found.error + x.error, found.origin)
-
-    return apply
+def _inherited(f: Callable[[float], float], formula: Callable[[Floats, Float], Float]) -> Function:
+    """A function whose precision is inherited from a formula."""
+    return lambda r, s, x: r.rather(r.function(f, [x], 0).value, formula(r, x))
 
 
-def exponential(f: Callable[[float], float], absolute: float = 0) -> Function:
-    return lambda r, s, x: r.function(f, [x], 3 + 2 * min(abs(x.value), 2e3), absolute * r.epsilon)
+def _wave(f: Callable[[float], float], r: Floats, x: Float) -> Float:
+    """Sine or cosine. Vulkan bounds their error only up to pi; we let it grow beyond."""
+    absolute = (2.0**-7 if r.width < 32 else 2.0**-11) + 4 * r.ulp * abs(x.value)
+    return r.function(f, [Float(x.value, 0.0, x.origin)], 0, absolute + x.error)
 
 
-def power(r: Floats, s: Floats, x: Float, y: Float) -> Float:
-    if not x.value and not x.error and y.value > y.error:
+def exponential(f: Callable[[float], float], r: Floats, x: Float) -> Float:
+    return r.function(f, [x], 3 + 2 * (abs(x.value) + x.error))
+
+
+def logarithm(f: Callable[[float], float], r: Floats, x: Float) -> Float:
+    return r.function(f, [x], 3, 8 * r.ulp)
+
+
+def _power(r: Floats, s: Floats, x: Float, y: Float) -> Float:
+    """Its precision is that of `exp2(y * log2(x))`."""
+    if not x.value and not x.error and y.error < y.value < INF:
         return Float(0.0, 0.0, COMPUTED)
     if not x.error < x.value < INF:
         return Float(r.function(math.pow, [x, y], 0).value, INF, COMPUTED)
-    return r.function(math.pow, [x, y], 8 + 8 * abs(y.value) * (1 + abs(math.log2(x.value))))
+    ulps = _POWER_ULPS + 8 * (abs(y.value) + y.error) * (1 + abs(math.log2(x.value)))
+    # An error in the exponent is a factor in the result.
+    return r.function(math.pow, [x, y], math.expm1(min(ulps * r.ulp, 100)) / r.ulp)
 
 
-def sqrt(r: Floats, x: Float) -> Float:
+def _sqrt(r: Floats, x: Float) -> Float:
     return r.function(math.sqrt, [x], 5)
 
 
-def _tangent(r: Floats, s: Floats, x: Float) -> Float:
-    allowed = r.divide(wave(math.sin)(r, s, x), wave(math.cos)(r, s, x))
-    return r.rather(r.function(math.tan, [x], 0).value, allowed)
+def _arc_tangent_ulps(r: Floats) -> int:
+    return 5 if r.width < 32 else 4096
 
 
-def _atan2(r: Floats, s: Floats, y: Float, x: Float) -> Float:
-    found = r.function(math.atan2, [y, x], _INVERSE_TRIGONOMETRY_ULPS)
+def _atan2(r: Floats, y: Float, x: Float) -> Float:
+    found = r.function(math.atan2, [y, x], _arc_tangent_ulps(r))
     is_on_the_cut = abs(y.value) <= y.error and x.value <= x.error
     return Float(found.value, INF, found.origin) if is_on_the_cut else found
+
+
+def _other_leg(r: Floats, x: Float) -> Float:
+    """`sqrt(1 - x * x)`"""
+    return _sqrt(r, r.subtract(ONE, r.multiply(x, x)))
+
+
+def _hyperbolic(r: Floats, x: Float) -> tuple[Float, Float]:
+    """The hyperbolic sine and cosine, from `exp`."""
+    up, down = (exponential(math.exp, r, n) for n in (x, Float(-x.value, x.error, x.origin)))
+    return r.divide(r.subtract(up, down), TWO), r.divide(r.add(up, down), TWO)
+
+
+def _area(r: Floats, x: Float, constant: float) -> Float:
+    """`log(x + sqrt(x * x + constant))`"""
+    root = _sqrt(r, r.add(r.multiply(x, x), Float(constant)))
+    return logarithm(math.log, r, r.add(x, root))
+
+
+def _area_tangent(r: Floats, x: Float) -> Float:
+    return r.divide(logarithm(math.log, r, r.divide(r.add(ONE, x), r.subtract(ONE, x))), TWO)
 
 
 def _round(r: Floats, s: Floats, x: Float) -> Float:
@@ -81,7 +102,7 @@ def _round(r: Floats, s: Floats, x: Float) -> Float:
 
 
 def _step(r: Floats, s: Floats, edge: Float, x: Float) -> Float:
-    return Float(float(not x.value < edge.value), float(compare(x, edge) is None))
+    return Float(float(not x.value < edge.value), float(compare(x, edge) in (None, UNORDERED)))
 
 
 def _smooth_step(r: Floats, s: Floats, low: Float, high: Float, x: Float) -> Float:
@@ -97,12 +118,12 @@ def _mix(r: Floats, s: Floats, x: Float, y: Float, a: Float) -> Float:
     return Float(found.value, found.error + slack if math.isfinite(slack) else INF, found.origin)
 
 
-def not_nan(f: Callable[[Floats, Float, Float], Float]) -> Function:
+def _not_nan(f: Callable[[Floats, Float, Float], Float]) -> Function:
     """A minimum or maximum that gives the other operand for a NaN."""
 
     def apply(r: Floats, s: Floats, a: Float, b: Float) -> Float:
         if compare(a, b) == UNORDERED:
-            return b if a.value != a.value else a
+            return r.passed_on(b if math.isnan(a.value) and not a.error else a)
         return f(r, a, b)
 
     return apply
@@ -114,18 +135,15 @@ def _not_nan_clamp(r: Floats, s: Floats, x: Float, low: Float, high: Float) -> F
 
 def _modf(r: Floats, s: Floats, x: Float) -> tuple[Float, Float]:
     integral = s.whole(math.trunc, x)
-    return s.subtract(x, integral), integral
+    return finite(s.subtract(x, integral)), integral
 
 
 def _frexp(r: Integers, s: Floats, x: Float) -> tuple[Value, Value]:
-    if not math.isfinite(x.value) or x.error == INF:
-        return Float(x.value, INF), ROUNDED
     fraction, exponent = math.frexp(x.value)
-    if (
-        x.error
-        and not 0.5 < abs(fraction) - (error := math.ldexp(x.error, -exponent)) < 1 - 2 * error
-    ):
-        return Float(fraction, INF), ROUNDED
+    ends = (math.frexp(abs(x.value) + error)[1] for error in (-x.error, x.error))
+    is_settled = not x.error or (x.error < abs(x.value) and set(ends) == {exponent})
+    if not math.isfinite(x.value) or not is_settled:
+        return Float(fraction, INF, COMPUTED), ROUNDED
     return Float(fraction, math.ldexp(x.error, -exponent), x.origin | COMPUTED), exponent & r.mask
 
 
@@ -135,13 +153,17 @@ def _ldexp(site: Site) -> Function:
 
     def apply(r: Floats, s: Floats, x: Float, bits: int) -> Value:
         exponent = exponents.signed(bits)
-        return r.multiply(x, Float(2.0**exponent)) if abs(exponent) < r.form.bias else ROUNDED
+        if abs(exponent) >= r.form.bias:
+            return ROUNDED
+        return finite(r.multiply(x, Float(2.0**exponent)))
 
     return componentwise(apply)(site)
 
 
 def length(r: Floats, x: Value) -> Float:
-    return sqrt(r, dot(r, components(x), components(x)))
+    """Whatever its error, a sum of squares is not negative."""
+    squares = dot(r, components(x), components(x))
+    return r.function(lambda n: math.sqrt(max(n, 0)), [squares], 5)
 
 
 def _difference(r: Floats, a: Value, b: Value) -> Vector:
@@ -160,7 +182,7 @@ def _normalize(r: Floats, s: Floats, x: Value) -> Value:
 def _cross(r: Floats, s: Floats, a: Vector, b: Vector) -> Value:
     pairs = ((1, 2), (2, 0), (0, 1))
     found = [r.subtract(r.multiply(a[i], b[j]), r.multiply(b[i], a[j])) for i, j in pairs]
-    return (*found, *[ZERO] * (len(a) - 3))
+    return (*map(finite, found), *[ZERO] * (len(a) - 3))
 
 
 def _face_forward(r: Floats, s: Floats, n: Value, i: Value, reference: Value) -> Value:
@@ -180,7 +202,7 @@ def _refract(r: Floats, s: Floats, i: Value, n: Value, eta: Float) -> Value:
     k = r.subtract(ONE, r.multiply(r.multiply(eta, eta), sine_squared))
     if compare(k, ZERO) == -1:
         return _like(i, [ZERO] * len(components(i)))
-    factor = r.add(r.multiply(eta, cosine), sqrt(r, k))
+    factor = r.add(r.multiply(eta, cosine), _sqrt(r, k))
     pairs = zip(components(i), components(n), strict=True)
     return _like(i, [r.subtract(r.multiply(eta, a), r.multiply(factor, b)) for a, b in pairs])
 
@@ -236,15 +258,15 @@ def _unpack(count: int, field: Callable[[Floats, int, Integers], Float]) -> Entr
 
 
 def _from_snorm(r: Floats, bits: int, part: Integers) -> Float:
-    return r.maximum(r.divide(Float(part.signed(bits)), Float(part.sign - 1)), Float(-1.0))
+    return r.maximum(r.divide(Float(float(part.signed(bits))), Float(part.sign - 1.0)), Float(-1.0))
 
 
 def _from_unorm(r: Floats, bits: int, part: Integers) -> Float:
-    return r.divide(Float(bits), Float(part.mask))
+    return r.divide(Float(float(bits)), Float(float(part.mask)))
 
 
 def _scaled(factor: float) -> Function:
-    return lambda r, s, x: r.multiply(x, Float(r.round(factor), factor * r.epsilon))
+    return lambda r, s, x: r.multiply(x, Float(r.round(factor), factor * r.ulp))
 
 
 def _signed(f: Callable[..., int]) -> Function:
@@ -257,40 +279,40 @@ SCALAR: dict[str, Function] = {
     "Trunc": lambda r, s, x: r.whole(math.trunc, x),
     "Floor": lambda r, s, x: r.whole(math.floor, x),
     "Ceil": lambda r, s, x: r.whole(math.ceil, x),
-    "Fract": lambda r, s, x: r.subtract(x, r.whole(math.floor, x)),
+    "Fract": lambda r, s, x: finite(r.subtract(x, r.whole(math.floor, x))),
     "FAbs": lambda r, s, x: Float(abs(x.value), x.error, x.origin | COMPUTED),
     "FSign": lambda r, s, x: (
         r.whole(lambda n: (n > 0) - (n < 0), x) if math.isfinite(x.value) else ROUNDED
     ),
     "Radians": _scaled(math.pi / 180),
     "Degrees": _scaled(180 / math.pi),
-    "Sin": wave(math.sin),
-    "Cos": wave(math.cos),
-    "Tan": _tangent,
-    "Asin": smooth(math.asin, _INVERSE_TRIGONOMETRY_ULPS, _INVERSE_TRIGONOMETRY_ULPS),
-    "Acos": smooth(math.acos, _INVERSE_TRIGONOMETRY_ULPS, _INVERSE_TRIGONOMETRY_ULPS),
-    "Atan": smooth(math.atan, _INVERSE_TRIGONOMETRY_ULPS),
-    "Atan2": _atan2,
-    "Sinh": exponential(math.sinh, 8),
-    "Cosh": exponential(math.cosh, 8),
-    "Tanh": exponential(math.tanh, 16),
-    "Asinh": lambda r, s, x: r.function(
-        math.asinh, [x], 8, 16 * r.epsilon * (1 + x.value * x.value)
+    "Sin": lambda r, s, x: _wave(math.sin, r, x),
+    "Cos": lambda r, s, x: _wave(math.cos, r, x),
+    "Tan": _inherited(
+        math.tan, lambda r, x: r.divide(_wave(math.sin, r, x), _wave(math.cos, r, x))
     ),
-    "Acosh": smooth(math.acosh, 8, _INVERSE_TRIGONOMETRY_ULPS),
-    "Atanh": smooth(math.atanh, 8, 16),
-    "Exp": exponential(math.exp),
-    "Exp2": exponential(math.exp2),
-    "Log": smooth(math.log, 3, 8),
-    "Log2": smooth(math.log2, 3, 8),
-    "Pow": power,
-    "Sqrt": lambda r, s, x: sqrt(r, x),
+    "Asin": _inherited(math.asin, lambda r, x: _atan2(r, x, _other_leg(r, x))),
+    "Acos": _inherited(math.acos, lambda r, x: _atan2(r, _other_leg(r, x), x)),
+    "Atan": lambda r, s, x: r.function(math.atan, [x], _arc_tangent_ulps(r)),
+    "Atan2": lambda r, s, y, x: _atan2(r, y, x),
+    "Sinh": _inherited(math.sinh, lambda r, x: _hyperbolic(r, x)[0]),
+    "Cosh": _inherited(math.cosh, lambda r, x: _hyperbolic(r, x)[1]),
+    "Tanh": _inherited(math.tanh, lambda r, x: r.divide(*_hyperbolic(r, x))),
+    "Asinh": _inherited(math.asinh, lambda r, x: _area(r, x, 1.0)),
+    "Acosh": _inherited(math.acosh, lambda r, x: _area(r, x, -1.0)),
+    "Atanh": _inherited(math.atanh, _area_tangent),
+    "Exp": lambda r, s, x: exponential(math.exp, r, x),
+    "Exp2": lambda r, s, x: exponential(math.exp2, r, x),
+    "Log": lambda r, s, x: logarithm(math.log, r, x),
+    "Log2": lambda r, s, x: logarithm(math.log2, r, x),
+    "Pow": _power,
+    "Sqrt": lambda r, s, x: _sqrt(r, x),
     "InverseSqrt": smooth(lambda x: 1 / math.sqrt(x), 2),
     "FMin": lambda r, s, a, b: r.minimum(a, b),
     "FMax": lambda r, s, a, b: r.maximum(a, b),
     "FClamp": lambda r, s, x, low, high: r.clamp(x, low, high),
-    "NMin": not_nan(Floats.minimum),
-    "NMax": not_nan(Floats.maximum),
+    "NMin": _not_nan(Floats.minimum),
+    "NMax": _not_nan(Floats.maximum),
     "NClamp": _not_nan_clamp,
     "FMix": _mix,
     "Step": _step,

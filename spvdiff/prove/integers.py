@@ -6,12 +6,18 @@ from spvdiff.prove.layouts import Scalar
 from spvdiff.prove.values import UNDEFINED, Doubt, Unknown, Value
 
 DIVISION_BY_ZERO = Unknown(Doubt.UNDEFINED_BEHAVIOUR, "a division by zero, or one that overflows")
+NEGATIVE_REMAINDER = Unknown(
+    Doubt.NOT_MODELLED, "a remainder with a negative operand, which not all Vulkan devices define"
+)
 
 
 class Integers(Scalar):
-    def __init__(self, width: int, is_signed: bool) -> None:
+    """An integer type. A value of it is its bits, as an unsigned number."""
+
+    def __init__(self, width: int, is_signed: bool, *, in_kernel: bool = False) -> None:
         self.width = width
         self.is_signed = is_signed  # which only says how to spell one
+        self.in_kernel = in_kernel
         self.size = -(-width // 8)
         self.mask = (1 << width) - 1
         self.sign = 1 << width - 1
@@ -19,8 +25,11 @@ class Integers(Scalar):
     def signed(self, bits: int) -> int:
         return (bits ^ self.sign) - self.sign
 
+    def limits(self, *, signed: bool) -> tuple[int, int]:
+        return (-self.sign, self.sign - 1) if signed else (0, self.mask)
+
     def saturate(self, number: int, *, signed: bool) -> int:
-        low, high = (-self.sign, self.sign - 1) if signed else (0, self.mask)
+        low, high = self.limits(signed=signed)
         return min(max(number, low), high) & self.mask
 
     def decode(self, bits: int) -> Value:
@@ -42,6 +51,18 @@ def _signed_division(finish: Callable[[int, int], int]) -> Callable[..., Value]:
     return divide
 
 
+def _signed_remainder(finish: Callable[[int, int], int]) -> Callable[..., Value]:
+    """SPIR-V defines it for negative operands, but a Vulkan driver may give anything for them."""
+    divide = _signed_division(finish)
+
+    def remainder(r: Integers, s: Integers, a: int, b: int) -> Value:
+        found = divide(r, s, a, b)
+        is_open = (a | b) & s.sign and not r.in_kernel and found is not DIVISION_BY_ZERO
+        return NEGATIVE_REMAINDER if is_open else found
+
+    return remainder
+
+
 def _quotient(a: int, b: int) -> int:
     """Rounded toward zero."""
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
@@ -51,7 +72,8 @@ def _field(r: Integers, base: int, offset: int, count: int, *, signed: bool) -> 
     if offset + count > r.width:
         return UNDEFINED
     field = base >> offset & (1 << count) - 1
-    return (field - (field >> count - 1 << count) if signed and count else field) & r.mask
+    is_negative = signed and count and field >> count - 1
+    return (field - (1 << count)) & r.mask if is_negative else field
 
 
 def _insert(r: Integers, _: Integers, base: int, insert: int, offset: int, count: int) -> Value:
@@ -74,8 +96,8 @@ INTEGER_OPERATIONS: dict[str, Callable[..., Value]] = {
     "OpUDiv": lambda r, s, a, b: a // b if b else DIVISION_BY_ZERO,
     "OpUMod": lambda r, s, a, b: a % b if b else DIVISION_BY_ZERO,
     "OpSDiv": _signed_division(_quotient),
-    "OpSRem": _signed_division(lambda a, b: a - b * _quotient(a, b)),
-    "OpSMod": _signed_division(lambda a, b: a % b),
+    "OpSRem": _signed_remainder(lambda a, b: a - b * _quotient(a, b)),
+    "OpSMod": _signed_remainder(lambda a, b: a % b),
     "OpShiftLeftLogical": lambda r, s, a, b: a << b & r.mask if b < r.width else UNDEFINED,
     "OpShiftRightLogical": lambda r, s, a, b: a >> b if b < r.width else UNDEFINED,
     "OpShiftRightArithmetic": (
@@ -106,8 +128,6 @@ INTEGER_OPERATIONS: dict[str, Callable[..., Value]] = {
     "OpSGreaterThanEqual": lambda r, s, a, b: a ^ s.sign >= b ^ s.sign,
     "OpLogicalEqual": lambda r, s, a, b: a == b,
     "OpLogicalNotEqual": lambda r, s, a, b: a != b,
-    "OpLogicalAnd": lambda r, s, a, b: a and b,
-    "OpLogicalOr": lambda r, s, a, b: a or b,
     "OpLogicalNot": lambda r, s, a: not a,
 }
 # Each gives the two members of a struct.

@@ -5,6 +5,7 @@ not meet a write of the same size, it goes through the bytes.
 """
 
 from collections.abc import Callable
+from math import gcd
 from typing import Protocol
 
 from spvdiff.prove.floats import Floats
@@ -87,23 +88,43 @@ class SharedMemory(Memory):
         self._epoch = 0
         # By offset, who has read, written, and made an atomic access since the last barrier.
         self._accesses: tuple[dict[int, int], ...] = {}, {}, {}
+        self._grain = 0  # the bytes that each of those offsets stands for
 
     def read(self, offset: int, scalar: Scalar) -> Value:
         if not self._schedule.is_helper:
-            self._note(offset, is_write=False)
+            self._note(offset, scalar.size, is_write=False)
         return super().read(offset, scalar)
 
     def write(self, offset: int, scalar: Scalar, value: Value) -> None:
         if not self._schedule.is_helper:
-            is_repeat = offset in self.cells and _are_identical(self.cells[offset][1], value)
-            self._note(offset, is_write=True, is_repeat=is_repeat)
+            cell = self.cells.get(offset)
+            is_repeat = bool(
+                cell and cell[0].size == scalar.size and _are_identical(cell[1], value)
+            )
+            self._note(offset, scalar.size, is_write=True, is_repeat=is_repeat)
             super().write(offset, scalar, value)
 
-    def _note(self, offset: int, *, is_write: bool, is_repeat: bool = False) -> None:
-        """Writes of one value do not race with each other."""
+    def _note(self, offset: int, size: int, *, is_write: bool, is_repeat: bool = False) -> None:
+        """Records an access. Writes of one value do not race with each other."""
+        if self._schedule.epoch != self._epoch:
+            self._epoch, self._accesses = self._schedule.epoch, ({}, {}, {})
+        if size != self._grain or offset % size:
+            self._refine(gcd(self._grain, size, offset))
+        for at in range(offset, offset + size, self._grain):
+            self._note_grain(at, is_write, is_repeat)
+
+    def _refine(self, grain: int) -> None:
+        """Splits the records, so that accesses of different sizes meet where they overlap."""
+        if grain != self._grain:
+            parts = range(0, self._grain, grain)
+            self._accesses = tuple(
+                {at + part: who for at, who in found.items() for part in parts}
+                for found in self._accesses
+            )
+            self._grain = grain
+
+    def _note_grain(self, offset: int, is_write: bool, is_repeat: bool) -> None:
         schedule, me = self._schedule, self._schedule.current
-        if schedule.epoch != self._epoch:
-            self._epoch, self._accesses = schedule.epoch, ({}, {}, {})
         read, written, atomic = (found.get(offset, me) != me for found in self._accesses)
         if schedule.is_atomic:
             schedule.is_contended |= atomic

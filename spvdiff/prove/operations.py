@@ -10,7 +10,7 @@ from functools import partial, reduce
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from spvdiff.prove.floats import FLOAT_OPERATIONS, Floats
+from spvdiff.prove.floats import FLOAT_OPERATIONS, INF, Floats
 from spvdiff.prove.integers import INTEGER_OPERATIONS, WIDE_OPERATIONS, Integers
 from spvdiff.prove.layouts import Layout, Repeated, Scalar
 from spvdiff.prove.values import UNDEFINED, Doubt, Float, Unknown, Value, first_unknown, scalars_of
@@ -93,7 +93,25 @@ def components(value: Value) -> Sequence[Value]:
 
 
 def dot(r: Floats, a: Vector, b: Vector) -> Float:
-    return reduce(r.add, [r.multiply(x, y) for x, y in zip(a, b, strict=True)])
+    """The dot product. A driver need not preserve an infinity or a NaN in it."""
+    return finite(reduce(r.add, [r.multiply(x, y) for x, y in zip(a, b, strict=True)]))
+
+
+def finite(x: Float) -> Float:
+    """The same float, with nothing promised if it is an infinity or a NaN."""
+    return x if -INF < x.value < INF else Float(x.value, INF, x.origin)
+
+
+def _decided_by(decisive: bool, *operands: Value) -> Value:
+    """`or` if true decides, and `and` if false does. Then the other operands need not be known."""
+    if decisive in operands:
+        return decisive
+    return first_unknown(operands) or not decisive
+
+
+def _connective(decisive: bool) -> Entry:
+    join = partial(_decided_by, decisive)
+    return lambda site: (lambda a, b: tuple(map(join, a, b))) if site.result.count else join
 
 
 def _matrix_times_vector(r: Floats, _: Floats, matrix: Sequence[Vector], vector: Vector) -> Value:
@@ -188,13 +206,16 @@ def _integer_dot(first_signed: bool, second_signed: bool) -> Function:
     def product(r: Integers, s: Integers, a: Value, b: Value, *accumulator: int) -> Value:
         if type(a) is not tuple:  # four bytes in a word
             a, b, s = a.to_bytes(4, "little"), b.to_bytes(4, "little"), Integers(8, False)
-        total = sum(
+        terms = [
             (s.signed(x) if first_signed else x) * (s.signed(y) if second_signed else y)
             for x, y in zip(a, b, strict=True)
-        )
+        ]
+        total = sum(terms)
         if not accumulator:
             return total & r.mask
-        if r.saturate(total, signed=first_signed) != total & r.mask:
+        # Only the last addition saturates. The others, in any order, must not overflow.
+        least, most = r.limits(signed=first_signed)
+        if sum(n for n in terms if n < 0) < least or sum(n for n in terms if n > 0) > most:
             return UNDEFINED
         start = r.signed(accumulator[0]) if first_signed else accumulator[0]
         return r.saturate(total + start, signed=first_signed)
@@ -227,8 +248,10 @@ CORE: dict[str, Entry] = {
         lambda r, s, a, b: tuple([tuple([r.multiply(x, y) for x in a]) for y in b])
     ),
     "OpTranspose": _fixed(lambda matrix: tuple(zip(*matrix, strict=True))),
-    "OpAny": whole(lambda r, s, a: any(a)),
-    "OpAll": whole(lambda r, s, a: all(a)),
+    "OpLogicalOr": _connective(True),
+    "OpLogicalAnd": _connective(False),
+    "OpAny": _fixed(lambda vector: _decided_by(True, *vector)),
+    "OpAll": _fixed(lambda vector: _decided_by(False, *vector)),
     "OpSelect": _fixed(_select),
     "OpCopyObject": _fixed(lambda a: a),
     "OpCopyLogical": _fixed(lambda a: a),

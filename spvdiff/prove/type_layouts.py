@@ -55,6 +55,7 @@ class Layouts:
         self._module = module
         self._length = length
         self._special_widths = special_widths
+        self._is_kernel = is_kernel
         self.bytes = ByteLayout(module, length=length, is_natural=is_kernel)
         self._layouts: dict[Placed, Layout] = {}
 
@@ -124,7 +125,7 @@ class Layouts:
             case types.Scalar("bool"):
                 return Booleans()
             case types.Scalar("int" | "uint" as kind, width) if 0 < width <= _WIDEST_INTEGER:
-                return Integers(width, kind == "int")
+                return Integers(width, kind == "int", in_kernel=self._is_kernel)
             case types.Scalar("float", width, encoding):
                 number = float_type(width, encoding)
                 if not number or not number.floating:
