@@ -19,13 +19,13 @@ from spvdiff.results.diff import (
     StatementHunk,
     StatementLine,
 )
-from spvdiff.results.interface import InterfaceChange, InterfaceFacts
-from spvdiff.results.proof import InputValue, Proof, ResultValue
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from spvdiff.results.interface import InterfaceChange, InterfaceFacts
+    from spvdiff.results.proof import InputValue, Proof, ResultValue
     from spvdiff.results.report import (
         Edit,
         FileChange,
@@ -176,9 +176,9 @@ def _globs(given: Iterable[str]) -> tuple[str, ...]:
 if not TYPE_CHECKING:  # or a type checker would allow any name at all
 
     def __getattr__(name: str) -> object:
-        """Loads the triage's types on first use, since every run of pytest imports this module."""
+        """Loads the types of optional stages on first use: every run of pytest imports this."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from spvdiff.results import report
+        from spvdiff.results import interface, proof, report
 
-        return getattr(report, name)
+        return next(getattr(m, name) for m in (interface, proof, report) if hasattr(m, name))

@@ -1,5 +1,9 @@
 """Read, match, compare, prove, present: the steps from two inputs to a `Diff`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from spvdiff.align.correspondence import Correspondence
 from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
@@ -16,9 +20,11 @@ from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input
 from spvdiff.read.limits import Allowance
 from spvdiff.results.diff import Diff
-from spvdiff.results.proof import Proof
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
+
+if TYPE_CHECKING:
+    from spvdiff.results.proof import Proof
 
 
 def diff_inputs(old: Input, new: Input, options: Options, progress: Progress | None = None) -> Diff:

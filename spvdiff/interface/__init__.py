@@ -5,10 +5,16 @@ compared (`reporter`, and `layout` for their types). None of that is loaded unle
 affect the interface (`relevance`).
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface.relevance import affects_interface
-from spvdiff.results.interface import InterfaceChange
 from spvdiff.spirv.grammar import Grammar
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
 
 
 def find_changes(diff: DocumentDiff, grammar: Grammar) -> tuple[InterfaceChange, ...]:

@@ -1,6 +1,9 @@
 """Making the public `Diff`: the listings of each pair of modules, one after another."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
@@ -17,7 +20,9 @@ from spvdiff.present.selection import rows_outside, select_functions
 from spvdiff.present.summary import Summary
 from spvdiff.present.text import header_diff, text_diff_lines, text_hunks
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, StatementHunk
-from spvdiff.results.proof import Proof
+
+if TYPE_CHECKING:
+    from spvdiff.results.proof import Proof
 
 _MOST_ROWS_LISTED_WHOLE = 250_000  # a page leaves out nearly all of so many anyway
 

@@ -1,14 +1,18 @@
 """What is said of a comparison however it is shown: verdict, counts and interface changes."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.base.options import Options
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface import find_changes
-from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
 
 
 class Summary(NamedTuple):

@@ -8,6 +8,7 @@ from spvdiff.prove.outcomes import Place, disagree
 from spvdiff.prove.program import Program
 from spvdiff.prove.segments import Segment
 from spvdiff.prove.state import Invocation
+from spvdiff.prove.trials import BEHAVIOUR
 from spvdiff.prove.values import Value
 from spvdiff.spirv.instruction import Instruction
 
@@ -32,13 +33,16 @@ class Trace:
         self.stores: dict[tuple[Any, int], int] = {}  # the last to each scalar of each memory
         self._latest: dict[tuple[int, int], int] = {}  # by invocation and id
         self._invocation = 0
+        self.latest_instruction: Instruction | None = None  # at which a run that stopped did so
 
     def run(self, segment: Segment, invocation: Invocation) -> Segment | None:
         values, self._invocation = invocation.values, invocation.index
         for step, instruction in zip(segment.steps, segment.instructions, strict=False):
+            self.latest_instruction = instruction
             step(values, invocation)
             self._note(instruction, values)
         last, calls = segment.instructions[-1], list(invocation.stack[-1:])
+        self.latest_instruction = last
         if last.form.name in _BRANCHES:
             self._add(last, last.ids[0], values[last.ids[0]], last.ids[:1])
         following = segment.exit(values, invocation)
@@ -131,5 +135,7 @@ def parting(
             behind.add(n)
             waiting += records[n].sources
     differing = [n for n in sorted(behind) if verdicts[n]] or stores
+    if not differing and place == BEHAVIOUR:
+        return traces[1].latest_instruction
     differing = differing or [n for n, verdict in enumerate(verdicts) if verdict]
     return records[differing[0]].instruction if differing else None

@@ -1,7 +1,7 @@
 """Looking for an input on which two entry points differ, and making it as simple as it can be."""
 
 import random
-from collections.abc import Set
+from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from spvdiff.prove.inputs import Assignment, Constants, Drawer
@@ -35,17 +35,25 @@ class Findings(NamedTuple):
 
 
 def search(
-    bench: Bench, changed: Set[Instruction], constants: Constants, budget: int, scale: float
+    bench: Bench,
+    changed: Set[Instruction],
+    constants: Constants,
+    budget: int,
+    scale: float,
+    advance: Callable[[float], None],
 ) -> Findings:
     """Draws inputs at random, and varies those that reached code which no other had.
 
-    An input that reached changed instructions is varied more often.
+    An input that reached changed instructions is varied more often. `advance` is told the share
+    of the search that is done.
     """
     rng = random.Random(0)
     found = Findings(None, 0, set(), [], [])
     visited: set[object] = set()
     promising: list[Assignment] = []
-    for number in range(max(round(_MOST_RUNS * scale), 1)):
+    most_runs = max(round(_MOST_RUNS * scale), 1)
+    for number in range(most_runs):
+        advance(min(max(number / most_runs, bench.steps / max(budget, 1)), 1))
         is_varied = promising and rng.random() < 0.5
         given = _varied(rng.choice(promising), rng) if is_varied else {}
         is_slow = sum(stop.doubt is Doubt.BUDGET for stop, _ in found.stops) > 1

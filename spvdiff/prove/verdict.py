@@ -51,16 +51,19 @@ class Finding(NamedTuple):
 def prove_modules(
     diff: ModuleDiff, scale: float = 1.0, advance: Callable[[int, int], None] | None = None
 ) -> Finding:
-    """`scale` multiplies the budget. `advance` is told the entry points done, and in all."""
+    """`scale` multiplies the budget. `advance` is told how many parts are done, of how many."""
     if diff.verdict < Verdict.CODE:
         return Finding(Proof(outcome="same", reason="the code is the same"))
     added = [row.new for row in diff.changed if row.new and row not in diff.debug]
     pairs, findings = _paired_entry_points(diff), []
-    for done, (name, old, new) in enumerate(pairs):
+
+    def tell(done: int, share: float) -> None:
         if advance:
-            advance(done, len(pairs))
+            advance(int(100 * (done + share) / len(pairs)), 100)
+
+    for done, (name, old, new) in enumerate(pairs):
         if old and new:
-            finding = _prove_entry_points(diff, old, new, scale, len(pairs))
+            finding = _prove_entry_points(diff, old, new, scale, len(pairs), partial(tell, done))
         else:
             finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
         entry_point = one_line(name) if len(pairs) > 1 else None
@@ -91,7 +94,12 @@ def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
 
 
 def _prove_entry_points(
-    diff: ModuleDiff, old: EntryPoint, new: EntryPoint, scale: float, sharing: int
+    diff: ModuleDiff,
+    old: EntryPoint,
+    new: EntryPoint,
+    scale: float,
+    sharing: int,
+    advance: Callable[[float], None],
 ) -> Finding:
     """The budget is shared among so many entry points."""
     common, machines = Common(BuiltInPlaces(), {}), list[Machine]()
@@ -116,7 +124,9 @@ def _prove_entry_points(
         round(most_each * scale),
         round(max(_ONE_WORKGROUP, most_each) * scale),
     )
-    findings = search(bench, changed, _constants(machines, changed), round(budget * scale), scale)
+    findings = search(
+        bench, changed, _constants(machines, changed), round(budget * scale), scale, advance
+    )
     if not findings.witness:
         return _undecided(
             why_undecided(findings, len(changed)), findings.cause[0].doubt if findings.cause else 0

@@ -8,8 +8,6 @@ from spvdiff.base.text import plural, shorten
 from spvdiff.render.paint import ATTENTION, NOTE
 from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 
-PARTING = "the runs part here"
-
 _INPUT_WIDTH = 200  # characters for the values of an input, though the first is always shown
 _MOST_RESULTS = 4
 _TERM_WIDTH = 120

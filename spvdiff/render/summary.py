@@ -5,8 +5,7 @@ Every such line starts with `#`, so that no diff parser takes it for part of a h
 
 from collections.abc import Iterator
 
-from spvdiff.render import cost, proof
-from spvdiff.render.interface import sections
+from spvdiff.render import cost
 from spvdiff.render.paint import ATTENTION, NOTE, Painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
@@ -20,13 +19,18 @@ def verdict_line(diff: Diff) -> str:
 
 def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
     if diff.proof:
+        from spvdiff.render import proof
+
         style, (outcome, *details) = proof.style(diff.proof), proof.lines(diff.proof)
         yield paint(f"# {outcome}", style)
         yield from (f"{paint('#', style)} {line}" for line in details)
-    for title, is_breaking, messages in sections(diff.interface):
-        style = ATTENTION if is_breaking else NOTE
-        yield paint(f"# {title}:", style)
-        yield from (f"{paint('#', style)}   {message}" for message in messages)
+    if diff.interface:
+        from spvdiff.render.interface import sections
+
+        for title, is_breaking, messages in sections(diff.interface):
+            style = ATTENTION if is_breaking else NOTE
+            yield paint(f"# {title}:", style)
+            yield from (f"{paint('#', style)}   {message}" for message in messages)
     if diff.verdict > Verdict.EQUIVALENT:
         yield from (paint(f"# {note}", NOTE) for note in diff.notes)
     if diff.cost:

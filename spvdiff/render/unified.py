@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from spvdiff.base.text import instruction_margin, statement_margin
 from spvdiff.render import summary
 from spvdiff.render.paint import ATTENTION, FILE, NOTE, RANGE, Painter, line_style, painter, pieces
-from spvdiff.render.proof import PARTING
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, Line, Mark, StatementHunk, StatementLine, defined_id
 
@@ -61,7 +60,7 @@ def parting_mark(line: Line) -> str:
     """A comment, in the line's own language, for the line at which the runs part."""
     if not line.parting:
         return ""
-    return f"  {'//' if line.kind == 'statement' else ';'} <- {PARTING}"
+    return f"  {'//' if line.kind == 'statement' else ';'} <- the runs part here"
 
 
 def margin(line: Line) -> str:

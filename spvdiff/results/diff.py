@@ -4,15 +4,19 @@ Every string here is valid Unicode that is safe to print: control characters and
 UTF-8 are already spelled `\\xNN`. Only `Line.text` may hold line ends.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from spvdiff.results.cost import Cost
-from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.internal import INTERNAL
-from spvdiff.results.proof import Proof
 from spvdiff.results.verdict import Verdict
+
+if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
+    from spvdiff.results.proof import Proof
 
 Mark = Literal[" ", "-", "+"]
 LineKind = Literal["instruction", "header", "source", "text", "statement"]

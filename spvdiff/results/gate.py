@@ -1,13 +1,15 @@
 """What fails a run: `--fail-on` and `--allow`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.results.proof import Proof, differs
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from spvdiff.results.interface import InterfaceChange
+    from spvdiff.results.proof import Proof
     from spvdiff.results.report import FileChange
 
 BREAKING, DIFFERS, NEVER = "breaking", "differs", "never"
@@ -44,15 +46,15 @@ class Gate(NamedTuple):
         return self.level == DIFFERS
 
     def fails(
-        self, verdict: Verdict, changes: "Iterable[InterfaceChange]", proof: Proof | None = None
+        self, verdict: Verdict, changes: Iterable[InterfaceChange], proof: Proof | None = None
     ) -> bool:
         impacts = ((change.kind, change.impact) for change in changes)
         return self.fails_proof(proof) or self._fails(verdict, impacts)
 
     def fails_proof(self, proof: Proof | None) -> bool:
-        return self.level == DIFFERS and differs(proof)
+        return self.level == DIFFERS and proof is not None and proof.outcome == DIFFERS
 
-    def fails_file(self, file: "FileChange") -> bool:
+    def fails_file(self, file: FileChange) -> bool:
         if file.verdict not in ("added", "removed"):
             return self.fails(file.severity, file.interface, file.proof)
         impact = BREAKING if file.verdict == "removed" else "compatible"
@@ -67,5 +69,5 @@ class Gate(NamedTuple):
         return self.level != NEVER and verdict >= self.level
 
 
-def is_breaking(file: "FileChange") -> bool:
+def is_breaking(file: FileChange) -> bool:
     return Gate(BREAKING).fails_file(file)

@@ -71,7 +71,10 @@ def _moved(rows: Sequence[StatementRow]) -> set[Hashable]:
 
 def _temporaries(side: Sequence[Statement]) -> dict[int, Statement]:
     """The statements that give a symbol its only value."""
-    assigned = Counter(statement.target for statement in side)
+    heads = (part for s in side if s.node.op is Op.FOR for part in s.node.children)
+    targets = (n.children[0] for n in (*heads, *(s.node for s in side)) if n.op is Op.ASSIGN)
+    names = (n for t in targets for n in (t.children if t.op in (Op.LOCAL, Op.TUPLE) else [t]))
+    assigned = Counter(n.value for n in names if n.op in (Op.NAME, Op.DECLARED_NAME))
     return {s.target: s for s in side if s.expression and s.target and assigned[s.target] == 1}
 
 
