@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from spvdiff.prove import glsl_std, opencl_std
+from spvdiff.prove.conversions import ROUNDINGS, to_float
 from spvdiff.prove.integers import INTEGER_OPERATIONS
 from spvdiff.prove.layouts import Layout, Record, Repeated, sized
 from spvdiff.prove.memory import BYTE, DESCRIPTOR_STRIDE, Addresses, Memory, Pointer
-from spvdiff.prove.operations import Function, Site, bitcast
+from spvdiff.prove.operations import CORE, Function, Site, bitcast, componentwise
 from spvdiff.prove.program import Program
 from spvdiff.prove.state import DEVICE_MEMORY, Execution, Invocation, undefined_behaviour
 from spvdiff.prove.values import Doubt, Stop, Unknown, Value, first_unknown, known
@@ -180,7 +181,7 @@ def _as(name: str) -> Callable[..., Value]:
 
 
 # Each gives the new value from the type, the old value and the operands. None: it writes nothing.
-_ATOMICS: dict[str, Callable[..., Value]] = {
+ATOMICS: dict[str, Callable[..., Value]] = {
     "OpAtomicLoad": lambda s, old: None,
     "OpAtomicStore": lambda s, old, value: value,
     "OpAtomicExchange": lambda s, old, value: value,
@@ -205,7 +206,7 @@ def _atomic(program: Program, instruction: Instruction) -> Step:
         execution.is_atomic = True
         old, given = load(place, execution), [values[id_] for id_ in operands]
         unknown = None if is_replacing or name == "OpAtomicLoad" else first_unknown((old, *given))
-        new = unknown or _ATOMICS[name](place.layout, old, *given)
+        new = unknown or ATOMICS[name](place.layout, old, *given)
         if new is not None:
             store(place, new, execution)
         execution.is_atomic = False
@@ -219,7 +220,7 @@ def _atomic(program: Program, instruction: Instruction) -> Step:
 def through_pointer(program: Program, instruction: Instruction) -> Step | None:
     """An extended instruction that goes through a pointer, such as `Modf` or `vloadn`."""
     name, result, (type_, _, *ids) = instruction.form.operation, instruction.result, instruction.ids
-    if name in ("vloadn", "vstoren"):
+    if name.startswith(("vload", "vstore")):
         return _vector_access(program, instruction)
     entry = (glsl_std.THROUGH_A_POINTER | opencl_std.THROUGH_A_POINTER).get(name)
     if not entry:
@@ -236,18 +237,29 @@ def through_pointer(program: Program, instruction: Instruction) -> Step | None:
 
 
 def _vector_access(program: Program, instruction: Instruction) -> Step:
-    *data, index, base = instruction.ids[2:]
-    vector = program.type_of(data[0]) if data else program.layouts[instruction.ids[0]]
+    """`vloadn`, `vstoren` and their forms for halves, which convert as they load or store."""
+    name, (*data, index, base) = instruction.form.operation, instruction.ids[2:]
+    own = program.type_of(data[0] if data else instruction.result)
+    scalar = program.layouts.pointee(program.module.type_of(base)).scalar
+    in_memory = Repeated(scalar, own.count, scalar.size) if own.count else scalar
+    is_padded = own.count == 3 and "a_half" in name  # vloada and vstorea
+    stride = scalar.size * (4 if is_padded else own.scalars)
+    convert: Function = CORE["OpCopyObject"](Site(own, [own]))
+    if "half" in name and data:
+        rounding = ROUNDINGS[instruction.literals[-1] if name.endswith("_r") else "RTE"]
+        convert = componentwise(lambda r, s, x: to_float(r, x, rounding))(Site(in_memory, [own]))
+    elif "half" in name:
+        convert = CORE["OpFConvert"](Site(own, [in_memory]))
 
     def step(values: Values, invocation: Invocation) -> None:
         start = known(values[base])
-        offset = start.offset + known(values[index]) * vector.count * vector.scalar.size
+        offset = start.offset + known(values[index]) * stride
         _check_moved(start.memory, offset, program)
-        pointer = Pointer(start.memory, offset, vector)
+        pointer = Pointer(start.memory, offset, in_memory)
         if data:
-            store(pointer, values[data[0]], invocation.execution)
+            store(pointer, convert(values[data[0]]), invocation.execution)
         else:
-            values[instruction.result] = load(pointer, invocation.execution)
+            values[instruction.result] = convert(load(pointer, invocation.execution))
 
     return step
 
@@ -263,5 +275,5 @@ ACCESSES: dict[str, Compiler] = {
     **dict.fromkeys(("OpPtrEqual", "OpPtrNotEqual"), _compare_pointers),
     **dict.fromkeys(("OpConvertUToPtr", "OpConvertPtrToU"), cast),
     **dict.fromkeys(("OpPtrCastToGeneric", "OpGenericCastToPtr"), cast),
-    **dict.fromkeys(_ATOMICS, _atomic),
+    **dict.fromkeys(ATOMICS, _atomic),
 }

@@ -10,6 +10,7 @@ from functools import partial
 
 from spvdiff.analysis.cfg import MERGES, Cfg
 from spvdiff.prove.accesses import ACCESSES, Step, Values, cast, through_pointer
+from spvdiff.prove.conversions import CONVERSION_DECORATIONS, decorated_conversion
 from spvdiff.prove.images import IMAGES
 from spvdiff.prove.layouts import Layout
 from spvdiff.prove.operations import Function
@@ -35,11 +36,7 @@ _PARTIAL = re.compile(
     "[SU](Div|Mod|Rem|Clamp)|Shift|BitField|Dynamic|Shuffle|ConvertFTo|_clamp|Sat"
 )
 # Decorations that change what an instruction computes.
-_NOT_MODELLED = (
-    "FPRoundingMode",
-    "SaturatedConversion",
-    "SaturatedToLargestFloat8NormalConversionEXT",
-)
+_NOT_MODELLED = ("SaturatedToLargestFloat8NormalConversionEXT",)
 _WORKGROUP = 2  # the scope
 
 
@@ -124,7 +121,10 @@ class Code:
         types = (program.module.type_of(id_) for id_ in (result, *instruction.ids))
         if any("Cooperative" in program.module.types.opcode(type_) for type_ in types):
             return self._without_model(instruction)
-        if entry := entry_of(form):
+        entry = entry_of(form)
+        if any(name in CONVERSION_DECORATIONS for name, _ in decorations):
+            entry = decorated_conversion(form.name, decorations)
+        if entry:
             operands = instruction.typed_operands[3 if form.extended else 1 :]
             function = entry(site := program.site(instruction.ids[0], operands))
             for name, _ in decorations:

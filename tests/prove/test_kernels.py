@@ -1,0 +1,316 @@
+"""What only kernels have, against the OpenCL specifications: lavapipe cannot run them."""
+
+import struct
+from math import inf, nan, pi
+
+import pytest
+
+from spvdiff.prove.machine import ARGUMENT
+from spvdiff.prove.opencl_std import OPENCL_STD, THROUGH_A_POINTER
+from spvdiff.prove.operations import CORE
+from spvdiff.prove.values import ROUNDED, Doubt, Float
+from tests.prove.evaluation import bytes_after, evaluate
+from tests.prove.tables import BOOL, F32, I8, I16, I32, U8, U16, U32, call, plain, vector
+
+LN2, ROOT3 = 0.6931471805599453, 1.7320508075688772
+# The operands, then the result.
+FLOAT_CASES = {
+    **dict.fromkeys(("sin", "half_sin"), (pi / 6, 0.5)),
+    **dict.fromkeys(("cos", "half_cos"), (pi / 3, 0.5)),
+    **dict.fromkeys(("tan", "half_tan"), (pi / 3, ROOT3)),
+    **dict.fromkeys(("exp", "half_exp"), (LN2, 2)),
+    **dict.fromkeys(("exp2", "half_exp2"), (-3, 0.125)),
+    **dict.fromkeys(("exp10", "half_exp10"), (3, 1000)),
+    **dict.fromkeys(("log", "half_log"), (2, LN2)),
+    **dict.fromkeys(("log2", "half_log2"), (32, 5)),
+    **dict.fromkeys(("log10", "half_log10"), (1000, 3)),
+    **dict.fromkeys(("sqrt", "half_sqrt"), (3, ROOT3)),
+    **dict.fromkeys(("rsqrt", "half_rsqrt"), (16, 0.25)),
+    **dict.fromkeys(("pow", "powr", "half_powr"), (4, 1.5, 8)),
+    **dict.fromkeys(("fma", "mad"), (2, 3, 4, 10)),
+    "half_divide": (1, 5, 0.2),
+    "half_recip": (5, 0.2),
+    "asin": (0.5, pi / 6),
+    "acos": (0.5, pi / 3),
+    "atan": (ROOT3, pi / 3),
+    "atan2": (1, -1, 3 * pi / 4),
+    "sinh": (LN2, 0.75),
+    "cosh": (LN2, 1.25),
+    "tanh": (LN2, 0.6),
+    "asinh": (0.75, LN2),
+    "acosh": (1.25, LN2),
+    "atanh": (0.6, LN2),
+    "expm1": (LN2, 1),
+    "log1p": (1, LN2),
+    "cbrt": (-27, -3),
+    "erf": (1, 0.8427007929),
+    "erfc": (1, 0.1572992071),
+    "hypot": (3, -4, 5),
+    "degrees": (pi, 180),
+    "radians": (90, pi / 2),
+    "ceil": (-1.5, -1),
+    "floor": (-1.5, -2),
+    "trunc": (-1.75, -1),
+    "rint": (2.5, 2),
+    "round": (-2.5, -3),
+    "fabs": (-2, 2),
+    "sign": (-2, -1),
+    "copysign": (2, -3, -2),
+    "fdim": (5, 3, 2),
+    "fmod": (-7, 4, -3),
+    "fmax": (nan, 2, 2),
+    "fmin": (2, nan, 2),
+    "fmax_common": (1, 2, 2),
+    "fmin_common": (1, 2, 1),
+    "fclamp": (nan, 1, 2, 1),
+    "mix": (2, 6, 0.25, 3),
+    "step": (2, 1, 0),
+    "smoothstep": (0, 4, 1, 0.15625),
+    "length": ((3, 4), 5),
+    "distance": ((4, 6), (1, 2), 5),
+}
+SIGNED_CASES = {
+    "s_abs": (-5, 5),
+    "s_abs_diff": (-100, 20, 120),
+    "s_min": (-1, 1, -1),
+    "s_max": (-1, 1, 1),
+    "s_clamp": (-9, -2, 3, -2),
+    "s_add_sat": (100, 100, 127),
+    "s_sub_sat": (-100, 100, -128),
+    "s_mad_sat": (16, -16, 100, -128),
+    "s_hadd": (-128, -127, -128),
+    "s_rhadd": (-128, -127, -127),
+    "s_mul_hi": (-128, 3, -2),
+    "s_mad_hi": (-128, 3, 7, 5),
+}
+UNSIGNED_CASES = {
+    "u_abs": (200, 200),
+    "u_abs_diff": (20, 200, 180),
+    "u_min": (200, 1, 1),
+    "u_max": (200, 1, 200),
+    "u_clamp": (200, 2, 130, 130),
+    "u_add_sat": (200, 100, 255),
+    "u_sub_sat": (100, 200, 0),
+    "u_mad_sat": (16, 15, 16, 255),
+    "u_hadd": (255, 254, 254),
+    "u_rhadd": (255, 254, 255),
+    "u_mul_hi": (200, 200, 156),
+    "u_mad_hi": (200, 200, 101, 1),
+    "clz": (0x10, 3),
+    "ctz": (0, 8),
+    "popcount": (0xB1, 4),
+    "rotate": (0x81, 9, 0x03),
+    "bitselect": (0x0F, 0x55, 0x3C, 0x17),
+    "select": (1, 2, 0x40, 2),
+}
+PAIR, QUAD, BYTES = vector(F32, 2), vector(F32, 4), vector(U8, 2)
+# The name, the type of the result, those of the operands, the operands and the result.
+OTHER_CASES = [
+    ("s_upsample", I16, I8, (-2, 0x81), -2 * 256 + 0x81),
+    ("u_upsample", U16, U8, (0xFE, 0x81), 0xFE81),
+    ("s_mul24", I32, I32, (-(2**23), 3), -3 * 2**23),
+    ("s_mad24", I32, I32, (-5, 3, 2**30), 2**30 - 15),
+    ("u_mul24", U32, U32, (2**24 - 1, 512), 2**32 - 512),
+    ("u_mad24", U32, U32, (5, 3, 2**31), 2**31 + 15),
+    ("ldexp", PAIR, [PAIR, I32], ((3, 5), -1), (1.5, 2.5)),
+    ("normalize", PAIR, PAIR, ((0, -3),), (0, -1)),
+    ("cross", QUAD, QUAD, ((1, 2, 3, 9), (4, 5, 6, 9)), (-3, 6, -3, 0)),
+    ("select", BYTES, BYTES, ((1, 2), (3, 4), (0x40, 0x80)), (1, 4)),
+    ("bitselect", F32, F32, (1.5, -2, -0.0), -1.5),
+    ("shuffle", PAIR, [QUAD, vector(U32, 2)], ((1, 2, 3, 4), (3, 5)), (4, 2)),
+    ("shuffle2", BYTES, BYTES, ((1, 2), (3, 4), (6, 1)), (3, 2)),
+    ("round", F32, F32, (0.5 - 2**-25,), 0),
+]
+POINTER_CASES = {
+    "modf": ("float", -2.75, -0.75, -2),
+    "fract": ("float", -2.75, 0.25, -3),
+    "frexp": ("uint", 12, 0.75, 4),
+    "sincos": ("float", 0, 0, 1),
+}
+
+
+def test_every_entry_has_a_case():
+    tested = {*FLOAT_CASES, *SIGNED_CASES, *UNSIGNED_CASES, *(case[0] for case in OTHER_CASES)}
+    assert (tested, set(POINTER_CASES)) == (set(OPENCL_STD), set(THROUGH_A_POINTER))
+
+
+def test_float_functions():
+    for name, (*operands, expected) in FLOAT_CASES.items():
+        found = call(OPENCL_STD[name], F32, F32, *operands)
+        assert found.value == pytest.approx(expected, rel=1e-6), name
+        assert found.error <= 0.005 * abs(expected), name
+
+
+@pytest.mark.parametrize(("type_", "cases"), [(I8, SIGNED_CASES), (U8, UNSIGNED_CASES)])
+def test_integer_functions(type_, cases):
+    for name, (*operands, expected) in cases.items():
+        assert plain(type_, call(OPENCL_STD[name], type_, type_, *operands)) == expected, name
+
+
+def test_functions_of_several_types():
+    for name, result, types, operands, expected in OTHER_CASES:
+        assert plain(result, call(OPENCL_STD[name], result, types, *operands)) == expected, name
+
+
+def test_what_is_up_to_the_device():
+    assert call(OPENCL_STD["s_mul24"], I32, I32, 2**23, 1).doubt is Doubt.NOT_MODELLED
+    assert call(OPENCL_STD["half_recip"], F32, F32, 1).error >= 8192 * F32.epsilon
+    assert call(OPENCL_STD["pow"], F32, F32, 1, 0).error >= 16 * F32.epsilon
+    assert call(OPENCL_STD["mix"], F32, F32, 0, 1, 0.5).error >= 1e-3
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("OpIsFinite", [True, True, False, False]),
+        ("OpIsNormal", [True, False, False, False]),
+        ("OpSignBitSet", [False, ROUNDED, True, ROUNDED]),
+    ],
+)
+def test_classes_of_floats(name, expected):
+    assert [call(CORE[name], BOOL, F32, x) for x in (1, 0, -inf, nan)] == expected
+
+
+def test_a_range_around_zero_may_not_be_normal():
+    assert call(CORE["OpIsNormal"], BOOL, F32, Float(1.0, 2.0)) is ROUNDED
+
+
+def test_orders_and_saturation():
+    names, pairs = ("OpLessOrGreater", "OpOrdered", "OpUnordered"), ((1, 2), (1, 1), (1, nan))
+    found = [[call(CORE[name], BOOL, F32, *pair) for pair in pairs] for name in names]
+    assert found == [[True, False, False], [True, True, False], [False, False, True]]
+    assert [call(CORE["OpSatConvertSToU"], U8, I32, n) for n in (-1, 200, 300)] == [0, 200, 255]
+    assert [call(CORE["OpSatConvertUToS"], I8, U32, n) for n in (5, 2**31)] == [5, 127]
+
+
+def kernel(body, data, *, source, target, declarations="", annotations="", bits=64):
+    """Runs a kernel whose `%in` points to the data. Gives its execution."""
+    text = f"""OpCapability Kernel
+        OpCapability Addresses
+        %cl = OpExtInstImport "OpenCL.std"
+        OpMemoryModel Physical{bits} OpenCL
+        OpEntryPoint Kernel %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        {annotations}
+        %void = OpTypeVoid
+        %uchar = OpTypeInt 8 0
+        %ushort = OpTypeInt 16 0
+        %uint = OpTypeInt 32 0
+        %ulong = OpTypeInt 64 0
+        %half = OpTypeFloat 16
+        %float = OpTypeFloat 32
+        %double = OpTypeFloat 64
+        %float3 = OpTypeVector %float 3
+        %u0 = OpConstant %uint 0
+        %u1 = OpConstant %uint 1
+        %u2 = OpConstant %uint 2
+        {declarations}
+        %to_source = OpTypePointer CrossWorkgroup %{source}
+        %to_target = OpTypePointer CrossWorkgroup %{target}
+        %signature = OpTypeFunction %void %to_source %to_target
+        %main = OpFunction %void None %signature
+        %in = OpFunctionParameter %to_source
+        %out = OpFunctionParameter %to_target
+        %entry = OpLabel
+        {body}
+        OpReturn
+        OpFunctionEnd"""
+    return evaluate(text.encode(), {(ARGUMENT, 0): data, (ARGUMENT, 1): bytes(64)})
+
+
+def stored(execution):
+    """The numbers that it wrote to `%out`, by their offsets."""
+    return {at: plain(*cell) for at, cell in execution.memories[ARGUMENT, 1].cells.items()}
+
+
+@pytest.mark.parametrize(
+    ("members", "annotations", "bits", "size", "offset"),
+    [
+        ("%uchar %uint", "", 64, 8, 4),
+        ("%uchar %uint", "OpDecorate %struct CPacked", 64, 5, 1),
+        ("%float3 %uint", "", 64, 32, 16),
+        ("%uchar %ushort8 %uint", "", 64, 48, 32),
+        ("%inner %uint", "", 64, 24, 16),
+        ("%uchar %vectors %uint", "", 64, 64, 48),
+        ("%uchar %pointer %uint", "", 64, 24, 16),
+        ("%uchar %pointer %uint", "", 32, 12, 8),
+    ],
+)
+def test_a_struct_is_laid_out_as_in_opencl_c(members, annotations, bits, size, offset):
+    declarations = f"""%ushort8 = OpTypeVector %ushort 8
+        %inner = OpTypeStruct %double %uchar
+        %vectors = OpTypeArray %float3 %u2
+        %pointer = OpTypePointer CrossWorkgroup %uchar
+        %struct = OpTypeStruct {members}"""
+    body = f"""%last = OpInBoundsPtrAccessChain %to_target %in %u2 %u{members.count(" ")}
+        OpCopyMemory %out %last"""
+    options = {"declarations": declarations, "annotations": annotations, "bits": bits}
+    execution = kernel(body, bytes(range(256)), source="struct", target="uint", **options)
+    assert bytes_after(execution, (ARGUMENT, 1), 1)[0] == 2 * size + offset
+
+
+@pytest.mark.parametrize("name", POINTER_CASES)
+def test_a_second_result_through_a_pointer(name):
+    second, number, *expected = POINTER_CASES[name]
+    body = f"""%x = OpLoad %float %in
+        %first = OpExtInst %float %cl {name} %x %out
+        OpStore %in %first"""
+    execution = kernel(body, struct.pack("<f", number), source="float", target=second)
+    assert [execution.memories[ARGUMENT, 0].read(0, F32).value, stored(execution)[0]] == expected
+
+
+@pytest.mark.parametrize(
+    ("load", "store", "source", "expected"),
+    [
+        ("vloadn", "vstoren", "float", {24: 3, 28: 4, 32: 5}),
+        ("vload_halfn", "vstore_halfn", "half", {12: 3, 14: 4, 16: 5}),
+        ("vloada_halfn", "vstorea_halfn", "half", {16: 4, 18: 5, 20: 6}),
+    ],
+)
+def test_vectors_through_a_pointer_to_scalars(load, store, source, expected):
+    body = f"""%v = OpExtInst %float3 %cl {load} %u1 %in 3
+        %done = OpExtInst %void %cl {store} %v %u2 %out"""
+    data = struct.pack("<8e" if source == "half" else "<8f", *range(8))
+    assert stored(kernel(body, data, source=source, target=source)) == expected
+
+
+@pytest.mark.parametrize(
+    ("store", "mode", "expected"), [("vstore_half", "", 2052), ("vstore_half_r", "RTZ", 2050)]
+)
+def test_a_store_of_a_half_rounds(store, mode, expected):
+    body = f"""%x = OpLoad %float %in
+        %done = OpExtInst %void %cl {store} %x %u1 %out {mode}"""
+    execution = kernel(body, struct.pack("<f", 2051), source="float", target="half")
+    assert bytes_after(execution, (ARGUMENT, 1), 4) == struct.pack("<2e", 0, expected)
+
+
+@pytest.mark.parametrize(
+    ("opcode", "source", "target", "decorations", "results"),
+    [
+        ("ConvertFToS", "float", "uchar", "RTE", {2.5: 2, 3.5: 4, -2.5: 254}),
+        ("ConvertFToS", "float", "uchar", "RTZ", {2.75: 2, -2.75: 254}),
+        ("ConvertFToS", "float", "uchar", "RTP", {2.25: 3, -2.75: 254}),
+        ("ConvertFToU", "float", "uchar", "RTN", {255.75: 255}),
+        ("ConvertFToS", "float", "uchar", "saturated", {300: 127, -inf: 128, nan: 0, -1.5: 255}),
+        ("ConvertFToU", "float", "uchar", "saturated RTP", {-7: 0, 1.25: 2, 255.5: 255}),
+        ("SConvert", "uint", "uchar", "saturated", {300: 127, 2**31: 128, 2**32 - 1: 255}),
+        ("UConvert", "uint", "uchar", "saturated", {256: 255, 2**31: 255, 7: 7}),
+        ("ConvertUToF", "uint", "float", "RTP", {2**24 + 1: 2**24 + 2, 0: 0}),
+        ("ConvertSToF", "uint", "float", "RTN", {2**32 - 2**24 - 1: -(2**24) - 2}),
+        ("FConvert", "float", "half", "RTZ", {2051: 2050, 1e6: 65504, -inf: -inf}),
+        ("FConvert", "float", "half", "RTN", {-2049: -2050, 1e6: 65504, -65505: -inf}),
+        ("FConvert", "float", "half", "RTE", {2049: 2048, 65519: 65504, 65520: inf}),
+    ],
+)
+def test_conversions_that_round_or_saturate(opcode, source, target, decorations, results):
+    spelled = {"saturated": "SaturatedConversion"}
+    annotations = "\n".join(
+        "OpDecorate %y " + spelled.get(word, "FPRoundingMode " + word)
+        for word in decorations.split()
+    )
+    body = f"%x = OpLoad %{source} %in\n%y = Op{opcode} %{target} %x\nOpStore %out %y"
+    for number, expected in results.items():
+        data = struct.pack("<f" if source == "float" else "<I", number)
+        execution = kernel(body, data, source=source, target=target, annotations=annotations)
+        scalar, found = execution.memories[ARGUMENT, 1].cells[0]
+        assert (plain(scalar, found), getattr(found, "error", 0)) == (expected, 0)
