@@ -6,8 +6,9 @@ from typing import Literal
 
 from spvdiff.results.internal import INTERNAL
 
-Outcome = Literal["same", "undecided", "differs"]
-OUTCOMES: tuple[Outcome, ...] = "same", "undecided", "differs"  # from the best to the worst
+Outcome = Literal["same", "close", "undecided", "differs"]
+# From the best to the worst.
+OUTCOMES: tuple[Outcome, ...] = "same", "close", "undecided", "differs"
 
 
 @dataclass(frozen=True, kw_only=True)
