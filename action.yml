@@ -6,13 +6,16 @@ inputs:
     description: Git pathspecs to compare, one a line. Each must match a file. Empty means the whole repository.
     default: ""
   fail-on:
-    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), or never.
+    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or no proof of the same results), or never.
     default: never
   allow:
     description: Kinds of interface change that never fail, such as version. Spaces or commas part them.
     default: ""
   cost:
     description: Whether the report counts instructions and words, old and new; true or false.
+    default: "false"
+  prove:
+    description: Whether to prove that each file computes the same, or find an input on which it differs; true or false.
     default: "false"
   comment:
     description: Whether to comment, true or false. The job summary gets the report either way.
@@ -62,6 +65,7 @@ runs:
         SPVDIFF_FAIL_ON: ${{ inputs.fail-on }}
         SPVDIFF_ALLOW: ${{ inputs.allow }}
         SPVDIFF_COST: ${{ inputs.cost }}
+        SPVDIFF_PROVE: ${{ inputs.prove }}
         SPVDIFF_COMMENT: ${{ inputs.comment }}
         SPVDIFF_KEY: ${{ inputs.key }}
         SPVDIFF_ARTIFACT: ${{ inputs.artifact }}

@@ -44,7 +44,8 @@ def _write_reports(report: Path) -> int:
     revisions = f"{_merge_base(base, head)}..{head}"
     paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
 
-    shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}", *["--cost"] * _switch("cost")]
+    shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}"]
+    shared += (f"--{name}" for name in ("cost", "prove") if _switch(name))
     shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:

@@ -99,7 +99,9 @@ COMPARING = [
     _switch("--ignore-location", help="Do not match variables by location."),
 ]
 PROVING = [
-    _switch("--prove", help="Look for an input on which the two sides compute different results."),
+    _switch(
+        "--prove", help="Prove that both sides compute the same, or find an input that differs."
+    ),
     click.option(
         "--prove-budget",
         metavar="FACTOR",
@@ -174,14 +176,14 @@ JUDGING = [
         default=str(Verdict.DEBUG),
         show_default=True,
         metavar="LEVEL",
-        help=f"Exit 1 from this level up: {', '.join(LEVELS)}. differs implies --prove.",
+        help=f"Exit 1 from this level up: {', '.join(LEVELS)}. differs and unproved imply --prove.",
     ),
     click.option(
         "--allow",
         metavar="KIND",
         type=click.Choice(INTERFACE_KINDS),
         multiple=True,
-        help="With --fail-on interface, breaking or differs: let this kind pass. May be repeated.",
+        help="Let this kind of interface change pass --fail-on interface and up. May be repeated.",
     ),
     *QUIET,
 ]

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from spvdiff.results.proof import Proof
     from spvdiff.results.report import FileChange
 
-BREAKING, DIFFERS, NEVER = "breaking", "differs", "never"
-LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, NEVER)
+BREAKING, DIFFERS, UNPROVED, NEVER = "breaking", "differs", "unproved", "never"
+LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, UNPROVED, NEVER)
+# The levels that need a proof. They also fail on a breaking change.
+_FAILING_OUTCOMES = {DIFFERS: ("differs",), UNPROVED: ("differs", "undecided")}
 INTERFACE_KINDS = (
     "module",
     "version",
@@ -43,7 +45,7 @@ class Gate(NamedTuple):
 
     @property
     def needs_proof(self) -> bool:
-        return self.level == DIFFERS
+        return self.level in _FAILING_OUTCOMES
 
     def fails(
         self, verdict: Verdict, changes: Iterable[InterfaceChange], proof: Proof | None = None
@@ -52,17 +54,17 @@ class Gate(NamedTuple):
         return self.fails_proof(proof) or self._fails(verdict, impacts)
 
     def fails_proof(self, proof: Proof | None) -> bool:
-        return self.level == DIFFERS and proof is not None and proof.outcome == DIFFERS
+        return proof is not None and proof.outcome in _FAILING_OUTCOMES.get(self.level, ())
 
     def fails_file(self, file: FileChange) -> bool:
         if file.verdict not in ("added", "removed"):
             return self.fails(file.severity, file.interface, file.proof)
         impact = BREAKING if file.verdict == "removed" else "compatible"
-        return self._fails(file.severity, [("module", impact)])
+        return self.fails_proof(file.proof) or self._fails(file.severity, [("module", impact)])
 
     def _fails(self, verdict: Verdict, changes: Iterable[tuple[str, str]]) -> bool:
         impacts = {impact for kind, impact in changes if kind not in self.allowed}
-        if self.level in (BREAKING, DIFFERS):
+        if self.level == BREAKING or self.needs_proof:
             return BREAKING in impacts
         if self.level == Verdict.INTERFACE:
             return bool(impacts)

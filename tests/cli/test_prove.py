@@ -1,4 +1,4 @@
-"""`--prove` and `--fail-on differs`, for files, trees, repositories and steps."""
+"""`--prove` and its levels of `--fail-on`, for files, trees, repositories and steps."""
 
 from concurrent.futures import ProcessPoolExecutor
 from xml.etree import ElementTree
@@ -201,6 +201,29 @@ def test_fail_on_differs_fails_on_a_difference_or_a_breaking_change(diff):
     old, new = (kernel("dst.v[0] = src.v[0] * 0;", binding=n) for n in (0, 2))
     assert (code(old, new), code(old, new, "--allow=descriptor")) == (1, 0)
     assert diff(summing(), summing("-"), "--prove", "--fail-on=breaking").returncode == 0
+
+
+def test_fail_on_unproved_also_fails_on_what_is_undecided(diff):
+    def code(old, new):
+        return diff(old, new, "--fail-on=unproved").returncode
+
+    assert code(summing(), summing("-")) == code(endless(1), endless(2)) == 1
+    assert code(summing(), summing(optimise=["--strip-debug"])) == 0
+
+
+def test_fail_on_unproved_in_a_tree_and_in_steps(trees):
+    done = run(*trees, "--fail-on=unproved", "--format=junit")
+    cases = ElementTree.fromstring(done.stdout).iter("testcase")
+    assert {case.get("name"): f.get("type") for case in cases for f in case.iter("failure")} == {
+        "added.spv": "undecided",
+        "differs.spv": "differs",
+        "undecided.spv": "undecided",
+    }
+    for name, code in (("added.spv", 1), ("stripped.spv", 0)):
+        assert run(*trees, "--fail-on=unproved", "--include", name).returncode == code
+    for name, code in (("undecided.spv", 1), ("stripped.spv", 0)):
+        files = (tree / name for tree in trees)
+        assert run("steps", *files, "--fail-on=unproved").returncode == code
 
 
 def test_the_budget_scales(diff):

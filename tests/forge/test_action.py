@@ -257,6 +257,15 @@ def test_the_gate(job):
 
 
 @needs_shell
+def test_proofs_are_made_only_when_asked_for(job, server):
+    job.check_out()
+    for inputs, has_outcomes in (({}, False), ({"prove": "true"}, True)):
+        assert job.run(artifact="", **inputs).returncode == 0
+        assert ("2 differs" in server.bodies[-1]) == has_outcomes
+    assert "prove: must be true or false" in job.run(prove="maybe").stderr
+
+
+@needs_shell
 def test_python_finds_its_library_in_a_container_job(tmp_path):
     python = tmp_path / "bin" / "python"
     python.parent.mkdir()
