@@ -12,7 +12,6 @@ from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
-from spvdiff.present.cost import cost_of
 from spvdiff.present.diff import present
 from spvdiff.present.summary import summarize
 from spvdiff.read.damage import DamageError
@@ -45,7 +44,10 @@ def diff_documents(
     comparison = compare(old, new, options)
     proof = proof or prove(comparison, options, progress)
     diff = present(comparison, summarize(comparison, options), options, proof)
-    diff.cost = cost_of(old, new) if options.cost else None
+    if options.cost:
+        from spvdiff.present.cost import cost_of
+
+        diff.cost = cost_of(old, new)
     return diff
 
 

@@ -94,6 +94,7 @@ _ONLY_THROUGH_POINTERS = ("OpRayQueryGet", "OpCopyMemory", "OpLifetime")
 _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
 _ACCESSES = ("OpLoad", "OpStore")
+_PLAIN_ACCESSES = ("% = OpLoad % %", "OpStore % %")  # without memory operands
 _DIVISIONS = ("OpUDiv", "OpSDiv", "OpUMod", "OpSRem", "OpSMod")
 
 
@@ -225,7 +226,12 @@ class EffectModel:
             for i in function.instructions
             if self._stated.get(i.form) != (PURE, False)
         }
-        found = set(map(self.of, distinct.values()))
+        own = self.memory.plain_locals(function)
+        found = {
+            self.of(i)
+            for (form, ids), i in distinct.items()
+            if not (form.key in _PLAIN_ACCESSES and ids[-1] in own)
+        }
         parameters = {parameter.result for parameter in function.parameters}
 
         def visible(regions: Iterable[frozenset[int]]) -> frozenset[int]:

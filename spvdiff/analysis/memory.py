@@ -12,7 +12,7 @@ from spvdiff.base.graphs import postorder
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.indexing import Step, index_path
 from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.types import Array, Pointer, Struct
 
 READ_ONLY = 0
@@ -98,6 +98,12 @@ class Memory:
         found = self._module.definitions.get(region)
         is_variable = bool(found and found.form.name in VARIABLES)
         return is_variable and region not in self._module.declarations and not self._is_physical
+
+    def plain_locals(self, function: Function) -> set[int]:
+        """Its variables, if no caller can notice a plain access to them."""
+        if self._volatile or self._is_physical:
+            return set()
+        return {i.result for i in function.blocks[0].instructions if i.form.name in VARIABLES}
 
     def _covers(self, wide: int, other: int) -> bool:
         if wide == ANYWHERE:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -12,7 +11,7 @@ from click.shell_completion import CompletionItem
 # Each is the `command` of a module in this package, loaded only when it runs.
 _COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
 _OWN_FLAGS = ("-h", "--help", "--version")
-_CLOSE_ENOUGH = 0.7  # for a word to be taken for a mistyped command
+_CLOSE_ENOUGH = 70  # percent, for a word to be taken for a mistyped command
 
 
 class _Commands(click.Group):
@@ -57,7 +56,10 @@ def _load(name: str) -> click.Command:
 
 def _reject_mistyped_command(word: str, ctx: click.Context) -> None:
     if word.replace("-", "").isalpha() and word[0] != "-" and not os.path.lexists(word):
-        for meant in get_close_matches(word, _COMMANDS, 1, _CLOSE_ENOUGH):
+        from rapidfuzz import fuzz
+
+        meant = max(_COMMANDS, key=lambda command: fuzz.ratio(word, command))
+        if fuzz.ratio(word, meant) >= _CLOSE_ENOUGH:
             raise click.UsageError(
                 f"No such file or command '{word}'. Did you mean '{meant}'?", ctx
             )

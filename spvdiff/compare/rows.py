@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spvdiff.align.sequences import Budget, Run, common_runs, common_runs_by, gaps, index_pairs
 from spvdiff.compare.space import CommonSpace
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, forms_of
 
 
 class Row(NamedTuple):
@@ -45,7 +45,7 @@ class SequenceComparer:
 
     def compare(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
         """Code is aligned first, so that a line record never pulls it out of step."""
-        if not any(i.form.is_debug for i in chain(old, new)):
+        if not any(form.is_debug for form in forms_of(chain(old, new))):
             return self._align(old, new)
         old_at, new_at = (
             [n for n, i in enumerate(side) if not i.form.is_debug] for side in (old, new)

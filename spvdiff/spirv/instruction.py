@@ -16,7 +16,7 @@ from spvdiff.spirv.grammar import Signature
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
 
-_IDS = attrgetter("ids")
+_IDS, _FORM = attrgetter("ids"), attrgetter("form")
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
 UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
 VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
@@ -155,6 +155,11 @@ class Instruction:
 def operand_ids(instructions: Iterable[Instruction]) -> Iterator[int]:
     """Every id that they use, in order."""
     return chain.from_iterable(map(_IDS, instructions))
+
+
+def forms_of(instructions: Iterable[Instruction]) -> set[Form]:
+    """Their distinct forms, which are few. Asking those is quicker than asking each instruction."""
+    return set(map(_FORM, instructions))
 
 
 def is_debug_set(import_name: str) -> bool:

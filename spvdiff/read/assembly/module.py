@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from spvdiff.read.assembly.raw_words import as_words, split_words, unknown_instruction
 from spvdiff.read.assembly.statements import (
-    Statement,
+    WrittenInstruction,
     blank_ids,
     count_ids,
     parse_statement,
@@ -211,7 +211,7 @@ def _plan(grammar: Grammar, text: str, context: Context, has_context: bool) -> _
     return _Plan(form, items.count("%"), context_at is not None)
 
 
-def _items(statement: Statement, grammar: Grammar) -> tuple[Signature, list[Token]]:
+def _items(statement: WrittenInstruction, grammar: Grammar) -> tuple[Signature, list[Token]]:
     """The operands in the binary's order, and as words from the first raw word on."""
     result, opcode, operands = statement
     signature = grammar.core.by_name(opcode) or unknown_signature(opcode, bool(result))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from spvdiff.read.assembly.statements import Statement
+from spvdiff.read.assembly.statements import WrittenInstruction
 from spvdiff.read.damage import DamageError
 from spvdiff.read.operands import Token
 from spvdiff.spirv import strings
@@ -42,7 +42,7 @@ def split_words(words: Sequence[Token]) -> list[tuple[int, list[Token]]] | None:
     return instructions
 
 
-def unknown_instruction(statement: Statement) -> list[Token]:
+def unknown_instruction(statement: WrittenInstruction) -> list[Token]:
     """The words of an `OpUnknown` statement."""
     match as_words(statement.operands):
         case ["(", int(opcode), ",", int(count), ")", *operands] if not statement.result:

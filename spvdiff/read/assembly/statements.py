@@ -31,7 +31,7 @@ class Blanked(NamedTuple):
     blank_lines: int  # before the first statement
 
 
-class Statement(NamedTuple):
+class WrittenInstruction(NamedTuple):
     result: str | None  # with its `%`
     opcode: str  # empty for what comes before any instruction
     operands: list[str]
@@ -51,7 +51,7 @@ def blank_ids(text: str) -> Blanked:
     return Blanked(statements, mentions, blanked.count("\n", 0, start))
 
 
-def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> Statement:
+def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> WrittenInstruction:
     """The statement's tokens, with any mentions put back."""
     names = iter(mentions)
     tokens = _TOKEN.findall(blanked)
@@ -65,12 +65,12 @@ def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> Statement:
         elif "%" in token and token[0] != '"':
             raise DamageError(f"{quoted(token + next(names, ''))} is not an operand")
     if len(tokens) > 2 and tokens[1] == "=" and _OPCODE.fullmatch(tokens[2]):
-        return Statement(tokens[0], tokens[2], tokens[3:])
+        return WrittenInstruction(tokens[0], tokens[2], tokens[3:])
     if _OPCODE.fullmatch(tokens[0]):
-        return Statement(None, tokens[0], tokens[1:])
+        return WrittenInstruction(None, tokens[0], tokens[1:])
     if tokens[0][0] != "!":
         raise DamageError(f"expected an instruction, found {quoted(' '.join(tokens))}")
-    return Statement(None, "", tokens)
+    return WrittenInstruction(None, "", tokens)
 
 
 def is_closed(text: str) -> bool:
