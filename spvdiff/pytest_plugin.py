@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from spvdiff.base.errors import InputError
-from spvdiff.goldens import ACTUAL, KEPT, UPDATE, WROTE
+from spvdiff.goldens import ACTUAL, KEPT, PROVES, UPDATE, WROTE
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,8 +50,11 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         from spvdiff.goldens.outputs import OutputFolder
 
         terminalreporter.section("spvdiff")
+        prove = any(name == PROVES for name, _ in properties)
         try:
-            terminalreporter.write(OutputFolder(config).triage(os.path.commonpath(kept)))
+            terminalreporter.write(
+                OutputFolder(config).triage(os.path.commonpath(kept), prove=prove)
+            )
         except (InputError, OSError) as error:
             terminalreporter.write_line(f"spvdiff: {error}")
 

@@ -9,7 +9,7 @@ from spvdiff.base.text import one_line, plural
 from spvdiff.cli import tree_flags
 from spvdiff.cli.choosing import choose, files_of
 from spvdiff.cli.commands import for_folders
-from spvdiff.cli.flags import COMPARING, QUIET, READING, with_flags
+from spvdiff.cli.flags import COMPARING, PROVING, QUIET, READING, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import SAME, TROUBLE, Output, say
 from spvdiff.cli.reviewing import reviewed_files
@@ -35,7 +35,13 @@ _FOLDER = click.Path(exists=True, file_okay=False)
 @click.option("--delete", is_flag=True, help="Also delete goldens that were removed or renamed.")
 @click.option("-n", "--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
 @with_flags(
-    tree_flags.CHOOSING, tree_flags.ACCEPTING, tree_flags.PAIRING, COMPARING, READING, QUIET
+    tree_flags.CHOOSING,
+    tree_flags.ACCEPTING,
+    tree_flags.PAIRING,
+    COMPARING,
+    PROVING,
+    READING,
+    QUIET,
 )
 def command(
     old_dir: str,

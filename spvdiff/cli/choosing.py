@@ -66,7 +66,7 @@ def check_digests(choices: Sequence[ChosenFiles], digests: Sequence[str]) -> Non
     if not choices:
         raise InputError(f"--expect {digests[0]}", _NOT_AS_REPORTED)
     for choice in choices:
-        if choice.digest not in digests:
+        if choice.files and choice.digest not in digests:
             raise InputError(choice.name, _NOT_AS_REPORTED)
 
 

@@ -51,7 +51,7 @@ def for_folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) 
     given = ((old, "OLD_DIR"), (new, "NEW_DIR"))
     folders = (_path(path, placeholder, settings) for path, placeholder in given if path)
     words = [*(f"./{f}" if f.startswith("-") else f for f in folders), *_grouping(tree, settings)]
-    showing = ["spvdiff", "diff", *_showing(settings), *words]
+    showing = ["spvdiff", "diff", "-s", *words]
     return Commands(["spvdiff", "accept", *words], showing, needs_delete=True)
 
 
@@ -68,20 +68,11 @@ def for_git(
     # An absolute pathspec lies in the repository, so its relative form tells nothing else.
     paths = [os.path.relpath(p) if settings.is_published and os.path.isabs(p) else p for p in paths]
     ending = ["--", *paths] if paths else []
-    return Commands(
-        [*words, "--accept"] if can_stage else None, [*words, *_showing(settings)], ending
-    )
+    return Commands([*words, "--accept"] if can_stage else None, [*words, "-s"], ending)
 
 
 def _path(path: str, placeholder: str, settings: Settings) -> str:
     return portable_path(path) or placeholder if settings.is_published else path
-
-
-def _showing(settings: Settings) -> list[str]:
-    """The flags that show a group's diffs as statements, with the proofs that the report has."""
-    options = settings.options
-    budget = [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)
-    return ["-s", *["--prove", *budget] * options.prove]
 
 
 def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
@@ -97,6 +88,9 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
     ):
         yield from (f"{flag}={value}" for value in values)
     yield from ["--partial"] * tree.partial
+    if options.prove:
+        yield "--prove"
+        yield from [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)
     yield from ["--ignore-debug"] * options.ignore_debug
     yield from ["--ignore-set-binding"] * options.ignore_set_binding
     yield from ["--ignore-location"] * options.ignore_location

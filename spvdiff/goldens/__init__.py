@@ -2,4 +2,4 @@
 
 UPDATE, ACTUAL = "--spvdiff-update", "--spvdiff-actual"
 # Properties of a test's report, which reach the summary from xdist's workers too.
-WROTE, KEPT = "spvdiff_wrote", "spvdiff_kept"
+WROTE, KEPT, PROVES = "spvdiff_wrote", "spvdiff_kept", "spvdiff_proves"

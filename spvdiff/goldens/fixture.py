@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from spvdiff.base.options import INSTRUCTIONS, VIEW_VARIABLE
-from spvdiff.goldens import ACTUAL, KEPT, UPDATE, WROTE
+from spvdiff.goldens import ACTUAL, KEPT, PROVES, UPDATE, WROTE
 from spvdiff.goldens.names import check_letter_case, default_golden
 from spvdiff.goldens.outputs import OutputFolder
 from spvdiff.goldens.update import update_golden
@@ -33,6 +33,8 @@ class GoldenChecker:
                 self._request.node.user_properties.append((WROTE, str(path)))
             return
         is_kept = self._keep(path, data)
+        if is_kept and options.get("prove"):
+            self._request.node.user_properties.append((PROVES, str(path)))
         if not path.exists():
             pytest.fail(f"There is no golden {path}. Run pytest {UPDATE} to write it.", not is_kept)
         try:

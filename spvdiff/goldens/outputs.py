@@ -66,7 +66,7 @@ class OutputFolder:
             record.write(b"\n" + self._key(file) + b" " + _checksum(data))
         write_atomically(file, data)
 
-    def triage(self, subfolder: str) -> str:
+    def triage(self, subfolder: str, *, prove: bool) -> str:
         """Run the command on the outputs, so that the commands it prints find the same groups."""
         self.check()
         goldens, actual = self._goldens / subfolder, self.path / subfolder
@@ -75,7 +75,16 @@ class OutputFolder:
         here = self._here
         paths = [p.relative_to(here) if p.is_relative_to(here) else p for p in (goldens, actual)]
         return subprocess.run(
-            [sys.executable, "-m", "spvdiff", "diff", "--partial", "--", *paths],
+            [
+                sys.executable,
+                "-m",
+                "spvdiff",
+                "diff",
+                "--partial",
+                *["--prove"] * prove,
+                "--",
+                *paths,
+            ],
             cwd=here,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

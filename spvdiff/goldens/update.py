@@ -8,6 +8,7 @@ import spvdiff
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import write_atomically
 from spvdiff.base.options import DEFAULT_MAX_SIZE, Options
+from spvdiff.goldens.passing import passes
 from spvdiff.pipeline import read
 from spvdiff.read.inputs import load
 from spvdiff.spirv.module import Document
@@ -28,7 +29,7 @@ def update_golden(path: Path, data: bytes, options: dict[str, Any]) -> bool:
         raise InputError(name, "it is empty")
     allowed = {_NO_MEMORY_MODEL, _NO_FUNCTION}  # a new golden may be a snippet
     with suppress(InputError):  # the golden is missing or damaged
-        if spvdiff.diff(path, data, **options).verdict <= spvdiff.Verdict.EQUIVALENT:
+        if passes(spvdiff.diff(path, data, **options)):
             return False
         allowed = _gaps(read(load(path, "", max_size), reading))
     for gap in sorted(_gaps(output) - allowed):

@@ -1,6 +1,7 @@
 """The statements of both sides, lined up, with what becomes of the changed rows that none shows."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.module_diff import ModuleDiff
@@ -23,6 +24,7 @@ class StatementDiff:
     """`context` is how many unchanged statements may be asked for around a change; None for all.
 
     With `implies_built_ins`, a built-in that comes or goes with its uses has no declaration.
+    The changed rows in `without` are left out, and then no code is lifted at all.
     """
 
     def __init__(
@@ -32,6 +34,7 @@ class StatementDiff:
         *,
         context: int | None,
         implies_built_ins: bool = True,
+        without: Collection[Row] = (),
     ) -> None:
         self._diff = diff
         self.lifter = ModuleLifter(diff.space, grammar)
@@ -39,14 +42,16 @@ class StatementDiff:
             row
             for row in diff.changed
             if diff.causes.get(row) in (None, Cause.DEPENDENCY) and not diff.source_change(row)
+            if row not in without
         ]
+        self._left_out = {i for row in diff.changed if row in without for i in row.sides}
         self._changed = {i for row in rows for i in row.sides}
         self._edited = {old.result for old, new, _ in rows if old and new} - {0}
         self._implies_built_ins = implies_built_ins
         self._aligner = Aligner(diff.rows)
         self._ledger = Ledger(diff, self.lifter.words)
         reach = within_reach(diff, self.lifter.symbols, self._changed, context)
-        self.functions = {id_: self._function(id_, wanted) for id_, wanted in reach}
+        self.functions = {id_: self._function(id_, wanted) for id_, wanted in reach if not without}
         self.declarations = self._declarations(is_whole=context is None)
         self.folds, missing, self.left_over = self._ledger.settle(rows)
         self.left_over += [row for row in missing if not self._declare(row)]
@@ -100,6 +105,8 @@ class StatementDiff:
         rows: list[StatementRow] = []
         for old, new, _ in diff.rows:
             if old not in groups[0] and new not in groups[1]:
+                continue
+            if old in self._left_out or new in self._left_out:
                 continue
             match sides := (groups[0].get(old, []), groups[1].get(new, [])):
                 case ([only], []) | ([], [only]) if self._implies_built_ins and _is_implied(

@@ -23,7 +23,19 @@ def claim(proof: Proof) -> str:
     """What follows the outcome: the input on which the two sides differ, or else the reason."""
     entry_point = proof.entry_point and f"entry point {_short(proof.entry_point)}"
     text = _input(proof) if proof.outcome == "differs" else proof.reason
+    if is_partial(proof):
+        text += f"; it says nothing about {plural(proof.unobserved, 'changed instruction')}"
     return ": ".join(filter(None, (proof.module, entry_point, text)))
+
+
+def is_partial(proof: Proof | None) -> bool:
+    """Whether it is `same` or `close`, but leaves some of the changed code to be reviewed."""
+    return proof is not None and proof.outcome in ("same", "close") and proof.unobserved > 0
+
+
+def label(proof: Proof) -> str:
+    """The outcome, where it stands without its claim."""
+    return f"{proof.outcome} in part" if is_partial(proof) else proof.outcome
 
 
 def details(proof: Proof) -> Iterator[str]:
@@ -45,6 +57,14 @@ def outcome_counts(proofs: Iterable[Proof | None]) -> dict[Outcome, int]:
     """How many have each outcome that occurs, the worst first."""
     counts = Counter(proof.outcome for proof in proofs if proof)
     return {outcome: counts[outcome] for outcome in reversed(OUTCOMES) if outcome in counts}
+
+
+def label_counts(proofs: Iterable[Proof | None]) -> dict[str, int]:
+    """As `outcome_counts`, but by `label`: a partial proof is not counted with the whole ones."""
+    found = sorted(
+        filter(None, proofs), key=lambda p: (-OUTCOMES.index(p.outcome), not is_partial(p))
+    )
+    return dict(Counter(map(label, found)))
 
 
 def _input(proof: Proof) -> str:

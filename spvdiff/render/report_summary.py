@@ -5,9 +5,9 @@ from enum import Enum
 
 from spvdiff.base.text import plural
 from spvdiff.render.interface import ImpactSection, sections_by_impact
-from spvdiff.render.proof import outcome_counts
+from spvdiff.render.proof import is_partial, label, label_counts
 from spvdiff.results.gate import is_breaking
-from spvdiff.results.proof import Proof
+from spvdiff.results.proof import Proof, differs
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
 
 _MOST_NAMED = 3
@@ -33,6 +33,12 @@ def can_be_accepted(group: Group) -> bool:
     return bool(group.command or any(odd.command for odd in group.odd))
 
 
+def odd_heading(group: Group) -> str:
+    if differs(group.example.proof):
+        return "files that differ, which are accepted only one by one:"
+    return "odd files, which the group's command leaves out:"
+
+
 def odd_title(odd: OddFile) -> str:
     return f"{file_title(odd.file)}: {'; '.join(odd.values)}"
 
@@ -49,25 +55,32 @@ def verdict_line(report: Report) -> str:
 
 def outcomes_line(report: Report) -> list[str]:
     """As in `outcomes: 1 differs, 8 same`; nothing if no proof was asked for."""
-    counts = outcome_counts(file.proof for file in report.files)
-    listed = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
-    return [f"outcomes: {listed}"] if counts else []
+    return [f"outcomes: {listed}"] if (listed := proof_counts(report)) else []
+
+
+def proof_counts(report: Report) -> str:
+    """As in `1 differs, 2 same in part, 8 same`; empty if no proof was asked for."""
+    counts = label_counts(file.proof for file in report.files)
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
 
 
 def group_outcomes(group: Group) -> str:
     """As in `1 differs, 2 undecided`, or only the outcome if all of the group's files share it."""
-    counts = outcome_counts(file.proof for file in group.files)
+    counts = label_counts(file.proof for file in group.files)
     return ", ".join(
         f"{n:,} {outcome}" if len(counts) > 1 else outcome for outcome, n in counts.items()
     )
 
 
 def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
-    """The files that differ, then the undecided ones, but for those that are listed as errors."""
+    """The files that differ, the undecided ones, then those that are proved only in part.
+
+    Those that are listed as errors are left out.
+    """
     found = [(f, f.proof) for f in report.files if f.proof and not f.error]
     return [
         (f, p) for outcome in ("differs", "undecided") for f, p in found if p.outcome == outcome
-    ]
+    ] + [(f, p) for f, p in found if is_partial(p)]
 
 
 def not_compared(report: Report) -> list[str]:
@@ -91,7 +104,7 @@ def file_title(file: FileChange) -> str:
 
 
 def outcome_aside(file: FileChange) -> str:
-    return f" ({file.proof.outcome})" if file.proof else ""
+    return f" ({label(file.proof)})" if file.proof else ""
 
 
 def edit_title(edit: Edit) -> str:
@@ -110,4 +123,5 @@ def files_to_name(group: Group) -> str:
         return file_title(group.example)
     named, rest = group.odd_files[:_MOST_NAMED], group.odd_files[_MOST_NAMED:]
     more = f" and {len(rest):,} more" if rest else ""
-    return f"odd: {', '.join(map(file_title, named))}{more}" if named else ""
+    why = "" if differs(group.example.proof) else "odd: "
+    return f"{why}{', '.join(map(file_title, named))}{more}" if named else ""

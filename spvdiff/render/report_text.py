@@ -13,6 +13,7 @@ from spvdiff.render.report_summary import (
     file_title,
     files_to_name,
     group_outcomes,
+    odd_heading,
     odd_title,
     outcome_aside,
     own_edits,
@@ -102,7 +103,7 @@ def describe(
         yield f"  {paint('values differ', ATTENTION)} in {plural(left, 'more edit')}"
     may_accept = not is_cut and shows_every_value(group, diffs)
     if group.odd:
-        yield "  " + paint("odd files, which the group's command leaves out:", ATTENTION)
+        yield "  " + paint(odd_heading(group), ATTENTION)
         odd = [_odd_lines(odd, may_accept, paint) for odd in group.odd]
         yield from "\n".join(first(odd, _MOST_FILES, "    ", "file")).split("\n")
     if not whole and (len(group.files) > 1 or not group.diff):

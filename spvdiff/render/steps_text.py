@@ -6,10 +6,8 @@ from spvdiff.render import cost, proof, steps_summary, unified
 from spvdiff.render.paint import FILE, NOTE, Painter, painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
-from spvdiff.results.proof import OUTCOMES, differs
+from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step
-
-_OUTCOME_WIDTH = max(map(len, OUTCOMES))
 
 
 def render(
@@ -37,6 +35,7 @@ def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
         (str(s.number), s.name, str(s.verdict), f"-{s.removed}", f"+{s.added}", _growth(s))
         for s in steps
     ]
+    outcome_width = max((len(proof.label(s.proof)) for s in steps if s.proof), default=0)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for step, (number, name, verdict, removed, added, growth) in zip(steps, cells, strict=True):
         start = paint(f"{number:>{widths[0]}}  {name:<{widths[1]}}", FILE)
@@ -47,7 +46,7 @@ def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
         verdict = verdict.ljust(widths[2])
         if step.proof:
             verdict += (
-                f"  {paint(step.proof.outcome.ljust(_OUTCOME_WIDTH), proof.style(step.proof))}"
+                f"  {paint(proof.label(step.proof).ljust(outcome_width), proof.style(step.proof))}"
             )
         yield f"{start}  {verdict}  {counts}{size}  {steps_summary.edits(step)}"
 

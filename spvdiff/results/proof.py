@@ -57,6 +57,11 @@ def differs(proof: Proof | None) -> bool:
     return proof is not None and proof.outcome == "differs"
 
 
+def is_proved(proof: Proof | None) -> bool:
+    """Whether it is `same` or `close`, and speaks for all of the changed code."""
+    return proof is not None and proof.outcome in ("same", "close") and not proof.unobserved
+
+
 def worst(proofs: Iterable[Proof]) -> Proof | None:
     """The first of those with the worst outcome."""
     return max(proofs, key=lambda proof: OUTCOMES.index(proof.outcome), default=None)

@@ -21,6 +21,8 @@ from spvdiff.compare.text import TextDiff
 from spvdiff.lift.accounting import Fold
 from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.notes import FOLDED
+from spvdiff.results.proof import Proof, differs, is_proved
+from spvdiff.results.report import FileChange
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.indexing import member_steps
 from spvdiff.spirv.instruction import Instruction
@@ -28,6 +30,7 @@ from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
 from spvdiff.triage.operands import Glossary
 from spvdiff.triage.phrases import Instance, Phrase
+from spvdiff.triage.proved import proved_rows
 from spvdiff.triage.rewrites import Rewrites
 
 _GROUP_ID_BYTES = 5
@@ -50,15 +53,25 @@ def plain_edit(words: str) -> Edits:
     return {EditKind(False, words): Counter([Phrase(words, "")])}
 
 
-def find_edits(diff: DocumentDiff, grammar: Grammar, path: str) -> Edits:
+def find_edits(
+    diff: DocumentDiff, grammar: Grammar, path: str, proof: Proof | None = None
+) -> Edits:
+    """If `proof` speaks for all the changed code, then that code is one edit."""
     edits: Edits = {}
-    for debug, phrase in _phrases(diff, grammar, path):
+    proved = [proved_rows(part.modules) if is_proved(proof) else set() for part in diff.parts]
+    if proof and any(proved):
+        is_same = proof.outcome == "same"
+        words = "proved the same" if is_same else "proved close"
+        phrase = Phrase(words, "", note="" if is_same else proof.reason)
+        edits[EditKind(False, words)] = Counter([phrase])
+    for debug, phrase in _phrases(diff, grammar, path, proved):
         edits.setdefault(EditKind(debug, one_line(phrase.kind)), Counter())[phrase] += 1
     return edits
 
 
-def group_id(verdict: str, edits: Edits) -> str:
+def group_id(file: FileChange, edits: Edits) -> str:
     """It does not depend on the other files, on their order or on how anything is shown."""
+    verdict = f"{file.verdict}, differs" if differs(file.proof) else file.verdict
     return _digest([EditKind(False, verdict), *sorted(edits)], _GROUP_ID_BYTES)
 
 
@@ -82,10 +95,12 @@ def _texts(diff: DocumentDiff) -> list[TextDiff]:
     return [*(part.text for part in diff.parts), diff.trailing_text]
 
 
-def _phrases(diff: DocumentDiff, grammar: Grammar, path: str) -> Iterator[tuple[bool, Phrase]]:
-    for part in diff.parts:
+def _phrases(
+    diff: DocumentDiff, grammar: Grammar, path: str, proved: list[set[Row]]
+) -> Iterator[tuple[bool, Phrase]]:
+    for part, rows in zip(diff.parts, proved, strict=True):
         if part.is_paired:
-            yield from _in_modules(part.modules, grammar)
+            yield from _in_modules(part.modules, grammar, rows)
         else:
             is_added = part.old_index is None
             module = part.modules.new if is_added else part.modules.old
@@ -99,7 +114,9 @@ def _phrases(diff: DocumentDiff, grammar: Grammar, path: str) -> Iterator[tuple[
             yield False, Phrase("text changed with it", phrase.value) if has_lone_module else phrase
 
 
-def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phrase]]:
+def _in_modules(
+    diff: ModuleDiff, grammar: Grammar, proved: set[Row]
+) -> Iterator[tuple[bool, Phrase]]:
     old, new = diff.old.header, diff.new.header
     for name, was, now in (
         ("Version", old.version, new.version),
@@ -114,7 +131,7 @@ def _in_modules(diff: ModuleDiff, grammar: Grammar) -> Iterator[tuple[bool, Phra
         Glossary(diff.old, one_sided, "removed id"),
         Glossary(diff.new, one_sided, "added id"),
     )
-    statements = StatementDiff(diff, grammar, context=0)
+    statements = StatementDiff(diff, grammar, context=0, without=proved)
     rewrites = Rewrites(statements, diff)
     yield from ((False, phrase) for phrase in rewrites.phrases)
     if statements.folds[Fold.REARRANGED] and not rewrites.phrases:

@@ -68,7 +68,7 @@ class Job:
         ids = tuple(sorted(edit.id for edit in result.edits))
         file = replace(result.file, edits=ids)
         if ids and self.review.covers(file):
-            file = replace(file, group=group_id(file.verdict, self.review.unread(result.edits)))
+            file = replace(file, group=group_id(file, self.review.unread(result.edits)))
         return result._replace(file=file)
 
 
@@ -94,15 +94,16 @@ def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult
 
 def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     summary = summarize(diff, options)
+    proof = prove(diff, options)
     edits: Edits = {}
     if summary.verdict > Verdict.EQUIVALENT:
-        edits = find_edits(diff, load_grammar(options.grammar), file.pair.path)
+        edits = find_edits(diff, load_grammar(options.grammar), file.pair.path, proof)
         if not edits or (summary.verdict >= Verdict.CODE and all(edit.debug for edit in edits)):
             edits |= plain_edit(MEANINGS[summary.verdict])
     if file.pair.renamed:
         edits |= plain_edit("file renamed")
     row = replace(
-        _row(file.pair, summary.verdict, prove(diff, options)),
+        _row(file.pair, summary.verdict, proof),
         checksums=file.checksums(),
         removed=summary.removed,
         added=summary.added,

@@ -1,6 +1,7 @@
 """Gathering files by edit and into groups, and saying in a line what each group is.
 
-A group is a verdict and a set of edits.
+A group is a verdict and a set of edits. Files that were shown to compute something else are
+grouped apart, and each of them is odd.
 """
 
 import json
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from spvdiff.base.text import plural
 from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import differs
 from spvdiff.results.report import (
     FILE_VERDICTS,
     Edit,
@@ -63,7 +65,7 @@ class Grouper:
         reviewed = self._review.reviewed(result.edits)
         if reviewed:
             self._reviewed.add(reviewed, file.path)
-            self._plain_groups[group_id(file.verdict, result.edits)].add(result.edits, file.path)
+            self._plain_groups[group_id(file, result.edits)].add(result.edits, file.path)
         if not file.group:
             return
         members = self._groups[file.group]
@@ -97,6 +99,9 @@ class Grouper:
             for values in among.values():
                 for path, unusual in values.odd_files():
                     odd[path].update(unusual)
+        for file in (file for members in self._groups.values() for file in members.sizes):
+            if differs(file.proof):
+                odd[file.path].add("it computes something else")
         groups = (_group(id_, members, spread, odd) for id_, members in self._groups.items())
         return sorted(groups, key=_attention)
 
@@ -165,7 +170,14 @@ def _summary(edits: tuple[str, ...]) -> str:
     return summary
 
 
-def _attention(group: Group) -> tuple[int, bool, int, int, str]:
+def _attention(group: Group) -> tuple[bool, int, bool, int, int, str]:
     size, rank = len(group.files), FILE_VERDICTS.index(group.verdict)
     interface = (group.verdict == Verdict.INTERFACE) * (1 + any(map(is_breaking, group.files)))
-    return -interface, size > 1, -size, rank, group.example.real_path
+    return (
+        not differs(group.example.proof),
+        -interface,
+        size > 1,
+        -size,
+        rank,
+        group.example.real_path,
+    )

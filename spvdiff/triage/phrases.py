@@ -37,6 +37,7 @@ class Phrase(NamedTuple):
     value: str
     around: str = ""  # the operation whose operand it is
     words: tuple[tuple[str, str], ...] = ()  # of a pattern: the kind and the value, side by side
+    note: str = ""  # listed with the values, but it makes no file odd
 
 
 class Instance:

@@ -68,6 +68,7 @@ class Wording:
 
 def _with_mention(phrase: Phrase) -> tuple[tuple[str, str], ...]:
     mention = f" ({phrase.value})" if _is_worth_a_mention(phrase) else ""
+    mention = f" ({phrase.note})" if phrase.note else mention
     return (phrase.kind, phrase.kind), ("", mention)
 
 
@@ -88,7 +89,7 @@ class EditValues:
         self._counts = not edit.debug  # how many names or line records change says nothing
         self._files = 0
         self._phrases: dict[str, Phrase] = {}  # by value
-        self._facets: list[_Facet] = [defaultdict(list) for _ in range(3)]
+        self._facets: list[_Facet] = [defaultdict(list) for _ in range(4)]
 
     def add(self, found: Counter[Phrase], path: str) -> None:
         self.wording.add(found)
@@ -98,6 +99,7 @@ class EditValues:
             {phrase.value for phrase in found},
             {f"in {phrase.around}" for phrase in found if phrase.around},
             {plural(found.total(), "time")} if self._counts else set(),
+            {phrase.note for phrase in found if phrase.note},
         )
         for texts, facet in zip(own, self._facets, strict=True):
             facet[frozenset(texts)].append(path)
@@ -126,7 +128,7 @@ class EditValues:
 
     def odd_files(self) -> Iterator[tuple[str, list[str]]]:
         """The path of each odd file, with what sets it apart. A file may come more than once."""
-        for facet in self._facets:
+        for facet in self._facets[:-1]:
             largest = largest_odd_size([len(paths) for paths in facet.values()])
             usual = {
                 text for texts, paths in facet.items() if len(paths) > largest for text in texts

@@ -258,7 +258,6 @@ def test_every_file_of_a_tree_has_an_outcome(trees):
         **dict.fromkeys(undecided, "undecided"),
     }
     assert report["outcomes"] == {"differs": 1, "undecided": 5, "same": 2}
-    assert report["groups"] == run_json("diff", *trees)["groups"]
 
 
 @pytest.mark.parametrize("flags", [["--stat"], *([f"--format={name}"] for name in FORMATS)])
@@ -282,7 +281,7 @@ def test_a_long_list_of_files_says_what_it_leaves_out(tmp_path):
 
 
 def test_a_group_shows_the_proof_of_each_file(trees):
-    report = run_json("diff", *trees)
+    report = run_json("diff", *trees, "--prove")
     (group,) = (file["group"] for file in report["files"] if file["path"] == "differs.spv")
     text = run(*trees, "--prove", "--group", group).stdout
     assert "== differs.spv\n# differs: with src.v[1] = 1" in text and len(marked(text)) == 1
@@ -292,7 +291,7 @@ def test_the_command_that_shows_a_group_proves_too(tmp_path):
     pairs = {f"{n}.spv": (summing(), kernel(f"dst.v[0] = {n};")) for n in range(10, 19)}
     folders(tmp_path, pairs)
     report = run("old", "new", "--fail-on=differs", "--prove-budget=2", cwd=tmp_path).stdout
-    assert "spvdiff diff -s --prove --prove-budget=2.0 old new --group " in report
+    assert "spvdiff diff -s old new --prove --prove-budget=2.0 --group " in report
 
 
 def test_junit_fails_the_files_that_differ(trees):

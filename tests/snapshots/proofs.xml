@@ -12,11 +12,13 @@ differs: with base.y = 1.0, and all else zero
   color.z was -0.5, and is now 0.5
   color.w was -0.5, and is now 0.5
   the runs part in main, at: color = vec4((base.y - base.x) * 0.5);
-group 834a095032: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
-== group 834a095032: code, 1 file; differs
+group a4ff8a23b2: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
+== group a4ff8a23b2: code, 1 file; differs
   $1 - $2 -&gt; $2 - $1
   $1 / 2.0 -&gt; $1 * 0.5
-  to accept: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --group 834a095032 --expect fab3f3be41c14a2e
+  files that differ, which are accepted only one by one:
+    edge.spv: it computes something else
+      to accept it alone: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --prove --file edge.spv --expect fab3f3be41c14a2e
 # folded: 2 supporting declarations (--full shows all)
 --- goldens/old/edge.spv
 +++ goldens/new/edge.spv
@@ -32,7 +34,7 @@ same: the code is the same
 group a3c18dd52e: OpName: operand 2 is another string ("sum" -&gt; "total")
 == group a3c18dd52e: debug, 1 file; same
   OpName: operand 2 is another string ("sum" -&gt; "total")
-  to accept: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --group a3c18dd52e --expect 0aab3172113bda7c
+  to accept: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --prove --group a3c18dd52e --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ main

@@ -14,7 +14,7 @@ def test_a_cluster_gives_the_same_report(tmp_path):
         LocalCluster(n_workers=2, local_directory=str(tmp_path), **on_loopback) as cluster,
         Client(cluster) as client,
     ):
-        report = spvdiff.diff_trees(old, new, executor=client.get_executor())
-    expected = spvdiff.diff_trees(old, new)
+        report = spvdiff.diff_trees(old, new, prove=True, executor=client.get_executor())
+    expected = spvdiff.diff_trees(old, new, prove=True)
     assert report.counts == {"error": 1, "code": 150} and report.files == expected.files
     assert [g.diff.hunks for g in report.groups] == [g.diff.hunks for g in expected.groups]

@@ -10,7 +10,7 @@ from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
 from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
-from spvdiff.render.proof import claim
+from spvdiff.render.proof import claim, label
 from spvdiff.render.proof import details as proof_details
 from spvdiff.render.unified import hunk_lines
 from spvdiff.render.view import View
@@ -60,7 +60,7 @@ def proofs(items: Sequence[str], most: int) -> list[str]:
 
 def outcome(proof: Proof | None) -> str:
     """The outcome, for the end of a headline or a caption."""
-    return f"; outcome: **{proof.outcome}**" if proof else ""
+    return f"; outcome: **{label(proof)}**" if proof else ""
 
 
 def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:

@@ -17,8 +17,8 @@ from spvdiff.render.report_summary import (
     not_compared,
     odd_title,
     outcome_aside,
-    outcomes_line,
     own_edits,
+    proof_counts,
     shows_every_value,
     tallied_sections,
     unproved_files,
@@ -97,7 +97,7 @@ def render(report: Report, view: View) -> str:
             *blocks.bullets("Warnings:", warnings, most["warnings"], "warning"),
         ]
 
-    headline = "; ".join([_headline(report), *outcomes_line(report), *not_compared(report)])
+    headline = "; ".join([_headline(report), *not_compared(report)])
     return fit(headline, draw, _STEPS, view.max_length, _has_news(report))
 
 
@@ -130,7 +130,10 @@ def _headline(report: Report) -> str:
         meaning = MEANINGS[worst] if worst == report.verdict else "files were renamed"
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
     files = plural(len(report.files), "file")
-    return f"**SPIR-V: {meaning}** ({files}: {tally}{breaking_files(report)})"
+    lead = f"**SPIR-V: {meaning}**"
+    if outcomes := proof_counts(report):
+        lead = f"**SPIR-V: {outcomes}**; {meaning}"
+    return f"{lead} ({files}: {tally}{breaking_files(report)})"
 
 
 def _tally(tally: Tally) -> str:

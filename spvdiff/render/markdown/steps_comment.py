@@ -4,6 +4,7 @@ from spvdiff.render import cost, steps_summary
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, html_code
+from spvdiff.render.proof import label
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.proof import differs
@@ -60,5 +61,5 @@ def render(series: Series, view: View) -> str:
 def _row(step: Step) -> str:
     counts = f"{step.removed:,}", f"{step.added:,}"
     edits = cell(steps_summary.edits(step))
-    verdict = f"{step.verdict}; {step.proof.outcome}" if step.proof else step.verdict
+    verdict = f"{step.verdict}; {label(step.proof)}" if step.proof else step.verdict
     return blocks.row(str(step.number), cell(step.name), verdict, *counts, edits)
