@@ -46,10 +46,10 @@ def test_proved_files_share_one_edit_however_they_were_rewritten(tmp_path):
     pairs = {name: (BEFORE, shader(name)) for name in OUTCOMES} | {"scaled": (BEFORE, scaled(7))}
     report = triage(tmp_path, pairs, prove=True)
     assert groups(report) == {
-        ("OpSDiv",): ("$1 + 1u -> $1 / 1u",),
+        ("OpSDiv",): ("$1 + $2 -> sdiv($1, $2)",),
         ("OpBitwiseOr", "OpIMul", "scaled"): ("proved the same",),
         ("OpSMod", "OpUMod"): ("proved close",),
-        ("OpBitwiseXor",): ("$1 + 1u -> $1 ^ 1u",),
+        ("OpBitwiseXor",): ("$1 + $2 -> $1 ^ $2",),
     }
     assert report.groups[0].example.path == "OpSDiv"
     (close,) = (group for group in report.groups if group.edits == ("proved close",))
@@ -90,7 +90,7 @@ def test_every_format_says_what_a_proof_leaves_unobserved(tmp_path, name):
 def test_a_comment_leads_with_the_outcomes(tmp_path):
     trees = folders(tmp_path, {name: (BEFORE, shader(name)) for name in OUTCOMES})
     text = command(*trees, "--prove", "--format=markdown").stdout
-    assert "**SPIR-V: 1 differs, 2 close, 1 same in part, 2 same**; " in text.partition("\n\n")[0]
+    assert "**SPIR-V: 1 differs, 2 close, 1 same in part, 2 same**; " in text.splitlines()[2]
 
 
 def test_only_its_own_command_accepts_a_file_that_differs(tmp_path):
