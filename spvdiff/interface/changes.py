@@ -13,11 +13,12 @@ from spvdiff.interface.indirect import buffer_references, heap_contents
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.reporter import ChangeReporter
-from spvdiff.interface.requirements import requirement_changes
+from spvdiff.interface.requirements import Requirements
 from spvdiff.interface.resources import (
     resources,
     specialization_constants,
 )
+from spvdiff.interface.strides import stride_changes
 from spvdiff.interface.undefined import undefined_changes
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, urgency
 from spvdiff.spirv.grammar import Grammar
@@ -54,7 +55,7 @@ def _changes(
     reporter = ChangeReporter(old, new, member_maps)
     # First, because types and workgroup sizes are compared in terms of these.
     constants = _constant_changes(old, new, reporter)
-    yield from requirement_changes(old, new, grammar)
+    yield from Requirements(old, new, grammar).changes()
     entry_points = EntryPoints(old, new)
     yield from entry_points.changes()
     yield from constants
@@ -64,6 +65,7 @@ def _changes(
     references = pair_items(list(buffer_references(old)), list(buffer_references(new)))
     references.old, references.new = [], []  # a cast more or fewer is only a change of code
     yield from reporter.report(references)
+    yield from stride_changes(old, new, references)
     yield from reporter.report(pair_items(list(heap_contents(old)), list(heap_contents(new))))
     yield from entry_points.stage_changes(reporter)
 

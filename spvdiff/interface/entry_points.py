@@ -8,33 +8,17 @@ from spvdiff.align.by_key import Pairing
 from spvdiff.interface import wording
 from spvdiff.interface.facts import named, of_item
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, change, of_addition
+from spvdiff.interface.limits import limit_changes
 from spvdiff.interface.modes import built_in_size, memory_changes, mode_changes, modes
 from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.interface.pairing import pair_items
+from spvdiff.interface.qualifiers import STAGES
 from spvdiff.interface.reporter import ChangeReporter
 from spvdiff.interface.stages import Stages
 from spvdiff.interface.usage import Usage
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.module import EntryPoint
-
-_STAGES = {
-    "Vertex": "vertex",
-    "TessellationControl": "tessellation control",
-    "TessellationEvaluation": "tessellation evaluation",
-    "Geometry": "geometry",
-    "Fragment": "fragment",
-    "GLCompute": "compute",
-    "Kernel": "kernel",
-    "TaskEXT": "task",
-    "MeshEXT": "mesh",
-    "RayGenerationKHR": "ray generation",
-    "IntersectionKHR": "intersection",
-    "AnyHitKHR": "any-hit",
-    "ClosestHitKHR": "closest-hit",
-    "MissKHR": "miss",
-    "CallableKHR": "callable",
-}
 
 
 class EntryPoints:
@@ -83,6 +67,7 @@ class EntryPoints:
             where = f"{titles(entries, len(entries))}: " if self._are_several else ""
             yield replace(found, message=where + found.message)
         yield from reporter.report(pair_items(old.unlisted(), new.unlisted()))
+        yield from limit_changes(old, new)
 
     def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
         """What an entry point must have bound is what it uses."""
@@ -109,7 +94,7 @@ class EntryPoints:
 
 
 def title(entry: EntryPoint) -> str:
-    return f"{_STAGES.get(entry.model, entry.model)} entry point {brief(entry.name)}"
+    return f"{STAGES.get(entry.model, entry.model)} entry point {brief(entry.name)}"
 
 
 def titles(entries: Iterable[EntryPoint], total: int) -> str:

@@ -25,6 +25,7 @@ class Phrase(NamedTuple):
 
 BREAKING, COMPATIBLE = Effect(True), Effect(False)
 UNUSED = Effect(False, "it is not used")
+FEWER_COMPONENTS = Effect(False, "the same attribute serves")
 UNSUPPORTED = Effect(True, "the device must support it")
 
 _TO_PROVIDE = {
@@ -41,6 +42,8 @@ def of_addition(item: Item) -> Effect:
         return Effect(
             True, "the stage before must write it" if is_to_stage else "it must be supplied"
         )
+    if item.is_captured:
+        return Effect(True, "transform feedback captures it")
     if item.kind == "output":
         is_free = is_to_stage or "BuiltIn" in item.place
         return COMPATIBLE if is_free else Effect(True, "it needs an attachment")
@@ -71,6 +74,9 @@ def of_trait(name: str, old: Trait | None, new: Trait | None) -> Effect:
         return Effect(True, f"the sampler must {'now' if new else 'no longer'} compare")
     if name == "count":
         return of_growth(integer(old), integer(new))
+    if name == qualifiers.WRITTEN:
+        is_fewer = (integer(new) or 0) < (integer(old) or 0)
+        return Effect(True, "the next stage may read the others" if is_fewer else "")
     if name == "default":
         return Effect(True, "that matters unless the application sets it")
     return BREAKING

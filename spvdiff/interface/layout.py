@@ -11,14 +11,14 @@ from typing import NamedTuple
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import qualifiers, wording
-from spvdiff.interface.impact import BREAKING, COMPATIBLE, Effect, Phrase
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
 from spvdiff.interface.matrices import matrix_changes
 from spvdiff.interface.members import located_members, members
 from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.interface.pairing import pair_member_items, shift
 from spvdiff.interface.wrappers import Field, Opener, fields, unwrapped
 from spvdiff.spirv.glsl import NAME_WIDTH, brief
-from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT
+from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT, Vector
 
 _LAYERS = (*ARRAYS, POINTER)
 _MOST_LAYERS = 8  # looked through before it is checked whether they were seen before
@@ -117,11 +117,25 @@ class LayoutComparison:
                 old.speller.spell(start.old.placed.type),
                 new.speller.spell(start.new.placed.type),
             )
-            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", BREAKING))
+            effect = FEWER_COMPONENTS if self._reads_fewer_components() else BREAKING
+            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", effect))
         yield from layers
         yield from map(visit._replace(path=start.path).says, matrices or ())
         if is_deeper:
             yield self._once(visit, opcodes == {STRUCT})
+
+    def _reads_fewer_components(self) -> bool:
+        """Whether the item is a vertex attribute, and is now the start of the vector it was."""
+        old, new = self._items
+        if (new.kind, new.affects) != ("input", "application"):
+            return False
+        before, after = self._old.types[old.type], self._new.types[new.type]
+        element, size = after if isinstance(after, Vector) else (new.type, 1)
+        return (
+            isinstance(before, Vector)
+            and size < before.size
+            and self._old.shapes.of(before.element) == self._new.shapes.of(element)
+        )
 
     def _unwrapped(self, visit: _Visit) -> _Visit:
         """Without the structs around what the other side has bare."""
@@ -229,11 +243,18 @@ def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str]
     summed_up: set[Item] = set()
     for moved, group in groupby(after, lambda m: shift(old_of[m], m) if m in old_of else 0):
         run = [member for member in group if member in old_of]
-        moves |= {member: wording.move(old_of[member].place, member.place) for member in run}
+        moves |= {member: _move(old_of[member], member) for member in run}
         if moved and len(run) > _LONGEST_SHIFT_LISTED and all(len(m.place) == 1 for m in run):
             summed_up.update(run[1:])
             moves[run[0]] += f", and the next {len(run) - 1:,} are also {wording.distance(moved)}"
     return moves, summed_up
+
+
+def _move(old: Item, new: Item) -> str:
+    """Members without offsets or locations, as in a payload, are matched in their order."""
+    if old.place or new.place or old.id == new.id:
+        return wording.move(old.place, new.place)
+    return f"moved from position {old.id} to {new.id}"
 
 
 def _layer(side: ModuleInterface, type_: int) -> Hashable:

@@ -31,6 +31,7 @@ class Item:
         "affects",
         "id",
         "ignored",
+        "is_captured",
         "is_used",
         "kind",
         "name",
@@ -55,6 +56,7 @@ class Item:
         self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
         self.users = 0  # of a resource: a bit for each entry point whose code refers to it
         self.is_used = True
+        self.is_captured = False  # of an output: whether transform feedback writes it to a buffer
 
     def place_by(self, *decorations: str) -> None:
         self.place |= {name: self.traits.pop(name) for name in decorations if name in self.traits}
@@ -82,6 +84,9 @@ class ModuleInterface:
         self.speller = Speller(module)
         self.variables = [i for i in module.globals if i.form.name in VARIABLES]
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
+        self.is_kernel = any(
+            i.literals == ["Kernel"] for i in self.by_opcode.get("OpCapability", ())
+        )
         self.shapes = Shapes(module, shape_numbers)
         self.sizes = ByteLayout(module)
         self.member_cache: dict[Hashable, list[Item]] = {}

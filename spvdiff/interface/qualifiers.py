@@ -17,6 +17,7 @@ STRIDES = MATRIX_LAYOUT | {"ArrayStride"}
 LAYOUT = STRIDES | {"Offset"}
 INTERPOLATION = frozenset(("Flat", "NoPerspective", "Centroid", "Sample"))
 COMPARISON = "comparison"  # a trait that the code gives a sampler or an image
+WRITTEN = "written"  # of clip or cull distances; an input has a "count"
 
 BOUND = ("descriptor", "push-constant", "shader-record")  # kinds that matter only if used
 IN_MEMORY = (*BOUND, "layout")
@@ -64,5 +65,24 @@ NOUNS = {
     "XfbStride": "transform feedback stride",
     "Stream": "stream",
     "FuncParamAttr": "attribute",
+    WRITTEN: "count",
 }
 ZERO_BY_DEFAULT = ("Component", "Index", "Stream")
+
+STAGES = {
+    "Vertex": "vertex",
+    "TessellationControl": "tessellation control",
+    "TessellationEvaluation": "tessellation evaluation",
+    "Geometry": "geometry",
+    "Fragment": "fragment",
+    "GLCompute": "compute",
+    "Kernel": "kernel",
+    "TaskEXT": "task",
+    "MeshEXT": "mesh",
+    "RayGenerationKHR": "ray generation",
+    "IntersectionKHR": "intersection",
+    "AnyHitKHR": "any-hit",
+    "ClosestHitKHR": "closest-hit",
+    "MissKHR": "miss",
+    "CallableKHR": "callable",
+}

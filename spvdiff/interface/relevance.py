@@ -3,11 +3,16 @@
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.rows import Row
 from spvdiff.results.verdict import Verdict
-from spvdiff.spirv.instruction import VARIABLES, Instruction, operand_ids
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, forms_of, operand_ids
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.sections import is_constant, is_type
 
 _TELLING = ("Dref", "OpSampledImage", "OpUntyped", "OpBufferPointer")
+_NEED_FEATURES = (
+    *("OpAtomic", "OpGroupNonUniform", "OpReadClockKHR", "OpFmaKHR"),
+    *("OpBitCount", "OpBitReverse", "OpBitField"),
+)
+_OF_ADDRESSES = ("OpIAdd", "OpISub", "OpIMul", "OpShiftLeftLogical")
 _OF_DATA = ("Uniform", "StorageBuffer", "PushConstant", "Workgroup")
 _OF_A_STAGE = ("Input", "Output")
 
@@ -24,6 +29,10 @@ def affects_interface(diff: ModuleDiff) -> bool:
     changed = {i for row in rows for i in row.sides if not i.form.is_line}
     if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):
         return True
+    if any(map(may_need_feature, forms_of(changed))):
+        return True
+    if _has_addresses(diff.new) and any(i.form.name in _OF_ADDRESSES for i in changed):
+        return True
     mentioned = set(operand_ids(changed))
     variables: set[int] = set()
     for module in (diff.old, diff.new):
@@ -38,6 +47,16 @@ def affects_interface(diff: ModuleDiff) -> bool:
             elif named.form.name in VARIABLES or "PhysicalStorage" in named.form.key:
                 return True
     return bool(variables) and _users(diff.old, variables) != _users(diff.new, variables)
+
+
+def may_need_feature(form: Form) -> bool:
+    """Whether an instruction of this form may need a feature of the device."""
+    is_offset = form.name.startswith("OpImage") and "Offset" in form.key
+    return is_offset or form.name.startswith(_NEED_FEATURES)
+
+
+def _has_addresses(module: Module) -> bool:
+    return any("PhysicalStorageBuffer64" in form.key for form in forms_of(module.globals))
 
 
 def _only_its_users_count(module: Module, declaration: Instruction) -> bool:

@@ -1,11 +1,14 @@
-"""What a module asks of the device: version, capabilities, extensions and memory model."""
+"""What a module asks of the device: version, capabilities, extensions, models and features."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spvdiff.base.graphs import preorder
+from spvdiff.interface import vulkan
 from spvdiff.interface.facts import named
+from spvdiff.interface.features import features
 from spvdiff.interface.impact import COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface
+from spvdiff.interface.vulkan import Device, Need
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
@@ -28,38 +31,96 @@ _MODELS = {
 _COMPATIBLE_MODELS = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
 
 
-def requirement_changes(
-    old: ModuleInterface, new: ModuleInterface, grammar: Grammar
-) -> Iterator[InterfaceChange]:
-    """Compare the requirements. The grammar says which capabilities imply others."""
-    first, second = old.module.header.version, new.module.header.version
-    if first and second and first != second:
-        effect = UNSUPPORTED if _version(second) > _version(first) else COMPATIBLE
-        yield _changed("version", "SPIR-V version", first, second, effect)
-    for opcode, (kind, noun) in _DECLARATIONS.items():
+class Requirements:
+    """Compares what two modules ask. The grammar says which capabilities imply others."""
+
+    def __init__(self, old: ModuleInterface, new: ModuleInterface, grammar: Grammar) -> None:
+        self._old, self._new = old, new
+        self._grammar = grammar
+        self._is_vulkan = not (old.is_kernel or new.is_kernel)
+        self._features = (features(old), features(new)) if self._is_vulkan else ({}, {})
+        # A raised version is a change of its own, so what comes with it is not another.
+        versions = (vulkan.of_version(side.module.header.version) for side in (old, new))
+        self._device = Device([*versions, *self._needs(old), *((f,) for f in self._features[0])])
+
+    def changes(self) -> Iterator[InterfaceChange]:
+        yield from self._version_changes()
+        for opcode in _DECLARATIONS:
+            yield from self._declaration_changes(opcode)
+        for noun, (opcode, at) in _MODELS.items():
+            first, second = _model(self._old, opcode, at), _model(self._new, opcode, at)
+            if first != second:
+                effect = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
+                yield _changed("memory-model", noun, first, second, effect)
+        yield from self._feature_changes()
+
+    def _version_changes(self) -> Iterator[InterfaceChange]:
+        first, second = self._old.module.header.version, self._new.module.header.version
+        if first and second and first != second:
+            effect = COMPATIBLE
+            if _version(second) > _version(first):
+                device = Device([vulkan.of_version(first)])
+                effect = self._effect([vulkan.of_version(second)], device)
+            yield _changed("version", "SPIR-V version", first, second, effect)
+
+    def _declaration_changes(self, opcode: str) -> Iterator[InterfaceChange]:
+        old, new, (kind, noun) = self._old, self._new, _DECLARATIONS[opcode]
         before, after = _declared(old, opcode), _declared(new, opcode)
         removed, added = before - after, after - before
         if opcode == "OpExtension" and before != after:
             removed, added = removed - _debug_extensions(old), added - _debug_extensions(new)
         elif opcode == "OpCapability" and before != after:
-            removed -= _with_implied(after, grammar)
-            added -= _with_implied(before, grammar)
+            removed -= set(self._with_implied(after))
+            added -= set(self._with_implied(before))
         is_entry_point = kind == "entry-point"
         affects: Audience = "application" if is_entry_point else "device"
         for name in sorted(removed):
             text = f"{noun} {brief(name)} removed"
             yield change(kind, text, Effect(is_entry_point), named(name), None, affects)
         for name in sorted(added):
-            text, effect = (
-                f"{noun} {brief(name)} added",
-                COMPATIBLE if is_entry_point else UNSUPPORTED,
-            )
-            yield change(kind, text, effect, None, named(name), affects)
-    for noun, (opcode, at) in _MODELS.items():
-        first, second = _model(old, opcode, at), _model(new, opcode, at)
-        if first != second:
-            effect = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
-            yield _changed("memory-model", noun, first, second, effect)
+            effect = COMPATIBLE if is_entry_point else UNSUPPORTED
+            if opcode == "OpExtension":
+                effect = self._effect([vulkan.of_extension(name)], self._device)
+            elif opcode == "OpCapability":
+                effect = self._effect(self._capability_needs([name]), self._device)
+            yield change(kind, f"{noun} {brief(name)} added", effect, None, named(name), affects)
+
+    def _feature_changes(self) -> Iterator[InterfaceChange]:
+        """Features that come or go, but for those that a capability or an extension stands for."""
+        before, after = self._features
+        if not (names := before.keys() ^ after.keys()):
+            return
+        declared = Device([*self._needs(self._old), *self._needs(self._new)])
+        for name in sorted(name for name in names if not declared.meets((name,))):
+            if name in after:
+                text = f"the device must now support {name}, for {after[name]}"
+                yield change("feature", text, Effect(True), None, named(name), "device")
+            else:
+                text = f"the device need no longer support {name}"
+                yield change("feature", text, COMPATIBLE, named(name), None, "device")
+
+    def _effect(self, needs: list[Need | None], device: Device) -> Effect:
+        """Of a thing that the new module adds. Its own need is first, then those it implies."""
+        unmet = [need for need in needs if not device.meets(need)]
+        if not self._is_vulkan or (unmet and not unmet[0]):
+            return UNSUPPORTED
+        if unmet:
+            return Effect(True, f"it needs {' or '.join(unmet[0] or ())}")
+        if all(map(Device([]).meets, needs)):
+            return Effect(False, "every Vulkan device has it")
+        return Effect(False, f"the module needs {' or '.join(needs[0] or ())} anyway")
+
+    def _needs(self, side: ModuleInterface) -> list[Need | None]:
+        extensions = _declared(side, "OpExtension")
+        capabilities = self._capability_needs(_declared(side, "OpCapability"))
+        return [*capabilities, *map(vulkan.of_extension, extensions)]
+
+    def _capability_needs(self, names: Iterable[str]) -> list[Need | None]:
+        return [vulkan.of_capability(name, self._grammar) for name in self._with_implied(names)]
+
+    def _with_implied(self, capabilities: Iterable[str]) -> list[str]:
+        known = self._grammar.core.enumeration("Capability")
+        return preorder(sorted(capabilities), known.implied_by if known else lambda _: ())
 
 
 def _changed(kind: str, noun: str, old: str, new: str, effect: Effect) -> InterfaceChange:
@@ -69,11 +130,6 @@ def _changed(kind: str, noun: str, old: str, new: str, effect: Effect) -> Interf
 
 def _version(text: str) -> list[tuple[int, str]]:
     return [(len(number), number) for number in text.split(".")]
-
-
-def _with_implied(capabilities: set[str], grammar: Grammar) -> set[str]:
-    known = grammar.core.enumeration("Capability")
-    return set(preorder(sorted(capabilities), known.implied_by)) if known else capabilities
 
 
 def _declared(side: ModuleInterface, opcode: str) -> set[str]:

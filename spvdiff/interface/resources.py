@@ -94,11 +94,10 @@ def _combine(items: list[Item]) -> set[Item]:
 
 
 def _declared(side: ModuleInterface) -> Iterator[Item]:
-    is_opencl = any(i.literals == ["Kernel"] for i in side.by_opcode.get("OpCapability", ()))
     for variable in side.variables:
         storage = variable.literals[0]
         if storage in _DESCRIPTORS:
-            if not is_opencl or side.annotations.decoration(variable.result, "Binding"):
+            if not side.is_kernel or side.annotations.decoration(variable.result, "Binding"):
                 yield _descriptor(side, variable, storage)
         elif storage in _BLOCKS:
             item = side.item(*_BLOCKS[storage], variable.result)

@@ -35,7 +35,7 @@ _MOST_BUILT_INS = 64  # in a block; a larger one is compared as any other block 
 
 class Stages:
     def __init__(self, side: ModuleInterface) -> None:
-        self._side = side
+        self.side = side
         self._functions = {function.id: function for function in side.module.functions}
         variables = [v for v in side.variables if v.literals[0] in _IGNORED]
         # glslang declares all of gl_PerVertex, whatever the shader does with it.
@@ -52,7 +52,7 @@ class Stages:
 
     def unlisted(self) -> list[Item]:
         """Those that no entry point lists, if code uses them or the module is a library."""
-        module = self._side.module
+        module = self.side.module
         listed = {id_ for entry in module.entry_points for id_ in entry.interface}
         ids = [id_ for id_ in self._variables if id_ not in listed]
         if ids and module.entry_points:
@@ -67,12 +67,14 @@ class Stages:
             is_host = (model, variable.literals[0]) in _WITH_THE_APPLICATION
             items = [item for item in self._variable(variable, model) if _asks(item, model)]
             for item in items:
-                item.affects = "application" if is_host else "stage"
+                is_captured = item.kind == "output" and _has_offset(self.side, item)
+                item.affects = "application" if is_host or is_captured else "stage"
+                item.is_captured = is_captured
             self._known[id_, model] = items
         return self._known[id_, model]
 
     def _variable(self, variable: Instruction, model: str) -> Iterator[Item]:
-        side, storage = self._side, variable.literals[0]
+        side, storage = self.side, variable.literals[0]
         kind, type_ = storage.lower(), side.types.held_by(variable)
         item = side.item(kind, kind, variable.result)
         inside = members(side, side.types.peel(type_)[1], frozenset())
@@ -106,15 +108,16 @@ class Stages:
         for name in _IMPLIED_BY_BUILT_IN:
             item.traits.pop(name, None)
         if item.place["BuiltIn"].text in _SIZED_BUILT_INS:
-            item.traits["count"] = count(self._side, self._side.types.peel(type_)[0][-1:])
+            name = "count" if item.kind == "input" else qualifiers.WRITTEN
+            item.traits[name] = count(self.side, self.side.types.peel(type_)[0][-1:])
         return item
 
     def _parameters(self, entry: EntryPoint) -> Iterator[Item]:
         function = self._functions.get(entry.function)
         for index, found in enumerate(function.parameters if function else ()):
-            item = self._side.item("kernel-parameter", "kernel parameter", found.result)
-            item.place["position"] = self._side.value([number(index)])
-            self._side.give_type(item, found.ids[0])
+            item = self.side.item("kernel-parameter", "kernel parameter", found.result)
+            item.place["position"] = self.side.value([number(index)])
+            self.side.give_type(item, found.ids[0])
             yield item
 
 
@@ -123,6 +126,12 @@ def _asks(item: Item, model: str) -> bool:
     if item.kind == "output" or not built_in or not built_in.text[0].isalpha():
         return True
     return built_in.text in _FROM_A_SHADER or (built_in.text, model) == ("PrimitiveId", "Fragment")
+
+
+def _has_offset(side: ModuleInterface, item: Item) -> bool:
+    """Whether it or a member has an offset, which has transform feedback capture an output."""
+    inside = members(side, side.types.peel(item.type)[1], frozenset())
+    return "Offset" in item.traits or any("Offset" in member.place for member in inside)
 
 
 def _has_built_ins(side: ModuleInterface, type_: int) -> bool:

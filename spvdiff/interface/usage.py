@@ -11,7 +11,7 @@ from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
 _ACCESS_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
-_CASTS = frozenset(("OpConvertUToPtr", "OpBitcast"))
+CASTS = frozenset(("OpConvertUToPtr", "OpBitcast"))
 
 
 def ids_used_by(function: Function) -> set[int]:
@@ -36,7 +36,7 @@ def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set
 def cast_to(module: Module, pointers: set[int]) -> list[int]:
     """Those of these pointer types that code makes from an address."""
     functions = module.functions if pointers else ()
-    types = (i.ids[0] for f in functions for i in f.instructions if i.form.name in _CASTS)
+    types = (i.ids[0] for f in functions for i in f.instructions if i.form.name in CASTS)
     return [type_ for type_ in dict.fromkeys(types) if type_ in pointers]
 
 

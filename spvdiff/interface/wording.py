@@ -7,7 +7,7 @@ from spvdiff.base.text import plural
 from spvdiff.interface.impact import Phrase, of_trait
 from spvdiff.interface.members import members, unwrap
 from spvdiff.interface.module import Item, ModuleInterface, Trait, Traits
-from spvdiff.interface.qualifiers import ADJECTIVES, IDENTITIES, NOUNS, ZERO_BY_DEFAULT
+from spvdiff.interface.qualifiers import ADJECTIVES, IDENTITIES, NOUNS, WRITTEN, ZERO_BY_DEFAULT
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.types import STRUCT
 
@@ -35,8 +35,8 @@ def particulars(side: ModuleInterface, item: Item) -> str:
     facts += [ADJECTIVES[name] for name in sorted(item.traits) if name in ADJECTIVES]
     if "default" in item.traits:
         facts.append(f"default {item.traits['default'].text}")
-    if "count" in item.traits and item.traits["count"].text != "1":
-        facts.append(f"count {item.traits['count'].text}")
+    if (count := item.traits.get("count") or item.traits.get(WRITTEN)) and count.text != "1":
+        facts.append(f"count {count.text}")
     return _aside(facts)
 
 

@@ -1,4 +1,4 @@
-"""Seeing through the structs that compilers put around members, and the matrices they split.
+"""Seeing through the structs and arrays that are put around members, and through split matrices.
 
 `{ UBO { mat4 m; vec3 p; } ubo; }` has the bytes of `{ vec4 m0, m1, m2, m3; vec3 p; }`. A member is
 replaced by its parts where the other side has nothing like the member, but has its parts.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface.members import members, unwrap
 from spvdiff.interface.module import Item, ModuleInterface, integer, number
-from spvdiff.spirv.types import STRUCT, Matrix
+from spvdiff.spirv.types import STRUCT, Array, Matrix
 
 _MOST_WRAPPERS = 4
 _MOST_COLUMNS = 16
@@ -70,10 +70,16 @@ class Opener:
         free = [f for f in others if f.item.name not in names and self.spot(other, f) not in spots]
         free_names = {field.item.name for field in free} - {""}
         other_spots = {self.spot(other, field) for field in others}
+        other_names = {field.item.name for field in others} - {""}
+        free_spots = {self.spot(other, field) for field in free}
         faces_struct = len(others) == 1 and other.types.opcode(others[0].item.type) == STRUCT
         found: list[Field] = []
         for field in own:
             is_alone = self._content(side, field) not in kin and field.item.name not in kin
+            if is_alone and isinstance(side.types[field.item.type], Array):
+                is_new = field.item.name not in other_names
+                found += (is_new and self._elements(side, field, free_spots)) or [field]
+                continue
             parts = self._parts(side, field) if is_alone else []
             is_sole_wrapper = len(own) == 1 and self._is_struct(side, field) and not faces_struct
             has_parts = any(part.item.name in free_names for part in parts) or all(
@@ -93,6 +99,32 @@ class Opener:
     def spot(self, side: ModuleInterface, field: Field) -> Hashable:
         """Equal for the same data at the same place, however it is wrapped."""
         return field.item.address, self._content(side, field)
+
+    def _elements(self, side: ModuleInterface, field: Field, spots: set[Hashable]) -> list[Field]:
+        """The first elements of an array, as far as they are at these spots, and then the rest."""
+        item, placed = field
+        array, stride = side.types[item.type], side.sizes.stride(placed)
+        start = integer(item.place.get("Offset"))
+        if not isinstance(array, Array) or start is None or not stride:
+            return []
+        length = side.module.constants.integer(array.length or 0)
+        found: list[Field] = []
+        while len(found) < min(length or 1, _MOST_FIELDS):
+            element = _at(side, item, start + len(found) * stride)
+            element.name = item.name and f"{item.name}[{len(found)}]"
+            side.give_type(element, array.element)
+            whole = Field(element, placed._replace(type=array.element))
+            parts = self._parts(side, whole)[:1]
+            if all(self.spot(side, part) not in spots for part in (whole, *parts)):
+                break
+            found.append(whole)
+        if len(found) == 1 != length and not side.types.members(array.element):
+            return []  # one number or vector at the same place is likely chance
+        if found and len(found) != length:
+            rest = _at(side, item, start + len(found) * stride)
+            rest.name = item.name and f"{item.name}[{len(found)}...]"
+            found.append(Field(rest, placed))
+        return found
 
     def _parts(self, side: ModuleInterface, field: Field) -> list[Field]:
         item, placed = field

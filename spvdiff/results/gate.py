@@ -21,6 +21,8 @@ INTERFACE_KINDS = (
     "version",
     "capability",
     "extension",
+    "feature",
+    "limit",
     "memory-model",
     "entry-point",
     "execution-mode",

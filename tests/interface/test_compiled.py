@@ -51,7 +51,7 @@ def test_a_member_moves_to_a_block_of_its_own(compiled):
 
 def test_another_target_changes_only_the_version(compiled):
     assert messages(compiled(SOURCE), compiled(SOURCE, "--target-env", "vulkan1.3")) == [
-        "SPIR-V version changed from 1.0 to 1.6; the device must support it"
+        "SPIR-V version changed from 1.0 to 1.6; it needs Vulkan 1.3"
     ]
 
 

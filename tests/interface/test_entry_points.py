@@ -44,7 +44,6 @@ def test_execution_modes():
     "new",
     [
         BASE.replace("LocalSize 1", "LocalSize 2"),
-        BASE.replace(SIZE, "OpExecutionModeId %main LocalSizeId %u2 %u1 %u1"),
         shader(BUILT_IN_SIZE.replace("%uvec3 %u1", "%uvec3 %u2")),
     ],
 )
@@ -54,15 +53,18 @@ def test_workgroup_size(new):
     ]
 
 
-@pytest.mark.parametrize(
-    "new",
-    [
-        BASE.replace(SIZE, "OpExecutionModeId %main LocalSizeId %u1 %u1 %u1"),
-        shader(BUILT_IN_SIZE).replace("LocalSize 1", "LocalSize 64"),
-    ],
-)
-def test_the_same_workgroup_size_said_another_way(new):
-    assert said(BASE, new) == []
+def test_the_same_workgroup_size_said_another_way():
+    assert said(BASE, shader(BUILT_IN_SIZE).replace("LocalSize 1", "LocalSize 64")) == []
+
+
+def test_a_workgroup_size_by_ids_needs_a_feature():
+    by_ids = BASE.replace(SIZE, "OpExecutionModeId %main LocalSizeId %u1 %u1 %u1")
+    assert said(BASE, by_ids) == [
+        "feature: the device must now support maintenance4, for LocalSizeId"
+    ]
+    assert edited(by_ids, "LocalSizeId %u1", "LocalSizeId %u2") == [
+        "workgroup-size: compute entry point main: workgroup size changed from 1 1 1 to 2 1 1"
+    ]
 
 
 def test_a_shared_input_is_told_once():

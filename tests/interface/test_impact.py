@@ -215,3 +215,81 @@ def test_a_buffer_reached_through_a_descriptor_heap():
     ):
         change = diff_text(old, old.replace(before, after)).interface[-1]
         assert (change.impact, change.message) == ("breaking", said)
+
+
+REFERENCE = """#extension GL_EXT_buffer_reference2 : require
+layout(buffer_reference, buffer_reference_align = 16) buffer R { vec4 pos; vec4 vel; float age; };
+layout(push_constant) uniform P { R r; int i; };
+void main() { r[i].pos = vec4(1); }"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("float age;", "", "buffer reference R changed stride from 48 to 32 bytes"),
+        ("align = 16", "align = 64", "buffer reference R changed stride from 48 to 64 bytes"),
+    ],
+)
+def test_the_stride_of_an_indexed_buffer_reference(old, new, said):
+    assert f"breaking application: {said}" in told("comp", REFERENCE, REFERENCE.replace(old, new))
+
+
+def test_a_buffer_reference_may_shrink_if_no_stride_changes():
+    plain, padded = REFERENCE.replace("r[i]", "r"), REFERENCE.replace("age;", "age, mass;")
+    for old, new in ((plain, plain.replace("float age;", "")), (padded, REFERENCE)):
+        assert impacts("comp", old, new) == {("compatible", "application")}
+
+
+@pytest.mark.parametrize(
+    "added",
+    ["xfb_offset = 16) out vec2 b;", "xfb_buffer = 0) out B { layout(xfb_offset = 16) vec2 b; };"],
+)
+def test_an_output_that_transform_feedback_newly_captures(added):
+    old = "layout(location = 0, xfb_offset = 0, xfb_stride = 32) out vec4 a; void main() {}"
+    (change,) = changes("vert", old, f"layout(location = 1, {added}" + old)
+    assert (change.impact, change.affects) == ("breaking", "application")
+    assert change.message.endswith("transform feedback captures it")
+
+
+def test_fewer_clip_distances_may_be_read_but_not_written():
+    written = "out float gl_ClipDistance[2]; void main() { gl_ClipDistance[0] = 1; }"
+    assert impacts("vert", written, written.replace("[2]", "[1]")) == {("breaking", "stage")}
+    read = "in float gl_ClipDistance[2]; void main() { float d = gl_ClipDistance[0]; }"
+    assert impacts("frag", read, read.replace("[2]", "[1]")) == {("compatible", "stage")}
+
+
+@pytest.mark.parametrize(
+    ("stage", "type_", "impact"),
+    [
+        ("vert", "vec2", "compatible"),
+        ("vert", "float", "compatible"),
+        ("vert", "vec4", "breaking"),
+        ("vert", "ivec2", "breaking"),
+        ("frag", "vec2", "breaking"),
+    ],
+)
+def test_only_a_vertex_attribute_may_be_read_with_fewer_components(stage, type_, impact):
+    old = "layout(location = 0) in vec3 v; void main() {}"
+    assert [c.impact for c in changes(stage, old, old.replace("vec3", type_))] == [impact]
+
+
+def test_members_that_stay_in_place_inside_a_new_array():
+    old = uniforms("vec4 pos0; vec3 tint0; vec4 pos1; vec3 tint1;", "u.pos1")
+    light = "struct L { vec4 pos; vec3 tint; };"
+    assert not [
+        c
+        for c in changes("frag", old, uniforms("L lights[2];", "u.lights[1].pos", light))
+        if c.old.member
+    ]
+    more = changes("frag", old, uniforms("L lights[3];", "u.lights[1].pos", light))
+    assert [(c.old and c.old.member, c.new.member, c.new.offset) for c in more[1:]] == [
+        (None, "lights[2...]", 64)
+    ]
+
+
+def test_the_members_of_a_block_between_stages_trade_places():
+    old = "layout(location = 0) out B { vec3 a; vec3 b; } v; void main() { v.a = vec3(1); }"
+    assert told("vert", old, old.replace("vec3 a; vec3 b;", "vec3 b; vec3 a;")) == [
+        "breaking stage: output v (location 0): member b moved from position 1 to 0",
+        "breaking stage: output v (location 0): member a moved from position 0 to 1",
+    ]

@@ -17,7 +17,7 @@ def members(changes):
     return [
         change.replace(prefix, "").replace(prefix.replace(" ubo", ""), "")
         for change in changes
-        if "changed size" not in change
+        if "changed size" not in change and not change.startswith("feature")
     ]
 
 

@@ -62,8 +62,8 @@ def test_a_whole_module_is_one_change():
 
 def test_the_given_grammar_says_which_capabilities_are_implied(tmp_path):
     capabilities = [
-        {"enumerant": "Shader", "value": 1},
-        {"enumerant": "FutureEXT", "value": 9999, "capabilities": ["Shader"]},
+        {"enumerant": "Int64", "value": 11},
+        {"enumerant": "FutureEXT", "value": 9999, "capabilities": ["Int64"]},
     ]
     grammar = {
         "major_version": 1,
@@ -78,7 +78,7 @@ def test_the_given_grammar_says_which_capabilities_are_implied(tmp_path):
     }
     (tmp_path / "spirv.core.grammar.json").write_text(json.dumps(grammar))
     (tmp_path / "old").write_text("OpCapability FutureEXT\n")
-    (tmp_path / "new").write_text("OpCapability FutureEXT\nOpCapability Shader\n")
+    (tmp_path / "new").write_text("OpCapability FutureEXT\nOpCapability Int64\n")
     gate = ["old", "new", "--fail-on=breaking"]
     assert run(*gate, cwd=tmp_path).returncode == 1
     assert run(*gate, "--grammar=.", cwd=tmp_path).returncode == 0

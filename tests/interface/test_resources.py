@@ -41,7 +41,8 @@ OpDecorate %n SpecId 3
     ],
 )
 def test_each_kind_of_descriptor(type_, noun, spelling):
-    assert said(shader(), shader(type_, bound("x", "type", 1))) == [
+    index = ["InputAttachmentIndex 0"] * (noun == "input attachment")
+    assert said(shader(), shader(type_, bound("x", "type", 1, *index))) == [
         f"descriptor: {noun} x added ({spelling}set 0, binding 1)"
     ]
 
