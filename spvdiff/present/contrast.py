@@ -10,6 +10,8 @@ from spvdiff.present.expression_printer import Detail
 from spvdiff.present.printer import Printer
 
 _NAMES = (Op.DECLARED_NAME, Op.DECLARED_MEMBER)
+# When one of these gains or loses a part, its own words stay, such as `layout(` and `for (`.
+_LISTS = (Op.GLOBAL, Op.FOR, Op.FUNCTION, Op.ENTRY_POINT)
 
 
 class Contrast:
@@ -43,6 +45,12 @@ class Contrast:
                     side.update(part for node in nodes for part in node.walk())
                 if pairs:
                     continue
+            if old and new and old.op is new.op and old.op in _LISTS and old.value == new.value:
+                parts = [(*root.attributes, *root.children) for root in (old, new)]
+                for side, own, others in zip(found, parts, reversed(parts), strict=True):
+                    kept = {other.key for other in others}
+                    side.update(n for p in own if p.key not in kept for n in own_nodes(p, shared))
+                continue
             for side, root in zip(found, (old, new), strict=True):
                 side.update(own_nodes(root, shared) if root else ())
         return found

@@ -46,6 +46,7 @@ class StatementView:
         self._options = options
         self._selected = selected
         self._lines_before = lines_before
+        self._lines: dict[Row, list[Line]] = {}
         context = _CONTEXT_OF_A_PAGE if options.context == WHOLE_LISTING else options.context
         diff = StatementDiff(
             part.modules,
@@ -162,7 +163,11 @@ class StatementView:
                 yield self._hunk(f"{function or 'declarations'}, as instructions", function, group)
 
     def _row_lines(self, row: Row) -> list[Line]:
-        return self._listing.row_lines(row, self._positions[self._places[row.sides[0]]])
+        """Made once, since many statements can share a long instruction, such as a phi."""
+        if row not in self._lines:
+            position = self._positions[self._places[row.sides[0]]]
+            self._lines[row] = self._listing.row_lines(row, position)
+        return self._lines[row]
 
     def _hunk(
         self, heading: str, function: str | None, lines: Iterable[StatementLine]

@@ -22,6 +22,16 @@ def test_only_the_changed_subexpression_is_highlighted():
     assert found == [["2"], ["3.0"], ["sqrt(", ")"]]
 
 
+def test_the_words_that_a_declaration_keeps_are_not_highlighted():
+    def declaring(storage):
+        text = f"%ptr = OpTypePointer {storage} %uint\n%a = OpVariable %ptr {storage}"
+        return module(declarations=text, annotations="OpDecorate %a Location 0", interface="%a")
+
+    lines = lines_of(statement_diff(declaring("Output"), declaring("Private")))
+    found = [[x.text[slice(*span)] for span in x.highlights] for x in lines if "layout(" in x.text]
+    assert found == [["out"], ["listed", "private"]]
+
+
 def test_a_statement_has_the_instructions_of_its_side():
     removed, added = [x for x in lines_of(statement_diff(*LIT)) if x.mark != " "][-2:]
     assert [x.mark for x in removed.instructions if x.mark != " "] == ["-"]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
 from spvdiff.render.html.sections import Gap, PageRow
-from spvdiff.results.diff import spans
+from spvdiff.results.diff import Line
 
 _SHORTEST_FOLD = 3  # rows; fewer take no more room than the fold would
 _CHUNK = 100  # rows that a browser lays out at once; listing.css knows their height
@@ -50,15 +50,10 @@ def distances(rows: Sequence[PageRow], landmarks: Container[int]) -> list[float]
     ]
 
 
-def ids_in_view(rows: Sequence[PageRow], far: Sequence[float]) -> set[str]:
-    return {
-        span.text
-        for row, distance in zip(rows, far, strict=True)
-        if distance <= DEFAULT_CONTEXT and isinstance(row, Facing)
-        for line in row.lines
-        for span in spans(line)
-        if span.role in ("result", "id")
-    }
+def lines_in_view(rows: Sequence[PageRow], far: Sequence[float]) -> Iterator[Line]:
+    for row, distance in zip(rows, far, strict=True):
+        if distance <= DEFAULT_CONTEXT and isinstance(row, Facing):
+            yield from row.lines
 
 
 def runs(

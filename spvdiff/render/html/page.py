@@ -1,6 +1,7 @@
 """Filling in a template. All text is escaped; only our own style sheets and script are not."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -16,6 +17,19 @@ from spvdiff.render.summary import in_module
 from spvdiff.results.verdict import MEANINGS
 
 _PACKAGE = "spvdiff.render.html"
+_STYLES = "page", "listing", "graph", "triage", "steps"
+_SCRIPTS = (
+    "common",
+    "places",
+    "filter",
+    "history",
+    "tools",
+    "ids",
+    "graphs",
+    "copying",
+    "step_search",
+    "triage",
+)
 
 
 def fill(template: str, **values: object) -> str:
@@ -32,8 +46,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    style = _inline("page.css", "listing.css", "graph.css", "triage.css", "steps.css")
-    script = _inline("page.js", "triage.js")
+    style = _inline(f"styles/{name}.css" for name in _STYLES)
+    script = _inline(f"scripts/{name}.js" for name in _SCRIPTS)
     # The browser loads nothing, and runs nothing but this style and this script.
     policy = (
         f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'; "
@@ -53,10 +67,11 @@ def _environment() -> Environment:
         tallied_sections=tallied_sections,
     )
     environment.filters["thousands"] = "{:,}".format
+    environment.filters["digest"] = _digest
     return environment
 
 
-def _inline(*names: str) -> Markup:
+def _inline(names: Iterable[str]) -> Markup:
     folder = files(_PACKAGE) / "templates"
     return Markup("".join((folder / name).read_text("utf-8") for name in names))
 

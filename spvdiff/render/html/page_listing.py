@@ -1,18 +1,20 @@
 """A diff as the templates show it: sections of folded rows, their graphs, and the links between."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import nsmallest
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
 from spvdiff.render.html import folds
+from spvdiff.render.html.expansions import Expansions
 from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
 from spvdiff.render.paint import line_style, pieces
 from spvdiff.render.unified import margin
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, FunctionChange, Line, StatementLine, defined_id
+from spvdiff.results.diff import Diff, FunctionChange, Hunk, Line, StatementHunk, defined_id, spans
 
 if TYPE_CHECKING:
     from spvdiff.render.html.graph_drawing import Drawing
@@ -25,23 +27,34 @@ class DrawnSection(NamedTuple):
     anchor: str
     drawing: "Drawing | None"
     runs: list[folds.RowGroup]
+    rest: Sequence[Line] = ()  # its changed instructions that are under no statement
 
 
 class PageListing:
-    """`name` starts every anchor, so that several listings can share a page."""
+    """`name` starts every anchor, so that several listings can share a page.
+
+    `title` tells them apart in the heading of each section, which stays in view.
+    """
 
     def __init__(
-        self, diff: Diff, view: View, name: str = "", most_folded: int = MOST_FOLDED_ROWS
+        self,
+        diff: Diff,
+        view: View,
+        name: str = "",
+        most_folded: int = MOST_FOLDED_ROWS,
+        title: str = "",
     ) -> None:
         self.diff = diff
         self._indent = view.indent
         self.name = name
+        self.title = title
+        self.expansions = Expansions(diff, name)
         self._block_anchors: dict[NameInModule, str] = {}
         self._line_anchors: dict[int, str] = {}  # by `id` of the line
         found = [] if view.stat else sections(diff)
         drawings = {s: _drawing(s.change) for s in found}
         far, linked = self._link_blocks(drawings)
-        left_out = _leave_out(far, linked, most_folded)
+        left_out = _leave_out(far, linked, most_folded, self.expansions)
         self.left_out = sum(map(len, left_out.values()))
         self.parts = [
             DrawnSection(
@@ -56,7 +69,10 @@ class PageListing:
                 section.rows, folds.distances(section.rows, {0} if section.change else ()), ()
             )
             drawing = graphs.pop(id(section.change), None)
-            self.statement_parts.append(DrawnSection(section, f"{name}t{n}", drawing, list(runs)))
+            rest = self.expansions.take_rest(section.module, next(iter(section.names), None))
+            part = DrawnSection(section, f"{name}t{n}", drawing, list(runs), rest)
+            self.statement_parts.append(part)
+        self.parting_anchor = None if view.stat else self._link_parting()
         first_view = reversed(self.statement_parts + self.parts)
         self._function_anchors = {id(part.section.change): part.anchor for part in first_view}
 
@@ -69,16 +85,18 @@ class PageListing:
     def line_anchor(self, line: Line) -> str | None:
         return self._line_anchors.get(id(line))
 
-    def expansion(self, line: StatementLine) -> list[Line]:
-        """The instructions that a changed statement stands for."""
-        return list(line.instructions) if line.mark != " " else []
-
     def words(self, line: Line) -> Iterator[tuple[str, bool]]:
         """A line's text in pieces, each with whether it differs from the line it faces."""
         if self._indent:
             yield margin(line), False
         plain = line_style(line)
         yield from ((text, style != plain) for text, style in pieces(line))
+
+    def _link_parting(self) -> str | None:
+        """Gives an anchor to the statement at which the runs part, or else to the instruction."""
+        hunks: list[Hunk | StatementHunk] = [*(self.diff.statements or ()), *self.diff.hunks]
+        line = next((line for hunk in hunks for line in hunk.lines if line.parting), None)
+        return self._line_anchors.setdefault(id(line), f"{self.name}parting") if line else None
 
     def _link_blocks(
         self, drawings: "dict[Section, Drawing | None]"
@@ -118,13 +136,15 @@ def _drawing(change: FunctionChange | None) -> "Drawing | None":
 
 
 def _leave_out(
-    far: dict[Section, list[float]], linked: dict[Section, set[int]], limit: int
+    far: dict[Section, list[float]], linked: dict[Section, set[int]], limit: int, under: Expansions
 ) -> dict[Section, set[int]]:
     """Rows beyond the limit. What a link leads to stays, as do definitions of the ids in view."""
     left_out: dict[Section, set[int]] = defaultdict(set)
     if sum(len(section.rows) for section in far) <= limit:
         return left_out
-    used = set().union(*(folds.ids_in_view(section.rows, far[section]) for section in far))
+    in_view = (line for section in far for line in folds.lines_in_view(section.rows, far[section]))
+    lines = chain(in_view, under.lines())
+    used = {span.text for line in lines for span in spans(line) if span.role in ("result", "id")}
     spare = [
         (section, n)
         for section in far

@@ -12,7 +12,10 @@ def render(series: Series, view: View) -> str:
     if series.parting:
         diffs = {0: series.parting.diff}
     share = MOST_FOLDED_ROWS // max(len(diffs), 1)
-    listings = {n: PageListing(diff, view, f"p{n}-", share) for n, diff in diffs.items()}
+    titles = {step.number: f"{step.number}. {step.name}" for step in series.steps}
+    listings = {
+        n: PageListing(diff, view, f"p{n}-", share, titles.get(n, "")) for n, diff in diffs.items()
+    }
     return fill(
         "steps_page.html",
         result=series,

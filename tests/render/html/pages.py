@@ -4,6 +4,7 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 
 from spvdiff.base.options import WHOLE_LISTING, Options
+from spvdiff.cli.group import main
 from spvdiff.pipeline import diff_inputs
 from spvdiff.read.inputs import load
 from spvdiff.render.html import diff_page
@@ -36,6 +37,24 @@ def chain(length, edited=()):
         last = f"%v{n - 1}" if n else "%start"
         body += f"OpBranch %b{n}\n%b{n} = OpLabel\n%v{n} = {operation} %uint {last} %u2\n"
     return module(body, annotations=names)
+
+
+def switch(cases, operation):
+    """Each case computes a value, and one phi takes them all."""
+    targets = " ".join(f"{n} %c{n}" for n in range(cases))
+    body = (
+        f"OpBranch %top\n%top = OpLabel\nOpSelectionMerge %end None\nOpSwitch %u1 %end {targets}\n"
+    )
+    for n in range(cases):
+        body += f"%c{n} = OpLabel\n%v{n} = {operation} %uint %u1 %u2\nOpBranch %end\n"
+    values = " ".join(f"%v{n} %c{n}" for n in range(cases))
+    return module(f"{body}%end = OpLabel\n%phi = OpPhi %uint %u1 %top {values}")
+
+
+def written(folder, *arguments):
+    """The page that the command writes."""
+    main([*map(str, arguments), "--format=html", "-o", str(folder / "out")], standalone_mode=False)
+    return (folder / "out").read_text("utf-8")
 
 
 def report_of(*diffs, text="words"):

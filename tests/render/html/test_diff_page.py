@@ -1,13 +1,16 @@
 """The page for two files, as markup: what is in view, what is folded, and what is left out."""
 
+import re
+import subprocess
+
 import pytest
 
 from spvdiff.render.html import diff_page
 from spvdiff.render.html.page import fill
 from spvdiff.render.html.page_listing import PageListing
 from spvdiff.render.view import View
-from tests.render.html.pages import LIT, Parsed, chain, page_diff
-from tests.support import changes, module, run
+from tests.render.html.pages import LIT, Parsed, chain, markup_of, page_diff, switch, written
+from tests.support import SHADERS, TESTDATA, changes, module, needs, run
 
 HELPER = """%helper = OpFunction %void None %fn
 %inside = OpLabel
@@ -136,3 +139,53 @@ def test_the_command_writes_the_same_page_every_time(tmp_path):
         pages.add(path.read_text("utf-8"))
     (page,) = pages
     assert len(Parsed(page).all("svg")) == 4  # two functions in two views
+
+
+def test_a_phi_that_many_statements_share_does_not_square_the_page():
+    def size(cases):
+        old, new = switch(cases, "OpIAdd"), switch(cases, "OpIMul")
+        lines = [x for h in page_diff(old, new, view="statements").statements for x in h.lines]
+        phis = {id(i) for line in lines for i in line.instructions if "OpPhi" in i.text}
+        assert len(phis) == 1  # so memory does not grow with the statements either
+        return len(markup_of(old, new, view="statements"))
+
+    small, medium, large = map(size, (100, 200, 300))
+    assert large - medium < 1.05 * (medium - small)
+
+
+@needs("spirv-opt")
+def test_every_changed_instruction_of_a_function_is_in_its_statement_view(tmp_path):
+    old, new = tmp_path / "old.spv", tmp_path / "new.spv"
+    passes = ["--merge-return", "--inline-entry-points-exhaustive", "--eliminate-dead-functions"]
+    subprocess.run(["spirv-opt", *passes, SHADERS / "lit.spv", "-o", old], check=True)
+    subprocess.run(["spirv-opt", "--ssa-rewrite", old, "-o", new], check=True)
+    diff = page_diff(old, new, view="statements")
+    page = Parsed(diff_page.render(diff, View()))
+    (statements,) = page.all("div", "view statements")
+    changed = [x for hunk in diff.hunks for x in hunk.lines if x.mark != " " and x.function]
+    assert sum("OpPhi" in line.text for line in changed) >= 3
+    assert [line.text for line in changed if line.text not in statements.text] == []
+
+
+def test_a_heading_parts_the_module_from_the_function():
+    old, new = (f"{module()}SKIP\n{chain(2, edited)}" for edited in ([], [1]))
+    (heading,) = (e.text for e in page_of(old, new).all("h3") if "changed" in e.text)
+    assert re.match(r"module 2 .*\) ·\s+main ", heading)
+
+
+def test_an_input_that_differs_is_a_table_that_leads_to_its_statement(tmp_path):
+    pair = (TESTDATA / "goldens" / side / "edge.spv" for side in ("old", "new"))
+    page = Parsed(written(tmp_path, *pair, "--prove"))
+    rows = [[text for text in row.texts if text.strip()] for row in page.all("tr")]
+    assert rows[:4] == [
+        ["Input", "Value"],
+        ["base.y", "1.0"],
+        ["all else", "zero"],
+        ["Result", "Old", "New"],
+    ]
+    assert rows[4] == ["color.x", "-0.5", "0.5"]
+    (link,) = (e for e in page.all("a") if e.text.startswith("color = "))
+    (target,) = (
+        e for e in page.elements if f"#{e.attributes.get('id')}" == link.attributes["href"]
+    )
+    assert target.text.startswith(link.text) and target.tag == "ins"

@@ -120,6 +120,7 @@ def test_the_command_to_accept_can_be_copied(show, expect):
     page.get_by_text("Copy").click()
     expect(page.locator(".copy")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == group.command
+    expect(page.locator(".copy")).to_have_text("Copy")
 
 
 def test_light_and_dark(show):

@@ -1,10 +1,13 @@
 """Getting about in a page without losing the place."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
-from spvdiff.render.html import report_page
+from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
-from tests.render.html.pages import LIT, chain, markup_of, page_diff, report_of
+from tests.render.html.pages import LIT, chain, markup_of, page_diff, report_of, switch, written
 from tests.support import module, needs
 
 pytestmark = needs("chromium")
@@ -115,11 +118,86 @@ def test_a_phone_has_one_column_and_the_step_buttons(show, expect, view):
         expect(page.locator(button)).to_be_in_viewport(ratio=1)
 
 
-def test_a_graph_can_fill_the_window(show):
-    page = show(markup_of(*LIT))
-    graph = page.locator(".graph").last
-    small = graph.bounding_box()["width"]
+def test_a_phone_names_both_files_and_keeps_each_side_its_numbers(show, expect):
+    diff = replace(page_diff(chain(2), chain(3, edited=[0])), old_name="old/" * 20 + "a.spv")
+    page = show(diff_page.render(diff, View()), viewport=PHONE)
+    expect(page.locator("#names")).to_have_text(f"{diff.old_name} → file", use_inner_text=True)
+    expect(page.locator("#names")).to_be_in_viewport(ratio=1)
+    edges = "numbers => [...new Set(numbers.map(n => n.getBoundingClientRect().x))]"
+    (old,) = page.locator(".chunk > p > i:first-child:visible").evaluate_all(edges)
+    (new,) = page.locator(".chunk > p > i:nth-last-child(2):visible").evaluate_all(edges)
+    assert old < new
+
+
+@pytest.mark.parametrize("blocks", [2, 70])
+def test_an_enlarged_graph_fills_the_window_and_scrolls_to_every_box(show, expect, blocks):
+    page = show(markup_of(chain(blocks), chain(blocks, edited=range(blocks))))
+    graph = page.locator(".graph")
+    small = graph.bounding_box()
     graph.get_by_text("Enlarge").click()
-    assert graph.bounding_box()["width"] > 0.9 * page.viewport_size["width"] > small
+    assert graph.bounding_box() == {"x": 0, "y": 0, **page.viewport_size}
+    page.mouse.move(600, 300)
+    page.mouse.wheel(0, 20_000)
+    expect(graph.locator(".box").last).to_be_in_viewport(ratio=1)
     page.keyboard.press("Escape")
-    assert graph.bounding_box()["width"] == small
+    assert graph.bounding_box()["width"] == small["width"]
+
+
+def test_back_from_a_box_returns_to_its_function_and_view(show, expect):
+    page = show(markup_of(functions("OpIAdd"), functions("OpIMul"), view="statements"))
+    box = page.locator(".statements .part").filter(has_text="f30").locator(".box")
+    box.scroll_into_view_if_needed()
+    box.hover()
+    before = box.bounding_box()
+    box.click()
+    expect(page.locator("#as-instructions")).to_be_checked()
+    page.go_back()
+    expect(box).to_be_in_viewport()
+    assert box.bounding_box()["y"] == pytest.approx(before["y"], abs=2)
+
+
+def test_an_id_in_an_opened_statement_leads_to_its_definition(show, expect):
+    page = show(markup_of(*LIT, view="statements"))
+    statement = page.locator(".statement").filter(has_text="sqrt(")
+    statement.locator("summary").click()
+    name, id_ = (statement.locator(f'[data-id="{word}"]') for word in ("facing", "%scene"))
+    page.locator('.statements div.statement [data-id="facing"]').first.hover()
+    expect(page.locator("div.statement .lit").first).not_to_have_css("cursor", "pointer")
+    id_.hover()
+    expect(page.locator("#definition")).to_contain_text("%scene = OpVariable")
+    expect(id_).to_have_css("cursor", "pointer")
+    id_.click()
+    expect(page.locator(".here")).to_contain_text("%scene = OpVariable")
+    page.go_back()
+    expect(name).to_be_in_viewport()
+    expect(id_).to_be_in_viewport()
+
+
+def test_a_long_shared_instruction_leads_to_its_whole_text(show, expect):
+    page = show(markup_of(switch(30, "OpIAdd"), switch(30, "OpIMul"), view="statements"))
+    statement = page.locator("details.statement").last
+    statement.locator("summary").click()
+    statement.get_by_text("see all of it").click()
+    expect(page.locator(".here .expansion p").filter(has_text="OpPhi")).to_be_in_viewport()
+    assert page.locator(".here").inner_text().count("%") > 60
+
+
+def test_steps_can_be_searched_and_a_diff_names_its_pass(show, expect, tmp_path):
+    states = {"a": chain(90), "first": chain(90, range(60)), "second": chain(90, [*range(60), 77])}
+    states["third"] = states["second"].replace("OpIAdd %uint %v80", "OpISub %uint %v80")
+    for name, text in states.items():
+        (tmp_path / name).write_text(text)
+    page = show(written(tmp_path, "steps", *(tmp_path / name for name in states)))
+    page.locator("#step-1 .statements ins").last.scroll_into_view_if_needed()
+    expect(page.locator("#step-1 h2")).not_to_be_in_viewport()
+    expect(page.locator("#step-1 .statements h3")).to_be_in_viewport()
+    expect(page.locator("#step-1 .statements h3")).to_have_text(
+        re.compile(r"1\. \S*first ·\s+main")
+    )
+    for text, name in [("second ", "second"), ("opisub", "third")]:
+        page.get_by_label("Search").fill(text)
+        expect(page.locator("#steps li:visible, .group:visible h2")).to_contain_text([name] * 2)
+        expect(page.locator("#filter output")).to_have_text("1 of 3 steps")
+    page.keyboard.press("Enter")
+    expect(page.locator(".here")).to_contain_text("OpISub")
+    expect(page.locator(".here")).to_be_in_viewport()

@@ -20,6 +20,4 @@ function filterFiles({ elements: { path, edit, verdict }, lastElementChild: coun
   count.textContent = isFiltered ? `${shown} of ${all(".file").length} files` : "";
 }
 
-const filter = document.getElementById("filter");
-filter?.addEventListener("input", () => filterFiles(filter));
-filter?.addEventListener("submit", (event) => event.preventDefault());
+if (byId("index")) filter.addEventListener("filter", () => filterFiles(filter));

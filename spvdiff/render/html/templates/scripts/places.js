@@ -1,0 +1,58 @@
+// Going to a place in the page, and staying there while the page changes around it.
+const READING_LINE = 0.3; // how far down the window a row is put
+
+const headerBottom = () => document.querySelector("header").getBoundingClientRect().bottom;
+
+// Shows a row or a section, whichever view, fold or filter hides it, and marks it as the place.
+function goTo(element) {
+  const place = element.closest(ROWS) ?? element;
+  if (place.closest("[hidden]")) setFilter([]);
+  const view = place.closest(".view");
+  if (view) viewSwitch.checked = view.matches(".instructions");
+  closeGraphs();
+  if (element.matches("details:not(.statement)")) element.open = true;
+  for (let inner = element; inner.parentElement; inner = inner.parentElement) {
+    if (inner.parentElement.matches("details") && !inner.matches("summary")) inner.parentElement.open = true;
+  }
+  markPlace(place);
+  hold(place, place.matches(ROWS) ? innerHeight * READING_LINE : headerBottom() + 8);
+}
+
+function markPlace(place) {
+  all(".here").forEach((here) => here.classList.remove("here"));
+  place?.classList.add("here");
+}
+
+// What is laid out late changes the page's height, so the place is found again for a few frames.
+let held = null;
+function hold(element, top, frames = 3) {
+  held = element;
+  element.scrollIntoView();
+  scrollBy(0, element.getBoundingClientRect().top - top);
+  if (frames) requestAnimationFrame(() => held === element && hold(element, top, frames - 1));
+}
+
+function scrollToTop() {
+  held = null;
+  scrollTo(0, 0);
+}
+
+// The first element of this kind from the top of the window. A heading may be stuck over it.
+function atTheTop(selector) {
+  for (let y = headerBottom() + 1; y < innerHeight; y += 16) {
+    const layers = document.elementsFromPoint(innerWidth / 2, y);
+    const found = layers.map((element) => element.closest(selector)).find(Boolean);
+    if (found) return found;
+  }
+  return null;
+}
+
+// The marked place while it is in view, and otherwise what is at the top of the window.
+function currentPlace() {
+  const here = document.querySelector(".here");
+  const box = here?.checkVisibility() && here.getBoundingClientRect();
+  if (box && box.top >= 0 && box.top < innerHeight) return here;
+  return atTheTop(`${ROWS}, .fold > summary, .file > summary, .group > h2`);
+}
+
+addEventListener("wheel", () => (held = null), { passive: true });
