@@ -13,7 +13,7 @@ from spvdiff.cli.choosing import ChosenFiles, choice_of_file, choice_of_group
 from spvdiff.cli.published import portable_path
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
-from spvdiff.results.report import Group, Report
+from spvdiff.results.report import AcceptCommand, FileChange, Group, Report
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=+-]+")
 _PLAIN_IN_EVERY_SHELL = re.compile(r"\w[\w./+-]*", re.ASCII)
@@ -31,12 +31,28 @@ class Commands(NamedTuple):
         files = [file for choice in choices for file in choice.files]
         if self.accepting is None or not files:
             return None
-        deletes = self.needs_delete and any(f.verdict == "removed" or f.old_path for f in files)
+        deletes = any(map(self._deletes, files))
         chosen = (word for choice in choices for word in _choosing(choice))
         return _for_a_shell([*self.accepting, *chosen, *["--delete"] * deletes, *self.ending])
 
     def added_to(self, report: Report) -> Report:
-        return replace(report, groups=tuple(map(self._added_to_group, report.groups)))
+        groups = tuple(map(self._added_to_group, report.groups))
+        return replace(report, groups=groups, accept=self._pieces(report))
+
+    def _deletes(self, file: FileChange) -> bool:
+        return self.needs_delete and (file.verdict == "removed" or bool(file.old_path))
+
+    def _pieces(self, report: Report) -> AcceptCommand | None:
+        if self.accepting is None:
+            return None
+        files = [file for file in report.files if file.group]
+        return AcceptCommand(
+            start=_for_a_shell(self.accepting),
+            groups={g.id: _for_a_shell(_choosing(choice_of_group(g))) for g in report.groups},
+            files={file: _for_a_shell(_choosing(choice_of_file(file))) for file in files},
+            deleting=frozenset(filter(self._deletes, files)),
+            end=_for_a_shell(self.ending),
+        )
 
     def _added_to_group(self, group: Group) -> Group:
         return replace(

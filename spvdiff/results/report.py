@@ -5,7 +5,7 @@ As in a `Diff`, every string is one line that is safe to print. The exceptions a
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -96,6 +96,8 @@ class Edit:
     pattern: str
     files: tuple[FileChange, ...]  # by path
     is_reviewed: bool = field(default=False, metadata=INTERNAL)  # `--reviewed` names it
+    # The paths of the files that stand out among all that have it, with what sets each apart.
+    odd: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False, metadata=INTERNAL)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -131,6 +133,7 @@ class Group:
     odd_files: tuple[FileChange, ...] = ()  # their values are unlike those that most share
     digest: str = ""  # of the paths and bytes of its other files, on both sides
     odd: tuple[OddFile, ...] = field(default=(), metadata=INTERNAL)
+    edit_ids: tuple[str, ...] = field(default=(), metadata=INTERNAL)  # one for each of `edits`
     # The ids of the last `edits`, which many groups have.
     shared_edits: tuple[str, ...] = field(default=(), metadata=INTERNAL)
     # Some value that all its files share is in no pattern, so only the example shows it.
@@ -148,6 +151,16 @@ def usual_files(group: Group) -> tuple[FileChange, ...]:
     return tuple(file for file in group.files if file.real_path not in odd)
 
 
+class AcceptCommand(NamedTuple):
+    """The pieces, each spelled for a shell, of a command that accepts any groups and files."""
+
+    start: str
+    groups: Mapping[str, str]  # by id, the flags that choose one, with its digest
+    files: Mapping[FileChange, str]  # the same for each changed file
+    deleting: frozenset[FileChange]  # the files that need `--delete`
+    end: str
+
+
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Report:
     old_name: str
@@ -161,6 +174,7 @@ class Report:
     diffs: Mapping[FileChange, Diff] = field(
         default_factory=dict, repr=False, compare=False, metadata=INTERNAL
     )
+    accept: AcceptCommand | None = field(default=None, repr=False, compare=False, metadata=INTERNAL)
 
     @property
     def errors(self) -> tuple[FileChange, ...]:

@@ -25,7 +25,7 @@ from spvdiff.triage.edits import EditKind, Edits, group_id
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
 from spvdiff.triage.review import Review
-from spvdiff.triage.tallies import EditValues, Wording
+from spvdiff.triage.tallies import EditValues
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _DIGEST_LENGTH = 16
@@ -53,7 +53,7 @@ class Grouper:
     def __init__(self, review: Review) -> None:
         self._review = review
         self._groups: defaultdict[str, _Members] = defaultdict(_Members)
-        self._edits: dict[EditKind, tuple[Wording, list[FileChange]]] = {}
+        self._edits: dict[EditKind, tuple[EditValues, list[FileChange]]] = {}
         # `--reviewed` must not hide an odd file. So one that has a reviewed edit is also compared
         # with all others that have it, and with the group that it would have without the flag.
         self._reviewed = _ValuesByEdit()
@@ -73,8 +73,8 @@ class Grouper:
         members.values.add(self._review.unread(result.edits), file.path)
         members.reviewed.add(reviewed, file.path)
         for edit, found in result.edits.items():
-            wording, files = self._edits.setdefault(edit, (Wording(edit), []))
-            wording.add(found)
+            values, files = self._edits.setdefault(edit, (EditValues(edit), []))
+            values.add(found, file.path)
             files.append(file)
 
     def edits(self) -> list[Edit]:
@@ -83,9 +83,10 @@ class Grouper:
         return [
             Edit(
                 id=edit.id,
-                pattern=found[edit][0].text,
+                pattern=found[edit][0].wording.text,
                 files=_by_path(found[edit][1]),
                 is_reviewed=edit.id in self._review.read,
+                odd={path: sorted(why) for path, why in found[edit][0].odd_files()},
             )
             for edit in sorted(found, key=lambda e: (e.debug, -len(found[e][1]), _is_lone(e), e))
         ]
@@ -143,6 +144,7 @@ def _group(
         summary=_summary(tuple(text.removesuffix(";") for _, text in code_first)),
         verdict=example.verdict,
         edits=words,
+        edit_ids=tuple(edit.id for edit in edits),
         files=files,
         odd_files=odd_files,
         # One odd value among many alike says more than a different type in each file.
