@@ -17,7 +17,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 _WIDTH = 1200  # pixels: the longest line in view fits
-_OFFLINE = (
+OFFLINE = (
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -36,7 +36,7 @@ def chromium() -> Iterator[Browser]:
         raise SystemExit("chromium is not on PATH")
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=[*_OFFLINE, _GREY_TEXT]) as browser,
+        playwright.chromium.launch(executable_path=path, args=[*OFFLINE, _GREY_TEXT]) as browser,
     ):
         yield browser
 

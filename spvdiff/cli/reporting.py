@@ -95,7 +95,7 @@ def _with_diffs(
     if format_name != "html" or is_stat:
         return report
     files = report.files if of_every_file else within_budget(report)
-    short = settings.options._replace(context=DEFAULT_CONTEXT, graphs=False, expanded=False)
+    short = settings.options._replace(context=DEFAULT_CONTEXT, graphs=False)
     return replace(report, diffs=dict(zip(files, triage.diffs(files, short), strict=True)))
 
 

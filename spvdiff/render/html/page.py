@@ -14,6 +14,8 @@ from spvdiff.render import cost, proof
 from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import tallied_sections
 from spvdiff.render.summary import in_module
+from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import differs
 from spvdiff.results.verdict import MEANINGS
 
 _PACKAGE = "spvdiff.render.html"
@@ -28,7 +30,8 @@ _SCRIPTS = (
     "graphs",
     "copying",
     "step_search",
-    "triage",
+    "file_search",
+    "review",
 )
 
 
@@ -68,6 +71,7 @@ def _environment() -> Environment:
     )
     environment.filters["thousands"] = "{:,}".format
     environment.filters["digest"] = _digest
+    environment.tests.update(breaking=is_breaking, differing=differs)
     return environment
 
 

@@ -1,56 +1,41 @@
-"""A `Report` as one HTML file: an index of the groups, and a section with each one's example."""
+"""A `Report` as one HTML file, in which a review is ticked off and ends in one command."""
 
-from spvdiff.render import cost, unified
+from collections import defaultdict
+
+from spvdiff.render import cost, report_summary
+from spvdiff.render.html.file_rows import FileRows
 from spvdiff.render.html.page import fill
-from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
-from spvdiff.render.report_summary import (
-    Diffs,
-    can_be_accepted,
-    edit_title,
-    files_to_name,
-    not_compared,
-    own_edits,
-    shows_every_value,
-    unproved_files,
-)
 from spvdiff.render.view import View
-from spvdiff.results.report import Group, Report
-
-_OPEN_PROOFS = 5  # further ones are folded
+from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import differs, is_proved
+from spvdiff.results.report import FileChange, Report
 
 
 def render(report: Report, view: View) -> str:
-    share = MOST_FOLDED_ROWS // max(len(report.groups), 1)
-    groups = [
-        (group, group.diff and PageListing(group.diff, view, f"g{n}-", share))
-        for n, group in enumerate(report.groups)
-    ]
-    has_statements = any(listing and listing.statement_parts for _, listing in groups)
-    plain = view._replace(color=False)
-    diffs = {file: [*unified.marked_lines(diff, plain)] for file, diff in report.diffs.items()}
-    may_accept = {group.id for group in report.groups if _shows_every_value(group, report, view)}
+    rows = FileRows(report, view)
+    unproved = [file for file, _ in report_summary.unproved_files(report)]
     return fill(
         "report_page.html",
         result=report,
-        groups=groups,
-        diffs=diffs,
-        may_accept=may_accept,
-        can_be_accepted=can_be_accepted,
-        cost=cost.tree_table(cost.of_report(report)) if view.cost else None,
         view=view,
-        has_statements=has_statements,
-        edit_title=edit_title,
-        files_to_name=files_to_name,
-        not_compared=not_compared,
-        own_edits=own_edits,
-        unproved=unproved_files(report),
-        open_proofs=_OPEN_PROOFS,
+        words=report_summary,
+        rows=rows,
+        has_statements=rows.has_statements,
+        checksums=[checksum for file in report.files for checksum in file.checksums],
+        edit_ids={edit.id for edit in report.edits},
+        breaking=[file for file in report.files if is_breaking(file)],
+        files_by_message=_files_by_message(report),
+        differing=[file for file in unproved if differs(file.proof)],
+        undecided=[file for file in unproved if not differs(file.proof)],
+        proved=[file for file in report.files if file.group and is_proved(file.proof)],
+        cost=cost.tree_table(cost.of_report(report)) if view.cost else None,
     )
 
 
-def _shows_every_value(group: Group, report: Report, view: View) -> bool:
-    """Whether the page may print the group's commands. It cuts no list, but may lack a diff."""
-    if view.stat:
-        return shows_every_value(group, Diffs.NONE)
-    has_all = all(file in report.diffs or file == group.example for file in group.files)
-    return shows_every_value(group, Diffs.ALL if has_all else Diffs.EXAMPLE)
+def _files_by_message(report: Report) -> dict[str, list[FileChange]]:
+    """The files that have each interface change."""
+    found = defaultdict(list)
+    for file in report.files:
+        for message in {change.message for change in file.interface}:
+            found[message].append(file)
+    return found

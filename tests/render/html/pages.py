@@ -64,7 +64,12 @@ def report_of(*diffs, text="words"):
         verdict = diff.verdict if diff else "added"
         seen = (InterfaceChange(kind="layout", message=f"interface {text}"),)
         file = FileChange(
-            path=f"{text}/{n}", old_path=text, verdict=verdict, interface=seen, real_path=""
+            path=f"{text}/{n}",
+            old_path=text,
+            verdict=verdict,
+            group=f"id{n}",
+            interface=seen,
+            real_path="",
         )
         tallies = (Tally(f"value {text}", 1, file.path),)
         return Group(
@@ -72,6 +77,7 @@ def report_of(*diffs, text="words"):
             summary=f"summary {text}",
             verdict=verdict,
             edits=(f"first edit {text}", f"second edit {text}"),
+            edit_ids=("first", "second"),
             files=(file,),
             variations=(Variation(edit=f"varying {text}", values=tallies),),
             interface=(Tally(f"interface {text}", 1, file.path),),

@@ -7,6 +7,7 @@ import pytest
 from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
 from spvdiff.results.interface import InterfaceChange
+from spvdiff.results.report import AcceptCommand
 from tests.render.html.pages import LIT, MARKUP, chain, markup_of, page_diff, report_of
 from tests.support import module, needs
 
@@ -114,12 +115,14 @@ def test_the_policy_stops_any_other_script(browser, tmp_path):
 
 def test_the_command_to_accept_can_be_copied(show, expect):
     report = report_of(None)
-    group = replace(report.groups[0], command=f"spvdiff accept '{MARKUP}'")
-    markup = report_page.render(replace(report, groups=(group,)), View())
+    start, files = f"spvdiff accept '{MARKUP}'", dict.fromkeys(report.files, "--file f")
+    accept = AcceptCommand(start, {"id0": "--group id0"}, files, frozenset(), "")
+    markup = report_page.render(replace(report, accept=accept), View())
     page = show(markup, permissions=["clipboard-read", "clipboard-write"])
+    page.locator("#index .tick").check()
     page.get_by_text("Copy").click()
     expect(page.locator(".copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == group.command
+    assert page.evaluate("navigator.clipboard.readText()") == f"{start} --group id0"
     expect(page.locator(".copy")).to_have_text("Copy")
 
 

@@ -5,8 +5,9 @@ import shutil
 from spvdiff.render.html import report_page
 from spvdiff.render.view import View
 from spvdiff.results.report import Report
-from tests.render.html.pages import LIT, Parsed, page_diff, report_of
+from tests.render.html.pages import LIT, Parsed, page_diff, report_of, written
 from tests.support import run
+from tests.triage.support import GOLDENS
 
 
 def page_of(report, **view):
@@ -47,3 +48,22 @@ def test_the_command_compares_two_folders(tmp_path):
     (group,) = Parsed(done.stdout).all("section", "group")
     assert done.returncode == 1
     assert all(text in group.text for text in ("a.spv", "b.spv", "%float_3"))
+
+
+def test_the_top_says_what_breaks_what_differs_and_what_is_proved(tmp_path):
+    page = Parsed(written(tmp_path, GOLDENS / "old", GOLDENS / "new", "--prove", "-j1"))
+    top = " ".join(page.text.partition("Pattern")[0].split())
+    order = "2 differs", "1 with breaking changes", "edge.spv", "binding 1 to 2", "is proved"
+    assert sorted(order, key=top.index) == list(order)
+    assert "in set 0 in sky.spv" in top
+
+
+def test_an_edit_leads_to_an_example_and_a_group_leads_back(tmp_path):
+    page = Parsed(written(tmp_path, GOLDENS / "old", GOLDENS / "new", "-j1"))
+    by_id = {f"#{e.attributes.get('id')}": e for e in page.elements}
+    links = [(e.text, by_id[e.attributes["href"]]) for e in page.all("a") if "href" in e.attributes]
+    examples = [to.text.split()[0] for text, to in links if "$1 /" in text and to.tag == "details"]
+    assert examples == ["dim.spv"]  # neither the odd file nor the one with another edit
+    back = [to for text, to in links if "$1 /" in text and to.tag == "tr"]
+    assert len(back) == 2 and all("$1 /" in row.text for row in back)
+    assert all(sign in page.all("p", "legend")[0].text for sign in ("$1", "#", "_", "T"))

@@ -1,22 +1,21 @@
 """Finding one's way among many files."""
 
+import re
+from functools import partial
+
 import pytest
 
-from spvdiff.cli.group import main
 from spvdiff.triage import page_diffs
-from tests.support import TESTDATA, needs
+from tests.render.html.pages import Parsed, written
+from tests.support import needs
+from tests.triage.support import AFTER, BEFORE, GOLDENS, OTHERWISE, folders
 
 pytestmark = needs("chromium")
 
 
 @pytest.fixture
 def markup(tmp_path):
-    def made(*flags):
-        trees = (str(TESTDATA / "goldens" / side) for side in ("old", "new"))
-        main([*trees, "--format=html", "-o", str(tmp_path / "out"), *flags], standalone_mode=False)
-        return (tmp_path / "out").read_text("utf-8")
-
-    return made
+    return partial(written, tmp_path, GOLDENS / "old", GOLDENS / "new", "-j1")
 
 
 def test_filters(show, expect, markup):
@@ -29,7 +28,7 @@ def test_filters(show, expect, markup):
     expect(page.locator("#filter output")).to_have_text("1 of 9 files")
     page.get_by_label("Edit", exact=True).select_option(index=1)
     page.get_by_label("Path").fill("HAZE")
-    expect(page.locator(".file:visible code")).to_have_text(["haze.spv"])
+    expect(page.locator(".file:visible .path")).to_have_text(["haze.spv"])
 
 
 def test_an_unchanged_file_can_be_looked_up(show, expect, markup):
@@ -39,20 +38,75 @@ def test_an_unchanged_file_can_be_looked_up(show, expect, markup):
     expect(page.locator("#as-instructions")).not_to_be_checked()  # `v` was only typed
 
 
-def test_any_file_opens_to_its_diff(show, expect, markup):
+def test_any_file_has_a_diff_as_good_as_the_example(show, expect, markup):
     page = show(markup())
-    page.get_by_label("Path").fill("haze")
-    page.locator(".file:visible summary").click()
-    expect(page.locator("pre .new:visible").last).to_contain_text("* 0.25")
+    page.get_by_label("Path").fill("fade")
+    page.locator("#found a").click()
+    file = page.locator(".file:visible")
+    expect(file.locator("ins mark:visible")).to_have_text(["*", "0.5"])
+    page.keyboard.press("n")
+    expect(file.locator(".here")).to_contain_text("/ 2.0")
+    page.keyboard.press("v")
+    expect(file.locator("ins mark:visible").last).to_have_text("%float_0_5")
+    page.keyboard.press("n")
+    page.keyboard.press("p")
+    address, row = page.url, page.locator(".here").inner_text()
+    page.goto("about:blank")
+    page.goto(address)
+    expect(page.locator(".files .instructions .here")).to_be_in_viewport()
+    assert page.locator(".here").inner_text() == row
 
 
 def test_beyond_the_budget_odd_files_stay_and_a_command_stands_for_the_rest(markup, monkeypatch):
+    def with_diffs(page):
+        return {
+            e.text.split()[0] for e in Parsed(page).all("details") if "data-edits" in e.attributes
+        }
+
     monkeypatch.setattr(page_diffs, "MOST_FILES", 1)
     page = markup()
-    assert page.count("<pre>") == 1 and "* 0.25" in page.partition("<pre>")[2]
+    assert with_diffs(page) & {"haze.spv", "fade.spv"} == {"haze.spv"}
     assert "no room for 1 diff" in page and "spvdiff diff -s " in page
-    group = page.rpartition(" --group ")[2].partition("<")[0]
-    assert markup("--group", group).count("<pre>") == 3
+    group = re.search(r"spvdiff diff -s [^<]* --group (\w+)", page)[1]
+    assert with_diffs(markup("--group", group)) == {"dim.spv", "fade.spv", "haze.spv"}
+
+
+def test_a_search_shows_its_files_at_once_and_counts_them(show, expect, tmp_path):
+    pairs = {f"a/{name}": (BEFORE, AFTER) for name in ("x", "y", "z", "bloom.spv")}
+    pairs |= {"bloom.spv": (BEFORE, OTHERWISE)}
+    page = show(written(tmp_path, *folders(tmp_path, pairs), "-j1"))
+    page.locator(".group").last.scroll_into_view_if_needed()
+    for text in ("a/y ", "+++ .../new/a/y", "--- b/a/y\t2026-01-01", "C:\\new\\a\\y", "y a/"):
+        page.get_by_label("Path").fill(text)
+        expect(page.locator("#found a")).to_have_text(["a/y"])
+    expect(page.locator("#found a")).to_be_in_viewport()
+    expect(page.locator("#edits .count:visible")).to_have_text(["1 of 4"])
+    expect(page.locator(".files > summary:visible")).to_have_text(["1 of 3 other files"])
+    page.get_by_label("Path").fill("+++ new/a/bloom.spv")
+    expect(page.locator("#found a")).to_have_text(["a/bloom.spv"])
+
+
+def test_a_link_into_a_hidden_group_shows_it_and_back_returns_to_the_filter(show, expect, markup):
+    page = show(markup())
+    change = page.locator(".statement.change").filter(has_text="base.y - base.x")
+    page.get_by_label("Path").fill("haze")
+    page.locator("#found a").click()
+    page.evaluate("id => { location.hash = id }", change.get_attribute("id"))
+    expect(change).to_be_in_viewport()
+    expect(page.get_by_label("Path")).to_have_value("")
+    page.go_back()
+    page.go_back()
+    expect(page.get_by_label("Path")).to_have_value("haze")
+    expect(page.locator(".file:visible .path")).to_have_text(["haze.spv"])
+
+
+def test_without_scripts_each_group_has_its_command_below_what_breaks(show, expect, markup):
+    page = show(markup(), java_script_enabled=False)
+    expect(page.locator(".tick:visible, #review:visible, #filter:visible")).to_have_count(0)
+    expect(page.locator(".command:visible")).to_have_count(5)  # four groups and an odd file
+    expect(page.locator(".group").first).to_contain_text(
+        re.compile("breaking.*spvdiff accept", re.S)
+    )
 
 
 def test_the_index_fits_a_phone(show, markup):

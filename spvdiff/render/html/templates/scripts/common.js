@@ -36,6 +36,7 @@ function onKey(name, action) {
 function stored(area) {
   const name = `spvdiff:${PAGE_KEY}`;
   return {
+    name,
     read() {
       try {
         return JSON.parse(window[area].getItem(name));

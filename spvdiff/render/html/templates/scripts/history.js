@@ -2,7 +2,7 @@
 //
 // An entry of the history holds them as they were when a link in the page was followed. The
 // session's storage holds them as they were when the page was left, which is too late for an entry.
-const LANDMARKS = ".chunk > *, summary, main :is(h2, tr, .lead, div.file)";
+const LANDMARKS = ".chunk > *, summary, main :is(tr, .lead, .group > p, div.file)";
 const SWITCHES = "#as-instructions, .enlarge input";
 const lastSeen = stored("sessionStorage");
 

@@ -2,6 +2,8 @@
 const READING_LINE = 0.3; // how far down the window a row is put
 
 const headerBottom = () => document.querySelector("header").getBoundingClientRect().bottom;
+// Where a section or a file is put: below the header, and any heading that stays in view.
+const topFor = (element) => headerBottom() + 8 + parseFloat(getComputedStyle(element).scrollMarginTop);
 
 // Shows a row or a section, whichever view, fold or filter hides it, and marks it as the place.
 function goTo(element) {
@@ -15,7 +17,7 @@ function goTo(element) {
     if (inner.parentElement.matches("details") && !inner.matches("summary")) inner.parentElement.open = true;
   }
   markPlace(place);
-  hold(place, place.matches(ROWS) ? innerHeight * READING_LINE : headerBottom() + 8);
+  hold(place, place.matches(ROWS) ? innerHeight * READING_LINE : topFor(place));
 }
 
 function markPlace(place) {
@@ -52,7 +54,7 @@ function currentPlace() {
   const here = document.querySelector(".here");
   const box = here?.checkVisibility() && here.getBoundingClientRect();
   if (box && box.top >= 0 && box.top < innerHeight) return here;
-  return atTheTop(`${ROWS}, .fold > summary, .file > summary, .group > h2`);
+  return atTheTop(`${ROWS}, .fold > summary, .file > summary, .group > p`);
 }
 
 addEventListener("wheel", () => (held = null), { passive: true });

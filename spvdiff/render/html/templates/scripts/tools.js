@@ -20,17 +20,21 @@ function step(forwards, selector = ".change:not(.change + .change)") {
   return row;
 }
 
-let placeBeforeSwitching = null;
-const notePlace = () => (placeBeforeSwitching = currentPlace());
+let placeBeforeSwitching, topBeforeSwitching;
+function notePlace() {
+  placeBeforeSwitching = currentPlace();
+  topBeforeSwitching = placeBeforeSwitching?.getBoundingClientRect().top;
+}
 
 // The other view opens at the same function.
 function afterSwitching(place) {
   if (!place || !scrollY) return;
   const part = place.closest(".view .part");
-  if (!part) return hold(place, headerBottom() + 8);
+  if (!part) return hold(place, Math.max(topBeforeSwitching, topFor(place)));
   const name = (section) => section.querySelector("h3").textContent;
   const other = all(".view", part.closest(".view").parentElement).find((view) => !view.contains(part));
-  hold(all(".part", other).find((section) => name(section) === name(part)) ?? other, headerBottom() + 8);
+  const twin = all(".part", other).find((section) => name(section) === name(part)) ?? other;
+  hold(twin, topFor(twin));
 }
 
 function toggleFolds(button) {

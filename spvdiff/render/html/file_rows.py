@@ -1,0 +1,84 @@
+"""The files of a triage page: the diff that each one shows, and which ticks may take it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
+from spvdiff.render.report_summary import Diffs, shows_every_value
+from spvdiff.render.view import View
+from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report
+
+
+class FileRow(NamedTuple):
+    file: FileChange
+    number: int
+    listing: PageListing | None = None
+    odd: OddFile | None = None
+    is_example: bool = False
+    has_tick: bool = False  # the page shows all of its values
+    follows_group: bool = False  # its group's tick takes it
+    follows_edits: bool = False  # so do the ticks of all its edits, as `--reviewed` would
+
+    @property
+    def anchor(self) -> str:
+        return f"f{self.number}"
+
+
+class FileRows:
+    """Every file of a report has one row."""
+
+    def __init__(self, report: Report, view: View) -> None:
+        self._report, self._view = report, view
+        self._rows = {file: FileRow(file, n) for n, file in enumerate(report.files)}
+        self._by_path = {file.path: file for file in report.files}
+        self._standing_out = {path for edit in report.edits for path in edit.odd}
+        # The ids of the groups that the page may give a command for.
+        self.shown_whole = {group.id for group in report.groups if self._shows_every_value(group)}
+        for group in report.groups:
+            self._add(group)
+        self.has_statements = any(r.listing and r.listing.statement_parts for r in self.of())
+
+    def __getitem__(self, file: FileChange) -> FileRow:
+        return self._rows[file]
+
+    def of(self, files: Iterable[FileChange] | None = None) -> list[FileRow]:
+        return [*self._rows.values()] if files is None else [self._rows[file] for file in files]
+
+    def at(self, path: str) -> FileRow:
+        return self._rows[self._by_path[path]]
+
+    def example_of(self, edit: Edit) -> FileRow:
+        """A usual file whose diff is on the page, with as little else in it as there can be."""
+
+        def clutter(row: FileRow) -> tuple[bool, bool, int, int]:
+            file = row.file
+            is_odd = bool(row.odd) or file.path in edit.odd
+            return not row.listing, is_odd, len(file.edits), file.removed + file.added
+
+        return min(self.of(edit.files), key=clutter)
+
+    def _add(self, group: Group) -> None:
+        report, is_whole = self._report, group.id in self.shown_whole
+        share = MOST_FOLDED_ROWS // len(report.groups)
+        odd = {found.file: found for found in group.odd}
+        for file in group.files:
+            row = self._rows[file]
+            is_example = bool(group.diff) and file == group.example
+            diff = group.diff if is_example else report.diffs.get(file)
+            name, title = f"{row.anchor}-", file.path.rpartition("/")[2]
+            is_usual = is_whole and file not in odd
+            self._rows[file] = row._replace(
+                listing=PageListing(diff, self._view, name, share, title) if diff else None,
+                odd=odd.get(file),
+                is_example=is_example,
+                has_tick=is_whole or (bool(diff) and not self._view.stat),
+                follows_group=is_usual,
+                follows_edits=is_usual and bool(file.edits) and file.path not in self._standing_out,
+            )
+
+    def _shows_every_value(self, group: Group) -> bool:
+        """The page cuts no list, but may lack a diff."""
+        if self._view.stat:
+            return shows_every_value(group, Diffs.NONE)
+        has_all = all(file in self._report.diffs or file == group.example for file in group.files)
+        return shows_every_value(group, Diffs.ALL if has_all else Diffs.EXAMPLE)
