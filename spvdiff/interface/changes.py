@@ -52,6 +52,7 @@ def _changes(
 ) -> Iterator[InterfaceChange]:
     shape_numbers: dict[Hashable, int] = {}
     old, new = ModuleInterface(before, shape_numbers), ModuleInterface(after, shape_numbers)
+    sides = old, new
     reporter = ChangeReporter(old, new, member_maps)
     # First, because types and workgroup sizes are compared in terms of these.
     constants = _constant_changes(old, new, reporter)
@@ -59,14 +60,17 @@ def _changes(
     entry_points = EntryPoints(old, new)
     yield from entry_points.changes()
     yield from constants
-    pairs = pair_items(*map(resources, (old, new), entry_points.usages))
+    old_usage, new_usage = entry_points.usages
+    pairs = pair_items(resources(old, old_usage), resources(new, new_usage), sides)
     yield from reporter.report(pairs)
     yield from entry_points.use_changes(pairs)
-    references = pair_items(list(buffer_references(old)), list(buffer_references(new)))
+    references = pair_items(list(buffer_references(old)), list(buffer_references(new)), sides)
     references.old, references.new = [], []  # a cast more or fewer is only a change of code
     yield from reporter.report(references)
     yield from stride_changes(old, new, references)
-    yield from reporter.report(pair_items(list(heap_contents(old)), list(heap_contents(new))))
+    yield from reporter.report(
+        pair_items(list(heap_contents(old)), list(heap_contents(new)), sides)
+    )
     yield from entry_points.stage_changes(reporter)
 
 
@@ -74,7 +78,7 @@ def _constant_changes(
     old: ModuleInterface, new: ModuleInterface, reporter: ChangeReporter
 ) -> list[InterfaceChange]:
     before, after = list(specialization_constants(old)), list(specialization_constants(new))
-    pairs = pair_items(before, after)
+    pairs = pair_items(before, after, (old, new))
     old.shapes.stand_ins = {item.id: item.address for item in before}
     new.shapes.stand_ins = {item.id: pairs.old_of.get(item, item).address for item in after}
     return list(reporter.report(pairs))

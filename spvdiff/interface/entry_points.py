@@ -59,14 +59,15 @@ class EntryPoints:
     def stage_changes(self, reporter: ChangeReporter) -> Iterator[InterfaceChange]:
         """Inputs, outputs and parameters. A change that entry points share is reported once."""
         old, new = Stages(self._old), Stages(self._new)
+        sides = self._old, self._new
         affected: dict[InterfaceChange, dict[EntryPoint, None]] = {}
         for was, entry in self._paired:
-            for found in reporter.report(pair_items(old.of(was), new.of(entry))):
+            for found in reporter.report(pair_items(old.of(was), new.of(entry), sides)):
                 affected.setdefault(found, {})[entry] = None
         for found, entries in affected.items():
             where = f"{titles(entries, len(entries))}: " if self._are_several else ""
             yield replace(found, message=where + found.message)
-        yield from reporter.report(pair_items(old.unlisted(), new.unlisted()))
+        yield from reporter.report(pair_items(old.unlisted(), new.unlisted(), sides))
         yield from limit_changes(old, new)
 
     def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:

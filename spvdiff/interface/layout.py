@@ -4,6 +4,7 @@ Each pair of structs is walked once, so a change to a struct that is used in man
 once, and the other places refer to it.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from typing import NamedTuple
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import qualifiers, wording
+from spvdiff.interface.by_use import moved_by_use
+from spvdiff.interface.flow import Node
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
 from spvdiff.interface.matrices import matrix_changes
 from spvdiff.interface.members import located_members, members
@@ -200,7 +203,8 @@ class LayoutComparison:
         nested |= {m for m in after if new.types.members(new.types.peel(m.type, _LAYERS)[1])}
         is_mapped = structs[0] == structs[1] and opened == stated
         known = self._member_maps.get(structs[0]) if is_mapped else None
-        pairs = pair_member_items(list(before), list(after), nested, known)
+        moved = moved_by_use(old, new, _nodes(before), _nodes(after))
+        pairs = pair_member_items(list(before), list(after), nested, known, moved)
         spots = {m: opener.spot(old, Field(m, before[m])) for m in pairs.old}
         spots |= {m: opener.spot(new, Field(m, after[m])) for m in pairs.new}
         pairs.by(lambda member: bool(member.place) and spots[member])
@@ -235,6 +239,12 @@ class LayoutComparison:
             for item in (old, new)
         )
         yield from map(visit.says, wording.trait_changes(*traits))
+
+
+def _nodes(members_: dict[Item, Placed]) -> dict[Item, Node]:
+    """The members that code can be seen to use. Parts of one array or matrix are used as one."""
+    counts = Counter(placed.member for placed in members_.values())
+    return {m: p.member for m, p in members_.items() if p.member and counts[p.member] == 1}
 
 
 def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str], set[Item]]:

@@ -8,6 +8,7 @@ from spvdiff.align.by_key import bucket
 from spvdiff.analysis.byte_layout import ByteLayout
 from spvdiff.interface import qualifiers
 from spvdiff.interface.matrix_uses import MatrixUses
+from spvdiff.interface.roles import Roles
 from spvdiff.interface.shapes import Shapes
 from spvdiff.results.interface import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
@@ -121,6 +122,10 @@ class ModuleInterface:
     @cached_property
     def matrix_uses(self) -> MatrixUses:
         return MatrixUses(self.module)
+
+    @cached_property
+    def roles(self) -> Roles:
+        return Roles(self.module)
 
     def traits(self, target: AnnotationTarget) -> Traits:
         """The decorations that the application can see."""

@@ -1,7 +1,7 @@
 """Which old item is which new one.
 
-Only names and what the application sees decide whether there is a change. The matcher's ids are
-asked last, about items that have changed whatever the answer.
+Names, what the application sees and, without names, what the code does decide whether there is a
+change. The matcher's ids are asked last, about items that have changed whatever the answer.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -10,12 +10,20 @@ from spvdiff.align import members
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.by_name import all_named, pair_by_names
 from spvdiff.align.members import Member, pair_members
-from spvdiff.interface.module import Item, integer
+from spvdiff.interface.by_use import moved_by_use
+from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.interface.qualifiers import IDENTITIES
 
 
-def pair_items(old: Sequence[Item], new: Sequence[Item]) -> Pairing[Item]:
+def pair_items(
+    old: Sequence[Item], new: Sequence[Item], sides: tuple[ModuleInterface, ModuleInterface]
+) -> Pairing[Item]:
     pairs = pair_by_names(old, new)
+    before, after = (
+        {item: item.id for item in items if item.place and item.place.keys().isdisjoint(IDENTITIES)}
+        for items in (pairs.old, pairs.new)
+    )
+    pairs.add(moved_by_use(*sides, before, after))
     pairs.by(lambda item: item.signature)
     pairs.by(lambda item: (item.address, item.noun, item.shape))
     _drop_duplicates(pairs)
@@ -35,13 +43,16 @@ def pair_member_items(
     new: Sequence[Item],
     structs: Container[Item],
     known: Mapping[int, int] | None,
+    moved: Sequence[tuple[Item, Item]],
 ) -> Pairing[Item]:
-    """`known` is the diff's own map, for a struct that it pairs."""
+    """`known` is the diff's own map, for a struct that it pairs. The `moved` pairs override it."""
     if known is None:
         before, after = ([_member(item, item in structs) for item in side] for side in (old, new))
         known = pair_members(before, after, {})
     pairs = Pairing(old, new)
-    pairs.add((old[i], new[j]) for j, i in known.items())
+    pairs.add(moved)
+    free = {*pairs.old, *pairs.new}
+    pairs.add((old[i], new[j]) for j, i in known.items() if old[i] in free and new[j] in free)
     return pairs
 
 

@@ -1,11 +1,14 @@
 """A quick look at the changed instructions, for whether they can affect the interface at all."""
 
+from collections.abc import Hashable
+
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.rows import Row
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, forms_of, operand_ids
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.sections import is_constant, is_type
+from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT
 
 _TELLING = ("Dref", "OpSampledImage", "OpUntyped", "OpBufferPointer")
 _NEED_FEATURES = (
@@ -13,6 +16,7 @@ _NEED_FEATURES = (
     *("OpBitCount", "OpBitReverse", "OpBitField"),
 )
 _OF_ADDRESSES = ("OpIAdd", "OpISub", "OpIMul", "OpShiftLeftLogical")
+_DECLARED_AGAIN = (*ARRAYS, POINTER, STRUCT)  # types that may be equal though their ids differ
 _OF_DATA = ("Uniform", "StorageBuffer", "PushConstant", "Workgroup")
 _OF_A_STAGE = ("Input", "Output")
 
@@ -28,6 +32,8 @@ def affects_interface(diff: ModuleDiff) -> bool:
     rows = (row for row in diff.changed if not _matters_only_if_used(row, diff))
     changed = {i for row in rows for i in row.sides if not i.form.is_line}
     if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):
+        return True
+    if changed and any(map(_has_nameless_twins, (diff.old, diff.new))):
         return True
     if any(map(may_need_feature, forms_of(changed))):
         return True
@@ -53,6 +59,27 @@ def may_need_feature(form: Form) -> bool:
     """Whether an instruction of this form may need a feature of the device."""
     is_offset = form.name.startswith("OpImage") and "Offset" in form.key
     return is_offset or form.name.startswith(_NEED_FEATURES)
+
+
+def _has_nameless_twins(module: Module) -> bool:
+    """Whether two variables or members may have traded places, with only the code to show it."""
+    types, annotations = module.types, module.annotations
+    held: list[tuple[Hashable, int]] = [
+        (struct, type_)
+        for struct, members in types.structs.items()
+        for n, type_ in enumerate(members)
+        if not annotations.names.get((struct, n))
+    ]
+    for id_, found in module.declarations.items():
+        if found.form.name in VARIABLES:
+            type_ = types.held_by(found)
+            is_placed = any(annotations.decoration(id_, place) for place in ("Binding", "Location"))
+            if is_placed and not (module.names.get(id_) or module.names.get(type_)):
+                held.append((found.literals[0], type_))
+        elif found.form.name.startswith("OpSpecConstant") and not module.names.get(id_):
+            held.append(("SpecId", found.ids[0]))
+    kinds = {(owner, types.opcode(type_) in _DECLARED_AGAIN or type_) for owner, type_ in held}
+    return len(kinds) < len(held)
 
 
 def _has_addresses(module: Module) -> bool:
