@@ -9,7 +9,7 @@ inputs:
     description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or no proof of the same results), or never.
     default: never
   allow:
-    description: Kinds of interface change that never fail, such as version. Spaces or commas part them.
+    description: Kinds of interface change that never fail, such as version, and ids of approved breaking changes. Spaces or commas part them.
     default: ""
   cost:
     description: Whether the report counts instructions and words, old and new; true or false.
@@ -17,6 +17,12 @@ inputs:
   prove:
     description: Whether to prove that each file computes the same, or find an input on which it differs; true or false.
     default: "false"
+  validate:
+    description: Whether a module that spirv-val no longer accepts is a breaking change; true or false. spirv-val must be on the PATH.
+    default: "false"
+  target-env:
+    description: The environment to validate for, such as vulkan1.2. It implies validate.
+    default: ""
   comment:
     description: Whether to comment, true or false. The job summary gets the report either way.
     default: "true"
@@ -66,6 +72,8 @@ runs:
         SPVDIFF_ALLOW: ${{ inputs.allow }}
         SPVDIFF_COST: ${{ inputs.cost }}
         SPVDIFF_PROVE: ${{ inputs.prove }}
+        SPVDIFF_VALIDATE: ${{ inputs.validate }}
+        SPVDIFF_TARGET_ENV: ${{ inputs.target-env }}
         SPVDIFF_COMMENT: ${{ inputs.comment }}
         SPVDIFF_KEY: ${{ inputs.key }}
         SPVDIFF_ARTIFACT: ${{ inputs.artifact }}

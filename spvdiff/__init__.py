@@ -81,6 +81,8 @@ def diff(
     max_size: int = _options.DEFAULT_MAX_SIZE,
     prove: bool = False,
     prove_budget: float = 1.0,
+    validate: bool = False,
+    target_env: str | None = None,
 ) -> Diff:
     """Compare two inputs, each a path or a file's bytes. Bad input raises `InputError`.
 
@@ -103,6 +105,8 @@ def diff(
         max_size=max_size,
         prove=prove,
         prove_budget=prove_budget,
+        validate=validate or bool(target_env),
+        target_env=target_env,
     )
     return diff_inputs(load(old, "old", max_size), load(new, "new", max_size), options)
 
@@ -124,6 +128,8 @@ def diff_trees(
     max_size: int = _options.DEFAULT_MAX_SIZE,
     prove: bool = False,
     prove_budget: float = 1.0,
+    validate: bool = False,
+    target_env: str | None = None,
 ) -> "Report":
     """Compare the SPIR-V files of two folders, and group them by their edits.
 
@@ -147,6 +153,8 @@ def diff_trees(
         ignore_location=ignore_location,
         prove=prove,
         prove_budget=prove_budget,
+        validate=validate or bool(target_env),
+        target_env=target_env,
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)

@@ -13,7 +13,7 @@ from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_stand_still
 from spvdiff.present.diff import present
-from spvdiff.present.summary import summarize
+from spvdiff.present.summary import summarize, validator
 from spvdiff.read.damage import DamageError
 from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 def diff_inputs(old: Input, new: Input, options: Options, progress: Progress | None = None) -> Diff:
+    if options.validate:
+        validator(options).check()
     documents = read(old, options), read(new, options)
     if not any(part.module.instructions for document in documents for part in document.parts):
         raise InputError(f"{old.name} and {new.name}", "both are empty, so nothing was compared")

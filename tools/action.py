@@ -45,7 +45,8 @@ def _write_reports(report: Path) -> int:
     paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
 
     shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}"]
-    shared += (f"--{name}" for name in ("cost", "prove") if _switch(name))
+    shared += (f"--{name}" for name in ("cost", "prove", "validate") if _switch(name))
+    shared += [f"--target-env={_input('target_env')}"] * bool(_input("target_env"))
     shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:

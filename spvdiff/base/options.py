@@ -31,3 +31,5 @@ class Options(NamedTuple):
     graphs: bool = False  # give each changed function its control-flow graph
     prove: bool = False  # find out whether both sides compute the same
     prove_budget: float = 1.0  # as a multiple of the usual budget
+    validate: bool = False  # ask spirv-val about what changed
+    target_env: str | None = None  # of spirv-val

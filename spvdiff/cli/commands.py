@@ -110,6 +110,8 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
     yield from ["--ignore-debug"] * options.ignore_debug
     yield from ["--ignore-set-binding"] * options.ignore_set_binding
     yield from ["--ignore-location"] * options.ignore_location
+    if options.validate:
+        yield f"--target-env={options.target_env}" if options.target_env else "--validate"
     if options.grammar:
         yield f"--grammar={_path(options.grammar, 'GRAMMAR_DIR', settings)}"
     if options.max_size != DEFAULT_MAX_SIZE:

@@ -16,12 +16,20 @@ from spvdiff.base.options import (
 )
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
-from spvdiff.results.gate import INTERFACE_KINDS, LEVELS
+from spvdiff.results.gate import ID_DIGITS, INTERFACE_KINDS, LEVELS
 from spvdiff.results.verdict import Verdict
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _SIZE_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _SHORTEST_MARKDOWN = 500
+
+
+class _KindOrId(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not (re.fullmatch(rf"[0-9a-f]{{{ID_DIGITS}}}", value) or value in self.choices):
+            kinds = ", ".join(self.choices)
+            self.fail(f"{value!r} is neither a change's id nor one of {kinds}.", param, ctx)
+        return str(value)
 
 
 def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
@@ -97,6 +105,12 @@ COMPARING = [
     _switch("--ignore-debug", help="Leave debug differences out of hunks, counts and verdict."),
     _switch("--ignore-set-binding", help="Do not match variables by set and binding."),
     _switch("--ignore-location", help="Do not match variables by location."),
+    _switch("--validate", help="Run spirv-val: a module that is no longer valid is breaking."),
+    click.option(
+        "--target-env",
+        metavar="ENV",
+        help="Validate for this environment, such as vulkan1.2. Implies --validate.",
+    ),
 ]
 PROVING = [
     _switch(
@@ -180,10 +194,10 @@ JUDGING = [
     ),
     click.option(
         "--allow",
-        metavar="KIND",
-        type=click.Choice(INTERFACE_KINDS),
+        metavar="KIND|ID",
+        type=_KindOrId(INTERFACE_KINDS),
         multiple=True,
-        help="Let this kind of interface change pass --fail-on interface and up. May be repeated.",
+        help="Let this kind of interface change, or this one, pass the gate. May be repeated.",
     ),
     *QUIET,
 ]

@@ -50,6 +50,8 @@ def from_flags(flags: Flags) -> Settings:
         graphs=is_page,
         prove=flags.prove or gate.needs_proof,
         prove_budget=flags.prove_budget,
+        validate=flags.validate or bool(flags.target_env),
+        target_env=flags.target_env,
     )
     color = False if flags.no_color else flags.color or None
     output = Output(None if flags.output == "-" else flags.output, flags.quiet, color)

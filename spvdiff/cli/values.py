@@ -17,6 +17,8 @@ class Flags(NamedTuple):
     ignore_debug: bool = False
     ignore_set_binding: bool = False
     ignore_location: bool = False
+    validate: bool = False
+    target_env: str | None = None
     prove: bool = False
     prove_budget: float = 1.0
     view: str | None = None

@@ -22,4 +22,4 @@ def find_changes(diff: DocumentDiff, grammar: Grammar) -> tuple[InterfaceChange,
         return ()
     from spvdiff.interface.changes import changes_in
 
-    return changes_in(parts, grammar)
+    return changes_in(diff, parts, grammar)

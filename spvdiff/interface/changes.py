@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.base.text import one_line
-from spvdiff.compare.documents import PartDiff
+from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.entry_points import EntryPoints, titles
 from spvdiff.interface.impact import Effect, change
 from spvdiff.interface.indirect import buffer_references, heap_contents
+from spvdiff.interface.linking import Pipelines
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.reporter import ChangeReporter
@@ -20,18 +21,25 @@ from spvdiff.interface.resources import (
 )
 from spvdiff.interface.strides import stride_changes
 from spvdiff.interface.undefined import undefined_changes
-from spvdiff.results.interface import InterfaceChange, InterfaceFacts, urgency
+from spvdiff.interface.varyings import stages_in
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts, depends_on_partners, finished
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module
 
 
-def changes_in(parts: Iterable[PartDiff], grammar: Grammar) -> tuple[InterfaceChange, ...]:
-    found = (
+def changes_in(
+    diff: DocumentDiff, parts: Iterable[PartDiff], grammar: Grammar
+) -> tuple[InterfaceChange, ...]:
+    """The changes of these parts of a diff. Its stages are linked to each other."""
+    found = [
         replace(each, message=one_line(each.message), module=part.label)
         for part in parts
         for each in interface_changes(part.modules.space, grammar)
-    )
-    return tuple(sorted(found, key=urgency))
+    ]
+    entry_points = sum(len(part.module.entry_points) for part in diff.new.parts)
+    if entry_points > 1 and depends_on_partners(found):
+        return finished(Pipelines(stages_in("", diff, found), [""]).judge("", found))
+    return finished(found)
 
 
 def interface_changes(space: CommonSpace, grammar: Grammar) -> list[InterfaceChange]:

@@ -18,17 +18,14 @@ from spvdiff.interface.stages import Stages
 from spvdiff.interface.usage import Usage
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
-from spvdiff.spirv.module import EntryPoint
+from spvdiff.spirv.module import EntryPoint, Module
 
 
 class EntryPoints:
     def __init__(self, old: ModuleInterface, new: ModuleInterface) -> None:
         self._old, self._new = old, new
         before, after = (dict.fromkeys(side.module.entry_points) for side in (old, new))
-        pairs = self._pairs = Pairing(before, after)
-        pairs.by(lambda entry: (entry.model, entry.name))
-        pairs.by(lambda entry: (entry.model, entry.function))
-        pairs.by(lambda entry: entry.model, unique=True)
+        pairs = self._pairs = pair_entry_points(old.module, new.module)
         self._paired = [(pairs.old_of[entry], entry) for entry in after if entry in pairs.old_of]
         self._are_several = max(len(before), len(after)) > 1
         # Bit n of a mask of users stands for pair n, on either side.
@@ -66,8 +63,11 @@ class EntryPoints:
                 affected.setdefault(found, {})[entry] = None
         for found, entries in affected.items():
             where = f"{titles(entries, len(entries))}: " if self._are_several else ""
-            yield replace(found, message=where + found.message)
-        yield from reporter.report(pair_items(old.unlisted(), new.unlisted(), sides))
+            stages = tuple((entry.model, entry.name) for entry in entries)
+            crossing = found.crossing and found.crossing._replace(stages=stages)
+            yield replace(found, message=where + found.message, crossing=crossing)
+        for found in reporter.report(pair_items(old.unlisted(), new.unlisted(), sides)):
+            yield replace(found, crossing=None)
         yield from limit_changes(old, new)
 
     def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
@@ -92,6 +92,14 @@ class EntryPoints:
         while mask:
             yield self._paired[(mask & -mask).bit_length() - 1][1]
             mask &= mask - 1
+
+
+def pair_entry_points(old: Module, new: Module) -> Pairing[EntryPoint]:
+    pairs = Pairing(dict.fromkeys(old.entry_points), dict.fromkeys(new.entry_points))
+    pairs.by(lambda entry: (entry.model, entry.name))
+    pairs.by(lambda entry: (entry.model, entry.function))
+    pairs.by(lambda entry: entry.model, unique=True)
+    return pairs
 
 
 def title(entry: EntryPoint) -> str:

@@ -21,6 +21,8 @@ class Phrase(NamedTuple):
     text: str
     effect: Effect
     values: tuple[str | None, str | None] = (None, None)  # old and new, if no other fact has them
+    trait: str = ""  # the name of the one that changed
+    is_move: bool = False
 
 
 BREAKING, COMPATIBLE = Effect(True), Effect(False)

@@ -224,7 +224,7 @@ class LayoutComparison:
             path = _path(visit, was if was.name and not member.name else member)
             parts = Part(before[was], was), Part(placed, member)
             if moves[member]:
-                phrase = Phrase(moves[member], BREAKING)
+                phrase = Phrase(moves[member], BREAKING, is_move=True)
                 yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)

@@ -70,7 +70,7 @@ def _locations(stages: Stages) -> Iterator[_Demand]:
     for item, model in {item: e.model for e in entries for item in stages.of(e)}.items():
         if (model, item.kind) in _LOCATIONS and (taken := slots(stages.side, item)):
             limit, each = _LOCATIONS[model, item.kind]
-            count = 1 + max(slot.location for slot in taken)
+            count = 1 + max(int(slot.location) for slot in taken)
             yield _Demand(limit, count * each, wording.subject(item))
 
 

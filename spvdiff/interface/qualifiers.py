@@ -16,6 +16,7 @@ MATRIX_LAYOUT = frozenset(("MatrixStride", "RowMajor"))
 STRIDES = MATRIX_LAYOUT | {"ArrayStride"}
 LAYOUT = STRIDES | {"Offset"}
 INTERPOLATION = frozenset(("Flat", "NoPerspective", "Centroid", "Sample"))
+RATES = frozenset(("Patch", "PerPrimitiveEXT"))  # two stages must agree on these
 COMPARISON = "comparison"  # a trait that the code gives a sampler or an image
 WRITTEN = "written"  # of clip or cull distances; an input has a "count"
 
@@ -86,3 +87,7 @@ STAGES = {
     "MissKHR": "miss",
     "CallableKHR": "callable",
 }
+GRAPHICS = frozenset(
+    """Vertex TessellationControl TessellationEvaluation Geometry Fragment MeshEXT
+    MeshNV""".split()  # noqa: SIM905
+)

@@ -9,7 +9,8 @@ from spvdiff.interface import facts, impact, qualifiers, wording
 from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
 from spvdiff.interface.layout import LayoutComparison, Part
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.results.interface import InterfaceChange, InterfaceFacts
+from spvdiff.interface.slots import place_of
+from spvdiff.results.interface import Crossing, InterfaceChange, InterfaceFacts
 
 _DIGITS = 10  # of a word
 _LARGER = {"push-constant": "the push constant range must grow"}
@@ -27,7 +28,8 @@ class ChangeReporter:
         for item in sorted(pairs.old, key=_order):
             text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
             effect, before = impact.of_removal(item), facts.of_item(old, item)
-            yield impact.change(item.kind, text, effect, before, None, item.affects)
+            change = impact.change(item.kind, text, effect, before, None, item.affects)
+            yield replace(change, crossing=_crossing(item, None, Phrase(text, effect)))
         for item in sorted([*pairs.old_of, *pairs.new], key=_order):
             if was := pairs.old_of.get(item):
                 if (was, item) not in self._known:
@@ -36,7 +38,9 @@ class ChangeReporter:
             else:
                 said = wording.particulars(new, item) + wording.contents(new, item)
                 phrase = Phrase(f"added{said}", impact.of_addition(item))
-                yield _change(item, wording.title(item), phrase, None, facts.of_item(new, item))
+                yield _change(
+                    None, item, wording.title(item), phrase, None, facts.of_item(new, item)
+                )
 
     def _differences(self, old: Item, new: Item) -> Iterator[InterfaceChange]:
         subject = wording.subject(new, old)
@@ -53,15 +57,16 @@ class ChangeReporter:
         if not said and not inside:
             return
         before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
-        yield from (_change(new, where, phrase, before, after) for where, phrase in said)
+        yield from (_change(old, new, where, phrase, before, after) for where, phrase in said)
         is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
         if is_block and inside and before.size and after.size and before.size != after.size:
             larger = Effect(True, _LARGER.get(new.kind, "its buffer must be as large"))
             text = f"changed size from {before.size} to {after.size} bytes"
             phrase = Phrase(text, larger if after.size > before.size else impact.COMPATIBLE)
-            yield replace(_change(new, subject, phrase, before, after), kind="layout")
+            yield replace(_change(old, new, subject, phrase, before, after), kind="layout")
         for path, phrase, old_part, new_part, is_summed_up in inside:
             change = _change(
+                old,
                 new,
                 f"{subject}: member {path}" if path else subject,
                 phrase,
@@ -75,11 +80,38 @@ class ChangeReporter:
 
 
 def _change(
-    item: Item, subject: str, phrase: Phrase, old: InterfaceFacts | None, new: InterfaceFacts | None
+    was: Item | None,
+    item: Item,
+    subject: str,
+    phrase: Phrase,
+    old: InterfaceFacts | None,
+    new: InterfaceFacts | None,
 ) -> InterfaceChange:
     effect = UNUSED if phrase.effect.is_breaking and not item.is_used else phrase.effect
     old, new = map(facts.with_value, (old, new), phrase.values)
-    return impact.change(item.kind, f"{subject} {phrase.text}", effect, old, new, item.affects)
+    change = impact.change(item.kind, f"{subject} {phrase.text}", effect, old, new, item.affects)
+    return replace(change, crossing=_crossing(was, item, phrase))
+
+
+def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | None:
+    """None unless it is an input or an output.
+
+    No partner can make up for what transform feedback or the rasterizer takes from an output.
+    """
+    items = [item for item in (old, new) if item]
+    if items[0].kind not in ("input", "output"):
+        return None
+    is_final = phrase.trait not in ("", "count", *qualifiers.RATES) or any(
+        item.affects != "stage" or (item.kind == "output" and "BuiltIn" in item.place)
+        for item in items
+    )
+    return Crossing(
+        place_of(old) if old else None,
+        place_of(new) if new else None,
+        phrase.text.partition(", and ")[0] if phrase.is_move else "",
+        phrase.effect.is_breaking and not is_final and all(map(place_of, items)),
+        phrase.effect.consequence,
+    )
 
 
 def _of_part(

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from spvdiff.interface.module import Item, ModuleInterface, integer
+from spvdiff.results.interface import Place
 from spvdiff.spirv.types import Array, Matrix, Scalar, Struct, Vector
 
 _COMPONENTS = 4  # in a location
@@ -12,9 +13,17 @@ _MOST_PARTS = 1024  # of one variable; no device has room for so many
 
 
 class Slot(NamedTuple):
-    location: int
+    location: int | str  # the name of a built-in
     component: int
     type: Scalar
+
+
+def place_of(item: Item) -> Place | None:
+    """Where the next stage, or the one before, finds an input or an output."""
+    if "BuiltIn" in item.place:
+        return item.place["BuiltIn"].text, 0
+    location = integer(item.place.get("Location"))
+    return None if location is None else (location, integer(item.place.get("Component")) or 0)
 
 
 def slots(side: ModuleInterface, item: Item) -> list[Slot]:

@@ -89,7 +89,7 @@ def trait_changes(old: Traits, new: Traits) -> Iterator[Phrase]:
             text = f"changed {NOUNS.get(name, name)}{from_to(was, now)}"
         else:
             text = f"is {when} decorated {was or now}"
-        yield Phrase(text, of_trait(name, before, after), (was, now))
+        yield Phrase(text, of_trait(name, before, after), (was, now), name)
 
 
 def from_to(old: str, new: str) -> str:

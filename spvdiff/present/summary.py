@@ -12,6 +12,7 @@ from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
 
 if TYPE_CHECKING:
+    from spvdiff.interface.validity import Validator
     from spvdiff.results.interface import InterfaceChange
 
 
@@ -25,6 +26,18 @@ class Summary(NamedTuple):
 
 def summarize(diff: DocumentDiff, options: Options) -> Summary:
     changes = find_changes(diff, load_grammar(options.grammar))
-    warnings = tuple(dict.fromkeys(map(one_line, diff.old.warnings + diff.new.warnings)))
+    said = [*diff.old.warnings, *diff.new.warnings]
+    if options.validate:
+        from spvdiff.results.interface import finished
+
+        invalid, faults = validator(options).compare(diff)
+        changes, said = finished([*invalid, *changes]), said + faults
+    warnings = tuple(dict.fromkeys(map(one_line, said)))
     verdict = Verdict.INTERFACE if changes else diff.verdict
     return Summary(verdict, diff.removed, diff.added, changes, warnings)
+
+
+def validator(options: Options) -> Validator:
+    from spvdiff.interface.validity import Validator
+
+    return Validator(options.target_env, load_grammar(options.grammar))

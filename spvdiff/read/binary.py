@@ -45,7 +45,11 @@ def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Mod
     is_large = count > _TOO_FEW_TO_COUNT
     decoder = _Decoder(tuple(map(shared.setdefault, words, words) if is_large else words), grammar)
     shared.clear()
-    return [decoder.module(*span) for span in zip(starts, [*starts[1:], count], strict=True)]
+    modules = []
+    for start, end in zip(starts, [*starts[1:], count], strict=True):
+        modules.append(decoder.module(start, end))
+        modules[-1].binary = data[4 * start : 4 * end]
+    return modules
 
 
 def as_words(data: bytes) -> "array[int]":

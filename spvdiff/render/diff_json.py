@@ -44,7 +44,7 @@ def as_json(diff: Diff) -> Json:
 
 def interface_change(change: InterfaceChange) -> Json:
     sides = {"old": change.old and vars(change.old), "new": change.new and vars(change.new)}
-    return _fields(change, "kind", "message", "module", "impact", "affects") | sides
+    return _fields(change, "kind", "id", "message", "module", "impact", "affects") | sides
 
 
 def proof_json(proof: Proof) -> Json:

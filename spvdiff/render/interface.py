@@ -1,10 +1,12 @@
 """Interface changes for people: in sections by their impact, the breaking ones first."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from spvdiff.base.text import plural
+from spvdiff.results.gate import Gate
 from spvdiff.results.interface import InterfaceChange, urgency
 
 _Item = TypeVar("_Item")
@@ -17,11 +19,22 @@ class ImpactSection(NamedTuple, Generic[_Item]):
     items: list[_Item]
 
 
-def sections(changes: Iterable[InterfaceChange]) -> list[ImpactSection[str]]:
+def with_ids(changes: Iterable[InterfaceChange], gate: Gate) -> tuple[InterfaceChange, ...]:
+    """Where breaking changes fail the run, each says how to approve it, or that it is approved."""
+
+    def told(change: InterfaceChange) -> InterfaceChange:
+        hint = "allowed" if gate.allows(change) else f"to approve: --allow {change.id}"
+        is_hidden = change.is_summed_up and change.kind != "module"
+        return replace(change, message=f"{change.message} [{hint}]", is_summed_up=is_hidden)
+
+    return tuple(told(c) if c.id and gate.is_about_interface else c for c in changes)
+
+
+def sections(changes: Iterable[InterfaceChange], gate: Gate) -> list[ImpactSection[str]]:
     """The messages of one diff's interface changes, in sections."""
     return sections_by_impact(
         (c, f"{c.module}: {c.message}" if c.module else c.message)
-        for c in changes
+        for c in with_ids(changes, gate)
         if not c.is_summed_up
     )
 

@@ -76,7 +76,7 @@ def _details(file: FileChange, group: Group | None, view: View) -> str:
             lines += unified.render(replace(group.diff, proof=None), plain).splitlines()
     else:
         lines += (f"odd: {'; '.join(odd.values)}" for odd in group.odd if odd.file == file)
-        for title, _, messages in sections(file.interface):
+        for title, _, messages in sections(file.interface, view.gate):
             lines += [f"{title}:", *(f"  {message}" for message in messages)]
         lines.append(f"for {'a diff' if group.diff else 'the group'}, see {group.example.path}")
     return "\n".join(map(one_line, lines))

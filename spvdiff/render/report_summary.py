@@ -1,12 +1,13 @@
 """The words about a `Report` that every format shares."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import Enum
 
 from spvdiff.base.text import plural
-from spvdiff.render.interface import ImpactSection, sections_by_impact
+from spvdiff.render.interface import ImpactSection, sections_by_impact, with_ids
 from spvdiff.render.proof import is_partial, label, label_counts
-from spvdiff.results.gate import is_breaking
+from spvdiff.results.gate import Gate, is_breaking
 from spvdiff.results.proof import Proof, differs
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
 
@@ -86,6 +87,8 @@ def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
 def not_compared(report: Report) -> list[str]:
     said = [f"{plural(len(report.skipped), 'file')} skipped"] * bool(report.skipped)
     others = f"{plural(report.other_files, 'other changed file')} not looked into"
+    if report.stale_sources:
+        said.append(f"{plural(report.stale_sources, 'shader')} may not have been rebuilt")
     return said + [others] * bool(report.other_files)
 
 
@@ -94,9 +97,10 @@ def breaking_files(report: Report) -> str:
     return f"; {count:,} with breaking changes" if count else ""
 
 
-def tallied_sections(files: Iterable[FileChange]) -> list[ImpactSection[Tally]]:
+def tallied_sections(files: Iterable[FileChange], gate: Gate) -> list[ImpactSection[Tally]]:
     """The interface changes of many files, each once. In a section the rarest come first."""
-    return sections_by_impact(tally_interface(files))
+    told = (replace(f, interface=with_ids(f.interface, gate)) for f in files if f.interface)
+    return sections_by_impact(tally_interface(told))
 
 
 def file_title(file: FileChange) -> str:

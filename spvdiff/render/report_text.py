@@ -91,7 +91,7 @@ def describe(
     yield paint("; ".join(filter(None, (heading, group_outcomes(group)))), _style(group))
     edits = own_edits(group) if diffs is Diffs.EXAMPLE and not whole else group.edits
     yield from first(edits, _MOST_EDITS, "  ", "edit")
-    for title, is_breaking, changes in tallied_sections(group.files):
+    for title, is_breaking, changes in tallied_sections(group.files, view.gate):
         yield "  " + paint(f"{title}:", ATTENTION if is_breaking else NOTE)
         yield from tallies(changes, "change")
     variations = group.variations if whole else group.variations[:_MOST_VARIATIONS]

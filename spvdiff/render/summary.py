@@ -27,7 +27,7 @@ def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
     if diff.interface:
         from spvdiff.render.interface import sections
 
-        for title, is_breaking, messages in sections(diff.interface):
+        for title, is_breaking, messages in sections(diff.interface, view.gate):
             style = ATTENTION if is_breaking else NOTE
             yield paint(f"# {title}:", style)
             yield from (f"{paint('#', style)}   {message}" for message in messages)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.results.verdict import Verdict
@@ -16,8 +16,10 @@ BREAKING, DIFFERS, UNPROVED, NEVER = "breaking", "differs", "unproved", "never"
 LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, UNPROVED, NEVER)
 # The levels that need a proof. They also fail on a breaking change.
 _FAILING_OUTCOMES = {DIFFERS: ("differs",), UNPROVED: ("differs", "undecided")}
+ID_DIGITS = 10  # of a breaking change
 INTERFACE_KINDS = (
     "module",
+    "validity",
     "version",
     "capability",
     "extension",
@@ -43,29 +45,36 @@ INTERFACE_KINDS = (
 
 class Gate(NamedTuple):
     level: str = Verdict.DEBUG
-    allowed: frozenset[str] = frozenset()  # kinds of interface change
+    allowed: frozenset[str] = frozenset()  # kinds of interface change, and ids of breaking ones
 
     @property
     def needs_proof(self) -> bool:
         return self.level in _FAILING_OUTCOMES
 
+    @property
+    def is_about_interface(self) -> bool:
+        """Whether interface changes fail it one by one, so that allowing one makes a difference."""
+        return self.level in (Verdict.INTERFACE, BREAKING) or self.needs_proof
+
     def fails(
         self, verdict: Verdict, changes: Iterable[InterfaceChange], proof: Proof | None = None
     ) -> bool:
-        impacts = ((change.kind, change.impact) for change in changes)
+        impacts = {change.impact for change in changes if not self.allows(change)}
         return self.fails_proof(proof) or self._fails(verdict, impacts)
+
+    def allows(self, change: InterfaceChange) -> bool:
+        return change.kind in self.allowed or change.id in self.allowed
 
     def fails_proof(self, proof: Proof | None) -> bool:
         return proof is not None and proof.outcome in _FAILING_OUTCOMES.get(self.level, ())
 
     def fails_file(self, file: FileChange) -> bool:
-        if file.verdict not in ("added", "removed"):
+        if file.verdict != "added":
             return self.fails(file.severity, file.interface, file.proof)
-        impact = BREAKING if file.verdict == "removed" else "compatible"
-        return self.fails_proof(file.proof) or self._fails(file.severity, [("module", impact)])
+        impacts = () if "module" in self.allowed else ("compatible",)
+        return self.fails_proof(file.proof) or self._fails(file.severity, impacts)
 
-    def _fails(self, verdict: Verdict, changes: Iterable[tuple[str, str]]) -> bool:
-        impacts = {impact for kind, impact in changes if kind not in self.allowed}
+    def _fails(self, verdict: Verdict, impacts: Collection[str]) -> bool:
         if self.level == BREAKING or self.needs_proof:
             return BREAKING in impacts
         if self.level == Verdict.INTERFACE:

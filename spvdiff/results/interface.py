@@ -1,12 +1,28 @@
 """What a comparison says about the interface. Strings are safe to print, as in a `Diff`."""
 
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Literal, NamedTuple, get_args
 
+from spvdiff.results.gate import ID_DIGITS
 from spvdiff.results.internal import INTERNAL
 
 Impact = Literal["breaking", "compatible"]
 Audience = Literal["application", "device", "stage"]
+Place = tuple[int | str, int]  # a location or the name of a built-in, and a component
+StageKey = tuple[str, str]  # an entry point's execution model and name
+
+
+class Crossing(NamedTuple):
+    """Which input or output between two stages a change is about. Not public."""
+
+    old: Place | None
+    new: Place | None
+    move: str  # how a member of it moved, if that is the change
+    is_open: bool  # it is breaking, unless the stages on the other side fit
+    consequence: str  # what its message ends with
+    stages: tuple[StageKey, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,17 +47,49 @@ class InterfaceChange:
     """A change that the application, the device or another stage can see."""
 
     kind: str
+    id: str | None = None  # of a breaking change: what `--allow` takes
     message: str
     module: str | None = None
     impact: Impact = "breaking"
     affects: Audience = "application"
     old: InterfaceFacts | None = None  # None for what was added
     new: InterfaceFacts | None = None
-    # An earlier message covers this change too, so reports for people leave it out.
+    # An earlier message or the verdict covers this change, so reports for people leave it out.
     is_summed_up: bool = field(default=False, repr=False, metadata=INTERNAL)
+    crossing: Crossing | None = field(default=None, repr=False, metadata=INTERNAL)
 
 
 def urgency(change: InterfaceChange) -> int:
     """Breaking changes come first, by whom they affect."""
     audiences = get_args(Audience)
     return audiences.index(change.affects) if change.impact == "breaking" else len(audiences)
+
+
+def finished(changes: Iterable[InterfaceChange]) -> tuple[InterfaceChange, ...]:
+    """The changes in order of urgency, with an id for each breaking one.
+
+    An id depends only on what the change says. One that is summed up shares the id before it, since
+    people are not shown it.
+    """
+    found: list[InterfaceChange] = []
+    for change in sorted(changes, key=urgency):
+        id_ = None
+        if change.impact == "breaking":
+            said = "\0".join((change.kind, change.module or "", change.message))
+            id_ = blake2b(said.encode(), digest_size=ID_DIGITS // 2).hexdigest()
+            id_ = found[-1].id if change.is_summed_up and found else id_
+        found.append(replace(change, id=id_))
+    return tuple(found)
+
+
+def file_removed(path: str) -> tuple[InterfaceChange, ...]:
+    """The change of a file that only the old tree has. Its verdict says as much to people."""
+    removal = InterfaceChange(
+        kind="module", message=f"file {path} removed", old=InterfaceFacts(), is_summed_up=True
+    )
+    return finished([removal])
+
+
+def depends_on_partners(changes: Iterable[InterfaceChange]) -> bool:
+    """Whether the stages on the other side have a say in any of these."""
+    return any(change.crossing and change.crossing.is_open for change in changes)

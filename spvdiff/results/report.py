@@ -171,6 +171,8 @@ class Report:
     warnings: tuple[str, ...] = ()
     skipped: tuple[SkippedFile, ...] = ()  # by path
     other_files: int = 0  # changed files with no sign of SPIR-V
+    # How many sources changed though their modules did not. The first warnings name them.
+    stale_sources: int = field(default=0, metadata=INTERNAL)
     diffs: Mapping[FileChange, Diff] = field(
         default_factory=dict, repr=False, compare=False, metadata=INTERNAL
     )

@@ -67,6 +67,7 @@ class Module:
         self.header = header
         self.instructions = instructions
         self.id_spellings = id_spellings or {}  # how assembly wrote its ids, without the `%`
+        self.binary = b""  # the words that it was read from, unless that was assembly or a listing
         self.items = _split(instructions)
         self.globals = [item for item in self.items if isinstance(item, Instruction)]
         self.functions = [item for item in self.items if isinstance(item, Function)]

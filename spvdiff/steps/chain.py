@@ -29,7 +29,7 @@ class Chain:
         as_shown = as_read.copy()
         for part in diff.parts:
             if (n := part.new_index) is not None:
-                module = _carried(part)
+                module = _carried(part, as_read[n].module.binary)
                 as_read[n] = as_read[n]._replace(module=module)
                 as_shown[n] = as_read[n]._replace(module=copy(module))
                 as_shown[n].module.id_spellings = lasting_names(part.modules)
@@ -38,9 +38,10 @@ class Chain:
         return diff
 
 
-def _carried(part: PartDiff) -> Module:
+def _carried(part: PartDiff, binary: bytes) -> Module:
     """The new module in the common space. Its bound keeps a removed id from being given again."""
     old, new = part.modules.old, copy(part.modules.new)
+    new.binary = binary
     highest = max(old.ids | new.ids, default=0)
     new.header = new.header._replace(bound=max(old.header.bound or 0, highest + 1))
     return new

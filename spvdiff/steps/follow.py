@@ -13,7 +13,7 @@ from spvdiff.pipeline import prove
 from spvdiff.present.cost import count
 from spvdiff.present.diff import present
 from spvdiff.present.naming import common_names
-from spvdiff.present.summary import Summary, summarize
+from spvdiff.present.summary import Summary, summarize, validator
 from spvdiff.results.cost import Cost
 from spvdiff.results.proof import Proof
 from spvdiff.results.steps import Series, Step
@@ -45,10 +45,13 @@ def follow(
             meant = get_close_matches(word, run.names, 1, _CLOSE_ENOUGH)
             advice = f"give a name, or a number from 1 to {len(run.names)}"
             raise InputError(word, f"no such step: {f'is it {meant[0]}?' if meant else advice}")
+    if options.validate:
+        validator(options).check()
     chain = Chain(run.states[0].document, options)
     first = counts = count(run.states[0].document) if options.cost else None
     steps: list[Step] = []
     changing = 0
+    early: list[str] = []
     idle = Proof(outcome="same", reason="the step changed nothing") if options.prove else None
     for number, name in enumerate(run.names, 1):
         if progress:
@@ -61,6 +64,8 @@ def follow(
             continue
         diff = chain.advance(state.document)
         summary = summarize(diff, options)
+        if not changing:  # an input that is invalid is told of once
+            early += summary.warnings
         changing += summary.verdict > Verdict.EQUIVALENT
         if counts:
             cost = Cost(counts, counts := count(state.document))
@@ -75,10 +80,16 @@ def follow(
         length=len(run.names),
         changing=changing,
         running=run.running,
-        notes=tuple(run.notes),
-        warnings=tuple(dict.fromkeys(said)),
+        notes=(*run.notes, *_invalidations(steps)),
+        warnings=tuple(dict.fromkeys([*said, *early])),
         cost=first and counts and Cost(first, counts),
     )
+
+
+def _invalidations(steps: list[Step]) -> Iterator[str]:
+    for step in steps:
+        for change in (change for change in step.interface if change.kind == "validity"):
+            yield f"after step {step.number}, {step.name}, {change.message}"
 
 
 def _is_called(word: str, number: int, name: str) -> bool:

@@ -11,7 +11,8 @@ from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import compare, prove
 from spvdiff.present.cost import cost_of
-from spvdiff.present.summary import summarize
+from spvdiff.present.summary import summarize, validator
+from spvdiff.results.interface import file_removed
 from spvdiff.results.proof import Proof, undecided
 from spvdiff.results.report import FileChange, FileVerdict, SkippedFile
 from spvdiff.results.verdict import MEANINGS, Verdict
@@ -87,9 +88,13 @@ def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult
         removed=0 if file.new else count,
         added=count if file.new else 0,
         checksums=file.checksums(),
+        interface=() if file.new else file_removed(one_line(file.pair.path)),
     )
     sketch = Sketch(row.checksums[0].encode(), _contents(document))
-    return FileResult(row, edits, count, tuple(map(one_line, document.warnings)), sketch)
+    faults = validator(options).warnings(document) if options.validate and file.new else ()
+    return FileResult(
+        row, edits, count, tuple(map(one_line, (*document.warnings, *faults))), sketch
+    )
 
 
 def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
+from spvdiff.present.summary import validator
 from spvdiff.results.diff import Diff
+from spvdiff.results.interface import depends_on_partners
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -15,8 +17,10 @@ from spvdiff.triage.diffs import DiffJob
 from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
+from spvdiff.triage.neighbours import with_partners
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.review import Review
+from spvdiff.triage.stale import stale_warnings
 from spvdiff.triage.trees import Pair, Trees
 from spvdiff.triage.workers import Workers
 
@@ -30,6 +34,8 @@ class Triage:
         review: Review = Review(),  # noqa: B008
     ) -> None:
         load_grammar(options.grammar)  # a bad one is one error, not one a file
+        if options.validate:
+            validator(options).check()
         self.trees = trees
         self.options = options
         self._review = review
@@ -45,7 +51,8 @@ class Triage:
         files = []
         known: set[str] = set()
         warnings: set[str] = set()
-        for result in self._with_renames(self._examine(pairs, progress), pairs):
+        results = self._with_renames(self._examine(pairs, progress), pairs)
+        for result in with_partners(results, self.trees, self.options, self._workers):
             known.update(result.file.edits)
             self._examined.update(filter(None, (result.file.path, result.file.old_path)))
             grouper.add(result)
@@ -53,13 +60,15 @@ class Triage:
                 files.append(result.file)
                 warnings.update(result.warnings)
         self._review.check(known)
+        stale = list(stale_warnings(self.trees, pairs, self.options.max_size))
         return Report(
             old_name=one_line(self.trees.old.name),
             new_name=one_line(self.trees.new.name),
             files=tuple(sorted(files, key=lambda file: file.real_path)),
             edits=tuple(grouper.edits()),
             groups=tuple(grouper.groups()),
-            warnings=tuple(sorted(warnings)),
+            warnings=(*stale, *sorted(warnings)),
+            stale_sources=len(stale),
             skipped=tuple(sorted(self._skipped, key=lambda file: file.path)),
             other_files=self._other_files,
         )
@@ -85,7 +94,11 @@ class Triage:
 
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
         """The diffs of these files of the report, in their order."""
-        return self._workers.map(DiffJob(options), map(self.reload, files))
+        diffs = self._workers.map(DiffJob(options), map(self.reload, files))
+        for file, diff in zip(files, diffs, strict=True):
+            if depends_on_partners(file.interface):
+                diff.interface = file.interface
+            yield diff
 
     def reload(self, file: FileChange) -> Loaded:
         """Reads a file of the report again. Raises `InputError` if its bytes have changed."""

@@ -73,6 +73,13 @@ class Trees(NamedTuple):
     new: Tree
     selection: Selection
     only_changes: bool = False  # leave files with equal bytes out of the report
+    # If the trees hold only what changed: gives all the files of some folders.
+    list_folders: Callable[[Collection[str]], tuple[Tree, Tree]] | None = None
+
+    def with_unchanged(self, folders: Collection[str]) -> "Trees":
+        """Trees that have at least every file of these folders, be it included or not."""
+        old, new = self.list_folders(folders) if self.list_folders else (self.old, self.new)
+        return Trees(old, new, self.selection._replace(include=()))
 
     def pairs(self) -> list[Pair]:
         """The files that the selection wants."""

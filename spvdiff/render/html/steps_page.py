@@ -20,6 +20,7 @@ def render(series: Series, view: View) -> str:
         "steps_page.html",
         result=series,
         listings=listings,
+        view=view,
         words=steps_summary,
         has_statements=any(listing.statement_parts for listing in listings.values()),
     )

@@ -39,7 +39,9 @@ def render(diff: Diff, view: View) -> str:
     headline += blocks.outcome(diff.proof)
     proofs = [blocks.proof_item(diff.proof)] if diff.proof else []
     names = f"From {code(diff.old_name)} to {code(diff.new_name)}"
-    interface = [s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface)]
+    interface = [
+        s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface, view.gate)
+    ]
     functions = [_row(function) for function in diff.functions]
     shown = shown_hunks(diff)
     lines = blocks.diff_lines(shown, view)

@@ -74,7 +74,7 @@ def render(report: Report, view: View) -> str:
     proofs = [blocks.proof_item(p, code(file_title(file))) for file, p in unproved_files(report)]
     interface = [
         ImpactSection(title, is_breaking, [*map(_tally, tallies)])
-        for title, is_breaking, tallies in tallied_sections(report.files)
+        for title, is_breaking, tallies in tallied_sections(report.files, view.gate)
     ]
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
     rows = [*map(_row, report.groups)]
@@ -110,13 +110,15 @@ def _row(group: Group) -> str:
 
 def _has_news(report: Report) -> bool:
     """Whether to open a comment. Even `equivalent` is news to one who sees only changed bytes."""
-    return report.verdict != Verdict.IDENTICAL
+    return report.verdict != Verdict.IDENTICAL or bool(report.stale_sources)
 
 
 def _headline(report: Report) -> str:
     if report.verdict == Verdict.IDENTICAL:
         respelled = sum(len(set(file.checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
+        if report.stale_sources:
+            return "**SPIR-V: a source changed, but no module did**" + aside * bool(respelled)
         return "**SPIR-V: no changes**" + aside * bool(respelled)
     if report.verdict == "skipped":
         return "**SPIR-V: not every changed file was looked into**"

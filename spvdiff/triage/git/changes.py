@@ -1,6 +1,7 @@
 """Which files to compare: those that `git diff` lists, and those that changed behind a link."""
 
-from collections.abc import Callable, Sequence
+import posixpath
+from collections.abc import Callable, Collection, Sequence
 
 from spvdiff.triage.git.entries import (
     LINK,
@@ -63,6 +64,15 @@ def changed_files(
     kept = [path for path in paths if path.startswith(below)]
     before, after = ({p.removeprefix(below): side[p] for p in kept if p in side} for side in files)
     return before, after
+
+
+def files_in(revision: Revision, below: str, folders: Collection[str], objects: Objects) -> Entries:
+    """Every file of these folders, changed or not. All paths are from the folder `below`."""
+    entries = all_entries(revision)
+    files = _without_links(entries)
+    files |= LinkFollower(entries, objects.link_target).files_behind(_links(entries))
+    inside = ((p.removeprefix(below), entry) for p, entry in files.items() if p.startswith(below))
+    return {path: entry for path, entry in inside if posixpath.dirname(path) in folders}
 
 
 def _links(entries: Entries) -> list[Entry]:

@@ -1,0 +1,87 @@
+"""Judging changes between stages by the other shaders of their folder, changed or not."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from spvdiff.align.by_key import bucket
+from spvdiff.base.errors import InputError
+from spvdiff.base.options import Options
+from spvdiff.base.text import one_line
+from spvdiff.interface import find_changes
+from spvdiff.interface.linking import Pipelines
+from spvdiff.interface.varyings import Stage, stages_in, unchanged_stages
+from spvdiff.pipeline import compare
+from spvdiff.results.interface import depends_on_partners, finished
+from spvdiff.spirv.grammar import load_grammar
+from spvdiff.triage.examine import FileResult
+from spvdiff.triage.files import Loaded, Skipped, load_pair, read_sides
+from spvdiff.triage.trees import Pair, Selection, Trees
+from spvdiff.triage.workers import Workers
+
+
+@dataclass(frozen=True)
+class _StageJob:
+    options: Options
+
+    def __call__(self, batch: list[Loaded]) -> list[list[Stage] | str]:
+        """For each file its stages, or why it could not be read."""
+        return [self._stages(file) for file in batch]
+
+    def _stages(self, file: Loaded) -> list[Stage] | str:
+        path = file.pair.path
+        is_unchanged = file.is_unchanged or not file.pair.new
+        try:
+            documents = read_sides(file._replace(new=None) if is_unchanged else file, self.options)
+            if not documents or is_unchanged:
+                return unchanged_stages(path, documents[0]) if documents else []
+            diff = compare(*documents, self.options)
+            return stages_in(path, diff, find_changes(diff, load_grammar(self.options.grammar)))
+        except Skipped:
+            return []
+        except InputError as error:
+            return f"{path}: {error.cause}"
+
+
+def with_partners(
+    results: Iterable[FileResult], trees: Trees, options: Options, workers: Workers
+) -> Iterator[FileResult]:
+    """The same results. Those that other stages have a say in come last, judged again."""
+    waiting: list[FileResult] = []
+    renames: list[Pair] = []
+    for result in results:
+        if result.file.old_path:
+            renames.append(Pair(result.file.real_old_path, result.file.real_path, renamed=True))
+        if depends_on_partners(result.file.interface):
+            waiting.append(result)
+        else:
+            yield result
+    by_folder = bucket((posixpath.dirname(result.file.real_path), result) for result in waiting)
+    if not by_folder:
+        return
+    whole = trees.with_unchanged(by_folder.keys())
+    pairs = bucket((posixpath.dirname(pair.path), pair) for pair in _pairs(whole, renames))
+    for folder, own in by_folder.items():
+        files = (load_pair(whole, pair, options.max_size) for pair in pairs.get(folder, ()))
+        found = list(workers.map(_StageJob(options), files))
+        if trouble := next((each for each in found if isinstance(each, str)), None):
+            warning = one_line(f"the stages of a folder were not linked: {trouble}")
+            yield from (result._replace(warnings=(*result.warnings, warning)) for result in own)
+            continue
+        stages = [stage for each in found if not isinstance(each, str) for stage in each]
+        pipelines = Pipelines(stages, (result.file.real_path for result in own))
+        for result in own:
+            changes = finished(pipelines.judge(result.file.real_path, result.file.interface))
+            yield result._replace(file=replace(result.file, interface=changes))
+
+
+def _pairs(trees: Trees, renames: list[Pair]) -> list[Pair]:
+    """The files that there will be. With `--partial`, one that only the old tree has is kept."""
+    renamed = {path for pair in renames for path in (pair.old, pair.new)}
+    return renames + [
+        pair
+        for pair in trees.all_pairs()
+        if (pair.new or trees.selection.partial)
+        and pair.path not in renamed
+        and Selection(exclude=trees.selection.exclude).wants(pair)
+    ]
