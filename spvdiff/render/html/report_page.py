@@ -5,6 +5,7 @@ from collections import defaultdict
 from spvdiff.render import cost, report_summary
 from spvdiff.render.html.file_rows import FileRows
 from spvdiff.render.html.page import fill
+from spvdiff.render.interface import with_ids
 from spvdiff.render.view import View
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.proof import differs, is_proved
@@ -24,7 +25,7 @@ def render(report: Report, view: View) -> str:
         checksums=[checksum for file in report.files for checksum in file.checksums],
         edit_ids={edit.id for edit in report.edits},
         breaking=[file for file in report.files if is_breaking(file)],
-        files_by_message=_files_by_message(report),
+        files_by_message=_files_by_message(report, view),
         differing=[file for file in unproved if differs(file.proof)],
         undecided=[file for file in unproved if not differs(file.proof)],
         proved=[file for file in report.files if file.group and is_proved(file.proof)],
@@ -32,10 +33,10 @@ def render(report: Report, view: View) -> str:
     )
 
 
-def _files_by_message(report: Report) -> dict[str, list[FileChange]]:
+def _files_by_message(report: Report, view: View) -> dict[str, list[FileChange]]:
     """The files that have each interface change."""
     found = defaultdict(list)
     for file in report.files:
-        for message in {change.message for change in file.interface}:
+        for message in {change.message for change in with_ids(file.interface, view.gate)}:
             found[message].append(file)
     return found
