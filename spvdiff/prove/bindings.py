@@ -60,10 +60,10 @@ def bindings_of(program: Program) -> list[Binding]:
         used.update(*(i.ids for i in program.functions[id_].instructions if not i.form.is_debug))
     variables = [i for i in program.module.globals if i.form.is_reorderable and i.literals]
     used.update(id_ for i in reversed(variables) if i.result in used for id_ in i.ids)
-    return [_binding(program, variable) for variable in variables if variable.result in used]
+    return [binding_of(program, variable) for variable in variables if variable.result in used]
 
 
-def _binding(program: Program, variable: Instruction) -> Binding:
+def binding_of(program: Program, variable: Instruction) -> Binding:
     module, id_, storage = program.module, variable.result, variable.literals[0]
     type_, places = module.types.held_by(variable), address(module, id_)
     arrays, inner = module.types.peel(type_)

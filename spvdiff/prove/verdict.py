@@ -18,10 +18,11 @@ from spvdiff.prove.machine import Machine, attempt
 from spvdiff.prove.parting import Trace, parting
 from spvdiff.prove.program import Common, Program
 from spvdiff.prove.search import search
+from spvdiff.prove.shrinking import shrink
+from spvdiff.prove.symbolic.prover import Entries, Prover
 from spvdiff.prove.trials import Bench, Trial
-from spvdiff.prove.type_layouts import BuiltInPlaces
 from spvdiff.prove.values import Doubt, Stop
-from spvdiff.prove.wording import Namer, why_stopped, why_undecided
+from spvdiff.prove.wording import Namer, why_proved, why_stopped, why_undecided
 from spvdiff.results.proof import OUTCOMES, Proof
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.constants import Number
@@ -46,6 +47,7 @@ class Finding(NamedTuple):
     proof: Proof
     parting: Instruction | None = None  # of the new module: where the runs part
     doubt: int = 0  # the weightiest that kept it from saying more
+    rewrites: frozenset[str] = frozenset()  # of float arithmetic, that `close` took
 
 
 def prove_modules(
@@ -56,6 +58,7 @@ def prove_modules(
         return Finding(Proof(outcome="same", reason="the code is the same"))
     added = [row.new for row in diff.changed if row.new and row not in diff.debug]
     pairs, findings = _paired_entry_points(diff), []
+    prover = Prover(diff, [(old, new) for _, old, new in pairs if old and new], scale)
 
     def tell(done: int, share: float) -> None:
         if advance:
@@ -63,7 +66,9 @@ def prove_modules(
 
     for done, (name, old, new) in enumerate(pairs):
         if old and new:
-            finding = _prove_entry_points(diff, old, new, scale, len(pairs), partial(tell, done))
+            finding = _prove_entry_points(
+                diff, prover, (old, new), scale, len(pairs), partial(tell, done)
+            )
         else:
             finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
         entry_point = one_line(name) if len(pairs) > 1 else None
@@ -73,6 +78,13 @@ def prove_modules(
     findings = findings or [_undecided("there is no entry point to run")]
     # Of those that are undecided, the one that has most to say.
     worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt))
+    if worst.proof.outcome in ("same", "close"):
+        rewrites = frozenset().union(*(finding.rewrites for finding in findings))
+        count = attempt(prover.unobserved)
+        count = len(added) if isinstance(count, Stop) else count
+        return Finding(
+            Proof(outcome=worst.proof.outcome, reason=why_proved(rewrites), unobserved=count)
+        )
     is_open = worst.proof.outcome == "undecided"
     return worst._replace(proof=replace(worst.proof, unobserved=len(added) * is_open))
 
@@ -95,15 +107,18 @@ def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
 
 def _prove_entry_points(
     diff: ModuleDiff,
-    old: EntryPoint,
-    new: EntryPoint,
+    prover: Prover,
+    entries: Entries,
     scale: float,
     sharing: int,
     advance: Callable[[float], None],
 ) -> Finding:
     """The budget is shared among so many entry points."""
-    common, machines = Common(BuiltInPlaces(), {}), list[Machine]()
-    for module, entry in ((diff.old, old), (diff.new, new)):
+    rewrites, failure = prover.prove(entries)
+    if not failure:
+        return Finding(Proof(outcome="close" if rewrites else "same", reason=""), rewrites=rewrites)
+    common, machines = Common(prover.places, {}), list[Machine]()
+    for module, entry in zip((diff.old, diff.new), entries, strict=True):
         machine = attempt(partial(_machine, module, entry, common))
         if isinstance(machine, Stop):
             return _undecided(why_stopped(machine, module is diff.old))
@@ -127,11 +142,19 @@ def _prove_entry_points(
     findings = search(
         bench, changed, _constants(machines, changed), round(budget * scale), scale, advance
     )
-    if not findings.witness:
-        return _undecided(
-            why_undecided(findings, len(changed)), findings.cause[0].doubt if findings.cause else 0
-        )
-    namer, witness = Namer(machines), findings.witness
+    witness = findings.witness
+    if (
+        not witness
+        and findings.runs
+        and isinstance(example := attempt(partial(prover.example, failure)), dict)
+        and example
+    ):
+        trial = bench.confirm(example)
+        witness = shrink(bench, trial, round(budget * scale)) if trial.disagreements else None
+    if not witness:
+        reason = why_undecided(findings, len(changed), failure.reason)
+        return _undecided(reason, findings.cause[0].doubt if findings.cause else 0)
+    namer = Namer(machines)
     proof = Proof(
         outcome="differs",
         reason="both were run on an input, and their results differ",

@@ -1,6 +1,6 @@
 """What a search found, in words: the input, the results that differ, or why nothing was decided."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.prove.bindings import BINDING, INPUTS, describe
@@ -149,8 +149,20 @@ def why_stopped(stop: Stop, is_old: bool | None) -> str:
     }[stop.doubt]
 
 
-def why_undecided(findings: Findings, changed: int) -> str:
-    """How far the runs got, and the weightiest thing that kept some from saying more."""
+def why_proved(rewrites: Iterable[str]) -> str:
+    """`rewrites` are those of float arithmetic that the proof took."""
+    if names := ", ".join(sorted(rewrites)):
+        return f"proved but for what the driver may do to floats itself: {names}"
+    return "proved for every input on which OLD is defined"
+
+
+def why_undecided(findings: Findings, changed: int, unproved: str) -> str:
+    """How far the runs got, what kept some from saying more, and what stood in a proof's way."""
+    text = _why_not_found(findings, changed)
+    return f"{text}; no proof: {_safe(unproved)}" if unproved and unproved not in text else text
+
+
+def _why_not_found(findings: Findings, changed: int) -> str:
     reach = f"{len(findings.reached):,} of {plural(changed, 'changed instruction')}"
     cause = findings.cause and why_stopped(*findings.cause)
     if not findings.runs:

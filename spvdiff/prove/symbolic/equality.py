@@ -1,0 +1,155 @@
+"""Whether a term of NEW can stand for one of OLD.
+
+It can if both have the same value, or if OLD's is the undefined value. It may rest on an undefined
+value only where OLD's does. The solver is asked only about the parts in which two terms differ.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from spvdiff.base.graphs import postorder
+from spvdiff.prove.inputs import Slot
+from spvdiff.prove.symbolic.algebra import COMMUTATIVE, EQUAL
+from spvdiff.prove.symbolic.memories import Memories
+from spvdiff.prove.symbolic.samples import Samples
+from spvdiff.prove.symbolic.solver import Solver
+from spvdiff.prove.symbolic.terms import (
+    ALL,
+    ANY,
+    BOOL,
+    IF,
+    MEMORY,
+    OPEN,
+    POINT,
+    STORE,
+    UNDEFINED,
+    Term,
+)
+
+Goal = tuple[Term, Term, Term]  # OLD's term, NEW's, and the guard under which they are compared
+Assumed = Callable[[Term], Term]  # gives what is known to hold, of all that bears on a question
+
+
+class Equality:
+    def __init__(self, terms: Memories, solver: Solver) -> None:
+        self._terms = terms
+        self._solver = solver
+        self._samples = Samples(terms)
+        self.refuted: Term | None = None  # the last question that was not answered with no
+
+    def is_impossible(self, condition: Term, assumed: Assumed) -> bool:
+        terms = self._terms
+        if condition is terms.false:
+            return True
+        question = self.refuted = terms.term(ALL, BOOL, (assumed(condition), condition))
+        return not any(self._samples[question]) and self._solver.ask(question).is_possible is False
+
+    def is_possible(self, condition: Term) -> bool:
+        return any(self._samples[condition]) or bool(self._solver.ask(condition).is_possible)
+
+    def example(self, condition: Term) -> dict[Slot, int]:
+        return self._solver.ask(condition).example
+
+    def hold(self, goals: Sequence[Goal], assumed: Assumed) -> bool:
+        whole = self._failure(goals, is_deep=False)
+        if whole is self._terms.false:
+            return True
+        question = self.refuted = self._terms.term(ALL, BOOL, (assumed(whole), whole))
+        if not whole.flags & OPEN and any(self._samples[question]):
+            return False
+        parts = self._failure(goals, is_deep=True)
+        return (parts is not whole and self.is_impossible(parts, assumed)) or self.is_impossible(
+            whole, assumed
+        )
+
+    def _failure(self, goals: Iterable[Goal], *, is_deep: bool) -> Term:
+        """A condition that holds wherever a goal fails. With `is_deep`, goals are taken apart."""
+        terms, stack = self._terms, list(goals)
+        seen, failures = set[Goal](), list[Term]()
+        while stack:
+            old, new, guard = stack.pop()
+            if old is new or guard is terms.false:
+                continue
+            terms.spend(1)
+            old, new = terms.under(guard, old), terms.under(guard, new)
+            if (
+                old is new
+                or (old.op == UNDEFINED and old.width == new.width)
+                or (old, new, guard) in seen
+            ):
+                continue
+            seen.add((old, new, guard))
+            if old.width != new.width:
+                return terms.true
+            parts = self._parts(old, new, guard) if is_deep or old.width == MEMORY else None
+            if not parts and old.width == MEMORY:
+                parts = self._cells(old, new, guard)
+            if parts:
+                stack += parts
+            elif old.width != BOOL or terms.both(guard, old) is not terms.both(guard, new):
+                failures.append(self._differ(old, new, guard))
+        return terms.term(ANY, BOOL, failures) if failures else terms.false
+
+    def _differ(self, old: Term, new: Term, guard: Term) -> Term:
+        terms = self._terms
+        found = terms.negate(terms.term(EQUAL, BOOL, (old, new)))
+        if new.flags & OPEN:
+            only_new = terms.both(terms.when_open(new), terms.negate(terms.when_open(old)))
+            found = terms.term(ANY, BOOL, (found, only_new))
+        return terms.term(ALL, BOOL, (guard, terms.negate(terms.when_undefined(old)), found))
+
+    def _parts(self, old: Term, new: Term, guard: Term) -> list[Goal] | None:
+        """Goals for the arguments of one operation, if the samples do not speak against them."""
+        if (old.op, old.data, len(old.args)) != (
+            new.op,
+            new.data,
+            len(new.args),
+        ) or old.op == POINT:
+            return None
+        terms, options = (
+            self._terms,
+            [[(a, b, guard) for a, b in zip(old.args, new.args, strict=True)]],
+        )
+        if old.op in COMMUTATIVE:
+            options.append([(a, b, guard) for a, b in zip(old.args, new.args[::-1], strict=True)])
+        elif old.op == IF and old.width != BOOL:
+            test = old.args[0]
+            guards = guard, terms.both(guard, test), terms.both(guard, terms.negate(test))
+            options.append(list(zip(old.args, new.args, guards, strict=True)))
+        if (
+            old.width == MEMORY
+            and old.args
+            and old.args[old.op == STORE] is not new.args[old.op == STORE]
+        ):
+            return None
+        if old.width == MEMORY and old.op == IF:
+            return None
+        return next((goals for goals in options if all(map(self._is_likely, goals))), None)
+
+    def _is_likely(self, goal: Goal) -> bool:
+        old, new, _ = goal
+        if old is new or old.width != new.width:
+            return old is new
+        if old.width == MEMORY or old.flags & OPEN:
+            return True
+        rows = zip(*(self._samples[term] for term in goal), strict=True)
+        return all(a == b or not applies for a, b, applies in rows)
+
+    def _cells(self, old: Term, new: Term, guard: Term) -> list[Goal] | None:
+        """Two memories are equal if they were at first, and are wherever either was stored to."""
+        terms, bases = self._terms, dict[Term, Term]()
+        places: dict[tuple[Term, int], None] = {}
+        for memory in postorder([old, new], lambda m: [a for a in m.args if a.width == MEMORY]):
+            terms.spend(1)
+            if memory.op == STORE:
+                places[memory.args[1], memory.args[2].width] = None
+                bases[memory] = bases[memory.args[0]]
+            elif memory.op == IF:
+                bases[memory] = terms.select(
+                    memory.args[0], *map(bases.__getitem__, memory.args[1:])
+                )
+            else:
+                bases[memory] = memory
+        cells = [(terms.load(old, *place), terms.load(new, *place), guard) for place in places]
+        if any(a.op == "load" and a.args[0].op == STORE for goal in cells for a in goal[:2]):
+            return None  # stores that overlap in part
+        return [(bases[old], bases[new], guard), *cells] if cells else None

@@ -1,0 +1,155 @@
+"""The claim that two functions do the same, whoever calls them or as entry points."""
+
+from collections.abc import Hashable, Iterable
+
+from spvdiff.prove.machine import attempt
+from spvdiff.prove.symbolic.claims import Claim
+from spvdiff.prove.symbolic.composites import Local, Shared, are_alike
+from spvdiff.prove.symbolic.equality import Goal
+from spvdiff.prove.symbolic.runs import INVOCATIONS, RESULT, WORLD, Run, State, Variables
+from spvdiff.prove.symbolic.side import Side
+from spvdiff.prove.symbolic.terms import MEMORY, OPAQUE, Term
+from spvdiff.prove.symbolic.walker import Walker, flattened
+from spvdiff.prove.values import Doubt, Stop, Value
+from spvdiff.spirv import types
+from spvdiff.spirv.instruction import Instruction
+
+Sides = tuple[Side, Side]
+
+
+def function_claim(sides: Sides, ids: tuple[int, int], most_turns: int, *, is_entry: bool) -> Claim:
+    """An entry point's private variables start with their initializers, and are no results."""
+    old, new = (_run(side, id_, most_turns, is_entry) for side, id_ in zip(sides, ids, strict=True))
+    parameters = range(len(sides[1].program.functions[ids[1]].parameters))
+    private = (
+        []
+        if is_entry
+        else shared_variables(sides, sides[1].privates(ids[1]) + sides[0].privates(ids[0]))
+    )
+    return claim_of(sides, (old, new), [RESULT, *private, *(-1 - n for n in parameters)])
+
+
+def claim_of(sides: Sides, runs: tuple[Run, Run], results: Iterable[Hashable]) -> Claim:
+    """The effects and the memory are results too. Variables that are none are optional goals."""
+    terms, goals = sides[0].terms, list[Goal]()
+    keys = dict.fromkeys((WORLD, INVOCATIONS, *sides[0].regions, *results))
+    optional: dict[int, list[Goal]] = {}
+    for old, new in ((runs[0].stop, runs[1].stop), (runs[0].end, runs[1].end)):
+        guards = [state.guard if state else terms.false for state in (old, new)]
+        goals.append((guards[0], guards[1], terms.true))
+        if not old or not new:
+            continue
+        for key in keys:
+            # A variable that one side's code never names keeps its first value there.
+            if key in old.variables or key in new.variables:
+                was, now = (
+                    s.variables[key] if key in s.variables else _any_value(side, key)
+                    for s, side in zip((old, new), sides, strict=True)
+                )
+                goals += _goals(was, now, new.guard) or [(terms.true, terms.false, new.guard)]
+        others = [
+            k for k in new.variables if isinstance(k, int) and k not in keys and k in old.variables
+        ]
+        for id_ in others:
+            found = _goals(old.variables[id_], new.variables[id_], new.guard)
+            is_retyped = not shared_variables(sides, [id_])
+            optional[id_] = (
+                [(terms.true, terms.false, terms.true)] if is_retyped or not found else found
+            )
+    return Claim(runs, goals, optional, {*optional, *(k for k in keys if isinstance(k, int))})
+
+
+def _goals(old: Value, new: Value, guard: Term) -> list[Goal] | None:
+    """None if the two have different shapes."""
+    if any(type(value) in (Local, Shared) for value in (old, new)):
+        layouts = {
+            (value[0], len(flattened(value))) if type(value) in (Local, Shared) else None
+            for value in (old, new)
+        }
+        if len(layouts) > 1:
+            return None
+    a, b = flattened(old), flattened(new)
+    return (
+        [(guard, guard, guard), *((x, y, guard) for x, y in zip(a, b, strict=True))]
+        if are_alike(a, b)
+        else None
+    )
+
+
+def shared_variables(sides: Sides, ids: Iterable[int]) -> list[int]:
+    """Those of the variables that both modules have, with one type."""
+    present = [id_ for id_ in ids if all(id_ in side.module.definitions for side in sides)]
+    return [id_ for id_ in present if _held_type(sides[0], id_) is _held_type(sides[1], id_)]
+
+
+def _held_type(side: Side, id_: int) -> Term | None:
+    held = side.module.types.pointee(side.module.type_of(id_))
+    return side.declarations.type(held) if held else None
+
+
+def _any_value(side: Side, id_: Hashable) -> Value:
+    """What a variable holds before the code, if nothing is known of that."""
+    assert isinstance(id_, int)
+    held = side.module.types.pointee(side.module.type_of(id_))
+    return side.declarations.symbols(held, "variable", id_, _held_type(side, id_))
+
+
+def any_state(side: Side, variables: Iterable[int]) -> State:
+    """A state of which nothing is known. A variable that cannot be a value is left out."""
+    terms = side.terms
+    found: Variables = {key: terms.symbol(OPAQUE, key) for key in (WORLD, INVOCATIONS)}
+    found.update({region: terms.symbol(MEMORY, *region) for region in side.regions})
+    for id_ in variables:
+        if not isinstance(value := attempt(lambda id_=id_: _any_value(side, id_)), Stop):  # type: ignore[misc]
+            found[id_] = value
+    return State(terms.true, found)
+
+
+def _run(side: Side, id_: int, most_turns: int, is_entry: bool) -> Run:
+    state = any_state(side, side.privates(id_))
+    walker = Walker(side, state, most_turns)
+    if is_entry:
+        _initialize(side, walker, id_)
+    parameters = side.program.functions[id_].parameters
+    arguments = [_argument(side, n, p, state.variables) for n, p in enumerate(parameters)]
+    if (result := walker.call(id_, arguments)) is not None:
+        walker.code.state.variables[RESULT] = result
+    return walker.finish()
+
+
+def _initialize(side: Side, walker: Walker, function: int) -> None:
+    variables = walker.code.state.variables
+    for id_ in side.privates(function):
+        if id_ in variables:
+            variables[id_] = side.first_value(id_)
+    for id_, variable in side.outside.variables.items():
+        is_listed = id_ in side.program.entry.interface
+        if variable.literals[0] == "Output" and variable.ids[1:] and is_listed:
+            walker.code.accesses.store(variables, side.value(id_), side.first_value(id_))
+    walker.code.note_hazards()
+
+
+def _argument(side: Side, number: int, parameter: Instruction, variables: Variables) -> Value:
+    """A logical pointer gets a variable of its own, so the caller must rule out aliasing."""
+    found, declarations = side.module.types[parameter.ids[0]], side.declarations
+    if not isinstance(found, types.Pointer) or side.is_address(found):
+        return declarations.symbols(parameter.ids[0], "argument", number)
+    variables[-1 - number] = declarations.symbols(found.pointee, "argument", number)
+    return Local(-1 - number)
+
+
+def check_parameters(sides: Sides, ids: tuple[int, int], *, is_entry: bool) -> None:
+    """Raises `Stop` unless both take the same arguments, of which no two can alias."""
+    signatures = []
+    for side, id_ in zip(sides, ids, strict=True):
+        function, declarations = side.program.functions[id_], side.declarations
+        signature: list[Hashable] = [declarations.qualifiers(id_)]
+        signature += [word for word in ("Pure", "Const") if word in function.definition.form.key]
+        for part in (function.definition, *function.parameters):
+            signature += [declarations.type(part.ids[0]), _held_type(side, part.result)]
+            signature.append(declarations.qualifiers(part.result))
+        signatures.append(signature)
+        if not is_entry and side.may_get_aliases(function):
+            raise Stop(Doubt.NOT_MODELLED, "pointer parameters that may alias")
+    if signatures[0] != signatures[1]:
+        raise Stop(Doubt.NOT_MODELLED, "a change of parameters")

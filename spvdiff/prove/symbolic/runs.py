@@ -1,0 +1,97 @@
+"""What evaluating a function on symbols gives: its results, and all that it did on the way."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spvdiff.prove.symbolic.terms import Term
+from spvdiff.prove.values import Value
+from spvdiff.spirv.instruction import Instruction
+
+# A state's keys are ids, regions of memory, and these.
+WORLD = "world"  # stands for all ordered effects so far
+INVOCATIONS = "invocations"  # stands for which others are running beside this one
+RESULT = "result"
+
+Variables = dict[Hashable, Value]
+
+
+class State(NamedTuple):
+    guard: Term  # the condition under which the code gets here
+    variables: Variables
+
+
+class Moment(NamedTuple):
+    """A place in a run, as the numbers of the hazards and of the ended loops before it."""
+
+    hazards: int
+    exits: int
+
+
+class Carried(NamedTuple):
+    """A scalar that a loop changes."""
+
+    symbol: Term  # its value at the start of any one turn. After the loop, of the last turn
+    first: Term
+    following: Term  # at the start of the next turn
+
+
+class Point(NamedTuple):
+    term: Term
+    moment: Moment
+
+
+@dataclass(eq=False)
+class Loop:
+    """A loop as one run met it. The function's body counts as one that has no parent."""
+
+    header: int
+    parent: "Loop | None"
+    guard: Term
+    start: Moment
+    again: Term  # the condition under which another turn follows. It implies the guard
+    end: Moment
+    carried: list[Carried] = field(default_factory=list)
+    inside: "list[Loop | Point]" = field(default_factory=list)
+
+
+class Hazard(NamedTuple):
+    """Undefined behaviour, or something else that NEW may do only where OLD does."""
+
+    guard: Term
+    condition: Term
+    loop: Loop
+    moment: Moment
+
+
+class Trace(NamedTuple):
+    """What one instruction took or gave, which may be no part of the results."""
+
+    instruction: Instruction
+    kind: Hashable  # only two of one kind can stand for each other
+    guard: Term
+    values: list[Term]
+    loop: Loop
+    moment: Moment
+
+
+@dataclass
+class Run:
+    body: Loop
+    hazards: list[Hazard] = field(default_factory=list)
+    exits: list[Term] = field(default_factory=list)  # for each ended loop, that it did not go on
+    traces: list[Trace] = field(default_factory=list)
+    executed: set[Instruction] = field(default_factory=set)
+    # What each instruction's effect or result rests on, besides its operands.
+    sources: dict[Instruction, set[Instruction]] = field(default_factory=dict)
+    writers: dict[int, tuple[Instruction, Term]] = field(
+        default_factory=dict
+    )  # the last, with its guard
+    effects: set[Instruction] = field(default_factory=set)  # that are part of the results
+    has_constant_count: bool = False  # one of its loops may have
+    end: State | None = None  # where it returns
+    stop: State | None = None  # where it ends the invocation
+
+    @property
+    def now(self) -> Moment:
+        return Moment(len(self.hazards), len(self.exits))
