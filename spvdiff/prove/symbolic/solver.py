@@ -36,6 +36,7 @@ from spvdiff.prove.symbolic.terms import (
     mask,
     visible_subterms,
 )
+from spvdiff.prove.values import Doubt, Stop
 
 if TYPE_CHECKING:
     import z3
@@ -82,7 +83,10 @@ class Solver:
         self._context = self._context or z3.Context()
         solver = z3.SolverFor("QF_UFBV", ctx=self._context)
         solver.set(rlimit=min(self.budget, self._most_each))
-        solver.from_string(_Script(terms, is_exact=is_exact).text)
+        try:
+            solver.from_string(_Script(terms, is_exact=is_exact).text)
+        except z3.Z3Exception as error:  # the operands of an instruction do not fit it
+            raise Stop(Doubt.INVALID) from error
         found = solver.check()
         spent = solver.statistics().get_key_value("rlimit count")
         self.budget, self._spent = self.budget - (spent - self._spent), spent

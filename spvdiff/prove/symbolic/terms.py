@@ -69,7 +69,7 @@ class Terms:
     """Makes terms, and stops the proof when it has taken `budget` steps."""
 
     def __init__(self, budget: int) -> None:
-        self.budget = budget
+        self.budget = budget + 2  # for the two below
         self.loops = count()
         self._terms: dict[object, Term] = {}
         self.false = self.constant(BOOL, 0)
