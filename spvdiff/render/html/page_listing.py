@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
@@ -28,6 +28,14 @@ class DrawnSection(NamedTuple):
     drawing: "Drawing | None"
     runs: list[folds.RowGroup]
     rest: Sequence[Line] = ()  # its changed instructions that are under no statement
+
+    @property
+    def rest_count(self) -> int:
+        """An altered instruction has two lines and counts once, as in the diff's notes."""
+        pairs = sum(
+            a.paired and b.paired and a.mark + b.mark == "-+" for a, b in pairwise(self.rest)
+        )
+        return len(self.rest) - pairs
 
 
 class PageListing:

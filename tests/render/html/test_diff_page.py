@@ -165,6 +165,8 @@ def test_every_changed_instruction_of_a_function_is_in_its_statement_view(tmp_pa
     changed = [x for hunk in diff.hunks for x in hunk.lines if x.mark != " " and x.function]
     assert sum("OpPhi" in line.text for line in changed) >= 3
     assert [line.text for line in changed if line.text not in statements.text] == []
+    (count,) = re.findall(r"(\d+) rearranged", " ".join(diff.notes))
+    assert re.findall(r"(\d+) changed instructions? under no statement", page.text) == [count]
 
 
 def test_a_heading_parts_the_module_from_the_function():

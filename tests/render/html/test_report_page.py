@@ -2,6 +2,7 @@
 
 import shutil
 
+import spvdiff
 from spvdiff.render.html import report_page
 from spvdiff.render.view import View
 from spvdiff.results.report import Report
@@ -55,7 +56,7 @@ def test_the_top_says_what_breaks_what_differs_and_what_is_proved(tmp_path):
     top = " ".join(page.text.partition("Pattern")[0].split())
     order = "2 differs", "1 with breaking changes", "edge.spv", "binding 1 to 2", "is proved"
     assert sorted(order, key=top.index) == list(order)
-    assert "in set 0 in sky.spv" in top
+    assert "in set 0 (in sky.spv)" in top
 
 
 def test_an_edit_leads_to_an_example_and_a_group_leads_back(tmp_path):
@@ -67,3 +68,10 @@ def test_an_edit_leads_to_an_example_and_a_group_leads_back(tmp_path):
     back = [to for text, to in links if "$1 /" in text and to.tag == "tr"]
     assert len(back) == 2 and all("$1 /" in row.text for row in back)
     assert all(sign in page.all("p", "legend")[0].text for sign in ("$1", "#", "_", "T"))
+
+
+def test_the_page_of_one_group_names_no_odd_file_of_another(tmp_path):
+    trees = GOLDENS / "old", GOLDENS / "new"
+    (edge,) = (file for file in spvdiff.diff_trees(*trees).files if file.path == "edge.spv")
+    text = Parsed(written(tmp_path, *trees, "--group", edge.group, "-j1")).text
+    assert "edge.spv" in text and "haze.spv" not in text

@@ -113,3 +113,11 @@ def test_in_a_repository_the_command_stages_the_ticked_files(show, tmp_path):
     page.get_by_label("Tick sub/b").check()
     assert run_command(page, repository.path).returncode == 0
     assert repository.git("diff", "--staged", "--name-only") == "sub/b\n"
+
+
+def test_a_browser_that_stores_nothing_still_gives_the_command_and_says_so(review, expect):
+    page = review({"a": (BEFORE, AFTER)})
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error() } }")
+    page.locator("#index .tick").check()
+    expect(page.locator("#accept")).to_contain_text("spvdiff accept old new --group ")
+    expect(page.get_by_text("a reload loses the ticks")).to_be_visible()
