@@ -7,6 +7,7 @@ from itertools import groupby
 
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.compare.documents import PartDiff
+from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Fold
 from spvdiff.lift.alignment import StatementRow
@@ -61,6 +62,7 @@ class StatementView:
         sections = [(0, diff.declarations), *diff.functions.items()]
         sections += [(found.function, list(found.extra_rows))] if found else []
         modules, folds, rest = part.modules, diff.folds, set(diff.left_over)
+        folds[Fold.REARRANGED] += _half_shown(modules, [rows for _, rows in sections], rest)
         has_news = bool(rest) or any(not row.same for _, rows in sections for row in rows)
         has_news = has_news or any(map(modules.source_change, modules.changed))
         # A fold must not be all that there is to see.
@@ -185,6 +187,21 @@ class StatementView:
         return {
             i: n for n, (old, new, _) in enumerate(self._part.modules.rows) for i in (old, new) if i
         }
+
+
+def _half_shown(
+    diff: ModuleDiff, sections: Iterable[Sequence[StatementRow]], left_over: Container[Row]
+) -> list[Row]:
+    """The altered instructions in functions, of which a changed statement has just one side.
+
+    A load that became a phi is one, if that phi reads as a variable and so is in no statement.
+    """
+    changed = (s for rows in sections for row in rows if not row.same for s in row.sides)
+    shown = {instruction for statement in changed for instruction in statement.instructions}
+    declarations = set(diff.old.globals)
+    altered = (r for r in diff.changed if r.old and r.new and r.old not in declarations)
+    found = (r for r in altered if (r.old in shown) != (r.new in shown))
+    return [r for r in found if r not in left_over and r not in diff.debug and r not in diff.causes]
 
 
 def _moved(rows: Sequence[StatementRow]) -> set[Hashable]:
