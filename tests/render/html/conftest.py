@@ -1,6 +1,7 @@
 """Pages in headless Chromium, opened from files. A console message or a request fails."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -22,24 +23,38 @@ def expect():
     return expect
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Tests with no settings of their own share it, since a new one takes as long as a test."""
+    with browser.new_page() as page:
+        yield page
+
+
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, tab, tmp_path):
     """Opens markup as a page. Afterwards, checks that the page kept quiet and kept to itself."""
     path = tmp_path / "page.html"
-    pages, complaints, requests = [], [], []
+    complaints, requests = [], []
+    listeners = {
+        "console": lambda message: complaints.append(message.text),
+        "pageerror": lambda error: complaints.append(error.message),
+        "request": lambda request: requests.append(request.url.partition("#")[0]),
+    }
 
     def open_page(markup, **settings):
         path.write_text(markup, "utf-8")
-        page = browser.new_page(**settings)
-        pages.append(page)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error.message))
-        page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
+        page = cleanup.enter_context(browser.new_page(**settings)) if settings else tab
+        for event, listener in listeners.items():
+            page.on(event, listener)
         page.goto(path.as_uri())
         return page
 
-    yield open_page
-    for page in pages:
-        page.close()
+    with ExitStack() as cleanup:
+        for event, listener in listeners.items():
+            tab.on(event, listener)
+            cleanup.callback(tab.remove_listener, event, listener)
+        yield open_page
+        tab.mouse.move(0, 0)
+        tab.evaluate("location.protocol === 'file:' && localStorage.clear()")
     assert complaints == []
     assert set(requests) == {path.as_uri()}

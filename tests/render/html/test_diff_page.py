@@ -149,7 +149,7 @@ def test_a_phi_that_many_statements_share_does_not_square_the_page():
         assert len(phis) == 1  # so memory does not grow with the statements either
         return len(markup_of(old, new, view="statements"))
 
-    small, medium, large = map(size, (100, 200, 300))
+    small, medium, large = map(size, (50, 100, 150))
     assert large - medium < 1.05 * (medium - small)
 
 

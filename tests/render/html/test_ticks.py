@@ -90,7 +90,7 @@ def test_one_command_adds_and_deletes_but_takes_no_rebuilt_file(review, expect, 
     assert run_command(page, tmp_path).returncode == 2 and contents(tmp_path / "old") == before
     write(tmp_path / "new", {"a": AFTER})
     assert accepted(page, tmp_path) == ["a", "gone", "more"]
-    page.on("dialog", lambda dialog: dialog.accept())
+    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_text("Untick all").click()
     page.reload()
     expect(page.locator(".tick:checked, #accept:visible")).to_have_count(0)
