@@ -1,6 +1,7 @@
 """One module's types as layouts: in memory, and as the inputs and outputs of a stage."""
 
 from collections.abc import Callable
+from itertools import accumulate
 
 from spvdiff.analysis.byte_layout import ByteLayout, Placed
 from spvdiff.prove.floats import Floats
@@ -19,7 +20,7 @@ LOCATION = 16  # bytes; a component has four
 VERTEX_STRIDE = 1 << 32  # between the vertices of an arrayed input or output
 _SECOND_SOURCE = 1 << 20  # where the outputs for dual-source blending start
 _FIRST_BUILT_IN, _BUILT_IN_ROOM = 1 << 24, 1 << 12
-_ROOM_FOR_OPAQUE = 1 << 20  # for a type whose size is not known
+_LONGEST_RUNTIME_ARRAY = 1 << 32  # elements
 _WIDEST_INTEGER = 64
 
 
@@ -145,13 +146,12 @@ class Layouts:
                 return Repeated(column, count, stride)
             case types.Array(element, length):
                 inner = Placed(element, placed.member)
-                stride = bytes_.stride(placed) or bytes_.spacing(inner) or _ROOM_FOR_OPAQUE
-                return Repeated(self._placed(inner), self._length(length) if length else 0, stride)
+                part = self._placed(inner)
+                stride = bytes_.stride(placed) or bytes_.spacing(inner) or _room(part)
+                return Repeated(part, self._length(length) if length else 0, stride)
             case types.Struct(members):
                 layouts = [self._placed(Placed(m, (type_, n))) for n, m in enumerate(members)]
-                offsets = bytes_.offsets(type_) or [
-                    n * _ROOM_FOR_OPAQUE**2 for n in range(len(members))
-                ]
+                offsets = bytes_.offsets(type_) or [0, *accumulate(map(_room, layouts))][:-1]
                 return Record(
                     layouts, offsets, [self._member_name(type_, n) for n in range(len(members))]
                 )
@@ -165,3 +165,12 @@ class Layouts:
         built_in = self.built_in((struct, index))
         name = self._module.annotations.names.get((struct, index))
         return name or (built_in_name(built_in) if built_in else f"_m{index}")
+
+
+def _room(layout: Layout) -> int:
+    """Enough bytes for a type whose size is not known, so that no two of its scalars overlap."""
+    if isinstance(layout, Repeated):
+        return (layout.count or _LONGEST_RUNTIME_ARRAY) * max(layout.stride, _room(layout.element))
+    if isinstance(layout, Record):
+        return max((offset + _room(member) for offset, member in layout.members), default=1)
+    return layout.size

@@ -19,11 +19,11 @@ from spvdiff.prove.parting import Trace, parting
 from spvdiff.prove.program import Common, Program
 from spvdiff.prove.search import search
 from spvdiff.prove.shrinking import shrink
-from spvdiff.prove.symbolic.prover import Entries, Prover
+from spvdiff.prove.symbolic.prover import Conclusion, Entries, Prover
 from spvdiff.prove.trials import Bench, Trial
 from spvdiff.prove.values import Doubt, Stop
 from spvdiff.prove.wording import Namer, why_proved, why_stopped, why_undecided
-from spvdiff.results.proof import OUTCOMES, Proof
+from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.constants import Number
 from spvdiff.spirv.instruction import Instruction, Literal
@@ -47,7 +47,6 @@ class Finding(NamedTuple):
     proof: Proof
     parting: Instruction | None = None  # of the new module: where the runs part
     doubt: int = 0  # the weightiest that kept it from saying more
-    rewrites: frozenset[str] = frozenset()  # of float arithmetic, that `close` took
 
 
 def prove_modules(
@@ -58,7 +57,7 @@ def prove_modules(
         return Finding(Proof(outcome="same", reason="the code is the same"))
     added = [row.new for row in diff.changed if row.new and row not in diff.debug]
     pairs, findings = _paired_entry_points(diff), []
-    prover = Prover(diff, [(old, new) for _, old, new in pairs if old and new], scale)
+    prover = Prover(diff, scale)
 
     def tell(done: int, share: float) -> None:
         if advance:
@@ -78,13 +77,13 @@ def prove_modules(
     findings = findings or [_undecided("there is no entry point to run")]
     # Of those that are undecided, the one that has most to say.
     worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt))
-    if worst.proof.outcome in ("same", "close"):
-        rewrites = frozenset().union(*(finding.rewrites for finding in findings))
-        count = attempt(prover.unobserved)
-        count = len(added) if isinstance(count, Stop) else count
-        return Finding(
-            Proof(outcome=worst.proof.outcome, reason=why_proved(rewrites), unobserved=count)
-        )
+    if worst.proof.outcome == "same":
+        found = prover.conclude()
+        if isinstance(found, Conclusion):
+            outcome: Outcome = "close" if found.rewrites else "same"
+            reason = why_proved(found.rewrites)
+            return Finding(Proof(outcome=outcome, reason=reason, unobserved=found.unobserved))
+        worst = _undecided(found.reason)
     is_open = worst.proof.outcome == "undecided"
     return worst._replace(proof=replace(worst.proof, unobserved=len(added) * is_open))
 
@@ -114,9 +113,8 @@ def _prove_entry_points(
     advance: Callable[[float], None],
 ) -> Finding:
     """The budget is shared among so many entry points."""
-    rewrites, failure = prover.prove(entries)
-    if not failure:
-        return Finding(Proof(outcome="close" if rewrites else "same", reason=""), rewrites=rewrites)
+    if not (failure := prover.prove(entries)):
+        return Finding(Proof(outcome="same", reason=""))
     common, machines = Common(prover.places, {}), list[Machine]()
     for module, entry in zip((diff.old, diff.new), entries, strict=True):
         machine = attempt(partial(_machine, module, entry, common))
@@ -143,12 +141,7 @@ def _prove_entry_points(
         bench, changed, _constants(machines, changed), round(budget * scale), scale, advance
     )
     witness = findings.witness
-    if (
-        not witness
-        and findings.runs
-        and isinstance(example := attempt(partial(prover.example, failure)), dict)
-        and example
-    ):
+    if not witness and findings.runs and (example := prover.example(failure)):
         trial = bench.confirm(example)
         witness = shrink(bench, trial, round(budget * scale)) if trial.disagreements else None
     if not witness:

@@ -19,13 +19,17 @@ class Changes:
         self.removed = {row.old for row in rows if row.old}
         self.is_continued = any("Continued" in i.form.name for i in (*self.added, *self.removed))
         before, after = old.annotations.decorations, new.annotations.decorations
-        targets = (
-            t
-            for t in before.keys() | after.keys()
-            if sorted(map(repr, before.get(t, ()))) != sorted(map(repr, after.get(t, ())))
-        )
-        self.redecorated = {t if isinstance(t, int) else t[0] for t in targets}
-        self.redecorated &= old.definitions.keys() & new.definitions.keys()
+        both = old.definitions.keys() & new.definitions.keys()
+        self.redecorated: set[int] = set()
+        self.is_precision_changed = False
+        for target in before.keys() | after.keys():
+            id_ = target if isinstance(target, int) else target[0]
+            if id_ in both and before.get(target) != after.get(target):
+                was, now = (
+                    {(n, *o) for n, o in found.get(target, ())} for found in (before, after)
+                )
+                self.redecorated |= {id_} if was != now else set()
+                self.is_precision_changed |= ("RelaxedPrecision",) in was ^ now
         self.altered = self._altered()
 
     def _altered(self) -> set[int]:

@@ -8,7 +8,7 @@ from spvdiff.prove.symbolic.algebra import Signature
 from spvdiff.prove.symbolic.equality import Equality, Goal
 from spvdiff.prove.symbolic.memories import Memories
 from spvdiff.prove.symbolic.pairing import Pairing, loops_of
-from spvdiff.prove.symbolic.reals import Reals
+from spvdiff.prove.symbolic.reals import REGROUPED, Reals
 from spvdiff.prove.symbolic.runs import Run
 from spvdiff.prove.symbolic.terms import CONSTANT, Term
 
@@ -31,6 +31,7 @@ class Proved(NamedTuple):
 class Failure(NamedTuple):
     reason: str
     question: Term | None = None  # a condition on the inputs, under which the results may differ
+    was_tried: bool = False  # whether both were evaluated, and their results compared
 
 
 def prove_claim(
@@ -79,4 +80,6 @@ def _rewrites(reals: Reals, cones: Iterable[list[Term]]) -> frozenset[str]:
     """Those that were made on one side only."""
     old, new = (dict(reals.rewrites[t] for t in terms if t in reals.rewrites) for terms in cones)
     both = old | new
-    return frozenset().union(*(both[made] for made in old.keys() ^ new.keys() or both))
+    return frozenset().union(
+        *(both[made] for made in old.keys() ^ new.keys() or both)
+    ) or frozenset([REGROUPED])

@@ -35,6 +35,7 @@ class Coverage:
         found = self._slice(self._results(), ())
         if not found.issuperset(wanted & self._new.executed):
             found |= self._slice((), self._matched(found))
+        found -= {instruction for instruction, is_folded in self._new.folded.items() if is_folded}
         return found | {i for i in self._new.executed if i.form.name == "OpReturn"}
 
     def _results(self) -> list[Instruction]:

@@ -10,7 +10,7 @@ from spvdiff.prove.program import Program
 from spvdiff.prove.symbolic.composites import numbered, width_of
 from spvdiff.prove.symbolic.memories import Memories
 from spvdiff.prove.symbolic.operations import Operations
-from spvdiff.prove.symbolic.terms import OPAQUE, Term
+from spvdiff.prove.symbolic.terms import OPAQUE, UNKNOWN, Term
 from spvdiff.prove.values import Doubt, Stop, Value, scalars_of
 from spvdiff.spirv import constants, types
 from spvdiff.spirv.annotations import AnnotationTarget
@@ -109,7 +109,7 @@ class Declarations:
         if found.form.unknown or len(self._inner_constants(id_)) != len(found.ids) - 1:
             raise Stop(Doubt.NOT_MODELLED, found.form.name)
         args = [x for part in found.ids[1:] for x in scalars_of(self._constants[part])]
-        whole = terms.term(found.form.key, OPAQUE, [self.type(found.ids[0]), *args])
+        whole = terms.term(UNKNOWN, OPAQUE, [self.type(found.ids[0]), *args], found.form.key)
         return numbered(layout, partial(terms.part, whole))
 
     def _inner_constants(self, id_: int) -> list[int]:

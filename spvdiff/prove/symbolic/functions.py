@@ -3,18 +3,17 @@
 from collections.abc import Hashable, Iterable
 
 from spvdiff.prove.machine import attempt
+from spvdiff.prove.symbolic.changes import Changes
 from spvdiff.prove.symbolic.claims import Claim
 from spvdiff.prove.symbolic.composites import Local, Shared, are_alike
 from spvdiff.prove.symbolic.equality import Goal
 from spvdiff.prove.symbolic.runs import INVOCATIONS, RESULT, WORLD, Run, State, Variables
-from spvdiff.prove.symbolic.side import Side
+from spvdiff.prove.symbolic.side import Side, Sides
 from spvdiff.prove.symbolic.terms import MEMORY, OPAQUE, Term
 from spvdiff.prove.symbolic.walker import Walker, flattened
 from spvdiff.prove.values import Doubt, Stop, Value
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction
-
-Sides = tuple[Side, Side]
 
 
 def function_claim(sides: Sides, ids: tuple[int, int], most_turns: int, *, is_entry: bool) -> Claim:
@@ -136,6 +135,21 @@ def _argument(side: Side, number: int, parameter: Instruction, variables: Variab
         return declarations.symbols(parameter.ids[0], "argument", number)
     variables[-1 - number] = declarations.symbols(found.pointee, "argument", number)
     return Local(-1 - number)
+
+
+def start_alike(sides: Sides, changes: Changes) -> bool:
+    """Whether the global variables of two entry points start with the same values."""
+    old, new = ({i: v for i, v in s.outside.variables.items() if v.ids[1:]} for s in sides)
+    outputs = [
+        {i for i in side.program.entry.interface if i in found and found[i].literals[0] == "Output"}
+        for side, found in zip(sides, (old, new), strict=True)
+    ]
+    if outputs[0] != outputs[1] or outputs[0] & changes.redecorated:
+        return False
+    kept = [i for i in old | new if i in changes.altered and i in sides[0].outside.variables]
+    return shared_variables(sides, kept) == kept and all(
+        sides[0].first_value(id_) == sides[1].first_value(id_) for id_ in kept
+    )
 
 
 def check_parameters(sides: Sides, ids: tuple[int, int], *, is_entry: bool) -> None:

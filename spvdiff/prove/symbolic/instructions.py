@@ -7,7 +7,6 @@ from spvdiff.analysis.effects import (
     CHANGES_INVOCATIONS,
     CONVERGENT,
     MAY_BE_UNDEFINED,
-    UNKNOWN,
     VOLATILE,
 )
 from spvdiff.prove.layouts import Repeated
@@ -32,7 +31,7 @@ from spvdiff.prove.symbolic.runs import (
     Trace,
 )
 from spvdiff.prove.symbolic.side import Side
-from spvdiff.prove.symbolic.terms import BOOL, IF, MEMORY, OPAQUE, POINT, Term
+from spvdiff.prove.symbolic.terms import BOOL, IF, MEMORY, OPAQUE, POINT, UNKNOWN, Term
 from spvdiff.prove.values import Doubt, Stop, Value
 from spvdiff.prove.wrapping import WRAP_DECORATIONS
 from spvdiff.spirv.instruction import Instruction
@@ -75,8 +74,6 @@ class Instructions:
     def evaluate(self, instruction: Instruction) -> Value:
         """Its result, if it has one."""
         form = instruction.form
-        if form.raw_words:
-            raise Stop(Doubt.NOT_MODELLED, form.unknown or form.name)
         name = "" if form.unknown else form.name
         if name in ("OpLoad", "OpStore", "OpCopyMemory") and not self._is_ordered(instruction):
             found = self._access(instruction)
@@ -254,9 +251,9 @@ class Instructions:
         data = form.key, extended, qualifiers, tuple(regions)
         if form.name == "OpImageTexelPointer":
             layout = side.program.layouts.pointee(instruction.ids[0])
-            return Shared(_IMAGES, terms.term(form.name, OPAQUE, args, data), layout)
+            return Shared(_IMAGES, terms.term(UNKNOWN, OPAQUE, args, data), layout)
         is_private = bool(places) and not regions
-        is_ordered = bool(effects.traits & (VOLATILE | CHANGES_INVOCATIONS | UNKNOWN))
+        is_ordered = bool(effects.traits & (VOLATILE | CHANGES_INVOCATIONS))
         if is_ordered or (effects.writes and not is_private):
             whole = self.event(instruction, args, data)
             if effects.traits & CHANGES_INVOCATIONS:
@@ -271,7 +268,7 @@ class Instructions:
             if effects.traits & CONVERGENT:
                 whole = self._point([variables[INVOCATIONS], *args], data)
             else:
-                whole = terms.term(form.name, OPAQUE, args, data)
+                whole = terms.term(UNKNOWN, OPAQUE, args, data)
             if effects.traits & MAY_BE_UNDEFINED or places:
                 self.operations.hazards.append(terms.term("invalid", BOOL, (whole,)))
         for n, place in enumerate(places):

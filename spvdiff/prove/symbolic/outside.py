@@ -153,6 +153,8 @@ class Outside:
                 ]
             elif isinstance(layout, Repeated):
                 assert isinstance(found, types.Array | types.Matrix | types.Vector)
+                if is_varying and any(name == "BuiltIn" for name, *_ in own):
+                    own |= {("length", layout.count)}  # it says how many clip distances there are
                 indexes = range(max(layout.count, 1) if is_varying else 1)
                 work += [
                     (found.element, layout.element, offset + n * layout.stride, own)

@@ -159,9 +159,10 @@ class Pairing:
                 return
             fallback = fallback or (old if unexplained else None)
             self._forget(mark)
-        if fallback:
-            self._induce(fallback, new)
+        if fallback and self._induce(fallback, new) is not None:
             free.remove(fallback)
+        else:
+            self._forget(mark)
 
     def _induce(self, old: Loop, new: Loop) -> int | None:
         """Pairs two loops, and gives how many of NEW's values have no partner. None if it fails."""

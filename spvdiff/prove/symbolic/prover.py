@@ -4,28 +4,23 @@ A function that is proved for any arguments needs no more thought in its callers
 inlined into them, and at last into the entry points, where only what the outside sees counts.
 """
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from spvdiff.compare.module_diff import ModuleDiff
-from spvdiff.prove.bindings import bindings_of
 from spvdiff.prove.inputs import Slot
 from spvdiff.prove.machine import attempt
 from spvdiff.prove.program import Common, Program
 from spvdiff.prove.symbolic.changes import Changes
-from spvdiff.prove.symbolic.claims import Failure, Proved, prove_claim
+from spvdiff.prove.symbolic.claims import Claim, Failure, Proved, prove_claim
 from spvdiff.prove.symbolic.composites import DEVICE
 from spvdiff.prove.symbolic.coverage import Coverage
 from spvdiff.prove.symbolic.equality import Equality
-from spvdiff.prove.symbolic.functions import (
-    Sides,
-    check_parameters,
-    function_claim,
-    shared_variables,
-)
+from spvdiff.prove.symbolic.functions import check_parameters, function_claim, start_alike
 from spvdiff.prove.symbolic.memories import Memories
-from spvdiff.prove.symbolic.side import Side, is_strict
+from spvdiff.prove.symbolic.obstacles import obstacle_in_entry_points, obstacle_in_modules
+from spvdiff.prove.symbolic.side import Side, Sides, is_strict
 from spvdiff.prove.symbolic.solver import Solver
 from spvdiff.prove.symbolic.unobserved import unobserved
 from spvdiff.prove.symbolic.windows import window_claim, windows
@@ -34,197 +29,168 @@ from spvdiff.prove.values import Doubt, Stop
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint
 
-_STEPS = 400_000  # of which one is a few microseconds
-_STEPS_A_CHANGE = 100
-_MOST_STEPS = 3_000_000
-_SOLVER_WORK, _SOLVER_WORK_EACH = 12_000_000, 4_000_000
+# In steps, of which one is about five microseconds.
+_STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 300_000, 100, 2_000_000
+# In z3's units of work, of which one is about 0.4 microseconds.
+_SOLVER_WORK, _SOLVER_WORK_EACH = 6_000_000, 1_500_000
 _MOST_TURNS = 64
 _LONG = 1_000  # instructions, from which a function is proved in windows if it can be
 _CONTEXTS = 8, 64  # instructions around a window
+_UNPROVED = Failure("")
+_REASONS = {Doubt.BUDGET: "it is beyond the budget", Doubt.INVALID: "a module is not valid SPIR-V"}
 
 Entries = tuple[EntryPoint, EntryPoint]
+Ids = tuple[int, int]  # of a function in OLD and in NEW
 
 
-class Outcome(NamedTuple):
-    """Of the proof for one pair of entry points."""
-
-    rewrites: frozenset[str] = frozenset()  # of float arithmetic, that it took
-    failure: Failure | None = None
+class Conclusion(NamedTuple):
+    rewrites: set[str]  # of float arithmetic, that the proofs took
+    unobserved: int
 
 
 class Prover:
-    def __init__(self, diff: ModuleDiff, pairs: Sequence[Entries], scale: float) -> None:
+    """`scale` multiplies the budget, which all entry points share."""
+
+    def __init__(self, diff: ModuleDiff, scale: float) -> None:
         self._diff = diff
         self._changes = Changes(diff)
         steps = min(_STEPS + _STEPS_A_CHANGE * len(diff.changed), _MOST_STEPS)
         self._terms = Memories(round(steps * scale))
-        self._solver = Solver(round(_SOLVER_WORK * scale), round(_SOLVER_WORK_EACH * scale))
-        self._equality = Equality(self._terms, self._solver)
-        self._pairs = pairs
+        solver = Solver(round(_SOLVER_WORK * scale), round(_SOLVER_WORK_EACH * scale))
+        self._equality = Equality(self._terms, solver)
         self._is_strict = is_strict(diff.old) or is_strict(diff.new)
-        self._sides: dict[Entries, Sides] = {}
         self.places = BuiltInPlaces()
-        self._functions: dict[int, Outcome] = {}
+        self._sides: Sides  # of the latest entry points
+        self._failures: dict[int, Failure | None] = {}  # of each function by itself
+        self._rewrites: set[str] = set()
         self._covered: set[Instruction] = set()
         self._apart: set[int] = set()
 
-    def prove(self, entries: Entries) -> Outcome:
-        return _settled(attempt(partial(self._entry_points, entries)))
+    def prove(self, entries: Entries) -> Failure | None:
+        """None if it is proved."""
+        return _attempted(partial(self._entry_points, entries))
 
-    def unobserved(self) -> int:
-        """Also proves the functions that no entry point calls, which only this count can show."""
-        sides = self._sides_of(self._pairs[0])
-        own = {new.function for _, new in self._pairs}
-        self._callees(sides, [f.id for f in self._diff.new.functions if f.id not in own], own)
-        return len(unobserved(sides, self._changes, self._covered, self._apart))
+    def conclude(self) -> Conclusion | Failure:
+        """Once all entry points are proved, tries the functions that none of them calls."""
+        old, new = self._diff.old, self._diff.new
+        entries = {entry.function for entry in new.entry_points}
+        self._callees([f.id for f in new.functions if f.id not in entries], entries)
+        for module in (old, new):
+            for id_ in (function.id for function in module.functions if function.id not in entries):
+                is_linked = module.annotations.decoration(id_, "LinkageAttributes")
+                if is_linked and self._failures.get(id_, _UNPROVED):
+                    return Failure("a function that another module may call is not proved")
+        refuted = {id_ for id_, failure in self._failures.items() if failure and failure.was_tried}
+        covered = self._covered.difference(
+            *(f.instructions for f in new.functions if f.id in refuted)
+        )
+        return Conclusion(
+            self._rewrites, len(unobserved(self._sides, self._changes, covered, self._apart))
+        )
 
     def example(self, failure: Failure) -> dict[Slot, int]:
         """An input that may tell the two apart."""
-        return self._equality.example(failure.question) if failure.question else {}
-
-    def _sides_of(self, entries: Entries) -> Sides:
-        if entries not in self._sides:
-            common, modules = Common(self.places, {}), (self._diff.old, self._diff.new)
-            programs = (
-                Program(m, entry, common) for m, entry in zip(modules, entries, strict=True)
-            )
-            old, new = (
-                Side(program, self._terms, is_strict=self._is_strict) for program in programs
-            )
-            regions = {DEVICE, *old.outside.writable_regions(), *new.outside.writable_regions()}
-            old.regions = new.regions = sorted(regions, key=repr)
-            self._sides[entries] = old, new
-        return self._sides[entries]
-
-    def _entry_points(self, entries: Entries) -> Outcome:
-        sides, ids = self._sides_of(entries), (entries[0].function, entries[1].function)
-        if obstacle := self._obstacle(sides):
-            return Outcome(failure=Failure(obstacle))
-        callees = self._callees(sides, sides[1].program.effects.calls.callees(ids[1]), {ids[1]})
-        starts_alike = ids[0] == ids[1] and self._start_alike(sides)
-        return self._function(sides, ids, callees, starts_alike=starts_alike, is_entry=True)
-
-    def _obstacle(self, sides: Sides) -> str | None:
-        """What has changed that no proof of the code can make up for."""
-        diff, changes = self._diff, self._changes
-        if any(m.undefined or not m.has_memory_model or m.unfinished for m in (diff.old, diff.new)):
-            return "a module is not whole"
-        unknown = any(
-            i.form.unknown for m in (diff.old, diff.new) for i in m.globals if not i.form.is_debug
+        found = (
+            attempt(partial(self._equality.example, failure.question)) if failure.question else {}
         )
-        if unknown or changes.is_continued or diff.space.doubtful:
-            return "a module has an instruction that is not known"
-        if diff.broken_rules:
-            return "only one module breaks a rule of layout"
-        if any(sides[0].is_relaxed(id_) != sides[1].is_relaxed(id_) for id_ in changes.redecorated):
-            return "a precision has changed"
-        old, new = (side.outside.stage() for side in sides)
-        if what := next((key for key in old | new if old.get(key) != new.get(key)), None):
-            return f"{what} has changed"
-        old, new = (s.outside.meaning([b.variable for b in bindings_of(s.program)]) for s in sides)
-        if any(new.get(place, facts) != facts for place, facts in old.items()):
-            return "the type or a qualifier of a resource, an input or an output has changed"
+        return {} if isinstance(found, Stop) else found
+
+    @cached_property
+    def _obstacle(self) -> str | None:
+        return obstacle_in_modules(self._diff, self._changes)
+
+    def _entry_points(self, entries: Entries) -> Failure | None:
+        if self._obstacle:
+            return Failure(self._obstacle)
+        common = Common(self.places, {})
+        old, new = self._sides = (
+            Side(
+                Program(self._diff.old, entries[0], common), self._terms, is_strict=self._is_strict
+            ),
+            Side(
+                Program(self._diff.new, entries[1], common), self._terms, is_strict=self._is_strict
+            ),
+        )
+        regions = {DEVICE, *old.outside.writable_regions(), *new.outside.writable_regions()}
+        old.regions = new.regions = sorted(regions, key=repr)
+        if obstacle := obstacle_in_entry_points(self._sides):
+            return Failure(obstacle)
+        ids = entries[0].function, entries[1].function
+        are_proved = self._callees(new.program.effects.calls.callees(ids[1]), {ids[1]})
+        stands_alone = are_proved and ids[0] == ids[1] and start_alike(self._sides, self._changes)
+        return self._function(ids, stands_alone=stands_alone, is_entry=True)
+
+    def _callees(self, ids: Sequence[int], entries: set[int]) -> bool:
+        """Tries each of these functions and all that they call. Says whether these are proved."""
+        old, calls = self._sides[0].program.functions, self._sides[1].program.effects.calls
+
+        def are_proved(functions: Sequence[int]) -> bool:
+            return not any(self._failures.get(id_, _UNPROVED) for id_ in functions)
+
+        for id_ in calls.callees_first(ids, skip=self._failures.keys() | entries):
+            prove = partial(self._function, (id_, id_), stands_alone=are_proved(calls.callees(id_)))
+            self._failures[id_] = _attempted(prove) if id_ in old else _UNPROVED
+        return are_proved(ids)
+
+    def _function(self, ids: Ids, *, stands_alone: bool, is_entry: bool = False) -> Failure | None:
+        """With `stands_alone`, only the function's own code can make a difference."""
+        sides, changes = self._sides, self._changes
+        old, new = (side.program.functions[id_] for side, id_ in zip(sides, ids, strict=True))
+        if stands_alone and not changes.is_changed(old, new):
+            return None
+        check_parameters(sides, ids, is_entry=is_entry)
+        is_long = len(new.instructions) > _LONG and not sides[1].program.is_kernel
+        if stands_alone and is_long and not changes.is_affected(new, changes.fresh):
+            tries = (attempt(partial(self._in_windows, ids, context)) for context in _CONTEXTS)
+            if any(found is True for found in tries):
+                return None
+        claims = [function_claim(sides, ids, 0, is_entry=is_entry)]
+        found = self._prove(claims[0])
+        if isinstance(found, Failure) and any(run.has_constant_count for run in claims[0].runs):
+            # Unrolling may take the whole budget, so it gets half of what is left.
+            with self._terms.limited(self._terms.budget // 2):
+                unrolled = attempt(partial(self._unrolled, ids, is_entry=is_entry))
+            found = found if isinstance(unrolled, Stop) else unrolled
+        if isinstance(found, Failure):
+            return found._replace(was_tried=True)
+        self._accept(found)
         return None
 
-    def _start_alike(self, sides: Sides) -> bool:
-        """Whether the global variables start with the same values."""
-        old, new = ({i: v for i, v in s.outside.variables.items() if v.ids[1:]} for s in sides)
-        outputs = [
-            {i for i, v in found.items() if v.literals[0] == "Output"} for found in (old, new)
-        ]
-        altered = [id_ for id_ in old | new if id_ in self._changes.altered]
-        if outputs[0] != outputs[1] or outputs[0] & self._changes.redecorated:
-            return False
-        kept = [id_ for id_ in altered if id_ in sides[0].outside.variables]
-        return shared_variables(sides, kept) == kept and all(
-            sides[0].first_value(id_) == sides[1].first_value(id_) for id_ in kept
-        )
+    def _unrolled(self, ids: Ids, *, is_entry: bool) -> Proved | Failure:
+        return self._prove(function_claim(self._sides, ids, _MOST_TURNS, is_entry=is_entry))
 
-    def _callees(self, sides: Sides, ids: Sequence[int], entries: set[int]) -> list[Outcome]:
-        calls = sides[1].program.effects.calls
-        for id_ in calls.callees_first(ids, skip=self._functions.keys() | entries):
-            callees = [
-                self._functions.get(c, Outcome(failure=Failure(""))) for c in calls.callees(id_)
-            ]
-            prove = partial(
-                self._function, sides, (id_, id_), callees, starts_alike=True, is_entry=False
-            )
-            self._functions[id_] = _settled(attempt(prove))
-        return [self._functions.get(id_, Outcome(failure=Failure(""))) for id_ in ids]
-
-    def _function(
-        self,
-        sides: Sides,
-        ids: tuple[int, int],
-        callees: list[Outcome],
-        *,
-        starts_alike: bool,
-        is_entry: bool,
-    ) -> Outcome:
-        if ids[0] not in sides[0].program.functions:
-            return Outcome(failure=Failure(""))
-        old, new = (side.program.functions[id_] for side, id_ in zip(sides, ids, strict=True))
-        inherited = frozenset().union(*(callee.rewrites for callee in callees))
-        stands_alone = starts_alike and not any(callee.failure for callee in callees)
-        if stands_alone and not self._changes.is_changed(old, new):
-            return Outcome(inherited)
-        check_parameters(sides, ids, is_entry=is_entry)
-        is_long = len(new.instructions) > _LONG
-        if stands_alone and is_long and not self._changes.is_affected(new, self._changes.fresh):
-            for context in _CONTEXTS:
-                rewrites = attempt(partial(self._in_windows, sides, ids, context))
-                if isinstance(rewrites, frozenset):
-                    return Outcome(inherited | rewrites)
-        claim = partial(function_claim, sides, ids, is_entry=is_entry)
-        claims = [claim(0)]
-        failures = []
-        for as_reals in (False, True):
-            for n in range(2):
-                if n == len(claims):
-                    if not any(run.has_constant_count for run in claims[0].runs):
-                        break
-                    claims.append(claim(_MOST_TURNS))
-                found = prove_claim(self._terms, self._equality, claims[n], as_reals=as_reals)
-                if isinstance(found, Proved):
-                    return Outcome(self._accept(found, sides[1]))
-                failures.append(found)
-        return Outcome(failure=failures[len(claims) - 1])
-
-    def _in_windows(
-        self, sides: Sides, ids: tuple[int, int], context: int
-    ) -> frozenset[str] | None:
-        old, new = (side.program.functions[id_] for side, id_ in zip(sides, ids, strict=True))
+    def _in_windows(self, ids: Ids, context: int) -> bool:
+        old, new = (s.program.functions[id_] for s, id_ in zip(self._sides, ids, strict=True))
         found, proofs = windows(old, new, self._changes.partners, context), []
         for window in found or ():
-            claim = window_claim(sides, window)
-            tries = (
-                prove_claim(self._terms, self._equality, claim, as_reals=r) for r in (False, True)
-            )
-            if not (proved := next((p for p in tries if isinstance(p, Proved)), None)):
-                return None
+            if isinstance(proved := self._prove(window_claim(self._sides, window)), Failure):
+                return False
             proofs.append(proved)
-        return (
-            None
-            if found is None
-            else frozenset().union(*(self._accept(p, sides[1]) for p in proofs))
-        )
+        for proved in proofs:
+            self._accept(proved)
+        return found is not None
 
-    def _accept(self, proved: Proved, new: Side) -> frozenset[str]:
+    def _prove(self, claim: Claim) -> Proved | Failure:
+        """Exactly, or else as if floats were real numbers."""
+        exact = prove_claim(self._terms, self._equality, claim, as_reals=False)
+        if isinstance(exact, Proved):
+            return exact
+        close = prove_claim(self._terms, self._equality, claim, as_reals=True)
+        return close if isinstance(close, Proved) else exact
+
+    def _accept(self, proved: Proved) -> None:
         def cover() -> None:
-            coverage = Coverage(proved, new)
+            coverage = Coverage(proved, self._sides[1])
             self._apart |= coverage.apart
             self._covered |= coverage.covered(self._changes.wanted)
 
+        self._rewrites |= proved.rewrites
         if isinstance(attempt(cover), Stop):
             self._apart |= proved.claim.optional.keys()
-        return proved.rewrites
 
 
-def _settled(found: Outcome | Stop) -> Outcome:
-    if not isinstance(found, Stop):
-        return found
-    reasons = {
-        Doubt.BUDGET: "it is beyond the budget",
-        Doubt.INVALID: "a module is not valid SPIR-V",
-    }
-    return Outcome(failure=Failure(reasons.get(found.doubt) or f"not modelled: {found.detail}"))
+def _attempted(prove: Callable[[], Failure | None]) -> Failure | None:
+    found = attempt(prove)
+    if isinstance(found, Stop):
+        return Failure(_REASONS.get(found.doubt) or f"not modelled: {found.detail}")
+    return found

@@ -88,6 +88,8 @@ class Run:
         default_factory=dict
     )  # the last, with its guard
     effects: set[Instruction] = field(default_factory=set)  # that are part of the results
+    # For each instruction of a callee, whether the arguments that it got left it a mere constant.
+    folded: dict[Instruction, bool] = field(default_factory=dict)
     has_constant_count: bool = False  # one of its loops may have
     end: State | None = None  # where it returns
     stop: State | None = None  # where it ends the invocation

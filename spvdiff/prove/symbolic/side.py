@@ -89,28 +89,26 @@ class Side:
 
     def may_get_aliases(self, function: Function) -> bool:
         """Whether a pointer that it is passed may point to what it can reach in another way."""
-        module, found = (
-            self.module,
-            map(self.module.types.__getitem__, (p.ids[0] for p in function.parameters)),
-        )
-        pointers = {
-            n: p
-            for n, p in enumerate(found)
-            if isinstance(p, types.Pointer) and p.storage != "UniformConstant"
+        module, memory = self.module, self.program.effects.memory
+        logical = {
+            n: found.storage
+            for n, found in enumerate(module.types[p.ids[0]] for p in function.parameters)
+            if isinstance(found, types.Pointer)
+            and found.storage != "UniformConstant"
+            and not self.is_address(found)
         }
-        logical = [n for n, pointer in pointers.items() if not self.is_address(pointer)]
-        is_local = all(pointers[n].storage == "Function" for n in logical)
-        if not logical or (is_local and len(pointers if self.program.is_kernel else logical) == 1):
+        if not logical or self.program.is_kernel:
+            return bool(logical)
+        if [*logical.values()] == ["Function"]:
             return False
-        if module.annotations.decoration(function.id, "LinkageAttributes"):
-            return True
         for call in module.uses.in_code.get(function.id, ()):
-            roots = [self.program.effects.memory.locate(call.ids[2 + n]).region for n in logical]
-            if len(set(roots)) < len(roots) or not all(
-                map(self.program.effects.memory.is_local, roots)
-            ):
+            roots = {memory.locate(call.ids[2 + n]).region for n in logical}
+            if len(roots) < len(logical) or not all(map(memory.is_local, roots)):
                 return True
-        return False
+        return bool(module.annotations.decoration(function.id, "LinkageAttributes"))
+
+
+Sides = tuple[Side, Side]
 
 
 def is_strict(module: Module) -> bool:

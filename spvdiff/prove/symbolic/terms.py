@@ -4,7 +4,8 @@ A term is a boolean, a string of bits or the content of a memory. A float is its
 changes nothing. An operation that nothing here knows is an unknown function of its arguments.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from operator import attrgetter
 from typing import Any
@@ -27,6 +28,7 @@ ALL = "all"  # these two only make questions for a solver, and have no normal fo
 ANY = "any"
 LOAD = "load"
 STORE = "store"
+UNKNOWN = "unknown"  # all the results of an instruction without a model
 PART = "part"  # of the results of an instruction
 # An instruction whose result depends on more than its operands: on other invocations, or on the
 # outside. Its first argument is the condition under which it runs. Two are equal only if that and
@@ -80,6 +82,15 @@ class Terms:
         if self.budget < 0:
             raise Stop(Doubt.BUDGET, "the proof takes too many steps")
 
+    @contextmanager
+    def limited(self, steps: int) -> Iterator[None]:
+        """Holds back all of the budget but so many steps, for the time."""
+        kept, self.budget = self.budget - steps, steps
+        try:
+            yield
+        finally:
+            self.budget += kept
+
     def term(self, op: str, width: int, args: Sequence[Term] = (), data: Any = None) -> Term:
         """The term as it is given, without any rewriting."""
         key = op, width, tuple(args), data
@@ -115,11 +126,6 @@ def are_defined(terms: Sequence[Term]) -> bool:
     return not any(term.flags & OPEN for term in terms)
 
 
-def subterms(roots: Sequence[Term], skip: Container[Term] = ()) -> list[Term]:
-    """The terms and all that they contain, each after its arguments."""
-    return postorder(roots, attrgetter("args"), skip)
-
-
 def visible_subterms(roots: Sequence[Term], skip: Container[Term] = ()) -> list[Term]:
-    """The same, without looking into points."""
+    """The terms and all that they contain outside points, each after its arguments."""
     return postorder(roots, lambda term: () if term.op == POINT else term.args, skip)

@@ -1,11 +1,13 @@
 """Counting the added and altered instructions that no proof speaks for."""
 
 from collections.abc import Set
+from functools import partial
 
 from spvdiff.prove.machine import attempt
 from spvdiff.prove.symbolic.changes import Changes
-from spvdiff.prove.symbolic.functions import Sides
+from spvdiff.prove.symbolic.side import Side, Sides
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.sections import is_constant
 
 # They compute nothing, so they are covered if any code of their function is.
 _FRAMING = {"OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpBranch", "OpReturn"}
@@ -30,7 +32,22 @@ def unobserved(
         for id_, v in sides[1].outside.variables.items()
         if id_ in changes.altered and _starts_otherwise(sides, id_)
     )
-    return found or [module.definitions[id_] for id_ in sorted(apart)]
+    return found + _unused_constants(sides, changes) or [
+        module.definitions[id_] for id_ in sorted(apart)
+    ]
+
+
+def _unused_constants(sides: Sides, changes: Changes) -> list[Instruction]:
+    """Those that were added, but for any that stands for an equal one that was removed."""
+
+    def unused(side: Side, among: Set[Instruction]) -> dict[Instruction, object]:
+        constants = (i for i in side.module.globals if i in among and is_constant(i.form))
+        found = (i for i in constants if not side.module.uses.counts[i.result])
+        return {i: attempt(partial(side.declarations.constant, i.result)) for i in found}
+
+    added = unused(sides[1], changes.added)
+    removed = set(unused(sides[0], changes.removed).values()) if added else ()
+    return [instruction for instruction, value in added.items() if value not in removed]
 
 
 def _starts_otherwise(sides: Sides, id_: int) -> bool:

@@ -16,7 +16,7 @@ from spvdiff.prove.symbolic.instructions import Instructions
 from spvdiff.prove.symbolic.runs import RESULT, WORLD, Carried, Loop, Moment, Run, State
 from spvdiff.prove.symbolic.shapes import Shape
 from spvdiff.prove.symbolic.side import Side
-from spvdiff.prove.symbolic.terms import BOOL, CARRIED, CONSTANT, MEMORY, OPAQUE, Term
+from spvdiff.prove.symbolic.terms import BOOL, CARRIED, CONSTANT, MEMORY, OPAQUE, Term, are_constant
 from spvdiff.prove.values import Doubt, Stop, Value, scalars_of
 from spvdiff.spirv.instruction import Instruction, Literal
 
@@ -35,7 +35,7 @@ class _Frame:
     shape: Shape | None
     values: dict[int, Value] = field(default_factory=dict)
     waiting: dict[int, list[State]] = field(default_factory=dict)  # by the label they lead to
-    decided: set[int] = field(default_factory=set)  # targets of tests that came out constant
+    decided: list[int] = field(default_factory=list)  # targets of tests that came out constant
 
 
 class Walker:
@@ -95,6 +95,11 @@ class Walker:
             value = self._call(instruction) if is_call else code.evaluate(instruction)
             if value is not None:
                 self.define(instruction, value)
+                if len(self._frames) > 2:
+                    is_folded = are_constant(flattened(value)) and type(value) in (Term, tuple)
+                    self.run.folded[instruction] = is_folded and self.run.folded.get(
+                        instruction, True
+                    )
                 if is_unused(instruction):
                     self._trace_result(instruction, value)
 
@@ -207,7 +212,7 @@ class Walker:
             code.trace(last, "branch", [selector])
             ways = self._ways(last, selector)
             if selector.op == CONSTANT and last.ids[0] not in self._side.module.declarations:
-                self._frames[-1].decided.update(ways)
+                self._frames[-1].decided += ways
             for target, condition in ways.items():
                 self._follow(label, target, terms.both(guard, condition))
         elif name in ("OpReturn", "OpReturnValue"):
@@ -274,13 +279,12 @@ class Walker:
         for id_ in frame.shape.defined_in(at):
             state.variables.pop((frame.function, id_), None)
         undo = self._checkpoint()
-        if self._unroll(at, state):
-            return
-        changed = self._changed.setdefault(header, {})
-        while True:
+        earlier = len(frame.decided)
+        is_done = self._unroll(at, state)
+        while not is_done:
             undo()
-            if self._any_turn(at, state, changed):
-                return
+            is_done = self._any_turn(at, state, self._changed.setdefault(header, {}))
+        del frame.decided[earlier:]  # its tests say nothing of the loop around it
 
     def _turn(self, at: int, state: State) -> State | None:
         """Evaluates a loop's body, and gives the state in which it goes on."""
@@ -303,13 +307,13 @@ class Walker:
             return False
         inside = {*order[at : frame.shape.ends[at]]}
         for turn in range(self._most_turns + 1):
-            frame.decided = set()
+            earlier = len(frame.decided)
             following = self._turn(at, state)
             if not following:
                 return True
             if not turn:
                 _note_changes(self._changed.setdefault(order[at], {}), state, following)
-            if frame.decided <= inside:
+            if inside.issuperset(frame.decided[earlier:]):
                 return False
             self.run.has_constant_count = True
             state = following

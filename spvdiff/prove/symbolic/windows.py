@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from spvdiff.compare.space import are_spelled_alike
 from spvdiff.prove.symbolic.claims import Claim
 from spvdiff.prove.symbolic.composites import Local
-from spvdiff.prove.symbolic.functions import Sides, any_state, claim_of, shared_variables
+from spvdiff.prove.symbolic.functions import any_state, claim_of, shared_variables
 from spvdiff.prove.symbolic.runs import Run
-from spvdiff.prove.symbolic.side import Side
+from spvdiff.prove.symbolic.side import Side, Sides
 from spvdiff.prove.symbolic.walker import Walker
 from spvdiff.prove.values import Doubt, Stop, Value
 from spvdiff.spirv import types
