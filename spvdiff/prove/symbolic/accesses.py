@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from spvdiff.prove.layouts import Layout, Record, Repeated, Scalar, sized
-from spvdiff.prove.symbolic.algebra import EQUAL
+from spvdiff.prove.symbolic.algebra import EQUAL, linear
 from spvdiff.prove.symbolic.composites import DEVICE, Local, Shared, terms_of, width_of
 from spvdiff.prove.symbolic.declarations import Declarations
 from spvdiff.prove.symbolic.operations import Operations
@@ -140,6 +140,11 @@ class Accesses:
             self._hazard("written", (variables[WORLD], address), (place.region, scalar.width))
             stored += [address, scalar]
         return stored
+
+    def check_alignment(self, place: Shared, alignment: int) -> None:
+        constant, factors = linear(place.address)
+        rest = ((term, factor % alignment) for term, factor in factors.items())
+        self._hazard("misaligned", [self._terms.sum(OPAQUE, constant % alignment, rest)], alignment)
 
     def _held(self, variables: Variables, place: Local) -> Value:
         if place.variable not in variables:

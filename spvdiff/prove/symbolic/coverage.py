@@ -26,7 +26,9 @@ class Coverage:
         optional = proved.claim.optional
         # The variables that both sides have, and that may end up different.
         self.apart = {
-            id_ for id_, goals in optional.items() if not proved.pairing.hold(goals, moments)
+            id_
+            for id_, goals in optional.items()
+            if not proved.pairing.hold(goals, moments, is_guess=True)
         }
         self._barred = {t.instruction for t in self._new.traces if t.kind in self.apart}
 
@@ -129,7 +131,9 @@ class Coverage:
                 goals = [(a, b, new.guard) for a, b in zip(old.values, new.values, strict=True)]
                 mutual = [(b, a, guard) for a, b, guard in goals]
                 if pairing.hold(
-                    [(old.guard, new.guard, true), *goals, *mutual], (old.moment, new.moment)
+                    [(old.guard, new.guard, true), *goals, *mutual],
+                    (old.moment, new.moment),
+                    is_guess=True,
                 ):
                     del olds[id(old)]
                     break

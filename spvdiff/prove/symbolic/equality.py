@@ -17,6 +17,7 @@ from spvdiff.prove.symbolic.terms import (
     ANY,
     BOOL,
     IF,
+    LOAD,
     MEMORY,
     OPEN,
     POINT,
@@ -24,6 +25,8 @@ from spvdiff.prove.symbolic.terms import (
     UNDEFINED,
     Term,
 )
+
+_FEW_SAMPLES, _MANY_SAMPLES = 14, 200
 
 Goal = tuple[Term, Term, Term]  # OLD's term, NEW's, and the guard under which they are compared
 Assumed = Callable[[Term], Term]  # gives what is known to hold, of all that bears on a question
@@ -33,33 +36,37 @@ class Equality:
     def __init__(self, terms: Memories, solver: Solver) -> None:
         self._terms = terms
         self._solver = solver
-        self._samples = Samples(terms)
+        self._samples = Samples(terms, _FEW_SAMPLES)
+        self._more_samples = Samples(terms, _MANY_SAMPLES)
         self.refuted: Term | None = None  # the last question that was not answered with no
 
-    def is_impossible(self, condition: Term, assumed: Assumed) -> bool:
-        terms = self._terms
-        if condition is terms.false:
+    def is_impossible(self, condition: Term, assumed: Assumed, *, is_guess: bool = False) -> bool:
+        """A guess gets little work, since most guesses are wrong."""
+        if condition is self._terms.false:
             return True
-        question = self.refuted = terms.term(ALL, BOOL, (assumed(condition), condition))
-        return not any(self._samples[question]) and self._solver.ask(question).is_possible is False
+        question = self.refuted = self._terms.term(ALL, BOOL, (assumed(condition), condition))
+        if self._has_sample(question):
+            return False
+        return self._solver.ask(question, is_guess=is_guess).is_possible is False
 
     def is_possible(self, condition: Term) -> bool:
-        return any(self._samples[condition]) or bool(self._solver.ask(condition).is_possible)
+        return self._has_sample(condition) or bool(self._solver.ask(condition).is_possible)
+
+    def _has_sample(self, condition: Term) -> bool:
+        return any(self._samples[condition]) or any(self._more_samples[condition])
 
     def example(self, condition: Term) -> dict[Slot, int]:
         return self._solver.ask(condition).example
 
-    def hold(self, goals: Sequence[Goal], assumed: Assumed) -> bool:
+    def hold(self, goals: Sequence[Goal], assumed: Assumed, *, is_guess: bool = False) -> bool:
         whole = self._failure(goals, is_deep=False)
         if whole is self._terms.false:
             return True
         question = self.refuted = self._terms.term(ALL, BOOL, (assumed(whole), whole))
         if not whole.flags & OPEN and any(self._samples[question]):
             return False
-        parts = self._failure(goals, is_deep=True)
-        return (parts is not whole and self.is_impossible(parts, assumed)) or self.is_impossible(
-            whole, assumed
-        )
+        failures = dict.fromkeys((self._failure(goals, is_deep=True), whole))
+        return any(self.is_impossible(f, assumed, is_guess=is_guess) for f in failures)
 
     def _failure(self, goals: Iterable[Goal], *, is_deep: bool) -> Term:
         """A condition that holds wherever a goal fails. With `is_deep`, goals are taken apart."""
@@ -150,6 +157,6 @@ class Equality:
             else:
                 bases[memory] = memory
         cells = [(terms.load(old, *place), terms.load(new, *place), guard) for place in places]
-        if any(a.op == "load" and a.args[0].op == STORE for goal in cells for a in goal[:2]):
+        if any(a.op == LOAD and a.args[0].op == STORE for goal in cells for a in goal[:2]):
             return None  # stores that overlap in part
         return [(bases[old], bases[new], guard), *cells] if cells else None

@@ -143,12 +143,10 @@ class Instructions:
         places = [
             self._place(id_) for id_ in {"OpLoad": ids[1:2], "OpStore": ids[:1]}.get(name, ids[:2])
         ]
-        if "Aligned" in access.form.key:
-            addresses = [place.address for place in places if isinstance(place, Shared)]
-            alignments = tuple(text for text in access.literals if text.isdigit())
-            self.operations.hazards += [
-                self._terms.term("misaligned", BOOL, (a,), alignments) for a in addresses
-            ]
+        for place in places if "Aligned" in access.form.key else ():
+            if isinstance(place, Shared):
+                for alignment in (int(text) for text in access.literals if text.isdigit()):
+                    self.accesses.check_alignment(place, alignment)
         if name == "OpStore":
             value = self.operand(ids[1])
         else:

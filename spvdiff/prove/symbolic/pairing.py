@@ -78,7 +78,7 @@ class Pairing:
             self._rewritten.pop(key, None) if isinstance(key, Term) else self.partners.pop(key)
         del self._trail[length:]
 
-    def hold(self, goals: Sequence[Goal], moments: Moments) -> bool:
+    def hold(self, goals: Sequence[Goal], moments: Moments, *, is_guess: bool = False) -> bool:
         """Whether the goals hold, given all that has happened up to these moments."""
         rewrite = self.rewritten
         goals = [
@@ -86,7 +86,7 @@ class Pairing:
             for old, new, g in goals
             if (a := rewrite(old)) is not (b := rewrite(new))
         ]
-        return not goals or self._equality.hold(goals, self._assumed(moments))
+        return not goals or self._equality.hold(goals, self._assumed(moments), is_guess=is_guess)
 
     def _assumed(self, moments: Moments) -> Assumed:
         """The loops that have ended did not go on, and OLD has been defined so far."""
@@ -219,7 +219,7 @@ class Pairing:
     ) -> bool:
         """Whether a leader may stand for a value. Only OLD's may be more undefined than that."""
         goals = [(value, leader, guard), *[(leader, value, guard)] * is_new]
-        return value.width == leader.width and self.hold(goals, moments)
+        return value.width == leader.width and self.hold(goals, moments, is_guess=True)
 
     def ends_together(self) -> bool:
         """Whether each loop without a partner ends, because it counts towards a limit."""

@@ -32,7 +32,7 @@ from spvdiff.spirv.module import EntryPoint
 # In steps, of which one is about five microseconds.
 _STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 300_000, 100, 2_000_000
 # In z3's units of work, of which one is about 0.4 microseconds.
-_SOLVER_WORK, _SOLVER_WORK_EACH = 6_000_000, 1_500_000
+_SOLVER_WORK = 8_000_000
 _MOST_TURNS = 64
 _LONG = 1_000  # instructions, from which a function is proved in windows if it can be
 _CONTEXTS = 8, 64  # instructions around a window
@@ -56,8 +56,7 @@ class Prover:
         self._changes = Changes(diff)
         steps = min(_STEPS + _STEPS_A_CHANGE * len(diff.changed), _MOST_STEPS)
         self._terms = Memories(round(steps * scale))
-        solver = Solver(round(_SOLVER_WORK * scale), round(_SOLVER_WORK_EACH * scale))
-        self._equality = Equality(self._terms, solver)
+        self._equality = Equality(self._terms, Solver(round(_SOLVER_WORK * scale)))
         self._is_strict = is_strict(diff.old) or is_strict(diff.new)
         self.places = BuiltInPlaces()
         self._sides: Sides  # of the latest entry points

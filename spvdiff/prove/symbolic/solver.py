@@ -45,6 +45,7 @@ _COSTLY = {PRODUCT: "bvmul", "OpUDiv": "bvudiv", "OpSDiv": "bvsdiv", "OpUMod": "
 _NAMES = {AND: "bvand", OR: "bvor", XOR: "bvxor", EQUAL: "=", BELOW: "bvult", LESS: "bvslt"}
 _NAMES |= {IF: "ite", ALL: "and true", ANY: "or false", **_COSTLY}
 _NAMES |= zip(SHIFTS, ("bvshl", "bvlshr", "bvashr"), strict=True)
+_QUESTIONS, _GUESSES = 2, 8  # one gets no more than such a part of the budget
 _A_QUESTION, _A_TERM = 10_000, 30  # the work that is counted for asking
 
 
@@ -54,27 +55,30 @@ class Answer(NamedTuple):
 
 
 class Solver:
-    """It does `budget` units of work in all, and `most_each` for one question."""
+    """It does `budget` units of work in all."""
 
-    def __init__(self, budget: int, most_each: int) -> None:
-        self.budget = budget
-        self._most_each = most_each
-        self._answers: dict[Term, Answer] = {}
+    def __init__(self, budget: int) -> None:
+        self.budget = self._whole_budget = budget
+        self._answers: dict[tuple[Term, bool], Answer] = {}
         self._context: z3.Context | None = None
         self._spent = 0
 
-    def ask(self, condition: Term) -> Answer:
-        """Products and quotients are unknown functions at first, which is much quicker."""
-        if condition not in self._answers:
-            terms = visible_subterms([condition])
-            answer = self._solve(terms, is_exact=False)
-            if answer.is_possible and any(map(_is_costly, terms)):
-                exact = self._solve(terms, is_exact=True)
-                answer = exact._replace(example=exact.example or answer.example)
-            self._answers[condition] = answer
-        return self._answers[condition]
+    def ask(self, condition: Term, *, is_guess: bool = False) -> Answer:
+        """Products and quotients are unknown functions at first, which is much quicker.
 
-    def _solve(self, terms: list[Term], *, is_exact: bool) -> Answer:
+        For a guess they stay so.
+        """
+        if (condition, is_guess) not in self._answers:
+            terms = visible_subterms([condition])
+            limit = self._whole_budget // (_GUESSES if is_guess else _QUESTIONS)
+            answer = self._solve(terms, limit, is_exact=False)
+            if answer.is_possible and not is_guess and any(map(_is_costly, terms)):
+                exact = self._solve(terms, limit, is_exact=True)
+                answer = exact._replace(example=exact.example or answer.example)
+            self._answers[condition, is_guess] = answer
+        return self._answers[condition, is_guess]
+
+    def _solve(self, terms: list[Term], limit: int, *, is_exact: bool) -> Answer:
         self.budget -= _A_QUESTION + _A_TERM * len(terms)
         if self.budget <= 0:
             return Answer(None, {})
@@ -82,7 +86,7 @@ class Solver:
 
         self._context = self._context or z3.Context()
         solver = z3.SolverFor("QF_UFBV", ctx=self._context)
-        solver.set(rlimit=min(self.budget, self._most_each))
+        solver.set(rlimit=max(min(self.budget, limit), 1))
         try:
             solver.from_string(_Script(terms, is_exact=is_exact).text)
         except z3.Z3Exception as error:  # the operands of an instruction do not fit it
