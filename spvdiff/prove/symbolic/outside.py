@@ -19,6 +19,8 @@ _READ_ONLY = ("Input", "UniformConstant", "PushConstant", "ShaderRecordBufferKHR
 _PLACING = {"Binding", "DescriptorSet", "Location", "Component", "BuiltIn", "Block", "BufferBlock"}
 _BYTE_LAYOUT = {"Offset", "ArrayStride", "MatrixStride", "RowMajor", "ColMajor"}
 _BYTE_LAYOUT |= {"GLSLShared", "GLSLPacked"}
+_REQUIRED = {"Binding", "DescriptorSet", "Location", "BuiltIn", "Block", "Offset"}
+_ALIKE: dict[Hashable, str] = {"BufferBlock": "Block"}
 _PER_SAMPLE = {("BuiltIn", "SampleId"), ("BuiltIn", "SamplePosition"), ("Sample",)}
 _VARYINGS = (Kind.INPUT, Kind.OUTPUT)
 _MOST_PLACES = 1 << 14  # that are listed for one variable
@@ -162,6 +164,10 @@ class Outside:
                 ]
             else:
                 yield from ((offset, q) for q in own if q[0] not in placing)
+                # A decoration that is missing is not one that says zero.
+                stated = {_ALIKE.get(name, name) for name, *_ in own} & _REQUIRED
+                if is_varying or binding.kind is Kind.BUFFER:
+                    yield offset if is_varying else 0, tuple(sorted(stated))
                 if is_varying:
                     yield offset, (type(layout).__name__, width_of(layout.scalar))
 
