@@ -167,7 +167,7 @@ class Outside:
                 # A decoration that is missing is not one that says zero.
                 stated = {_ALIKE.get(name, name) for name, *_ in own} & _REQUIRED
                 if is_varying or binding.kind is Kind.BUFFER:
-                    yield offset if is_varying else 0, tuple(sorted(stated))
+                    yield offset if is_varying else 0, (frozenset(stated),)
                 if is_varying:
                     yield offset, (type(layout).__name__, width_of(layout.scalar))
 
