@@ -1,0 +1,50 @@
+"""Changes in a long function, which are proved by the few instructions around each."""
+
+import pytest
+
+from spvdiff.prove.symbolic import prover
+from tests.prove.proofs import proof_of
+from tests.support import needs
+
+pytestmark = needs("glslang")
+
+FILLER = "".join(f"if (x > {n}) y += x * a.v[{n % 8}]; x ^= y;" for n in range(45))
+
+
+def long(middle):
+    return f"int x = a.n, y = 1; {FILLER} {middle} {FILLER} b.n = x; b.v[0] = y;"
+
+
+@pytest.fixture
+def whole(monkeypatch):
+    """The calls that evaluate a whole function."""
+    calls, claim = [], prover.function_claim
+    monkeypatch.setattr(prover, "function_claim", lambda *a, **k: calls.append(a) or claim(*a, **k))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("x = x * 4 + y;", "x = y + (x << 2);"),
+        ("b.v[x & 7] = y; y = b.v[x & 7];", "b.v[x & 7] = y;"),
+        ("for (int i = 0; i < y; i++) x += x;", "for (int i = 0; y > i; i++) x *= 2;"),
+    ],
+)
+def test_only_the_code_around_a_change_is_evaluated(old, new, whole):
+    found = proof_of(long(old), long(new))
+    assert (found.outcome, found.unobserved, whole) == ("same", 0, [])
+
+
+def test_a_change_that_needs_more_than_its_window_is_proved_in_the_whole_function(whole):
+    old, new = (long(f"int z = 0; if (y > 0) b.u = 1u; x += {z};") for z in ("z", "z + z"))
+    assert proof_of(old, new).outcome == "same"
+    assert whole
+
+
+@pytest.mark.parametrize(
+    "new", ["x = x * 4 + y + int(y == 70001);", "y = x * 4 + y;", "x = x * 4 + y; b.u = b.u;"]
+)
+def test_a_window_that_differs_proves_nothing(new):
+    found = proof_of(long("x = x * 4 + y;"), long(new), prove_budget=0.2)
+    assert found.outcome in ("differs", "undecided")
