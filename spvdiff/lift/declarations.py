@@ -30,16 +30,18 @@ class Declarations:
 
     def statements(self) -> Iterator[list[Statement]]:
         """Those of each instruction that has any."""
-        words = self._words
-        for instruction in self._module.globals:
-            form = instruction.form
-            if form.name == "OpTypeStruct":
-                yield flatten(list(self._struct(instruction)))
-            elif form.name.startswith("OpExecutionMode") and (mode := decode(instruction)):
-                node = Node(Op.MODE, (words.name(instruction.ids[0]), words.attribute(mode)))
-                yield [self._statement(node, instruction)]
-            elif not (form.is_debug or is_annotation(form) or self._is_implicit(instruction)):
-                yield [self.declare(instruction)]
+        return filter(None, map(self.statements_of, self._module.globals))
+
+    def statements_of(self, instruction: Instruction) -> list[Statement]:
+        form, words = instruction.form, self._words
+        if form.name == "OpTypeStruct":
+            return flatten(list(self._struct(instruction)))
+        if form.name.startswith("OpExecutionMode") and (mode := decode(instruction)):
+            node = Node(Op.MODE, (words.name(instruction.ids[0]), words.attribute(mode)))
+            return [self._statement(node, instruction)]
+        if form.is_debug or is_annotation(form) or self._is_implicit(instruction):
+            return []
+        return [self.declare(instruction)]
 
     def declare(self, instruction: Instruction) -> Statement:
         words, form, id_ = self._words, instruction.form, instruction.result

@@ -1,8 +1,9 @@
 """The statements of both sides, lined up, with what becomes of the changed rows that none shows."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterator
 
+from spvdiff.analysis.effects import EffectModel
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
@@ -18,13 +19,13 @@ from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.names import built_in_name
 from spvdiff.spirv.roles import address
+from spvdiff.spirv.types import Pointer
 
 
 class StatementDiff:
     """`context` is how many unchanged statements may be asked for around a change; None for all.
 
     With `implies_built_ins`, a built-in that comes or goes with its uses has no declaration.
-    The changed rows in `without` are left out, and then no code is lifted at all.
     """
 
     def __init__(
@@ -34,7 +35,6 @@ class StatementDiff:
         *,
         context: int | None,
         implies_built_ins: bool = True,
-        without: Collection[Row] = (),
     ) -> None:
         self._diff = diff
         self.lifter = ModuleLifter(diff.space, grammar)
@@ -42,16 +42,14 @@ class StatementDiff:
             row
             for row in diff.changed
             if diff.causes.get(row) in (None, Cause.DEPENDENCY) and not diff.source_change(row)
-            if row not in without
         ]
-        self._left_out = {i for row in diff.changed if row in without for i in row.sides}
         self._changed = {i for row in rows for i in row.sides}
         self._edited = {old.result for old, new, _ in rows if old and new} - {0}
         self._implies_built_ins = implies_built_ins
         self._aligner = Aligner(diff.rows)
         self._ledger = Ledger(diff, self.lifter.words)
         reach = within_reach(diff, self.lifter.symbols, self._changed, context)
-        self.functions = {id_: self._function(id_, wanted) for id_, wanted in reach if not without}
+        self.functions = {id_: self._function(id_, wanted) for id_, wanted in reach}
         self.declarations = self._declarations(is_whole=context is None)
         self.folds, missing, self.left_over = self._ledger.settle(rows)
         self.left_over += [row for row in missing if not self._declare(row)]
@@ -60,19 +58,39 @@ class StatementDiff:
         lifter = self.lifter.function(id_, wanted)
         unfolded: set[Instruction] = set()
         explicit: set[Instruction] = set()
+        named: set[int] = set()
         # Where two trees are equal but their instructions are not, idioms are given up. If that is
         # not enough, the instructions keep their own opcodes and types.
         for plainer in (unfolded, explicit, explicit, set()):
-            versions = iter(lifter.lift(unfolded | explicit, explicit, self._edited))
+            versions = iter(lifter.lift(unfolded | explicit, explicit, self._edited, named))
             lifted = [next(versions) if id_ in by_id else None for by_id in self.lifter.functions]
             rows = self._aligner.align(*(side.statements if side else [] for side in lifted))
             hidden = {i for row in rows if row.hides_a_change for i in self._hidden(row)}
-            if not hidden:
+            merged = {id_ for row in rows if row.same for id_ in self._merged_reads(row)} - named
+            if not hidden and not merged:
                 break
             plainer |= hidden
+            named |= merged
         self._ledger.unchanged.update(i for side in lifted if side for i in side.silent)
         self._ledger.note(rows)
         return rows
+
+    def _merged_reads(self, row: StatementRow) -> Iterator[int]:
+        """The loads that one side uses twice, where the other loads again.
+
+        That is no rearrangement if another invocation may write in between. So they get a name.
+        """
+        if all(self._changed.isdisjoint(statement.instructions) for statement in row.sides):
+            return
+        loads = [
+            {i.result for i in statement.instructions if _reads_shared_memory(i, words, model)}
+            for statement, words, model in zip(
+                row.sides, self.lifter.words, self.lifter.models, strict=True
+            )
+        ]
+        for side, module in enumerate((self._diff.old, self._diff.new)):
+            if loads[1 - side] - loads[side]:
+                yield from (id_ for id_ in loads[side] if module.uses.counts[id_] > 1)
 
     def _hidden(self, row: StatementRow) -> set[Instruction]:
         """The changed instructions in which two equal trees differ.
@@ -106,8 +124,6 @@ class StatementDiff:
         for old, new, _ in diff.rows:
             if old not in groups[0] and new not in groups[1]:
                 continue
-            if old in self._left_out or new in self._left_out:
-                continue
             match sides := (groups[0].get(old, []), groups[1].get(new, [])):
                 case ([only], []) | ([], [only]) if self._implies_built_ins and _is_implied(
                     only, self.lifter.words[not sides[0]], lifters[not sides[0]], used
@@ -131,6 +147,14 @@ class StatementDiff:
             return False
         self.declarations.append(StatementRow(old, new))
         return True
+
+
+def _reads_shared_memory(instruction: Instruction, words: Vocabulary, model: EffectModel) -> bool:
+    if instruction.form.name != "OpLoad" or instruction.form.unknown:
+        return False
+    pointer = words.types[words.module.type_of(instruction.ids[1])]
+    is_own = isinstance(pointer, Pointer) and pointer.storage in ("Function", "Private", "Output")
+    return not is_own and bool(model.of(instruction).reads)
 
 
 def _is_implied(

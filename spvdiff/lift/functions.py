@@ -53,9 +53,12 @@ class FunctionLifter:
         unfolded: Container[Instruction] = (),
         explicit: Set[Instruction] = frozenset(),
         edited: Container[int] = (),
+        named: Set[int] = frozenset(),
     ) -> list[Lifted]:
         """Each side's statements. The arguments are those of `Decisions`."""
         decisions = {side: side.decisions(unfolded, explicit, edited) for side in self._sides}
+        for own in decisions.values():
+            own.named |= named
         lifted: dict[_SideLifter, tuple[Context, Lifted]] = {}
         for attempt in range(2 * _MOST_ROUNDS):
             if attempt == _MOST_ROUNDS:

@@ -59,6 +59,13 @@ class IdiomFinder:
                 absorbed.update(idiom.absorbed)
                 yield instruction, idiom
 
+    def alone(self, instruction: Instruction) -> Idiom | None:
+        """The idiom that one instruction is by itself: a swizzle, or a vector of one value."""
+        if instruction.form.name == "OpVectorShuffle":
+            return self._shuffle(instruction)
+        is_construct = instruction.form.name == "OpCompositeConstruct"
+        return self._vector(instruction) if is_construct else None
+
     def _absorbable(self, id_: int, opcode: str) -> Instruction | None:
         """The definition of a value that has one use, and may go unseen."""
         found = self._block.get(id_)

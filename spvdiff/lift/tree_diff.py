@@ -37,7 +37,7 @@ def differences(old: Node, new: Node, around: Node | None = None) -> Iterator[Di
         for was, now in zip(before, after, strict=True):
             yield from differences(was, now, new)
         return
-    shared = _shared_parts(old, new)
+    shared = shared_parts([old], [new])
     if _is_binary(old) and _is_binary(new) and not trades:
         for was, now in zip(before, after, strict=True):
             if was.key != now.key and _is_binary(was) and _keys(was) == _keys(now):
@@ -65,10 +65,12 @@ def _in_attributes(old: Node, new: Node) -> Iterator[Difference]:
         yield from (Difference(None, b, new, {}) for b in now[len(was) :])
 
 
-def _shared_parts(old: Node, new: Node) -> dict[Hashable, Hashable]:
-    """Types, keywords and attributes are no operands, so they do not count."""
+def shared_parts(old: Sequence[Node], new: Sequence[Node]) -> dict[Hashable, Hashable]:
+    """What both sides' trees have. Types, keywords and attributes do not count."""
     others = (Op.TYPE, Op.KEYWORD, Op.ATTRIBUTE, Op.EMPTY)
-    before, after = ({n.key for n in side.walk() if n.op not in others} for side in (old, new))
+    before, after = (
+        {n.key for tree in side for n in tree.walk() if n.op not in others} for side in (old, new)
+    )
     return {key: key for key in before & after}
 
 

@@ -12,6 +12,8 @@ from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Fold
 from spvdiff.lift.alignment import StatementRow
 from spvdiff.lift.diff import StatementDiff
+from spvdiff.present.debug_info import DebugChange, DebugChanges, record_text
+from spvdiff.present.highlights import text_slices
 from spvdiff.present.hunks import with_context
 from spvdiff.present.listing import Listing
 from spvdiff.present.notes import FOLDED
@@ -84,7 +86,10 @@ class StatementView:
         if options.full:
             rest.update(modules.caused_by(*FOLDED), filter(modules.source_change, modules.changed))
         left = [row for row in modules.changed if row in rest]
+        if not options.full and not options.raw_id and selected is None:
+            left = self._described(left)
         if listing.parting and not found:
+            rest = set(left)
             left = [row for row in modules.rows if row in rest or row is listing.parting]
         self.hunks += self._as_instructions(left)
 
@@ -155,6 +160,22 @@ class StatementView:
             line for n in places for line in self._row_lines(rows[n]) if line.mark != other
         )
 
+    def _described(self, rows: list[Row]) -> list[Row]:
+        """Adds a hunk for each change to global debug information. Gives the rows that are left."""
+        modules = self._part.modules
+        if modules.debug.isdisjoint(rows):
+            return rows
+        outside = {*modules.old.globals, *modules.new.globals}
+        debug = [row for row in rows if row in modules.debug and outside.issuperset(row.sides)]
+        records = DebugChanges(modules, debug, load_grammar(self._options.grammar))
+        for change in records.changes:
+            heading = (
+                f"debug information: {change.sentence}" if change.changed else "debug information"
+            )
+            self.hunks.append(self._hunk(heading, None, _record_lines(change)))
+        described = set(debug) - set(records.rest)
+        return [row for row in rows if row not in described]
+
     def _as_instructions(self, rows: Sequence[Row]) -> Iterator[StatementHunk]:
         lines = (as_statement_line(line) for row in rows for line in self._row_lines(row))
         for function, group in groupby(lines, lambda line: line.function):
@@ -202,6 +223,24 @@ def _half_shown(
     altered = (r for r in diff.changed if r.old and r.new and r.old not in declarations)
     found = (r for r in altered if (r.old in shown) != (r.new in shown))
     return [r for r in found if r not in left_over and r not in diff.debug and r not in diff.causes]
+
+
+def _record_lines(change: DebugChange) -> Iterator[StatementLine]:
+    old, new = (record_text(change.noun, f) if f is not None else "" for f in change[1:3])
+    highlights = text_slices(old, new) if old and new else ((), ())
+    sides: tuple[tuple[Mark, str], ...] = ("-", old), ("+", new)
+    for (mark, text), slices in zip(sides, highlights, strict=True):
+        if text:
+            yield StatementLine(
+                mark=mark,
+                kind="statement",
+                text=text,
+                old_number=None,
+                new_number=None,
+                function=None,
+                paired=bool(old and new),
+                highlights=slices,
+            )
 
 
 def _moved(rows: Sequence[StatementRow]) -> set[Hashable]:

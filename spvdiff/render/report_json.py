@@ -58,6 +58,7 @@ def _group(group: Group) -> Json:
         "edits": group.edits,
         "files": [file.path for file in group.files],
         "example": group.example.path,
+        "more_examples": [file.path for file in group.more_examples],
         "odd_files": [file.path for file in group.odd_files],
         "odd": [
             {"path": o.file.path, "values": o.values, "digest": o.digest, "command": o.command}
@@ -71,7 +72,8 @@ def _group(group: Group) -> Json:
             for change, tally in tally_interface(group.files)
         ],
         "variations": [
-            {"edit": v.edit, "values": [*map(_tally, v.values)]} for v in group.variations
+            {"edit": v.edit, "aspect": v.aspect, "values": [*map(_tally, v.values)]}
+            for v in group.variations
         ],
     }
 

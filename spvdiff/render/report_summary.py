@@ -1,5 +1,7 @@
 """The words about a `Report` that every format shares."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum
@@ -9,9 +11,26 @@ from spvdiff.render.interface import ImpactSection, sections_by_impact, with_ids
 from spvdiff.render.proof import is_partial, label, label_counts
 from spvdiff.results.gate import Gate, is_breaking
 from spvdiff.results.proof import Proof, differs
-from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report, Tally, tally_interface
+from spvdiff.results.report import (
+    FILE_VERDICTS,
+    Edit,
+    FileChange,
+    Group,
+    OddFile,
+    Report,
+    Tally,
+    tally_interface,
+)
+from spvdiff.results.verdict import Verdict
 
 _MOST_NAMED = 3
+_BLANKS = {
+    r"\$[0-9]": "$1 is a value or a variable",
+    r"#": "# is a constant or a component",
+    r"\bT\b": "T is a type",
+    r"(?<![\w\"])_(?![\w\"])": "_ has no name",
+    r"[ (]\.\.\.": "... is unchanged, or more of the same",
+}
 
 
 class Diffs(Enum):
@@ -46,12 +65,25 @@ def odd_title(odd: OddFile) -> str:
 
 def verdict_line(report: Report) -> str:
     """The last line of a report, as in `code: 570 files (16 code, 554 equivalent); 3 groups`."""
-    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in report.counts.items())
-    files = f"{plural(len(report.files), 'file')} ({counts}{breaking_files(report)})"
+    files = f"{plural(len(report.files), 'file')} ({file_counts(report)}{breaking_files(report)})"
     said = [files if report.files else "no SPIR-V files to compare"]
     said += [plural(len(report.groups), "group")] * bool(report.groups)
     said += outcomes_line(report)
-    return f"{report.verdict}: {'; '.join(said + not_compared(report))}"
+    is_renaming = report.verdict == Verdict.TEXT and Verdict.TEXT not in report.counts
+    return (
+        f"{'renamed' if is_renaming else report.verdict}: {'; '.join(said + not_compared(report))}"
+    )
+
+
+def file_counts(report: Report) -> str:
+    """As in `16 code, 2 renamed, 554 equivalent`. A file that also changed has its verdict."""
+    counts = Counter[str]()
+    for file in sorted(
+        report.files, key=lambda f: (FILE_VERDICTS.index(f.verdict), not f.old_path)
+    ):
+        is_same = file.verdict in (Verdict.IDENTICAL, Verdict.EQUIVALENT)
+        counts["renamed" if file.old_path and is_same else file.verdict] += 1
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
 
 
 def outcomes_line(report: Report) -> list[str]:
@@ -112,13 +144,14 @@ def outcome_aside(file: FileChange) -> str:
 
 
 def edit_title(edit: Edit) -> str:
-    return f"{edit.pattern} (reviewed)" if edit.is_reviewed else edit.pattern
+    title = f"{edit.pattern.removesuffix(';')}, {edit.aside}" if edit.aside else edit.pattern
+    return f"{title} (reviewed)" if edit.is_reviewed else title
 
 
-def own_edits(group: Group) -> tuple[str, ...]:
-    """A group's edits, with only the ids of those that many groups have."""
-    own = group.edits[: len(group.edits) - len(group.shared_edits)]
-    return (*own, f"from the table: {' '.join(group.shared_edits)}") if group.shared_edits else own
+def legend(edits: Iterable[Edit]) -> str:
+    """What the blanks in these edits' patterns stand for, in a line; empty if they have none."""
+    titles = "\n".join(map(edit_title, edits))
+    return "; ".join(meaning for blank, meaning in _BLANKS.items() if re.search(blank, titles))
 
 
 def files_to_name(group: Group) -> str:

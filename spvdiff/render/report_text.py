@@ -13,10 +13,10 @@ from spvdiff.render.report_summary import (
     file_title,
     files_to_name,
     group_outcomes,
+    legend,
     odd_heading,
     odd_title,
     outcome_aside,
-    own_edits,
     shows_every_value,
     tallied_sections,
     unproved_files,
@@ -47,14 +47,17 @@ def render(
     lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)
     for group in () if view.stat else report.groups:
         # The group's own lines tell of the interface, and the report's first lines of the proof.
-        text = (
-            render_diff(replace(group.diff, interface=(), proof=None), view) if group.diff else ""
-        )
-        example = text.split("\n")[:-1]
-        is_whole = len(example) <= _MOST_EXAMPLE_LINES + 1
+        examples = [
+            render_diff(replace(diff, interface=(), proof=None), view).split("\n")[:-1]
+            for diff in (group.diff, *map(report.diffs.get, group.more_examples))
+            if diff
+        ]
+        is_whole = all(len(example) <= _MOST_EXAMPLE_LINES + 1 for example in examples)
         lines += describe(group, view, diffs=Diffs.EXAMPLE if is_whole else Diffs.NONE)
-        lines += example if is_whole else _cut_short(example, group, paint)
+        lines += (line for example in examples for line in _cut_short(example, group, paint))
         lines.append("")
+    if view.stat:
+        lines += _what_broke(report, view, paint)
     if view.stat or len(report.groups) > 1:
         lines += _overview(report.groups, paint)
     lines += cost_lines(report, view)
@@ -89,18 +92,17 @@ def describe(
 
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
     yield paint("; ".join(filter(None, (heading, group_outcomes(group)))), _style(group))
-    edits = own_edits(group) if diffs is Diffs.EXAMPLE and not whole else group.edits
-    yield from first(edits, _MOST_EDITS, "  ", "edit")
+    yield from first(group.edits, _MOST_EDITS, "  ", "edit")
     for title, is_breaking, changes in tallied_sections(group.files, view.gate):
         yield "  " + paint(f"{title}:", ATTENTION if is_breaking else NOTE)
         yield from tallies(changes, "change")
     variations = group.variations if whole else group.variations[:_MOST_VARIATIONS]
     for variation in variations:
-        yield f"  {paint('values differ', ATTENTION)} in {variation.edit}"
+        yield f"  {paint(f'{variation.aspect} differ', ATTENTION)} in {variation.edit}"
         yield from tallies(variation.values, "value")
     if left := len(group.variations) - len(variations):
         is_cut = True
-        yield f"  {paint('values differ', ATTENTION)} in {plural(left, 'more edit')}"
+        yield "  " + paint(f"... {plural(left, 'more list')} of what differs", NOTE)
     may_accept = not is_cut and shows_every_value(group, diffs)
     if group.odd:
         yield "  " + paint(odd_heading(group), ATTENTION)
@@ -124,12 +126,16 @@ def _odd_lines(odd: OddFile, may_accept: bool, paint: Painter) -> str:
 
 
 def _share(tally: Tally, group: Group) -> str:
-    if tally.files == len(group.files):
-        return ""
+    return "" if tally.files == len(group.files) else _holders(tally)
+
+
+def _holders(tally: Tally) -> str:
     return f"({tally.example})" if tally.files == 1 else f"({tally.files:,} files)"
 
 
 def _cut_short(lines: list[str], group: Group, paint: Painter) -> list[str]:
+    if len(lines) <= _MOST_EXAMPLE_LINES + 1:
+        return lines
     left = plural(len(lines) - _MOST_EXAMPLE_LINES, "more line")
     return [*lines[:_MOST_EXAMPLE_LINES], paint(f"... {left} (--group {group.id} shows all)", NOTE)]
 
@@ -151,7 +157,17 @@ def _table(edits: Sequence[Edit], most: int, paint: Painter) -> Iterator[str]:
             yield f"{paint(edit.id, FILE)}  {len(edit.files):>5,}  {edit_title(edit)}"
         if rest := edits[most:]:
             yield paint(f"... {plural(len(rest), 'more edit')} (--stat shows all)", NOTE)
+        if key := legend(edits[:most]):
+            yield paint(key, NOTE)
         yield ""
+
+
+def _what_broke(report: Report, view: View, paint: Painter) -> Iterator[str]:
+    for title, is_breaking, tallies in tallied_sections(report.files, view.gate):
+        if is_breaking:
+            yield paint(f"{title}:", ATTENTION)
+            yield from (f"  {tally.text}  {paint(_holders(tally), NOTE)}" for tally in tallies)
+            yield ""
 
 
 def _overview(groups: Sequence[Group], paint: Painter) -> Iterator[str]:

@@ -18,6 +18,9 @@ from spvdiff.results.verdict import Verdict
 
 FileVerdict = Verdict | Literal["added", "removed", "error"]
 
+Aspect = Literal["values", "places", "declarations", "counts"]
+ASPECTS: tuple[Aspect, ...] = "values", "places", "declarations", "counts"
+
 # From what needs most attention to what needs least.
 FILE_VERDICTS: tuple[FileVerdict, ...] = (
     "error",
@@ -95,6 +98,7 @@ class Edit:
     id: str
     pattern: str
     files: tuple[FileChange, ...]  # by path
+    aside: str = field(default="", metadata=INTERNAL)  # for after a pattern that says little
     is_reviewed: bool = field(default=False, metadata=INTERNAL)  # `--reviewed` names it
     # The paths of the files that stand out among all that have it, with what sets each apart.
     odd: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False, metadata=INTERNAL)
@@ -102,9 +106,10 @@ class Edit:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Variation:
-    """An edit that all of a group's files have, but not with the same values."""
+    """An edit that all of a group's files have, but not alike in one aspect."""
 
     edit: str
+    aspect: Aspect = "values"
     values: tuple[Tally, ...]  # the rarest first
 
 
@@ -134,8 +139,8 @@ class Group:
     digest: str = ""  # of the paths and bytes of its other files, on both sides
     odd: tuple[OddFile, ...] = field(default=(), metadata=INTERNAL)
     edit_ids: tuple[str, ...] = field(default=(), metadata=INTERNAL)  # one for each of `edits`
-    # The ids of the last `edits`, which many groups have.
-    shared_edits: tuple[str, ...] = field(default=(), metadata=INTERNAL)
+    # With the example, they show every kind of statement that its new modules have.
+    more_examples: tuple[FileChange, ...] = field(default=(), metadata=INTERNAL)
     # Some value that all its files share is in no pattern, so only the example shows it.
     needs_example: bool = field(default=False, metadata=INTERNAL)
     # Some value in `variations` is abridged, so only its file's diff shows it.

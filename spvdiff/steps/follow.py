@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import STATEMENTS, Options, Progress
-from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import prove
 from spvdiff.present.cost import count
@@ -21,9 +20,9 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import tokens
 from spvdiff.steps.chain import Chain
+from spvdiff.steps.headline import headline
 from spvdiff.steps.runs import PassRun
-from spvdiff.triage.edits import EditKind, Edits, find_edits
-from spvdiff.triage.tallies import Wording
+from spvdiff.triage.edits import find_edits
 
 _CLOSE_ENOUGH = 0.4  # so that the first word of a pass's name finds it
 
@@ -106,29 +105,14 @@ def _described(
     if not step.changes_something:
         return step
     edits = find_edits(diff, load_grammar(options.grammar), "")
-    count = sum(found.total() for found in edits.values())
-    step = step._replace(edit=_main_edit(edits) or MEANINGS[verdict], other_edits=max(count - 1, 0))
+    edit, others = headline(edits, diff)
+    step = step._replace(edit=edit or MEANINGS[verdict], other_edits=others)
     if not wanted.with_diffs:
         return step
     shown = present(diff, summary, options, step.proof)
     shown.old_name, shown.new_name = f"before {step.name}", f"after {step.name}"
     shown.cost = step.cost
     return step._replace(diff=shown)
-
-
-def _main_edit(edits: Edits) -> str | None:
-    """The longest instance of the edit that covers the most code."""
-
-    def rank(edit: EditKind) -> tuple[bool, int, str]:
-        return edit.debug, -sum(len(p.value) * n for p, n in edits[edit].items()), edit.words
-
-    if not edits:
-        return None
-    main = min(edits, key=rank)
-    longest = max(edits[main], key=lambda phrase: len(phrase.value))
-    wording = Wording(main)
-    wording.add([longest])
-    return one_line(longest.value if longest.words else wording.text).removesuffix(";")
 
 
 def _matches(

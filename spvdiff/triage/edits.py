@@ -1,6 +1,6 @@
 """The kinds of edit in one file, each with the values that it has there.
 
-Statements give most of them. A row that none shows is an edit of its own, unless it has a checked
+Trees give most of them. A row that none shows is an edit of its own, unless it has a checked
 cause: it follows from another change, or it was rearranged only as far as its effects allow.
 """
 
@@ -18,8 +18,6 @@ from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.operands import in_old_order
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
-from spvdiff.lift.accounting import Fold
-from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.notes import FOLDED
 from spvdiff.results.proof import Proof, differs, is_proved
 from spvdiff.results.report import FileChange
@@ -28,10 +26,13 @@ from spvdiff.spirv.indexing import member_steps
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
 from spvdiff.triage import phrases
+from spvdiff.triage.debug_edits import debug_edits
+from spvdiff.triage.module_edits import edits_in
+from spvdiff.triage.new_modules import module_added
+from spvdiff.triage.occurrence import Facet, Occurrence
 from spvdiff.triage.operands import Glossary
-from spvdiff.triage.phrases import Instance, Phrase
+from spvdiff.triage.phrases import Instance
 from spvdiff.triage.proved import proved_rows
-from spvdiff.triage.rewrites import Rewrites
 
 _GROUP_ID_BYTES = 5
 _EDIT_ID_BYTES = 4
@@ -46,11 +47,19 @@ class EditKind(NamedTuple):
         return _digest([self], _EDIT_ID_BYTES)
 
 
-Edits = dict[EditKind, Counter[Phrase]]  # with how often a file has each
+Edits = dict[EditKind, Counter[Occurrence]]  # with how often a file has each
 
 
 def plain_edit(words: str) -> Edits:
-    return {EditKind(False, words): Counter([Phrase(words, "")])}
+    return {EditKind(False, words): Counter([Occurrence(words, "")])}
+
+
+def added_edits(modules: Iterable[Module]) -> Edits:
+    """Those of a file that only the new tree has."""
+    edits = plain_edit("file added")
+    for found in map(module_added, modules):
+        edits.setdefault(EditKind(False, one_line(found.kind)), Counter())[found] += 1
+    return edits
 
 
 def find_edits(
@@ -62,10 +71,10 @@ def find_edits(
     if proof and any(proved):
         is_same = proof.outcome == "same"
         words = "proved the same" if is_same else "proved close"
-        phrase = Phrase(words, "", note="" if is_same else proof.reason)
-        edits[EditKind(False, words)] = Counter([phrase])
-    for debug, phrase in _phrases(diff, grammar, path, proved):
-        edits.setdefault(EditKind(debug, one_line(phrase.kind)), Counter())[phrase] += 1
+        notes = () if is_same else ((Facet.NOTE, proof.reason),)
+        edits[EditKind(False, words)] = Counter([Occurrence(words, "", circumstances=notes)])
+    for debug, found in _occurrences(diff, grammar, path, proved):
+        edits.setdefault(EditKind(debug, one_line(found.kind)), Counter())[found] += 1
     return edits
 
 
@@ -95,61 +104,76 @@ def _texts(diff: DocumentDiff) -> list[TextDiff]:
     return [*(part.text for part in diff.parts), diff.trailing_text]
 
 
-def _phrases(
+def _occurrences(
     diff: DocumentDiff, grammar: Grammar, path: str, proved: list[set[Row]]
-) -> Iterator[tuple[bool, Phrase]]:
+) -> Iterator[tuple[bool, Occurrence]]:
     for part, rows in zip(diff.parts, proved, strict=True):
         if part.is_paired:
             yield from _in_modules(part.modules, grammar, rows)
+        elif part.old_index is None:
+            yield False, module_added(part.modules.new)
         else:
-            is_added = part.old_index is None
-            module = part.modules.new if is_added else part.modules.old
-            models = " ".join(entry.model for entry in module.entry_points)
-            yield False, Phrase(f"module {'added' if is_added else 'removed'}", models)
+            models = " ".join(entry.model for entry in part.modules.old.entry_points)
+            yield False, Occurrence("module removed", models)
     # Text that changes with a module is its heading, or says why it is missing.
     has_lone_module = not all(part.is_paired for part in diff.parts)
     for text in _texts(diff):
         for change in text.changes():
             phrase = phrases.text(*change, own_name=basename(path).partition(".")[0])
-            yield False, Phrase("text changed with it", phrase.value) if has_lone_module else phrase
+            yield (
+                False,
+                Occurrence("text changed with it", phrase.value) if has_lone_module else phrase,
+            )
 
 
 def _in_modules(
     diff: ModuleDiff, grammar: Grammar, proved: set[Row]
-) -> Iterator[tuple[bool, Phrase]]:
+) -> Iterator[tuple[bool, Occurrence]]:
     old, new = diff.old.header, diff.new.header
     for name, was, now in (
         ("Version", old.version, new.version),
         ("Schema", old.schema, new.schema),
     ):
         if both_state_differently(was, now):
-            yield False, Phrase(f"{name}: {was} -> {name}: {now}", "")
+            yield False, Occurrence(f"{name}: {was} -> {name}: {now}", "")
     for side, rule, _ in diff.broken_rules:
-        yield False, Phrase(f"layout rule {'kept' if side == OLD else 'broken'}: {rule}", "")
+        yield False, Occurrence(f"layout rule {'kept' if side == OLD else 'broken'}: {rule}", "")
+    misplaced = {i for broken in diff.broken_rules for i in broken.instructions}
+    misplaced.update(*(pair for pair in diff.moves.items() if not misplaced.isdisjoint(pair)))
+    code, debug, in_words = [], [], []
+    for row in diff.changed:
+        cause = diff.causes.get(row)
+        if cause is Cause.LINE_TABLE:
+            yield True, Occurrence("line records changed", "")
+        elif source := diff.source_change(row) if not cause else None:
+            values = _source_values(source)
+            yield from ((True, Occurrence("embedded source changed", v)) for v in values)
+        elif not misplaced.isdisjoint(row.sides):
+            in_words += [row] * (not cause)
+        elif row in diff.debug:
+            debug += [row] * (not cause)
+        elif cause in (None, Cause.DEPENDENCY) and row not in proved:
+            code.append(row)
+    if code:
+        found, left_over = edits_in(diff, code, grammar)
+        yield from ((False, occurrence) for occurrence in found)
+        in_words += left_over
+    found, left_over = debug_edits(diff, debug, grammar)
+    yield from ((True, occurrence) for occurrence in found)
+    if in_words := in_words + left_over:
+        yield from _in_words(diff, in_words, grammar)
+
+
+def _in_words(
+    diff: ModuleDiff, rows: list[Row], grammar: Grammar
+) -> Iterator[tuple[bool, Occurrence]]:
     one_sided = one_sided_results(diff.changed)
     glossaries = (
         Glossary(diff.old, one_sided, "removed id"),
         Glossary(diff.new, one_sided, "added id"),
     )
-    statements = StatementDiff(diff, grammar, context=0, without=proved)
-    rewrites = Rewrites(statements, diff)
-    yield from ((False, phrase) for phrase in rewrites.phrases)
-    if statements.folds[Fold.REARRANGED] and not rewrites.phrases:
-        yield False, Phrase("instructions rearranged", "")
-    left_over = {
-        *statements.left_over,
-        *(() if rewrites.is_clear else statements.folds[Fold.SUPPORT]),
-    }
-    for row in diff.changed:
-        cause = diff.causes.get(row)
-        if cause is Cause.LINE_TABLE:
-            yield True, Phrase("line records changed", "")
-        elif source := diff.source_change(row) if not cause else None:
-            yield from (
-                (True, Phrase("embedded source changed", v)) for v in _source_values(source)
-            )
-        elif not cause and (row in diff.debug or row in left_over):
-            yield from ((row in diff.debug, p) for p in _in_row(row, diff, glossaries, grammar))
+    for row in rows:
+        yield from ((row in diff.debug, p) for p in _in_row(row, diff, glossaries, grammar))
 
 
 def _source_values(sides: tuple[Instruction, Instruction]) -> list[str]:
@@ -167,13 +191,13 @@ def _selects_another_member(diff: ModuleDiff, old: Instruction, new: Instruction
 
 def _in_row(
     row: Row, diff: ModuleDiff, glossaries: tuple[Glossary, Glossary], grammar: Grammar
-) -> Iterator[Phrase]:
+) -> Iterator[Occurrence]:
     old, new, _ = row
     if old and new and diff.moved.isdisjoint(row.sides):
         sides = map(Instance, (old, in_old_order(old, new)), glossaries)
         yield phrases.changed(next(sides), next(sides), grammar)
         if diff.space.members and _selects_another_member(diff, old, new):
-            yield Phrase(f"{new.form.name} selects another member", "")
+            yield Occurrence(f"{new.form.name} selects another member", "")
         return
     for verb, instruction, glossary in zip(
         ("removed", "added"), (old, new), glossaries, strict=True

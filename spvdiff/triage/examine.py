@@ -18,9 +18,10 @@ from spvdiff.results.report import FileChange, FileVerdict, SkippedFile
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
-from spvdiff.spirv.module import Document
-from spvdiff.triage.edits import Edits, changed_lines, find_edits, group_id, plain_edit
+from spvdiff.spirv.module import Document, Module
+from spvdiff.triage.edits import Edits, added_edits, changed_lines, find_edits, group_id, plain_edit
 from spvdiff.triage.files import Loaded, Skipped, read_sides
+from spvdiff.triage.new_modules import statement_kinds
 from spvdiff.triage.renames import Sketch
 from spvdiff.triage.review import Review
 from spvdiff.triage.trees import Pair
@@ -32,6 +33,7 @@ class FileResult(NamedTuple):
     size: int = 0  # the number of changed lines
     warnings: tuple[str, ...] = ()
     sketch: Sketch | None = None  # of a file that only one tree has
+    statement_kinds: frozenset[int] = frozenset()  # of the modules that it gained
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def unchanged(pair: Pair, options: Options) -> FileResult:
 def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult:
     verdict: FileVerdict = "added" if file.new else "removed"
     count = sum(len(part.module.instructions) for part in document.parts)
-    edits = plain_edit(f"file {verdict}")
+    added = [part.module for part in document.parts if file.new]
+    edits = added_edits(added) if file.new else plain_edit("file removed")
     proof = undecided(f"only {'NEW' if file.new else 'OLD'} has this file")
     row = replace(
         _row(file.pair, verdict, proof if options.prove else None),
@@ -92,9 +95,8 @@ def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult
     )
     sketch = Sketch(row.checksums[0].encode(), _contents(document))
     faults = validator(options).warnings(document) if options.validate and file.new else ()
-    return FileResult(
-        row, edits, count, tuple(map(one_line, (*document.warnings, *faults))), sketch
-    )
+    warnings = tuple(map(one_line, (*document.warnings, *faults)))
+    return FileResult(row, edits, count, warnings, sketch, _statement_kinds(added))
 
 
 def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
@@ -115,7 +117,13 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
         interface=summary.interface,
         cost=cost_of(diff.old, diff.new) if options.cost else None,
     )
-    return FileResult(row, edits, changed_lines(diff), summary.warnings)
+    added = [part.modules.new for part in diff.parts if part.old_index is None]
+    kinds = _statement_kinds(added)
+    return FileResult(row, edits, changed_lines(diff), summary.warnings, statement_kinds=kinds)
+
+
+def _statement_kinds(modules: Sequence[Module]) -> frozenset[int]:
+    return frozenset().union(*map(statement_kinds, modules))
 
 
 def _row(pair: Pair, verdict: FileVerdict, proof: Proof | None) -> FileChange:

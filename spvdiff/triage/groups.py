@@ -7,29 +7,32 @@ grouped apart, and each of them is odd.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from spvdiff.base.text import plural
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.proof import differs
 from spvdiff.results.report import (
+    ASPECTS,
     FILE_VERDICTS,
     Edit,
     FileChange,
     Group,
     OddFile,
-    Variation,
     tally_interface,
 )
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.edits import EditKind, Edits, group_id
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
+from spvdiff.triage.new_modules import covering
 from spvdiff.triage.review import Review
 from spvdiff.triage.tallies import EditValues
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
 _DIGEST_LENGTH = 16
 _MANY_GROUPS = 3
+_MOST_EXAMPLES = 8  # of new modules, besides a group's first
 
 
 class _ValuesByEdit(dict[EditKind, EditValues]):
@@ -45,6 +48,7 @@ class _ValuesByEdit(dict[EditKind, EditValues]):
 class _Members:
     def __init__(self) -> None:
         self.sizes: dict[FileChange, int] = {}  # the number of changed lines
+        self.statement_kinds: dict[FileChange, frozenset[int]] = {}  # of new modules
         self.values = _ValuesByEdit()  # of the edits that make the group
         self.reviewed = _ValuesByEdit()  # of its files' other edits
 
@@ -70,6 +74,8 @@ class Grouper:
             return
         members = self._groups[file.group]
         members.sizes[file] = result.size
+        if result.statement_kinds:
+            members.statement_kinds[file] = result.statement_kinds
         members.values.add(self._review.unread(result.edits), file.path)
         members.reviewed.add(reviewed, file.path)
         for edit, found in result.edits.items():
@@ -84,6 +90,7 @@ class Grouper:
             Edit(
                 id=edit.id,
                 pattern=found[edit][0].wording.text,
+                aside=found[edit][0].aside(),
                 files=_by_path(found[edit][1]),
                 is_reviewed=edit.id in self._review.read,
                 odd={path: sorted(why) for path, why in found[edit][0].odd_files()},
@@ -135,10 +142,14 @@ def _group(
     code_first = sorted(zip(edits, words, strict=True), key=lambda both: both[0].debug)
     files = _by_path(members.sizes)
     example = min(files, key=lambda file: (file.path in odd, members.sizes[file]))
+    by_size = sorted(members.statement_kinds, key=lambda f: (members.sizes[f], f.real_path))
+    has_diff = isinstance(example.verdict, Verdict)
+    needed = covering({f: members.statement_kinds[f] for f in by_size}, [example] * has_diff)
+    more_examples = tuple(islice(needed, _MOST_EXAMPLES + 1))
     odd_files = tuple(file for file in files if file.path in odd)
     reviewed = [found for _, found in sorted(members.reviewed.items())]
-    listed = [(found, found.varying(len(files))) for found in (*values, *reviewed)]
-    variations = (Variation(edit=v.wording.text, values=t) for v, t in listed if t)
+    listed = [(found, list(found.variations(len(files)))) for found in (*values, *reviewed)]
+    variations = (variation for _, found in listed for variation in found)
     return Group(
         id=id_,
         summary=_summary(tuple(text.removesuffix(";") for _, text in code_first)),
@@ -148,18 +159,22 @@ def _group(
         files=files,
         odd_files=odd_files,
         # One odd value among many alike says more than a different type in each file.
-        variations=tuple(sorted(variations, key=lambda v: len(v.values))),
+        variations=tuple(
+            sorted(variations, key=lambda v: (ASPECTS.index(v.aspect), len(v.values)))
+        ),
         interface=tuple(tally for _, tally in tally_interface(files)),
         example=example,
         diff=None,
         digest=digest_of(file for file in files if file.path not in odd),
         odd=tuple(OddFile(f, tuple(sorted(odd[f.path])), digest_of([f])) for f in odd_files),
-        shared_edits=tuple(edit.id for edit in edits if spread[edit] >= _MANY_GROUPS),
+        more_examples=more_examples[:_MOST_EXAMPLES],
         needs_example=(
-            any(not v.values_vary(len(files)) and not v.is_in_pattern() for v in values)
+            bool(members.statement_kinds)
+            or any(not v.values_vary(len(files)) and not v.is_in_pattern() for v in values)
             or any(not v.values_vary(len(files)) for v in reviewed)
         ),
-        needs_every_diff=any(v.values_vary(len(files)) and v.is_abridged() for v, _ in listed),
+        needs_every_diff=len(more_examples) > _MOST_EXAMPLES
+        or any(v.values_vary(len(files)) and v.is_abridged() for v, _ in listed),
     )
 
 

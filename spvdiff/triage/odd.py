@@ -1,28 +1,47 @@
-"""Which of the files that share an edit are odd: a small minority with values of their own.
+"""Which of the files that share an edit are odd: a few that break with what the rest agree on.
 
 3 files with `* 0.5`, 1 with `* 5.0`          the 1 is odd
 7 with `* 0.5`, 2 with `* 5.0`                both are odd
 3 with `* 0.5`, 3 with `* 0.25`, 1 with 5.0   the 1 is odd
 2 with `* 0.5`, 2 with `* 5.0`                none is, and the report lists both values
+5 with `* 0.5`, 3 with a factor of their own  none is: here a factor of one's own is usual
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
+from itertools import pairwise
 from math import isqrt
 
+Texts = frozenset[str]
 
-def largest_odd_size(sizes: Collection[int]) -> int:
-    """Given how many files have each set of values, the most that odd files may share one.
 
-    It is at most half the largest size, and at most the square root of the number of files. The
-    odd files together, taken from the rarest up, are at most a third of all.
+def odd_ones(sizes: Mapping[Texts, int], margin: int) -> dict[Texts, Texts]:
+    """Given how many files have just each set of texts, the odd sets, with what sets them apart.
+
+    A set is odd if it has a rare text, or lacks one that all the others have. Every text that is
+    not rare must be in `margin` times as many files as a rare one.
     """
-    total = sum(sizes)
-    limit = min(max(sizes) // 2, isqrt(total))
-    largest = odd = 0
-    for size, count in sorted(Counter(sizes).items()):
-        odd += size * count
-        if size > limit or 3 * odd > total:
+    total = sum(sizes.values())
+    holders: Counter[str] = Counter()
+    for texts, size in sizes.items():
+        holders.update(dict.fromkeys(texts, size))
+    counts = sorted(set(holders.values()))
+    odd: dict[Texts, Texts] = {}
+    for rare, usual in pairwise(counts):
+        if rare > isqrt(total):
             break
-        largest = size
-    return largest
+        if usual >= margin * rare:
+            found = {
+                s: own for s in sizes if (own := frozenset(t for t in s if holders[t] <= rare))
+            }
+            odd = found if _are_few(found, sizes, total) else odd
+    largest = max(sizes, key=sizes.__getitem__)
+    others = {texts: texts for texts in sizes if texts is not largest}
+    is_outvoted = sizes[largest] >= margin * (total - sizes[largest])
+    return others | odd if is_outvoted and _are_few(others, sizes, total) else odd
+
+
+def _are_few(odd: Mapping[Texts, Texts], sizes: Mapping[Texts, int], total: int) -> bool:
+    """Files that differ from each other too are a tenth at most. Like ones may be a third."""
+    count = sum(sizes[texts] for texts in odd)
+    return count <= min(isqrt(total), total // (3 if len(set(odd.values())) == 1 else 10))

@@ -7,8 +7,8 @@ MOST_INSTRUCTIONS = 20_000  # removed and added
 
 
 def within_budget(report: Report) -> list[FileChange]:
-    """Odd files first, then the smallest diffs."""
-    odd = {file for group in report.groups for file in group.odd_files}
+    """Odd files and further examples first, then the smallest diffs."""
+    odd = {file for group in report.groups for file in (*group.odd_files, *group.more_examples)}
     others = (f for g in report.groups for f in g.files if not (g.diff and f == g.example))
     ranked = sorted(others, key=lambda file: (file not in odd, file.removed + file.added))
     chosen, left = [], MOST_INSTRUCTIONS

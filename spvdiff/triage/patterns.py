@@ -1,27 +1,30 @@
 """Trees as a pattern, such as `$1 / # -> $1 * #`.
 
 What both sides share is a numbered hole. A pattern's kind also has holes for names, `#` for
-constants and `T` for types. Its value has those filled in.
+constants and components, and `T` for types. Its value has those filled in.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import cycle, groupby
 
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present import operators
-from spvdiff.present.expression_printer import Detail
 from spvdiff.present.printer import Printer
 from spvdiff.present.symbol_names import SymbolNames
-from spvdiff.present.text_pieces import Text
+from spvdiff.present.text_pieces import Text, listed
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar, Vector
-from spvdiff.triage.phrases import Phrase
+from spvdiff.triage.occurrence import Word, fixed
 
 _BLANKS: dict[str, str] = {Op.CONSTANT: "#", Op.LITERAL: "#", Op.TYPE: "T"}
 _NAMES = (Op.NAME, Op.DECLARED_NAME, Op.MEMBER_NAME, Op.DECLARED_MEMBER)
 _LONG_LIST = 8  # operands; those that stay are left out
 _OPERATIONS = {
     Op.CALL: "a call",
-    Op.CONSTRUCT: "a call",
+    Op.CONSTRUCT: "a constructor",
+    Op.LOCAL: "a declaration",
+    Op.GLOBAL: "a declaration",
+    Op.INITIAL: "an initializer",
     Op.ASSIGN: "an assignment",
     Op.ELEMENT: "an index",
     Op.MEMBER: "a selection",
@@ -32,20 +35,27 @@ _OPERATIONS = {
     Op.OR: "||",
 }
 
-Word = tuple[str, str]  # as the kind has it, and as the value has it
-
 
 class Holes:
-    """The holes of one pattern. `shared` leads from each shared key to the key of its hole."""
+    """The holes of one pattern. `shared` leads from each shared key to the key of its hole.
 
-    def __init__(self, shared: Mapping[Hashable, Hashable]) -> None:
+    A key in `repeated` stands that many times on either side, and gets a hole for each time. So
+    `x + x` is rewritten by the same edit as `x + y`.
+    """
+
+    def __init__(
+        self, shared: Mapping[Hashable, Hashable], repeated: Mapping[Hashable, int] | None = None
+    ) -> None:
         self.shared = shared
+        self._turns = {key: cycle(range(count)) for key, count in (repeated or {}).items()}
         self._numbers: dict[Hashable, str] = {}
+        self.declared: set[int] = set()  # the symbols that the pattern itself declares
 
     def __getitem__(self, node: Node) -> str:
         is_name = node.op in (Op.NAME, Op.DECLARED_NAME)
         key = node.value if is_name else self.shared.get(node.key, node.key)
-        return self._numbers.setdefault(key, f"${len(self._numbers) + 1}")
+        turn = next(self._turns[node.key]) if node.key in self._turns else 0
+        return self._numbers.setdefault((key, turn), f"${len(self._numbers) + 1}")
 
 
 class PatternPrinter(Printer):
@@ -58,16 +68,32 @@ class PatternPrinter(Printer):
 
     def words(
         self, spell: Callable[["PatternPrinter"], Text], holes: Holes, fill: Callable[[Node], str]
-    ) -> Iterator[Word]:
+    ) -> list[Word]:
         """What `spell` prints. `fill` gives the value of a blank."""
         self._holes, self._blanks = holes, {}
-        for text, node in spell(self).pieces:
-            if node not in self._blanks or text:
-                yield text, text
-            elif node.key in holes.shared:
-                yield holes[node], holes[node]
+        return list(self._words(spell(self), fill))
+
+    def _words(self, spelled: Text, fill: Callable[[Node], str]) -> Iterator[Word]:
+        for text, node in spelled.pieces:
+            if node.op is Op.SWIZZLE and text.startswith("."):
+                yield ".#", text
+            elif node not in self._blanks or text:
+                yield fixed(text)
+            elif node.op is Op.GAP:
+                rest = Text(node, *listed(map(self._text, node.value)))
+                yield "...", "".join(value for _, value in self._words(rest, fill))
+            elif node.key in self._holes.shared:
+                yield fixed(self._holes[node])
             else:
-                yield self._blanks[node] or holes[node], fill(node)
+                yield self._filled(node, fill)
+
+    def _filled(self, node: Node, fill: Callable[[Node], str]) -> Word:
+        """What has no name stays a hole."""
+        kind = self._blanks[node] or self._holes[node]
+        if node.op is Op.NAME and node.value in self._holes.declared:
+            node = Node(Op.DECLARED_NAME, value=node.value)
+        value = fill(node)
+        return kind, kind if value == "_" else value
 
     def operation(self, node: Node) -> str:
         """What to call the operation that an edit is an operand of."""
@@ -78,19 +104,52 @@ class PatternPrinter(Printer):
         return symbol or operators.JUMPS.get(node.op) or self._function_name(node)
 
     def _text(self, node: Node) -> Text:
+        if node.key not in self._holes.shared:
+            return super()._text(node)
+        self._blanks[node] = ""
+        return Text(node, "")
+
+    def _bare(self, node: Node) -> Text:
         shared = self._holes.shared
-        is_plain = not node.attributes and self._details.get(node, Detail.USUAL) is Detail.USUAL
-        if node.key in shared or (is_plain and _is_path(node, shared)):
-            self._blanks[node] = ""
-        elif is_plain and node.op in _BLANKS:
-            self._blanks[node] = _BLANKS[node.op]
-        elif is_plain and _is_made_of_constants(node, shared):
-            self._blanks[node] = "T{#}"
-        elif is_plain and self._is_boolean_splat(node):  # it only follows from the operands' types
+        if node.attributes and (plain := node.replace(attributes=())).key in shared:
+            return self._text(plain)
+        if _is_path(node, shared):
+            blank = ""
+        elif node.op in _BLANKS:
+            blank = _BLANKS[node.op]
+        elif node.op is Op.GAP and node.value:
+            blank = "..."
+        elif _is_made_of_constants(node, shared):
+            blank = "T{#}"
+        elif self._is_boolean_splat(node):  # it only follows from the operands' types
             return self._text(node.children[1])
         else:
-            return super()._text(node)
-        return Text(node, "")
+            return super()._bare(node)
+        bare = node.replace(attributes=()) if node.attributes else node
+        self._blanks[bare] = blank
+        return Text(bare, "")
+
+    def _assignment(self, node: Node) -> Text:
+        target, value = map(self._text, node.children)
+        return Text(node, target, " = ", value, precedence=operators.ASSIGNMENT)
+
+    def _construct(self, node: Node) -> Text:
+        """`T(v.#, ...)` for parts that differ only in their blanks, however many they are."""
+        if node.op is not Op.CONSTRUCT:
+            return super()._construct(node)
+        parts = []
+        for _, run in groupby(node.children[1:], self._shape):
+            first, *rest = run
+            is_folded = rest and first.children and first.key not in self._holes.shared
+            parts += [first, Node(Op.GAP, value=rest, identity=0)] if is_folded else [first, *rest]
+        return super()._construct(node.replace([node.children[0], *parts]))
+
+    def _shape(self, node: Node) -> Hashable:
+        if node.key in self._holes.shared and node.op is not Op.CONSTANT:
+            return node.key
+        is_blank = node.op is Op.SWIZZLE or node.op in _BLANKS
+        parts = (*node.children, *node.attributes)
+        return node.op, is_blank or node.key[1], *map(self._shape, parts)
 
     def _is_boolean_splat(self, node: Node) -> bool:
         type_ = self.module.types[node.type]
@@ -115,12 +174,6 @@ class PatternPrinter(Printer):
         return super()._list(kept)
 
 
-def as_phrase(words: Iterable[Word]) -> Phrase:
-    listed = tuple(words)
-    kind, value = map("".join, zip(*listed, strict=True))
-    return Phrase(kind, value, words=listed)
-
-
 def _is_path(node: Node, shared: Mapping[Hashable, Hashable]) -> bool:
     """Whether it only says what is meant, as `lights[i].color` does."""
     while node.op in (Op.MEMBER, Op.ELEMENT) and node.key not in shared:
@@ -129,6 +182,8 @@ def _is_path(node: Node, shared: Mapping[Hashable, Hashable]) -> bool:
         node = node.children[0] if is_through_pointer else node
         if step.children or step.key in shared or node.attributes or step.attributes:
             return False
+    if node.op is Op.DEREFERENCE and node.key not in shared and not node.attributes:
+        node = node.children[0]
     return node.op in _NAMES and node.key not in shared
 
 

@@ -13,12 +13,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
 
 from spvdiff.align.sequences import common_runs, differences, gaps
 from spvdiff.spirv.annotations import decode
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.triage.occurrence import Occurrence
 from spvdiff.triage.operands import Glossary, Term
 
 _ONE_OF = {
@@ -30,14 +30,6 @@ _ONE_OF = {
 _SET, _NAME = 1, 2  # among an extended instruction's operands, after its type
 _VALUES_IN_TEXT = re.compile(r"\"[^\"]*\"|'[^']*'|%\w+|\b(?:0x)?[a-f]*[0-9][0-9a-f]*\b|[0-9]+")
 _SHORTEST_OWN_NAME = 3
-
-
-class Phrase(NamedTuple):
-    kind: str
-    value: str
-    around: str = ""  # the operation whose operand it is
-    words: tuple[tuple[str, str], ...] = ()  # of a pattern: the kind and the value, side by side
-    note: str = ""  # listed with the values, but it makes no file odd
 
 
 class Instance:
@@ -61,13 +53,13 @@ class Instance:
         return [term.value for term in self.arguments() if term.sort == "keyword"]
 
 
-def whole(verb: str, instance: Instance) -> Phrase:
+def whole(verb: str, instance: Instance) -> Occurrence:
     """An instruction that was added, removed or moved."""
     kind = " ".join([verb, instance.operation, *instance.keywords()])
-    return Phrase(kind, _values(instance.arguments()))
+    return Occurrence(kind, _values(instance.arguments()))
 
 
-def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
+def changed(old: Instance, new: Instance, grammar: Grammar) -> Occurrence:
     if old.operation == new.operation:
         subject = old.operation
         if old.decoration and old.keywords()[:1] == new.keywords()[:1]:
@@ -81,10 +73,10 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Phrase:
         details = list(_reshaped(old, new))
     kinds = ", ".join(dict.fromkeys(detail.kind for detail in details))
     value = ", ".join(detail.value for detail in details)
-    return Phrase(f"{subject}: {kinds}" if kinds else subject, value)
+    return Occurrence(f"{subject}: {kinds}" if kinds else subject, value)
 
 
-def text(old: str | None, new: str | None, own_name: str = "") -> Phrase:
+def text(old: str | None, new: str | None, own_name: str = "") -> Occurrence:
     """A line of text, or a pair of them. Its numbers, ids and what it quotes are values.
 
     A path or a word that holds the file's `own_name` plays no part.
@@ -97,16 +89,16 @@ def text(old: str | None, new: str | None, own_name: str = "") -> Phrase:
     if old is None or new is None:
         shown = " ".join((old or new or "").split())
         kind = _VALUES_IN_TEXT.sub("_", shown) or "(blank line)"
-        return Phrase(f"text {'added' if old is None else 'removed'}: {kind}", shown)
+        return Occurrence(f"text {'added' if old is None else 'removed'}: {kind}", shown)
     before, after = old.split(" "), new.split(" ")
     found = differences(before, after)
     was = " ".join(word for left, _ in found for n in left for word in before[n].split())
     now = " ".join(word for _, right in found for n in right for word in after[n].split())
     shown = f"{was or 'nothing'} -> {now or 'nothing'}" if was or now else "spacing"
-    return Phrase(f"text: {_VALUES_IN_TEXT.sub('_', shown)}", shown)
+    return Occurrence(f"text: {_VALUES_IN_TEXT.sub('_', shown)}", shown)
 
 
-def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Phrase]:
+def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Occurrence]:
     before, after = old.operands, new.operands
     places = [n for n in range(len(before)) if before[n] != after[n]]
     if old.form.extended:
@@ -115,19 +107,19 @@ def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Phrase
     labels = [_label(old, n, grammar) for n in places]
     if places and Counter(before[n] for n in places) == Counter(after[n] for n in places):
         sides = map(_values, zip(*pairs, strict=True))
-        yield Phrase(" and ".join(dict.fromkeys(labels)) + " swapped", " -> ".join(sides))
+        yield Occurrence(" and ".join(dict.fromkeys(labels)) + " swapped", " -> ".join(sides))
         return
     for label, (was, now) in zip(labels, pairs, strict=True):
         value = f"{was.value} -> {now.value}"
         if was.sort == now.sort == "keyword":
-            yield Phrase(value, value)
+            yield Occurrence(value, value)
         elif was.sort == now.sort:
-            yield Phrase(f"{label} is another {was.sort}", value)
+            yield Occurrence(f"{label} is another {was.sort}", value)
         else:
-            yield Phrase(f"{label} was {_sorts([was])}, is now {_sorts([now])}", value)
+            yield Occurrence(f"{label} was {_sorts([was])}, is now {_sorts([now])}", value)
 
 
-def _reshaped(old: Instance, new: Instance) -> Iterator[Phrase]:
+def _reshaped(old: Instance, new: Instance) -> Iterator[Occurrence]:
     """With operands gained or lost, places mean little: say what sorts went and came."""
     before, after = old.operands, new.operands
     stretches = list(gaps(common_runs(before, after), len(before), len(after)))
@@ -139,7 +131,7 @@ def _reshaped(old: Instance, new: Instance) -> Iterator[Phrase]:
     changes = [f"{verb} {_sorts(side)}" for verb, side in (("loses", was), ("gains", now)) if side]
     if old.form.name == "OpEntryPoint":  # whose list holds nothing but variables
         changes = [change.replace(" value", " variable") for change in changes]
-    yield Phrase(", ".join(changes), value)
+    yield Occurrence(", ".join(changes), value)
 
 
 def _label(instance: Instance, at: int, grammar: Grammar) -> str:

@@ -82,15 +82,21 @@ class Triage:
                     yield os.path.join(tree.folder, path)
 
     def with_examples(self, report: Report) -> Report:
-        """Gives each group its example's diff, unless its files only came, went or moved."""
+        """Gives each group its example's diff, unless its files only came, went or moved.
+
+        The diffs of further examples go in `Report.diffs`.
+        """
         examples = [
             group.example
             for group in report.groups
             if isinstance(group.verdict, Verdict) and group.verdict > Verdict.EQUIVALENT
         ]
-        diffs = dict(zip(examples, self.diffs(examples, self.options), strict=True))
+        more = [file for group in report.groups for file in group.more_examples]
+        found = self.diffs(examples + more, self.options)
+        diffs = dict(zip(examples + more, found, strict=True))
+        others = {file: diffs.pop(file) for file in more}
         groups = (replace(group, diff=diffs.get(group.example)) for group in report.groups)
-        return replace(report, groups=tuple(groups))
+        return replace(report, groups=tuple(groups), diffs=others)
 
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
         """The diffs of these files of the report, in their order."""

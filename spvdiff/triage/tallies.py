@@ -7,19 +7,40 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from spvdiff.align.by_key import bucket
 from spvdiff.base.text import one_line, plural, shorten
-from spvdiff.results.report import Tally
+from spvdiff.results.report import Aspect, Tally, Variation
 from spvdiff.triage.edits import EditKind
-from spvdiff.triage.odd import largest_odd_size
+from spvdiff.triage.occurrence import ARROW, Facet, Occurrence, told_apart
+from spvdiff.triage.odd import odd_ones
 from spvdiff.triage.operands import abridge
-from spvdiff.triage.phrases import Phrase
 
 _LONGEST_PATTERN = 140
 _LONGEST_VALUE = 140
 _LONGEST_WHOLE_VALUE = 60
 _LONGEST_MENTIONED_VALUE = 48
 _HOLE = re.compile(r"\$[0-9]+")
+_ONLY_BLANKS = re.compile(r"(?:[-+>=$#T_;{}.0-9 ]|another)+(?:\(in .*\))?")
+_LONGEST_EXAMPLE = 80
 _NO_VALUE = "(none)"
+# How many files must agree for each that is odd. Arms, neighbours and counts vary more by chance.
+_MARGINS = {Facet.VALUE: 2, Facet.OPERAND: 2, Facet.DECLARATIONS: 2}
+_MARGIN_OF_A_PLACE = 3
+_MOST_SUBJECTS = 4
+_ASPECTS: dict[Facet, Aspect] = {
+    Facet.VALUE: "values",
+    Facet.NOTE: "values",
+    Facet.PRECISION: "values",
+    Facet.DECLARATIONS: "declarations",
+    Facet.COUNT: "counts",
+}
+_WITHOUT = {  # for a file that has nothing to say where others do
+    Facet.OPERAND: "in no other operation",
+    Facet.ENCLOSED: "around no other effect",
+    Facet.SUBJECT: "on no resource",
+    Facet.PRECISION: "with no mediump value",
+    Facet.DECLARATIONS: "with no declaration of its own",
+}
 
 
 class Wording:
@@ -29,9 +50,9 @@ class Wording:
         self._edit = edit
         self._words: tuple[tuple[str, str], ...] | None = None
 
-    def add(self, found: Iterable[Phrase]) -> None:
-        for phrase in found:
-            words = phrase.words or _with_mention(phrase)
+    def add(self, found: Iterable[Occurrence]) -> None:
+        for occurrence in found:
+            words = occurrence.words or _with_mention(occurrence)
             if self._words is not None and len(words) != len(self._words):
                 words = ((self._edit.words, self._edit.words),)
             elif self._words is not None:
@@ -39,24 +60,25 @@ class Wording:
                 words = tuple(a if a == b else (a[0], a[0]) for a, b in pairs)
             self._words = words
 
-    def brief(self, phrase: Phrase) -> str:
+    def brief(self, occurrence: Occurrence) -> str:
         """Of a long value, only what fills the blanks that are left."""
         common = self._words or ()
-        if len(phrase.value) <= _LONGEST_WHOLE_VALUE or len(phrase.words) != len(common):
-            return phrase.value
-        pairs = zip(phrase.words, common, strict=True)
-        return ", ".join(own[1] for own, word in pairs if own != word) or phrase.value
+        if len(occurrence.value) <= _LONGEST_WHOLE_VALUE or len(occurrence.words) != len(common):
+            return occurrence.value
+        pairs = zip(occurrence.words, common, strict=True)
+        return ", ".join(own[1] for own, word in pairs if own != word) or occurrence.value
 
     @property
     def text(self) -> str:
-        return self._filled() if self.is_whole else shorten(self._edit.words, _LONGEST_PATTERN)
+        text = self.filled() if self.is_whole else self._edit.words
+        return shorten(told_apart(text), _LONGEST_PATTERN)
 
     @property
     def is_whole(self) -> bool:
         """False if the pattern is too long with its blanks filled in, so that they stay blank."""
-        return len(self._filled()) <= _LONGEST_PATTERN
+        return len(self.filled()) <= _LONGEST_PATTERN
 
-    def _filled(self) -> str:
+    def filled(self) -> str:
         holes: dict[str, str] = {}
         return one_line(
             "".join(
@@ -66,84 +88,110 @@ class Wording:
         )
 
 
-def _with_mention(phrase: Phrase) -> tuple[tuple[str, str], ...]:
-    mention = f" ({phrase.value})" if _is_worth_a_mention(phrase) else ""
-    mention = f" ({phrase.note})" if phrase.note else mention
-    return (phrase.kind, phrase.kind), ("", mention)
+def _with_mention(occurrence: Occurrence) -> tuple[tuple[str, str], ...]:
+    mention = f" ({occurrence.value})" if _is_worth_a_mention(occurrence) else ""
+    if notes := [text for facet, text in occurrence.circumstances if facet is Facet.NOTE]:
+        mention = f" ({', '.join(notes)})"
+    return (occurrence.kind, occurrence.kind), ("", mention)
 
 
-def _is_worth_a_mention(phrase: Phrase) -> bool:
-    value = phrase.value
-    is_dull = "%" in value or "#" in value or value in phrase.kind
+def _is_worth_a_mention(occurrence: Occurrence) -> bool:
+    value = occurrence.value
+    is_dull = "%" in value or "#" in value or value in occurrence.kind
     return not is_dull and len(value) <= _LONGEST_MENTIONED_VALUE
 
 
-_Facet = defaultdict[frozenset[str], list[str]]  # the paths of the files that have just these texts
+_Files = defaultdict[frozenset[str], list[str]]  # the paths of the files that have just these texts
 
 
 class EditValues:
-    """Of one edit in some files: what fills its blanks, what is around it, how often it occurs."""
+    """Of one edit in some files: what fills its blanks, where it is, and how often it occurs."""
 
     def __init__(self, edit: EditKind) -> None:
         self.wording = Wording(edit)
         self._counts = not edit.debug  # how many names or line records change says nothing
         self._files = 0
-        self._phrases: dict[str, Phrase] = {}  # by value
-        self._facets: list[_Facet] = [defaultdict(list) for _ in range(4)]
+        self._occurrences: dict[str, Occurrence] = {}  # by value
+        self._facets: dict[Facet, _Files] = {facet: defaultdict(list) for facet in Facet}
 
-    def add(self, found: Counter[Phrase], path: str) -> None:
+    def add(self, found: Counter[Occurrence], path: str) -> None:
         self.wording.add(found)
         self._files += 1
-        self._phrases |= {phrase.value: phrase for phrase in found}
-        own = (
-            {phrase.value for phrase in found},
-            {f"in {phrase.around}" for phrase in found if phrase.around},
-            {plural(found.total(), "time")} if self._counts else set(),
-            {phrase.note for phrase in found if phrase.note},
-        )
-        for texts, facet in zip(own, self._facets, strict=True):
-            facet[frozenset(texts)].append(path)
+        self._occurrences |= {occurrence.value: occurrence for occurrence in found}
+        own: dict[Facet, set[str]] = {facet: set() for facet in Facet}
+        for occurrence in found:
+            own[Facet.VALUE].add(occurrence.value)
+            for facet, text in occurrence.circumstances:
+                own[facet].add(text)
+        if self._counts:
+            own[Facet.COUNT].add(plural(found.total(), "time"))
+        for facet, texts in own.items():
+            self._facets[facet][frozenset(texts or [_WITHOUT.get(facet, "")])].append(path)
 
     def values_vary(self, group_size: int) -> bool:
         """Whether a group's files differ in what fills the blanks, or some lack the edit."""
-        return len(self._facets[0]) > 1 or self._files < group_size
+        return len(self._facets[Facet.VALUE]) > 1 or self._files < group_size
 
-    def varying(self, group_size: int) -> tuple[Tally, ...]:
-        """All that is not the same in all of a group's files, the rarest first."""
-        values, *others = self._facets
-        listed = [values] * self.values_vary(group_size) + [f for f in others if len(f) > 1]
-        found = sorted((t for f in listed for t in _tallies(f)), key=lambda t: (t.files, t.text))
-        return tuple(tally._replace(text=self._spell(tally.text)) for tally in found)
+    def variations(self, group_size: int) -> Iterator[Variation]:
+        """All that is not the same in all of a group's files."""
+        varying = bucket(
+            (_ASPECTS.get(facet, "places"), tally)
+            for facet, files in self._facets.items()
+            if len(files) > 1 or (facet is Facet.VALUE and self.values_vary(group_size))
+            for tally in _tallies(files)
+        )
+        for aspect, found in varying.items():
+            ordered = sorted(found, key=lambda tally: (tally.files, tally.text))
+            values = tuple(tally._replace(text=self._spell(tally.text)) for tally in ordered)
+            yield Variation(edit=self.wording.text, aspect=aspect, values=values)
+
+    def aside(self) -> str:
+        """What to add to a pattern that tells little: what it qualifies, or its commonest value."""
+        pattern = self.wording.text
+        if pattern.startswith(("+ qualifier", "- qualifier")):
+            subjects = [text.removeprefix("on ") for text in self._commonest(Facet.SUBJECT)]
+            return "on " + ", ".join(
+                [*subjects[:_MOST_SUBJECTS], *["..."][: len(subjects) > _MOST_SUBJECTS]]
+            )
+        is_worded = all(len(found.words) <= 1 for found in self._occurrences.values())
+        is_worded = is_worded or not (ARROW in pattern or pattern.startswith(("+", "-")))
+        if self.is_in_pattern() or not (is_worded or _ONLY_BLANKS.fullmatch(pattern)):
+            return ""
+        best = next((text for text in self._commonest(Facet.VALUE) if text not in pattern), "")
+        best = one_line(told_apart(best)).removeprefix(pattern).lstrip(": ")
+        return best and f"such as {shorten(best, _LONGEST_EXAMPLE)}"
+
+    def _commonest(self, facet: Facet) -> list[str]:
+        found = sorted(_tallies(self._facets[facet]), key=lambda t: (-t.files, len(t.text), t.text))
+        return [tally.text for tally in found]
 
     def is_in_pattern(self) -> bool:
         """Whether there is just one value, and the pattern spells it out."""
-        first, *others = self._phrases.values()
+        first, *others = self._occurrences.values()
         is_spelled = bool(first.words) or first.value in first.kind or _is_worth_a_mention(first)
         return not others and is_spelled and self.wording.is_whole
 
     def is_abridged(self) -> bool:
         """Whether a value is too long to be listed in full."""
-        briefs = map(self.wording.brief, self._phrases.values())
+        briefs = map(self.wording.brief, self._occurrences.values())
         return any(len(one_line(brief)) > _LONGEST_VALUE for brief in briefs)
 
     def odd_files(self) -> Iterator[tuple[str, list[str]]]:
         """The path of each odd file, with what sets it apart. A file may come more than once."""
-        for facet in self._facets[:-1]:
-            largest = largest_odd_size([len(paths) for paths in facet.values()])
-            usual = {
-                text for texts, paths in facet.items() if len(paths) > largest for text in texts
-            }
-            for texts, paths in facet.items():
-                if len(paths) <= largest:
-                    unusual = [*map(self._spell, texts - usual or texts)]
-                    yield from ((path, unusual) for path in paths)
+        for facet, files in self._facets.items():
+            if facet is Facet.NOTE or len(files) == 1:
+                continue
+            margin = _MARGINS.get(facet, _MARGIN_OF_A_PLACE)
+            sizes = {texts: len(paths) for texts, paths in files.items()}
+            for texts, unusual in odd_ones(sizes, margin).items():
+                yield from ((path, [*map(self._spell, unusual)]) for path in files[texts])
 
     def _spell(self, value: str) -> str:
-        text = self.wording.brief(self._phrases[value]) if value in self._phrases else value
-        return abridge(text, _LONGEST_VALUE) or _NO_VALUE
+        text = self.wording.brief(self._occurrences[value]) if value in self._occurrences else value
+        return abridge(told_apart(text), _LONGEST_VALUE) or _NO_VALUE
 
 
-def _tallies(facet: _Facet) -> Iterator[Tally]:
+def _tallies(facet: _Files) -> Iterator[Tally]:
     having = defaultdict[str, list[str]](list)
     for texts, paths in facet.items():
         for text in texts:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cli.terminal import posix_only
-from tests.support import needs
+from tests.support import as_binary, needs
 from tests.triage.support import (
     AFTER,
     BEFORE,
@@ -67,7 +67,7 @@ def test_an_edit_is_never_overwritten(tmp_path, commands):
 
 @pytest.mark.parametrize("untracked", ["d/new.spv", "d"])
 def test_nor_is_an_untracked_file(tmp_path, untracked):
-    repository = branches(tmp_path, {"a": BEFORE}, {"d/new.spv": LIT})
+    repository = branches(tmp_path, {"a": BEFORE}, {"d/new.spv": as_binary(AFTER)})
     write(tmp_path, {untracked: "mine"})
     done = run_printed(repository.spvdiff("main..topic").stdout, tmp_path)
     assert (done.returncode, (tmp_path / untracked).read_text()) == (2, "mine")

@@ -3,7 +3,16 @@
 import pytest
 
 from tests.support import needs, run
-from tests.triage.support import AFTER, BEFORE, GOLDENS, contents, folders, run_json, run_printed
+from tests.triage.support import (
+    AFTER,
+    BEFORE,
+    GOLDENS,
+    contents,
+    folders,
+    run_json,
+    run_printed,
+    scaled,
+)
 
 BOTH = AFTER.replace("OpISub", "OpUMod")
 OTHER = BEFORE.replace("OpISub", "OpUMod")
@@ -46,10 +55,18 @@ def test_accept_takes_the_files_that_have_no_other_edit(trees, common):
 
 
 @needs("sh")
-def test_the_printed_command_takes_just_its_regrouped_files(trees, common):
+def test_the_printed_command_takes_just_its_regrouped_files(tmp_path):
+    news = {"a": scaled(7), "b": scaled(7), "both": scaled(8), "other": scaled()}
+    news |= {name: news[name].replace("OpISub", "OpUMod") for name in ("both", "other")}
+    trees = folders(tmp_path, {name: (scaled(), new) for name, new in news.items()})
+    common = run_json("diff", *trees)["edits"][0]["id"]
+
+    def changed(folder):
+        return sorted(name for name, data in contents(folder).items() if data != scaled().encode())
+
     report = run(*trees, "--reviewed", common).stdout
     run_printed(report, trees[0])
-    assert changed(trees[0]) == ["other"]  # in `both`, the reviewed edit feeds another operation
+    assert changed(trees[0]) == ["other"]  # in `both`, the reviewed edit has another factor
     run_printed(report, trees[0], "to accept it alone: ")
     assert changed(trees[0]) == ["both", "other"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.effects import OBSTACLES, PURE, VALUES, shader
 from tests.lift.support import edits
-from tests.support import as_binary
+from tests.support import as_binary, module
 from tests.triage.support import triage
 
 BRANCH = """OpSelectionMerge %end None
@@ -49,3 +49,16 @@ def test_triage_sets_a_file_with_a_forbidden_move_apart(tmp_path):
     files = {f"{n}.spvasm": [side.encode() for side in pair(n, discard, rng)] for n in names}
     groups = [[file.path for file in group.files] for group in triage(tmp_path, files).groups]
     assert sorted(map(len, groups)) == [1, 3] and ["implicit lod.spvasm"] in groups
+
+
+@pytest.mark.parametrize(("storage", "is_shown"), [("Workgroup", True), ("Private", False)])
+def test_a_second_read_is_a_change_where_another_invocation_may_write(storage, is_shown):
+    declarations = f"%p = OpTypePointer {storage} %uint\n%n = OpVariable %p {storage}"
+
+    def side(code, constant):
+        body = f"%a = OpLoad %uint %n\n{code}\n%unused = OpNot %uint {constant}"
+        return as_binary(module(body, declarations=declarations))
+
+    once = side("%r = OpISub %uint %a %a", "%u1")
+    twice = side("%b = OpLoad %uint %n\n%r = OpISub %uint %a %b", "%u2")
+    assert (len(edits(once, twice)) > 2) == is_shown

@@ -45,11 +45,11 @@ group 89191257ab: $1 / # -&gt; $1 * #
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff" name="grey.spv">
-      <failure type="debug" message="OpName: operand 2 is another string (&quot;sum&quot; -&gt; &quot;total&quot;)">grey.spv: debug (-1 +1)
-group a3c18dd52e: OpName: operand 2 is another string ("sum" -&gt; "total")
-== group a3c18dd52e: debug, 1 file
-  OpName: operand 2 is another string ("sum" -&gt; "total")
-  to accept: spvdiff accept goldens/old goldens/new --group a3c18dd52e --expect 0aab3172113bda7c
+      <failure type="debug" message="name &quot;sum&quot; -&gt; &quot;total&quot;">grey.spv: debug (-1 +1)
+group d8b3fb4030: name "sum" -&gt; "total"
+== group d8b3fb4030: debug, 1 file
+  name "sum" -&gt; "total"
+  to accept: spvdiff accept goldens/old goldens/new --group d8b3fb4030 --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ main

@@ -31,10 +31,10 @@ group a4ff8a23b2: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
     <testcase classname="spvdiff" name="grey.spv">
       <system-out>grey.spv: debug (-1 +1)
 same: the code is the same
-group a3c18dd52e: OpName: operand 2 is another string ("sum" -&gt; "total")
-== group a3c18dd52e: debug, 1 file; same
-  OpName: operand 2 is another string ("sum" -&gt; "total")
-  to accept: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --prove --group a3c18dd52e --expect 0aab3172113bda7c
+group d8b3fb4030: name "sum" -&gt; "total"
+== group d8b3fb4030: debug, 1 file; same
+  name "sum" -&gt; "total"
+  to accept: spvdiff accept goldens/old goldens/new '--include=[ceg]*' --prove --group d8b3fb4030 --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ main

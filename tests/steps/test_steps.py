@@ -159,9 +159,27 @@ def test_the_main_edit_is_the_one_that_covers_the_most_code(tmp_path):
     command = ["spirv-opt", "--merge-return", "in.spv", "-o", "out.spv"]
     subprocess.run(command, cwd=tmp_path, check=True)
     (step,) = run_json("steps", "in.spv", "out.spv", cwd=tmp_path)["steps"]
-    assert step["edit"] == "+ once { ... _ = true; _ = 0.0; break; ... _ = true; _ = x * x; }"
+    assert step["edit"].startswith("+ once { ... $1 = true; $2 = $3; }")
 
 
 def test_a_chosen_step_that_changed_nothing_is_said_so():
     found = series(log_of(BEFORE, BEFORE, AFTER), steps=["1"])
     assert headline(found) == "1 of 2 steps changed something, but not step 1"
+
+
+def headline_of(tmp_path, old, new):
+    write(tmp_path, {"1.spvasm": old, "2.spvasm": new})
+    return run_json("steps", "1.spvasm", "2.spvasm", cwd=tmp_path)["steps"][0]["edit"]
+
+
+def test_an_edit_in_code_outranks_unused_constants(tmp_path):
+    unused = "\n".join(f"%k{n} = OpConstant %uint {n}000000" for n in range(1, 5))
+    new = AFTER.replace("%ptr =", f"{unused}\n%ptr =")
+    assert headline_of(tmp_path, BEFORE, new) == "$1 + $2 -> $1 * $2"
+
+
+def test_where_no_edit_stands_out_the_opcodes_are_counted(tmp_path):
+    names = "IAdd ISub IMul UDiv UMod BitwiseOr BitwiseAnd BitwiseXor ShiftLeftLogical"
+    added = (f"%n{n} = Op{name} %uint %u1 %u2" for n, name in enumerate(names.split()))
+    new = BEFORE.replace("OpStore %a", "\n".join([*added, "OpStore %a"]))
+    assert headline_of(tmp_path, BEFORE, new).startswith("+1 OpBitwiseAnd, +1 OpBitwiseOr, ")

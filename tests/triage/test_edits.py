@@ -1,5 +1,6 @@
 """An edit is one rewrite, however it is placed, and a slip in it stands out."""
 
+import re
 import subprocess
 
 import pytest
@@ -25,7 +26,7 @@ def report_of(tmp_path, *bodies):
         ("o.x = v.x - v.y;", "o.x = v.y - v.x;", "$1 - $2 -> $2 - $1"),
         ("o.x = b.a[n];", "o.x = b.a[n & 7];", "$1 -> $1 & 7"),
         ("o = v;", "if (n < 4) o = v;", "+ if (n < 4) { ... }"),
-        ("o = v;", "if (n < 4) {} else o = v;", "+ if (!(n < 4)) { ... }"),
+        ("o = v;", "if (n < 4) {} else o = v;", "+ if (n < 4) { } else { ... }"),
         ("o = v; b.a[0] = v.x;", "o = v;", "- b.a[0] = v.x;"),
         ("o = v; b.a[0] = 1.0;", "b.a[0] = 1.0; o = v;", "statement moved"),
     ],
@@ -109,4 +110,5 @@ def test_a_variable_that_is_assigned_twice_does_not_go_by_one_of_its_values(tmp_
     old = compiled(shader("o.x = f(v.x);", "float f(float x) { if (x < 0) return 0; return x; }"))
     command = ["spirv-opt", "--merge-return", "-", "-o", "-"]
     new = subprocess.run(command, input=old, capture_output=True, check=True).stdout
-    assert "+ float _;" in [edit.pattern for edit in triage(tmp_path, {"a.spv": (old, new)}).edits]
+    (group,) = triage(tmp_path, {"a.spv": (old, new)}).groups
+    assert any(re.search(r"(\$\d) = \$\d; .* \1 = 0\.0;", pattern) for pattern in group.edits)

@@ -115,7 +115,7 @@ def test_added_and_removed(tmp_path):
     assert verdicts(report) == {"come": "added", "gone": "removed"}
     assert [(g.summary, g.diff) for g in report.groups] == [
         ("file removed", None),
-        ("file added", None),
+        ("file added; module added, with many operations (for the fragment stage)", None),
     ]
     assert report.verdict == "interface"
 

@@ -41,15 +41,16 @@ def test_ids_names_and_repetition_do_not_matter(tmp_path):
             "a": tuple(twice),
             "b": (BEFORE, renumbered(AFTER)),
             "c": tuple(named),
-            "d": (BEFORE, renumbered(BEFORE)),
+            "d": (BEFORE, AFTER),
+            "e": (BEFORE, renumbered(BEFORE)),
         },
     )
     (group,) = report.groups
-    assert (group.summary, group.verdict, paths(group)) == ("$1 + $2 -> $1 * $2", "code", [*"abc"])
+    assert (group.summary, group.verdict, paths(group)) == ("$1 + $2 -> $1 * $2", "code", [*"abcd"])
     assert (group.example.path, group.diff.removed) == ("b", 1)
     assert ("2 times", 1, "a") in group.variations[0].values
     assert [file.path for file in group.odd_files] == ["a"]
-    assert [file.group for file in report.files] == [group.id] * 3 + [None]
+    assert [file.group for file in report.files] == [group.id] * 4 + [None]
 
 
 @pytest.mark.parametrize("edit", EXTRA_EDITS)

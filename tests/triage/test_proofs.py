@@ -59,9 +59,9 @@ def test_proved_files_share_one_edit_however_they_were_rewritten(tmp_path):
 @pytest.mark.parametrize(
     ("new", "edit"),
     [
-        (shader("OpIMul", annotations='OpName %a "a"'), "OpName"),
+        (shader("OpIMul", annotations='OpName %a "a"'), '+ name "a"'),
         (shader("OpIMul").replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel"), "Int64"),
-        (shader("OpIMul", annotations="OpDecorate %x NonUniform"), "NonUniform"),
+        (shader("OpIMul", annotations="OpDecorate %x NonUniform"), "nonuniform"),
         (shader("OpIMul", declarations="%k = OpConstant %uint 77"), "77u"),
         (shader("OpIMul").replace("LocalSize 1", "LocalSize 2"), "LocalSize"),
     ],

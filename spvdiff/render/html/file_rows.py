@@ -78,7 +78,7 @@ class FileRows:
 
     def _shows_every_value(self, group: Group) -> bool:
         """The page cuts no list, but may lack a diff."""
-        if self._view.stat:
+        if self._view.stat or not all(f in self._report.diffs for f in group.more_examples):
             return shows_every_value(group, Diffs.NONE)
         has_all = all(file in self._report.diffs or file == group.example for file in group.files)
         return shows_every_value(group, Diffs.ALL if has_all else Diffs.EXAMPLE)

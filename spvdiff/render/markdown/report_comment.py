@@ -1,5 +1,7 @@
 """A `Report` as a comment: the verdict, interface changes, the edits, the groups, then examples."""
 
+from collections.abc import Iterator, Mapping
+
 from spvdiff.base.text import plural
 from spvdiff.render import cost
 from spvdiff.render.interface import ImpactSection
@@ -11,13 +13,14 @@ from spvdiff.render.report_summary import (
     breaking_files,
     can_be_accepted,
     edit_title,
+    file_counts,
     file_title,
     files_to_name,
     group_outcomes,
+    legend,
     not_compared,
     odd_title,
     outcome_aside,
-    own_edits,
     proof_counts,
     shows_every_value,
     tallied_sections,
@@ -25,7 +28,8 @@ from spvdiff.render.report_summary import (
 )
 from spvdiff.render.unified import shown_hunks
 from spvdiff.render.view import View
-from spvdiff.results.report import Group, Report, Tally
+from spvdiff.results.diff import Diff
+from spvdiff.results.report import FileChange, Group, Report, Tally
 from spvdiff.results.verdict import MEANINGS, Verdict
 
 # What gives way, in order, and down to how many items. "Listed" are a group's edits and values.
@@ -78,7 +82,7 @@ def render(report: Report, view: View) -> str:
     ]
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in report.edits]
     rows = [*map(_row, report.groups)]
-    examples = [_Example(group, view) for group in report.groups]
+    examples = [_Example(group, report.diffs, view) for group in report.groups]
     counts = cost.tree_table(cost.of_report(report)) if view.cost else None
     warnings = [*map(code, report.warnings)]
 
@@ -90,6 +94,7 @@ def render(report: Report, view: View) -> str:
             *blocks.proofs(proofs, most["proofs"]),
             *blocks.interface(interface, most["interface"]),
             *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
+            *([code(key)] if (key := legend(report.edits[: most["edits"]])) else []),
             *blocks.table(_HEAD, rows, most["rows"], "group"),
             *blocks.cost(counts, most["cost"]),
             *(block for example in shown for block in example.draw(most)),
@@ -130,12 +135,11 @@ def _headline(report: Report) -> str:
         meaning = "files were " + " and ".join(v for v in ("added", "removed") if v in counts)
     else:
         meaning = MEANINGS[worst] if worst == report.verdict else "files were renamed"
-    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
     files = plural(len(report.files), "file")
     lead = f"**SPIR-V: {meaning}**"
     if outcomes := proof_counts(report):
         lead = f"**SPIR-V: {outcomes}**; {meaning}"
-    return f"{lead} ({files}: {tally}{breaking_files(report)})"
+    return f"{lead} ({files}: {file_counts(report)}{breaking_files(report)})"
 
 
 def _tally(tally: Tally) -> str:
@@ -146,16 +150,18 @@ def _tally(tally: Tally) -> str:
 class _Example:
     """A group's folded section. It is spelled once, and drawn at many sizes."""
 
-    def __init__(self, group: Group, view: View) -> None:
+    def __init__(self, group: Group, diffs: Mapping[FileChange, Diff], view: View) -> None:
         example, diff = group.example, group.diff
         alone = len(group.files) == 1
         rest = "" if alone else f" and {plural(len(group.files) - 1, 'more file')}"
         self._title = f"{html_code(group.id)}: {html_code(file_title(example))}{rest}"
         unsaid = any(edit not in group.summary for edit in group.edits)
         self._edits = [*map(code, group.edits)] if unsaid else []
-        self._own_edits = [*map(code, own_edits(group))] if unsaid else []
         self._variations = [
-            (f"The values of {code(variation.edit)} differ:", [*map(_tally, variation.values)])
+            (
+                f"The {variation.aspect} of {code(variation.edit)} differ:",
+                [*map(_tally, variation.values)],
+            )
             for variation in group.variations
         ]
         which = "" if alone else " in this file, the group's smallest diff"
@@ -163,6 +169,11 @@ class _Example:
         self._caption += blocks.outcome(example.proof)
         self._lines = blocks.diff_lines(shown_hunks(diff) if diff else (), view)
         self._instructions = blocks.diff_lines(diff.hunks if diff and diff.statements else (), view)
+        self._more = [
+            (code(file_title(file)), blocks.diff_lines(shown_hunks(diffs[file]), view))
+            for file in group.more_examples
+            if file in diffs
+        ]
         self._notes = blocks.notes(diff) if diff else []
         self._group, self._is_stat = group, view.stat
         self._others = [code(file_title(f)) + outcome_aside(f) for f in group.files if f != example]
@@ -170,27 +181,37 @@ class _Example:
     def draw(self, most: Limits) -> list[str]:
         listed = min(most["listed"], _MOST_LISTED)
         has_example = not self._is_stat and blocks.is_whole(self._lines, most["lines"])
-        edits = self._own_edits if has_example else self._edits
+        has_example &= all(blocks.is_whole(lines, most["lines"]) for _, lines in self._more)
         body = [
             self._caption,
             *blocks.diff_block(self._lines, most["lines"]),
             *blocks.instructions_below(self._instructions, most["instructions"]),
+            *self._more_examples(most["lines"]),
             *blocks.bullets("Notes:", self._notes, listed, "note"),
-            *blocks.bullets("Kinds of edit:", edits, listed, "edit"),
+            *blocks.bullets("Kinds of edit:", self._edits, listed, "edit"),
         ]
         for title, values in self._variations[:listed]:
             body += blocks.bullets(title, values, listed, "value")
-        body += blocks.left_out(len(self._variations) - listed, "other varying edit")
+        body += blocks.left_out(len(self._variations) - listed, "other list")
         files = min(most["files"], _MOST_LISTED)
         body += blocks.bullets("Other files:", self._others, files, "file")
         if most["commands"]:
-            sizes = [len(edits), len(self._variations), *(len(v) for _, v in self._variations)]
+            sizes = [
+                len(self._edits),
+                len(self._variations),
+                *(len(v) for _, v in self._variations),
+            ]
             # Of files that only came, went or moved, the names are all that there is to review.
             has_names = bool(self._group.diff) or len(self._others) <= files
             is_uncut = has_names and max(sizes) <= listed
             diffs = Diffs.EXAMPLE if has_example else Diffs.NONE
             body += self._commands(is_uncut and shows_every_value(self._group, diffs), files)
         return blocks.details(self._title, body)
+
+    def _more_examples(self, most_lines: int) -> Iterator[str]:
+        for title, lines in () if self._is_stat else self._more:
+            yield f"{title} has other kinds of statement:"
+            yield from blocks.diff_block(lines, most_lines)
 
     def _commands(self, may_accept: bool, most_odd: int) -> list[str]:
         group = self._group

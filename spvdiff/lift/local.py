@@ -1,0 +1,213 @@
+"""Trees for single instructions of one side of a diff, without lifting their functions.
+
+An instruction's tree holds the values that only its side has, and stops at every other value:
+
+      %5 = OpLoad %int %i
+    + %8 = OpBitcast %uint %5         the tree of %6 is `bitcast<int>(bitcast<uint>(_5) + 1u)`
+    + %9 = OpIAdd %uint %8 %uint_1
+    + %6 = OpBitcast %int %9
+
+No idiom spans instructions here, so a rewrite has the same tree whatever stands around it.
+"""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from spvdiff.analysis.effects import PURE, EffectModel, Effects
+from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder
+from spvdiff.lift.idioms import IdiomFinder
+from spvdiff.lift.inlining import is_reference
+from spvdiff.lift.nodes import Node, Op, assignment
+from spvdiff.lift.positions import Position
+from spvdiff.lift.statement import Expression
+from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.module import Function
+
+# In nodes. A larger value gets a name.
+_LARGEST_TREE = 60
+_LARGEST_REPEATED = 12
+_LONGEST_WAIT = 64  # instructions between a value with effects and its use
+_LONGEST_PATH = 4  # access chains that build on each other
+_NEVER_INLINED = VARIABLES | {"OpPhi", "OpFunction", "OpFunctionParameter"}
+PRECISION = "RelaxedPrecision"  # as good as a part of a value's type, so no tree has it
+
+
+def is_computed(instruction: Instruction) -> bool:
+    """Whether it gives a value that can stand as a tree: no variable, phi or parameter."""
+    form = instruction.form
+    return form.has_type and form.has_result and form.name not in _NEVER_INLINED
+
+
+class LocalTrees:
+    """`own` are the instructions that only this side has.
+
+    The values in `altered` are on both sides but computed differently, and a tree stops at them.
+    `symbols` renames the ids that the other side knows by another number, or uses otherwise.
+    """
+
+    def __init__(
+        self,
+        words: Vocabulary,
+        positions: Mapping[Instruction, Position],
+        own: Sequence[Instruction] = (),
+        altered: Container[int] = (),
+        symbols: Mapping[int, int] | None = None,
+    ) -> None:
+        self.words = words
+        self.module = words.module
+        self.positions = positions
+        self._own = set(own)
+        self._altered = altered
+        self._symbols = symbols or {}
+        self._ids = {symbol: id_ for id_, symbol in self._symbols.items()}
+        self._builder = ExpressionBuilder(words)
+        self._idioms = IdiomFinder(self.module, Counter(), lambda _: False)
+        self._inlined: dict[int, Expression] = {}
+        self._effects: dict[Instruction, Effects] = {}
+        self._visited: set[Instruction] = set()
+        for instruction in own:
+            self._visited.add(instruction)
+            if is_computed(instruction) and (users := self.users(instruction.result)):
+                expression = self.tree(instruction)
+                if self._may_inline(instruction, expression, users):
+                    self._inlined[instruction.result] = expression
+
+    @cached_property
+    def model(self) -> EffectModel:
+        return EffectModel(self.module)
+
+    def effects(self, instruction: Instruction) -> Effects:
+        if instruction not in self._effects:
+            self._effects[instruction] = self.model.of(instruction)
+        return self._effects[instruction]
+
+    def users(self, id_: int) -> list[Instruction]:
+        return list(dict.fromkeys(self.module.uses.in_code.get(id_, ())))
+
+    def symbol(self, id_: int) -> int:
+        return self._symbols.get(id_) or id_
+
+    def id_of(self, symbol: int) -> int:
+        return self._ids.get(symbol) or abs(symbol)
+
+    def has_own_qualifiers(self, instruction: Instruction) -> bool:
+        """Whether the other side lacks its id, so that its qualifiers are part of its tree."""
+        return instruction in self._own or instruction.result in self._symbols
+
+    def is_inlined(self, instruction: Instruction) -> bool:
+        """Whether it stands in the trees of its users, and has none of its own."""
+        found = self._inlined.get(instruction.result)
+        return bool(found and found.instructions[-1] is instruction)
+
+    def tree(self, instruction: Instruction, depth: int = 0) -> Expression:
+        """Its operation on its operands. `instructions` ends with the instruction itself."""
+        form, is_own = instruction.form, instruction in self._own
+        operands = {id_: self.operand(id_, depth) for id_ in instruction.ids[form.has_type :]}
+        idiom = None if form.unknown else self._idioms.alone(instruction)
+        bare = Instruction(form, 0, instruction.ids)  # which has no decorations
+        node, is_place = self._builder.build(bare, idiom, operands, explicit=False)
+        if instruction.result and instruction.result not in self._altered and node.attributes:
+            node = node.replace(attributes=[a for a in node.attributes if a.value != "None"])
+        if self.has_own_qualifiers(instruction):
+            node = node.with_attributes(self._qualifiers(instruction))
+        result = Expression(node, 0, is_place=is_place)
+        if form.has_type:
+            type_ = instruction.ids[0]
+            result.other_type = type_ if is_place else self.module.types.pointee(type_)
+        parts = [part for part in operands.values() if part.instructions]
+        result.instructions = [*(i for part in parts for i in part.instructions), instruction]
+        for part in parts:
+            result.effects |= part.effects
+        if is_own:
+            result.effects |= self.effects(instruction)
+        return result
+
+    def operand(self, id_: int, depth: int = 0) -> Expression:
+        """A place is spelled as its whole path, since compilers split paths as they like."""
+        if id_ in self._inlined:
+            return self._inlined[id_]
+        found = self.module.definitions.get(id_)
+        is_global = not found or id_ in self.module.declarations or found.form.name == "OpFunction"
+        if not found or (is_global and id_ not in self._altered):
+            return self.words.expression(id_)
+        is_path = found.form.name in PLACE_OPCODES and depth < _LONGEST_PATH
+        if is_path and found not in self._own and id_ not in self._altered:
+            path = self.tree(found, depth + 1)
+            path.instructions = ()
+            return path
+        is_place = found.form.name in VARIABLES or is_reference(self.words, found)
+        return self.words.named(id_, self.symbol(id_), is_place=is_place)
+
+    def definition(self, node: Node) -> Instruction | None:
+        """The instruction that computes what a leaf names, unless that is a variable or a phi."""
+        id_ = self.id_of(node.value) if node.op is Op.NAME else 0
+        found = self.module.definitions.get(id_)
+        is_local = found and id_ not in self.module.declarations
+        return found if found and is_local and is_computed(found) else None
+
+    def is_phi(self, node: Node) -> bool:
+        found = self.module.definitions.get(self.id_of(node.value) if node.op is Op.NAME else 0)
+        return bool(found and found.form.name == "OpPhi")
+
+    def declaration(self, instruction: Instruction, value: Node | None = None) -> Node:
+        """`T x`, or `T x = value`. A variable has its initializer."""
+        types, type_, op = self.module.types, instruction.ids[0], Op.LOCAL
+        if instruction.form.name in VARIABLES:
+            type_ = types.held_by(instruction) or type_
+            first = 1 + (instruction.form.name != "OpVariable")
+            if initial := [self.operand(id_).value for id_ in instruction.ids[first:]]:
+                value = Node(Op.INITIAL, initial)
+        elif is_reference(self.words, instruction):
+            op, type_ = Op.REFERENCE, types.pointee(type_)
+        is_qualified = instruction in self._own and not is_computed(instruction)
+        node = Node(
+            op,
+            (self.words.type(type_), Node(Op.DECLARED_NAME, value=self.symbol(instruction.result))),
+            attributes=self._qualifiers(instruction) if is_qualified else (),
+        )
+        return assignment(node, value) if value else node
+
+    def head(self, function: Function) -> Node:
+        definition = function.definition
+        parts = self.words.type(definition.ids[0]), self.words.name(function.id)
+        controls = [Node(Op.ATTRIBUTE, value=c) for c in definition.literals if c != "None"]
+        return Node(
+            Op.FUNCTION,
+            [*parts, *map(self.declaration, function.parameters)],
+            value=False,
+            attributes=controls + (self._qualifiers(definition) if definition in self._own else []),
+        )
+
+    def conflicts(self, effects: Effects, code: Iterable[Instruction]) -> bool:
+        return any(self.model.conflict(effects, self.effects(i)) for i in code)
+
+    def _qualifiers(self, instruction: Instruction) -> list[Node]:
+        if instruction.result not in self.words.decorations:
+            return []
+        return [a for a in self.words.attributes(instruction.result) if a.value != PRECISION]
+
+    def _may_inline(
+        self, instruction: Instruction, expression: Expression, users: Sequence[Instruction]
+    ) -> bool:
+        """Whether the trees of its users would still say all that it does, and when."""
+        effects, here = expression.effects, self.positions[instruction]
+        uses = len(self.module.uses.in_code[instruction.result])
+        if expression.node.size > (_LARGEST_TREE if len(users) == 1 else _LARGEST_REPEATED):
+            return False
+        if self.module.definitions[instruction.result] is not instruction:
+            return False
+        if effects.is_observable and uses > 1:
+            return False
+        for user in users:
+            there = self.positions.get(user)
+            if not there or (user in self._visited and is_computed(user)):
+                return False  # which is invalid: a use before the definition
+            if effects is not PURE and not (
+                there.code is here.code
+                and here.at < there.at <= here.at + _LONGEST_WAIT
+                and not self.conflicts(effects, here.code[here.at + 1 : there.at])
+            ):
+                return False
+        return True
