@@ -76,14 +76,19 @@ def verdict_line(report: Report) -> str:
 
 
 def file_counts(report: Report) -> str:
-    """As in `16 code, 2 renamed, 554 equivalent`. A file that also changed has its verdict."""
+    """As in `16 code, 2 renamed, 554 equivalent`."""
+    return ", ".join(f"{count:,} {word}" for word, count in counts_by_verdict(report).items())
+
+
+def counts_by_verdict(report: Report) -> Counter[str]:
+    """A file that only moved is `renamed`. One that also changed has its verdict."""
     counts = Counter[str]()
     for file in sorted(
         report.files, key=lambda f: (FILE_VERDICTS.index(f.verdict), not f.old_path)
     ):
         is_same = file.verdict in (Verdict.IDENTICAL, Verdict.EQUIVALENT)
         counts["renamed" if file.old_path and is_same else file.verdict] += 1
-    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+    return counts
 
 
 def outcomes_line(report: Report) -> list[str]:

@@ -14,7 +14,7 @@ class FileRow(NamedTuple):
     number: int
     listing: PageListing | None = None
     odd: OddFile | None = None
-    is_example: bool = False
+    is_example: bool = False  # its diff is open from the start
     has_tick: bool = False  # the page shows all of its values
     follows_group: bool = False  # its group's tick takes it
     follows_edits: bool = False  # so do the ticks of all its edits, as `--reviewed` would
@@ -63,14 +63,14 @@ class FileRows:
         odd = {found.file: found for found in group.odd}
         for file in group.files:
             row = self._rows[file]
-            is_example = bool(group.diff) and file == group.example
-            diff = group.diff if is_example else report.diffs.get(file)
+            is_first = bool(group.diff) and file == group.example
+            diff = group.diff if is_first else report.diffs.get(file)
             name, title = f"{row.anchor}-", file.path.rpartition("/")[2]
             is_usual = is_whole and file not in odd
             self._rows[file] = row._replace(
                 listing=PageListing(diff, self._view, name, share, title) if diff else None,
                 odd=odd.get(file),
-                is_example=is_example,
+                is_example=is_first or (bool(diff) and file in group.more_examples),
                 has_tick=is_whole or (bool(diff) and not self._view.stat),
                 follows_group=is_usual,
                 follows_edits=is_usual and bool(file.edits) and file.path not in self._standing_out,

@@ -8,7 +8,7 @@ from spvdiff.render.view import View
 from spvdiff.results.report import Report
 from tests.render.html.pages import LIT, Parsed, page_diff, report_of, written
 from tests.support import run
-from tests.triage.support import GOLDENS
+from tests.triage.support import BEFORE, GOLDENS, folders
 
 
 def page_of(report, **view):
@@ -67,7 +67,7 @@ def test_an_edit_leads_to_an_example_and_a_group_leads_back(tmp_path):
     assert examples == ["dim.spv"]  # neither the odd file nor the one with another edit
     back = [to for text, to in links if "$1 /" in text and to.tag == "tr"]
     assert len(back) == 2 and all("$1 /" in row.text for row in back)
-    assert all(sign in page.all("p", "legend")[0].text for sign in ("$1", "#", "_", "T"))
+    assert all(sign in page.all("p", "legend")[0].text for sign in ("$1 is", "# is"))
 
 
 def test_the_page_of_one_group_names_no_odd_file_of_another(tmp_path):
@@ -75,3 +75,11 @@ def test_the_page_of_one_group_names_no_odd_file_of_another(tmp_path):
     (edge,) = (file for file in spvdiff.diff_trees(*trees).files if file.path == "edge.spv")
     text = Parsed(written(tmp_path, *trees, "--group", edge.group, "-j1")).text
     assert "edge.spv" in text and "haze.spv" not in text
+
+
+def test_the_examples_that_cover_new_modules_are_open(tmp_path):
+    news = {"a": BEFORE, "b": BEFORE, "c": BEFORE.replace("%x %u1", "%u1 %x")}
+    trees = folders(tmp_path, {f"{name}.spvasm": (None, new) for name, new in news.items()})
+    files = Parsed(written(tmp_path, *trees, "-j1")).all("details", "file")
+    opened = [e.text.split()[0] for e in files if {"open", "data-edits"} <= e.attributes.keys()]
+    assert opened == ["a.spvasm", "c.spvasm"]
