@@ -157,11 +157,12 @@ class Code:
 
         def enter(values: Values, invocation: Invocation) -> Segment:
             first, parameters = self.entry(callee), self._program.functions[callee].parameters
-            if any(active == callee for *_, active in invocation.stack):
+            if callee in invocation.callees:
                 raise Stop(Doubt.NOT_MODELLED, "recursion")
             for parameter, argument in zip(parameters, arguments, strict=True):
                 values[parameter.result] = values[argument]
             invocation.stack.append((following, call.result, callee))
+            invocation.callees.add(callee)
             return first
 
         return enter
@@ -222,8 +223,10 @@ class Code:
 def _return(ids: Sequence[int], values: Values, invocation: Invocation) -> Segment | None:
     if not invocation.stack:
         return None
-    following: Segment = invocation.stack[-1][0]
-    values[invocation.stack.pop()[1]] = values[ids[0]] if ids else None
+    following: Segment
+    following, result, callee = invocation.stack.pop()
+    invocation.callees.remove(callee)
+    values[result] = values[ids[0]] if ids else None
     return following
 
 

@@ -113,7 +113,16 @@ class Execution:
 
 
 class Invocation:
-    __slots__ = ("execution", "index", "is_helper", "segment", "stack", "values", "waits_at")
+    __slots__ = (
+        "callees",
+        "execution",
+        "index",
+        "is_helper",
+        "segment",
+        "stack",
+        "values",
+        "waits_at",
+    )
 
     def __init__(self, execution: Execution, index: int, values: dict[int, Value]) -> None:
         self.execution = execution
@@ -121,6 +130,7 @@ class Invocation:
         self.values = values  # by id. No function is active twice, so one table serves them all
         self.segment: Any = None  # of code, that it runs next; None once it has ended
         self.stack: list[tuple[Any, int, int]] = []  # of calls: the next segment, result and callee
+        self.callees: set[int] = set()  # those of the stack
         self.waits_at: Any = None  # the instruction at which it must meet the others
         self.is_helper = False
 

@@ -27,6 +27,12 @@ def whole(monkeypatch):
     ("old", "new"),
     [
         ("x = x * 4 + y;", "x = y + (x << 2);"),
+        ("if (x < y) x++; else y--;", "if (x >= y) y--; else x++;"),
+        ("if (x < 5) x = 5;", "x = max(x, 5);"),
+        (
+            "x = y > 0 && a.v[y & 7] > 0 ? x : 1;",
+            "int z = 1; if (y > 0) if (a.v[y & 7] > 0) z = x; x = z;",
+        ),
         ("b.v[x & 7] = y; y = b.v[x & 7];", "b.v[x & 7] = y;"),
         ("for (int i = 0; i < y; i++) x += x;", "for (int i = 0; y > i; i++) x *= 2;"),
     ],
@@ -43,7 +49,14 @@ def test_a_change_that_needs_more_than_its_window_is_proved_in_the_whole_functio
 
 
 @pytest.mark.parametrize(
-    "new", ["x = x * 4 + y + int(y == 70001);", "y = x * 4 + y;", "x = x * 4 + y; b.u = b.u;"]
+    "new",
+    [
+        "x = x * 4 + y + int(y == 70001);",
+        "y = x * 4 + y;",
+        "x = x * 4 + y; b.u = b.u;",
+        "if (y == 70001) return; x = x * 4 + y;",
+        "if (y != 70001) x = x * 4 + y;",
+    ],
 )
 def test_a_window_that_differs_proves_nothing(new):
     found = proof_of(long("x = x * 4 + y;"), long(new), prove_budget=0.2)

@@ -1,7 +1,7 @@
 """Generated pairs of modules: compiler-like code without names, and a small edit to it.
 
-The edit is the same in every kind: a statement inserted near the start, which renumbers all that
-follows, and one operator changed near the middle.
+The edit is the same in every kind but `harmless`: a statement inserted near the start, which
+renumbers all that follows, and one operator changed near the middle.
 """
 
 import random
@@ -19,6 +19,7 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.spelling import disassemble
 
 _OPERATORS = ("FAdd", "FSub", "FMul")
+_TRADED = "FAdd, with its operands traded"
 _VARIABLES = 8
 _CONSTANTS = 64
 _REPEATED_STATEMENTS = 4
@@ -84,7 +85,8 @@ class _Writer:
     def statement(self, statement: Statement) -> None:
         target, left, right, constant, inner, outer = statement
         a, b = (self.value("Load", self.variables[n]) for n in (left, right))
-        result = self.value(outer, a, self.value(inner, b, self.constant(constant + 0.5)))
+        b = self.value(inner, b, self.constant(constant + 0.5))
+        result = self.value("FAdd", b, a) if outer == _TRADED else self.value(outer, a, b)
         self.emit("Store", self.variables[target], result)
 
     def condition(self, variable: int) -> int:
@@ -156,6 +158,15 @@ def straight(size: int, edit: bool, seed: int = 1) -> bytes:
     return _in_one_block(
         [_statement(rng) for _ in range(size // _INSTRUCTIONS_PER_STATEMENT)], edit
     )
+
+
+def harmless(size: int, edit: bool) -> bytes:
+    """Straight code in which the edit only trades the operands of a sum."""
+    rng = random.Random(1)
+    statements = [_statement(rng) for _ in range(size // _INSTRUCTIONS_PER_STATEMENT)]
+    middle = len(statements) // 2
+    statements[middle] = (*statements[middle][:5], _TRADED if edit else "FAdd")
+    return _in_one_block(statements, False)
 
 
 def unrolled(size: int, edit: bool) -> bytes:
@@ -297,7 +308,7 @@ def with_debug_information(size: int, edit: bool) -> bytes:
 
 
 KINDS: dict[str, Callable[[int, bool], bytes]] = {
-    kind.__name__: kind for kind in (straight, unrolled, branches, functions)
+    kind.__name__: kind for kind in (straight, harmless, unrolled, branches, functions)
 }
 
 

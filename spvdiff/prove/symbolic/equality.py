@@ -56,7 +56,9 @@ class Equality:
         return any(self._samples[condition]) or any(self._more_samples[condition])
 
     def example(self, condition: Term) -> dict[Slot, int]:
-        return self._solver.ask(condition).example
+        """Inputs with which it holds. If many samples have such, random runs do as well."""
+        is_common = sum(self._samples[condition]) > _FEW_SAMPLES // 4
+        return {} if is_common else self._solver.ask(condition).example
 
     def hold(self, goals: Sequence[Goal], assumed: Assumed, *, is_guess: bool = False) -> bool:
         whole = self._failure(goals, is_deep=False)

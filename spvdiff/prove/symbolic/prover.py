@@ -22,8 +22,9 @@ from spvdiff.prove.symbolic.memories import Memories
 from spvdiff.prove.symbolic.obstacles import obstacle_in_entry_points, obstacle_in_modules
 from spvdiff.prove.symbolic.side import Side, Sides, is_strict
 from spvdiff.prove.symbolic.solver import Solver
+from spvdiff.prove.symbolic.stretches import stretches
 from spvdiff.prove.symbolic.unobserved import unobserved
-from spvdiff.prove.symbolic.windows import window_claim, windows
+from spvdiff.prove.symbolic.windows import window_claim
 from spvdiff.prove.type_layouts import BuiltInPlaces
 from spvdiff.prove.values import Doubt, Stop
 from spvdiff.spirv.instruction import Instruction
@@ -135,8 +136,14 @@ class Prover:
         """With `stands_alone`, only the function's own code can make a difference."""
         sides, changes = self._sides, self._changes
         old, new = (side.program.functions[id_] for side, id_ in zip(sides, ids, strict=True))
-        if stands_alone and not changes.is_changed(old, new):
-            return None
+        if not changes.is_changed(old, new):
+            if stands_alone:
+                return None
+            # Inlining a refuted function at every level would take the square of the depth.
+            callees = map(self._failures.get, sides[1].program.effects.calls.callees(new.id))
+            if not is_entry and (refuted := next((f for f in callees if f and f.was_tried), None)):
+                return refuted
+        self._terms.spend(1)
         check_parameters(sides, ids, is_entry=is_entry)
         is_long = len(new.instructions) > _LONG and not sides[1].program.is_kernel
         if stands_alone and is_long and not changes.is_affected(new, changes.fresh):
@@ -160,7 +167,7 @@ class Prover:
 
     def _in_windows(self, ids: Ids, context: int) -> bool:
         old, new = (s.program.functions[id_] for s, id_ in zip(self._sides, ids, strict=True))
-        found, proofs = windows(old, new, self._changes.partners, context), []
+        found, proofs = stretches(old, new, self._changes.partners, context), []
         for window in found or ():
             if isinstance(proved := self._prove(window_claim(self._sides, window)), Failure):
                 return False

@@ -75,6 +75,7 @@ class Side:
         """The global variables that only this invocation sees, which a function may reach."""
         found: dict[int, None] = {}
         for id_ in self.program.effects.calls.reachable([function]):
+            self.terms.spend(1)
             if id_ not in self._privates:
                 ids = operand_ids(code_of(self.program.functions[id_]))
                 used = sorted(self.outside.variables.keys() & ids)

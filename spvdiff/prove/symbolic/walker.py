@@ -4,7 +4,7 @@ Each block is evaluated once, on the merged states of the edges that lead to it.
 evaluated for one arbitrary turn, or for every turn if it has a small constant count.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -32,7 +32,7 @@ class _Frame:
     """One call of a function."""
 
     function: int
-    shape: Shape | None
+    shape: Shape
     values: dict[int, Value] = field(default_factory=dict)
     waiting: dict[int, list[State]] = field(default_factory=dict)  # by the label they lead to
     decided: list[int] = field(default_factory=list)  # targets of tests that came out constant
@@ -54,7 +54,7 @@ class Walker:
         self._missing = missing or side.value
         self.run = Run(Loop(0, None, terms.true, Moment(0, 0), terms.false, Moment(0, 0)))
         self.code = Instructions(side, self.run, state, self.value)
-        self._frames = [_Frame(0, None)]
+        self._frames = list[_Frame]()
         self._stops: list[State] = []
         self._changed: dict[int, Cells] = {}  # by the loops with these headers
 
@@ -70,20 +70,20 @@ class Walker:
         found = frame.values.get(id_)
         if found is not None:
             return found
-        if frame.shape and id_ in frame.shape.escaping:
+        if id_ in frame.shape.escaping:
             return self.code.state.variables[frame.function, id_]
         found = frame.values[id_] = self._missing(id_)
         return found
 
-    def define(self, instruction: Instruction, value: Value) -> None:
+    def _define(self, instruction: Instruction, value: Value) -> None:
         """What outlives a loop is kept in the state, as it depends on which turn was the last."""
         frame, id_ = self._frames[-1], instruction.result
-        if frame.shape and id_ in frame.shape.escaping:
+        if id_ in frame.shape.escaping:
             self.code.state.variables[frame.function, id_] = value
         else:
             frame.values[id_] = value
 
-    def execute(self, instructions: Sequence[Instruction]) -> None:
+    def _execute(self, instructions: Sequence[Instruction]) -> None:
         """Evaluates code that does not branch."""
         code, is_unused = self.code, self._side.is_unused
         self._terms.spend(2 * len(instructions))
@@ -94,8 +94,8 @@ class Walker:
             is_call = instruction.form.name == "OpFunctionCall"
             value = self._call(instruction) if is_call else code.evaluate(instruction)
             if value is not None:
-                self.define(instruction, value)
-                if len(self._frames) > 2:
+                self._define(instruction, value)
+                if len(self._frames) > 1:
                     is_folded = are_constant(flattened(value)) and type(value) in (Term, tuple)
                     self.run.folded[instruction] = is_folded and self.run.folded.get(
                         instruction, True
@@ -131,13 +131,8 @@ class Walker:
             frame.values[parameter.result] = code.decorated(parameter.result, argument)
         for variable in shape.cfg.variables:
             self._declare(variable)
-        frame.waiting[shape.cfg.order[0]] = [code.state]
-        self._blocks(0, len(shape.cfg.order))
-        returned = self._merge(frame.waiting.pop(_RETURN, []))
-        if frame.waiting:
-            raise Stop(Doubt.NOT_MODELLED, "a loop with two entries")
+        self._body()
         self._frames.pop()
-        code.state = returned or State(self._terms.false, {})
         own = [(id_, result) for result in shape.escaping]
         for key in (*own, *(v.result for v in shape.cfg.variables if call)):
             code.state.variables.pop(key, None)
@@ -147,6 +142,22 @@ class Walker:
         (self.run.sources.setdefault(call, set()) if call else self.run.effects).update(returns)
         result = code.state.variables.pop(RESULT, None)
         return code.decorated(id_, result)
+
+    def stretch(self, shape: Shape, ids: Iterable[int]) -> dict[int, Value]:
+        """Evaluates a part of a function, and gives the values that these ids have at its end."""
+        self._frames.append(_Frame(0, shape))
+        self._body()
+        has_ended = self.code.state.guard is self._terms.false
+        return {} if has_ended else {id_: self.value(id_) for id_ in ids}
+
+    def _body(self) -> None:
+        frame = self._frames[-1]
+        frame.waiting[frame.shape.cfg.order[0]] = [self.code.state]
+        self._blocks(0, len(frame.shape.cfg.order))
+        returned = self._merge(frame.waiting.pop(_RETURN, []))
+        if frame.waiting:
+            raise Stop(Doubt.NOT_MODELLED, "a loop with two entries")
+        self.code.state = returned or State(self._terms.false, {})
 
     def _declare(self, variable: Instruction) -> None:
         side, id_ = self._side, variable.result
@@ -165,7 +176,6 @@ class Walker:
     def _blocks(self, start: int, end: int, header: int = -1) -> None:
         """Evaluates a range of blocks. The one at `header` is that of the loop being evaluated."""
         frame, at = self._frames[-1], start
-        assert frame.shape
         while at < end:
             state = self._merge(frame.waiting.pop(frame.shape.cfg.order[at], []))
             is_loop = at in frame.shape.ends and at != header
@@ -188,15 +198,14 @@ class Walker:
 
     def _block(self, label: int, state: State) -> None:
         frame, code = self._frames[-1], self.code
-        assert frame.shape
         code.state, cfg = state, frame.shape.cfg
         for phi in cfg.phis.get(label, ()):
-            self.define(phi, value := code.decorated(phi.result, state.variables.pop(phi.result)))
+            self._define(phi, value := code.decorated(phi.result, state.variables.pop(phi.result)))
             self.run.executed.add(phi)
             if self._side.is_unused(phi):
                 self._trace_result(phi, value)
         *straight, last = cfg.code[label]
-        self.execute(straight)
+        self._execute(straight)
         if code.state.guard is not self._terms.false:
             self.run.executed.add(last)
             self._leave(label, last)
@@ -256,7 +265,6 @@ class Walker:
     def _follow(self, source: int, target: int, guard: Term, *, is_last: bool = False) -> None:
         """Sends the state along an edge, with the values of the target's phis."""
         frame, variables = self._frames[-1], self.code.state.variables
-        assert frame.shape
         if guard is not self._terms.false:
             copies = frame.shape.cfg.copies(source, target)
             phis = [(phi.result, self.code.operand(value)) for phi, value in copies]
@@ -267,7 +275,6 @@ class Walker:
 
     def _loop(self, at: int, state: State) -> None:
         frame = self._frames[-1]
-        assert frame.shape
         header, merge = (
             frame.shape.cfg.order[at],
             frame.shape.cfg.merges.get(frame.shape.cfg.order[at]),
@@ -289,7 +296,6 @@ class Walker:
     def _turn(self, at: int, state: State) -> State | None:
         """Evaluates a loop's body, and gives the state in which it goes on."""
         frame = self._frames[-1]
-        assert frame.shape
         header = frame.shape.cfg.order[at]
         frame.waiting[header] = [State(state.guard, state.variables.copy())]
         self._blocks(at, frame.shape.ends[at], at)
@@ -301,7 +307,6 @@ class Walker:
         Says whether that got to the end. The first turn also shows what the loop changes.
         """
         frame = self._frames[-1]
-        assert frame.shape
         order = frame.shape.cfg.order
         if order[at] in self._changed and not self._most_turns:
             return False
@@ -325,7 +330,6 @@ class Walker:
         If others change too, they are added, and it must be done again.
         """
         frame, terms, code, run = self._frames[-1], self._terms, self.code, self.run
-        assert frame.shape
         loop = Loop(
             frame.shape.cfg.order[at], code.loop, state.guard, run.now, terms.false, run.now
         )

@@ -1,17 +1,18 @@
-"""Claims about the few instructions around each change in a long function.
+"""The claim that two stretches of a long function do the same, from any state.
 
-If the two functions are alike but for stretches of straight code, it is enough that each pair of
-stretches does the same from any state. So the cost follows the change and not the function.
+If the functions are alike but for such stretches, that is enough. So the cost of a proof follows
+the change and not the function.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from spvdiff.compare.space import are_spelled_alike
 from spvdiff.prove.symbolic.claims import Claim
 from spvdiff.prove.symbolic.composites import Local
 from spvdiff.prove.symbolic.functions import any_state, claim_of, shared_variables
 from spvdiff.prove.symbolic.runs import Run
+from spvdiff.prove.symbolic.shapes import Shape
 from spvdiff.prove.symbolic.side import Side, Sides
 from spvdiff.prove.symbolic.walker import Walker
 from spvdiff.prove.values import Doubt, Stop, Value
@@ -19,91 +20,24 @@ from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import Function
 
-Window = tuple[list[Instruction], list[Instruction]]
-
 _CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 
 
-def windows(
-    old: Function, new: Function, partners: dict[Instruction, Instruction], context: int
-) -> list[Window] | None:
-    """The stretches that differ, each with so many instructions around it.
-
-    `partners` has each instruction of NEW that is the same in OLD. None if more has changed.
-    """
-    labels = [[block.label for block in function.blocks] for function in (old, new)]
-    if labels[0] != labels[1] or not are_spelled_alike(*(_code(f.head) for f in (old, new))):
-        return None
-    found: list[Window] = []
-    for before, after in zip(old.blocks, new.blocks, strict=True):
-        if not are_spelled_alike(before.instructions, after.instructions):
-            a, b = _parts(before.instructions), _parts(after.instructions)
-            if not are_spelled_alike(a[0], b[0]):
-                return None
-            found += _stretches(a[1], b[1], partners, context)
-    return found
-
-
-def _code(instructions: Sequence[Instruction]) -> list[Instruction]:
-    return [i for i in instructions if not i.form.is_debug]
-
-
-def _parts(block: list[Instruction]) -> tuple[list[Instruction], list[Instruction]]:
-    """A block's label, variables, phis and way out, and the code between those."""
-    code = _code(block)
-    start = next(n for n, i in enumerate(code) if n and not i.form.is_reorderable)
-    end = len(code) - 1 - code[-2].form.name.endswith("Merge")
-    return code[:start] + code[end:], code[start:end]
-
-
-def _stretches(
-    old: list[Instruction],
-    new: list[Instruction],
-    partners: dict[Instruction, Instruction],
-    context: int,
-) -> Iterator[Window]:
-    """Between two stretches, the instructions are spelled alike and in one order."""
-    position = {instruction: n for n, instruction in enumerate(old)}
-    spans: list[list[int]] = []  # a start and an end in OLD, then in NEW
-    a = b = 0
-    for j, instruction in enumerate([*new, None]):
-        i = position.get(partners.get(instruction), -1) if instruction else len(old)  # type: ignore[arg-type]
-        if i < a or (instruction and not are_spelled_alike([old[i]], [instruction])):
-            continue
-        if (i, j) != (a, b):
-            if spans and a - spans[-1][1] <= 2 * context:
-                spans[-1][1::2] = i, j
-            else:
-                spans.append([a, i, b, j])
-        a, b = i + 1, j + 1
-    for old_start, old_end, new_start, new_end in spans:
-        before = min(context, old_start)
-        yield (
-            old[old_start - before : old_end + context],
-            new[new_start - before : new_end + context],
-        )
-
-
-def window_claim(sides: Sides, window: Window) -> Claim:
-    """Its results are all variables, and the ids that code outside it uses."""
+def window_claim(sides: Sides, stretches: tuple[Function, Function]) -> Claim:
+    """Its results are the variables that both sides have, and the ids that other code uses."""
+    codes = [[i for block in found.blocks for i in block.instructions] for found in stretches]
     live: dict[int, None] = {}
-    for side, code in zip(sides, window, strict=True):
+    for side, code in zip(sides, codes, strict=True):
         inside = Counter(operand_ids(code))
-        live |= {
-            i.result: None for i in code if i.result and side.uses[i.result] > inside[i.result]
-        }
-    if not all(live.keys() <= {i.result for i in code} for code in window):
+        values = (i.result for i in code if i.form.has_type)
+        live |= {id_: None for id_ in values if side.uses[id_] > inside[id_]}
+    if not all(live.keys() <= {i.result for i in code} for code in codes):
         raise Stop(Doubt.NOT_MODELLED, "a value that moved")
-    variables = [
-        id_
-        for side, code in zip(sides, window, strict=True)
-        for id_ in _variables(sides, side, code)
-    ]
-    if len(shared_variables(sides, variables)) != len(variables):
-        raise Stop(Doubt.NOT_MODELLED, "a variable that only one side has")
-    old, new = (_run(side, code, variables, live) for side, code in zip(sides, window, strict=True))
-    new.effects.update(i for i in window[1] if i.result in live)
-    return claim_of(sides, (old, new), [*variables, *(("value", id_) for id_ in live)])
+    own = [[*_variables(sides, side, code)] for side, code in zip(sides, codes, strict=True)]
+    both = shared_variables(sides, own[0] + own[1])
+    old, new = (_run(sides[n], stretches[n], own[n] + both, live) for n in (0, 1))
+    new.effects.update(i for i in codes[1] if i.result in live)
+    return claim_of(sides, (old, new), [*both, *(("value", id_) for id_ in live)])
 
 
 def _variables(sides: Sides, side: Side, code: list[Instruction]) -> Iterator[int]:
@@ -116,7 +50,8 @@ def _variables(sides: Sides, side: Side, code: list[Instruction]) -> Iterator[in
         elif id_ in side.outside.variables:
             yield from [id_] * isinstance(side.value(id_), Local)
         elif id_ not in own and _is_logical_pointer(side, id_):
-            if not are_spelled_alike(*([s.module.definitions[id_]] for s in sides)):
+            both = [s.module.definitions[id_] for s in sides if id_ in s.module.definitions]
+            if not are_spelled_alike(both[:1], both[-1:]):
                 raise Stop(Doubt.NOT_MODELLED, "a pointer that changed")
             if found.form.name in _CHAINS:
                 ids.append(found.ids[1])
@@ -129,7 +64,7 @@ def _is_logical_pointer(side: Side, id_: int) -> bool:
     return isinstance(found, types.Pointer) and not side.is_address(found)
 
 
-def _run(side: Side, code: list[Instruction], variables: list[int], live: dict[int, None]) -> Run:
+def _run(side: Side, stretch: Function, variables: list[int], live: dict[int, None]) -> Run:
     def earlier(id_: int) -> Value:
         found = side.module.definitions[id_]
         if id_ in side.module.declarations:
@@ -141,7 +76,6 @@ def _run(side: Side, code: list[Instruction], variables: list[int], live: dict[i
         return walker.code.evaluate(found) if found.form.name in _CHAINS else Local(id_)
 
     walker = Walker(side, any_state(side, variables), missing=earlier)
-    walker.execute(code)
-    if walker.code.state.guard is not side.terms.false:
-        walker.code.state.variables.update({("value", id_): walker.value(id_) for id_ in live})
+    values = walker.stretch(Shape(stretch), live)
+    walker.code.state.variables.update([(("value", id_), value) for id_, value in values.items()])
     return walker.finish()
