@@ -4,22 +4,26 @@ When `{a, b, k}` becomes `{a, k}`, the declarations only say that the last membe
 now does with the second what it did with the third, so that one moved.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import product
 
 from spvdiff.align.by_key import bucket, pair_in_order
 from spvdiff.interface.flow import Node
 from spvdiff.interface.module import Item, ModuleInterface
-from spvdiff.interface.roles import Role, similarity
+from spvdiff.interface.roles import Reach, Role, similarity
 
 # How much a difference of roles counts against a pair; the cheapest pairs are taken first. Staying
 # is likelier than trading places, but in doubt a thing has moved if its place came or went.
 _STAYING, _TRADING, _SHIFTING = 1.0, 2.0, 0.9
-_CHANCE = 0.05
+_CHANCE = 0.05  # the similarity that unrelated roles may have
 _MOST_COMPARED = 10_000  # pairs in one group; beyond that, only equal roles and neighbours
 _NEIGHBOURS = 4
+# Operations followed from each use: at a glance, and at most. A large module gets fewer.
+_GLANCE, _MOST_STEPS, _STEPS_BY_SIZE = 3, 100, 300_000
 
-_Roles = dict[Hashable, Role]  # by place
+_Nodes = dict[Hashable, list[Node]]  # by place
+_Roles = dict[Hashable, Role]
 _Moves = dict[Hashable, Hashable]  # from each old place to its new one
 
 
@@ -37,14 +41,12 @@ def moved_by_use(
         if not sides[1] or all(item.name for side in sides for item in side):
             continue
         first, second = (bucket((_place(item), item) for item in side) for side in sides)
-        if len(first) == len(second) == 1:
-            continue
-        for with_places in (False, True):
-            roles = _roles(old, first, before, with_places), _roles(new, second, after, with_places)
-            if moves := _moves(*roles):
-                pairs = (zip(first[a], second[b], strict=False) for a, b in moves.items())
-                found += (pair for some in pairs for pair in some if not all(i.name for i in pair))
-                break
+        if len(first) > 1 or len(second) > 1:
+            old_nodes = {place: [before[item] for item in own] for place, own in first.items()}
+            new_nodes = {place: [after[item] for item in own] for place, own in second.items()}
+            for was, now in _moves_among(old, new, old_nodes, new_nodes).items():
+                pairs = zip(first[was], second[now], strict=False)
+                found += (pair for pair in pairs if not all(item.name for item in pair))
     return found
 
 
@@ -52,16 +54,29 @@ def _place(item: Item) -> Hashable:
     return item.address if item.place else item.id
 
 
-def _roles(
-    side: ModuleInterface,
-    places: dict[Hashable, list[Item]],
-    nodes: Mapping[Item, Node],
-    with_places: bool,
-) -> _Roles:
+def _moves_among(
+    old: ModuleInterface, new: ModuleInterface, first: _Nodes, second: _Nodes
+) -> _Moves:
+    """A glance settles most. The rest is followed further, and at last told by what is near it."""
+    before, after = _roles(old, first, Reach(_GLANCE)), _roles(new, second, Reach(_GLANCE))
+    counts = Counter([*before.values(), *after.values()])
+    settled = {p for p, role in before.items() if role == after.get(p) and counts[role] == 2}
+    first, second = ({p: n for p, n in s.items() if p not in settled} for s in (first, second))
+    size = max(len(side.module.instructions) for side in (old, new))
+    steps = max(_GLANCE, min(_MOST_STEPS, _STEPS_BY_SIZE // size))
+    for reach in (Reach(steps), Reach(steps, with_places=True)):
+        if len({*first, *second}) > 1 and (
+            moves := _moves(_roles(old, first, reach), _roles(new, second, reach))
+        ):
+            return moves
+    return {}
+
+
+def _roles(side: ModuleInterface, places: _Nodes, reach: Reach) -> _Roles:
     """Variables at one place are one thing to the application, so they have one role."""
     return {
-        place: frozenset().union(*(side.roles.of(nodes[i], with_places=with_places) for i in items))
-        for place, items in places.items()
+        place: frozenset().union(*(side.roles.of(node, reach) for node in nodes))
+        for place, nodes in places.items()
     }
 
 

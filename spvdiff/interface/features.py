@@ -12,6 +12,7 @@ from spvdiff.interface.members import shared_traits
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.qualifiers import STAGES
 from spvdiff.interface.relevance import may_need_feature
+from spvdiff.spirv.glsl import Speller
 from spvdiff.spirv.instruction import Instruction, forms_of, operand_ids
 from spvdiff.spirv.types import Array, Image, Matrix, Pointer, Scalar, Vector
 
@@ -74,9 +75,10 @@ def _of_declarations(side: ModuleInterface) -> _Found:
         is_attachment = isinstance(image, Image) and image.dim == "SubpassData"
         if is_attachment and "InputAttachmentIndex" not in side.traits(variable.result):  # 09558
             yield "dynamicRenderingLocalRead", "an input attachment without an index"
+    nameless = Speller(side.module, with_names=False)
     for found in side.module.declarations.values():
         if found.form.name.startswith("OpTypeCooperativeMatrix") and len(found.ids) > 3:
-            element, _, rows, columns = map(side.speller.spell, found.ids[:4])
+            element, _, rows, columns = map(nameless.spell, found.ids[:4])
             yield f"{rows} x {columns} matrices of {element}", "a cooperative matrix"  # 10163
             if side.module.constants.integer(found.ids[1]) == _WORKGROUP:
                 yield "cooperativeMatrixWorkgroupScope", "a cooperative matrix"  # 10164

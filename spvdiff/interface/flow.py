@@ -5,6 +5,7 @@ removes most of them. What is left are the operations, and the variables of the 
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 from spvdiff.spirv.indexing import Path, constructed_struct, index_path
@@ -17,7 +18,7 @@ ELEMENT = "element"  # starts the key of an operation that picks one
 _CARRIERS = ("OpLoad", "OpCopyObject", "OpCopyLogical", "OpPhi")
 _SELECTIONS = ("OpAccessChain", "OpInBoundsAccessChain", "OpCompositeExtract")
 _LOCAL = ("Function", "Private")
-_MOST_CARRIERS = 64  # followed from one value
+_MOST_NEAR = 32  # copies or uses that are followed from one value
 
 
 class Operation(NamedTuple):
@@ -45,16 +46,19 @@ class Flow:
             for block in function.blocks:
                 self._add_block(function.id, block.instructions)
 
+    def all_uses(self, node: Node) -> list[Use]:
+        """The operations that take a variable or a member, wherever code refers to it."""
+        return [*self._uses.get(node, ()), *chain.from_iterable(map(self.uses, self._after(node)))]
+
     def uses(self, node: Node) -> list[Use]:
-        """The operations that take it. Of a long way there, only the start is followed."""
-        own = self._next.get(node, [])
-        carriers = _nearest([node, *own], lambda n: self._next.get(n, ()), len(own) * 4)
-        return [use for carrier in carriers for use in self._uses.get(carrier, ())]
+        """The nearest operations that take a value."""
+        uses = (self._uses.get(carrier, ()) for carrier in _nearest(node, self._after))
+        return list(islice(chain.from_iterable(uses), _MOST_NEAR))
 
     def origins(self, node: Node) -> list[Node]:
         """The operations, constants, variables and members that it may be a copy of."""
         if node not in self._known_origins:
-            found = _nearest([node], lambda n: self._previous.get(n, ()), 0)
+            found = _nearest(node, lambda n: self._previous.get(n, ()))
             self._known_origins[node] = [n for n in found if n not in self._previous]
         return self._known_origins[node]
 
@@ -121,6 +125,9 @@ class Flow:
         for position, operand in enumerate(operation.operands):
             self._uses.setdefault(operand, []).append(Use(operation, position))
 
+    def _after(self, node: Node) -> Sequence[Node]:
+        return self._next.get(node, ())
+
     def _carry(self, source: Node, target: Node) -> None:
         self._next.setdefault(source, []).append(target)
         self._previous.setdefault(target, []).append(source)
@@ -130,15 +137,11 @@ class Flow:
         return bool(type_ and type_.literals and type_.literals[0] in _LOCAL)
 
 
-def _nearest(
-    roots: list[Node], children: Callable[[Node], Sequence[Node]], more: int
-) -> list[Node]:
-    """The roots and what they lead to, breadth first, up to a limit that is raised by `more`."""
-    found = dict.fromkeys(roots)
-    waiting = list(found)
-    for node in waiting:
-        for child in children(node)[: max(_MOST_CARRIERS + more - len(waiting), 0)]:
-            if child not in found:
-                found[child] = None
-                waiting.append(child)
-    return waiting
+def _nearest(root: Node, children: Callable[[Node], Sequence[Node]]) -> list[Node]:
+    """The root and the first nodes that it leads to, breadth first."""
+    found = [root]
+    for node in found:
+        found += (
+            child for child in children(node)[: _MOST_NEAR - len(found)] if child not in found
+        )
+    return found

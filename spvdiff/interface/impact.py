@@ -35,7 +35,8 @@ _TO_PROVIDE = {
     "push-constant": "it must now be pushed",
     "shader-record": "the shader binding table must now hold it",
 }
-_READ_BY_OTHERS = ("hit attribute", "task payload", "node payload")
+# Another stage reads these, or Vulkan has every stage of a ray declare them.
+_MUST_STAY = ("hit attribute", "task payload", "node payload", "incoming ray payload")
 
 
 def of_addition(item: Item) -> Effect:
@@ -57,7 +58,7 @@ def of_addition(item: Item) -> Effect:
 def of_removal(item: Item) -> Effect:
     if item.kind == "output" and item.affects == "stage":
         return Effect(True, "the next stage may read it")
-    is_needed = item.kind in ("output", "kernel-parameter") or item.noun in _READ_BY_OTHERS
+    is_needed = item.kind in ("output", "kernel-parameter") or item.noun in _MUST_STAY
     return Effect(is_needed or item.noun.startswith("exported"))
 
 

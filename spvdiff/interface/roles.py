@@ -8,14 +8,15 @@ code gives the same marks wherever the thing is bound.
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import chain
 from math import fsum
+from typing import NamedTuple
 
 from spvdiff.interface.flow import ELEMENT, Flow, Node, Use
 from spvdiff.spirv.module import Module
 
 _DEPTH = 12  # operations along one way
-_STEPS = 100  # along all the ways from one use
-_MOST_USES = 50  # that are followed beyond their first operation
+_MOST_USES = 20  # that are followed beyond their first operation
 _MOST_OPERANDS = 16
 _PLACES = ("DescriptorSet", "Binding", "Location", "Component", "BuiltIn", "SpecId", "Offset")
 _COMMUTATIVE = frozenset(
@@ -28,14 +29,38 @@ _TIER_BITS = 2
 _TIERS = 1 << _TIER_BITS
 
 Role = frozenset[int]
-# Its mark so far, its length, and where it has come to. On a way back, positions are negative.
-_Way = tuple[int, int, Use]
+
+
+class Reach(NamedTuple):
+    """How much of the code goes into a role."""
+
+    steps: int  # operations, along all the ways from one use
+    with_places: bool = False  # whether other variables and members are told apart by their places
+
+
+class _Step(NamedTuple):
+    """An operation that a way has come to."""
+
+    way: int  # a hash of the operations so far
+    length: int
+    key: str
+    side: int | None  # the position, unless the operands commute
+    position: int  # of the operand that the way came in by; negative on a way back
+    labels: tuple[frozenset[Hashable], ...]  # what the other operands may be
 
 
 def similarity(old: Role, new: Role) -> float:
     """From 0 to 1. Each tier weighs the same, or the many distant marks would drown the near."""
     shared, either = (Counter(m % _TIERS for m in marks) for marks in (old & new, old | new))
     return fsum(shared[tier] / n for tier, n in either.items()) / len(either) if either else 1
+
+
+def _marks(step: _Step) -> Iterator[int]:
+    """The way alone, the way with each other operand, and those operands wherever they are met."""
+    tier = min((step.length - 1).bit_length(), _TIERS - 1)
+    yield from (_mark(tier, step.way), _mark(tier, step.way, step.position))
+    for label in frozenset().union(*step.labels):
+        yield from (_mark(tier, step.way, label), _mark(_TIERS - 1, step.key, step.side, label))
 
 
 def _mark(tier: int, *parts: Hashable) -> int:
@@ -45,38 +70,48 @@ def _mark(tier: int, *parts: Hashable) -> int:
 class Roles:
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._known: dict[tuple[Node, bool], Role] = {}
+        self._known: dict[tuple[Node, Reach], Role] = {}
+        self._known_labels: dict[tuple[Node, bool], frozenset[Hashable]] = {}
 
     @cached_property
     def _flow(self) -> Flow:
         return Flow(self._module)
 
-    def of(self, node: Node, *, with_places: bool) -> Role:
-        """`with_places` tells the other variables and members apart by where they are."""
-        if (node, with_places) not in self._known:
-            marks: set[int] = set()
-            for n, use in enumerate(self._flow.uses(node)):
-                marks.update(self._marks(use, _STEPS if n < _MOST_USES else 1, with_places))
-            self._known[node, with_places] = frozenset(marks)
-        return self._known[node, with_places]
+    def of(self, node: Node, reach: Reach) -> Role:
+        if (node, reach) not in self._known:
+            steps: set[_Step] = set()
+            for n, use in enumerate(self._flow.all_uses(node)):
+                most = reach.steps if n < _MOST_USES else 1
+                steps.update(self._steps(use, most, reach.with_places))
+            self._known[node, reach] = frozenset(chain.from_iterable(map(_marks, steps)))
+        return self._known[node, reach]
 
-    def _marks(self, first: Use, steps: int, with_places: bool) -> Iterator[int]:
+    def _steps(self, first: Use, most: int, with_places: bool) -> Iterator[_Step]:
+        """The nearest operations along the ways from one use."""
         flow = self._flow
-        ways: list[_Way] = [(0, 1, first)]
-        for mark, length, ((key, operands, result), position) in ways:
+        ways = [(0, 1, first)]
+        for way, length, ((key, operands, result), position) in ways:
             side = None if key in _COMMUTATIVE and position >= 0 else position
-            here, tier = hash((mark, key, side)), min((length - 1).bit_length(), _TIERS - 1)
-            yield from (_mark(tier, here), _mark(tier, here, position))
-            is_backward = position < 0 or (key.startswith("OpStore") and not position)
-            ahead = flow.uses(result) if result and not is_backward else []
-            for n, operand in enumerate(operands[:_MOST_OPERANDS]):
-                for origin in flow.origins(operand) if n != position else ():
-                    label = self._label(origin, with_places)
-                    yield from (_mark(tier, here, label), _mark(_TIERS - 1, key, side, label))
-                    if is_backward and origin in flow.operations:
-                        ahead.append(Use(flow.operations[origin], -2 - n))
-            if length < _DEPTH:
-                ways += ((here, length + 1, use) for use in ahead[: max(steps - len(ways), 0)])
+            here = hash((way, key, side))
+            others = [(n, o) for n, o in enumerate(operands[:_MOST_OPERANDS]) if n != position]
+            labels = tuple([self._labels(operand, with_places) for _, operand in others])
+            yield _Step(here, length, key, side, position, labels)
+            if length == _DEPTH or len(ways) >= most:
+                continue
+            if position < 0 or (key.startswith("OpStore") and not position):
+                origins = ((n, origin) for n, operand in others for origin in flow.origins(operand))
+                ahead = [
+                    Use(flow.operations[o], -1 - n) for n, o in origins if o in flow.operations
+                ]
+            else:
+                ahead = flow.uses(result) if result else []
+            ways += ((here, length + 1, use) for use in ahead[: most - len(ways)])
+
+    def _labels(self, operand: Node, with_places: bool) -> frozenset[Hashable]:
+        if (operand, with_places) not in self._known_labels:
+            labels = (self._label(origin, with_places) for origin in self._flow.origins(operand))
+            self._known_labels[operand, with_places] = frozenset(labels)
+        return self._known_labels[operand, with_places]
 
     def _label(self, node: Node, with_places: bool) -> Hashable:
         """What an operand is, in a word. For an element, that is also what it is an element of."""

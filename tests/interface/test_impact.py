@@ -4,7 +4,7 @@ import pytest
 
 import spvdiff
 from spvdiff import InterfaceFacts
-from tests.interface.building import bound, buffer, shader, struct
+from tests.interface.building import bound, buffer, shader, struct, variable
 from tests.support import compiled, diff_text, needs
 
 pytestmark = needs("glslang")
@@ -293,3 +293,11 @@ def test_the_members_of_a_block_between_stages_trade_places():
         "breaking stage: output v (location 0): member b moved from position 1 to 0",
         "breaking stage: output v (location 0): member a moved from position 0 to 1",
     ]
+
+
+@pytest.mark.parametrize(
+    ("storage", "impact"), [("RayPayloadKHR", "compatible"), ("IncomingRayPayloadKHR", "breaking")]
+)
+def test_every_stage_of_a_ray_must_declare_its_payload(storage, impact):
+    (change,) = diff_text(shader(variable("p", storage, "vec4")), shader()).interface
+    assert change.impact == impact
