@@ -28,6 +28,7 @@ class Phrase(NamedTuple):
 BREAKING, COMPATIBLE = Effect(True), Effect(False)
 UNUSED = Effect(False, "it is not used")
 FEWER_COMPONENTS = Effect(False, "the same attribute serves")
+BY_USE = Effect(True, "it has no name, so this goes by how the code uses it")
 UNSUPPORTED = Effect(True, "the device must support it")
 
 _TO_PROVIDE = {

@@ -14,7 +14,7 @@ from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import qualifiers, wording
 from spvdiff.interface.by_use import moved_by_use
 from spvdiff.interface.flow import Node
-from spvdiff.interface.impact import BREAKING, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
+from spvdiff.interface.impact import BREAKING, BY_USE, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
 from spvdiff.interface.matrices import matrix_changes
 from spvdiff.interface.members import located_members, members
 from spvdiff.interface.module import Item, ModuleInterface, integer
@@ -215,6 +215,7 @@ class LayoutComparison:
             text = f"removed{wording.particulars(old, member)}"
             phrase = Phrase(text, COMPATIBLE if is_memory else BREAKING)
             yield LayoutChange(_path(visit, member), phrase, Part(before[member], member), None)
+        by_use = {member for _, member in moved}
         moves, summed_up = _moves(list(after), pairs.old_of)
         for member, placed in after.items():
             if not (was := pairs.old_of.get(member)):
@@ -224,7 +225,8 @@ class LayoutComparison:
             path = _path(visit, was if was.name and not member.name else member)
             parts = Part(before[was], was), Part(placed, member)
             if moves[member]:
-                phrase = Phrase(moves[member], BREAKING, is_move=True)
+                effect = BY_USE if member in by_use else BREAKING
+                phrase = Phrase(moves[member], effect, is_move=True)
                 yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)

@@ -33,6 +33,7 @@ class Item:
         "id",
         "ignored",
         "is_captured",
+        "is_paired_by_use",
         "is_used",
         "kind",
         "name",
@@ -57,6 +58,7 @@ class Item:
         self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
         self.users = 0  # of a resource: a bit for each entry point whose code refers to it
         self.is_used = True
+        self.is_paired_by_use = False  # only the code says that it has traded or shifted places
         self.is_captured = False  # of an output: whether transform feedback writes it to a buffer
 
     def place_by(self, *decorations: str) -> None:

@@ -23,7 +23,9 @@ def pair_items(
         {item: item.id for item in items if item.place and item.place.keys().isdisjoint(IDENTITIES)}
         for items in (pairs.old, pairs.new)
     )
-    pairs.add(moved_by_use(*sides, before, after))
+    pairs.add(moved := moved_by_use(*sides, before, after))
+    for _, item in moved:
+        item.is_paired_by_use = True
     pairs.by(lambda item: item.signature)
     pairs.by(lambda item: (item.address, item.noun, item.shape))
     _drop_duplicates(pairs)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import facts, impact, qualifiers, wording
-from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
+from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Effect, Phrase
 from spvdiff.interface.layout import LayoutComparison, Part
 from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.interface.slots import place_of
@@ -50,7 +50,8 @@ class ChangeReporter:
             phrase = Phrase(text, impact.of_new_noun(old, new), (old.noun, new.noun))
             said.append((wording.subject(old), phrase))
         if moved := wording.move(old.place, new.place):
-            said.append((wording.title(new, old), Phrase(moved, BREAKING)))
+            effect = BY_USE if new.is_paired_by_use else BREAKING
+            said.append((wording.title(new, old), Phrase(moved, effect)))
         said += ((subject, phrase) for phrase in wording.trait_changes(old.traits, new.traits))
         is_half = old.noun == qualifiers.COMBINED and new.noun == "sampler"
         inside = [] if is_half else self._layouts.compare(old, new)

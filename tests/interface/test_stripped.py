@@ -8,12 +8,15 @@ from tests.support import compiled, diff_text, needs
 
 glslang = needs("glslang", "spirv-opt")
 STRIP = ("--strip-debug",)
+INFERRED = "; it has no name, so this goes by how the code uses it"
 HEAD = "layout(location = 0) out vec4 o; layout(location = 0) in vec2 uv;\n"
 
 
 def breaking(old, new, stage="frag", before=STRIP, after=STRIP):
     sides = compiled(old, stage=stage, optimise=before), compiled(new, stage=stage, optimise=after)
-    return [c.message for c in spvdiff.diff(*sides).interface if c.impact == "breaking"]
+    said = [c.message for c in spvdiff.diff(*sides).interface if c.impact == "breaking"]
+    assert all(message.endswith(INFERRED) for message in said)
+    return [message.removesuffix(INFERRED) for message in said]
 
 
 def block(members, code, kind="binding = 0"):
