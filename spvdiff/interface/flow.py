@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spvdiff.spirv.indexing import Path, constructed_struct, index_path
 from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Function, Module
 
 Node = int | tuple[int, int]  # an id, or a member of a struct wherever that struct is
 
@@ -76,9 +76,7 @@ class Flow:
                 else:
                     self._carry(operands[-1], self._cells.get(operands[0], operands[0]))
             elif name == "OpFunctionCall" and (callee := self._functions.get(operands[0])):
-                self._carry(callee.id, found.result)
-                for given, parameter in zip(operands[1:], callee.parameters, strict=False):
-                    self._carry(stored.get(given, given), parameter.result)
+                self._add_call(callee, [stored.get(id_, id_) for id_ in operands[1:]], found.result)
             elif name == "OpReturnValue":
                 self._carry(operands[0], function)
             else:
@@ -101,6 +99,14 @@ class Flow:
             self._add_selection(found, path)
         else:
             self._add_operation(Operation(found.form.key, operands, found.result))
+
+    def _add_call(self, callee: Function, arguments: Sequence[int], result: int) -> None:
+        """In the callee all its calls are one, so each is also a use that leads to its result."""
+        self._carry(callee.id, result)
+        call = Operation("call", arguments, result)
+        for position, (given, taken) in enumerate(zip(arguments, callee.parameters, strict=False)):
+            self._carry(given, taken.result)
+            self._uses.setdefault(given, []).append(Use(call, position))
 
     def _add_selection(self, found: Instruction, path: Path) -> None:
         """Picking an element by its number is an operation. Picking a member is not."""

@@ -16,6 +16,8 @@ from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Document, Module
 from spvdiff.spirv.spelling import disassemble
 
+# For text that states no version, as in a log of spirv-opt. The rules differ from 1.4 on.
+_LIKELY_VERSIONS = ("1.3", "1.5", "1.0", "1.6", "1.4")
 _MESSAGE_WIDTH = 400
 _MESSAGE_START = re.compile(r"\Aerror: (?:line \d+: |\d+: \d+: )?")
 
@@ -41,37 +43,48 @@ class Validator:
             new = diff.new.parts[part.new_index].module
             old = None if part.old_index is None else diff.old.parts[part.old_index].module
             is_same = part.modules.verdict == Verdict.IDENTICAL and old and old.header == new.header
-            if is_same or not (fault := self._fault(new)):
+            if is_same or not (faults := self._faults(new)):
                 continue
-            if old and not self._fault(old):
-                changes.append(_became_invalid(fault, part.label))
+            if old and not self._faults(old):
+                # Where the version is a guess, the message of one that the old module passed.
+                telling = (f for v, f in faults if len(faults) > 1 and not self._fault(old, v))
+                changes.append(_became_invalid(next(telling, faults[0][1]), part.label))
             else:
                 where = ": ".join(filter(None, (diff.new.name, part.label)))
-                warnings.append(f"{where} is invalid{', as it was before' * bool(old)}: {fault}")
+                again = ", as it was before" * bool(old)
+                warnings.append(f"{where} is invalid{again}: {faults[0][1]}")
         return changes, warnings
 
     def warnings(self, document: Document) -> Iterator[str]:
         """For a file that has no old side."""
-        faults = (self._fault(part.module) for part in document.parts)
-        return (f"{document.name} is invalid: {fault}" for fault in faults if fault)
+        each = (self._faults(part.module) for part in document.parts)
+        return (f"{document.name} is invalid: {faults[0][1]}" for faults in each if faults)
 
-    def _fault(self, module: Module) -> str | None:
-        """The validator's message, if it rejects the module. Text is assembled first."""
+    def _faults(self, module: Module) -> list[tuple[str, str]]:
+        """Each version that the module may have, with its fault; none if it is valid in one."""
+        faults = []
+        for version in [module.header.version] if module.header.version else _LIKELY_VERSIONS:
+            if not (fault := self._fault(module, version)):
+                return []
+            faults.append((version, fault))
+        return faults
+
+    def _fault(self, module: Module, version: str) -> str | None:
+        """The validator's message, if it rejects the module. Text is assembled as this version."""
         with tempfile.TemporaryDirectory(prefix="spvdiff-") as folder:
             binary = Path(folder, "module.spv")
             if module.binary:
                 binary.write_bytes(module.binary)
-            elif refusal := self._assemble(module, binary):
+            elif refusal := self._assemble(module, version, binary):
                 return refusal
             return _run("spirv-val", *self._flags, str(binary))
 
-    def _assemble(self, module: Module, binary: Path) -> str | None:
+    def _assemble(self, module: Module, version: str, binary: Path) -> str | None:
         lines = disassemble(module, self._grammar, raw_id=True, indent=False, header=False)
         source = binary.with_suffix(".spvasm")
         source.write_bytes("\n".join(lines).encode(errors="surrogateescape"))
-        version = module.header.version
-        flags = ["--target-env", f"spv{version}"] if version else self._flags
-        return _run("spirv-as", "--preserve-numeric-ids", *flags, str(source), "-o", str(binary))
+        flags = "--preserve-numeric-ids", "--target-env", f"spv{version}"
+        return _run("spirv-as", *flags, str(source), "-o", str(binary))
 
 
 def _became_invalid(fault: str, label: str | None) -> InterfaceChange:

@@ -97,6 +97,15 @@ def test_two_textures_trade_bindings(code, after):
 
 
 @glslang
+@pytest.mark.parametrize("code", ["o = linear(@a) - linear(@b)", "o = look(a) - look(b)"])
+def test_two_textures_that_go_through_one_helper(code):
+    helpers = "vec4 linear(vec4 c) { return c * c; }"
+    helpers += "vec4 look(sampler2D s) { return texture(s, uv); }"
+    old, new = (textures(n, code).replace("void main", helpers + "void main") for n in ("ab", "ba"))
+    assert len(breaking(old, new)) == 2
+
+
+@glslang
 def test_other_places_tell_apart_what_is_used_alike():
     second = "layout(location = 1) out vec4 p;"
     old, new = (second + textures(names, "o = @a; p = @b") for names in ("ab", "ba"))

@@ -54,6 +54,19 @@ def test_the_target_environment_counts():
 
 
 @spirv_tools
+@pytest.mark.parametrize("listed", ["", "%kept"])
+def test_text_without_a_version_may_be_of_any(listed):
+    """Only from SPIR-V 1.4 on does an entry point list such a variable."""
+    declared = "%pointer = OpTypePointer Private %uint\n%kept = OpVariable %pointer Private"
+    body = "OpStore %kept %u1\n%sum = OpIAdd %uint %u1 %u2"
+    old = module(body, declarations=declared, interface=listed)
+    (change,) = spvdiff.diff(
+        old.encode(), old.replace("OpIAdd", "OpFAdd").encode(), target_env="vulkan1.2"
+    ).interface
+    assert change.message.startswith(SAID)
+
+
+@spirv_tools
 def test_in_a_tree(tmp_path):
     write(tmp_path / "old", a=VALID, b=VALID)
     write(tmp_path / "new", a=INVALID, b=EDITED, c=module("%x = OpFNegate %uint %u1"))
