@@ -68,13 +68,17 @@ class Machine:
         execution.epoch += 1  # initializers race with nothing
         for invocation in invocations[1:] if is_quad else ():
             invocation.is_helper = True
-        while True:
+        try:
+            while True:
+                for invocation in invocations:
+                    self._advance(invocation, min(execution.steps + most_each, most_in_all))
+                if not any(invocation.waits_at for invocation in invocations):
+                    execution.is_helper, execution.epoch = True, execution.epoch + 1
+                    return
+                self._meet(invocations, execution)
+        finally:
             for invocation in invocations:
-                self._advance(invocation, min(execution.steps + most_each, most_in_all))
-            if not any(invocation.waits_at for invocation in invocations):
-                execution.is_helper, execution.epoch = True, execution.epoch + 1
-                return
-            self._meet(invocations, execution)
+                invocation.values.clear()  # they are in a cycle, and the collector runs rarely
 
     def _specialize(self, execution: Execution, number: int, default: int, scalar: Scalar) -> int:
         if (size := self.program.common.sizes.get(number)) is not None:

@@ -223,8 +223,8 @@ class Code:
 def _return(ids: Sequence[int], values: Values, invocation: Invocation) -> Segment | None:
     if not invocation.stack:
         return None
-    following: Segment
-    following, result, callee = invocation.stack.pop()
+    following: Segment = invocation.stack[-1][0]
+    _, result, callee = invocation.stack.pop()
     invocation.callees.remove(callee)
     values[result] = values[ids[0]] if ids else None
     return following

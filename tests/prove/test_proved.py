@@ -100,6 +100,10 @@ def test_compute_shaders_are_the_same(old, new):
         f"{REFERENCE} q.n = 2; r.n = 1;",
     ),
     a_reference_to_a_buffer=(f"{REFERENCE} r.n = 1; b.n = 2;", f"{REFERENCE} b.n = 2; r.n = 1;"),
+    a_reference_made_restrict=(
+        f"{REFERENCE} R s = r; s.n = 1;",
+        f"{REFERENCE} restrict R s = r; s.n = 1;",
+    ),
     a_store_that_may_race=("if (a.n > 0) b.n = 1;", "int x = b.n; b.n = a.n > 0 ? 1 : x;"),
     a_division_unguarded=(
         "b.u = 0u; if (a.u != 0u) b.u = 9u / a.u;",
@@ -213,6 +217,10 @@ def test_compute_shaders_are_not_proved(old, new):
     no_longer_non_uniform=(
         f"{TEXTURES} colour = texture(ts[nonuniformEXT(k)], p.xy);",
         f"{TEXTURES} colour = texture(ts[k], p.xy);",
+    ),
+    an_index_that_may_not_be_uniform=(
+        f"{TEXTURES} colour = k > 0 ? textureLod(ts[0], p.xy, 0.0) : textureLod(ts[1], p.xy, 0.0);",
+        f"{TEXTURES} colour = textureLod(ts[k > 0 ? 0 : 1], p.xy, 0.0);",
     ),
     another_texture_of_a_table=(
         "layout(binding = 3) uniform sampler2D ts[2][2]; ||| colour = texture(ts[0][1], p.xy);",

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from spvdiff.prove.inputs import Resource
 from spvdiff.prove.layouts import Layout, Record, Repeated, Scalar, sized
+from spvdiff.prove.memory import DESCRIPTOR_STRIDE
 from spvdiff.prove.symbolic.algebra import EQUAL, linear
 from spvdiff.prove.symbolic.composites import DEVICE, Local, Shared, terms_of, width_of
 from spvdiff.prove.symbolic.declarations import Declarations
@@ -67,6 +69,8 @@ class Accesses:
                 address = terms.scale(address, 1, at)
             else:
                 assert isinstance(layout, Repeated)
+                if layout.stride == DESCRIPTOR_STRIDE and index.op != CONSTANT:
+                    self._hazard("not uniform", [index], region)
                 address, layout = self._moved(address, index, layout.stride), layout.element
             self._check_layout(outer, inner, index)
         is_plain = type(base) is Term and layout is layouts[inner]
@@ -104,13 +108,13 @@ class Accesses:
     def _moved(self, address: Term, index: Term, stride: int) -> Term:
         return self._terms.add(address, self._terms.resize(index, OPAQUE, signed=True), stride)
 
-    def memory(self, variables: Variables, place: Shared) -> Term:
-        return variables.get(place.region) or self._terms.symbol(MEMORY, *place.region)
+    def memory(self, variables: Variables, region: Resource) -> Term:
+        return variables.get(region) or self._terms.symbol(MEMORY, *region)
 
     def load(self, variables: Variables, place: Local | Shared) -> Value:
         if isinstance(place, Local):
             return self._extract(self._held(variables, place), place.indexes)
-        terms, memory = self._terms, self.memory(variables, place)
+        terms, memory = self._terms, self.memory(variables, place.region)
 
         def read(address: Term, scalar: Scalar) -> Term:
             if (width := width_of(scalar)) != BOOL:

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from spvdiff.analysis.calls import code_of
 from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.spirv.annotations import is_annotation
@@ -21,7 +22,7 @@ class Changes:
         before, after = old.annotations.decorations, new.annotations.decorations
         both = old.definitions.keys() & new.definitions.keys()
         self.redecorated: set[int] = set()
-        self.is_precision_changed = False
+        self.qualifiers: set[object] = set()  # the names of the decorations that came or went
         for target in before.keys() | after.keys():
             id_ = target if isinstance(target, int) else target[0]
             if id_ in both and before.get(target) != after.get(target):
@@ -29,7 +30,7 @@ class Changes:
                     {(n, *o) for n, o in found.get(target, ())} for found in (before, after)
                 )
                 self.redecorated |= {id_} if was != now else set()
-                self.is_precision_changed |= ("RelaxedPrecision",) in was ^ now
+                self.qualifiers.update(name for name, *_ in was ^ now)
         self.altered = self._altered()
 
     def _altered(self) -> set[int]:
@@ -50,22 +51,19 @@ class Changes:
         return set(preorder(sorted(found), lambda id_: users.get(id_, ())))
 
     def is_changed(self, old: Function, new: Function) -> bool:
-        if old not in self._diff.space.unchanged_functions:
-            code = ([i for i in f.instructions if not i.form.is_debug] for f in (old, new))
-            if not self._diff.space.are_written_alike(*code):
-                return True
-        return self.is_affected(new)
+        space = self._diff.space
+        is_alike = old in space.unchanged_functions or space.are_written_alike(
+            code_of(old), code_of(new)
+        )
+        return not is_alike or self.is_affected(new)
 
     def is_affected(self, new: Function, but: frozenset[int] = frozenset()) -> bool:
         """Whether it uses an altered declaration, or has an id with other decorations."""
-        code = (
-            [i for i in new.instructions if not i.form.is_debug]
-            if self.altered or self.redecorated
-            else []
-        )
-        return not (self.altered - but).isdisjoint(operand_ids(code)) or any(
-            i.result in self.redecorated for i in code
-        )
+        if not self.altered and not self.redecorated:
+            return False
+        code = code_of(new)
+        used = self.altered.intersection(operand_ids(code))
+        return not used <= but or any(i.result in self.redecorated for i in code)
 
     @cached_property
     def wanted(self) -> set[Instruction]:

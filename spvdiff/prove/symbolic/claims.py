@@ -7,9 +7,10 @@ from spvdiff.base.graphs import postorder
 from spvdiff.prove.symbolic.algebra import Signature
 from spvdiff.prove.symbolic.equality import Equality, Goal
 from spvdiff.prove.symbolic.memories import Memories
-from spvdiff.prove.symbolic.pairing import Pairing, loops_of
+from spvdiff.prove.symbolic.pairing import Pairing
 from spvdiff.prove.symbolic.reals import REGROUPED, Reals
 from spvdiff.prove.symbolic.runs import Run
+from spvdiff.prove.symbolic.safety import adds_no_hazard, end_together
 from spvdiff.prove.symbolic.terms import CONSTANT, Term
 
 
@@ -47,9 +48,9 @@ def prove_claim(
     pairing = Pairing(terms, equality, claim.runs, needed, reals.rebuild if reals else None)
     if not pairing.hold(claim.goals, (claim.runs[0].now, claim.runs[1].now)):
         return Failure("", equality.refuted)
-    if not pairing.ends_together():
+    if not end_together(pairing):
         return Failure("a loop that only one side has may not end")
-    if not pairing.adds_no_hazard():
+    if not adds_no_hazard(pairing):
         return Failure(
             "NEW may be undefined, or write to memory, where OLD does not", equality.refuted
         )
@@ -63,14 +64,14 @@ def _roots(claim: Claim, side: int) -> list[Term]:
     roots = [goal[side] for goal in goals]
     roots += [term for hazard in run.hazards for term in hazard[:2]]
     roots += [term for trace in run.traces for term in (trace.guard, *trace.values)]
-    return roots + [term for loop in loops_of(run.body) for term in (loop.guard, loop.again)]
+    return roots + [term for loop in run.body.nested() for term in (loop.guard, loop.again)]
 
 
 def cone(run: Run, roots: Sequence[Term]) -> list[Term]:
     """The terms that the roots rest on, in this turn of a loop or an earlier one."""
     carried = {
         c.symbol: (c.first, c.following, loop.again)
-        for loop in loops_of(run.body)
+        for loop in run.body.nested()
         for c in loop.carried
     }
     return postorder(roots, lambda term: carried.get(term, term.args))

@@ -82,3 +82,11 @@ def choose(terms: Conditions, condition: Term, a: Value, b: Value) -> Value:
 def are_alike(a: Sequence[Term], b: Sequence[Term]) -> bool:
     """Whether two lists of terms have the same widths."""
     return len(a) == len(b) and all(x.width == y.width for x, y in zip(a, b, strict=True))
+
+
+def flattened(value: Value) -> list[Term]:
+    """The terms in a value, with those that say where its pointers point."""
+    found: list[Term] = []
+    for x in scalars_of(value):
+        found += x.indexes if type(x) is Local else [x.address if type(x) is Shared else x]
+    return found

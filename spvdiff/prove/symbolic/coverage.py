@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Set
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.symbolic.claims import Proved, cone
 from spvdiff.prove.symbolic.composites import are_alike
-from spvdiff.prove.symbolic.runs import Run, Trace
+from spvdiff.prove.symbolic.runs import BRANCH, Loop, Trace
 from spvdiff.prove.symbolic.side import Side
 from spvdiff.prove.symbolic.terms import BOOL, CONSTANT, IF, STORE, Term
 from spvdiff.spirv.instruction import Instruction
@@ -19,131 +19,95 @@ _MOST_TRIES = 8  # for a partner of a value that nothing reads
 
 class Coverage:
     def __init__(self, proved: Proved, new: Side) -> None:
-        self._proved = proved
+        self._claim, self._pairing, _ = proved
         self._side = new
-        self._old, self._new = proved.claim.runs
+        self._old, self._new = self._claim.runs
         moments = self._old.now, self._new.now
-        optional = proved.claim.optional
         # The variables that both sides have, and that may end up different.
         self.apart = {
             id_
-            for id_, goals in optional.items()
-            if not proved.pairing.hold(goals, moments, is_guess=True)
+            for id_, goals in self._claim.optional.items()
+            if not self._pairing.hold(goals, moments, is_guess=True)
         }
         self._barred = {t.instruction for t in self._new.traces if t.kind in self.apart}
 
     def covered(self, wanted: Set[Instruction]) -> set[Instruction]:
         """It tries no harder once it has those that are wanted."""
-        found = self._slice(self._results(), ())
+        found = self._slice(self._results())
         if not found.issuperset(wanted & self._new.executed):
-            found |= self._slice((), self._matched(found))
-        found -= {instruction for instruction, is_folded in self._new.folded.items() if is_folded}
-        return found | {i for i in self._new.executed if i.form.name == "OpReturn"}
+            matched = self._matched(found)
+            found |= self._slice(matched, with_arguments=matched)
+        return found.difference(i for i, is_folded in self._new.folded.items() if is_folded)
 
     def _results(self) -> list[Instruction]:
-        run = self._new
-        goals = [*self._proved.claim.goals]
-        goals += (
-            g
-            for id_, some in self._proved.claim.optional.items()
-            if id_ not in self.apart
-            for g in some
-        )
-        terms = set(cone(run, [*(term for goal in goals for term in goal[1:]), *run.exits]))
+        """The effects, the returns, and the stores and branches that show in what was proved."""
+        run, kept = self._new, self._claim.variables - self.apart
+        optional = (goal for id_ in kept for goal in self._claim.optional.get(id_, ()))
+        roots = [term for goal in (*self._claim.goals, *optional) for term in goal[1:]]
+        terms = set(cone(run, roots + run.exits))
         stored = {term.args[1:] for term in terms if term.op == STORE}
-        found = [*run.effects]
-        found += (
-            i
-            for i in run.executed
-            if i.form.name == "OpFunctionCall"
-            and self._side.is_unused(i)
-            and self._side.module.types.opcode(i.ids[0]) == "OpTypeVoid"
-        )
-        found += (last for id_, (last, _) in run.writers.items() if id_ in self._kept)
-        for trace in run.traces:
-            if trace.kind == "branch":
-                is_result = any(test in terms for test in _tests(trace.values[0]))
-            elif (
-                trace.instruction.form.name in ("OpStore", "OpCopyMemory")
-                and type(trace.kind) is tuple
-            ):
-                is_result = not stored.isdisjoint(
-                    zip(trace.values[::2], trace.values[1::2], strict=True)
-                )
-            else:
-                is_result = False
-            found += [trace.instruction] * is_result
+        found = [*run.effects, *filter(self._only_passes_control, run.executed)]
+        found += (last for id_, (last, _) in run.writers.items() if id_ in kept)
+        for instruction, kind, _, values, *_ in run.traces:
+            if kind == BRANCH:
+                found += [instruction] * (not terms.isdisjoint(_tests(values[0])))
+            elif kind in self._side.regions:
+                places = zip(values[::2], values[1::2], strict=True)
+                found += [instruction] * (not stored.isdisjoint(places))
         return found
 
-    @property
-    def _kept(self) -> set[int]:
-        return self._proved.claim.variables - self.apart
+    def _only_passes_control(self, instruction: Instruction) -> bool:
+        if instruction.form.name == "OpFunctionCall":
+            return self._side.module.types.opcode(instruction.ids[0]) == "OpTypeVoid"
+        return instruction.form.name in ("OpReturn", "OpBranch")
 
     def _slice(
-        self, results: Iterable[Instruction], matched: Iterable[Instruction]
+        self, roots: Iterable[Instruction], with_arguments: Set[Instruction] = frozenset()
     ) -> set[Instruction]:
-        """The instructions, and all that they rest on."""
-        definitions, run, matched = self._side.module.definitions, self._new, set(matched)
-        declarations = self._side.module.declarations
+        """These instructions and all that they rest on. A call rests only on what it returns."""
+        definitions, run = self._side.module.definitions, self._new
 
         def sources(instruction: Instruction) -> list[Instruction]:
-            name = instruction.form.name
-            is_passed = name == "OpFunctionCall" and instruction not in matched
-            ids = instruction.ids[: 1 if is_passed else None]
-            operands = (definitions[id_] for id_ in ids)
-            found = [
-                i
-                for i in operands
-                if i in run.executed
-                or i.result in declarations
-                or i.form.name == "OpFunctionParameter"
-            ]
+            is_call = instruction.form.name == "OpFunctionCall"
+            ids = () if is_call and instruction not in with_arguments else instruction.ids
+            operands = [definitions[id_] for id_ in ids]
+            found = [i for i in operands if i in run.executed or i in run.sources]
             return found + [i for i in run.sources.get(instruction, ()) if i not in self._barred]
 
-        return set(postorder([*results, *matched], sources)) & (
-            run.executed | {*declarations.values()}
-        )
+        return run.executed.intersection(postorder([*roots], sources))
 
-    def _matched(self, covered: set[Instruction]) -> list[Instruction]:
-        """Those whose every trace has one of its own in OLD."""
-        pairing, true = self._proved.pairing, self._side.terms.true
-        free: dict[Hashable, list[Trace]] = {}
-        kinds: dict[Hashable, dict[int, Trace]] = {}
-
-        def key(trace: Trace, run: Run) -> tuple[Hashable, ...]:
-            loop = trace.loop if run is self._old else pairing.partners.get(trace.loop)
-            return trace.kind, loop, *map(pairing.rewritten, (trace.guard, *trace.values))
-
-        for trace in self._old.traces:
-            free.setdefault(found := key(trace, self._old), []).append(trace)
-            kinds.setdefault(found[:2], {})[id(trace)] = trace
+    def _matched(self, covered: Set[Instruction]) -> set[Instruction]:
+        """The other instructions whose every trace has one of its own in OLD."""
+        by_value: dict[Hashable, list[Trace]] = {}
+        free: dict[Hashable, dict[int, Trace]] = {}
+        for old in self._old.traces:
+            by_value.setdefault(self._key(old, old.loop), []).append(old)
+            free.setdefault((old.kind, old.loop), {})[id(old)] = old
         rest = []
-        for trace in self._new.traces:
-            if same := free.get(found := key(trace, self._new)):
-                del kinds[found[:2]][id(same.pop())]
-            elif trace.instruction not in covered:
-                rest.append((trace, kinds.get(found[:2], {})))
-        failed = set()
-        for new, olds in rest:
-            alike = [old for old in olds.values() if are_alike(old.values, new.values)]
-            alike.sort(key=lambda old: old.instruction.result != new.instruction.result)
-            for old in alike[:_MOST_TRIES]:
-                goals = [(a, b, new.guard) for a, b in zip(old.values, new.values, strict=True)]
-                mutual = [(b, a, guard) for a, b, guard in goals]
-                if pairing.hold(
-                    [(old.guard, new.guard, true), *goals, *mutual],
-                    (old.moment, new.moment),
-                    is_guess=True,
-                ):
-                    del olds[id(old)]
-                    break
-            else:
-                failed.add(new.instruction)
-        return [
-            t.instruction
-            for t in self._new.traces
-            if t.instruction not in failed and t.instruction not in covered
-        ]
+        for new in self._new.traces:
+            loop = self._pairing.partners.get(new.loop)
+            if same := by_value.get(self._key(new, loop)):
+                del free[new.kind, loop][id(same.pop())]
+            elif new.instruction not in covered:
+                rest.append((new, free.get((new.kind, loop), {})))
+        failed = {new.instruction for new, olds in rest if not self._take_partner(new, olds)}
+        return {trace.instruction for trace in self._new.traces} - failed - covered
+
+    def _key(self, trace: Trace, loop: Loop | None) -> Hashable:
+        return trace.kind, loop, *map(self._pairing.rewritten, (trace.guard, *trace.values))
+
+    def _take_partner(self, new: Trace, free: dict[int, Trace]) -> bool:
+        alike = [old for old in free.values() if are_alike(old.values, new.values)]
+        alike.sort(key=lambda old: old.instruction.result != new.instruction.result)
+        self._side.terms.spend(len(free) >> 2)
+        for old in alike[:_MOST_TRIES]:
+            goals = [(old.guard, new.guard, self._side.terms.true)]
+            for a, b in zip(old.values, new.values, strict=True):
+                goals += (a, b, new.guard), (b, a, new.guard)
+            if self._pairing.hold(goals, (old.moment, new.moment), is_guess=True):
+                del free[id(old)]
+                return True
+        return False
 
 
 def _tests(selector: Term) -> list[Term]:

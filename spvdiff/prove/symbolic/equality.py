@@ -80,15 +80,11 @@ class Equality:
                 continue
             terms.spend(1)
             old, new = terms.under(guard, old), terms.under(guard, new)
-            if (
-                old is new
-                or (old.op == UNDEFINED and old.width == new.width)
-                or (old, new, guard) in seen
-            ):
-                continue
-            seen.add((old, new, guard))
             if old.width != new.width:
                 return terms.true
+            if old is new or old.op == UNDEFINED or (old, new, guard) in seen:
+                continue
+            seen.add((old, new, guard))
             parts = self._parts(old, new, guard) if is_deep or old.width == MEMORY else None
             if not parts and old.width == MEMORY:
                 parts = self._cells(old, new, guard)
@@ -108,30 +104,19 @@ class Equality:
 
     def _parts(self, old: Term, new: Term, guard: Term) -> list[Goal] | None:
         """Goals for the arguments of one operation, if the samples do not speak against them."""
-        if (old.op, old.data, len(old.args)) != (
-            new.op,
-            new.data,
-            len(new.args),
-        ) or old.op == POINT:
+        is_alike = (old.op, old.data, len(old.args)) == (new.op, new.data, len(new.args))
+        if not is_alike or old.op == POINT:
             return None
-        terms, options = (
-            self._terms,
-            [[(a, b, guard) for a, b in zip(old.args, new.args, strict=True)]],
-        )
+        if old.width == MEMORY and (old.op != STORE or old.args[1] is not new.args[1]):
+            return None
+        terms = self._terms
+        options = [[(a, b, guard) for a, b in zip(old.args, new.args, strict=True)]]
         if old.op in COMMUTATIVE:
             options.append([(a, b, guard) for a, b in zip(old.args, new.args[::-1], strict=True)])
         elif old.op == IF and old.width != BOOL:
             test = old.args[0]
             guards = guard, terms.both(guard, test), terms.both(guard, terms.negate(test))
             options.append(list(zip(old.args, new.args, guards, strict=True)))
-        if (
-            old.width == MEMORY
-            and old.args
-            and old.args[old.op == STORE] is not new.args[old.op == STORE]
-        ):
-            return None
-        if old.width == MEMORY and old.op == IF:
-            return None
         return next((goals for goals in options if all(map(self._is_likely, goals))), None)
 
     def _is_likely(self, goal: Goal) -> bool:

@@ -1,16 +1,18 @@
 """The claim that two functions do the same, whoever calls them or as entry points."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 
 from spvdiff.prove.machine import attempt
 from spvdiff.prove.symbolic.changes import Changes
 from spvdiff.prove.symbolic.claims import Claim
-from spvdiff.prove.symbolic.composites import Local, Shared, are_alike
+from spvdiff.prove.symbolic.composites import Local, Shared, are_alike, flattened
+from spvdiff.prove.symbolic.cursor import Cursor
 from spvdiff.prove.symbolic.equality import Goal
 from spvdiff.prove.symbolic.runs import INVOCATIONS, RESULT, WORLD, Run, State, Variables
 from spvdiff.prove.symbolic.side import Side, Sides
-from spvdiff.prove.symbolic.terms import MEMORY, OPAQUE, Term
-from spvdiff.prove.symbolic.walker import Walker, flattened
+from spvdiff.prove.symbolic.terms import MEMORY, OPAQUE, Term, Terms
+from spvdiff.prove.symbolic.walker import Walker
 from spvdiff.prove.values import Doubt, Stop, Value
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction
@@ -20,11 +22,8 @@ def function_claim(sides: Sides, ids: tuple[int, int], most_turns: int, *, is_en
     """An entry point's private variables start with their initializers, and are no results."""
     old, new = (_run(side, id_, most_turns, is_entry) for side, id_ in zip(sides, ids, strict=True))
     parameters = range(len(sides[1].program.functions[ids[1]].parameters))
-    private = (
-        []
-        if is_entry
-        else shared_variables(sides, sides[1].privates(ids[1]) + sides[0].privates(ids[0]))
-    )
+    reached = [] if is_entry else sides[1].privates(ids[1]) + sides[0].privates(ids[0])
+    private = shared_variables(sides, reached)
     return claim_of(sides, (old, new), [RESULT, *private, *(-1 - n for n in parameters)])
 
 
@@ -38,41 +37,33 @@ def claim_of(sides: Sides, runs: tuple[Run, Run], results: Iterable[Hashable]) -
         goals.append((guards[0], guards[1], terms.true))
         if not old or not new:
             continue
-        for key in keys:
-            # A variable that one side's code never names keeps its first value there.
-            if key in old.variables or key in new.variables:
-                was, now = (
-                    s.variables[key] if key in s.variables else _any_value(side, key)
-                    for s, side in zip((old, new), sides, strict=True)
-                )
-                goals += _goals(was, now, new.guard) or [(terms.true, terms.false, new.guard)]
-        others = [
-            k for k in new.variables if isinstance(k, int) and k not in keys and k in old.variables
-        ]
-        for id_ in others:
-            found = _goals(old.variables[id_], new.variables[id_], new.guard)
-            is_retyped = not shared_variables(sides, [id_])
-            optional[id_] = (
-                [(terms.true, terms.false, terms.true)] if is_retyped or not found else found
+        for key in (key for key in keys if key in old.variables or key in new.variables):
+            goals += _goals(
+                terms, _final(sides[0], old, key), _final(sides[1], new, key), new.guard
             )
+        for id_ in (key for key in new.variables if key in old.variables and key not in keys):
+            if isinstance(id_, int):
+                values = old.variables[id_], new.variables[id_]
+                is_retyped = not shared_variables(sides, [id_])
+                optional[id_] = _never(terms) if is_retyped else _goals(terms, *values, new.guard)
     return Claim(runs, goals, optional, {*optional, *(k for k in keys if isinstance(k, int))})
 
 
-def _goals(old: Value, new: Value, guard: Term) -> list[Goal] | None:
-    """None if the two have different shapes."""
-    if any(type(value) in (Local, Shared) for value in (old, new)):
-        layouts = {
-            (value[0], len(flattened(value))) if type(value) in (Local, Shared) else None
-            for value in (old, new)
-        }
-        if len(layouts) > 1:
-            return None
+def _final(side: Side, state: State, key: Hashable) -> Value:
+    """A variable that the code never names keeps its first value."""
+    return state.variables[key] if key in state.variables else _any_value(side, key)
+
+
+def _goals(terms: Terms, old: Value, new: Value, guard: Term) -> list[Goal]:
+    targets = [value[0] if type(value) in (Local, Shared) else None for value in (old, new)]
     a, b = flattened(old), flattened(new)
-    return (
-        [(guard, guard, guard), *((x, y, guard) for x, y in zip(a, b, strict=True))]
-        if are_alike(a, b)
-        else None
-    )
+    if targets[0] != targets[1] or not are_alike(a, b):
+        return _never(terms)
+    return [(x, y, guard) for x, y in zip(a, b, strict=True)]
+
+
+def _never(terms: Terms) -> list[Goal]:
+    return [(terms.true, terms.false, terms.true)]
 
 
 def shared_variables(sides: Sides, ids: Iterable[int]) -> list[int]:
@@ -99,7 +90,7 @@ def any_state(side: Side, variables: Iterable[int]) -> State:
     found: Variables = {key: terms.symbol(OPAQUE, key) for key in (WORLD, INVOCATIONS)}
     found.update({region: terms.symbol(MEMORY, *region) for region in side.regions})
     for id_ in variables:
-        if not isinstance(value := attempt(lambda id_=id_: _any_value(side, id_)), Stop):  # type: ignore[misc]
+        if not isinstance(value := attempt(partial(_any_value, side, id_)), Stop):
             found[id_] = value
     return State(terms.true, found)
 
@@ -108,24 +99,22 @@ def _run(side: Side, id_: int, most_turns: int, is_entry: bool) -> Run:
     state = any_state(side, side.privates(id_))
     walker = Walker(side, state, most_turns)
     if is_entry:
-        _initialize(side, walker, id_)
+        _initialize(walker.at, id_)
     parameters = side.program.functions[id_].parameters
     arguments = [_argument(side, n, p, state.variables) for n, p in enumerate(parameters)]
-    if (result := walker.call(id_, arguments)) is not None:
-        walker.code.state.variables[RESULT] = result
-    return walker.finish()
+    return walker.function(id_, arguments)
 
 
-def _initialize(side: Side, walker: Walker, function: int) -> None:
-    variables = walker.code.state.variables
+def _initialize(at: Cursor, function: int) -> None:
+    side, variables = at.side, at.state.variables
     for id_ in side.privates(function):
         if id_ in variables:
             variables[id_] = side.first_value(id_)
     for id_, variable in side.outside.variables.items():
         is_listed = id_ in side.program.entry.interface
         if variable.literals[0] == "Output" and variable.ids[1:] and is_listed:
-            walker.code.accesses.store(variables, side.value(id_), side.first_value(id_))
-    walker.code.note_hazards()
+            at.accesses.store(variables, side.value(id_), side.first_value(id_))
+    at.note_hazards()
 
 
 def _argument(side: Side, number: int, parameter: Instruction, variables: Variables) -> Value:

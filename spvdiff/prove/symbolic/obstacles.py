@@ -7,6 +7,8 @@ from spvdiff.prove.symbolic.side import Sides
 from spvdiff.spirv.instruction import forms_of
 from spvdiff.spirv.module import Module
 
+_ALIASING = ("Restrict", "Aliased", "RestrictPointer", "AliasedPointer")
+
 
 def obstacle_in_modules(diff: ModuleDiff, changes: Changes) -> str | None:
     modules = diff.old, diff.new
@@ -16,7 +18,9 @@ def obstacle_in_modules(diff: ModuleDiff, changes: Changes) -> str | None:
         return "a module has an instruction that is not known"
     if diff.broken_rules:
         return "only one module breaks a rule of layout"
-    return "a precision has changed" if changes.is_precision_changed else None
+    if "RelaxedPrecision" in changes.qualifiers:
+        return "a precision has changed"
+    return None if changes.qualifiers.isdisjoint(_ALIASING) else "what may alias has changed"
 
 
 def _has_unknown_words(module: Module) -> bool:

@@ -1,7 +1,7 @@
 """What a module's global variables are to the outside: where each points, and what it promises."""
 
 from collections.abc import Hashable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from spvdiff.prove.bindings import BINDING, Binding, Kind, binding_of, bindings_of
 from spvdiff.prove.inputs import Resource
@@ -42,7 +42,7 @@ class Outside:
 
     def writable_regions(self) -> list[Resource]:
         """Those that this invocation, or another, may write to."""
-        pointers = (attempt(lambda id_=id_: self.pointer(id_)) for id_ in self.variables)  # type: ignore[misc]
+        pointers = (attempt(partial(self.pointer, id_)) for id_ in self.variables)
         found = zip(self.variables.values(), pointers, strict=True)
         return [p.region for v, p in found if type(p) is Shared and not self._is_read_only(v)]
 

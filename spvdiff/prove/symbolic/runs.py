@@ -1,10 +1,11 @@
 """What evaluating a function on symbols gives: its results, and all that it did on the way."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spvdiff.prove.symbolic.terms import Term
+from spvdiff.prove.symbolic.algebra import INTERPRETED
+from spvdiff.prove.symbolic.terms import CONSTANT, IF, Term
 from spvdiff.prove.values import Value
 from spvdiff.spirv.instruction import Instruction
 
@@ -12,6 +13,7 @@ from spvdiff.spirv.instruction import Instruction
 WORLD = "world"  # stands for all ordered effects so far
 INVOCATIONS = "invocations"  # stands for which others are running beside this one
 RESULT = "result"
+BRANCH = "branch"  # a kind of trace
 
 Variables = dict[Hashable, Value]
 
@@ -54,6 +56,13 @@ class Loop:
     carried: list[Carried] = field(default_factory=list)
     inside: "list[Loop | Point]" = field(default_factory=list)
 
+    def nested(self) -> Iterator["Loop"]:
+        """All the loops inside it, at any depth."""
+        for item in self.inside:
+            if isinstance(item, Loop):
+                yield item
+                yield from item.nested()
+
 
 class Hazard(NamedTuple):
     """Undefined behaviour, or something else that NEW may do only where OLD does."""
@@ -62,6 +71,11 @@ class Hazard(NamedTuple):
     condition: Term
     loop: Loop
     moment: Moment
+
+    @property
+    def is_real(self) -> bool:
+        """Whether its condition says something about values, and is no unknown function."""
+        return self.condition.op in (IF, CONSTANT) or self.condition.op in INTERPRETED
 
 
 class Trace(NamedTuple):
@@ -84,9 +98,8 @@ class Run:
     executed: set[Instruction] = field(default_factory=set)
     # What each instruction's effect or result rests on, besides its operands.
     sources: dict[Instruction, set[Instruction]] = field(default_factory=dict)
-    writers: dict[int, tuple[Instruction, Term]] = field(
-        default_factory=dict
-    )  # the last, with its guard
+    # For each variable, the instruction that wrote it last, with its guard.
+    writers: dict[int, tuple[Instruction, Term]] = field(default_factory=dict)
     effects: set[Instruction] = field(default_factory=set)  # that are part of the results
     # For each instruction of a callee, whether the arguments that it got left it a mere constant.
     folded: dict[Instruction, bool] = field(default_factory=dict)

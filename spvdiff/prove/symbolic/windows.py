@@ -11,7 +11,7 @@ from spvdiff.compare.space import are_spelled_alike
 from spvdiff.prove.symbolic.claims import Claim
 from spvdiff.prove.symbolic.composites import Local
 from spvdiff.prove.symbolic.functions import any_state, claim_of, shared_variables
-from spvdiff.prove.symbolic.runs import Run
+from spvdiff.prove.symbolic.runs import RESULT, Run
 from spvdiff.prove.symbolic.shapes import Shape
 from spvdiff.prove.symbolic.side import Side, Sides
 from spvdiff.prove.symbolic.walker import Walker
@@ -37,7 +37,7 @@ def window_claim(sides: Sides, stretches: tuple[Function, Function]) -> Claim:
     both = shared_variables(sides, own[0] + own[1])
     old, new = (_run(sides[n], stretches[n], own[n] + both, live) for n in (0, 1))
     new.effects.update(i for i in codes[1] if i.result in live)
-    return claim_of(sides, (old, new), [*both, *(("value", id_) for id_ in live)])
+    return claim_of(sides, (old, new), [*both, *((RESULT, id_) for id_ in live)])
 
 
 def _variables(sides: Sides, side: Side, code: list[Instruction]) -> Iterator[int]:
@@ -73,9 +73,7 @@ def _run(side: Side, stretch: Function, variables: list[int], live: dict[int, No
             return side.declarations.symbols(found.ids[0], "value", id_)
         if found.form.name not in (*_CHAINS, "OpVariable", "OpFunctionParameter"):
             raise Stop(Doubt.NOT_MODELLED, "a variable pointer")
-        return walker.code.evaluate(found) if found.form.name in _CHAINS else Local(id_)
+        return walker.instructions.evaluate(found) if found.form.name in _CHAINS else Local(id_)
 
     walker = Walker(side, any_state(side, variables), missing=earlier)
-    values = walker.stretch(Shape(stretch), live)
-    walker.code.state.variables.update([(("value", id_), value) for id_, value in values.items()])
-    return walker.finish()
+    return walker.stretch(Shape(stretch), live)
