@@ -101,10 +101,18 @@ class LocalTrees:
         found = self._inlined.get(instruction.result)
         return bool(found and found.instructions[-1] is instruction)
 
-    def tree(self, instruction: Instruction, depth: int = 0) -> Expression:
-        """Its operation on its operands. `instructions` ends with the instruction itself."""
+    def tree(
+        self, instruction: Instruction, depth: int = 0, kept: Container[int] = ()
+    ) -> Expression:
+        """Its operation on its operands. `instructions` ends with the instruction itself.
+
+        The operands in `kept` are not looked into, since nothing of them will be shown.
+        """
         form, is_own = instruction.form, instruction in self._own
-        operands = {id_: self.operand(id_, depth) for id_ in instruction.ids[form.has_type :]}
+        operands = {
+            id_: Expression(self.words.name(id_), 0) if id_ in kept else self.operand(id_, depth)
+            for id_ in instruction.ids[form.has_type :]
+        }
         idiom = None if form.unknown else self._idioms.alone(instruction)
         bare = Instruction(form, 0, instruction.ids)  # which has no decorations
         node, is_place = self._builder.build(bare, idiom, operands, explicit=False)

@@ -26,6 +26,7 @@ from spvdiff.triage.pieces import Piece, PieceSpeller, lone
 from spvdiff.triage.places import Places
 from spvdiff.triage.same_value import SameValues
 
+_MOST_DIFFERENCES = 64  # in one instruction; with more it is one edit
 _HEADS = ("OpFunction", "OpFunctionParameter")
 _TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
 
@@ -58,7 +59,9 @@ class CodeEdits:
             return
         if labels_of(old) and labels_of(new):
             yield from self._targets(function.id, old, new)
-        before, after = self._tree(OLD, old), self._tree(NEW, new)
+        kept = old.ids if old.ids == new.ids and old.form.name == new.form.name else ()
+        kept = kept if self._changes.split.isdisjoint(kept) else ()
+        before, after = self._tree(OLD, old, kept), self._tree(NEW, new, kept)
         if before.value.key != after.value.key:
             yield from self._rewrites(function.id, before, after)
         elif new in self._changes.diff.space.doubtful:
@@ -76,7 +79,7 @@ class CodeEdits:
         for side, tree in enumerate((before, after)):
             own = [i for i in tree.instructions if self._trees[side].has_own_qualifiers(i)]
             places += self._places[side].precision(own)
-        if not old.result and _has_nothing_in_place(*nodes):
+        if len(found) > _MOST_DIFFERENCES or (not old.result and _has_nothing_in_place(*nodes)):
             pieces = [Piece(function, ([[nodes[OLD], ";"]], [[nodes[NEW], ";"]]))]
         else:
             pieces = [
@@ -324,7 +327,7 @@ class CodeEdits:
             return tree
         return _made_of(trees.declaration(instruction, tree.value), tree.instructions)
 
-    def _tree(self, side: int, instruction: Instruction) -> Expression:
+    def _tree(self, side: int, instruction: Instruction, kept: Sequence[int] = ()) -> Expression:
         """Without the blocks that it names."""
         trees, form, ids = self._trees[side], instruction.form, instruction.ids
         if instruction not in trees.positions:
@@ -345,7 +348,7 @@ class CodeEdits:
         elif labels := labels_of(instruction):
             values = list(ids[: -len(labels)])
         else:
-            return trees.tree(instruction)
+            return trees.tree(instruction, kept=set(kept))
         operands = list(map(trees.operand, values))
         children = [operand.value for operand in operands]
         children += [literal(part) for part in form.parts if isinstance(part, Literal)]

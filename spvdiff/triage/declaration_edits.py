@@ -5,8 +5,10 @@ states is listed with the edit that it serves.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 
+from spvdiff.align.by_key import bucket
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.graphs import postorder
 from spvdiff.compare.causes import Cause
@@ -19,12 +21,12 @@ from spvdiff.lift.tree_diff import Difference, differences
 from spvdiff.present.printer import ending
 from spvdiff.spirv.annotations import is_annotation
 from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.sections import is_type, is_value
+from spvdiff.spirv.sections import is_constant, is_type, is_value
 from spvdiff.triage.code_changes import CodeChanges
 from spvdiff.triage.constructs import Token
-from spvdiff.triage.occurrence import Facet, fixed
+from spvdiff.triage.occurrence import Circumstance, Facet, fixed
 from spvdiff.triage.pieces import MARKS, Piece, PieceSpeller, lone
-from spvdiff.triage.places import subject
+from spvdiff.triage.qualifiers import likeness, passed_over, subject
 from spvdiff.triage.same_value import SameValues
 
 _Sides = tuple[Instruction | None, Instruction | None]
@@ -48,6 +50,7 @@ class DeclarationEdits:
         ]
         self._told: tuple[set[int], set[int]] = set(), set()
         self._qualifiers: dict[object, Piece] = {}
+        self._compared: set[Hashable] = set()
         self.pieces: list[Piece] = []
         subjects: dict[_Sides, list[Row]] = {}
         for row in changes.other_rows:
@@ -157,8 +160,34 @@ class DeclarationEdits:
             key = was and was.key, now and now.key
             if key not in self._qualifiers:
                 self._qualifiers[key] = self._speller.qualifier(0, was, now)
-            place = subject(self._modules[NEW], new)
-            yield Piece(0, words=self._qualifiers[key].words, circumstances=[place])
+            piece = Piece(0, words=self._qualifiers[key].words)
+            piece.circumstances += self._qualified(new, was, now)
+            yield piece
+
+    def _qualified(
+        self, target: Instruction, was: Node | None, now: Node | None
+    ) -> Iterator[Circumstance]:
+        """What a qualifier is on. The first of its kind also tells what it passes over."""
+        module = self._modules[NEW]
+        yield subject(module, target)
+        only = None if was and now else was or now
+        if (
+            only
+            and (key := (only.value, bool(now), likeness(module, target))) not in self._compared
+        ):
+            self._compared.add(key)
+            yield from passed_over(
+                module, self._alike.get(key[2], ()), only.value, is_added=bool(now)
+            )
+
+    @cached_property
+    def _alike(self) -> dict[Hashable, list[Instruction]]:
+        """What both sides have, by what it is like."""
+        old, new = self._modules
+        kept = (
+            i for id_, i in new.definitions.items() if i.form.has_type and id_ in old.definitions
+        )
+        return bucket((likeness(new, i), i) for i in kept if not is_constant(i.form))
 
     def _altered(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
         if old.form.name == new.form.name == "OpEntryPoint":
@@ -199,8 +228,8 @@ class DeclarationEdits:
             piece.instructions = [old], [new]
             if difference.is_attribute and new.result:
                 is_member = new.form.name == "OpTypeStruct" and after.op is Op.GLOBAL
-                place = subject(self._modules[NEW], new)
-                piece.circumstances.append((Facet.SUBJECT, "on a member") if is_member else place)
+                member = [(Facet.SUBJECT, "on a member")]
+                piece.circumstances += member if is_member else self._qualified(new, was, now)
             yield piece
 
     def _listed(self, old: Instruction, new: Instruction) -> Iterator[Piece]:

@@ -17,6 +17,7 @@ class Facet(Enum):
     EFFECTS = auto()  # on either side of it
     ENCLOSED = auto()  # the code that a construct came or went around
     SUBJECT = auto()  # the resource that it accesses, or what it qualifies
+    PASSED_OVER = auto()  # things like the one that it qualifies
     PRECISION = auto()  # of the values that came or went
     DECLARATIONS = auto()  # those that only serve it
     COUNT = auto()

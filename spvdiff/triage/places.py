@@ -10,13 +10,14 @@ from spvdiff.lift.local import PRECISION, LocalTrees
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present.operators import function_name
 from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.module import Function
 from spvdiff.spirv.roles import address
 from spvdiff.triage.constructs import Outline, labels_of
 from spvdiff.triage.occurrence import Circumstance, Facet
 
 _REACH = 48  # instructions either way, in which to look for effects
 _MOST_USERS = 4
+_MOST_OPERANDS = 64
 _MOST_STEPS = 8  # from an access to its variable
 _MOST_ENCLOSED = 3
 _LEADS_TO_OPERAND = ("OpImageTexelPointer", "OpCopyObject", "OpSampledImage", "OpImage", "OpLoad")
@@ -72,6 +73,8 @@ class Places:
             if labels_of(user):
                 yield Facet.OPERAND, "as the test of a branch"
                 continue
+            if len(user.ids) > _MOST_OPERANDS:
+                continue
             for around in self._trees.tree(user).node.walk():
                 for node in (child for child in around.children if child.key == key):
                     yield from self.as_operand(node, around)
@@ -106,7 +109,7 @@ class Places:
         if variable and variable.result in self._module.declarations:
             where = address(self._module, variable.result)
             bound = ", ".join(f"{key} {where[key]}" for key in ("set", "binding") if key in where)
-            yield Facet.SUBJECT, f"on {_memory(variable)}" + f" at {bound}" * bool(bound)
+            yield Facet.SUBJECT, f"on {memory_name(variable)}" + f" at {bound}" * bool(bound)
 
     def precision(self, instructions: Sequence[Instruction]) -> Iterator[Circumstance]:
         decoration = self._module.annotations.decoration
@@ -128,7 +131,7 @@ class Places:
         variable = self._variable(instruction)
         if effects.traits & CHANGES_INVOCATIONS or not (variable or effects.reads | effects.writes):
             return function_name(form.operation)
-        memory = _memory(variable) if variable else "memory"
+        memory = memory_name(variable) if variable else "memory"
         return f"{'a write to' if effects.writes else 'a read of'} {memory}"
 
     def _variable(self, access: Instruction) -> Instruction | None:
@@ -150,24 +153,6 @@ class Places:
         return None
 
 
-def subject(module: Module, target: Instruction) -> Circumstance:
-    """What a qualifier is on, as in `on a vertex input`."""
-    name = target.form.name
-    if name not in VARIABLES:
-        nouns = {"OpFunction": "a function", "OpFunctionParameter": "a parameter"}
-        other = "a declaration" if target.result in module.declarations else "a value"
-        return (
-            Facet.SUBJECT,
-            f"on {'a struct' if name == 'OpTypeStruct' else nouns.get(name, other)}",
-        )
-    storage = target.literals[0] if target.literals else ""
-    models = {entry.model for entry in module.entry_points if target.result in entry.interface}
-    if storage not in ("Input", "Output") or not models:
-        return Facet.SUBJECT, f"on {_memory(target)}"
-    stages = " and ".join(sorted(map(stage_name, models)))
-    return Facet.SUBJECT, f"on {'an' if stages[0] in 'aeiou' else 'a'} {stages} {storage.lower()}"
-
-
 def stage_name(model: str) -> str:
     """`TessellationControl` is `tessellation control`."""
     name = model.removesuffix("KHR").removesuffix("EXT").removesuffix("NV")
@@ -175,6 +160,6 @@ def stage_name(model: str) -> str:
     return _STAGES.get(model, spaced)
 
 
-def _memory(variable: Instruction) -> str:
+def memory_name(variable: Instruction) -> str:
     storage = variable.literals[0] if variable.literals else ""
     return _MEMORY.get(storage, f"{storage} memory")

@@ -38,6 +38,7 @@ _WITHOUT = {  # for a file that has nothing to say where others do
     Facet.OPERAND: "in no other operation",
     Facet.ENCLOSED: "around no other effect",
     Facet.SUBJECT: "on no resource",
+    Facet.PASSED_OVER: "on all of its like",
     Facet.PRECISION: "with no mediump value",
     Facet.DECLARATIONS: "with no declaration of its own",
 }
