@@ -13,6 +13,7 @@ SHARED = "layout(local_size_x = 4) in; shared int s[4]; ||| uint i = gl_LocalInv
 SPECIAL = "layout(constant_id = 0) const int N = {}; |||"
 REFERENCE = """layout(buffer_reference) buffer R { int n; };
 layout(push_constant) uniform P { R r, q; }; |||"""
+TWIN = "layout(binding = 2) buffer C { int n; uint u; float x; int v[8]; int rest[]; } c; |||"
 MATRIX = "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>"
 TEXTURES = "layout(binding = 3) uniform sampler2D ts[]; |||"
 
@@ -78,6 +79,7 @@ def cases(**pairs):
         SPECIAL.format(2) + "b.n = N + N;",
         SPECIAL.format(2) + "b.n = N * 2;",
     ),
+    the_length_of_an_array=("b.n = b.rest.length() * 2;", "b.n = b.rest.length() << 1;"),
     a_buffer_reference=(f"{REFERENCE} r.n = a.n * 2;", f"{REFERENCE} r.n = a.n + a.n;"),
     a_cooperative_matrix=(
         f"{MATRIX} m = {MATRIX}(a.x); coopMatStore(m + m, b.rest, 0, a.u * 2u, 0);",
@@ -103,6 +105,10 @@ def test_compute_shaders_are_the_same(old, new):
     a_reference_made_restrict=(
         f"{REFERENCE} R s = r; s.n = 1;",
         f"{REFERENCE} restrict R s = r; s.n = 1;",
+    ),
+    the_length_of_another_array=(
+        f"{TWIN} b.n = b.rest.length();",
+        f"{TWIN} b.n = c.rest.length();",
     ),
     a_store_that_may_race=("if (a.n > 0) b.n = 1;", "int x = b.n; b.n = a.n > 0 ? 1 : x;"),
     a_division_unguarded=(

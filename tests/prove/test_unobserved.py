@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.prove.proofs import proof_of
-from tests.support import needs
+from tests.prove.proofs import proof, proof_of
+from tests.support import module, needs
 
 pytestmark = needs("glslang")
 
@@ -53,3 +53,11 @@ def test_a_change_that_no_result_rests_on_is_counted(old, new):
     found = proof_of(old, new)
     assert found.outcome == "same"
     assert found.unobserved > 0
+
+
+@pytest.mark.parametrize(
+    ("constant", "count"), [("OpConstant %uint 7", 1), ("OpConstant %uint 1", 0)]
+)
+def test_an_unused_constant_is_counted_if_its_value_is_new(constant, count):
+    found = proof(module().encode(), module(declarations=f"%k = {constant}").encode())
+    assert (found.outcome, found.unobserved) == ("same", count)

@@ -108,6 +108,15 @@ class Accesses:
     def _moved(self, address: Term, index: Term, stride: int) -> Term:
         return self._terms.add(address, self._terms.resize(index, OPAQUE, signed=True), stride)
 
+    def length(self, block: Local | Shared, member: int, width: int) -> Term:
+        """That of the runtime array which is a member of a block."""
+        if isinstance(block, Local) or isinstance(block.layout, Scalar):
+            raise Stop(Doubt.NOT_MODELLED, "the length of an array in no known buffer")
+        offset, array = block.layout.part(member)
+        assert isinstance(array, Repeated)
+        start = self._terms.scale(block.address, 1, offset)
+        return self._terms.term("length", width, (start,), (block.region, array.stride))
+
     def memory(self, variables: Variables, region: Resource) -> Term:
         return variables.get(region) or self._terms.symbol(MEMORY, *region)
 

@@ -17,8 +17,7 @@ class Changes:
         old, new = diff.old, diff.new
         rows = [row for row in diff.changed if row not in diff.debug]
         self.added = {row.new for row in rows if row.new and not is_annotation(row.new.form)}
-        self.removed = {row.old for row in rows if row.old}
-        self.is_continued = any("Continued" in i.form.name for i in (*self.added, *self.removed))
+        self.is_continued = any("Continued" in i.form.name for row in rows for i in row.sides)
         before, after = old.annotations.decorations, new.annotations.decorations
         both = old.definitions.keys() & new.definitions.keys()
         self.redecorated: set[int] = set()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spvdiff.prove.operations import Function
-from spvdiff.prove.symbolic.composites import DEVICE, Local, Shared, mapped, terms_of
+from spvdiff.prove.symbolic.composites import DEVICE, Local, Shared, mapped, terms_of, width_of
 from spvdiff.prove.symbolic.cursor import Cursor
 from spvdiff.prove.symbolic.terms import BOOL, Term
 from spvdiff.prove.symbolic.unmodelled import without_model
@@ -42,6 +42,9 @@ class Instructions:
             base, *indexes = map(at.operand, ids[1:])
             element = indexes.pop(0) if "Ptr" in name else None
             found = at.accesses.chain(base, self._module.type_of(ids[1]), indexes, element)
+        elif name == "OpArrayLength":
+            width = width_of(self._side.program.layouts[ids[0]].scalar)
+            found = at.accesses.length(at.place(ids[1]), int(instruction.operands[-1]), width)
         elif name == "OpUndef":
             found = self._side.declarations.undefined(ids[0])
         else:

@@ -23,7 +23,7 @@ from spvdiff.prove.values import Doubt, Stop, Value
 from spvdiff.spirv.instruction import Instruction
 
 _IMAGES = ("images",)  # the region of texel pointers, which only atomics use
-_ONLY_ADDRESSES = ("OpArrayLength", "OpPtrEqual", "OpPtrNotEqual")
+_ONLY_ADDRESSES = ("OpPtrEqual", "OpPtrNotEqual")
 
 
 def without_model(

@@ -1,7 +1,6 @@
 """Counting the added and altered instructions that no proof speaks for."""
 
 from collections.abc import Set
-from functools import partial
 
 from spvdiff.prove.machine import attempt
 from spvdiff.prove.symbolic.changes import Changes
@@ -38,16 +37,18 @@ def unobserved(
 
 
 def _unused_constants(sides: Sides, changes: Changes) -> list[Instruction]:
-    """Those that were added, but for any that stands for an equal one that was removed."""
+    """The constants that were added and that nothing uses, unless OLD has an equal one."""
 
-    def unused(side: Side, among: Set[Instruction]) -> dict[Instruction, object]:
-        constants = (i for i in side.module.globals if i in among and is_constant(i.form))
-        found = (i for i in constants if not side.module.uses.counts[i.result])
-        return {i: attempt(partial(side.declarations.constant, i.result)) for i in found}
+    def meaning(side: Side, constant: Instruction) -> object:
+        declarations = side.declarations
+        return attempt(
+            lambda: (declarations.type(constant.ids[0]), declarations.constant(constant.result))
+        )
 
-    added = unused(sides[1], changes.added)
-    removed = set(unused(sides[0], changes.removed).values()) if added else ()
-    return [instruction for instruction, value in added.items() if value not in removed]
+    old, new = ([i for i in side.module.globals if is_constant(i.form)] for side in sides)
+    unused = [i for i in new if i in changes.added and not sides[1].module.uses.counts[i.result]]
+    known = {meaning(sides[0], constant) for constant in old} if unused else set()
+    return [constant for constant in unused if meaning(sides[1], constant) not in known]
 
 
 def _starts_otherwise(sides: Sides, id_: int) -> bool:
