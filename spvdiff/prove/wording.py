@@ -152,7 +152,7 @@ def why_stopped(stop: Stop, is_old: bool | None) -> str:
 def why_proved(rewrites: Iterable[str]) -> str:
     """`rewrites` are those of float arithmetic that the proof took."""
     if names := ", ".join(sorted(rewrites)):
-        return f"proved but for what the driver may do to floats itself: {names}"
+        return f"the same but for rewrites of floats that a driver may make: {names}"
     return "proved for every input on which OLD is defined"
 
 

@@ -262,7 +262,7 @@ def test_fragment_shaders_are_the_same(old, new):
         ("a.x * a.y + a.x * a.z", "a.x * (a.y + a.z)", "sums and products regrouped"),
         ("a.x * a.y + a.z", "fma(a.x, a.y, a.z)", "a fused multiply-add"),
         ("a.x * 0.1 * 3.0", "a.x * 0.3", "constants folded"),
-        ("sin(a.x / 3.0)", "sin(a.x * 0.33333334)", "a quotient as a product, constants folded"),
+        ("sin(a.x / 3.0)", "sin(a.x * 0.33333334)", "a quotient as a product"),
         ("a.x - a.y + a.y", "a.x", "operations that cancel left out"),
         ("a.x < a.y ? 1.0 : 2.0", "a.x >= a.y ? 2.0 : 1.0", "comparisons that differ only for NaN"),
     ],

@@ -194,12 +194,13 @@ class _Format:
     def _reciprocal(self, a: _Real) -> _Real:
         factor, core = _scaled(a) if a.scale.value else (a.offset, 0)
         inverse = 1 / factor.value
-        found = self._rounded(inverse, factor.error * inverse * inverse)
+        found = _ONE if factor is _ONE else self._rounded(inverse, factor.error * inverse * inverse)
         return _Real(found, self._inverse(core), _ZERO) if a.scale.value else _Real(_ZERO, 0, found)
 
     def _sum(self, a: _Factor, b: _Factor) -> _Factor:
         if a is _ZERO or b is _ZERO:
             return b if a is _ZERO else a
+        self._has_folded = True
         return self._rounded(a.value + b.value, a.error + b.error)
 
     def _product(self, a: _Factor, b: _Factor) -> _Factor:
@@ -207,11 +208,11 @@ class _Format:
             return _ZERO
         if a is _ONE or b is _ONE:
             return b if a is _ONE else a
+        self._has_folded = True
         return self._rounded(a.value * b.value, abs(a.value) * b.error + abs(b.value) * a.error)
 
     def _rounded(self, value: Fraction, error: Fraction) -> _Factor:
         """The result of folding one operation."""
-        self._has_folded = True
         self._terms.spend(10 + (value.denominator.bit_length() + value.numerator.bit_length() >> 6))
         if not self._is_float(value):
             error += self._scalar.spacing(value) / 2

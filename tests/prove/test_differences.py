@@ -1,0 +1,96 @@
+"""What the search finds in each stage, and what it must not call a difference."""
+
+import pytest
+
+from tests.prove.proofs import proof, proof_of, shader
+from tests.support import module, needs
+
+pytestmark = needs("glslang")
+
+GROUP = "layout(local_size_x = 4) in; shared int s[4]; ||| uint i = gl_LocalInvocationIndex;"
+GEOMETRY = "layout(points) in; layout(points, max_vertices = 2) out; |||"
+CONTROL = "layout(vertices = 2) out; |||"
+QUICK = {"prove_budget": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("stage", "template", "old", "new", "result"),
+    [
+        ("vert", "gl_Position = vec4(gl_VertexIndex {} 2);", "+", "*", "gl_Position.x"),
+        ("frag", "colour = texture(t, p.{});", "xy", "yx", "colour.x"),
+        ("frag", "colour = {}(p);", "dFdx", "dFdy", "colour."),
+        ("frag", "if (k {} 3) discard; colour = p;", "<", "<=", "the fragment"),
+        (
+            "geom",
+            GEOMETRY + "gl_Position = vec4(1); EmitVertex(); {}",
+            "",
+            "EmitVertex();",
+            "effect 2",
+        ),
+        (
+            "tesc",
+            CONTROL + "gl_out[gl_InvocationID].gl_Position = gl_in[{}].gl_Position;",
+            "0",
+            "gl_InvocationID",
+            "gl_out[1]",
+        ),
+        ("comp", GROUP + "s[i] = int(i); barrier(); b.v[i] = s[{}];", "i", "3u - i", "b.v[0]"),
+        ("comp", GROUP + "{}(b.n, int(i));", "atomicAdd", "atomicOr", "b.n"),
+        ("comp", "layout(constant_id = 4) const int N = 2; ||| b.n = N {} N;", "+", "*", "b.n"),
+        ("comp", "b.n = a.v[{}];", "a.n & 7", "a.n", "the behaviour"),
+        ("comp", "int x {}; if (a.n > 0) x = 1; b.n = x;", "= 5", "", "b.n"),
+    ],
+)
+def test_a_difference_is_found_and_named(stage, template, old, new, result):
+    found = proof_of(template.replace("{}", old), template.replace("{}", new), stage=stage)
+    assert found.outcome == "differs"
+    assert found.results[0].name.startswith(result)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        (GROUP + "b.n = int(i);", GROUP + "b.n = int(3u - i);", "race"),
+        (
+            GROUP + "b.v[i] = atomicAdd(a.n, 1);",
+            GROUP + "b.v[3u - i] = atomicAdd(a.n, 1);",
+            "order",
+        ),
+        ("int x; b.n = x + 1;", "int x; b.n = x + 2;", "no difference"),
+        (
+            "precise float r = a.x / a.y; b.x = r;",
+            "precise float r = a.x * (1.0 / a.y); b.x = r;",
+            "rounding",
+        ),
+        ("b.n = subgroupAdd(a.n);", "b.n = subgroupInclusiveAdd(a.n);", "not modelled"),
+        ("while (a.n == a.n) b.n = 1;", "while (a.n == a.n) b.n = 2;", "beyond the budget"),
+        (
+            "int t[1 << 24]; t[a.n] = 1; b.n = t[a.n];",
+            "int t[1 << 24]; t[a.n] = 1; int u[1 << 24] = t; b.n = u[a.n];",
+            "beyond the budget",
+        ),
+    ],
+)
+def test_a_doubt_is_no_difference(old, new, reason):
+    found = proof_of(old, new, **QUICK)
+    assert found.outcome == "undecided"
+    assert reason in found.reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%r = OpIAdd %uint %u1 %true\n%s = OpCompositeExtract %uint %r 3",
+        "OpBranch %entry\n%next = OpLabel",
+        "%r = OpFunctionCall %void %main",
+        "%r = OpLoad %uint %u1",
+    ],
+)
+def test_an_invalid_module_is_undecided(body):
+    assert proof(module().encode(), module(body).encode(), **QUICK).outcome == "undecided"
+
+
+def test_a_proof_is_the_same_every_time():
+    old, new = (shader(f"b.u = a.u * {n}u == 77u ? 1u : 0u;") for n in (12345, 12347))
+    assert proof(old, new) == proof(old, new)
+    assert proof(old, new).outcome == "differs"
