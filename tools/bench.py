@@ -20,7 +20,7 @@ from benchmark.processes import Caps
 from rich.console import Console
 
 _TREE_COPIES = 10
-_TABLE_WIDTH = 220
+_TABLE_WIDTH = 260
 _EXISTING = click.Path(exists=True, path_type=Path)
 
 
@@ -36,7 +36,7 @@ def main() -> None:
 @click.option("--peer/--no-peer", default=True, help="Also run spirv-diff.")
 @click.option("--peer-seconds", default=60.0, show_default=True, help="spirv-diff's time cap.")
 @click.option("--peer-megabytes", default=4096, show_default=True, help="Its memory cap.")
-@click.option("--prove", is_flag=True, help="Also measure what --prove adds for each pair.")
+@click.option("--prove", is_flag=True, help="Also measure what --prove adds, and its outcomes.")
 @click.option("--save", type=click.Path(path_type=Path), help="Write the run as JSON.")
 def run(
     folders: tuple[Path, ...],
@@ -64,11 +64,15 @@ def run(
             if old.name == "log.txt":
                 cases[name] = measuring.steps(old, new, repeats, caps)
             elif old.is_dir():
-                cases[name] = measuring.trees(old, new, repeats, caps)
-                cases[f"{name} x{_TREE_COPIES}"] = measuring.trees(old, new, 1, None, _TREE_COPIES)
+                cases[name] = measuring.trees(old, new, repeats, caps, prove=prove)
+                cases[f"{name} x{_TREE_COPIES}"] = measuring.trees(
+                    old, new, 1, None, _TREE_COPIES, prove=prove
+                )
             else:
                 cases[name] = measuring.pair(old, new, repeats, caps, prove=prove)
     Console(width=_TABLE_WIDTH).print(tables.run_table(cases))
+    for sentence in tables.peer_failures(cases):
+        click.echo(sentence)
     if save:
         machine = (
             f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"

@@ -7,94 +7,129 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmark import phases
-from benchmark.processes import Caps, Outcome, run
+from benchmark.processes import Caps, Command, Outcome, run
 
 Case = dict[str, Any]
 
-_SPVDIFF = [sys.executable, "-m", "spvdiff"]
 _PEER = "spirv-diff"
 _PEER_LINE = re.compile(rb"^[-+] *(?:%\d+ = )?Op[A-Z]", re.MULTILINE)
 _OUTCOME = re.compile(rb"# (\w+): ")
-_PEER_LOOP = 'cd "$1" && find . -type f | while read -r f; do spirv-diff "$f" "$2/$f"; done; exit 0'
-_PEER_STEPS = 'while [ $# -gt 1 ]; do spirv-diff "$1" "$2" > /dev/null; shift; done'
+# The peer exits with 0 whether or not its inputs differ. Its loops print a line for each failure.
+_FAILED = "spirv-diff failed"
+_PEER_TREES = f"""old=$1 new=$2; shift 2
+for file; do spirv-diff "$old/$file" "$new/$file" || echo {_FAILED}; done"""
+_PEER_STEPS = f"""
+while [ $# -gt 1 ]; do spirv-diff "$1" "$2" > /dev/null || echo {_FAILED}; shift; done"""
 _OUR_CAPS = Caps(seconds=600, megabytes=64_000)
 # The least that a Python tool on these libraries can take.
-_START_UP = [sys.executable, "-c", "import click, rapidfuzz"]
+_START_UP = Command([sys.executable, "-c", "import click, rapidfuzz"], _OUR_CAPS)
 _SHORT = 0.2  # seconds; where all the commands are this quick, they are run more often
 _MORE_RUNS = 5
 
 
 def pair(old: Path, new: Path, repeats: int, caps: Caps | None, *, prove: bool = False) -> Case:
-    diff = [*_SPVDIFF, str(old), str(new)]
-    commands = [(diff, _OUR_CAPS), ([*diff, "-s"], _OUR_CAPS), (_START_UP, _OUR_CAPS)]
+    """Measures the diff of two files, in both views."""
+    commands = [_spvdiff(old, new), _spvdiff(old, new, "-s"), _START_UP]
     if caps and shutil.which(_PEER):
-        commands.append(([_PEER, "--no-color", str(old), str(new)], caps))
+        commands.append(Command([_PEER, "--no-color", str(old), str(new)], caps))
     ours, statements, start_up, *peers = _in_turns(commands, repeats)
     case = _figures(ours) | {"start_up": _figures(start_up)["seconds"]}
     case["statements"] = _figures(statements)
     if case["finished"]:
-        split = run([sys.executable, phases.__file__, str(old), str(new)], _OUR_CAPS)
+        split = run(Command([sys.executable, phases.__file__, str(old), str(new)], _OUR_CAPS))
         case |= json.loads(split.output)
     if prove:
-        case["prove"] = _proof(diff, repeats)
+        case["prove"], output = _proof([old, new], repeats)
+        case["prove"]["outcomes"] = {m[1].decode(): 1} if (m := _OUTCOME.match(output)) else {}
     for peer in peers:
         case["peer"] = _figures(peer) | {"size": len(_PEER_LINE.findall(peer[0].output))}
-        case["peer"]["finished"] &= bool(peer[0].output)
     return case
 
 
-def _proof(diff: list[str], repeats: int) -> Case:
-    """The seconds and megabytes that `--prove` adds to a diff, and its outcome."""
-    commands = [(diff, _OUR_CAPS), ([*diff, "--prove"], _OUR_CAPS)]
-    plain_runs, proof_runs = _in_turns(commands, repeats)
-    plain, proved = _figures(plain_runs), _figures(proof_runs)
-    outcome = _OUTCOME.match(proof_runs[0].output)
-    return {
-        "seconds": proved["seconds"] - plain["seconds"],
-        "megabytes": proved["megabytes"] - plain["megabytes"],
-        "outcome": outcome[1].decode() if outcome else "",
-        "finished": plain["finished"] and proved["finished"],
-    }
-
-
-def trees(old: Path, new: Path, repeats: int, caps: Caps | None, copies: int = 1) -> Case:
+def trees(
+    old: Path, new: Path, repeats: int, caps: Caps | None, copies: int = 1, *, prove: bool = False
+) -> Case:
+    """Measures the triage of two folders. The peer's loop gets the files that both have."""
     if copies > 1:
         with tempfile.TemporaryDirectory() as folder:
             for n in range(copies):
                 shutil.copytree(old, Path(folder, "old", str(n)))
                 shutil.copytree(new, Path(folder, "new", str(n)))
-            return trees(Path(folder, "old"), Path(folder, "new"), repeats, None)
-    commands = [([*_SPVDIFF, str(old), str(new)], _OUR_CAPS)]
+            return trees(Path(folder, "old"), Path(folder, "new"), repeats, None, prove=prove)
+    files = sorted(str(path.relative_to(old)) for path in old.rglob("*") if path.is_file())
+    shared = [file for file in files if (new / file).is_file()]
+    commands = [_spvdiff(old, new)]
     if caps and shutil.which(_PEER):
-        commands.append((["sh", "-c", _PEER_LOOP, "sh", str(old), str(new.resolve())], caps))
+        commands.append(Command(["sh", "-c", _PEER_TREES, "sh", str(old), str(new), *shared], caps))
     ours, *peers = _in_turns(commands, repeats)
-    case = _figures(ours) | {"files": sum(path.is_file() for path in old.rglob("*"))}
-    return case | {"peer": _figures(peers[0])} if peers else case
+    case: Case = _figures(ours) | {"files": len(files)}
+    if prove:
+        case["prove"], output = _proof([old, new, "--format", "json"], repeats)
+        is_finished = case["prove"]["finished"]
+        case["prove"]["outcomes"] = json.loads(output).get("outcomes", {}) if is_finished else {}
+    for peer in peers:
+        case["peer"] = _loop_figures(peer, len(shared))
+    return case
 
 
 def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:
-    """Each diff of the peer's loop has the time cap."""
-    commands = [([*_SPVDIFF, "steps", str(log)], _OUR_CAPS)]
+    """Measures `spvdiff steps` on a log. Each diff of the peer's loop has the time cap."""
+    files = [str(path) for path in sorted(dumps.iterdir())]
+    commands = [_spvdiff("steps", log)]
     if caps and shutil.which(_PEER):
-        files = [str(path) for path in sorted(dumps.iterdir())]
         caps = caps._replace(seconds=caps.seconds * len(files))
-        commands.append((["sh", "-c", _PEER_STEPS, "sh", *files], caps))
+        commands.append(Command(["sh", "-c", _PEER_STEPS, "sh", *files], caps))
     ours, *peers = _in_turns(commands, repeats)
-    return _figures(ours) | {"peer": _figures(peers[0])} if peers else _figures(ours)
+    case = _figures(ours)
+    for peer in peers:
+        case["peer"] = _loop_figures(peer, len(files) - 1)
+    return case
 
 
-def _in_turns(commands: Sequence[tuple[list[str], Caps]], repeats: int) -> list[list[Outcome]]:
+def _spvdiff(*arguments: str | Path) -> Command:
+    """Our command, which exits with 1 if its inputs differ."""
+    return Command([sys.executable, "-m", "spvdiff", *map(str, arguments)], _OUR_CAPS, (0, 1))
+
+
+def _proof(arguments: list[str | Path], repeats: int) -> tuple[Case, bytes]:
+    """Measures what `--prove` adds to a command, and gives what it printed.
+
+    `multiple` is the time with it as a multiple of the time without, in the median turn.
+    """
+    commands = [_spvdiff(*arguments), _spvdiff(*arguments, "--prove")]
+    plain_runs, proof_runs = _in_turns(commands, repeats)
+    plain, proved = _figures(plain_runs), _figures(proof_runs)
+    turns = zip(proved["times"], plain["times"], strict=False)  # a failed command is not run again
+    figures = {
+        "seconds": proved["seconds"] - plain["seconds"],
+        "multiple": median(with_proof / without for with_proof, without in turns),
+        "megabytes": proved["megabytes"] - plain["megabytes"],
+        "finished": plain["finished"] and proved["finished"],
+    }
+    return figures, proof_runs[0].output
+
+
+def _loop_figures(outcomes: list[Outcome], pairs: int) -> Case:
+    """The figures of a loop of the peer, which has finished only if it diffed every pair."""
+    failures = max(outcome.output.count(f"{_FAILED}\n".encode()) for outcome in outcomes)
+    case = _figures(outcomes) | {"pairs": pairs, "failures": failures}
+    case["finished"] &= pairs > 0 and not failures
+    return case
+
+
+def _in_turns(commands: Sequence[Command], repeats: int) -> list[list[Outcome]]:
     """Taking turns, so that a slow spell of the machine falls on all alike."""
-    outcomes = [[run(*command)] for command in commands]
+    outcomes = [[run(command)] for command in commands]
     if repeats > 1 and all(first.seconds < _SHORT for (first,) in outcomes):
         repeats *= _MORE_RUNS
     for _ in range(repeats - 1):
         for command, earlier in zip(commands, outcomes, strict=True):
             if earlier[0].finished:
-                earlier.append(run(*command))
+                earlier.append(run(command))
     return outcomes
 
 

@@ -14,15 +14,21 @@ class Caps(NamedTuple):
     megabytes: int
 
 
+class Command(NamedTuple):
+    words: Sequence[str]
+    caps: Caps
+    good_codes: tuple[int, ...] = (0,)
+
+
 class Outcome(NamedTuple):
     seconds: float
     megabytes: float  # the peak of its largest process
     output: bytes
-    finished: bool  # with exit code 0 or 1, within the caps
+    finished: bool  # with a good exit code, within the caps
 
 
-def run(command: Sequence[str], caps: Caps) -> Outcome:
-    launcher = [sys.executable, "-I", "-S", _LAUNCHER, *map(str, caps)]
-    done = subprocess.run([*launcher, *command], capture_output=True, check=True)
+def run(command: Command) -> Outcome:
+    launcher = [sys.executable, "-I", "-S", _LAUNCHER, *map(str, command.caps)]
+    done = subprocess.run([*launcher, *command.words], capture_output=True, check=True)
     seconds, megabytes, code = map(float, done.stderr.split())
-    return Outcome(seconds, megabytes, done.stdout, code in (0, 1))
+    return Outcome(seconds, megabytes, done.stdout, code in command.good_codes)

@@ -13,11 +13,7 @@ from benchmark.phases import PHASES
 
 # A change counts if it is beyond both this share and this amount, and beyond the runs' spread.
 _NOISE = {"size": (0.0, 0.0), "seconds": (0.05, 0.005), "megabytes": (0.05, 2.0)}
-_PROOF_COLUMNS = (
-    ("prove s", "seconds", "+.3f"),
-    ("prove MB", "megabytes", "+.0f"),
-    ("outcome", "outcome", ""),
-)
+_PROOF_HEADINGS = "prove s", "with --prove", "prove MB", "outcomes"
 
 
 class Change(NamedTuple):
@@ -34,7 +30,7 @@ class Change(NamedTuple):
 def run_table(cases: dict[str, Case]) -> Table:
     ours = "lines", "s", "start-up", *PHASES, "MB", "with -s"
     has_proofs = any("prove" in case for case in cases.values())
-    proofs = [heading for heading, _, _ in _PROOF_COLUMNS] * has_proofs
+    proofs = _PROOF_HEADINGS * has_proofs
     table = _table("case", *ours, *proofs, "peer lines", "peer s", "peer MB", "faster")
     for name, case in cases.items():
         cells = [
@@ -45,13 +41,26 @@ def run_table(cases: dict[str, Case]) -> Table:
         cells += [*(_cell(case, phase, ".3f") for phase in PHASES), _cell(case, "megabytes", ".0f")]
         cells.append(_ratio(case["statements"], case) if "statements" in case else "")
         if has_proofs:
-            cells += (_cell(case.get("prove", {}), key, spec) for _, key, spec in _PROOF_COLUMNS)
+            cells += _proof_cells(case.get("prove", {}))
         if peer := case.get("peer"):
             cells += [_cell(peer, "size", ",d"), _cell(peer, "seconds", ".3f")]
             cells.append(_cell(peer, "megabytes", ".0f"))
             cells.append(_ratio(peer, case))
         table.add_row(Text(name), *cells)
     return table
+
+
+def peer_failures(cases: dict[str, Case]) -> Iterator[str]:
+    """A sentence for each case in which spirv-diff failed, and so gave no time to compare with."""
+    for name, case in cases.items():
+        if (peer := case.get("peer")) and not peer["finished"]:
+            if peer.get("failures"):
+                what = f"failed on {peer['failures']} of {peer['pairs']} pairs"
+            elif peer.get("pairs") == 0:
+                what = "had no pair to diff"
+            else:
+                what = "failed, or was stopped at a cap"
+            yield f"{name}: spirv-diff {what}, so the times are not compared."
 
 
 def changes(before: dict[str, Case], after: dict[str, Case]) -> list[Change]:
@@ -82,6 +91,16 @@ def _changes(name: str, before: Case, after: Case) -> Iterator[Change]:
                 )
             if abs(after[figure] - before[figure]) > max(share * before[figure], amount):
                 yield Change(name, figure, before[figure], after[figure])
+
+
+def _proof_cells(proof: Case) -> list[str]:
+    multiple = _cell(proof, "multiple", ".2f")
+    return [
+        _cell(proof, "seconds", "+.3f"),
+        f"{multiple}x" if proof.get("finished") else multiple,
+        _cell(proof, "megabytes", "+.0f"),
+        ", ".join(f"{count} {outcome}" for outcome, count in proof.get("outcomes", {}).items()),
+    ]
 
 
 def _ratio(other: Case, ours: Case) -> str:
