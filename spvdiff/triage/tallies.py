@@ -20,8 +20,9 @@ _LONGEST_VALUE = 140
 _LONGEST_WHOLE_VALUE = 60
 _LONGEST_MENTIONED_VALUE = 48
 _HOLE = re.compile(r"\$[0-9]+")
-_ONLY_BLANKS = re.compile(r"(?:[-+>=$#T_;{}.0-9 ]|another)+(?:\(in .*\))?")
+_ONLY_BLANKS = re.compile(r"(?:[-+>=$#T_;{}(),.0-9 ]|another|const \w+|initial)+(?:\(in .*)?")
 _LONGEST_EXAMPLE = 80
+_TELLING_LENGTH = 16  # of an example: neither a lone brace nor a whole paragraph
 _NO_VALUE = "(none)"
 # How many files must agree for each that is odd. Arms, neighbours and counts vary more by chance.
 _MARGINS = {Facet.VALUE: 2, Facet.OPERAND: 2, Facet.DECLARATIONS: 2}
@@ -163,7 +164,10 @@ class EditValues:
         return best and f"such as {shorten(best, _LONGEST_EXAMPLE)}"
 
     def _commonest(self, facet: Facet) -> list[str]:
-        found = sorted(_tallies(self._facets[facet]), key=lambda t: (-t.files, len(t.text), t.text))
+        found = sorted(
+            _tallies(self._facets[facet]),
+            key=lambda t: (-t.files, abs(len(t.text) - _TELLING_LENGTH), t.text),
+        )
         return [tally.text for tally in found]
 
     def is_in_pattern(self) -> bool:
