@@ -20,7 +20,8 @@ from spvdiff.spirv.module import Function
 from spvdiff.spirv.types import Scalar
 from spvdiff.triage.code_changes import CodeChanges
 from spvdiff.triage.constructs import Sketch, Sketcher, labels_of
-from spvdiff.triage.moves import has_moved
+from spvdiff.triage.flow_edits import FlowEdits
+from spvdiff.triage.moves import moved_code
 from spvdiff.triage.occurrence import ARROW, Circumstance, fixed
 from spvdiff.triage.pieces import Piece, PieceSpeller, lone
 from spvdiff.triage.places import Places
@@ -44,6 +45,7 @@ class CodeEdits:
             Places(trees, printer.operation)
             for trees, printer in zip(self._trees, speller.patterns, strict=True)
         ]
+        self._flow = FlowEdits(changes, self._places)
         self._heads: set[int] = set()  # of the functions whose heads were compared
         self.left_over: list[Row] = []
         self.pieces = [piece for pair in changes.altered for piece in self._altered(*pair)]
@@ -58,7 +60,7 @@ class CodeEdits:
             yield from self._head(function.id)
             return
         if labels_of(old) and labels_of(new):
-            yield from self._targets(function.id, old, new)
+            yield from self._flow.targets(function.id, old, new)
         kept = old.ids if old.ids == new.ids and old.form.name == new.form.name else ()
         kept = kept if self._changes.split.isdisjoint(kept) else ()
         before, after = self._tree(OLD, old, kept), self._tree(NEW, new, kept)
@@ -146,52 +148,6 @@ class CodeEdits:
             words = [what, fixed(f" is written otherwise: {went}{ARROW}{came}")]
             yield Piece(function, words=words, instructions=instructions)
 
-    def _targets(self, function: int, old: Instruction, new: Instruction) -> Iterator[Piece]:
-        """A branch may name another block only because blocks were split, merged or added."""
-        labels = labels_of(old), labels_of(new)
-        if labels[OLD] == labels[NEW]:
-            return
-        reached = [
-            [self._destinations(side, i, label) for label in labels[side]]
-            for side, i in enumerate((old, new))
-        ]
-        definitions = [trees.module.definitions for trees in self._trees]
-        is_kept = all(
-            was == now
-            or a == b
-            or ((a <= b or b <= a) and (was not in definitions[NEW] or now not in definitions[OLD]))
-            for was, now, a, b in zip(*labels, *reached, strict=True)
-        )
-        is_swapped = labels[OLD] == labels[NEW][::-1] or (
-            not is_kept and reached[OLD] == reached[NEW][::-1]
-        )
-        if is_kept and not is_swapped:
-            return
-        if is_swapped and new.form.name == "OpBranchConditional":
-            words = [fixed("the arms of an if are swapped")]
-        else:
-            what = "a construct ends" if "Merge" in new.form.name else "a branch leads"
-            pairs = [(a, b) for a, b in zip(*labels, strict=True) if a != b]
-            roles = (f"{self._role(OLD, old, a)}{ARROW}{self._role(NEW, new, b)}" for a, b in pairs)
-            words = [fixed(f"{what} elsewhere"), ("", f": {'; '.join(dict.fromkeys(roles))}")]
-        places = list(self._places[NEW].of_statement(new))
-        yield Piece(function, words=words, circumstances=places, instructions=([old], [new]))
-
-    def _destinations(self, side: int, branch: Instruction, label: int) -> set[int]:
-        numbers, partners = self._changes.row_numbers, self._changes.partners
-
-        def row_of(instruction: Instruction) -> int | None:
-            number = numbers[instruction]
-            is_paired = numbers[partners.get(instruction, instruction)] == number
-            return number if is_paired and instruction not in self._own[side] else None
-
-        function = self._trees[side].positions[branch].function
-        return self._places[side].outline(function).destinations(label, row_of)
-
-    def _role(self, side: int, branch: Instruction, label: int) -> str:
-        outline = self._places[side].outline(self._trees[side].positions[branch].function)
-        return outline.jumps.get(label) or f"a block {outline.arms.get(label, 'that is missing')}"
-
     def _head(self, id_: int) -> Iterator[Piece]:
         if id_ in self._heads:
             return
@@ -213,13 +169,13 @@ class CodeEdits:
 
     def _moved(self) -> Iterator[Piece]:
         """What moves together with its user is a part of that one's move."""
-        changes, trees = self._changes, self._trees[NEW]
-        moved = [
-            new for old, new in (*changes.moved, *changes.altered) if has_moved(changes, old, new)
-        ]
+        trees, moved = self._trees[NEW], moved_code(self._changes)
+        for _, new in self._changes.moved:
+            if new.form.name == "OpFunctionParameter" and new in trees.positions:
+                yield from self._head(trees.positions[new].function.id)
         used = {id_ for instruction in moved for id_ in instruction.ids}
         for new in moved:
-            if new.result not in used and not labels_of(new) and new.form.name != "OpLabel":
+            if new.result not in used:
                 function = trees.positions[new].function.id
                 text = self._speller.text(NEW, function, self._tree(NEW, new).node)
                 words = [("statement moved", f"statement moved: {text}")]
@@ -252,7 +208,7 @@ class CodeEdits:
                 continue
             if instruction is function.definition:
                 sketch = sketcher(function).function(function)
-            elif self._opens_construct(side, instruction):
+            elif self._flow.opens_construct(side, instruction):
                 sketch = sketcher(function).construct(label)
             else:
                 statement = self._statement(side, instruction)
@@ -260,7 +216,7 @@ class CodeEdits:
             shown.update(sketch.instructions)
             yield self._lone(side, instruction, sketch)
         for instruction in plain_flow:
-            if instruction not in shown and (words := self._plain_flow(side, instruction)):
+            if instruction not in shown and (words := self._flow.plain_words(side, instruction)):
                 yield self._lone(side, instruction, Sketch([words], [], []))
 
     def _lone(self, side: int, anchor: Instruction, sketch: Sketch) -> Piece:
@@ -270,45 +226,6 @@ class CodeEdits:
         piece.circumstances += places.around(sketch.enclosed)
         piece.circumstances += places.precision(sketch.instructions)
         return piece
-
-    def _opens_construct(self, side: int, instruction: Instruction) -> bool:
-        if not labels_of(instruction):
-            return False
-        function, label, _, _ = self._trees[side].positions[instruction]
-        cfg = self._places[side].outline(function).cfg
-        branch = cfg.branches.get(label)
-        if instruction is cfg.merges.get(label):
-            is_test = branch in self._own[side] and branch and branch.form.name in _TESTS
-            return cfg.is_loop_header(label) or bool(is_test)
-        return instruction is branch
-
-    def _plain_flow(self, side: int, instruction: Instruction) -> str | None:
-        """A label, a branch or a return that is in no sketch, unless another edit speaks for it."""
-        function, label, code, _ = self._trees[side].positions[instruction]
-        own, name = self._own[side], instruction.form.name
-        if name == "OpFunctionEnd":
-            return None
-        if name == "OpReturn":  # rows may pair the end of one function with that of another
-            is_last = function.blocks and code is function.blocks[-1].instructions
-            return None if is_last and own.issuperset(function.end) else "return;"
-        outline = self._places[side].outline(function)
-        cfg = outline.cfg
-        if name == "OpBranch":
-            target = instruction.ids[0]
-            if target in outline.jumps:
-                return f"{outline.jumps[target]};"
-            return (
-                "goto;" if own.isdisjoint((cfg.labels.get(label), cfg.labels.get(target))) else None
-            )
-        sources = cfg.predecessors.get(label)
-        if not function.blocks or label == function.blocks[0].label:
-            return None
-        if not sources:
-            return "unreachable code"
-        if [i.form.name for i in cfg.code[label]] == ["OpBranch"] and label not in cfg.phis:
-            return "empty block"
-        is_straight = len(sources) == 1 and len(cfg.exits[min(sources)].successors) == 1
-        return "block boundary" if is_straight else None
 
     def _function(self, side: int, instruction: Instruction | None) -> Function | None:
         found = self._trees[side].positions.get(instruction) if instruction else None

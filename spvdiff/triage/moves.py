@@ -1,14 +1,36 @@
-"""Whether an instruction that stands elsewhere was only rearranged, or moved past something."""
+"""Which instructions moved past something, and were not only rearranged."""
+
+from collections.abc import Iterator
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.analysis.effects import PURE
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.triage.code_changes import CodeChanges
+from spvdiff.triage.constructs import labels_of
 
 _FARTHEST = 200  # rows; a longer move is not looked into
 
 
-def has_moved(changes: CodeChanges, old: Instruction, new: Instruction) -> bool:
+def moved_code(changes: CodeChanges) -> list[Instruction]:
+    """The new side's instructions that moved, without branches and labels."""
+    pairs = (*changes.moved, *changes.altered)
+    moved = [new for old, new in pairs if _has_moved(changes, old, new)]
+    moved += _passed_by_labels(changes)
+    return [i for i in dict.fromkeys(moved) if not labels_of(i) and i.form.name != "OpLabel"]
+
+
+def _passed_by_labels(changes: CodeChanges) -> Iterator[Instruction]:
+    """If much code went to another block, the rows show it as unchanged, and a label as moved."""
+    labels = {new.result for _, new in changes.moved if new.form.name == "OpLabel"}
+    before, after = (trees.positions for trees in changes.trees)
+    for old, new, _ in changes.diff.rows if labels else ():
+        if old in before and new in after and old and new and not new.form.is_debug:
+            blocks = {before[old].label, after[new].label}
+            if len(blocks) > 1 and not labels.isdisjoint(blocks):
+                yield new
+
+
+def _has_moved(changes: CodeChanges, old: Instruction, new: Instruction) -> bool:
     """Whether it went to another block, or past an effect whose order with it may matter."""
     trees, numbers = changes.trees[OLD], changes.row_numbers
     was, now = trees.positions.get(old), changes.trees[NEW].positions.get(new)

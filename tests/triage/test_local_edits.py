@@ -141,6 +141,35 @@ def test_what_would_read_alike_is_said_in_words(tmp_path, old, new, pattern):
     assert pattern in "; ".join(patterns(tmp_path, (SQUARE + old, SQUARE + new)))
 
 
+@pytest.mark.parametrize("count", [1, 6])
+def test_code_that_leaves_an_arm_has_moved_whichever_rows_show_it(tmp_path, count):
+    stores = "".join(f"OpStore %shared %u{n % 4}\n" for n in range(count))
+    start = IF.format("%arm %end")
+    old, new = f"{start}{stores}{END}\nOpStore %n %i1", f"{start}{END}\n{stores}"
+    assert any("statement moved" in pattern for pattern in patterns(tmp_path, (old, new)))
+
+
+def test_parameters_that_trade_places_are_an_edit(tmp_path):
+    def side(first, second, constant):
+        function = f"""%f = OpFunction %uint None %takes_two
+        %{first} = OpFunctionParameter %uint
+        %{second} = OpFunctionParameter %uint
+        %entry_f = OpLabel
+        %d = OpISub %uint %a %b
+        %e = OpUDiv %uint %d %a
+        OpReturnValue %e
+        OpFunctionEnd"""
+        declarations = DECLARATIONS + "%takes_two = OpTypeFunction %uint %uint %uint"
+        names = 'OpName %a "a"\nOpName %b "b"'
+        return (
+            module(f"OpStore %u {constant}", declarations=declarations, annotations=names)
+            + function
+        )
+
+    report = triage(tmp_path, {"a": (side("a", "b", "%u1"), side("b", "a", "%u2"))})
+    assert sum(" -> " in edit.pattern and "name" not in edit.pattern for edit in report.edits) > 1
+
+
 def test_the_same_value_is_another_edit_than_another_value(tmp_path):
     bodies = (("OpStore %two %null", f"OpStore %two {new}") for new in ("%zeros", "%ones"))
     assert sorted(patterns(tmp_path, *bodies)) == [

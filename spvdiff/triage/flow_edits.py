@@ -1,0 +1,104 @@
+"""The edits that branches and labels make, where they are in no sketch of a construct."""
+
+from collections.abc import Iterator, Sequence
+
+from spvdiff.align.sides import NEW, OLD
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.triage.code_changes import CodeChanges
+from spvdiff.triage.constructs import labels_of
+from spvdiff.triage.occurrence import ARROW, fixed
+from spvdiff.triage.pieces import Piece
+from spvdiff.triage.places import Places
+
+
+class FlowEdits:
+    def __init__(self, changes: CodeChanges, places: Sequence[Places]) -> None:
+        self._changes = changes
+        self._trees = changes.trees
+        self._own = [set(side) for side in changes.own]
+        self._places = places
+
+    def targets(self, function: int, old: Instruction, new: Instruction) -> Iterator[Piece]:
+        """A branch may name another block only because blocks were split, merged or added."""
+        labels = labels_of(old), labels_of(new)
+        if labels[OLD] == labels[NEW]:
+            return
+        reached = [
+            [self._destinations(side, i, label) for label in labels[side]]
+            for side, i in enumerate((old, new))
+        ]
+        definitions = [trees.module.definitions for trees in self._trees]
+        is_kept = all(
+            was == now
+            or a == b
+            or ((a <= b or b <= a) and (was not in definitions[NEW] or now not in definitions[OLD]))
+            for was, now, a, b in zip(*labels, *reached, strict=True)
+        )
+        is_swapped = labels[OLD] == labels[NEW][::-1] or (
+            not is_kept and reached[OLD] == reached[NEW][::-1]
+        )
+        if is_kept and not is_swapped:
+            return
+        if is_swapped and new.form.name == "OpBranchConditional":
+            words = [fixed("the arms of an if are swapped")]
+        else:
+            what = "a construct ends" if "Merge" in new.form.name else "a branch leads"
+            pairs = [(a, b) for a, b in zip(*labels, strict=True) if a != b]
+            roles = (f"{self._role(OLD, old, a)}{ARROW}{self._role(NEW, new, b)}" for a, b in pairs)
+            words = [fixed(f"{what} elsewhere"), ("", f": {'; '.join(dict.fromkeys(roles))}")]
+        places = list(self._places[NEW].of_statement(new))
+        yield Piece(function, words=words, circumstances=places, instructions=([old], [new]))
+
+    def _destinations(self, side: int, branch: Instruction, label: int) -> set[int]:
+        numbers, partners = self._changes.row_numbers, self._changes.partners
+
+        def row_of(instruction: Instruction) -> int | None:
+            number = numbers[instruction]
+            is_paired = numbers[partners.get(instruction, instruction)] == number
+            return number if is_paired and instruction not in self._own[side] else None
+
+        function = self._trees[side].positions[branch].function
+        return self._places[side].outline(function).destinations(label, row_of)
+
+    def _role(self, side: int, branch: Instruction, label: int) -> str:
+        outline = self._places[side].outline(self._trees[side].positions[branch].function)
+        return outline.jumps.get(label) or f"a block {outline.arms.get(label, 'that is missing')}"
+
+    def opens_construct(self, side: int, instruction: Instruction) -> bool:
+        if not labels_of(instruction):
+            return False
+        function, label, _, _ = self._trees[side].positions[instruction]
+        cfg = self._places[side].outline(function).cfg
+        branch = cfg.branches.get(label)
+        if instruction is cfg.merges.get(label):
+            is_test = branch in self._own[side] and branch and branch.form.name != "OpBranch"
+            return cfg.is_loop_header(label) or bool(is_test)
+        return instruction is branch
+
+    def plain_words(self, side: int, instruction: Instruction) -> str | None:
+        """A label, a branch or a return that is in no sketch, unless another edit speaks for it."""
+        function, label, code, _ = self._trees[side].positions[instruction]
+        own, name = self._own[side], instruction.form.name
+        if name == "OpFunctionEnd":
+            return None
+        if name == "OpReturn":  # rows may pair the end of one function with that of another
+            is_last = function.blocks and code is function.blocks[-1].instructions
+            return None if is_last and own.issuperset(function.end) else "return;"
+        outline = self._places[side].outline(function)
+        cfg = outline.cfg
+        if name == "OpBranch":
+            target = instruction.ids[0]
+            if target in outline.jumps:
+                return f"{outline.jumps[target]};"
+            return (
+                "goto;" if own.isdisjoint((cfg.labels.get(label), cfg.labels.get(target))) else None
+            )
+        sources = cfg.predecessors.get(label)
+        if not function.blocks or label == function.blocks[0].label:
+            return None
+        if not sources:
+            return "unreachable code"
+        if [i.form.name for i in cfg.code[label]] == ["OpBranch"] and label not in cfg.phis:
+            return "empty block"
+        is_straight = len(sources) == 1 and len(cfg.exits[min(sources)].successors) == 1
+        return "block boundary" if is_straight else None
