@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def longest_non_decreasing(numbers: Sequence[int]) -> list[int]:
-    """Its indexes. For distinct numbers, this is a longest increasing subsequence."""
+    """The indexes of a longest subsequence of the numbers that never falls."""
     ends: list[int] = []
     depths = []
     for number in numbers:

@@ -38,7 +38,7 @@ def escape_bytes(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Valid Unicode on one line: controls, line ends and stray bytes are all spelled `\\xNN`."""
+    """Make text one line of valid Unicode: controls, line ends and stray bytes become `\\xNN`."""
     return text if text.isprintable() else re.sub(_UNPRINTABLE, _escape, text)
 
 
