@@ -39,7 +39,7 @@ class Annotations:
 
     @cached_property
     def decorations(self) -> dict[AnnotationTarget, list[Decoration]]:
-        """Those of a group count for each target that the group is applied to."""
+        """The decorations of each id and member, including those applied through a group."""
         found = self._decoded(("OpDecorate", "OpMemberDecorate"))
         uses = dict.fromkeys((i.ids[0], t) for i in self._instructions for t in _group_targets(i))
         groups = {group: found.get(group, [])[:_LARGEST_GROUP] for group, _ in uses}
@@ -63,7 +63,7 @@ class Annotations:
 
 
 def is_annotation(form: Form) -> bool:
-    """Whether it says something about its first id without using it.
+    """Whether the instruction describes its first id without using it, as `OpName` does.
 
     `OpTypeForwardPointer` counts: it is not a use.
     """
@@ -75,12 +75,12 @@ def is_annotation(form: Form) -> bool:
 
 
 def used_ids(instruction: Instruction) -> tuple[int, ...]:
-    """Its ids, but for the target of an annotation."""
+    """The ids that an instruction uses. The target of an annotation is not among them."""
     return instruction.ids[is_annotation(instruction.form) :]
 
 
 def is_about_member(form: Form) -> bool:
-    """If so, its second operand is the member's index."""
+    """Whether it annotates a struct member. If so, its second operand is the member's index."""
     return form.name.startswith("OpMember") and len(form.parts) > 1
 
 
@@ -91,7 +91,7 @@ def target_of(annotation: Instruction) -> AnnotationTarget:
 
 
 def decode(instruction: Instruction) -> Decoration | None:
-    """What a decorating instruction or a mode states. `LocalSizeId` is told as `LocalSize`."""
+    """The decoration or execution mode that it states. `LocalSizeId` is read as `LocalSize`."""
     form = instruction.form
     if not form.name.startswith(("OpDecorate", "OpMemberDecorate", "OpExecutionMode")):
         return None

@@ -78,7 +78,7 @@ class Constants:
         return found.literal if isinstance(found, Number) else None
 
     def text(self, id_: int) -> str | None:
-        """The same, as assembly spells it."""
+        """A scalar's value or default, as assembly spells it."""
         found = self.literal(id_)
         return found.text if found else None
 

@@ -47,7 +47,7 @@ def debug_instructions(module: Module) -> set[Instruction]:
 
 
 def without_position(instruction: Instruction) -> list[Value]:
-    """The operands of debug information, but for those that say where in the source it is."""
+    """The operands of a debug instruction, except those that give its place in the source."""
     extended = instruction.form.extended
     labels = ["type", "set", "name", *extended.labels] if extended else []
     operands = zip(instruction.operands, chain(labels, repeat("")), strict=False)
@@ -60,7 +60,7 @@ def _reached(ids: Iterable[int], declarations: dict[int, Instruction]) -> set[In
 
 
 class EmbeddedSource(NamedTuple):
-    """An instruction holds only so much text, so a long source runs over several."""
+    """One embedded source file. A long one is split over several instructions."""
 
     file: str
     pieces: list[Instruction]  # each with its text as its last operand
@@ -113,7 +113,10 @@ class Sources:
 
     @cached_property
     def _lines(self) -> dict[tuple[str, int], str]:
-        """Compilers put lines of their own above the source, and `#line 1` below those."""
+        """The embedded source text, by file and line number.
+
+        `#line` is obeyed, since compilers put lines of their own above the source.
+        """
         lines = {}
         for source in embedded_sources(self._module):
             file, number = source.file, 1

@@ -10,7 +10,7 @@ from spvdiff.spirv.types import Array, Matrix, Struct, Vector
 
 
 class _Places(NamedTuple):
-    """Among the operands, which start with the result's type."""
+    """Where an instruction's base and indexes are. Positions count from the result's type."""
 
     base: int
     first_index: int
@@ -46,7 +46,7 @@ class Path(NamedTuple):
 
 
 def index_path(module: Module, instruction: Instruction) -> Path | None:
-    """None for an instruction that indexes into nothing."""
+    """What each index of an instruction selects, or None if it indexes into nothing."""
     form, shift = instruction.form, 0
     name = form.name
     if name == "OpSpecConstantOp" and not form.unknown:
@@ -79,7 +79,7 @@ def selected_type(module: Module, step: Step) -> int:
 
 
 def member_steps(module: Module, instruction: Instruction) -> list[Step]:
-    """Each operand that counts the members of a struct, in code or in an annotation."""
+    """Each operand that is the index of a struct member, in code or in an annotation."""
     steps = _all_steps(module, instruction)
     return [s for s in steps if s.number is not None and s.container in module.types.structs]
 

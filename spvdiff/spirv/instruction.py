@@ -37,7 +37,7 @@ class Literal(NamedTuple):
 
     @property
     def plain(self) -> str:
-        """The text, but a string's without quotes or escapes."""
+        """The operand's text. For a string, that is without quotes or escapes."""
         return str(self.value) if self.is_string else self.text
 
 
@@ -130,7 +130,7 @@ class Instruction:
 
     @property
     def typed_operands(self) -> list[Operand]:
-        """As `operands`, but an id can be told from a number."""
+        """The operands, in a form in which an id can be told from a number."""
         return [p if isinstance(p, Literal) else self.ids[p] for p in self.form.parts]
 
     @property
@@ -153,12 +153,12 @@ class Instruction:
 
 
 def operand_ids(instructions: Iterable[Instruction]) -> Iterator[int]:
-    """Every id that they use, in order."""
+    """Every id that the instructions use, in order."""
     return chain.from_iterable(map(_IDS, instructions))
 
 
 def forms_of(instructions: Iterable[Instruction]) -> set[Form]:
-    """Their distinct forms, which are few. Asking those is quicker than asking each instruction."""
+    """The distinct forms of the instructions. They are few, so they are quick to search."""
     return set(map(_FORM, instructions))
 
 
@@ -177,6 +177,9 @@ def identity(form: Form, result: int, ids: tuple[int, ...]) -> Identity:
 
 
 def stable_hash(text: str) -> int:
-    """Unlike `hash`, the same in every run. Tuples of integers hash the same in every run too."""
+    """A hash of a string that, unlike `hash`, is the same in every run.
+
+    Tuples of integers need no such function: their `hash` is already stable.
+    """
     data = text.encode(errors="surrogatepass")
     return crc32(data) << 28 ^ adler32(data)

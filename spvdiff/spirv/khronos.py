@@ -18,7 +18,7 @@ CORE_FILE = "spirv.core.grammar.json"
 
 
 def table_name(text: str) -> str:
-    """What a grammar's file name and the name it is imported by have in common."""
+    """The name of a grammar's table, from either its file name or the name it is imported by."""
     return "".join(filter(str.isalnum, text.lower()))
 
 
@@ -61,7 +61,7 @@ def condense(path: str) -> Table:
 
 
 def _add(rows: Table, number: int, row: list[str]) -> None:
-    """Older grammars list an alias as a second entry with the same number."""
+    """Add a row to a table. Older grammars list an alias as a second row with the same number."""
     first = rows.setdefault(str(number), row)
     if first is not row:
         first[0] += " " + row[0]

@@ -20,7 +20,7 @@ _BOUNDARIES = frozenset((*_OPENS_FUNCTION, *_CLOSES_FUNCTION, "OpLabel"))
 
 
 class Header(NamedTuple):
-    """What the input states; text may state nothing."""
+    """A module's header. A field is None if the input, being text, does not state it."""
 
     version: str | None = None
     generator: str | None = None
@@ -91,9 +91,10 @@ class Module:
 
     @cached_property
     def undefined(self) -> dict[int, str]:
-        """The ids that are only used, as in a pasted fragment, each with all that is known of it.
+        """The ids that are used but not defined, as in a pasted fragment.
 
-        That is its name, or else its number. An unknown opcode's words may define an id unseen.
+        Each comes with its name, or else its number. An unknown opcode's words may define an id
+        unseen.
         """
         missing = set(self.only_used)
         if missing:
@@ -101,7 +102,7 @@ class Module:
         return {id_: self.id_spellings.get(id_) or str(id_) for id_ in sorted(missing)}
 
     def type_of(self, id_: int) -> int:
-        """0 for an id that has no type."""
+        """The type of an id, or 0 if it has none."""
         found = self.definitions.get(id_)
         return found.ids[0] if found and found.form.has_type else 0
 

@@ -108,7 +108,7 @@ class Names:
 
 
 def built_in_name(built_in: str) -> str:
-    """As GLSL calls it, also for those that `spirv-dis` gives no name."""
+    """The GLSL name of a built-in, even of one that `spirv-dis` does not name."""
     return "gl_" + _BUILT_INS.get(built_in, built_in).removeprefix("gl_")
 
 

@@ -101,12 +101,12 @@ FLOAT32 = NumberType(32, floating=_SINGLE)
 
 
 def integer_type(width: int, signed: bool) -> NumberType | None:
-    """None for a width whose literals assembly cannot write."""
+    """The integer type of this width, or None if assembly cannot write its literals."""
     return NumberType(width, signed) if 0 < width <= 64 else None
 
 
 def float_type(width: int, encoding: str) -> NumberType | None:
-    """None for a format whose literals we cannot decode."""
+    """The float type of this width and encoding, or None if we cannot decode its literals."""
     floating = _FLOAT_FORMATS.get((width, encoding))
     return NumberType(width, floating=floating) if floating else None
 
@@ -152,7 +152,7 @@ def _parse_float(text: str, form: FloatFormat) -> int:
 
 
 def _nearest_single(value: float, text: str) -> float:
-    """Round as if straight from the text: going through a double is wrong at a midpoint."""
+    """Round a literal to a 32-bit float. At a midpoint the text decides, not the double."""
     below, above = (_to_single(math.nextafter(value, limit)) for limit in (0, math.inf))
     if below != above:
         exact = Decimal(text).copy_abs()

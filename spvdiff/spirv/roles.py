@@ -15,7 +15,7 @@ _ADDRESSES = {
 
 
 def address(module: Module, id_: int) -> dict[str, str]:
-    """As in `{"set": "1", "binding": "2"}`."""
+    """Where a variable is bound or located, as in `{"set": "1", "binding": "2"}`."""
     stated = {
         name: operands[0].text
         for name, operands in module.annotations.decorations.get(id_, ())

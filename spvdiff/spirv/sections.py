@@ -27,7 +27,7 @@ _VALUE_TYPES = frozenset(
 
 
 def section_of(form: Form) -> str:
-    """Where an instruction belongs that is outside any function."""
+    """The section that an instruction outside any function belongs in."""
     default = "decorations" if form.category == "Annotation" else DECLARATIONS
     return _SECTION_OF.get(form.name, default)
 
@@ -52,7 +52,7 @@ def is_value(form: Form) -> bool:
 
 
 def matters_only_where_used(form: Form) -> bool:
-    """A type, or a constant that cannot be specialized."""
+    """Whether it declares a type, or a constant that cannot be specialized."""
     return form.name.startswith(("OpType", "OpConstant"))
 
 
@@ -62,7 +62,7 @@ def continues(form: Form) -> bool:
 
 
 def has_free_order(form: Form) -> bool:
-    """Whether a global instruction's place means nothing. When in doubt, it does."""
+    """Whether a global instruction can be reordered freely. When in doubt, it cannot."""
     if section_of(form) != DECLARATIONS:
         return form.name != "OpModuleProcessed"
     if form.extended:

@@ -44,7 +44,7 @@ def disassemble(
 def with_raw_strings(
     instruction: Instruction, words: list[str], grammar: Grammar, needs_it: Callable[[str], bool]
 ) -> list[str]:
-    """Assembly has no escapes, so a string that cannot be printed as it is becomes raw words.
+    """Spell as raw words each string that cannot be printed, since assembly has no escapes.
 
     A comment of as many lines keeps it readable.
     """

@@ -8,7 +8,10 @@ from spvdiff.base.text import escape_controls
 
 
 def quote(content: str) -> str:
-    """Backslashes are always doubled, so `\\x1b` can only stand for the control character."""
+    """Spell a string as a literal.
+
+    Backslashes are always doubled, so `\\x1b` can only stand for the control character.
+    """
     return '"' + escape_controls(content.replace("\\", "\\\\").replace('"', '\\"')) + '"'
 
 

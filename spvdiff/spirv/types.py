@@ -94,7 +94,7 @@ class Types:
         return self.structs.get(id_, [])
 
     def opcode(self, id_: int) -> str:
-        """Empty for an id that is not declared."""
+        """The opcode that declares a type, or "" if the id is not declared."""
         found = self._declarations.get(id_)
         return found.form.name if found else ""
 
@@ -109,7 +109,7 @@ class Types:
         return layers, id_
 
     def pointee(self, id_: int) -> int:
-        """0 unless it is a typed pointer."""
+        """The type that a typed pointer points to, or 0 for any other type."""
         found = self[id_]
         return found.pointee if isinstance(found, Pointer) else 0
 
