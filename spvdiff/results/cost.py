@@ -21,7 +21,7 @@ class Cost(NamedTuple):
 
     @property
     def growth(self) -> tuple[int, int]:
-        """In instructions, and in words."""
+        """How much the module grew, in instructions and in words."""
         return self.new.instructions - self.old.instructions, self.new.words - self.old.words
 
     @property
@@ -43,7 +43,7 @@ def total(several: Iterable[Counts]) -> Counts:
 
 
 class TreeCost(NamedTuple):
-    """Of the files that both trees have, and that differ in their bytes."""
+    """The cost of the files that both trees have, and that differ in their bytes."""
 
     total: Cost
     files: int

@@ -53,7 +53,7 @@ class Gate(NamedTuple):
 
     @property
     def is_about_interface(self) -> bool:
-        """Whether interface changes fail it one by one, so that allowing one makes a difference."""
+        """Whether single interface changes can fail the gate, so that `--allow` has an effect."""
         return self.level in (Verdict.INTERFACE, BREAKING) or self.needs_proof
 
     def fails(

@@ -60,7 +60,7 @@ class InterfaceChange:
 
 
 def urgency(change: InterfaceChange) -> int:
-    """Breaking changes come first, by whom they affect."""
+    """A sort key that puts breaking changes first, ordered by whom they affect."""
     audiences = get_args(Audience)
     return audiences.index(change.affects) if change.impact == "breaking" else len(audiences)
 
@@ -83,7 +83,10 @@ def finished(changes: Iterable[InterfaceChange]) -> tuple[InterfaceChange, ...]:
 
 
 def file_removed(path: str) -> tuple[InterfaceChange, ...]:
-    """The change of a file that only the old tree has. Its verdict says as much to people."""
+    """The interface change for a file that only the old tree has.
+
+    People are not shown it, since the verdict `removed` says as much.
+    """
     removal = InterfaceChange(
         kind="module", message=f"file {path} removed", old=InterfaceFacts(), is_summed_up=True
     )
@@ -91,5 +94,5 @@ def file_removed(path: str) -> tuple[InterfaceChange, ...]:
 
 
 def depends_on_partners(changes: Iterable[InterfaceChange]) -> bool:
-    """Whether the stages on the other side have a say in any of these."""
+    """Whether a linked stage can affect the impact of any of these changes."""
     return any(change.crossing and change.crossing.is_open for change in changes)

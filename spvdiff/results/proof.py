@@ -13,7 +13,10 @@ OUTCOMES: tuple[Outcome, ...] = "same", "close", "undecided", "differs"
 
 @dataclass(frozen=True, kw_only=True)
 class InputValue:
-    """A part of the input on which two modules differ. The rest is set only for one in a buffer."""
+    """A part of the input on which two modules differ.
+
+    `set`, `binding`, `offset` and `bytes` are None unless it is in a buffer.
+    """
 
     name: str
     value: str
@@ -34,7 +37,10 @@ class ResultValue:
 
 @dataclass(frozen=True, kw_only=True)
 class Proof:
-    """With `differs`, both modules were run on `input`, in which whatever is not listed is zero."""
+    """Whether two modules compute the same, and why.
+
+    With `differs`, both modules were run on `input`, in which whatever is not listed is zero.
+    """
 
     outcome: Outcome
     reason: str
@@ -58,10 +64,10 @@ def differs(proof: Proof | None) -> bool:
 
 
 def is_proved(proof: Proof | None) -> bool:
-    """Whether it is `same` or `close`, and speaks for all of the changed code."""
+    """Whether the outcome is `same` or `close`, and the proof covers all of the changed code."""
     return proof is not None and proof.outcome in ("same", "close") and not proof.unobserved
 
 
 def worst(proofs: Iterable[Proof]) -> Proof | None:
-    """The first of those with the worst outcome."""
+    """The first of the proofs that have the worst outcome."""
     return max(proofs, key=lambda proof: OUTCOMES.index(proof.outcome), default=None)

@@ -57,7 +57,7 @@ class FileChange:
 
     @property
     def severity(self) -> Verdict:
-        """The verdict that `--fail-on` goes by: an application sees a shader come or go."""
+        """The verdict that `--fail-on` goes by. An added or removed file counts as `interface`."""
         if not isinstance(self.verdict, Verdict):
             return Verdict.INTERFACE
         return max(self.verdict, Verdict.TEXT) if self.old_path else self.verdict
@@ -80,7 +80,7 @@ class Tally(NamedTuple):
 
 
 def tally_interface(files: Iterable[FileChange]) -> list[tuple[InterfaceChange, Tally]]:
-    """Each change once, the breaking ones first, and then the rarest."""
+    """Count the files that have each interface change. Breaking ones lead, then the rarest."""
     found: dict[tuple[int, str], tuple[InterfaceChange, set[str]]] = {}
     for file in files:
         for change in file.interface:
@@ -106,7 +106,7 @@ class Edit:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Variation:
-    """An edit that all of a group's files have, but not alike in one aspect."""
+    """How an edit that all of a group's files have differs between them, in one aspect."""
 
     edit: str
     aspect: Aspect = "values"

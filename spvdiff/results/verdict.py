@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Verdict(StrEnum):
-    """In rising order. `<` and `>` go by that order, not by spelling."""
+    """How much a difference matters, in rising order. `<` and `>` follow that order."""
 
     IDENTICAL = "identical"
     EQUIVALENT = "equivalent"  # only ids and free order differ
