@@ -19,7 +19,7 @@ _LARGEST = 2**64
 
 
 class Placed(NamedTuple):
-    """A type where it stands. A matrix takes its layout from the member that holds it."""
+    """A type with the matrix layout that it gets from the member that holds it."""
 
     type: int
     member: tuple[int, int] | None = None
@@ -40,7 +40,9 @@ class _Extent(NamedTuple):
 
 
 class ByteLayout:
-    """`length` gives the value of the constant that is an array's length, if not its default.
+    """Works out the sizes, alignments and offsets of one module's types.
+
+    `length` gives the value of the constant that is an array's length, if not its default.
 
     With `is_natural`, types are laid out as in OpenCL C: a size is a multiple of the alignment.
     """
@@ -61,7 +63,7 @@ class ByteLayout:
         self._known: dict[Placed, _Extent | None] = {}
 
     def of(self, placed: Placed) -> int | None:
-        """None if that is not known, as for an image or an array of computed length."""
+        """A type's size in bytes, or None if unknown, as for an image or a computed length."""
         extent = self._extent(placed)
         return extent.size if extent else None
 
@@ -81,7 +83,7 @@ class ByteLayout:
         return found[0] if found else None
 
     def stride(self, placed: Placed) -> int | None:
-        """Of an array or a matrix, if it states one."""
+        """The stride of an array or a matrix, if it states one."""
         if isinstance(self._types[placed.type], Matrix):
             return self.stated(placed.member, "MatrixStride")
         return self.stated(placed.type, "ArrayStride")
@@ -91,7 +93,7 @@ class ByteLayout:
         return bool(placed.member and annotations.decoration(placed.member, "RowMajor"))
 
     def columns(self, placed: Placed) -> Columns | None:
-        """Of a matrix, or of an array or struct that could stand for one."""
+        """The vectors of a matrix, or of an array or struct that could stand for one."""
         stride: int | None
         match self._types[placed.type]:
             case Matrix(vector, number):

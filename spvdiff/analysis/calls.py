@@ -8,12 +8,15 @@ from spvdiff.spirv.module import Function, Module
 
 
 def code_of(function: Function) -> list[Instruction]:
-    """Its instructions without debug information."""
+    """A function's instructions without debug information."""
     return [i for i in function.instructions if not i.form.is_debug]
 
 
 class CallGraph:
-    """`code` gives a function's instructions, in the order in which its calls are to be listed."""
+    """Which functions each function of a module calls.
+
+    `code` gives a function's instructions, in the order in which its calls are to be listed.
+    """
 
     def __init__(
         self, module: Module, code: Callable[[Function], Iterable[Instruction]] = code_of
@@ -34,5 +37,5 @@ class CallGraph:
         return preorder([root for root in roots if root in self.functions], self.callees)
 
     def callees_first(self, roots: Sequence[int], skip: Container[int] = ()) -> list[int]:
-        """The same, each after those that it calls, unless they call it too."""
+        """The reachable functions, each after those that it calls unless they are recursive."""
         return postorder([root for root in roots if root in self.functions], self.callees, skip)

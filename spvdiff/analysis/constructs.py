@@ -79,7 +79,10 @@ def is_single_pass(switch: Instruction, constants: Constants) -> bool:
 
 
 class Constructs:
-    """If `wanted` is given, only those instructions are kept, with the constructs around them."""
+    """Builds the nested constructs of one function.
+
+    If `wanted` is given, only those instructions are kept, with the constructs around them.
+    """
 
     def __init__(
         self, cfg: Cfg, constants: Constants, wanted: Container[Instruction] | None = None
@@ -135,7 +138,7 @@ class Constructs:
                 source, target, is_claimed = self._block(elements, target, scope)
 
     def _pass_over(self, header: int) -> int | None:
-        """If nothing is wanted of the construct that starts here: its merge block."""
+        """The merge block of the construct that starts here, if nothing in it is wanted."""
         cfg = self._cfg
         if self._wanted is None or header not in cfg.merges or header in self._loops:
             return None
@@ -158,7 +161,10 @@ class Constructs:
         return dict(zip(cfg.order, count(), strict=False)), list(counts)
 
     def _enter(self, elements: list[Element], source: int, target: int, scope: _Scope) -> bool:
-        """Whether the target's code comes next. If not, the arm ends, perhaps with a jump."""
+        """Follow an edge, and return whether the target's code comes next.
+
+        If not, the arm ends, perhaps with a jump.
+        """
         if target == scope.follow:
             return False
         if target in scope.jumps:
@@ -240,7 +246,7 @@ class Constructs:
         return self._after(merge.ids[0]) if merge else _END
 
     def _is_for_early_returns(self, switch: Instruction, after: int) -> bool:
-        """An optimiser wraps a function in a `switch` without cases, to return by `break`."""
+        """Whether an optimiser put this `switch` around a function, to return by `break`."""
         cfg = self._cfg
         only_returns = [i.form.name for i in cfg.code[after]] == ["OpReturn"]
         is_left_only_here = not cfg.phis.get(after) and switch.ids[1] != after
@@ -306,7 +312,7 @@ class Constructs:
         return {**kept, **dict.fromkeys(self._loop_merges.intersection(jumps), JumpKind.BREAK_LOOP)}
 
     def _pruned(self, arm: list[Element]) -> list[Element]:
-        """Without the labels that no `goto` needs, and with what is not wanted as one gap."""
+        """The arm without the labels that no `goto` needs. Unwanted code becomes one gap."""
         wanted = self._wanted
         kept: list[Element] = []
         for element in arm:

@@ -217,7 +217,7 @@ class EffectModel:
         return effects if any(effects) else PURE
 
     def _of_function(self, function: Function) -> Effects:
-        """What its caller can notice. A function without a body may do anything."""
+        """The effects that a function's caller can notice. One without a body may have any."""
         if not function.blocks:
             return _EVERY_EFFECT
         # Equal instructions have equal effects, and a load's depend only on its pointer.

@@ -31,7 +31,7 @@ _OLDER_DEBUG_FORWARD_REFERENCES = ("DebugTypeComposite", "DebugFunction")
 
 
 class Violation(NamedTuple):
-    """Moving the instruction, or else the other one, would mend it."""
+    """A broken rule on order. Moving `instruction`, or else `other`, would mend it."""
 
     rule: str
     instruction: Instruction
@@ -39,7 +39,7 @@ class Violation(NamedTuple):
 
 
 def module_violations(module: Module) -> list[Violation]:
-    """Those outside the bodies of functions."""
+    """The violations outside the bodies of functions."""
     return [*_sections(module), *_definitions(module), *_groups(module), *_prototypes(module)]
 
 
@@ -52,7 +52,7 @@ def function_violations(function: Function) -> list[Violation]:
 
 
 def _sections(module: Module) -> Iterator[Violation]:
-    """The fewest instructions that are out of place."""
+    """Find the fewest instructions that must move to put the sections in order."""
     placed: list[Instruction] = []
     ranks: list[int] = []
     has_function = False
@@ -158,7 +158,7 @@ def _block_order(function: Function, graph: dict[int, Exits]) -> Iterator[Violat
 
 
 def _early_uses_in_dead_code(function: Function, reachable: set[int]) -> Iterator[Violation]:
-    """An unreachable block has no dominator, but must still follow what defines its operands."""
+    """Find uses before definitions in unreachable blocks, which have no dominator to go by."""
     if len(reachable) == len(function.blocks):
         return
     ahead = {i.result: b for b in function.blocks for i in b.instructions[1:] if i.result}

@@ -12,7 +12,7 @@ _END = 1 << 32
 
 
 class Liveness:
-    """Answers only for the values that it is told to watch, so the cost follows the questions."""
+    """Tells where values are live. Only watched values are tracked, to keep the cost low."""
 
     def __init__(self, cfg: Cfg) -> None:
         self._cfg = cfg

@@ -100,7 +100,7 @@ class Memory:
         return is_variable and region not in self._module.declarations and not self._is_physical
 
     def plain_locals(self, function: Function) -> set[int]:
-        """Its variables, if no caller can notice a plain access to them."""
+        """A function's own variables, if no caller can notice a plain access to them."""
         if self._volatile or self._is_physical:
             return set()
         return {i.result for i in function.blocks[0].instructions if i.form.name in VARIABLES}
@@ -182,6 +182,6 @@ class Memory:
 
     @cached_property
     def _is_physical(self) -> bool:
-        """With physical addressing, a pointer to a variable may be kept anywhere."""
+        """Whether addressing is physical, so that a pointer to a variable may be kept anywhere."""
         models = (i for i in self._module.globals if i.form.name == "OpMemoryModel")
         return any(i.literals[:1] in (["Physical32"], ["Physical64"]) for i in models)
