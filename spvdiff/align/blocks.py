@@ -71,7 +71,7 @@ def counterparts(
 
 
 def _in_line(old: Block, new: Block, new_to_old: Mapping[int, int]) -> bool:
-    """A quick look, at the label and the first result that has a partner."""
+    """Whether two blocks correspond, judged only by the label and the first matched result."""
     if new_to_old.get(new.label) != old.label:
         return False
     for instruction in islice(new.instructions, 1, None):

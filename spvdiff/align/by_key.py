@@ -20,7 +20,7 @@ def bucket(keyed: Iterable[tuple[_Key, _A]]) -> dict[_Key, list[_A]]:
 def pair_in_order(
     seekers: Iterable[tuple[Hashable, _A]], candidates: Iterable[tuple[Hashable, _B]]
 ) -> Iterator[tuple[_A, _B]]:
-    """Each seeker with the first free candidate of its key. The key None pairs nothing.
+    """Pair each seeker with the first free candidate of its key. The key None pairs nothing.
 
     Seekers are drawn one at a time, so a later one's key may depend on the pairs before it.
     """
@@ -33,7 +33,7 @@ def pair_in_order(
 def pair_unique(
     first: Iterable[tuple[Hashable, _A]], second: Iterable[tuple[Hashable, _B]]
 ) -> list[tuple[_A, _B]]:
-    """The items whose key occurs once on each side. The key None pairs nothing."""
+    """Pair the items whose key occurs once on each side. The key None pairs nothing."""
     others = bucket(second)
     return [
         (items[0], found[0])

@@ -18,7 +18,7 @@ class Named(Hashable, Protocol):
 
     @property
     def likenesses(self) -> tuple[Hashable, Hashable]:
-        """What a namesake shares with it: if it is of the same type, and at least."""
+        """Two keys that an item of the same name may share: a strict one, and a loose one."""
 
 
 # `tex1` is an author's name. These are what compilers call things that have none, or a taken one.
@@ -39,7 +39,7 @@ def pair_by_names(old: Sequence[_Item], new: Sequence[_Item]) -> Pairing[_Item]:
 
 
 def all_named(pairs: Pairing[_Item]) -> bool:
-    """Of those that are still unmatched."""
+    """Whether every item that is still unmatched has a name."""
     return all(item.name for item in pairs.old + pairs.new)
 
 

@@ -40,7 +40,7 @@ _MemberPairs = list[tuple[Member, Member]]
 
 
 def pair_members(old: Sequence[Member], new: Sequence[Member], votes: Votes) -> dict[int, int]:
-    """Each new index that has a partner, with the old one."""
+    """Map the index of each new member that has a partner to the partner's index."""
     if [(m.name, m.address, m.type) for m in old] == [(m.name, m.address, m.type) for m in new]:
         return {member.number: member.number for member in new}
     positional = _are_named_by_index(old) and _are_named_by_index(new)
@@ -60,25 +60,28 @@ def pair_members(old: Sequence[Member], new: Sequence[Member], votes: Votes) -> 
 
 
 def _are_named_by_index(members: Sequence[Member]) -> bool:
-    """`_m0`, `_m1` and so on tell no more than no names do."""
+    """Whether the names are only `_m0`, `_m1` and so on, which identify nothing."""
     return all(member.name == f"{stem(members[0].name)}{member.number}" for member in members)
 
 
 def _by_offset(pairs: Pairing[Member]) -> _MemberPairs:
-    """As if members mostly kept their offsets."""
+    """Pair the members on the assumption that most kept their offsets."""
     trial = Pairing(pairs.old, pairs.new)
     trial.by(lambda member: member.address and (member.address, member.type))
     return [(old, new) for new, old in trial.old_of.items()] + _in_order(trial)
 
 
 def _in_order(pairs: Pairing[Member]) -> _MemberPairs:
-    """As if members mostly kept their order."""
+    """Pair the members on the assumption that most kept their order."""
     runs = common_runs([m.type for m in pairs.old], [m.type for m in pairs.new])
     return [(pairs.old[i], pairs.new[j]) for i, j in index_pairs(runs)]
 
 
 def _by_votes(pairs: Pairing[Member], votes: Votes) -> _MemberPairs:
-    """Members of one type never change places by votes alone: that is likelier a wrong read."""
+    """Pair the members by how the code uses them.
+
+    Two of one type never change places by votes alone, since that is likelier a wrong read.
+    """
     old, new = ({member.number: member for member in side} for side in (pairs.old, pairs.new))
     chosen = []
     for i, j in sorted(votes, key=lambda pair: (-votes[pair], pair)):
@@ -107,7 +110,7 @@ def _support(pairs: _MemberPairs, votes: Votes) -> int:
 
 
 def _cost(pairs: _MemberPairs) -> int:
-    """Lower for more pairs, and for fewer different shifts among them."""
+    """Score a pairing. It is lower for more pairs, and for fewer different shifts among them."""
     shifts = [0] + [shift(*pair) for pair in sorted(pairs, key=lambda pair: pair[1].number)]
     return sum(a != b for a, b in pairwise(shifts)) - _PAIR_WORTH * len(pairs)
 

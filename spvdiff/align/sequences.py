@@ -71,7 +71,7 @@ def common_runs_by(
     keys: tuple[Callable[[Sequence[_Item]], list[_Key]], Callable[[Sequence[_Item]], list[_Key]]],
     budget: Budget | None,
 ) -> list[Run]:
-    """For items whose keys seldom repeat, and are too large to keep for a whole long function.
+    """Find common runs among items whose keys seldom repeat, and are too large to keep all at once.
 
     Both sides are walked in step, and aligned only a window at a time, around each difference.
     That is given up as soon as a window has no long run to go on from.
@@ -132,7 +132,7 @@ def _search(old: Sequence[Hashable], new: Sequence[Hashable], budget: Budget | N
 
 
 def gaps(runs: Iterable[Run], old_length: int, new_length: int) -> Iterator[tuple[range, range]]:
-    """What lies before each run, then after the last. Either side, or both, may be empty."""
+    """The ranges before each run, and after the last. Either side, or both, may be empty."""
     i = j = 0
     for old_at, new_at, length in runs:
         yield range(i, old_at), range(j, new_at)
