@@ -36,7 +36,10 @@ class ModuleBuilder:
         self.add = self._instructions.append
 
     def postpone(self, opcode: str, words: Sequence[int], decode: Decoder) -> None:
-        """`words` are its first operands in the binary's order, as far as they are ids."""
+        """Keep a place for an instruction, and decode it once the rest is read.
+
+        `words` are its first operands in the binary's order, as far as they are ids.
+        """
         self._postponed.append((len(self._instructions), opcode, words, decode))
         self.add(_PLACEHOLDER)
 

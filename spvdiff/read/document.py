@@ -22,7 +22,7 @@ def read_document(
     text_only_ok: bool = False,
     max_size: int = DEFAULT_MAX_SIZE,
 ) -> Document:
-    """Raises `InputError`, naming the input by `name`.
+    """Read an input in any form. Bad input raises `InputError`, which calls it `name`.
 
     Text with no module is such an error too, unless `text_only_ok`. An empty input is not.
     """

@@ -35,7 +35,7 @@ def _decode(data: bytes) -> str:
 
 
 def _without_colour(text: str) -> str:
-    """Codes that occur in strings alone belong to the module."""
+    """Remove terminal colour codes, unless they occur only inside strings."""
     if "\x1b" not in text or not re.search(_COLOUR, re.sub(_INSTRUCTION_TO_STRING, r"\1", text)):
         return text
     return re.sub(
@@ -44,7 +44,10 @@ def _without_colour(text: str) -> str:
 
 
 def _with_line_feeds(text: str) -> str:
-    """How the first instruction's line ends tells whether a CR inside a string is content."""
+    """Turn line ends into LF.
+
+    How the first instruction's line ends tells whether a CR inside a string is content.
+    """
     if "\r" not in text:
         return text
     start = max(text.find("Capability "), 0)

@@ -46,7 +46,7 @@ def _store(grammar: Grammar) -> _Store:
 
 
 class FormCache:
-    """Used for one module. `read` applies the grammar to the instruction at a place."""
+    """Reads one module's instructions, and calls `read` only for those that need the grammar."""
 
     def __init__(
         self, grammar: Grammar, read: Callable[[int, Sequence[Token], Context], Reading]
@@ -59,7 +59,10 @@ class FormCache:
     def instruction(
         self, key: object, at: int, items: OperandTokens, context: Context
     ) -> Instruction:
-        """The key stands for the opcode, the context, and the number and types of the items."""
+        """Read one instruction, from a known layout if there is one.
+
+        The key stands for the opcode, the context, and the number and types of the items.
+        """
         for layout in self._layouts.get(key, ()):
             form = layout.forms.get(layout.literals(items))
             if form:
@@ -88,7 +91,7 @@ class FormCache:
 
 
 def _getter(places: Sequence[int]) -> _Getter:
-    """Picks these places from a tuple, always as a tuple."""
+    """A function that picks these places from a tuple, and always returns a tuple."""
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -46,7 +46,7 @@ class Allowance:
             raise DamageError(cause, place)
 
     def check_modules(self, modules: Sequence[Module]) -> None:
-        """For what could not be counted before it was read."""
+        """Check the limits that could not be counted before the modules were read."""
         self.check("modules", len(modules))
         self.check("instructions", sum(len(module.instructions) for module in modules))
         forms = {i.form for module in modules for i in module.instructions}

@@ -53,12 +53,12 @@ _GOLDEN_OF_A_FAILURE = r"(?m)^(?:SKIP\b|ERROR: )"
 
 
 def packed(data: bytes) -> str | None:
-    """What the data is, if SPIR-V could be hidden in it."""
+    """The name of the data's format, if it is one that could hide SPIR-V."""
     return _known_as(data, _PACKED)
 
 
 def packed_array(text: str) -> tuple[str, int] | None:
-    """The same for the first such array in a program's source, with its line."""
+    """The format and line of the first array in source code that could hide SPIR-V."""
     code = without_comments(text) if re.search(_PACKED_NUMBERS, text) else ""
     found = ((what, line_at(code, x.start)) for x in literals(code) if (what := packed(x.data)))
     return next(found, None)

@@ -45,7 +45,7 @@ def unknown_signature(name: str, has_result: bool, has_type: bool = False) -> Si
 
 
 def raw_signature(opcode: int, word_count: int) -> Signature:
-    """For an opcode that has no name: even its result, if it has one, is just a word."""
+    """The signature of an opcode without a name. All is plain words, even a result."""
     return unknown_signature(f"OpUnknown({opcode}, {word_count})", has_result=False)
 
 
@@ -185,7 +185,7 @@ class OperandReader:
             raise _UnknownError("selector type of OpSwitch")
 
     def _read_constant(self) -> None:
-        """A constant holds no ids, so one whose type is no help is still known word for word."""
+        """Read a constant's value, as raw words if its type does not explain them."""
         words = self._words(len(self.items))
         if isinstance(self.context, NumberType) and len(words) in (0, self.context.words):
             self._read_number(self.context)
@@ -268,7 +268,7 @@ class OperandReader:
         return "|".join(sorted(set(names)))
 
     def _number_or_name(self, numbers: dict[str, int]) -> Token:
-        """The next item's number, or its name if that is none of `numbers`."""
+        """The next item's number, or its name if `numbers` lacks it."""
         item = self.items[self.at]
         if isinstance(item, int):
             return item

@@ -21,7 +21,7 @@ _IN_PLAIN_STRINGS = r'(?:"|\\n)\s*+OpMemoryModel \w+ \w+ ?\\n'
 
 
 def looks_like_spirv(data: bytes) -> bool:
-    """True for any form that we read, damaged or not; false for text that only mentions SPIR-V."""
+    """Whether the data is in a form that we read, even damaged. A mere mention is not."""
     if is_binary(data) or has_module(data):
         return True
     text = _text(data)
@@ -42,7 +42,7 @@ def out_of_reach(data: bytes) -> str | None:
 
 
 def _text(data: bytes) -> str:
-    """Of binary data, only the start."""
+    """Decode the data as text. If it is binary, only its start is kept."""
     try:
         text = as_written(data)
         return text[:_START] if "\0" in text[:_START] else text

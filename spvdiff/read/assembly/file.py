@@ -52,7 +52,7 @@ def first_module(text: str) -> int | None:
 
 
 def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
-    """`start` is where the first module does."""
+    """Read the modules of a file, and the text around them. The first is at `start`."""
     if start and not _opens(re.compile(_HEADER_OR_RUN).match(text, start)):
         stray = text[:start].rstrip()
         raise not_an_instruction(stray.rpartition("\n")[2], line_at(stray, len(stray)))

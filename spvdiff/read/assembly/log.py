@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 
 def entries(text: str) -> list[Entry]:
-    """There are none in text that is no log."""
+    """Find the entries of a log. Text that is not a log has none."""
     lined = "\n" + text
     headings = list(re.finditer(_HEADING, lined))
     found = []
@@ -46,7 +46,7 @@ def read_entry(entry: Entry, grammar: Grammar) -> Contents:
 
 
 def read_log(text: str, found: list[Entry], grammar: Grammar) -> Contents:
-    """Each module is named after the pass that made it."""
+    """Read the modules of a log, and name each after the pass that made it."""
     parts: list[Part] = []
     around = text_lines(text.split("\n", found[0].lines_before)[: found[0].lines_before - 1])
     runs: Counter[str] = Counter()

@@ -64,7 +64,7 @@ class _Source(NamedTuple):
 
 
 def read_assembly(text: str, grammar: Grammar, first_line: int = 1) -> Module:
-    """Every string in the text must be closed."""
+    """Read one module from assembly. Every string in the text must be closed."""
     assembler = _Assembler(text, grammar)
     spellings = dict(zip(assembler.numbers.values(), assembler.numbers, strict=True))
     return assembler.run(first_line).build(_stated_header(text), spellings)

@@ -12,7 +12,7 @@ _SIGNED_WORD = NumberType(32, signed=True)
 
 
 def as_words(tokens: Sequence[str]) -> list[Token]:
-    """Numbers and strings as their words. Ids and names stay tokens."""
+    """Turn numbers and strings into their words. Ids and names stay tokens."""
     items: list[Token] = []
     for token in tokens:
         number = token.removeprefix("!")
@@ -30,7 +30,7 @@ def as_words(tokens: Sequence[str]) -> list[Token]:
 
 
 def split_words(words: Sequence[Token]) -> list[tuple[int, list[Token]]] | None:
-    """Opcodes with their operands, or None unless the words are whole instructions."""
+    """Split words into opcodes with operands, or give None if they are not whole instructions."""
     instructions = []
     at = 0
     while at < len(words):

@@ -74,7 +74,7 @@ def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> WrittenInstru
 
 
 def is_closed(text: str) -> bool:
-    """Whether every string in it is."""
+    """Whether every string in the text has its closing quote."""
     return '"' not in text or '"' not in re.sub(rf"{STRING}|;[^\n]*+", "", text)
 
 
@@ -83,7 +83,7 @@ def count_ids(blanked: str) -> int:
 
 
 def stray_line(blanked: str, mentions: Sequence[str], line: int) -> DamageError | None:
-    """For a statement that the grammar rejects: the complaint about a later line of words in it.
+    """The error for a rejected statement, if a later line of it is not assembly at all.
 
     Such a line is other text that has got into the module, not operands newer than the grammar.
     """

@@ -77,7 +77,7 @@ def read_arrays(text: str, grammar: Grammar, allowance: Allowance) -> Contents:
 
 
 def _with_modules(code: str) -> Iterator[Literal]:
-    """The magic number alone is a program's constant."""
+    """The literals that hold a module. The magic number alone is only a constant."""
     for found in literals(code):
         opens = found.data.startswith(MAGIC_BYTES) and (
             found.data not in MAGIC_BYTES or found.damage
@@ -87,7 +87,7 @@ def _with_modules(code: str) -> Iterator[Literal]:
 
 
 def _names(arrays: list[_Array]) -> list[str | None]:
-    """Arrays that share a name are told apart by the conditions that they stand under."""
+    """Name each array. Those that share a name also get their preprocessor conditions."""
     counts = Counter(array.name for array in arrays)
     conditions: list[str] = []
     names = []

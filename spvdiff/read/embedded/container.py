@@ -50,7 +50,7 @@ def read_container(data: bytes, grammar: Grammar, allowance: Allowance) -> Conte
 
 
 def read_with_trailer(data: bytes, grammar: Grammar, allowance: Allowance) -> Contents | None:
-    """For a binary that does not read to its end: if it is a whole module, and then other data."""
+    """Read a binary as one whole module followed by other data, or give None if it is not."""
     if not _START.match(data):
         return None
     rest = data[_end(data, 0, grammar, allowance) :]
@@ -81,7 +81,7 @@ def _end(data: bytes, start: int, grammar: Grammar, allowance: Allowance) -> int
 
 
 def _first_words(data: bytes, start: int) -> Iterator[int]:
-    """Of each instruction, for as long as their lengths fit."""
+    """The first word of each instruction, for as long as their lengths fit the data."""
     unpack = struct.Struct("<I" if data.startswith(MAGIC_BYTES[0], start) else ">I").unpack_from
     at = start + HEADER_WORDS * _WORD
     while at + _WORD <= len(data) and (first := unpack(data, at)[0]) != MAGIC:
@@ -92,7 +92,7 @@ def _first_words(data: bytes, start: int) -> Iterator[int]:
 
 
 def _lines(data: bytes, allowance: Allowance) -> tuple[str, ...]:
-    """Spelled as in a string literal, so that different bytes never read alike."""
+    """Turn bytes into lines of text, escaped so that different bytes never read alike."""
     found = islice(re.finditer(_LINE, data), allowance.most["lines"] + 1)
     lines = tuple(line[0].decode("latin-1").encode("unicode_escape").decode() for line in found)
     allowance.spend("lines", len(lines), "byte 0")

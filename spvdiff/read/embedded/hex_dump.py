@@ -45,7 +45,7 @@ def _plain(text: str) -> bytes:
 
 
 def _rows(text: str, first_line: int) -> bytes:
-    """Each row is an offset, groups of digits and perhaps a column of characters."""
+    """Decode rows that each have an offset, groups of digits and perhaps a column of characters."""
     lines = text.rstrip().split("\n")
     group = f"[0-9a-fA-F]{{{len(lines[0].split()[1])}}}(?!\\S)"
     row = re.compile(rf"([0-9a-fA-F]{{6,16}}):?(?:\s*$|[ \t]+({group}(?: {{1,2}}{group})*+))")

@@ -51,7 +51,7 @@ class Literal(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    """Every line stays where it was."""
+    """Remove the comments from source code. Every line keeps its number."""
 
     def blank(found: re.Match[str]) -> str:
         return found["string"] or "\n" * found[0].count("\n") or " "
@@ -60,13 +60,13 @@ def without_comments(text: str) -> str:
 
 
 def may_spell_magic(text: str) -> bool:
-    """A quick test, for the many files that do not."""
+    """Whether the text may spell the magic number. This quickly rules out most files."""
     has_sign = any(sign in text for sign in _SIGNS)
     return has_sign and re.search(_MAGIC, text, re.IGNORECASE) is not None
 
 
 def literals(code: str) -> Iterator[Literal]:
-    """In order. The code must have no comments."""
+    """Find the literals in source code, in order. The code must have no comments."""
     first_items = rf"(?=(?:{_ITEM}[\s,]*+){{2}})"
     starts = re.compile(rf"(?i)(?P<strings>(?:(?:{_STRING})\s*+)++)|{_OPENING}{first_items}")
     at = 0
@@ -82,7 +82,7 @@ def literals(code: str) -> Iterator[Literal]:
 
 
 def _unescaped(strings: str) -> bytes:
-    """Adjacent strings are one."""
+    """The bytes of adjacent string literals, joined into one."""
     bodies = (string.lstrip("bB")[1:-1] for string in re.findall(_STRING, strings, re.IGNORECASE))
     tidy = r"\\(?:x(?P<digit>[0-9a-fA-F])(?![0-9a-fA-F])|(?P<join>\n\s*+)|.)"
     pieces = (
@@ -97,7 +97,7 @@ def _unescaped(strings: str) -> bytes:
 
 
 def _numbers(code: str, opening: re.Match[str]) -> tuple[Literal, int]:
-    """Also gives where the search may go on."""
+    """Read a list of numbers. Returns it, and the position at which the search goes on."""
     items = re.compile(_ITEMS).match(code, opening.end())
     assert items
     end = items.end()

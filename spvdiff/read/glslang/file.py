@@ -123,14 +123,17 @@ class _Decoder:
             raise DamageError(error.cause, f"line {entry.line}") from None
 
     def _signature(self, entry: Entry) -> Signature:
-        """glslang shows a result and a type for some opcodes that have none: words all the same."""
+        """The signature of an entry's opcode.
+
+        glslang shows a result and a type for some opcodes that have none. Those are plain words.
+        """
         shown = 0 if entry.opcode == "Op" + BAD else len(entry.head)
         signature = self.grammar.core.by_name(entry.opcode)
         return signature or unknown_signature(entry.opcode, shown > 0, has_type=shown > 1)
 
 
 def _fit_data(module: Module, grammar: Grammar) -> None:
-    """Constant data is printed up to its first zero byte. Its type tells how long it really is."""
+    """Give constant data the length of its type, since glslang stops at the first zero byte."""
     for data in module.globals:
         if data.form.name in CONSTANT_DATA and not data.form.unknown:
             signature, parts = grammar.core.by_name(data.form.name), data.form.parts

@@ -48,7 +48,7 @@ class Entry(NamedTuple):
 
 
 class _Items(dict[str, Token]):
-    """Each token as a word or a name."""
+    """A cache that turns each token into a word or a name."""
 
     def __missing__(self, token: str) -> Token:
         is_number = token.isascii() and token.isdigit()
@@ -71,7 +71,7 @@ class Scanner:
         self._odd_names: dict[str, str] = {}  # by id: those that would derail a label
 
     def next_entry(self) -> Entry | None:
-        """None at the first line that is neither blank nor an instruction."""
+        """Read an entry, or give None at a line that is neither blank nor an instruction."""
         lines, item = self.lines, self._item
         while self.at < len(lines) and not lines[self.at].strip():
             self.at += 1
@@ -122,7 +122,10 @@ class Scanner:
         return [*map(_token, contents), *map(self._item, _without_labels(after).split())]
 
     def _long_string(self, first: str) -> str:
-        """If instructions would be part of the string, its own closing quote is missing."""
+        """Read a string that spans lines.
+
+        If it would swallow instructions, its closing quote is taken to be missing.
+        """
         pieces = [first]
         was_instruction = False
         while not (pieces[-1].rstrip().endswith('"') and self._instruction_follows()):
@@ -152,7 +155,7 @@ class Scanner:
         return items
 
     def _plain_labels(self, line: str) -> str:
-        """The line with each label that is an odd name emptied."""
+        """The line with its labels emptied where they hold unusual names."""
         pieces = []
         done = at = 0
         while (found := _LABEL_OR_QUOTE.search(line, at)) and found[1]:

@@ -54,7 +54,10 @@ _IMAGE_USES = ("runtime", "sampled", "nonsampled")
 
 
 class ListingReader(OperandReader):
-    """`labelled` gives the numbers that the line prints with a label."""
+    """Reads the operands of one entry of a listing.
+
+    `labelled` gives the numbers that the line prints with a label.
+    """
 
     def __init__(
         self,
@@ -76,7 +79,7 @@ class ListingReader(OperandReader):
         return self.find_labelled()
 
     def _read_expected(self) -> None:
-        """What was dropped stands for no operand: it is kept after those that were printed."""
+        """Read the printed operands. The mark for dropped ones is no operand, and stays last."""
         items = self.items
         self.items = items[:-1] if self.ends_dropped else items
         try:
@@ -103,7 +106,10 @@ class ListingReader(OperandReader):
         return self._named_value(names, enumeration)
 
     def _mask_goes_on(self, enumeration: Enumeration) -> bool:
-        """An unknown name is one more bit, unless it belongs to the operand that comes next."""
+        """Whether the next name is another bit of this mask.
+
+        An unknown name is, unless it belongs to the operand that comes next.
+        """
         name = self.items[self.at + 1] if self.at + 1 < len(self.items) else 0
         if isinstance(name, int) or name == "None" or name[0] == '"':
             return False
@@ -129,7 +135,10 @@ class ListingReader(OperandReader):
 
 
 def image_items(items: list[Token]) -> list[Token]:
-    """`TypeImage` prints `<type> <Dim> [depth] [array] [multi-sampled] <use> format:<format>`."""
+    """Turn the printed operands of `TypeImage` into those of the binary.
+
+    `TypeImage` prints `<type> <Dim> [depth] [array] [multi-sampled] <use> format:<format>`.
+    """
     rest = items[2:]
     flags = [int(rest[:1] == [flag] and bool(rest.pop(0))) for flag in _IMAGE_FLAGS]
     match rest:
