@@ -17,7 +17,10 @@ def pair_aligned(
     new: list[Instruction],
     phis: tuple[list[int], list[int]],
 ) -> None:
-    """Where votes tie, a definition's comes first."""
+    """Pair the ids of two aligned sequences by their votes.
+
+    Where votes tie, a definition's comes first.
+    """
     results = dict(zip([i.result for i in old], [i.result for i in new], strict=True))
     old_ids, new_ids = list(operand_ids(old)), list(operand_ids(new))
     to_new, to_old = matching.to_new, matching.to_old

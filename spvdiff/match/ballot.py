@@ -34,7 +34,10 @@ class Ballot:
     def vote(
         self, old: Instruction, new: Instruction, *, in_place: bool = True, weight: float = 1
     ) -> None:
-        """`in_place` if the two stand at the same point of a sequence."""
+        """Record the votes of two instructions that nearly match.
+
+        `in_place` if the two stand at the same point of a sequence.
+        """
         matching, votes = self._matching, self.votes
         slots = corresponding_ids(matching, old, new)
         results = (old.result, new.result) if in_place and old.result and new.result else None

@@ -36,7 +36,7 @@ _Edge = tuple[Hashable, int]  # a role such as "true" or a case value, and what 
 
 
 class _BlockGraph:
-    """One side's blocks. Ids are told as old ids; an unmatched one as None."""
+    """One function's blocks and edges. Ids are given as old ids, or None if unmatched."""
 
     def __init__(self, side: FunctionSide, as_old: Callable[[int], int | None]) -> None:
         self._side = side
@@ -51,7 +51,7 @@ class _BlockGraph:
                 self.edges.get(target, []).append(edge)
 
     def incoming(self, label: int) -> set[_Edge]:
-        """The edges that hang on something paired."""
+        """The edges into a block whose source block or condition is already paired."""
         known = ((role, self._as_old(id_)) for role, id_ in self.edges[label])
         return {(role, id_) for role, id_ in known if id_}
 
@@ -80,7 +80,7 @@ class _BlockGraph:
 
 
 def _labelled_edges(label: int, last: list[Instruction]) -> Iterator[tuple[int, _Edge]]:
-    """Each edge twice if it can be: as hanging on its block, and on the branch's condition."""
+    """The edges that leave a block, each keyed by the block and also by any condition."""
     branch = last[-1] if last else None
     is_choice = branch and branch.form.name in ("OpBranchConditional", "OpSwitch") and branch.ids
     anchors = [label, *(branch.ids[:1] if branch and is_choice else ())]
@@ -102,7 +102,7 @@ def _labelled_edges(label: int, last: list[Instruction]) -> Iterator[tuple[int, 
 
 
 def pair_blocks(matching: Matching, before: FunctionSide, after: FunctionSide) -> None:
-    """Pairs that are made here are pinned."""
+    """Pair the blocks that are in doubt, and pin those pairs."""
 
     def paired(id_: int) -> int | None:
         return id_ if id_ in matching.to_new else None

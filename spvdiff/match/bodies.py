@@ -105,7 +105,7 @@ class Body:
             vote(ballot, self._matching, self.residual, self._labels)
 
     def vote_on_debug_instructions(self, ballot: Ballot) -> None:
-        """Only debug information is voted on, such as which scope is which."""
+        """Let debug instructions vote, but only on debug ids, such as which scope is which."""
         matching = self._matching
         for old, new in debug_pairs(matching, self.old, self.new, self.residual):
             if not old.form.is_line and not matching.same_definition(old, new):
@@ -123,7 +123,7 @@ class Body:
                 self.refine()
 
     def restore_unchanged(self) -> None:
-        """An instruction that is still there keeps its id, even if another has taken its uses."""
+        """Give an unchanged instruction its id back, even if another has taken its uses."""
         matching = self._matching
 
         def is_unchanged(old: Instruction | None, new: Instruction | None) -> bool:
@@ -226,7 +226,7 @@ class Body:
         return False
 
     def _release_idle_pairs(self) -> None:
-        """A pair that makes no instruction equal only stands in the way of one that would."""
+        """Undo the pairs that make no instruction equal, since they may block better ones."""
         matching, side = self._matching, self._matching.old
         lost_uses = Counter(chain.from_iterable(i.ids for i in self.residual.lost))
         for id_ in (i.result for i in self.residual.lost):
@@ -236,7 +236,10 @@ class Body:
                 matching.set_partner(id_, None)
 
     def _may_change(self, old: int, new: int) -> bool:
-        """One function's votes may pair unmatched globals, but not take a global's partner."""
+        """Whether this function's votes may pair the two ids.
+
+        One function's votes may pair unmatched globals, but not take a global's partner.
+        """
         if old in self.old.locals and new in self.new.locals:
             return True
         return self._matching.are_unmatched(old, new) and old not in self._matching.old.functions

@@ -15,7 +15,7 @@ from spvdiff.match.tokens import opcode_tokens, plain_tokens
 def debug_pairs(
     matching: Matching, old: FunctionSide, new: FunctionSide, found: Residual
 ) -> Iterator[InstructionPair]:
-    """The debug instructions that stand before the same code."""
+    """Pair the debug instructions that stand before the same code."""
     if not old.debug or not new.debug:
         return
     partners = dict(found.equal())

@@ -29,7 +29,10 @@ def pair_undefined_ids(matching: Matching) -> None:
 
 
 def pair_certain_globals(matching: Matching) -> None:
-    """The cascade, from the strongest key down. A key counts only if it is unique on both sides."""
+    """Pair globals by one key after another, from the strongest down.
+
+    A key counts only if it is unique on both sides.
+    """
     old, new = matching.old, matching.new
     matching.pair_unique(old.values, new.values, lambda side, id_: side.shape[id_])
     entities = _entities(old), _entities(new)
@@ -54,7 +57,7 @@ def _pair_source_pieces(matching: Matching) -> None:
 
 
 def _pair_debug_entities(matching: Matching) -> None:
-    """Debug information about a named thing stays with that name, whatever line it is on now."""
+    """Pair debug information by the name of what it describes, whatever its line."""
     old, new = matching.old.debug_names, matching.new.debug_names
 
     def with_scope(side: ModuleSide, id_: int) -> Hashable:
@@ -71,7 +74,7 @@ def _pair_debug_entities(matching: Matching) -> None:
 
 
 def descend(matching: Matching, old_ids: Iterable[int]) -> None:
-    """From paired definitions to what they are made of: a variable's type, then its members."""
+    """Pair the parts of paired definitions: a variable's type, then that type's members."""
     old, new = matching.old, matching.new
     queue = deque(old_ids)
     while queue:
@@ -97,7 +100,7 @@ def descend(matching: Matching, old_ids: Iterable[int]) -> None:
 
 
 def _linking_annotations(side: ModuleSide, id_: int) -> dict[int, Instruction]:
-    """Those that name further ids, as `CounterBuffer` does, by their forms."""
+    """An id's annotations that name further ids, as `CounterBuffer` does, by form."""
     return {i.form.hash: i for i in side.annotations.get(id_, ()) if len(i.ids) > 1}
 
 
@@ -121,7 +124,10 @@ def _pair_under_map(
     new: Iterable[Instruction],
     key: Callable[[ModuleSide, Instruction], Hashable],
 ) -> None:
-    """Old instructions are keyed with their operands as new ids, each after the pairs before it."""
+    """Pair unmatched instructions that have equal keys.
+
+    Old instructions are keyed with their operands as new ids, each after the pairs before it.
+    """
 
     def mapped(i: Instruction) -> Instruction:
         return Instruction(i.form, i.result, tuple([matching.to_new.get(id_, -1) for id_ in i.ids]))
@@ -133,7 +139,7 @@ def _pair_under_map(
 
 
 def pair_remaining_globals(matching: Matching) -> None:
-    """Weak evidence, for what no use decided."""
+    """Pair on weak evidence the globals that no use has decided."""
     old, new = matching.old, matching.new
     mark = matching.mark()
     matching.pair_unique(old.globals, new.globals, lambda side, id_: side.shape[id_])
@@ -147,7 +153,7 @@ def pair_remaining_globals(matching: Matching) -> None:
 
 
 def _pair_shifted_debug_information(matching: Matching) -> None:
-    """What is the same under the map but for its line, in order."""
+    """Pair, in order, the debug instructions that differ only in their line."""
     old, new = (
         (i for i in side if i.form.is_debug and i.form.extended)
         for side in (matching.old.in_dependency_order(), matching.new.globals.values())
@@ -169,7 +175,7 @@ def _annotated_alike(side: ModuleSide, id_: int) -> Hashable | None:
 
 
 def _unused_alike(side: ModuleSide, id_: int) -> Hashable | None:
-    """No use can vote for a type, or for debug information, that has none."""
+    """A key for an unused type or debug instruction, since no use can vote for one."""
     form = side.globals[id_].form
     is_candidate = (is_type(form) or form.extended) and id_ not in side.values
     return form.key if is_candidate and not side.uses[id_] else None

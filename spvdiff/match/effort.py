@@ -6,7 +6,7 @@ _ALLOWANCE = 100_000  # for a pair of modules; a unit is about one instruction l
 
 
 class Effort:
-    """Counts work, never time, so the same inputs always give the same diff."""
+    """An allowance of work. It never counts time, so the same inputs give the same diff."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -16,7 +16,10 @@ class Effort:
         self._left -= work
 
     def is_left(self, work: int = 0) -> bool:
-        """Whoever is told no goes without, so the diff may not be the smallest."""
+        """Whether this much work is still allowed.
+
+        If false, the caller skips its step, so the diff may not be the smallest.
+        """
         if work > self._left:
             self.budget.cut_short = True
         return work <= self._left

@@ -36,11 +36,11 @@ class Outlines:
         return self._code[id_]
 
     def tokens(self, id_: int) -> Tokens:
-        """They are not kept, since few are needed again."""
+        """A function's tokens. They are not cached, since few are needed again."""
         return plain_tokens(self.code(id_), self.side.decorated)
 
     def outline(self, id_: int) -> int:
-        """Equal for functions whose tokens are, and quicker to find."""
+        """A hash that is equal for functions with equal tokens, and quicker to compute."""
         code = self.code(id_)
         labels = map(self.side.decorated.get, operand_ids(code), repeat(0))
         return hash((*[i.form.hash for i in code], *labels))
@@ -112,7 +112,7 @@ def _pair_entry_points(matching: Matching, key: Callable[[EntryPoint], Hashable]
 
 
 def _pair_look_alikes_in_call_order(matching: Matching, old: Outlines, new: Outlines) -> None:
-    """In a chain of equal bodies, one more function shifts the rest; an alignment finds where."""
+    """Pair equal bodies by aligning them in call order, to find where one was inserted."""
     paired = common_runs(old.call_order, [matching.to_old.get(id_) for id_ in new.call_order])
     for left, right in gaps(paired, len(old.call_order), len(new.call_order)):
         old_ids = [id_ for n in left if (id_ := old.call_order[n]) not in matching.to_new]

@@ -8,13 +8,13 @@ from spvdiff.spirv.instruction import identity
 
 
 def name(side: ModuleSide, id_: int) -> Hashable | None:
-    """With what kind of thing it names. A function's mangled signature is left off."""
+    """An id's name and opcode. A function's mangled signature is left off."""
     text = side.module.names.get(id_)
     return (side.definitions[id_].form.name, text.partition("(")[0]) if text else None
 
 
 def name_and_storage(side: ModuleSide, id_: int) -> Hashable | None:
-    """An input and an output often share a name."""
+    """An id's name and form, which tells an input from an output of the same name."""
     text = side.module.names.get(id_)
     return (side.definitions[id_].form.key, text) if text else None
 
@@ -67,7 +67,7 @@ def pair_namesakes(matching: Matching, old_ids: set[int], new_ids: set[int]) -> 
 
 
 def paired_operands(matching: Matching) -> Key:
-    """The definition under the map, with every unmatched id alike."""
+    """A key of an id's definition under the map, in which all unmatched ids are alike."""
 
     def key(side: ModuleSide, id_: int) -> Hashable:
         definition = side.definitions[id_]
@@ -81,7 +81,7 @@ def paired_operands(matching: Matching) -> Key:
 
 
 def decorated_with(*kinds: str) -> Key:
-    """The decorations' parameters, with the storage class of a variable."""
+    """A key of these decorations' parameters, and of a variable's storage class."""
 
     def key(side: ModuleSide, id_: int) -> Hashable | None:
         if id_ not in side.annotations or side.decoration(id_, kinds[0]) is None:

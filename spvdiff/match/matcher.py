@@ -129,7 +129,7 @@ class _Matcher:
         return body
 
     def _labels(self) -> Labels:
-        """A paired entity is labelled as its partner is; any other global by its structure."""
+        """Label the globals: a paired entity as its partner is, any other by its structure."""
         matching = self.matching
         old, new = dict(matching.old.shape), dict(matching.new.shape)
         for id_ in (*matching.old.globals, *matching.old.functions):

@@ -29,7 +29,7 @@ class Matching:
         self._partners_before: list[int | None] = []
 
     def pair(self, old: int, new: int) -> None:
-        """Any earlier partners of the two are left unmatched."""
+        """Pair two ids. Their earlier partners, if any, become unmatched."""
         # Whatever the evidence: an invalid module may define a function's id a second time.
         if old and new and (old in self.old.functions) == (new in self.new.functions):
             if new in self.to_old:
@@ -37,7 +37,7 @@ class Matching:
             self.set_partner(old, new)
 
     def pair_all(self, to_new: dict[int, int]) -> None:
-        """For ids that are all unmatched and distinct, and none a function."""
+        """Add many pairs at once. The ids must be unmatched and distinct, and not functions."""
         self._changed += to_new
         self._partners_before += repeat(None, len(to_new))
         self.to_new.update(to_new)

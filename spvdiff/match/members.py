@@ -40,7 +40,7 @@ def match_with_members(
 
 
 def member_maps(matching: Matching, old: Module, new: Module) -> MemberMaps:
-    """For the paired structs whose members differ in type, name or place."""
+    """Pair the members of each paired struct whose members differ in type, name or place."""
     votes = _votes(matching, old, new)
     maps = {}
     for id_ in old.types.structs:
@@ -57,7 +57,7 @@ def _members(matching: Matching, side: ModuleSide, struct: int) -> list[Member]:
     types, annotations = side.module.types, side.module.annotations
 
     def type_key(type_: int) -> Hashable:
-        """An entity, such as an inner struct that was edited too, is like its partner."""
+        """A key for a member's type. A paired entity, such as a struct, has its partner's."""
         old_id = type_ if side is matching.old else matching.to_old.get(type_)
         if type_ in side.values or old_id not in matching.to_new or old_id is None:
             return side.shape.get(type_)

@@ -19,7 +19,10 @@ _NEIGHBOURS = 16  # places either way that a module is looked for, in a file wit
 def pair_modules(
     old: Sequence[Part], new: Sequence[Part], budget: Budget
 ) -> list[tuple[int | None, int | None]]:
-    """Indexes in the old order, with each added module after the one it follows."""
+    """Pair the modules of two files, as (old index, new index).
+
+    The pairs keep the old order, and each added module comes after the one that it follows.
+    """
     partners = {0: 0} if len(old) == len(new) == 1 else _partners(old, new, budget)
     of_new = {j: i for i, j in partners.items()}
     added: defaultdict[int, list[tuple[int | None, int | None]]] = defaultdict(list)
@@ -60,6 +63,6 @@ def _partners(old: Sequence[Part], new: Sequence[Part], budget: Budget) -> dict[
 
 
 def _names(parts: Sequence[Part]) -> list[str | None]:
-    """In a file that has a line of text above each module, that line serves as a name."""
+    """Each module's name, or else the line of text above it if every module has one."""
     has_headings = len(parts) > 1 and all(part.text for part in parts)
     return [part.name or (part.text[-1] if has_headings else None) for part in parts]

@@ -73,7 +73,7 @@ class Residual(NamedTuple):
 
 
 def residual(matching: Matching, old: FunctionSide, new: FunctionSide) -> Residual:
-    """Under the order of blocks that leaves least, as the comparison will choose it."""
+    """What still differs between two functions, in the order of blocks that leaves least."""
 
     def under(old_blocks: Sequence[Block], new_blocks: Sequence[Block]) -> Residual:
         return _residual(matching, old, new, old.in_order(old_blocks), new.in_order(new_blocks))
@@ -193,7 +193,7 @@ def look_alikes(
 def _mapped_tokens(
     matching: Matching, old: Sequence[Instruction], new: Sequence[Instruction]
 ) -> tuple[Tokens, Tokens]:
-    """Equal where the operands are paired, or unmatched on both sides."""
+    """Tokens for both sides that are equal where operands are paired, or both unmatched."""
     paired = matching.to_new
     return (
         [hash((i.form.hash, *[id_ if id_ in paired else 0 for id_ in i.ids])) for i in old],
@@ -206,7 +206,10 @@ def _joined(first: Tokens, second: Tokens) -> Tokens:
 
 
 def _same_form_and_type(matching: Matching, old: Instruction, new: Instruction) -> bool:
-    """Loads do not count: there are too many for that to mean anything."""
+    """Whether two instructions have the same form and paired types.
+
+    Loads do not count: there are too many for that to mean anything.
+    """
     form = old.form
     if form.key != new.form.key or not form.has_type or form.category == "Memory":
         return False

@@ -80,7 +80,7 @@ class ModuleSide:
         return {id_: (self.shape[id_], names(id_)) for id_ in structs}
 
     def blocks(self, function: Function) -> list[Block]:
-        """In an order that does not depend on how they were written."""
+        """A function's blocks, in an order that does not depend on how they were written."""
         if id(function) not in self._blocks:
             self._blocks[id(function)] = structured_order(function)
         return self._blocks[id(function)]
@@ -98,7 +98,10 @@ class ModuleSide:
         return not decoration or decoration.name not in self._ignored
 
     def _fingerprints(self, extra: Callable[[int], int] | None) -> dict[int, int]:
-        """With no `extra`, debug information is the same thing whichever line it points at."""
+        """A structural hash of each global.
+
+        `extra` adds to each id's hash. Without it, the line of debug information plays no part.
+        """
         prints: dict[int, int] = {}
 
         def fingerprint(i: Instruction) -> int:

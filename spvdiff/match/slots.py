@@ -26,7 +26,10 @@ def corresponding_ids(
 def _in_free_groups(
     matching: Matching, old: Instruction, new: Instruction
 ) -> list[tuple[int, int]]:
-    """Groups go by their last id, a phi's by its block. A last one on each side pairs too."""
+    """Pair the operands that come in groups of free order, such as a phi's.
+
+    Groups are matched by their last id. If one is left on each side, those pair too.
+    """
     width = old.form.group_width
     before = {old.ids[n + width - 1]: old.ids[n : n + width] for n in range(1, len(old.ids), width)}
     found = [(old.ids[0], new.ids[0])]
