@@ -41,7 +41,7 @@ def find_causes(
 def _their_constants(
     changed: Sequence[Row], debug: Container[Row], causes: dict[Row, Cause]
 ) -> dict[Row, Cause]:
-    """Line numbers and members' indexes are constants, which come and go with them."""
+    """Give a cause to the constants that only serve changed line numbers or member indexes."""
     if not causes:
         return {}
     shown = {id_ for row in changed if row not in causes for i in row.sides for id_ in i.ids}

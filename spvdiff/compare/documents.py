@@ -15,7 +15,7 @@ _ENTRY_POINTS_NAMED = 2  # in a module's label
 
 
 class PartDiff(NamedTuple):
-    """A side whose index is None has an empty module."""
+    """The diff of one pair of modules in two files. A side whose index is None is empty."""
 
     old_index: int | None
     new_index: int | None

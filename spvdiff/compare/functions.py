@@ -50,7 +50,7 @@ class FunctionComparer:
         return rows
 
     def _alone(self, before: Function, after: Function) -> list[Row]:
-        """Any order of the blocks is true, so take the one that gives the fewest lines."""
+        """Compare two functions, in the order of blocks that gives the fewest lines."""
         if self._misplaced and not self._misplaced.isdisjoint(
             before.instructions + after.instructions
         ):
@@ -67,7 +67,7 @@ class FunctionComparer:
         return rows
 
     def _as_written(self, before: Function, after: Function) -> list[Row]:
-        """With a layout rule broken, the order of blocks or of cases is part of the change."""
+        """Compare two functions in their written order, because one breaks a layout rule."""
         rows = self._rows(before.instructions, after.instructions)
         return [
             row._replace(same=False) if row.same and self._is_reordered_switch(row) else row

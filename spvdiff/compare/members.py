@@ -25,7 +25,10 @@ class Shift(NamedTuple):
 
 
 class CommonMembers:
-    """The modules share one id space. A new member is numbered after all the old ones."""
+    """Gives each struct member one number for both modules, which share one id space.
+
+    A new member is numbered after all the old ones.
+    """
 
     def __init__(self, old: Module, new: Module, proposed: MemberMaps) -> None:
         self._old, self._new = old, new
@@ -54,7 +57,7 @@ class CommonMembers:
         return [s for s in steps if self.number(self._new, s.container, s.number or 0) != s.number]
 
     def only_follows(self, old: Instruction, new: Instruction) -> bool:
-        """Whether the two say the same of the same members, which have only moved."""
+        """Whether two instructions differ only because the members that they name have moved."""
         if (old.result, old.form.name) != (new.result, new.form.name) or new.form.unknown:
             return False
         if struct := constructed_struct(self._new, new):
@@ -69,7 +72,7 @@ class CommonMembers:
         return self._meaning(self._old, old) == self._meaning(self._new, new)
 
     def shifts(self) -> Iterator[Shift]:
-        """Every member that has another index. With these, what was folded can be told again."""
+        """The members whose index changed, for the note that explains the folded lines."""
         for struct, pairs in self.maps.items():
             run = None
             for j, i in (pair for pair in pairs.items() if pair[0] != pair[1]):

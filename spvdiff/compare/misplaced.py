@@ -52,7 +52,10 @@ def _one_sided(
     shared, also_broken = set(map(_key, other)), {violation.rule for violation in other}
 
     def is_news(violation: Violation) -> bool:
-        """Where both break a rule, an instruction that only one has is just added or removed."""
+        """Whether a violation is this side's alone.
+
+        If both sides break the rule, an instruction that only one has is just added or removed.
+        """
         if violation.rule not in also_broken:
             return True
         ends = [i.result for i in (violation.instruction, violation.other) if i and i.result]

@@ -24,7 +24,10 @@ from spvdiff.spirv.module import Module
 
 
 class ModuleDiff:
-    """`old` and `new` share one id space. Each of their instructions is in exactly one row."""
+    """The comparison of two modules, as rows.
+
+    `old` and `new` share one id space. Each of their instructions is in exactly one row.
+    """
 
     def __init__(
         self,
@@ -64,7 +67,7 @@ class ModuleDiff:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """At most `code`: whether the interface differs too is for `spvdiff.interface` to say."""
+        """The verdict, up to `code`. `spvdiff.interface` decides if the interface differs."""
         has_new_schema = both_state_differently(self.old.header.schema, self.new.header.schema)
         if has_new_schema or self.broken_rules or not self.debug.issuperset(self.changed):
             return Verdict.CODE
@@ -73,7 +76,7 @@ class ModuleDiff:
         return Verdict.IDENTICAL if self.is_identical else Verdict.EQUIVALENT
 
     def source_change(self, row: Row) -> tuple[Instruction, Instruction] | None:
-        """For a change to embedded source, which reads best as a diff of its lines: all of it."""
+        """The whole old and new source, if the row is a change to embedded source."""
         old, new, _ = row
         if row in self.joined_sources:
             return self.joined_sources[row].joined
@@ -87,7 +90,10 @@ class ModuleDiff:
 def compare_modules(
     old: Module, new: Module, proposed: Correspondence, budget: Budget, *, ignore_debug: bool
 ) -> ModuleDiff:
-    """With `ignore_debug`, changed debug information has no rows."""
+    """Compare two modules strictly, under the proposed map of ids.
+
+    With `ignore_debug`, changed debug information has no rows.
+    """
     is_identical = _are_identical(old, new)
 
     def under(members: MemberMaps) -> ModuleDiff:
@@ -136,7 +142,7 @@ def _compare(
 
 
 def _debug_among(changed: list[Row], space: CommonSpace) -> set[Instruction]:
-    """Only a declaration takes a look at the whole module."""
+    """The debug instructions, found from the whole module only if a declaration changed."""
     sides = [i for row in changed for i in row.sides]
     if {*space.old.globals, *space.new.globals}.isdisjoint(sides):
         return {i for i in sides if i.form.is_debug}
@@ -144,7 +150,7 @@ def _debug_among(changed: list[Row], space: CommonSpace) -> set[Instruction]:
 
 
 def both_state_differently(old: object, new: object) -> bool:
-    """For a field of the header, which text may leave out."""
+    """Whether both sides state a field of the header, and give it different values."""
     return old is not None and new is not None and old != new
 
 

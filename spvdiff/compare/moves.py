@@ -12,7 +12,10 @@ Moves = dict[Instruction, Instruction]  # old to new
 
 
 def find_moves(changed: list[Row], space: CommonSpace) -> Moves:
-    """A bare `OpReturn` is too plain to have moved."""
+    """Pair each removed instruction with an equal added one.
+
+    A bare `OpReturn` is too plain to have moved.
+    """
     new = [row.new for row in changed if row.new and not row.new.form.is_line]
     results = {i.result for i in new}
     old = [i for i, _, _ in changed if i and (i.result or i.ids) and i.result in results]
@@ -44,7 +47,7 @@ def moves_between_functions(
 
 
 def moved_past_debug_only(moves: Moves, space: CommonSpace) -> set[Instruction]:
-    """Moved variables and phis that are still at the start of the same block."""
+    """The moved variables and phis that are still at the start of the same block."""
     reorderable = [old for old in moves if old.form.is_reorderable]
     if not reorderable:
         return set()

@@ -17,7 +17,10 @@ class OperandDiff(NamedTuple):
 
 
 def compare_operands(space: CommonSpace, old: Instruction, new: Instruction) -> OperandDiff:
-    """An index that means another member differs, even if it reads the same."""
+    """Find the operands in which two instructions differ.
+
+    An index that means another member differs, even if it reads the same.
+    """
     steps = space.members.renumbered_steps(new) if space.members else []
     new = in_old_order(old, new)
     before, after = _fields(old), _fields(new)

@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def paired_rows(old: list[Instruction], new: list[Instruction], *, same: bool) -> Iterator[Row]:
-    """Place by place. This spares each row a call of the constructor, which is Python code."""
+    """Make a row of each pair of instructions, without the cost of `Row`'s constructor."""
     return map(tuple.__new__, repeat(Row), zip(old, new, repeat(same), strict=False))
 
 
@@ -44,7 +44,10 @@ class SequenceComparer:
         self._budget = budget
 
     def compare(self, old: list[Instruction], new: list[Instruction]) -> list[Row]:
-        """Code is aligned first, so that a line record never pulls it out of step."""
+        """Compare two sequences into rows.
+
+        Code is aligned first, so that a line record never pulls it out of step.
+        """
         if not any(form.is_debug for form in forms_of(chain(old, new))):
             return self._align(old, new)
         old_at, new_at = (
@@ -89,7 +92,7 @@ def _pair_by_opcode(old: list[Instruction], new: list[Instruction]) -> list[Row]
 def _unless_result(
     instructions: list[Instruction], detail: Callable[[Instruction], Hashable]
 ) -> list[Hashable]:
-    """Instructions with different results are different things, unless they are line records."""
+    """A key for each instruction. One with a result equals only itself, unless a line record."""
     return [
         i if i.result and not i.form.is_line else (i.form.operation, detail(i))
         for i in instructions

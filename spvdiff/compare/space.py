@@ -23,7 +23,10 @@ class CommonSpace:
         *,
         keeps_numbers: bool = False,
     ) -> None:
-        """With `keeps_numbers`, an unmatched new id keeps its number if that is still free."""
+        """Renumber the new module into the old one's ids.
+
+        With `keeps_numbers`, an unmatched new id keeps its number if that is still free.
+        """
         # Truth rests on the map being one-to-one, and on an id that has no definition being paired
         # only by its name. So the matcher is not trusted with either.
         old_ids, new_ids = old.ids, new.ids
@@ -74,7 +77,10 @@ class CommonSpace:
         return {a: b for a, b in pairs if self.are_written_alike(a.instructions, b.instructions)}
 
     def are_written_alike(self, old: list[Instruction], new: list[Instruction]) -> bool:
-        """If so, they are the same, and each keeps the layout rules that the other does."""
+        """Whether two sequences are the same, instruction by instruction and in one order.
+
+        If so, each also keeps the layout rules that the other does.
+        """
         return are_spelled_alike(old, new) and (
             not self.distinct or self.distinct.isdisjoint(old + new)
         )

@@ -8,7 +8,7 @@ from spvdiff.results.verdict import Verdict
 
 
 class TextRow(NamedTuple):
-    """As a `Row`, with the index of a line on each side that has it."""
+    """A line of text on one side or both, with its index on each side that has it."""
 
     old: int | None
     new: int | None
@@ -24,7 +24,7 @@ class TextDiff(NamedTuple):
         return Verdict.IDENTICAL if self.old == self.new else Verdict.TEXT
 
     def rows(self) -> Iterator[TextRow]:
-        """Every line of both. Where as many lines went as came, they are paired."""
+        """A row for every line. Where as many lines were removed as added, they are paired."""
         runs = common_runs(self.old, self.new)
         between = gaps(runs, len(self.old), len(self.new))
         for (left, right), run in zip(between, [*runs, None], strict=True):

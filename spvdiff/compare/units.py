@@ -178,7 +178,7 @@ def _under_other_lines(old: list[_Unit], new: list[_Unit]) -> set[_Unit]:
 
 
 def _merged(old: list[_Unit], new: list[_Unit]) -> list[tuple[_Unit | None, _Unit | None]]:
-    """Every unit once, as (old, new)."""
+    """Merge both sides into one list of (old, new) pairs, with every unit once."""
     places = {unit: n for n, unit in enumerate(old)}
     # An added unit with nothing before it in its section goes after all earlier sections.
     follows = {
