@@ -57,7 +57,11 @@ def _place(item: Item) -> Hashable:
 def _moves_among(
     old: ModuleInterface, new: ModuleInterface, first: _Nodes, second: _Nodes
 ) -> _Moves:
-    """A glance settles most. The rest is followed further, and at last told by what is near it."""
+    """Find the places between which a variable or member moved.
+
+    A short look at the uses settles most. The rest are followed further, and lastly compared by the
+    places of what they are used with.
+    """
     before, after = _roles(old, first, Reach(_GLANCE)), _roles(new, second, Reach(_GLANCE))
     counts = Counter([*before.values(), *after.values()])
     settled = {p for p, role in before.items() if role == after.get(p) and counts[role] == 2}
@@ -73,7 +77,7 @@ def _moves_among(
 
 
 def _roles(side: ModuleInterface, places: _Nodes, reach: Reach) -> _Roles:
-    """Variables at one place are one thing to the application, so they have one role."""
+    """The role of each place, which joins the roles of all the variables that are there."""
     return {
         place: frozenset().union(*(side.roles.of(node, reach) for node in nodes))
         for place, nodes in places.items()

@@ -30,7 +30,7 @@ from spvdiff.spirv.module import Module
 def changes_in(
     diff: DocumentDiff, parts: Iterable[PartDiff], grammar: Grammar
 ) -> tuple[InterfaceChange, ...]:
-    """The changes of these parts of a diff. Its stages are linked to each other."""
+    """The interface changes in these parts of a diff, whose stages are linked to each other."""
     found = [
         replace(each, message=one_line(each.message), module=part.label)
         for part in parts

@@ -35,7 +35,7 @@ class EntryPoints:
         )
 
     def changes(self) -> Iterator[InterfaceChange]:
-        """Which entry points there are, their execution modes and their workgroup memory."""
+        """Changes to the entry points, their execution modes and their workgroup memory."""
         old, new = self._old, self._new
         for entry in self._pairs.old:
             yield change("entry-point", f"{title(entry)} removed", BREAKING, _facts(entry), None)
@@ -54,7 +54,7 @@ class EntryPoints:
                 yield replace(found, message=f"{title(entry)}: {found.message}")
 
     def stage_changes(self, reporter: ChangeReporter) -> Iterator[InterfaceChange]:
-        """Inputs, outputs and parameters. A change that entry points share is reported once."""
+        """Changes to inputs, outputs and parameters. A shared one is reported once."""
         old, new = Stages(self._old), Stages(self._new)
         sides = self._old, self._new
         affected: dict[InterfaceChange, dict[EntryPoint, None]] = {}
@@ -71,7 +71,7 @@ class EntryPoints:
         yield from limit_changes(old, new)
 
     def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
-        """What an entry point must have bound is what it uses."""
+        """Changes in which resources an entry point uses, and so needs to have bound."""
         paired = (1 << len(self._paired)) - 1
         distinct = {(old.signature, new.signature): (old, new) for new, old in pairs.old_of.items()}
         for old, new in distinct.values():

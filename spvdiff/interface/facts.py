@@ -32,7 +32,7 @@ def of_item(side: ModuleInterface, item: Item) -> InterfaceFacts:
 def of_part(
     side: ModuleInterface, whole: InterfaceFacts, path: str, member: Item | None, placed: Placed
 ) -> InterfaceFacts:
-    """Of a member, or of an array or matrix that lies in one."""
+    """The facts about a member, or about an array or matrix that lies in one."""
     place = member.place if member else {}
     location = integer(place.get("Location"))
     offset = integer(place.get("Offset")) if member else whole.offset

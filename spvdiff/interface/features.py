@@ -51,7 +51,7 @@ _FAST_MATH = frozenset(("NSZ", "NotInf", "NotNaN"))
 
 
 def features(side: ModuleInterface) -> dict[str, str]:
-    """Each feature, with the first thing that needs it."""
+    """Each feature that a module needs, with the first thing that needs it."""
     found: dict[str, str] = {}
     for rule in (_of_declarations, _of_storage, _of_code, _of_stages):
         for feature, cause in rule(side):
@@ -88,7 +88,7 @@ def _of_declarations(side: ModuleInterface) -> _Found:
 
 
 def _of_fast_math(side: ModuleInterface, id_: int) -> _Found:
-    """09560, 09562 and 09564."""
+    """The features that an `FPFastMathMode` needs: 09560, 09562 and 09564."""
     mode = side.annotations.decoration(id_, "FPFastMathMode")
     found = side.module.definitions.get(id_) if mode else None
     flags = set(side.value(mode.operands).text.split("|")) if mode else set()
@@ -99,7 +99,10 @@ def _of_fast_math(side: ModuleInterface, id_: int) -> _Found:
 
 
 def _of_storage(side: ModuleInterface) -> _Found:
-    """8-bit and 16-bit data, which `Int8`, `Int16` and `Float16` allow anywhere: 06328 to 06333."""
+    """The features that 8-bit and 16-bit data in the interface needs: 06328 to 06333.
+
+    No capability need say so, since `Int8`, `Int16` and `Float16` allow such data anywhere.
+    """
     types = side.types
 
     def parts(type_: int) -> list[int]:
@@ -146,7 +149,7 @@ def _of_code(side: ModuleInterface) -> _Found:
 
 
 def _of_atomic(side: ModuleInterface, found: Instruction) -> _Found:
-    """06278, 06279 and 06284 to 06288."""
+    """The features that an atomic needs: 06278, 06279 and 06284 to 06288."""
     name, operands = found.form.name, found.ids[found.form.has_type :]
     if not operands:
         return
@@ -173,7 +176,7 @@ def _of_group_operation(side: ModuleInterface, found: Instruction) -> _Found:
 
 
 def _of_stages(side: ModuleInterface) -> _Found:
-    """What is a matter of course only in a compute shader."""
+    """The features that stores and subgroup operations need outside a compute shader."""
     calls = CallGraph(side.module)
     writable = {variable.result for variable in side.variables if _is_writable(side, variable)}
     for model, entries in bucket((e.model, e) for e in side.module.entry_points).items():

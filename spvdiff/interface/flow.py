@@ -101,7 +101,11 @@ class Flow:
             self._add_operation(Operation(found.form.key, operands, found.result))
 
     def _add_call(self, callee: Function, arguments: Sequence[int], result: int) -> None:
-        """In the callee all its calls are one, so each is also a use that leads to its result."""
+        """Link a call's arguments and result to the callee.
+
+        The callee does not tell its calls apart, so each call is also a use that leads to its
+        result.
+        """
         self._carry(callee.id, result)
         call = Operation("call", arguments, result)
         for position, (given, taken) in enumerate(zip(arguments, callee.parameters, strict=False)):
@@ -109,7 +113,10 @@ class Flow:
             self._uses.setdefault(given, []).append(Use(call, position))
 
     def _add_selection(self, found: Instruction, path: Path) -> None:
-        """Picking an element by its number is an operation. Picking a member is not."""
+        """Add an instruction that picks a part of a composite.
+
+        Picking an element by its number is an operation. Picking a member is not.
+        """
         structs, result = self._module.types.structs, found.result
         around: list[Node] = [path.base]
         around += ((s.container, s.number or 0) for s in path.steps if s.container in structs)

@@ -64,7 +64,10 @@ def of_removal(item: Item) -> Effect:
 
 
 def of_new_noun(old: Item, new: Item) -> Effect:
-    """A combined descriptor also serves an image or a sampler alone."""
+    """The effect of a change in an item's kind, such as the type of a descriptor.
+
+    A combined descriptor also serves an image or a sampler alone.
+    """
     is_half = old.noun == qualifiers.COMBINED and new.noun in qualifiers.HALVES
     return Effect(False, "the same descriptor serves") if is_half else BREAKING
 

@@ -141,7 +141,7 @@ class LayoutComparison:
         )
 
     def _unwrapped(self, visit: _Visit) -> _Visit:
-        """Without the structs around what the other side has bare."""
+        """Take off the wrapper structs, if only one side is a struct."""
         first, second = visit.old.placed, visit.new.placed
         if (self._old.types.opcode(first.type) == STRUCT) == (
             self._new.types.opcode(second.type) == STRUCT
@@ -263,7 +263,10 @@ def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str]
 
 
 def _move(old: Item, new: Item) -> str:
-    """Members without offsets or locations, as in a payload, are matched in their order."""
+    """Describe how a member moved.
+
+    Members without offsets or locations, as in a payload, are matched in their order.
+    """
     if old.place or new.place or old.id == new.id:
         return wording.move(old.place, new.place)
     return f"moved from position {old.id} to {new.id}"

@@ -49,7 +49,10 @@ class _Demand(NamedTuple):
 
 
 def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
-    """A device that ran the old module has what that took, and what every device has."""
+    """Report each limit that the new module needs to be higher.
+
+    A device that ran the old module has what that took, and what every device has.
+    """
     before = _highest(old)
     for limit, (_, value, cause) in sorted(_highest(new).items()):
         known = before[limit].value if limit in before else _GUARANTEED[limit]

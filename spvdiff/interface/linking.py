@@ -56,7 +56,7 @@ class Pipelines:
                 self._partners.setdefault((own.path, own.module, own.key, kind), []).append(partner)
 
     def judge(self, path: str, changes: Iterable[InterfaceChange]) -> Iterator[InterfaceChange]:
-        """The changes of one file, with what its partners say of them."""
+        """The changes of one file, judged again by the stages that it is linked to."""
         for change in changes:
             crossing = change.crossing
             yield self._judged(path, change, crossing) if crossing and crossing.is_open else change

@@ -21,7 +21,10 @@ def matrix_changes(
     after: Placed,
     ignored: frozenset[str],
 ) -> list[Phrase] | None:
-    """None unless both hold the same vectors, or are matrices of one type."""
+    """Describe how a matrix's layout changed.
+
+    None unless both hold the same vectors, or are matrices of one type.
+    """
     first, second = old.sizes.columns(before), new.sizes.columns(after)
     are_matrices = all(
         isinstance(t, Matrix) for t in (old.types[before.type], new.types[after.type])

@@ -19,7 +19,7 @@ def members(side: ModuleInterface, struct: int, ignored: frozenset[str]) -> list
 def located_members(
     side: ModuleInterface, struct: int, ignored: frozenset[str], first: int
 ) -> list[Item]:
-    """Those of an input or output. One that states no location follows the member before it."""
+    """The members of an input or output. One without a location follows the one before."""
     located = []
     sizes: dict[int, int] = {}
     for index, type_ in enumerate(side.types.members(struct)):
@@ -35,7 +35,7 @@ def located_members(
 
 
 def shared_traits(side: ModuleInterface, struct: int) -> Traits:
-    """What all members say, and the variable might have said instead."""
+    """The decorations common to all members, which the variable could have had instead."""
     if struct in side.shared_cache:
         return side.shared_cache[struct]
     shared: Traits = {}

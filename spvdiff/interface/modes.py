@@ -79,7 +79,7 @@ def mode_changes(old: Traits, new: Traits) -> Iterator[InterfaceChange]:
 def memory_changes(
     old: ModuleInterface, new: ModuleInterface, before: list[int], after: list[int]
 ) -> Iterator[InterfaceChange]:
-    """Given the types of the workgroup variables that each side uses."""
+    """Report a change in workgroup memory, given the types of each side's variables."""
     if Counter(map(old.shapes.of, before)) == Counter(map(new.shapes.of, after)):
         return
     first, second = _memory(old, before), _memory(new, after)
@@ -96,7 +96,10 @@ def memory_changes(
 
 
 def _memory(side: ModuleInterface, types: list[int]) -> int | None:
-    """Blocks share their memory. The order of declarations is free, so it plays no part."""
+    """The bytes of workgroup memory that these types take, or None if unknown.
+
+    Blocks share their memory. The order of declarations is free, so it plays no part.
+    """
     sizes = {type_: side.sizes.of(Placed(type_)) for type_ in types}
     if None in sizes.values():
         return None

@@ -109,7 +109,7 @@ class ModuleInterface:
         return Trait(tuple(map(self.shapes.of, operands)), brief(text))
 
     def values(self, decorations: Iterable[Decoration]) -> Traits:
-        """By name. One that is stated with several values has them all, in any order."""
+        """The decorations' values, by name. One that is stated several times has them all."""
         stated: dict[str, dict[Hashable, str]] = {}
         for name, operands in decorations:
             key, text = self.value(operands)

@@ -47,7 +47,10 @@ def pair_member_items(
     known: Mapping[int, int] | None,
     moved: Sequence[tuple[Item, Item]],
 ) -> Pairing[Item]:
-    """`known` is the diff's own map, for a struct that it pairs. The `moved` pairs override it."""
+    """Pair the members of two structs.
+
+    `known` is the diff's own map, for a struct that it pairs. The `moved` pairs override it.
+    """
     if known is None:
         before, after = ([_member(item, item in structs) for item in side] for side in (old, new))
         known = pair_members(before, after, {})
@@ -69,7 +72,7 @@ def _member(item: Item, is_struct: bool) -> Member:
 
 
 def _drop_duplicates(pairs: Pairing[Item]) -> None:
-    """One more declaration of what is there anyway, or one fewer, changes nothing."""
+    """Drop the unpaired items that only repeat a declaration that both sides have."""
     if pairs.old or pairs.new:
         kept = {
             new.signature

@@ -54,7 +54,10 @@ def find_links(stages: Sequence[Stage], wanted: Collection[int]) -> dict[Link, b
 
 
 def _within_stems(stages: Sequence[Stage], fit: "_Fit") -> Iterator[tuple[Link, bool]]:
-    """Where a stem has several stages of one kind, those that fit each other are linked."""
+    """Link the stages whose files have the same stem.
+
+    Where a stem has several stages of one kind, those that fit each other are linked.
+    """
     files = Counter(stage.path for stage in stages)
     stems = ((_stem(s) if files[s.path] == 1 else s.path, n) for n, s in enumerate(stages))
     for numbers in bucket(stems).values():
@@ -97,5 +100,5 @@ class _Fit:
         return self._read[link[1]][1] <= self._written[link[0]][1]
 
     def is_telling(self, stage: int) -> bool:
-        """A stage that read nothing fitted any other, so that fit says nothing."""
+        """Whether the stage read any input. If not, it fitted every stage, which shows nothing."""
         return bool(self._read[stage][0])

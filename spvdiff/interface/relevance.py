@@ -22,7 +22,10 @@ _OF_A_STAGE = ("Input", "Output")
 
 
 def affects_interface(diff: ModuleDiff) -> bool:
-    """Whether it may. Code does by a few opcodes, or by naming a variable, function or address."""
+    """Whether a diff may affect the interface.
+
+    Changed code can do so only by a few opcodes, or by naming a variable, function or address.
+    """
     if both_state_differently(diff.old.header.version, diff.new.header.version):
         return True
     if diff.verdict < Verdict.CODE:
@@ -87,7 +90,10 @@ def _has_addresses(module: Module) -> bool:
 
 
 def _only_its_users_count(module: Module, declaration: Instruction) -> bool:
-    """Of a sampler or of a block of built-ins, how it is used counts too."""
+    """Whether, for this variable, the interface depends only on which functions use it.
+
+    That is false for a sampler or a block of built-ins, where the way it is used counts too.
+    """
     if declaration.form.name != "OpVariable":
         return False
     storage = declaration.literals[0]
@@ -107,7 +113,10 @@ def _users(module: Module, variables: set[int]) -> set[tuple[int, int]]:
 
 
 def _matters_only_if_used(row: Row, diff: ModuleDiff) -> bool:
-    """Whatever uses a type or constant that only one side has is a changed row too."""
+    """Whether the row only adds or removes a type or constant.
+
+    Such a row can be skipped, since whatever uses that declaration is a changed row too.
+    """
     only = row.sides[0]
     other = diff.new if row.old else diff.old
     is_declaration = is_type(only.form) or is_constant(only.form)

@@ -23,7 +23,7 @@ class ChangeReporter:
         self._known: dict[tuple[Item, Item], list[InterfaceChange]] = {}  # entry points share items
 
     def report(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
-        """Removals first, and otherwise in the order of their places."""
+        """Report the changes to these items: removals first, then in order of place."""
         old, new = self._old, self._new
         for item in sorted(pairs.old, key=_order):
             text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
@@ -95,7 +95,7 @@ def _change(
 
 
 def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | None:
-    """None unless it is an input or an output.
+    """Which input or output a change is about, or None for any other kind of item.
 
     No partner can make up for what transform feedback or the rasterizer takes from an output.
     """

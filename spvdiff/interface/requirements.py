@@ -86,7 +86,7 @@ class Requirements:
             yield change(kind, f"{noun} {brief(name)} added", effect, None, named(name), affects)
 
     def _feature_changes(self) -> Iterator[InterfaceChange]:
-        """Features that come or go, but for those that a capability or an extension stands for."""
+        """Report features that come or go, unless a capability or extension implies them."""
         before, after = self._features
         if not (names := before.keys() ^ after.keys()):
             return
@@ -100,7 +100,10 @@ class Requirements:
                 yield change("feature", text, COMPATIBLE, named(name), None, "device")
 
     def _effect(self, needs: list[Need | None], device: Device) -> Effect:
-        """Of a thing that the new module adds. Its own need is first, then those it implies."""
+        """The effect of something that the new module adds.
+
+        `needs` has that thing's own need first, then those that it implies.
+        """
         unmet = [need for need in needs if not device.meets(need)]
         if not self._is_vulkan or (unmet and not unmet[0]):
             return UNSUPPORTED

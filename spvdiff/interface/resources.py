@@ -79,7 +79,7 @@ def _image(side: ModuleInterface, type_: int) -> Image | None:
 
 
 def _combine(items: list[Item]) -> set[Item]:
-    """An image and a sampler at one binding are one combined descriptor. Gives those samplers."""
+    """Merge each image and sampler at one binding into one descriptor. Returns the samplers."""
     absorbed: set[Item] = set()
     for aliases in bucket((item.address, item) for item in items if item.place).values():
         samplers = [item for item in aliases if item.noun == "sampler"]
@@ -152,7 +152,7 @@ def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> I
 
 
 def _descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
-    """As Vulkan calls it."""
+    """The kind of a descriptor, as Vulkan calls it."""
     if storage == "StorageBuffer" or side.annotations.decoration(type_, "BufferBlock"):
         return "storage buffer"
     if storage in ("Uniform", "AtomicCounter"):

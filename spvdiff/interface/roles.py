@@ -50,13 +50,16 @@ class _Step(NamedTuple):
 
 
 def similarity(old: Role, new: Role) -> float:
-    """From 0 to 1. Each tier weighs the same, or the many distant marks would drown the near."""
+    """How alike two roles are, from 0 to 1.
+
+    Each tier weighs the same, or the many distant marks would drown the near ones.
+    """
     shared, either = (Counter(m % _TIERS for m in marks) for marks in (old & new, old | new))
     return fsum(shared[tier] / n for tier, n in either.items()) / len(either) if either else 1
 
 
 def _marks(step: _Step) -> Iterator[int]:
-    """The way alone, the way with each other operand, and those operands wherever they are met."""
+    """The marks of a step: its way, its way with each other operand, and each operand alone."""
     tier = min((step.length - 1).bit_length(), _TIERS - 1)
     yield from (_mark(tier, step.way), _mark(tier, step.way, step.position))
     for label in frozenset().union(*step.labels):

@@ -20,7 +20,7 @@ _Node = tuple[int, int]  # an id, and how many more pointers to see through
 
 class Shapes:
     def __init__(self, module: Module, numbers: dict[Hashable, int]) -> None:
-        """Both modules share `numbers`."""
+        """Number one module's shapes. `numbers` is shared with the other module."""
         self._module = module
         self._numbers = numbers
         self._known: dict[_Node, int] = {}

@@ -27,7 +27,7 @@ def place_of(item: Item) -> Place | None:
 
 
 def slots(side: ModuleInterface, item: Item) -> list[Slot]:
-    """There are none for a variable without a location. A 64-bit component takes two."""
+    """The slots that an input or output takes: none without a location, two for 64 bits."""
     location = integer(item.place.get("Location"))
     if location is None:
         return []

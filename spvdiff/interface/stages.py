@@ -51,7 +51,7 @@ class Stages:
         return listed + list(self._parameters(entry)) if entry.model == "Kernel" else listed
 
     def unlisted(self) -> list[Item]:
-        """Those that no entry point lists, if code uses them or the module is a library."""
+        """The inputs and outputs that no entry point lists, if used or in a library."""
         module = self.side.module
         listed = {id_ for entry in module.entry_points for id_ in entry.interface}
         ids = [id_ for id_ in self._variables if id_ not in listed]
@@ -61,7 +61,7 @@ class Stages:
         return [item for id_ in ids for item in self._items(id_, "")]
 
     def _items(self, id_: int, model: str) -> list[Item]:
-        """`model` is empty if the stage is not known."""
+        """The items of an input or output variable. `model` is empty for an unknown stage."""
         if (id_, model) not in self._known:
             variable = self._variables[id_]
             is_host = (model, variable.literals[0]) in _WITH_THE_APPLICATION
@@ -102,7 +102,7 @@ class Stages:
             yield item
 
     def _built_in(self, item: Item, type_: int) -> Item:
-        """Its type is the API's business, but for the number of distances."""
+        """Make the item a built-in. Its type is ignored, except for the number of distances."""
         item.noun, item.name = f"built-in {item.kind}", ""
         item.place_by("BuiltIn")
         for name in _IMPLIED_BY_BUILT_IN:
@@ -129,7 +129,7 @@ def _asks(item: Item, model: str) -> bool:
 
 
 def _has_offset(side: ModuleInterface, item: Item) -> bool:
-    """Whether it or a member has an offset, which has transform feedback capture an output."""
+    """Whether an output or its member has an offset, so that transform feedback captures it."""
     inside = members(side, side.types.peel(item.type)[1], frozenset())
     return "Offset" in item.traits or any("Offset" in member.place for member in inside)
 

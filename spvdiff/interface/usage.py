@@ -19,8 +19,10 @@ def ids_used_by(function: Function) -> set[int]:
 
 
 def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[str] | None]:
-    """For variables that hold a block inside so many arrays: the indexes of the members that code
-    refers to, or None if it may reach any."""
+    """For each variable that holds a block: the members that code refers to, or None for any.
+
+    `blocks` gives the number of arrays around each variable's block.
+    """
     used: dict[int, set[str] | None] = {variable: set() for variable in blocks}
     for variable, arrays in blocks.items():
         for user in side.module.uses.in_code.get(variable, ()):
@@ -58,7 +60,9 @@ class Usage:
         self._workgroup = [v for v in side.variables if v.literals[0] == "Workgroup"]
 
     def mark(self, items: Sequence[Item]) -> None:
-        """Equal declarations share their users: the application binds a place, not a variable.
+        """Record which entry points use each item.
+
+        Equal declarations share their users, since the application binds a place, not a variable.
 
         Vulkan also counts a variable as used if an entry point only lists it.
         """

@@ -23,7 +23,10 @@ _MESSAGE_START = re.compile(r"\Aerror: (?:line \d+: |\d+: \d+: )?")
 
 
 class Validator:
-    """`target_env` is one of spirv-val's, such as `vulkan1.2`; None leaves the choice to it."""
+    """Runs spirv-val on modules.
+
+    `target_env` is one of spirv-val's, such as `vulkan1.2`; None leaves the choice to it.
+    """
 
     def __init__(self, target_env: str | None, grammar: Grammar) -> None:
         self._flags = ["--target-env", target_env] if target_env else []
@@ -56,7 +59,7 @@ class Validator:
         return changes, warnings
 
     def warnings(self, document: Document) -> Iterator[str]:
-        """For a file that has no old side."""
+        """A warning for each invalid module of a file that has no old side."""
         each = (self._faults(part.module) for part in document.parts)
         return (f"{document.name} is invalid: {faults[0][1]}" for faults in each if faults)
 

@@ -100,7 +100,10 @@ def _varyings(
 
 
 def _slots(side: ModuleInterface, item: Item, place: Place) -> list[Slot]:
-    """A built-in has its name for a location, and a slot for each distance."""
+    """The slots that a varying takes.
+
+    A built-in has its name for a location, and a slot for each distance.
+    """
     if "BuiltIn" not in item.place:
         return slots(side, item)
     count = integer(item.traits.get("count") or item.traits.get(qualifiers.WRITTEN)) or 1

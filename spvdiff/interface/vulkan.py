@@ -35,7 +35,7 @@ class Device:
         self._needs = {_VERSIONS["1.0"], *filter(None, needs)}
 
     def meets(self, need: Need | None) -> bool:
-        """Whether it does so whichever way it meets its own. An unknown need is never met."""
+        """Whether the device surely meets this need. An unknown need is never met."""
         wanted = set(need or ())
         return any(
             all(wanted.intersection([way, *_INCLUDED.get(way, ())]) for way in met)
@@ -52,7 +52,7 @@ def of_extension(name: str) -> Need | None:
 
 
 def of_capability(name: str, grammar: Grammar) -> Need | None:
-    """The registry may know a capability by another of its names."""
+    """What a capability needs of a device. The registry may list it under an alias."""
     table, known = _table("capability"), grammar.core.enumeration("Capability")
     if name in table or not known or name not in known.values:
         return table.get(name)

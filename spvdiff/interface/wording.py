@@ -15,7 +15,7 @@ _MOST_LISTED = 4
 
 
 def title(item: Item, was: Item | None = None) -> str:
-    """`uniform buffer ubo`, or `uniform buffer scene (was ubo)`."""
+    """Name an item: `uniform buffer ubo`, or `uniform buffer scene (was ubo)`."""
     name = next((item.place[p].text for p in IDENTITIES if p in item.place), item.name)
     former = was.name if was else ""
     renamed = f" (was {brief(former)})" if name and former not in ("", name) else ""
@@ -23,7 +23,7 @@ def title(item: Item, was: Item | None = None) -> str:
 
 
 def subject(item: Item, was: Item | None = None) -> str:
-    """`uniform buffer ubo (set 0, binding 2)`"""
+    """Name an item with its place: `uniform buffer ubo (set 0, binding 2)`."""
     return (title(item, was) + _aside([_place(item.place)])).replace(") (", "; ")
 
 
@@ -41,7 +41,7 @@ def particulars(side: ModuleInterface, item: Item) -> str:
 
 
 def contents(side: ModuleInterface, item: Item) -> str:
-    """`, with mat4 view and vec4 tint`"""
+    """List an item's members: `, with mat4 view and vec4 tint`."""
     inner = unwrap(side, item.type, item.ignored)
     struct = inner if inner and side.types.members(inner) else item.type
     inside = members(side, struct, item.ignored)
@@ -52,14 +52,14 @@ def contents(side: ModuleInterface, item: Item) -> str:
 
 
 def listed(texts: Iterable[str], total: int) -> str:
-    """`a, b and c`, or the first few `and 7 more`."""
+    """Join texts as `a, b and c`, or as the first few `and 7 more`."""
     shown = list(islice(texts, _MOST_LISTED))
     last = f"{total - len(shown):,} more" if total > len(shown) else shown.pop()
     return f"{', '.join(shown)} and {last}" if shown else last
 
 
 def move(old: Traits, new: Traits) -> str:
-    """`moved from binding 0 to 3 in set 1`; empty if it did not."""
+    """Describe a move, as in `moved from binding 0 to 3 in set 1`; empty if there is none."""
     differing = [name for name in old | new if not same(old.get(name), new.get(name))]
     if not differing:
         return ""
@@ -74,7 +74,7 @@ def move(old: Traits, new: Traits) -> str:
 
 
 def trait_changes(old: Traits, new: Traits) -> Iterator[Phrase]:
-    """`is now flat`, `changed count from 4 to 8`"""
+    """Describe changed decorations: `is now flat`, `changed count from 4 to 8`."""
     for name in sorted(old | new):
         before, after = old.get(name), new.get(name)
         if same(before, after):
@@ -93,7 +93,7 @@ def trait_changes(old: Traits, new: Traits) -> Iterator[Phrase]:
 
 
 def from_to(old: str, new: str) -> str:
-    """Two things may differ where their short spellings do not."""
+    """Spell ` from A to B`, or ` (B)` if two different things have the same short spelling."""
     return f" from {old} to {new}" if old != new else f" ({new})"
 
 

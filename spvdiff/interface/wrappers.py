@@ -44,7 +44,10 @@ class Opener:
         self._ignored = ignored
 
     def open(self, old: list[Field], new: list[Field]) -> tuple[list[Field], list[Field]]:
-        """The very lists, if nothing is opened."""
+        """Replace members by their parts, where the other side has those parts.
+
+        If nothing is replaced, the given lists themselves are returned.
+        """
         both = [old, new]
         outlines = [
             [(item.address, side.types.opcode(item.type)) for item, _ in own]
@@ -89,7 +92,7 @@ class Opener:
         return own if found == own else _numbered(found)
 
     def _is_struct(self, side: ModuleInterface, field: Field) -> bool:
-        """One that is more than a wrapper."""
+        """Whether a field is a struct that is more than a wrapper."""
         return side.types.opcode(unwrapped(side, field.placed, self._ignored).type) == STRUCT
 
     def _content(self, side: ModuleInterface, field: Field) -> Hashable:
@@ -97,7 +100,7 @@ class Opener:
         return side.sizes.columns(inner) or side.shapes.of(inner.type)
 
     def spot(self, side: ModuleInterface, field: Field) -> Hashable:
-        """Equal for the same data at the same place, however it is wrapped."""
+        """A key that is equal for the same data at the same place, however it is wrapped."""
         return field.item.address, self._content(side, field)
 
     def _elements(self, side: ModuleInterface, field: Field, spots: set[Hashable]) -> list[Field]:
