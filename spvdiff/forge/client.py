@@ -50,7 +50,7 @@ class Client:
     def call(
         self, method: str, url: str, body: Any = None, landed: Callable[[], bool] = lambda: False
     ) -> Any:
-        """The answer's JSON.
+        """Send a request, with retries, and return the answer's JSON.
 
         A request that got no answer may still have been carried out. If `landed` finds that it
         was, it is not sent again, and the result is None.
@@ -101,7 +101,10 @@ class Client:
         raise InputError(name, f"{cause}; gave up after {_TRIES} tries")
 
     def _send(self, method: str, url: str, body: Any) -> httpx.Response:
-        """httpx would follow a redirect anywhere, with GitLab's header, and turn POST into GET."""
+        """Send a request, and follow redirects only within the same origin.
+
+        httpx would follow one anywhere, with GitLab's token header, and turn POST into GET.
+        """
         for _ in range(_MOST_REDIRECTS + 1):
             response = self._http.request(method, url, json=body, follow_redirects=False)
             if response.status_code not in _REDIRECTS or "location" not in response.headers:
@@ -127,7 +130,7 @@ class Client:
             raise self._fault(response, cause) from None
 
     def _reason(self, response: httpx.Response) -> str:
-        """The status, and the service's own words."""
+        """Describe a refusal by its status and the service's own words."""
         try:
             answer = response.json()
         except (ValueError, RecursionError):
@@ -145,7 +148,7 @@ class Client:
         return InputError(self._hide(str(response.url).partition("?")[0]), self._hide(cause))
 
     def _hide(self, text: str) -> str:
-        """A server or a proxy may repeat the token in its answer."""
+        """Mask the token in a text, since a server or a proxy may repeat it in its answer."""
         return text.replace(self._token, "***")
 
 

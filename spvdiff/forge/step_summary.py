@@ -22,7 +22,7 @@ def add_to_summary(path: str, report: str) -> None:
 
 
 def _whole_blocks(data: bytes) -> bytes:
-    """Up to the last line end that is in no fence and no `<details>`."""
+    """Cut the data at the last line end that is in no fence and no `<details>`."""
     fence = b""
     depth = position = end = 0
     for line in data.split(b"\n")[:-1]:

@@ -18,7 +18,7 @@ class Comment(NamedTuple):
 
 
 class Thread:
-    """At GitHub and Gitea. A pull request's conversation is that of the issue with its number."""
+    """The comments of a pull request at GitHub or Gitea, which keep them under its issue."""
 
     _COMMENTS = "issues/{number}/comments"
     _COMMENT = "issues/comments/{id}"
@@ -89,7 +89,7 @@ class Thread:
             return self._ask_app_login(refusal)
 
     def _ask_app_login(self, first: Refusal) -> Any:
-        """An app, and Actions is one, is no user to the REST API. GraphQL knows its name."""
+        """Ask GraphQL for the login of an app, such as Actions, which REST does not know."""
         url = self._target.api.removesuffix("/v3") + "/graphql"
         try:
             answer = self._client.call("POST", url, {"query": "query { viewer { login } }"})

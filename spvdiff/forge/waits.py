@@ -13,7 +13,10 @@ _LIMIT_PREFIXES = ("x-ratelimit", "ratelimit")  # GitHub's and GitLab's
 
 
 def is_rate_limit(response: httpx.Response) -> bool:
-    """GitHub says 403 both for this and for a token that lacks a permission."""
+    """Whether an answer reports a rate limit.
+
+    GitHub says 403 both for this and for a token that lacks a permission.
+    """
     return response.status_code == 429 or (
         response.status_code == 403
         and (_named_wait(response) is not None or "rate limit" in response.text.lower())
@@ -21,7 +24,7 @@ def is_rate_limit(response: httpx.Response) -> bool:
 
 
 def wait_after(response: httpx.Response | None, tries: int) -> float:
-    """`response` is None if the connection failed."""
+    """The seconds to wait before the next try. `response` is None if the connection failed."""
     named = None if response is None else _named_wait(response)
     if named is not None:
         return max(named, _FIRST_PAUSE)
