@@ -33,7 +33,7 @@ def choice_of_file(file: FileChange) -> ChosenFiles:
 
 
 def choose(report: Report, tree: TreeFlags) -> list[ChosenFiles]:
-    """What to accept. `--reviewed` chooses only if no group or file is named."""
+    """The files to accept. `--reviewed` chooses them only if no group or file is named."""
     if tree.groups or tree.files:
         groups = named_groups(report, tree.groups)
     else:

@@ -119,7 +119,7 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
 
 
 def _choosing(choice: ChosenFiles) -> list[str]:
-    """The flags that choose these files. A path that needs quoting gives way to its digest."""
+    """The flags that choose these files. A path that needs quoting is given by its digest."""
     if choice.group:
         return ["--group", choice.name, "--expect", choice.digest]
     name = choice.name if _PLAIN_IN_EVERY_SHELL.fullmatch(choice.name) else choice.digest

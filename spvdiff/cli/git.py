@@ -25,7 +25,7 @@ _PATHS = "spvdiff.paths"
 
 
 class _WithPaths(GroupedHelp):
-    """What follows `--` is paths. click itself would drop the `--` and forget where it was."""
+    """A command that takes what follows `--` as paths. click alone would drop the `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at = args.index("--") if "--" in args else len(args)

@@ -32,7 +32,7 @@ _OLD, _NEW, _NEW_PATH = slice(1, 4), slice(4, 7), 7
 
 
 class _Driver(GroupedHelp):
-    """Our flags come first. What git adds after them is never a flag, however a file is named."""
+    """A command that never takes git's arguments for flags, however a file is named."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         count = next((n for n in _COUNTS if len(args) >= n and _has_modes(args[-n:])), 0)

@@ -18,7 +18,7 @@ _FRAME = 0.1  # seconds between drawings
 
 @contextmanager
 def progress_bar(title: str, *, quiet: bool) -> Iterator[Progress | None]:
-    """Gives what to call with the number of items done and in all."""
+    """Shows a bar, and yields a function to call with the items done and their total."""
     bar = None
     due = monotonic() + _PATIENCE
 

@@ -36,7 +36,7 @@ def reviewed_files(
 
 
 def _shown(triage: Triage, choices: Sequence[ChosenFiles]) -> Iterator[str]:
-    """Each group with all its values, and the diffs that it takes to see the rest."""
+    """The text to review: each group with all its values, and the diffs that show the rest."""
     options = triage.options._replace(view=STATEMENTS, functions=())
     for _, files, _, group in choices:
         if group:
