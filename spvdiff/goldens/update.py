@@ -40,7 +40,7 @@ def update_golden(path: Path, data: bytes, options: dict[str, Any]) -> bool:
 
 
 def _gaps(document: Document) -> set[str]:
-    """The signs that a file is only a part of a module. Assembly reads all the same."""
+    """The signs that a file is only a part of a module. Such assembly still reads without error."""
     modules = [part.module for part in document.parts]
     signs = {
         _NO_MEMORY_MODEL: not modules or not all(m.has_memory_model for m in modules),
