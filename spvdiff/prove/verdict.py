@@ -37,6 +37,7 @@ _ONE_INVOCATION = 30_000
 _ONE_INVOCATION_AN_INSTRUCTION = 10
 _ONE_WORKGROUP = 1_500_000
 _MOST_TRACED = 400_000
+_NOTHING_TO_RUN = "there is no entry point to run"
 _NOT_RUN = {"OpLabel", "OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpPhi", *MERGES}
 
 
@@ -47,6 +48,9 @@ class Finding(NamedTuple):
     proof: Proof
     parting: Instruction | None = None  # of the new module: where the runs part
     doubt: int = 0  # the weightiest that kept it from saying more
+
+
+_PROVED = Finding(Proof(outcome="same", reason=""))  # for one entry point
 
 
 def prove_modules(
@@ -74,7 +78,11 @@ def prove_modules(
         findings.append(finding._replace(proof=replace(finding.proof, entry_point=entry_point)))
         if finding.proof.outcome == "differs":
             break
-    findings = findings or [_undecided("there is no entry point to run")]
+    if not pairs:
+        failure = prover.prove_library()
+        findings.append(
+            _undecided(f"{_NOTHING_TO_RUN}; no proof: {failure.reason}") if failure else _PROVED
+        )
     # Of those that are undecided, the one that has most to say.
     worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt))
     if worst.proof.outcome == "same":
@@ -114,7 +122,7 @@ def _prove_entry_points(
 ) -> Finding:
     """The budget is shared among so many entry points."""
     if not (failure := prover.prove(entries)):
-        return Finding(Proof(outcome="same", reason=""))
+        return _PROVED
     common, machines = Common(prover.places, {}), list[Machine]()
     for module, entry in zip((diff.old, diff.new), entries, strict=True):
         machine = attempt(partial(_machine, module, entry, common))

@@ -371,3 +371,32 @@ def test_a_word_of_an_unknown_opcode_may_be_any_id():
         return stored(code, declarations=f"%9 = OpConstant %uint {value}")
 
     assert outcome(hiding(77), hiding(78)) == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("code", "first", "expected"),
+    [
+        ("OpIAdd %uint %x %x", "u1", "same"),
+        ("OpIAdd %uint %x %u2", "u1", "undecided"),
+        ("OpIAdd %uint %x %x", "u2", "undecided"),
+    ],
+)
+def test_a_library_is_proved_function_by_function(code, first, expected):
+    def library(code, first):
+        return f"""OpCapability Shader
+        OpCapability Linkage
+        OpMemoryModel Logical GLSL450
+        %uint = OpTypeInt 32 0
+        %type = OpTypeFunction %uint
+        %private = OpTypePointer Private %uint
+        %u1 = OpConstant %uint 1
+        %u2 = OpConstant %uint 2
+        %g = OpVariable %private Private %{first}
+        %f = OpFunction %uint None %type
+        %start = OpLabel
+        %x = OpLoad %uint %g
+        %r = {code}
+        OpReturnValue %r
+        OpFunctionEnd"""
+
+    assert outcome(library("OpIMul %uint %x %u2", "u1"), library(code, first)) == expected

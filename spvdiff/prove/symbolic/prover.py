@@ -20,15 +20,15 @@ from spvdiff.prove.symbolic.equality import Equality
 from spvdiff.prove.symbolic.functions import check_parameters, function_claim, start_alike
 from spvdiff.prove.symbolic.memories import Memories
 from spvdiff.prove.symbolic.obstacles import obstacle_in_entry_points, obstacle_in_modules
-from spvdiff.prove.symbolic.side import Side, Sides, is_strict
+from spvdiff.prove.symbolic.side import Side, Sides, is_kernel, is_strict
 from spvdiff.prove.symbolic.solver import Solver
 from spvdiff.prove.symbolic.stretches import stretches
 from spvdiff.prove.symbolic.unobserved import unobserved
 from spvdiff.prove.symbolic.windows import window_claim
 from spvdiff.prove.type_layouts import BuiltInPlaces
 from spvdiff.prove.values import Doubt, Stop
-from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.module import EntryPoint
+from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.module import EntryPoint, Module
 
 # In steps, of which one is about five microseconds.
 _STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 300_000, 100, 2_000_000
@@ -70,16 +70,18 @@ class Prover:
         """None if it is proved."""
         return _attempted(partial(self._entry_points, entries))
 
+    def prove_library(self) -> Failure | None:
+        """Proves modules that have no entry point. Any function may be called from outside."""
+        return _attempted(self._library)
+
     def conclude(self) -> Conclusion | Failure:
         """Once all entry points are proved, tries the functions that none of them calls."""
-        old, new = self._diff.old, self._diff.new
+        new = self._diff.new
         entries = {entry.function for entry in new.entry_points}
         self._callees([f.id for f in new.functions if f.id not in entries], entries)
-        for module in (old, new):
-            for id_ in (function.id for function in module.functions if function.id not in entries):
-                is_linked = module.annotations.decoration(id_, "LinkageAttributes")
-                if is_linked and self._failures.get(id_, _UNPROVED):
-                    return Failure("a function that another module may call is not proved")
+        for side in self._sides:
+            if any(self._failures.get(id_, _UNPROVED) for id_ in side.exported() - entries):
+                return Failure("a function that another module may call is not proved")
         refuted = {id_ for id_, failure in self._failures.items() if failure and failure.was_tried}
         covered = self._covered.difference(
             *(f.instructions for f in new.functions if f.id in refuted)
@@ -99,24 +101,30 @@ class Prover:
     def _obstacle(self) -> str | None:
         return obstacle_in_modules(self._diff, self._changes)
 
-    def _entry_points(self, entries: Entries) -> Failure | None:
+    def _begin(self, entries: Entries) -> Failure | None:
+        """Makes the two sides, and says what stands in the way of any proof."""
         if self._obstacle:
             return Failure(self._obstacle)
-        common = Common(self.places, {})
-        old, new = self._sides = (
-            Side(
-                Program(self._diff.old, entries[0], common), self._terms, is_strict=self._is_strict
-            ),
-            Side(
-                Program(self._diff.new, entries[1], common), self._terms, is_strict=self._is_strict
-            ),
-        )
+        common, modules = Common(self.places, {}), (self._diff.old, self._diff.new)
+        programs = (Program(m, entry, common) for m, entry in zip(modules, entries, strict=True))
+        old, new = (Side(program, self._terms, is_strict=self._is_strict) for program in programs)
         regions = {DEVICE, *old.outside.writable_regions(), *new.outside.writable_regions()}
         old.regions = new.regions = sorted(regions, key=repr)
-        if obstacle := obstacle_in_entry_points(self._sides):
-            return Failure(obstacle)
+        self._sides = old, new
+        obstacle = obstacle_in_entry_points(self._sides)
+        return Failure(obstacle) if obstacle else None
+
+    def _library(self) -> Failure | None:
+        if failure := self._begin((_as_one_stage(self._diff.old), _as_one_stage(self._diff.new))):
+            return failure
+        is_alike = start_alike(self._sides, self._changes)
+        return None if is_alike else Failure("a variable starts with another value")
+
+    def _entry_points(self, entries: Entries) -> Failure | None:
+        if failure := self._begin(entries):
+            return failure
         ids = entries[0].function, entries[1].function
-        are_proved = self._callees(new.program.effects.calls.callees(ids[1]), {ids[1]})
+        are_proved = self._callees(self._sides[1].program.effects.calls.callees(ids[1]), {ids[1]})
         stands_alone = are_proved and ids[0] == ids[1] and start_alike(self._sides, self._changes)
         return self._function(ids, stands_alone=stands_alone, is_entry=True)
 
@@ -193,6 +201,12 @@ class Prover:
         self._rewrites |= proved.rewrites
         if isinstance(attempt(cover), Stop):
             self._apart |= proved.claim.optional.keys()
+
+
+def _as_one_stage(library: Module) -> EntryPoint:
+    """An entry point that has no function, and that lists every variable."""
+    variables = tuple(i.result for i in library.globals if i.form.name in VARIABLES)
+    return EntryPoint("Kernel" if is_kernel(library) else "", "", 0, variables)
 
 
 def _attempted(prove: Callable[[], Failure | None]) -> Failure | None:

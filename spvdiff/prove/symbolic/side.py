@@ -83,6 +83,16 @@ class Side:
             found |= dict.fromkeys(self._privates[id_])
         return list(found)
 
+    def exported(self) -> set[int]:
+        """The functions that other modules may call: in a library, also those it never calls."""
+        module = self.module
+        return {
+            id_
+            for id_ in self.program.functions
+            if module.annotations.decoration(id_, "LinkageAttributes")
+            or not (module.entry_points or id_ in module.uses.in_code)
+        }
+
     def is_address(self, pointer: types.Pointer) -> bool:
         """Whether pointers of a type are plain numbers."""
         is_kernel = self.program.is_kernel and pointer.storage != "Function"
@@ -117,5 +127,9 @@ def is_strict(module: Module) -> bool:
     annotations = module.annotations
     names = {name for found in annotations.modes.values() for name, _ in found}
     names |= {name for found in annotations.decorations.values() for name, _ in found}
-    is_kernel = any(i.form.key == "OpCapability Kernel" for i in module.globals)
-    return is_kernel or "Invariant" in names or any(n.startswith(_FLOAT_CONTROLS) for n in names)
+    has_controls = any(name.startswith(_FLOAT_CONTROLS) for name in names)
+    return has_controls or "Invariant" in names or is_kernel(module)
+
+
+def is_kernel(module: Module) -> bool:
+    return any(i.form.key == "OpCapability Kernel" for i in module.globals)
