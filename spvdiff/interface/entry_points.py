@@ -9,7 +9,13 @@ from spvdiff.interface import wording
 from spvdiff.interface.facts import named, of_item
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, change, of_addition
 from spvdiff.interface.limits import limit_changes
-from spvdiff.interface.modes import built_in_size, memory_changes, mode_changes, modes
+from spvdiff.interface.modes import (
+    built_in_size,
+    memory_changes,
+    mode_changes,
+    modes,
+    outputs_depth,
+)
 from spvdiff.interface.module import Item, ModuleInterface
 from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.qualifiers import STAGES
@@ -47,8 +53,9 @@ class EntryPoints:
                 text = f"{title(was)} renamed to {brief(entry.name)}"
                 yield change("entry-point", text, BREAKING, _facts(was), _facts(entry))
             before, after = (usage.workgroup_types(n) for usage in self.usages)
+            first, second = modes(old, was, sizes[0]), modes(new, entry, sizes[1])
             for found in chain(
-                mode_changes(modes(old, was, sizes[0]), modes(new, entry, sizes[1])),
+                mode_changes(first, second, has_depth=outputs_depth(new, entry)),
                 memory_changes(old, new, before, after),
             ):
                 yield replace(found, message=f"{title(entry)}: {found.message}")

@@ -51,7 +51,14 @@ def modes(side: ModuleInterface, entry: EntryPoint, size: Trait | None) -> Trait
     return found
 
 
-def mode_changes(old: Traits, new: Traits) -> Iterator[InterfaceChange]:
+def outputs_depth(side: ModuleInterface, entry: EntryPoint) -> bool:
+    """Whether an entry point lists a `FragDepth` variable."""
+    built_ins = (side.traits(id_).get("BuiltIn") for id_ in entry.interface)
+    return any(built_in and built_in.text == "FragDepth" for built_in in built_ins)
+
+
+def mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[InterfaceChange]:
+    """Report changed execution modes. `has_depth` is whether the new side outputs a depth."""
     for name in [*sorted(old), *sorted(new.keys() - old.keys())]:
         before, after = old.get(name), new.get(name)
         if wording.same(before, after):
@@ -68,6 +75,8 @@ def mode_changes(old: Traits, new: Traits) -> Iterator[InterfaceChange]:
         else:
             text = f"{name} {texts[bool(after)]}".rstrip() + (" added" if after else " removed")
         effect = COMPATIBLE if name in _HINTS else BREAKING
+        if name == "DepthReplacing" and has_depth and not after:  # VUID-FragDepth-FragDepth-04216
+            effect = Effect(True, "Vulkan requires it of a shader that writes FragDepth")
         affects: Audience = "stage" if name.startswith(_BETWEEN_STAGES) else "application"
         if name in _FLOAT_CONTROLS:
             effect, affects = UNSUPPORTED if after else COMPATIBLE, "device"

@@ -29,6 +29,7 @@ _MODELS = {
     "image handle width": ("OpSamplerImageAddressingModeNV", 0),
 }
 _COMPATIBLE_MODELS = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
+_DEVICE = 1  # a scope
 
 
 class Requirements:
@@ -51,8 +52,21 @@ class Requirements:
             first, second = _model(self._old, opcode, at), _model(self._new, opcode, at)
             if first != second:
                 effect = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
+                if first == "Vulkan" and self._newly_needs_device_scope():
+                    effect = Effect(True, "its Device scope needs vulkanMemoryModelDeviceScope")
                 yield _changed("memory-model", noun, first, second, effect)
         yield from self._feature_changes()
+
+    def _newly_needs_device_scope(self) -> bool:
+        """Whether the new module may use `Device` memory scope, which the old one did not declare.
+
+        Once an application enables `vulkanMemoryModel`, that scope needs a second feature whatever
+        the module's own memory model is (VUID-RuntimeSpirv-vulkanMemoryModel-06265).
+        """
+        if self._device.meets(("vulkanMemoryModelDeviceScope",)):
+            return False
+        constants = self._new.module.constants
+        return any(constants.integer(id_) in (_DEVICE, None) for id_ in _memory_scopes(self._new))
 
     def _version_changes(self) -> Iterator[InterfaceChange]:
         first, second = self._old.module.header.version, self._new.module.header.version
@@ -143,6 +157,16 @@ def _debug_extensions(side: ModuleInterface) -> set[str]:
     """The extensions that go away when debug information is stripped."""
     debug = debug_instructions(side.module)
     return {i.literals[0] for i in side.by_opcode.get("OpExtension", ()) if i in debug}
+
+
+def _memory_scopes(side: ModuleInterface) -> Iterator[int]:
+    """The operands that give the memory scope of each atomic and barrier."""
+    for found in side.module.instructions:
+        name, operands = found.form.name, found.ids[found.form.has_type :]
+        if name == "OpMemoryBarrier":
+            yield from operands[:1]
+        elif name == "OpControlBarrier" or name.startswith("OpAtomic"):
+            yield from operands[1:2]
 
 
 def _model(side: ModuleInterface, opcode: str, at: int) -> str:

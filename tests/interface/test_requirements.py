@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.interface.building import buffer, edited, said, shader
+from tests.interface.building import buffer, edited, said, shader, variable
 from tests.support import diff_text, run
 
 BASE = shader()
@@ -37,6 +37,33 @@ def test_memory_model():
         "memory-model: addressing model changed from Logical to PhysicalStorageBuffer64",
         "memory-model: memory model changed from GLSL450 to Vulkan",
     ]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "OpMemoryBarrier %scope %semantics",
+        "OpControlBarrier %workgroup %scope %semantics",
+        "%count = OpAtomicIIncrement %uint %counter %scope %semantics",
+    ],
+)
+@pytest.mark.parametrize(
+    ("scope", "head", "impact"),
+    [
+        (1, "", "breaking"),
+        (1, "OpCapability VulkanMemoryModelDeviceScope", "compatible"),
+        (2, "", "compatible"),
+    ],
+)
+def test_leaving_the_vulkan_memory_model_breaks_only_with_device_scope(code, scope, head, impact):
+    def scoped(value, **parts):
+        constants = {"scope": value, "workgroup": 2, "semantics": 0}
+        lines = (f"%{name} = OpConstant %uint {n}" for name, n in constants.items())
+        return shader(*lines, variable("counter", "Workgroup", "uint"), body=code, **parts)
+
+    old = scoped(5, head=f"OpCapability VulkanMemoryModel\n{head}").replace("GLSL450", "Vulkan")
+    changes = diff_text(old, scoped(scope)).interface
+    assert [change.impact for change in changes if change.kind == "memory-model"] == [impact]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.interface.building import edited, said, shader, struct, variable
+from tests.support import diff_text
 
 WRITE = """%p = OpAccessChain %any %v %u0"""
 POINTER = "%any = OpTypePointer Output %vec4"
@@ -133,3 +134,18 @@ def test_kernel_parameters():
         "from global float* to local float*"
     ]
     assert edited(text, 'OpName %out "out"', "OpDecorate %out FuncParamAttr NoAlias") == []
+
+
+def test_depth_replacing_may_go_only_with_the_depth_output():
+    def impacts(old, new):
+        return [c.impact for c in diff_text(old, new).interface if c.kind == "execution-mode"]
+
+    def replacing(text):
+        mode = "OpExecutionMode %main DepthReplacing\n"
+        return text.replace("OpExecutionMode", mode + "OpExecutionMode", 1)
+
+    depth = stage("Output", "float", "BuiltIn FragDepth", model="Fragment")
+    colour = stage("Output", "float", "Location 0", model="Fragment")
+    assert impacts(replacing(depth), depth) == ["breaking"]
+    assert impacts(depth, replacing(depth)) == ["compatible"]
+    assert impacts(replacing(colour), colour) == ["compatible"]
