@@ -110,7 +110,7 @@ def _access_chain(program: Program, instruction: Instruction) -> Step:
 
 
 def _check_moved(memory: Memory, offset: int, program: Program) -> None:
-    """Only a kernel's own buffers are known to have room on from the pointer."""
+    """Stop the run unless a moved pointer stays in a kernel's buffer, the only modelled case."""
     if not 0 <= offset < _LARGEST_OFFSET:
         raise undefined_behaviour("a pointer moved out of its buffer")
     if not program.is_kernel:

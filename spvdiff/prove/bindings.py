@@ -54,7 +54,7 @@ _PER_VERTEX = ("Position", "PointSize", "ClipDistance", "CullDistance")
 
 
 def bindings_of(program: Program) -> list[Binding]:
-    """Those of the variables that the entry point's code uses, or that it lists."""
+    """The bindings of the variables that the entry point lists, or that its code uses."""
     used = {*program.entry.interface}
     for id_ in program.effects.calls.reachable([program.entry.function]):
         used.update(*(i.ids for i in program.functions[id_].instructions if not i.form.is_debug))

@@ -36,7 +36,7 @@ _PAIRED_WITH_PIXEL = ("PointCoord", "BaryCoordKHR")  # they vary across a quad i
 
 
 def local_size(execution: Execution) -> Sequence[int]:
-    """A kernel that states none is run with one that is an input."""
+    """The workgroup size of a run. For a kernel that states none, it is an input."""
     program = execution.program
     if program.entry.model == "TessellationControl":
         return [*map(program.number, program.modes.get("OutputVertices", ())[:1]), 1, 1, 1][:3]
@@ -68,7 +68,7 @@ class StageInputs:
         return scalar.decode(found)
 
     def _interpolated(self, offset: int, scalar: Scalar, *, is_varying: bool) -> Value:
-        """The other pixels of a quad see each input changed by its gradients, which are inputs."""
+        """An input as this pixel of a quad sees it: shifted by gradients, which are inputs too."""
         value = self._given(offset, scalar)
         if (
             any(self._pixel)
@@ -121,7 +121,10 @@ class StageInputs:
         return self._of_workgroup(name, component)
 
     def _of_workgroup(self, name: str, axis: int) -> int | None:
-        """One workgroup is run. A shader's may be any, as after `vkCmdDispatchBase`."""
+        """The value of a built-in that describes the workgroup.
+
+        One workgroup is run. A shader's may be any, as after `vkCmdDispatchBase`.
+        """
         program, size = self._execution.program, local_size(self._execution)
         local = self._invocation.index // prod(size[:axis]) % size[axis % 3]
         if name in ("WorkgroupSize", "EnqueuedWorkgroupSize", "GlobalSize"):

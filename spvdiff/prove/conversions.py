@@ -53,7 +53,7 @@ def _conversion(opcode: str, rounding: Rounding, saturates: bool) -> Function | 
 
 
 def _saturated(r: Integers, x: Float, *, signed: bool, rounding: Rounding) -> Value:
-    """The nearest integer that the type holds. A NaN gives zero."""
+    """Convert to the nearest integer that the type holds. A NaN gives zero."""
     if x.error == INF:
         return ROUNDED
     if math.isnan(x.value):
@@ -77,7 +77,7 @@ def to_float(r: Floats, x: Float, rounding: Rounding) -> Float:
 
 
 def _rounded(r: Floats, number: Fraction, rounding: Rounding) -> float:
-    """A number that is too large becomes infinite, unless it is rounded toward zero."""
+    """Round a number in the stated mode. One too large becomes infinite, unless toward zero."""
     spacing, sign = r.spacing(number), -1 if number < 0 else 1
     found = abs(rounding(number / spacing)) * spacing
     if found <= r.largest:

@@ -112,7 +112,7 @@ class Floats(Scalar):
         return self.bits(value.value) if is_known and not math.isnan(value.value) else ROUNDED
 
     def spell(self, value: Value) -> str:
-        """In the fewest digits that give the same float."""
+        """Spell a float in the fewest digits that give the same float."""
         texts = (f"{value.value:.{digits}g}" for digits in range(1, 18))
         shortest = next((t for t in texts if self.round(float(t)) == value.value), "nan")
         return repr(float(shortest))
@@ -163,7 +163,10 @@ class Floats(Scalar):
         return self.result(number, error, a.origin | b.origin)
 
     def divide(self, a: Float, b: Float) -> Float:
-        """The precision is stated only for a divisor whose reciprocal is a normal number."""
+        """Divide two floats.
+
+        The precision is stated only for a divisor whose reciprocal is a normal number.
+        """
         origin, least = a.origin | b.origin, abs(b.value) - b.error
         number = a.value / b.value if b.value else a.value * math.copysign(INF, b.value)
         if not least >= self.least_normal or abs(b.value) + b.error > 1 / self.least_normal:
@@ -175,7 +178,7 @@ class Floats(Scalar):
         return self.result(number, error, origin, 0 if is_scaling else _DIVISION_ULPS)
 
     def fma(self, a: Float, b: Float, c: Float) -> Float:
-        """Rounded once. A driver may round twice."""
+        """`a * b + c`, rounded once. The error allows for a driver that rounds twice."""
         twice = self.add(self.multiply(a, b), c)
         if not all(math.isfinite(x.value) for x in (a, b, c)):
             return twice
@@ -183,7 +186,7 @@ class Floats(Scalar):
         return self.rather(self.round_exactly(exact) if exact else twice.value * 0, twice)
 
     def rather(self, number: float, allowed: Float) -> Float:
-        """The exactly rounded result of an operation whose precision is that of a formula."""
+        """An exactly rounded result, with an error that also covers the formula's `allowed`."""
         error = allowed.error + abs(number - allowed.value)
         return Float(number, error if error < INF else INF, allowed.origin | COMPUTED)
 
@@ -214,7 +217,7 @@ class Floats(Scalar):
         return Float(number, float(f(x.value + x.error) - f(x.value - x.error)), COMPUTED)
 
     def remainder(self, a: Float, b: Float, f: Callable[[float], float]) -> Float:
-        """`a - b * f(a / b)`"""
+        """The remainder `a - b * f(a / b)`, where `f` rounds the quotient."""
         allowed = self.subtract(a, self.multiply(b, self.whole(f, self.divide(a, b))))
         number = _total(math.fmod, (a.value, b.value))
         if f is math.floor and number and (number < 0) != (b.value < 0):
@@ -222,7 +225,10 @@ class Floats(Scalar):
         return self.rather(self.round(number), allowed)
 
     def minimum(self, a: Float, b: Float, sign: int = 1) -> Float:
-        """With the sign -1, the maximum. Either operand may be given where one is a NaN."""
+        """The smaller of two floats, or with the sign -1 the larger.
+
+        If one is a NaN, the driver may give either.
+        """
         order = compare(a, b)
         if order in (-1, 1):
             return self.passed_on(a if order == -sign else b)
@@ -250,7 +256,7 @@ class Floats(Scalar):
         return self.result(value, self.epsilon * abs(value), 0)
 
     def convert(self, x: Float) -> Float:
-        """A float of another type as one of this type."""
+        """Convert a float of another type to this type."""
         if not math.isfinite(x.value):
             return self._special(x.value, x)
         found = self.result(x.value, x.error, 0)
@@ -267,13 +273,13 @@ def _origin(operands: Sequence[Float]) -> int:
 
 
 def _is_exact_product(x: float, y: float) -> bool:
-    """Whether a double has enough digits for it."""
+    """Whether a double holds the product exactly."""
     digits = (abs(n.as_integer_ratio()[0]) for n in (math.frexp(x)[0], math.frexp(y)[0]))
     return math.prod(digits) < 1 << 53
 
 
 def compare(a: Float, b: Float) -> int | None:
-    """-1, 0, 1 or `UNORDERED`; None if rounding decides."""
+    """Compare two floats: -1, 0, 1 or `UNORDERED`, or None if the answer depends on rounding."""
     if a.value != a.value or b.value != b.value:
         return UNORDERED if any(math.isnan(x.value) and not x.error for x in (a, b)) else None
     if not a.error and not b.error:
@@ -286,7 +292,10 @@ def compare(a: Float, b: Float) -> int | None:
 def to_integer(
     r: Integers, x: Float, *, signed: bool, rounding: Callable[[float], int] = math.trunc
 ) -> Value:
-    """Converts a float. It is out of range only if that does not rest on its error."""
+    """Convert a float to an integer.
+
+    It counts as out of range only if that does not depend on its rounding error.
+    """
     if not abs(x.value) + x.error < INF:
         return ROUNDED if x.error else OUT_OF_RANGE
     low, high = rounding(x.value - x.error), rounding(x.value + x.error)

@@ -50,7 +50,7 @@ def logarithm(f: Callable[[float], float], r: Floats, x: Float) -> Float:
 
 
 def _power(r: Floats, s: Floats, x: Float, y: Float) -> Float:
-    """Its precision is that of `exp2(y * log2(x))`."""
+    """`pow`, which has the precision of `exp2(y * log2(x))`."""
     if not x.value and not x.error and y.error < y.value < INF:
         return Float(0.0, 0.0, COMPUTED)
     if not x.error < x.value < INF:
@@ -96,7 +96,7 @@ def _area_tangent(r: Floats, x: Float) -> Float:
 
 
 def _round(r: Floats, s: Floats, x: Float) -> Float:
-    """The driver chooses which way a half goes."""
+    """`round`, for which the driver chooses which way a half goes."""
     found = r.whole(round, x)
     return Float(found.value, found.error + (x.value % 1 == 0.5), found.origin)
 
@@ -112,7 +112,7 @@ def _smooth_step(r: Floats, s: Floats, low: Float, high: Float, x: Float) -> Flo
 
 
 def _mix(r: Floats, s: Floats, x: Float, y: Float, a: Float) -> Float:
-    """A driver may also compute `x + (y - x) * a`."""
+    """`mix`, with an error that allows for a driver that computes `x + (y - x) * a`."""
     found = r.add(r.multiply(x, r.subtract(ONE, a)), r.multiply(y, a))
     slack = 2 * r.epsilon * (abs(x.value) + abs(y.value)) * abs(a.value)
     return Float(found.value, found.error + slack if math.isfinite(slack) else INF, found.origin)
@@ -161,7 +161,7 @@ def _ldexp(site: Site) -> Function:
 
 
 def length(r: Floats, x: Value) -> Float:
-    """Whatever its error, a sum of squares is not negative."""
+    """A vector's length. Whatever its error, the sum of squares is not taken as negative."""
     squares = dot(r, components(x), components(x))
     return r.function(lambda n: math.sqrt(max(n, 0)), [squares], 5)
 

@@ -92,7 +92,7 @@ def _sample(name: str, operands: _Operands, execution: Execution) -> Value:
 
 
 def _compared(depth: Value, reference: Float) -> Value:
-    """As a filter over texels that pass and fail makes it: the share that passes."""
+    """The result of a depth comparison, modelled as the share of filtered texels that pass."""
     if type(depth) is Unknown:
         return depth
     return SINGLE.clamp(
@@ -185,7 +185,7 @@ def _texel_pointer(program: Program, instruction: Instruction) -> Step | None:
 
 
 def _combine(program: Program, instruction: Instruction) -> Step:
-    """`OpSampledImage` adds a sampler to an image, and `OpImage` takes it away."""
+    """Compile `OpSampledImage`, which adds a sampler, or `OpImage`, which removes it."""
 
     def step(values: Values, invocation: Invocation) -> None:
         image, *sampler = (values[id_] for id_ in instruction.ids[1:])

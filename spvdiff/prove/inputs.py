@@ -89,7 +89,10 @@ class Drawer:
 
 
 class Inputs:
-    """`given` has the values that are settled. Others come from the `drawer`, or are zero."""
+    """The input values of one run.
+
+    `given` has the values that are settled. Others come from the `drawer`, or are zero.
+    """
 
     def __init__(self, given: Assignment, drawer: Drawer | None = None) -> None:
         self._given = given
@@ -131,7 +134,7 @@ class Inputs:
         return bits
 
     def choose(self, what: Resource, choices: Sequence[int]) -> int:
-        """One of a few numbers, of which the first is the simplest. A later asker gets the same."""
+        """Choose one of a few numbers, the first being the simplest. Later calls get the same."""
         slot = Slot((CHOICE, *what), 0, 0)
         if slot not in self.readings:
             number = self._given.get(slot)

@@ -52,7 +52,10 @@ def _signed_division(finish: Callable[[int, int], int]) -> Callable[..., Value]:
 
 
 def _signed_remainder(finish: Callable[[int, int], int]) -> Callable[..., Value]:
-    """SPIR-V defines it for negative operands, but a Vulkan driver may give anything for them."""
+    """Make the function for a signed remainder.
+
+    SPIR-V defines it for negative operands, but a Vulkan driver may give anything for them.
+    """
     divide = _signed_division(finish)
 
     def remainder(r: Integers, s: Integers, a: int, b: int) -> Value:
@@ -64,7 +67,7 @@ def _signed_remainder(finish: Callable[[int, int], int]) -> Callable[..., Value]
 
 
 def _quotient(a: int, b: int) -> int:
-    """Rounded toward zero."""
+    """The quotient, rounded toward zero."""
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 

@@ -51,7 +51,7 @@ class Machine:
         ]
 
     def run(self, execution: Execution, order: Order, most_each: int, most_in_all: int) -> None:
-        """Raises `Stop` if it does not get to the end within so many steps."""
+        """Run the invocations. Raises `Stop` if they do not end within the limits on steps."""
         setting = execution.setting
         count = prod(local_size(execution))
         if count > _LARGEST_GROUP:
@@ -158,7 +158,7 @@ class Machine:
         return any(b.layout.path(offset - b.offset) is not None for b in self._flat)
 
     def _advance(self, invocation: Invocation, most_steps: int) -> None:
-        """Runs it until it ends or waits."""
+        """Run an invocation until it ends or waits."""
         execution, values = invocation.execution, invocation.values
         execution.current, execution.is_helper = invocation.index, invocation.is_helper
         segment: Segment | None = invocation.segment
@@ -193,7 +193,10 @@ class Machine:
             invocation.waits_at = None
 
     def _differentiate(self, invocation: Invocation, quad: list[Invocation]) -> None:
-        """Without the whole quad the result is undefined. A coarse one may be of either row."""
+        """Compute the derivative that an invocation waits for.
+
+        Without the whole quad the result is undefined. A coarse one may be of either row.
+        """
         instruction = invocation.waits_at
         name, layout = instruction.form.name, self.program.type_of(instruction.result)
         own = invocation.index

@@ -70,7 +70,7 @@ class Memory:
 
 
 class Schedule(Protocol):
-    """Who is running, for memory that several invocations share."""
+    """Which invocation is running, for memory that several invocations share."""
 
     current: int  # the invocation
     epoch: int  # how many barriers have been passed
@@ -80,7 +80,7 @@ class Schedule(Protocol):
 
 
 class SharedMemory(Memory):
-    """Stops a run in which two invocations race."""
+    """Memory that invocations share. It stops a run in which two of them race."""
 
     def __init__(self, source: Source, resource: Resource, schedule: Schedule) -> None:
         super().__init__(source, resource)

@@ -83,7 +83,7 @@ def _bit_select(r: Scalar, s: Scalar, *operands: Value) -> Value:
 
 
 def _shuffle(*operands: Value) -> Value:
-    """The last operand picks from the others' components. Its high bits are ignored."""
+    """`shuffle`: the last operand, without its high bits, picks from the others' components."""
     *vectors, picks = operands
     parts = [part for vector in vectors for part in vector]
     return tuple([n if type(n) is Unknown else parts[n % len(parts)] for n in picks])
@@ -96,7 +96,7 @@ def _copysign(r: Floats, s: Floats, a: Float, b: Float) -> Value:
 
 
 def _select(site: Site) -> Function:
-    """A vector's components go by their top bit, and a scalar by being zero."""
+    """`select`, which tests the top bit of a vector's components, and a scalar for zero."""
     tests = site.operands[2].scalar
     assert isinstance(tests, Integers)
     mask = tests.sign if site.result.count else tests.mask

@@ -103,7 +103,10 @@ def finite(x: Float) -> Float:
 
 
 def _decided_by(decisive: bool, *operands: Value) -> Value:
-    """`or` if true decides, and `and` if false does. Then the other operands need not be known."""
+    """A logical `or` if `decisive` is true, and otherwise `and`.
+
+    If one operand has the decisive value, the others need not be known.
+    """
     if decisive in operands:
         return decisive
     return first_unknown(operands) or not decisive

@@ -82,7 +82,10 @@ class Comparison:
     def _memories(
         self, resource: Resource, old: Execution, new: Execution
     ) -> Iterator[Disagreement]:
-        """A module that has no variable for a resource leaves it as it was."""
+        """Compare what both runs left in a resource.
+
+        A module that has no variable for a resource leaves it as it was.
+        """
         source = (old.memories | new.memories)[resource].source
         before, after = (side.memories.get(resource) or Memory(source) for side in (old, new))
         places = {
@@ -138,7 +141,7 @@ class Comparison:
 
 
 def _normalised(events: list[Event]) -> list[Event]:
-    """Without the ends of primitives that end nothing, or that the shader's own end implies."""
+    """The events without a primitive's end that is empty, or that the shader's end implies."""
     titles = [END_OF_PRIMITIVE, *(event.title for event in events)]
     kept = [
         e

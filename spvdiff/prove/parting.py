@@ -93,7 +93,7 @@ def _offsets(layout: Layout, start: int) -> list[int]:
 
 
 def _differs(old: Value, new: Value, layout: Layout) -> bool | None:
-    """None if that cannot be told."""
+    """Whether two values differ, or None if that cannot be told."""
     if type(old) is Pointer or old is None or new is None:
         return None
     if isinstance(layout, Scalar):

@@ -24,9 +24,9 @@ class Findings(NamedTuple):
 
     @property
     def cause(self) -> tuple[Stop, bool | None] | None:
-        """The weightiest thing that kept runs from saying more, with its side if it stopped one.
+        """The main reason why the runs decided nothing, with its side if it stopped a run.
 
-        A few inputs that OLD is not made for, or that take too long, are no news.
+        A few inputs on which OLD is undefined, or that take too long, do not count as a reason.
         """
         are_few = len(self.stops) <= self.runs
         stops = [s for s in self.stops if not are_few or s[0].doubt >= Doubt.NOT_MODELLED]
@@ -83,6 +83,6 @@ def search(
 
 
 def _varied(assignment: Assignment, rng: random.Random) -> Assignment:
-    """Without some of its values, which are then drawn anew."""
+    """A copy of an input without some of its values, which are then drawn anew."""
     share = rng.choice((0.1, 0.2, 0.5))
     return {slot: bits for slot, bits in assignment.items() if rng.random() > share}

@@ -41,7 +41,7 @@ _WORKGROUP = 2  # the scope
 
 
 class Segment:
-    """`instructions` has one for each step, and then that of the way out."""
+    """Straight-line code. `instructions` has one for each step, and then one for the exit."""
 
     __slots__ = ("cost", "exit", "instructions", "steps")
 
@@ -144,7 +144,10 @@ class Code:
         return step or self._without_model(instruction)
 
     def _without_model(self, instruction: Instruction) -> Step:
-        """Its result is unknown. If it may do more than give one, the run ends."""
+        """Compile an instruction that has no model, so that its result is unknown.
+
+        If it may have any other effect, the run ends.
+        """
         unknown, layout = not_modelled(instruction), self._program.type_of(instruction.result)
         if self._program.effects.of(instruction).is_observable or not instruction.result:
             return lambda values, invocation: known(unknown)
@@ -238,7 +241,7 @@ def _end(last: Instruction, values: Values, invocation: Invocation) -> None:
 
 
 def _computing(function: Function, result: int, ids: Sequence[int]) -> Step:
-    """The commonest numbers of operands get a step of their own, which is quicker."""
+    """The step that applies a function, specialized for the commonest numbers of operands."""
     a, b = (*ids, 0, 0)[:2]
 
     def unary(values: Values, invocation: Invocation) -> None:
@@ -254,7 +257,10 @@ def _computing(function: Function, result: int, ids: Sequence[int]) -> Step:
 
 
 def _until_used(step: Step, result: int) -> Step:
-    """NEW may make a pointer that is out of bounds, as long as it does not use it."""
+    """Wrap a step so that its failure counts only once its result is used.
+
+    NEW may make a pointer that is out of bounds, as long as it does not use it.
+    """
 
     def deferred(values: Values, invocation: Invocation) -> None:
         try:

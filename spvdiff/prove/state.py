@@ -16,7 +16,7 @@ _LENGTHS = (1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 64, 256, 1024)
 
 
 class Setting(NamedTuple):
-    """What both modules are run under. Each part is true if either module needs it."""
+    """The conditions that both modules are run under. Each is true if either module needs it."""
 
     whole_group: bool = False  # its invocations meet, so all must run
     quad: bool = False  # it takes derivatives

@@ -34,7 +34,7 @@ def _interleaved(count: int) -> Sequence[int]:
 
 
 class Bench:
-    """Two machines. A run may take so many steps in each invocation, and so many in all."""
+    """Runs the two entry points, with limits on the steps of each invocation and of all."""
 
     def __init__(self, old: Machine, new: Machine, most_each: int, most_in_all: int) -> None:
         self.machines = old, new

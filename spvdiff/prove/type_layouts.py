@@ -40,7 +40,9 @@ class BuiltInPlaces:
 
 
 class Layouts:
-    """`length` gives the value of the constant that is an array's length.
+    """The layouts of one module's types.
+
+    `length` gives the value of the constant that is an array's length.
 
     `special_widths` are those of the floats whose infinities and NaNs the module preserves.
     """

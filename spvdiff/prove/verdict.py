@@ -56,7 +56,10 @@ _PROVED = Finding(Proof(outcome="same", reason=""))  # for one entry point
 def prove_modules(
     diff: ModuleDiff, scale: float = 1.0, advance: Callable[[int, int], None] | None = None
 ) -> Finding:
-    """`scale` multiplies the budget. `advance` is told how many parts are done, of how many."""
+    """Find out whether two modules compute the same.
+
+    `scale` multiplies the budget. `advance` is told how many parts are done, of how many.
+    """
     if diff.verdict < Verdict.CODE:
         return Finding(Proof(outcome="same", reason="the code is the same"))
     added = [row.new for row in diff.changed if row.new and row not in diff.debug]
@@ -101,7 +104,7 @@ def _undecided(reason: str, doubt: int = max(Doubt)) -> Finding:
 
 
 def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
-    """By stage and name, or else by stage and function."""
+    """Pair the entry points by stage and name, or else by stage and function."""
     old, new = list(diff.old.entry_points), list(diff.new.entry_points)
     pairs: list[_Pair] = []
     for key in (attrgetter("model", "name"), attrgetter("model", "function")):
@@ -120,7 +123,7 @@ def _prove_entry_points(
     sharing: int,
     advance: Callable[[float], None],
 ) -> Finding:
-    """The budget is shared among so many entry points."""
+    """Prove or refute one pair of entry points. `sharing` pairs share the budget."""
     if not (failure := prover.prove(entries)):
         return _PROVED
     common, machines = Common(prover.places, {}), list[Machine]()
@@ -183,7 +186,7 @@ def _machine(module: Module, entry: EntryPoint, common: Common) -> Machine:
 
 
 def _constants(machines: list[Machine], changed: set[Instruction]) -> Constants:
-    """Those that changed instructions use are listed again, so that they are drawn more often."""
+    """The constants to draw inputs from. Those of changed instructions come up more often."""
     integers, floats = list[int](), list[float]()
     used = {id_ for instruction in changed for id_ in instruction.ids}
     for program in (machine.program for machine in machines):

@@ -30,7 +30,7 @@ class Namer:
         self._bindings = [binding for machine in machines for binding in machine.bindings]
 
     def inputs(self, trial: Trial) -> Iterator[InputValue]:
-        """All but those that are zero."""
+        """The values of a trial's input, except those that are zero."""
         for slot, reading in sorted(
             trial.inputs.readings.items(), key=lambda item: (repr(item[0][0]), item[0][1])
         ):
@@ -135,7 +135,7 @@ class Namer:
 
 
 def why_stopped(stop: Stop, is_old: bool | None) -> str:
-    """`is_old` is None for a doubt about a result."""
+    """Say why a run decided nothing. `is_old` is None for a doubt about a result."""
     side = "a module" if is_old is None else "OLD" if is_old else "NEW"
     detail = _safe(stop.detail)
     return {
@@ -150,14 +150,14 @@ def why_stopped(stop: Stop, is_old: bool | None) -> str:
 
 
 def why_proved(rewrites: Iterable[str]) -> str:
-    """`rewrites` are those of float arithmetic that the proof took."""
+    """Say what was proved. `rewrites` are the rewrites of float arithmetic that it took."""
     if names := ", ".join(sorted(rewrites)):
         return f"the same but for rewrites of floats that a driver may make: {names}"
     return "proved for every input on which OLD is defined"
 
 
 def why_undecided(findings: Findings, changed: int, unproved: str) -> str:
-    """How far the runs got, what kept some from saying more, and what stood in a proof's way."""
+    """Say how far the runs got, what stopped some of them, and what prevented a proof."""
     text = _why_not_found(findings, changed)
     return f"{text}; no proof: {_safe(unproved)}" if unproved and unproved not in text else text
 

@@ -20,7 +20,7 @@ _UNBOUNDED: dict[str, Callable[..., int]] = {
 
 
 def without_wrapping(function: Function, opcode: str, decoration: str, site: Site) -> Function:
-    """The function, whose result is undefined where it would wrap."""
+    """Wrap an integer function so that its result is undefined where it would overflow."""
     is_signed = decoration == "NoSignedWrap"
 
     def check(r: Integers, _: Integers, result: int, *operands: int) -> Value:

@@ -19,7 +19,7 @@ _BOOLEAN = 32  # bits in memory
 
 
 class Accesses:
-    """Works on a state's variables. A region that they lack is read-only."""
+    """Evaluates loads and stores on a state's variables. A region they lack is read-only."""
 
     def __init__(self, declarations: Declarations, operations: Operations) -> None:
         self._declarations = declarations
@@ -91,7 +91,7 @@ class Accesses:
         raise Stop(Doubt.NOT_MODELLED, f"a pointer into {self._module.types.opcode(type_)}")
 
     def _check_layout(self, outer: int, inner: int, index: Term) -> None:
-        """Offsets that are not stated hold only for the defaults of specialization constants."""
+        """Stop the proof if an unstated offset or stride depends on a specialization constant."""
         resizable, stated = (
             self._declarations.resizable,
             self._declarations.program.layouts.bytes.stated,
@@ -109,7 +109,7 @@ class Accesses:
         return self._terms.add(address, self._terms.resize(index, OPAQUE, signed=True), stride)
 
     def length(self, block: Local | Shared, member: int, width: int) -> Term:
-        """That of the runtime array which is a member of a block."""
+        """The length of the runtime array that is a member of a block."""
         if isinstance(block, Local) or isinstance(block.layout, Scalar):
             raise Stop(Doubt.NOT_MODELLED, "the length of an array in no known buffer")
         offset, array = block.layout.part(member)
@@ -134,7 +134,7 @@ class Accesses:
         return self._each_scalar(place, read)
 
     def store(self, variables: Variables, place: Local | Shared, value: Value) -> list[Term]:
-        """Gives what says where it stored, and what."""
+        """Store a value, and return the terms that say where it was stored and what it was."""
         terms, scalars = self._terms, terms_of(value)
         if isinstance(place, Local):
             variables[place.variable] = self._insert(
@@ -195,5 +195,5 @@ class Accesses:
         return self._operations.insert(value, indexes[0], change)
 
     def _hazard(self, name: str, args: Sequence[Term], data: object) -> None:
-        """One that may hold for any arguments, so NEW must have only arguments that OLD has."""
+        """Record a hazard of unknown condition, so NEW must use only arguments that OLD does."""
         self._operations.hazards.append(self._terms.term(name, BOOL, args, data))

@@ -141,7 +141,7 @@ class Algebra(Conditions):
         return self.sum(a.width, constant, ((a, factor),))
 
     def compare(self, op: str, a: Term, b: Term) -> Term:
-        """`EQUAL`, `BELOW` or `LESS`. The first also takes booleans."""
+        """The term for `EQUAL`, `BELOW` or `LESS` of two integers. `EQUAL` also takes booleans."""
         if a.width != b.width:
             raise ValueError("the operands of a comparison do not fit")
         return self.select(a, b, self.negate(b)) if a.width == BOOL else self.make(op, BOOL, (a, b))
@@ -220,7 +220,7 @@ def linear(term: Term) -> tuple[int, dict[Term, int]]:
 
 
 def largest(term: Term) -> int:
-    """A bound on an unsigned integer that takes no search."""
+    """An upper bound on an unsigned integer, as far as one can be seen without the solver."""
     if term.op == CONSTANT:
         return int(term.data)
     if term.op == AND and term.data is None:

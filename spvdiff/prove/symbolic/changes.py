@@ -57,7 +57,7 @@ class Changes:
         return not is_alike or self.is_affected(new)
 
     def is_affected(self, new: Function, but: frozenset[int] = frozenset()) -> bool:
-        """Whether it uses an altered declaration, or has an id with other decorations."""
+        """Whether a function uses an altered declaration, or has an id with other decorations."""
         if not self.altered and not self.redecorated:
             return False
         code = code_of(new)

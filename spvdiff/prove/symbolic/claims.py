@@ -15,7 +15,7 @@ from spvdiff.prove.symbolic.terms import CONSTANT, Term
 
 
 class Claim(NamedTuple):
-    """That the goals hold at the end of two runs."""
+    """Two runs, and the goals that must hold at their end."""
 
     runs: tuple[Run, Run]
     goals: list[Goal]
@@ -78,7 +78,7 @@ def cone(run: Run, roots: Sequence[Term]) -> list[Term]:
 
 
 def _rewrites(reals: Reals, cones: Iterable[list[Term]]) -> frozenset[str]:
-    """Those that were made on one side only."""
+    """The float rewrites that a proof rests on: those that were made on one side only."""
     old, new = (dict(reals.rewrites[t] for t in terms if t in reals.rewrites) for terms in cones)
     both = old | new
     return frozenset().union(

@@ -56,7 +56,7 @@ def mapped(f: Callable[..., Value], *values: Value) -> Value:
 
 
 def terms_of(value: Value) -> list[Term]:
-    """Its scalars, none of which may be a logical pointer."""
+    """A value's scalars, none of which may be a logical pointer."""
     found = list(scalars_of(value))
     if any(type(scalar) is not Term for scalar in found):
         raise Stop(Doubt.NOT_MODELLED, "a pointer that is used as a value")

@@ -22,7 +22,10 @@ from spvdiff.prove.symbolic.terms import (
 
 
 class Conditions(Terms):
-    """A diagram tests its youngest term first. Its data is its value if all tests fail."""
+    """Makes conditions as decision diagrams.
+
+    A diagram tests its youngest term first. Its data is its value if all tests fail.
+    """
 
     def __init__(self, budget: int) -> None:
         super().__init__(budget)
@@ -43,7 +46,7 @@ class Conditions(Terms):
         return reduce(self.either, conditions, self.false)
 
     def implies(self, a: Term, b: Term) -> bool:
-        """Whether that holds whatever the tests mean."""
+        """Whether `a` implies `b`, whatever the tests in them mean."""
         return self._choose(a, b, self.true) is self.true
 
     def restrict(self, condition: Term, guard: Term) -> Term:
@@ -166,7 +169,7 @@ class Conditions(Terms):
 
 
 def _test(condition: Term) -> Term:
-    """The first that it makes. The constants are older than any test."""
+    """The first test that a condition makes. The constants are older than any test."""
     return condition.args[0] if condition.op == IF else condition
 
 

@@ -32,7 +32,7 @@ class Coverage:
         self._barred = {t.instruction for t in self._new.traces if t.kind in self.apart}
 
     def covered(self, wanted: Set[Instruction]) -> set[Instruction]:
-        """It tries no harder once it has those that are wanted."""
+        """The instructions that the proof covers. It stops looking once it has the wanted ones."""
         found = self._slice(self._results())
         if not found.issuperset(wanted & self._new.executed):
             matched = self._matched(found)
@@ -77,7 +77,7 @@ class Coverage:
         return run.executed.intersection(postorder([*roots], sources))
 
     def _matched(self, covered: Set[Instruction]) -> set[Instruction]:
-        """The other instructions whose every trace has one of its own in OLD."""
+        """The uncovered instructions for which each trace has a separate equal trace in OLD."""
         by_value: dict[Hashable, list[Trace]] = {}
         free: dict[Hashable, dict[int, Trace]] = {}
         for old in self._old.traces:

@@ -23,7 +23,7 @@ from spvdiff.spirv.instruction import Instruction
 
 
 class Cursor:
-    """`value` gives an id's value."""
+    """The current state and loop of a run on symbols. `value` gives an id's value."""
 
     def __init__(self, side: Side, state: State, value: Callable[[int], Value]) -> None:
         self.side = side
@@ -54,7 +54,7 @@ class Cursor:
         return self.accesses.target(self.operand(pointer), self.side.module.type_of(pointer))
 
     def note_hazards(self, *conditions: Term) -> None:
-        """Records these, and those that operations have met since the last call."""
+        """Record these hazards, and those that operations have met since the last call."""
         for condition in (*self.operations.hazards, *conditions):
             if condition is not self.terms.false:
                 hazard = Hazard(self.state.guard, condition, self.loop, self.run.now)
@@ -70,7 +70,10 @@ class Cursor:
             self.run.sources.setdefault(reader, set()).add(last[0])
 
     def note_write(self, writer: Instruction, place: Local | Shared) -> None:
-        """An earlier write shows through, unless this one covers it on all its paths."""
+        """Record which instruction last wrote to a variable.
+
+        An earlier write shows through, unless this one covers it on all its paths.
+        """
         if isinstance(place, Local):
             last, guard = self.run.writers.get(place.variable), self.state.guard
             if last and (place.indexes or last[1] is not guard):

@@ -35,7 +35,7 @@ class Declarations:
         self._layouts: dict[int, Layout] = {}
 
     def layout(self, type_: int) -> Layout:
-        """That of a value, which has as many scalars whatever the specialization constants are."""
+        """The layout of a value, whose size must not depend on specialization constants."""
         if type_ not in self._layouts:
             if type_ in self.resizable:
                 raise Stop(Doubt.NOT_MODELLED, "a value whose size is a specialization constant")
@@ -71,7 +71,7 @@ class Declarations:
         )
 
     def operand(self, operand: int | Literal) -> Hashable:
-        """That of a decoration or an execution mode."""
+        """A comparable form of the operand of a decoration or an execution mode."""
         if isinstance(operand, Literal):
             return operand.text
         found = self.constant(operand) if self._is_constant(operand) else self.type(operand)

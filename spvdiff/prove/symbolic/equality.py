@@ -41,7 +41,10 @@ class Equality:
         self.refuted: Term | None = None  # the last question that was not answered with no
 
     def is_impossible(self, condition: Term, assumed: Assumed, *, is_guess: bool = False) -> bool:
-        """A guess gets little work, since most guesses are wrong."""
+        """Whether a condition can be proved never to hold.
+
+        A guess gets little work, since most guesses are wrong.
+        """
         if condition is self._terms.false:
             return True
         question = self.refuted = self._terms.term(ALL, BOOL, (assumed(condition), condition))
@@ -56,7 +59,7 @@ class Equality:
         return any(self._samples[condition]) or any(self._more_samples[condition])
 
     def example(self, condition: Term) -> dict[Slot, int]:
-        """Inputs with which it holds. If many samples have such, random runs do as well."""
+        """Inputs on which a condition holds. Empty if random runs would find some anyway."""
         is_common = sum(self._samples[condition]) > _FEW_SAMPLES // 4
         return {} if is_common else self._solver.ask(condition).example
 
@@ -129,7 +132,7 @@ class Equality:
         return all(a == b or not applies for a, b, applies in rows)
 
     def _cells(self, old: Term, new: Term, guard: Term) -> list[Goal] | None:
-        """Two memories are equal if they were at first, and are wherever either was stored to."""
+        """Goals that make two memories equal: at the start, and wherever either was stored to."""
         terms, bases = self._terms, dict[Term, Term]()
         places: dict[tuple[Term, int], None] = {}
         for memory in postorder([old, new], lambda m: [a for a in m.args if a.width == MEMORY]):

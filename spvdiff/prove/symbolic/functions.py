@@ -19,7 +19,10 @@ from spvdiff.spirv.instruction import Instruction
 
 
 def function_claim(sides: Sides, ids: tuple[int, int], most_turns: int, *, is_entry: bool) -> Claim:
-    """An entry point's private variables start with their initializers, and are no results."""
+    """The claim that two functions give the same results.
+
+    An entry point's private variables start with their initializers, and are no results.
+    """
     old, new = (_run(side, id_, most_turns, is_entry) for side, id_ in zip(sides, ids, strict=True))
     parameters = range(len(sides[1].program.functions[ids[1]].parameters))
     reached = [] if is_entry else sides[1].privates(ids[1]) + sides[0].privates(ids[0])
@@ -28,7 +31,10 @@ def function_claim(sides: Sides, ids: tuple[int, int], most_turns: int, *, is_en
 
 
 def claim_of(sides: Sides, runs: tuple[Run, Run], results: Iterable[Hashable]) -> Claim:
-    """The effects and the memory are results too. Variables that are none are optional goals."""
+    """The claim that two runs agree on `results`, on their effects and on memory.
+
+    Variables that are not results become optional goals.
+    """
     terms, goals = sides[0].terms, list[Goal]()
     keys = dict.fromkeys((WORLD, INVOCATIONS, *sides[0].regions, *results))
     optional: dict[int, list[Goal]] = {}
@@ -50,7 +56,7 @@ def claim_of(sides: Sides, runs: tuple[Run, Run], results: Iterable[Hashable]) -
 
 
 def _final(side: Side, state: State, key: Hashable) -> Value:
-    """A variable that the code never names keeps its first value."""
+    """A variable's value at the end. One that the code never names keeps its first value."""
     return state.variables[key] if key in state.variables else _any_value(side, key)
 
 
@@ -67,7 +73,7 @@ def _never(terms: Terms) -> list[Goal]:
 
 
 def shared_variables(sides: Sides, ids: Iterable[int]) -> list[int]:
-    """Those of the variables that both modules have, with one type."""
+    """The variables among these that both modules have, with the same type."""
     present = [id_ for id_ in ids if all(id_ in side.module.definitions for side in sides)]
     return [id_ for id_ in present if _held_type(sides[0], id_) is _held_type(sides[1], id_)]
 
@@ -118,7 +124,10 @@ def _initialize(at: Cursor, function: int) -> None:
 
 
 def _argument(side: Side, number: int, parameter: Instruction, variables: Variables) -> Value:
-    """A logical pointer gets a variable of its own, so the caller must rule out aliasing."""
+    """An arbitrary value for a parameter.
+
+    A logical pointer gets a variable of its own, so the caller must rule out aliasing.
+    """
     found, declarations = side.module.types[parameter.ids[0]], side.declarations
     if not isinstance(found, types.Pointer) or side.is_address(found):
         return declarations.symbols(parameter.ids[0], "argument", number)

@@ -31,7 +31,7 @@ class Instructions:
         self._functions: dict[object, Function | None] = {}
 
     def evaluate(self, instruction: Instruction) -> Value:
-        """Its result, if it has one."""
+        """Evaluate an instruction, and return its result if it has one."""
         at, ids = self._at, instruction.ids
         name = "" if instruction.form.unknown else instruction.form.name
         if name in _WITHOUT_EFFECT:
@@ -100,7 +100,10 @@ class Instructions:
         return None
 
     def _cast(self, cast: Instruction) -> Term | None:
-        """A physical pointer is its address, whatever it points to."""
+        """Evaluate a cast to or from a physical pointer, which keeps the address.
+
+        Otherwise None.
+        """
         types = [self._module.type_of(id_) for id_ in (cast.result, cast.ids[1])]
         if not any(map(self._module.types.pointee, types)):
             return None

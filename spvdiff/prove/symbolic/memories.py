@@ -23,7 +23,7 @@ _FARTHEST = 64  # stores that a new one is moved back past
 
 
 class Memories(Algebra):
-    """An address counts bytes, and a value in memory is a whole number of them."""
+    """Makes the terms for memory. Addresses count bytes, and values take whole bytes."""
 
     def __init__(self, budget: int) -> None:
         super().__init__(budget)
@@ -52,7 +52,7 @@ class Memories(Algebra):
         return memory
 
     def load(self, memory: Term, address: Term, width: int) -> Term:
-        """What the stores left there. It stays a load where one may overlap it in part."""
+        """The value that the stores left at an address. A partial overlap leaves it a load."""
         stack = [memory]
         while stack:
             found = self._loaded.get((stack[-1], address, width)) or self._step(
@@ -93,7 +93,7 @@ class Memories(Algebra):
         return self.select(self.compare(EQUAL, address, other), value, *inside)
 
     def _distance(self, start: Term, end: Term) -> int | None:
-        """In bytes, if it is the same for all inputs."""
+        """The distance between two addresses in bytes, if it is the same for all inputs."""
         if start.op == CONSTANT and end.op == CONSTANT:
             bytes_ = end.data - start.data
         else:

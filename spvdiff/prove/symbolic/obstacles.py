@@ -24,7 +24,10 @@ def obstacle_in_modules(diff: ModuleDiff, changes: Changes) -> str | None:
 
 
 def _has_unknown_words(module: Module) -> bool:
-    """Such a word may be any id. And an unknown declaration may mean anything for all code."""
+    """Whether a module has words or declarations that the grammar does not explain.
+
+    Such a word may be any id. And an unknown declaration may mean anything for all code.
+    """
     return any(form.raw_words for form in forms_of(module.instructions)) or any(
         form.unknown and not form.is_debug for form in forms_of(module.globals)
     )

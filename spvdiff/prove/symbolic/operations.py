@@ -38,7 +38,7 @@ _MEDIUM = 1 << 13  # integers of less magnitude are exact at any precision
 
 
 def _comparisons() -> dict[str, tuple[str, bool, bool]]:
-    """Each as another, with whether the operands are traded and whether the result is negated."""
+    """Each comparison in terms of another, and whether to swap operands and negate the result."""
     found = {"OpIEqual": (EQUAL, False, False), "OpINotEqual": (EQUAL, False, True)}
     for kind, less in (("U", BELOW), ("S", LESS)):
         for name, is_traded in (("Less", False), ("Greater", True)):
@@ -57,7 +57,10 @@ _COMPARISONS = _comparisons()
 
 
 class Operations:
-    """Adds to `hazards` each condition under which an operation has undefined behaviour."""
+    """Evaluates operations on terms.
+
+    Adds to `hazards` each condition under which an operation has undefined behaviour.
+    """
 
     def __init__(self, terms: Algebra) -> None:
         self._terms = terms
@@ -101,7 +104,7 @@ class Operations:
         return functions.get(name)
 
     def checked(self, index: Term, count: int | Term) -> Term:
-        """An index, which must be defined and below a count."""
+        """Return an index, and record the hazard that it is undefined or not below `count`."""
         terms = self._terms
         limit = count if isinstance(count, Term) else terms.constant(64, count)
         width = 32 if max(index.width, limit.width if limit is count else 0) <= 32 else 64
@@ -110,7 +113,7 @@ class Operations:
         return self.decisive(index)
 
     def decisive(self, value: Term) -> Term:
-        """A scalar that decides what happens next, so it must not be undefined."""
+        """Return a scalar that decides what happens next, and record that it must be defined."""
         if value.flags & OPEN:
             terms = self._terms
             matters = terms.symbol(BOOL, "a decision on an undefined value")
@@ -233,7 +236,7 @@ def _each(f: Function, result: Layout, *operands: Value) -> Value:
 
 
 def _operands(signature: Signature, args: Sequence[Term]) -> tuple[Term, ...]:
-    """An operation with relaxed precision may lower its operands anyway."""
+    """The operands, without a lowering of precision that a relaxed operation may do anyway."""
     if signature.mode != "relaxed":
         return tuple(args)
     return tuple([arg.args[0] if arg.op == LOWERED else arg for arg in args])

@@ -41,7 +41,7 @@ class Outside:
         return self._pointers[id_]
 
     def writable_regions(self) -> list[Resource]:
-        """Those that this invocation, or another, may write to."""
+        """The regions of memory that this invocation, or another, may write to."""
         pointers = (attempt(partial(self.pointer, id_)) for id_ in self.variables)
         found = zip(self.variables.values(), pointers, strict=True)
         return [p.region for v, p in found if type(p) is Shared and not self._is_read_only(v)]

@@ -21,7 +21,10 @@ Moments = tuple[Moment, Moment]  # in OLD and in NEW
 
 
 class Pairing:
-    """`needed` has the terms that matter. With `rebuild`, every term is rewritten by that."""
+    """Pairs the loops and points of two runs, and keeps what is known to be equal.
+
+    `needed` has the terms that matter. If `rebuild` is given, it rewrites every term.
+    """
 
     def __init__(
         self,
@@ -90,7 +93,7 @@ class Pairing:
         return not goals or self.equality.hold(goals, self.assumed(moments), is_guess=is_guess)
 
     def assumed(self, moments: Moments) -> Assumed:
-        """The loops that have ended did not go on, and OLD has been defined so far."""
+        """What may be assumed at these moments: finished loops have exited, and OLD is defined."""
 
         def facts(question: Term) -> Term:
             (old, new), (before, after) = self.runs, moments
@@ -106,7 +109,7 @@ class Pairing:
 
     @cached_property
     def _is_ever_defined(self) -> bool:
-        """Whether OLD is. If not, anything would follow from assuming it."""
+        """Whether OLD is defined on some input. If not, assuming so would prove anything."""
         each = [self.terms.term(ALL, BOOL, pair) for pair in self._real]
         return self.equality.is_possible(self.terms.negate(self.terms.term(ANY, BOOL, each)))
 
@@ -146,7 +149,10 @@ class Pairing:
             self._forget(mark)
 
     def _match_loop(self, free: list[Loop], new: Loop) -> None:
-        """The matcher's partner is tried first. One that explains all values beats any other."""
+        """Find the loop of OLD that pairs with one of NEW.
+
+        The matcher's partner is tried first. One that explains all values beats any other.
+        """
         candidates = sorted(free, key=lambda old: old.header != new.header)
         mark, fallback = len(self._trail), None
         for old in candidates:
@@ -200,7 +206,7 @@ class Pairing:
         guard: Term,
         moments: Moments,
     ) -> list[list[Carried]]:
-        """Groups those that have one value. Only one of OLD may be less defined than its group."""
+        """Group the carried values that are equal. Only OLD's may be less defined than a group."""
         by_term: dict[Term, list[Carried]] = {}
         for member in members:
             by_term.setdefault(self.rewritten(value_of(member)), []).append(member)
@@ -218,6 +224,6 @@ class Pairing:
         return list(groups.values())
 
     def _hold_as_they_are(self, goals: list[Goal], moments: Moments) -> bool:
-        """For a guess about terms that are rewritten already."""
+        """Whether guessed goals hold, given that their terms are already rewritten."""
         goals = [(old, new, self.rewritten(guard)) for old, new, guard in goals]
         return self.equality.hold(goals, self.assumed(moments), is_guess=True)

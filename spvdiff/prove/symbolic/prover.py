@@ -50,7 +50,7 @@ class Conclusion(NamedTuple):
 
 
 class Prover:
-    """`scale` multiplies the budget, which all entry points share."""
+    """Proves two modules the same. `scale` multiplies the budget that all entry points share."""
 
     def __init__(self, diff: ModuleDiff, scale: float) -> None:
         self._diff = diff
@@ -67,7 +67,7 @@ class Prover:
         self._apart: set[int] = set()
 
     def prove(self, entries: Entries) -> Failure | None:
-        """None if it is proved."""
+        """Try to prove a pair of entry points. Returns None on success, or else the failure."""
         return _attempted(partial(self._entry_points, entries))
 
     def prove_library(self) -> Failure | None:
@@ -141,7 +141,10 @@ class Prover:
         return are_proved(ids)
 
     def _function(self, ids: Ids, *, stands_alone: bool, is_entry: bool = False) -> Failure | None:
-        """With `stands_alone`, only the function's own code can make a difference."""
+        """Try to prove a pair of functions. Returns None on success.
+
+        With `stands_alone`, only the function's own code can make a difference.
+        """
         sides, changes = self._sides, self._changes
         old, new = (side.program.functions[id_] for side, id_ in zip(sides, ids, strict=True))
         if not changes.is_changed(old, new):
@@ -185,7 +188,7 @@ class Prover:
         return found is not None
 
     def _prove(self, claim: Claim) -> Proved | Failure:
-        """Exactly, or else as if floats were real numbers."""
+        """Prove a claim exactly, or else as if floats were real numbers."""
         exact = prove_claim(self._terms, self._equality, claim, as_reals=False)
         if isinstance(exact, Proved):
             return exact

@@ -53,7 +53,7 @@ class _Real(NamedTuple):
 
 
 class Reals:
-    """`constants` are the constant terms of both modules."""
+    """Rewrites float terms as real numbers. `constants` are the constant terms of both modules."""
 
     def __init__(self, terms: Memories, constants: Iterable[Term]) -> None:
         self._terms = terms
@@ -244,7 +244,7 @@ def _negated(a: _Real) -> _Real:
 
 
 def _scaled(a: _Real) -> tuple[_Factor, int]:
-    """It as a constant times a polynomial."""
+    """Split a real into a constant and the polynomial that it multiplies."""
     return (_ONE, _value(a)) if a.offset.value else (a.scale, a.core)
 
 

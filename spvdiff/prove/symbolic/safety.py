@@ -1,4 +1,4 @@
-"""That NEW ends wherever OLD does, and has undefined behaviour only where OLD has."""
+"""Proving that NEW ends wherever OLD does, and has undefined behaviour only where OLD has."""
 
 from spvdiff.prove.symbolic.algebra import EQUAL
 from spvdiff.prove.symbolic.pairing import Moments, Pairing
@@ -7,14 +7,17 @@ from spvdiff.prove.symbolic.terms import ALL, ANY, BOOL, CONSTANT, Term
 
 
 def end_together(pairing: Pairing) -> bool:
-    """Whether each loop without a partner ends. Those with one end together."""
+    """Whether each loop without a partner ends. Paired loops are known to end together."""
     paired = {*pairing.partners, *pairing.partners.values()}
     loops = (loop for run in pairing.runs for loop in run.body.nested())
     return all(loop in paired or _ends(pairing, loop) for loop in loops)
 
 
 def _ends(pairing: Pairing, loop: Loop) -> bool:
-    """A counter that moves by one takes every value, so it is enough that one stops the loop."""
+    """Whether a loop surely ends.
+
+    A counter that moves by one takes every value, so it is enough that one stops the loop.
+    """
     terms, again = pairing.terms, loop.again
     for symbol, _, following in (carried for carried in loop.carried if carried.symbol.width > 0):
         step, sign = terms.add(terms.under(again, following), symbol, -1), 1 << symbol.width - 1

@@ -6,7 +6,10 @@ from spvdiff.spirv.module import Function
 
 
 class Shape:
-    """A loop that states its merge block has all blocks up to that one, also those that leave."""
+    """A function's blocks in the order of evaluation, with the range of each loop.
+
+    A loop that states its merge block has all blocks up to that one, also those that leave.
+    """
 
     def __init__(self, function: Function) -> None:
         if not function.blocks:

@@ -21,7 +21,7 @@ _FLOAT_CONTROLS = ("Denorm", "SignedZeroInfNanPreserve", "RoundingMode", "FPFast
 
 
 class Side:
-    """With `is_strict`, all float operations count as precise."""
+    """One module of a proof. With `is_strict`, all its float operations count as precise."""
 
     def __init__(self, program: Program, terms: Memories, *, is_strict: bool) -> None:
         self.program = program
@@ -35,7 +35,7 @@ class Side:
         self._shapes: dict[int, Shape] = {}
 
     def value(self, id_: int) -> Value:
-        """That of a constant or a global variable."""
+        """The value of a constant or a global variable."""
         if id_ in self.outside.variables:
             return self.outside.pointer(id_)
         return self.declarations.constant(id_)
@@ -64,7 +64,7 @@ class Side:
         )
 
     def first_value(self, id_: int) -> Value:
-        """That of a global variable."""
+        """The value that a global variable starts with."""
         variable = self.outside.variables[id_]
         if not variable.ids[1:]:
             return self.declarations.undefined(self.module.types.held_by(variable))
@@ -123,7 +123,7 @@ Sides = tuple[Side, Side]
 
 
 def is_strict(module: Module) -> bool:
-    """Whether it takes from the driver the freedom to rewrite float arithmetic."""
+    """Whether a module forbids the driver to rewrite float arithmetic."""
     annotations = module.annotations
     names = {name for found in annotations.modes.values() for name, _ in found}
     names |= {name for found in annotations.decorations.values() for name, _ in found}

@@ -55,7 +55,7 @@ class Answer(NamedTuple):
 
 
 class Solver:
-    """It does `budget` units of work in all."""
+    """Asks z3 questions, with `budget` units of work for all of them together."""
 
     def __init__(self, budget: int) -> None:
         self.budget = self._whole_budget = budget
@@ -64,9 +64,10 @@ class Solver:
         self._spent = 0
 
     def ask(self, condition: Term, *, is_guess: bool = False) -> Answer:
-        """Products and quotients are unknown functions at first, which is much quicker.
+        """Ask whether a condition can hold.
 
-        For a guess they stay so.
+        Products and quotients are unknown functions at first, which is much quicker. For a guess
+        they stay so.
         """
         if (condition, is_guess) not in self._answers:
             terms = visible_subterms([condition])

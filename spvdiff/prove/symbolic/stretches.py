@@ -24,7 +24,7 @@ _RETURN = Form(Signature(-1, "OpReturn", "Control-Flow", [], []), [])
 def stretches(
     old: Function, new: Function, partners: Mapping[Instruction, Instruction], context: int
 ) -> list[tuple[Function, Function]] | None:
-    """Each as a function of its own, with so many instructions around the change.
+    """The changed stretches, each as a function of its own with `context` instructions around it.
 
     `partners` has OLD's instruction for each of NEW's that is the same. None if a stretch would
     hold a return, or if a parameter or a variable has changed.
@@ -130,7 +130,10 @@ class _Columns:
         )
 
     def function(self, side: int, span: range, whole: Function) -> Function:
-        """It starts with the label of the block that it starts in, and ends with a return."""
+        """One side of a span of columns, as a function of its own.
+
+        It starts with the label of the block that it starts in, and ends with a return.
+        """
         code, start = self._sides[side], self._starts[side][span.start]
         label = next(code[n] for n in range(start, -1, -1) if code[n].form.name == "OpLabel")
         inside = [i for i in self._code(side, span.start, span.stop) if i is not label]
@@ -143,7 +146,7 @@ class _Columns:
 
 
 def _labels(instruction: Instruction) -> tuple[int, ...]:
-    """Those that it defines or jumps to."""
+    """The labels that an instruction defines or jumps to."""
     name = instruction.form.name
     if name in _JUMPS:
         return instruction.ids[name in ("OpBranchConditional", "OpSwitch") :]

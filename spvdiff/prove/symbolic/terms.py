@@ -84,7 +84,7 @@ class Terms:
 
     @contextmanager
     def limited(self, steps: int) -> Iterator[None]:
-        """Holds back all of the budget but so many steps, for the time."""
+        """Allow at most this many steps of the budget until the block ends."""
         kept, self.budget = self.budget - steps, steps
         try:
             yield

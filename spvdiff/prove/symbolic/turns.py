@@ -17,7 +17,10 @@ Cells = dict[Hashable, set[int]]  # for keys of a state, the numbers of some of 
 
 
 class Turns:
-    """`body` evaluates the blocks of the loop at a position. Up to `most` turns are unrolled."""
+    """Evaluates loops.
+
+    `body` evaluates the blocks of the loop at a position. Up to `most` turns are unrolled.
+    """
 
     def __init__(self, at: Cursor, body: Callable[[int], None], most: int) -> None:
         self._at = at
@@ -27,7 +30,7 @@ class Turns:
         self._changed: dict[int, Cells] = {}  # by the loops with these headers
 
     def evaluate(self, frame: Frame, position: int, state: State) -> None:
-        """Leaves the states in which the loop ends waiting in the frame."""
+        """Evaluate a loop, and leave the states in which it ends waiting in the frame."""
         header = frame.shape.cfg.order[position]
         merge = frame.shape.cfg.merges.get(header)
         if merge and not _HINTS.issuperset("|".join(merge.literals).split("|")):

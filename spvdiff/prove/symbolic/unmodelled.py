@@ -29,7 +29,7 @@ _ONLY_ADDRESSES = ("OpPtrEqual", "OpPtrNotEqual")
 def without_model(
     at: Cursor, instruction: Instruction, ids: Sequence[int], *, is_ordered: bool = False
 ) -> Value:
-    """Evaluates it on the operands with these ids, and gives its result if it has one."""
+    """Evaluate an instruction as an unknown function of these operands. Returns any result."""
     form, terms, side, variables = instruction.form, at.terms, at.side, at.state.variables
     effects = side.program.effects.of(instruction)
     places = {id_: at.place(id_) for id_ in ids if _is_followed(at, id_, form.name)}

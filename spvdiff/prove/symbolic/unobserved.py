@@ -16,7 +16,10 @@ _FRAMING |= {"OpSelectionMerge", "OpLoopMerge", "OpUnreachable", "OpNop"}
 def unobserved(
     sides: Sides, changes: Changes, covered: Set[Instruction], apart: Set[int]
 ) -> list[Instruction]:
-    """`apart` has the variables that are no results, and that may end up different."""
+    """The added and altered instructions that the proof does not cover.
+
+    `apart` has the variables that are no results, and that may end up different.
+    """
     module = sides[1].module
     found: list[Instruction] = []
     for function in module.functions if not covered >= changes.wanted else ():

@@ -24,7 +24,10 @@ _BY_VALUE = "FuncParamAttr", "ByVal"
 
 
 class Walker:
-    """Loops of up to `most_turns` are unrolled. `missing` gives the value of an id not yet met."""
+    """Evaluates functions on symbols.
+
+    Loops of up to `most_turns` are unrolled. `missing` gives the value of an id not yet met.
+    """
 
     def __init__(
         self,
@@ -75,7 +78,10 @@ class Walker:
         return found
 
     def _define(self, instruction: Instruction, value: Value) -> None:
-        """What outlives a loop is kept in the state, as it depends on which turn was the last."""
+        """Record the value of an instruction's result.
+
+        What outlives a loop is kept in the state, as it depends on which turn was the last.
+        """
         frame, id_, run = self._frames[-1], instruction.result, self.at.run
         if id_ in frame.shape.escaping:
             self.at.state.variables[frame.function, id_] = value
