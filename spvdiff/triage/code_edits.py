@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from spvdiff.align.sides import NEW, OLD
+from spvdiff.base.graphs import preorder
 from spvdiff.compare.rows import Row
 from spvdiff.lift.declarations import Declarations
 from spvdiff.lift.expressions import PLACE_OPCODES
@@ -78,6 +79,8 @@ class CodeEdits:
         contrast = self._speller.contrast(function, *nodes)
         found = contrast.differences
         places = list(self._places[NEW].resource(new))
+        if _accesses_elsewhere(old, new):
+            places += self._places[NEW].neighbours(new)
         for side, tree in enumerate((before, after)):
             own = [i for i in tree.instructions if self._trees[side].has_own_qualifiers(i)]
             places += self._places[side].precision(own)
@@ -174,12 +177,19 @@ class CodeEdits:
             if new.form.name == "OpFunctionParameter" and new in trees.positions:
                 yield from self._head(trees.positions[new].function.id)
         used = {id_ for instruction in moved for id_ in instruction.ids}
+        values = {instruction.result: instruction for instruction in moved if instruction.result}
+
+        def parts(user: Instruction) -> list[Instruction]:
+            return [values.pop(id_) for id_ in user.ids if id_ in values]
+
         for new in moved:
             if new.result not in used:
                 function = trees.positions[new].function.id
                 text = self._speller.text(NEW, function, self._tree(NEW, new).node)
                 words = [("statement moved", f"statement moved: {text}")]
                 places = list(self._places[NEW].of_statement(new))
+                for part in preorder(parts(new), parts):
+                    places += self._places[NEW].neighbours(part)
                 yield Piece(function, words=words, circumstances=places, instructions=((), [new]))
 
     def _one_sided(self, side: int) -> Iterator[Piece]:
@@ -278,6 +288,12 @@ def _made_of(node: Node, instructions: Sequence[Instruction]) -> Expression:
     expression = Expression(node, 0)
     expression.instructions = instructions
     return expression
+
+
+def _accesses_elsewhere(old: Instruction, new: Instruction) -> bool:
+    """Whether it is a load or a store that has another pointer, and so other effects to follow."""
+    at = int(new.form.has_type)
+    return new.form.name in ("OpLoad", "OpStore") and old.ids[at : at + 1] != new.ids[at : at + 1]
 
 
 def _has_nothing_in_place(old: Node, new: Node) -> bool:

@@ -127,7 +127,7 @@ class PieceSpeller:
             words += self._piece(piece, holes)
         circumstances = [found for piece in pieces for found in piece.circumstances]
         if len(merged) == 1 and all(merged[0].sides):  # it stands where it stood
-            circumstances = [c for c in circumstances if c[0] not in (Facet.ARM, Facet.EFFECTS)]
+            circumstances = [c for c in circumstances if c[0] is not Facet.ARM]
         found = from_words(words, dict.fromkeys(circumstances))
         return found._replace(words=(*words, ("", pieces[0].remark))) if is_alone else found
 

@@ -80,13 +80,17 @@ class Places:
                     yield from self.as_operand(node, around)
 
     def of_statement(self, instruction: Instruction) -> Iterator[Circumstance]:
-        """Its arm, and on either side the nearest effect that it must keep its order with."""
         here = self._trees.positions[instruction]
         if not here.label:
             return
         yield Facet.ARM, self.outline(here.function).arms.get(here.label, "")
-        effects = self._trees.effects(instruction)
-        if effects is PURE:
+        yield from self.neighbours(instruction)
+        yield from self.resource(instruction)
+
+    def neighbours(self, instruction: Instruction) -> Iterator[Circumstance]:
+        """On either side, the nearest effect that it must keep its order with."""
+        effects, here = self._trees.effects(instruction), self._trees.positions.get(instruction)
+        if effects is PURE or not here:
             return
         before = reversed(here.code[max(here.at - _REACH, 0) : here.at])
         after = here.code[here.at + 1 : here.at + 1 + _REACH]
@@ -96,7 +100,6 @@ class Places:
             if (found := next((i for i in code if self._trees.conflicts(effects, [i])), None))
         ]
         yield Facet.EFFECTS, ", ".join(nearest) or "with no related effect in its block"
-        yield from self.resource(instruction)
 
     def around(self, enclosed: Sequence[Instruction]) -> Iterator[Circumstance]:
         if len(enclosed) > _MOST_ENCLOSED:

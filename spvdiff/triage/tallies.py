@@ -37,6 +37,8 @@ _ASPECTS: dict[Facet, Aspect] = {
 }
 _WITHOUT = {  # for a file that has nothing to say where others do
     Facet.OPERAND: "in no other operation",
+    Facet.ARM: "where it was",
+    Facet.EFFECTS: "with no effect of its own",
     Facet.ENCLOSED: "around no other effect",
     Facet.SUBJECT: "on no resource",
     Facet.PASSED_OVER: "on all of its like",
