@@ -24,7 +24,7 @@ class Expanded(NamedTuple):
 
 
 class Expansions:
-    """`name` starts every anchor."""
+    """Finds the instructions under each changed statement. `name` starts every anchor."""
 
     def __init__(self, diff: Diff, name: str) -> None:
         self._name = name
@@ -47,7 +47,7 @@ class Expansions:
         return self._under.get(id(statement), [])
 
     def take_rest(self, module: str | None, function: str | None) -> list[Line]:
-        """A function's changed instructions that are under no statement. It gives them once."""
+        """Remove and return a function's changed instructions that are under no statement."""
         return self._rest.pop((module, function), [])
 
     def lines(self) -> Iterator[Line]:

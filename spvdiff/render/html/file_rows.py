@@ -25,7 +25,7 @@ class FileRow(NamedTuple):
 
 
 class FileRows:
-    """Every file of a report has one row."""
+    """The rows of a triage page, one for each file of the report."""
 
     def __init__(self, report: Report, view: View) -> None:
         self._report, self._view = report, view
@@ -48,7 +48,7 @@ class FileRows:
         return self._rows[self._by_path[path]]
 
     def example_of(self, edit: Edit) -> FileRow:
-        """A usual file whose diff is on the page, with as little else in it as there can be."""
+        """The file that best shows an edit: not odd, on the page, and with few other edits."""
 
         def clutter(row: FileRow) -> tuple[bool, bool, int, int]:
             file = row.file
@@ -77,7 +77,7 @@ class FileRows:
             )
 
     def _shows_every_value(self, group: Group) -> bool:
-        """The page cuts no list, but may lack a diff."""
+        """Whether the page shows all of a group's values. It cuts no list, but may lack a diff."""
         if self._view.stat or not all(f in self._report.diffs for f in group.more_examples):
             return shows_every_value(group, Diffs.NONE)
         has_all = all(file in self._report.diffs or file == group.example for file in group.files)

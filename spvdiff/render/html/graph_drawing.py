@@ -92,7 +92,7 @@ def _port(slot: Slot, towards: Slot) -> float:
 
 
 def _curve(route: list[Slot]) -> tuple[str, str]:
-    """Straight down through each layer, and bending between layers."""
+    """The path of a forward edge: straight down through each layer, and bent between layers."""
     steps: list[str] = []
     for upper, lower in pairwise(route):
         start, end = _port(upper, lower), _port(lower, upper)
@@ -105,7 +105,7 @@ def _curve(route: list[Slot]) -> tuple[str, str]:
 
 
 def _back_routes(edges: list[Edge], layout: Layout) -> Iterator[tuple[Edge, list[Point]]]:
-    """Inner loops first, so that the lane of an outer one goes around theirs."""
+    """Route the back edges, inner loops first so that an outer lane goes around theirs."""
     free = [layer[0].left for layer in layout.layers]  # all to the left of this is empty
     for edge in sorted(edges, key=lambda edge: edge[0] - edge[1]):
         latch, header = (layout.nodes[end] for end in edge)
@@ -117,7 +117,7 @@ def _back_routes(edges: list[Edge], layout: Layout) -> Iterator[tuple[Edge, list
 
 
 def _to_lane(slot: Slot, lane: float, down: int, layout: Layout) -> list[Point]:
-    """From a box's left side, or where others are in the way, by the gap below or above it."""
+    """The points from a box to a lane: from its left side, or by a gap if others are in the way."""
     middle = _top(slot) + _BOX_HEIGHT / 2
     if layout.layers[slot.layer][0] is slot:
         y = middle + down * _BOX_HEIGHT / 4

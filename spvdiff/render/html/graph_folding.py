@@ -55,7 +55,10 @@ def fold_graph(blocks: Sequence[BlockNode]) -> Graph:
 
 
 def _flow_order(blocks: Sequence[BlockNode]) -> list[BlockNode]:
-    """As near the listing's order as the edges allow. Removed blocks go as early as they can."""
+    """Order the blocks by their flow, as near the listing's order as the edges allow.
+
+    Removed blocks go as early as they can.
+    """
     places = {block.label: n for n, block in enumerate(blocks)}
     graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(range(len(blocks)))

@@ -71,7 +71,7 @@ def lay_out(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
 
 
 def _layer_numbers(count: int, edges: Sequence[Edge]) -> list[int]:
-    """What follows a loop also goes below the whole of it, as in the source."""
+    """Give each node its layer. What follows a loop goes below the whole of it."""
     after: list[list[int]] = [[] for _ in range(count)]
     forward = [(a, b) for a, b in edges if a < b]
     for a, b in forward:

@@ -31,7 +31,7 @@ class DrawnSection(NamedTuple):
 
     @property
     def rest_count(self) -> int:
-        """An altered instruction has two lines and counts once, as in the diff's notes."""
+        """How many changed instructions are under no statement. An altered one counts once."""
         pairs = sum(
             a.paired and b.paired and a.mark + b.mark == "-+" for a, b in pairwise(self.rest)
         )
@@ -39,9 +39,10 @@ class DrawnSection(NamedTuple):
 
 
 class PageListing:
-    """`name` starts every anchor, so that several listings can share a page.
+    """One diff, arranged for a page.
 
-    `title` tells them apart in the heading of each section, which stays in view.
+    Several listings can share a page: `name` starts every anchor, and `title` stands in the heading
+    of each section, which stays in view.
     """
 
     def __init__(
@@ -146,7 +147,7 @@ def _drawing(change: FunctionChange | None) -> "Drawing | None":
 def _leave_out(
     far: dict[Section, list[float]], linked: dict[Section, set[int]], limit: int, under: Expansions
 ) -> dict[Section, set[int]]:
-    """Rows beyond the limit. What a link leads to stays, as do definitions of the ids in view."""
+    """Choose the rows to leave out. Link targets and definitions of the ids in view stay."""
     left_out: dict[Section, set[int]] = defaultdict(set)
     if sum(len(section.rows) for section in far) <= limit:
         return left_out

@@ -29,7 +29,7 @@ class Section:
 
 
 def sections(diff: Diff) -> list[Section]:
-    """A function starts a section where it first appears.
+    """Cut a diff into sections. A function starts one where it first appears.
 
     Code that moved between two functions is listed as one, so their lines may alternate.
     """
@@ -65,7 +65,7 @@ def sections(diff: Diff) -> list[Section]:
 
 
 class _Owner:
-    """Called on each line in turn: its function, or that of the line it is paired with."""
+    """Tells, line by line, which function a line is in, or the line that it is paired with."""
 
     def __init__(self) -> None:
         self._function: str | None = None
@@ -92,7 +92,7 @@ def _first_change(hunk: Hunk) -> Line:
 
 
 def statement_sections(diff: Diff) -> list[Section]:
-    """The hunks that have one heading make a section. Each row has one line."""
+    """Cut the statements into sections, one for each heading. Each row has one line."""
     changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
     found = []
     for (module, function, heading), hunks in groupby(
