@@ -1,6 +1,5 @@
 """Pairing the items of two collections that have equal keys, wherever they stand."""
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
@@ -24,22 +23,32 @@ def pair_in_order(
 
     Seekers are drawn one at a time, so a later one's key may depend on the pairs before it.
     """
-    free = {key: deque(items) for key, items in bucket(candidates).items() if key is not None}
+    free = bucket(reversed(list(candidates)))
+    free.pop(None, None)
     for key, seeker in seekers if free else ():
         if found := free.get(key):
-            yield seeker, found.popleft()
+            yield seeker, found.pop()
 
 
 def pair_unique(
     first: Iterable[tuple[Hashable, _A]], second: Iterable[tuple[Hashable, _B]]
 ) -> list[tuple[_A, _B]]:
     """Pair the items whose key occurs once on each side. The key None pairs nothing."""
-    others = bucket(second)
-    return [
-        (items[0], found[0])
-        for key, items in bucket(first).items()
-        if len(items) == 1 and len(found := others.get(key, [])) == 1 and key is not None
-    ]
+    others = _alone_by_key(second)
+    return [(item, others[key]) for key, item in _alone_by_key(first).items() if key in others]
+
+
+def _alone_by_key(keyed: Iterable[tuple[Hashable, _A]]) -> dict[Hashable, _A]:
+    """The items whose key no other has, and is not None."""
+    found: dict[Hashable, _A] = {}
+    shared: set[Hashable] = {None}
+    for key, item in keyed:
+        if key in found:
+            shared.add(key)
+        found[key] = item
+    for key in shared:
+        found.pop(key, None)
+    return found
 
 
 class Pairing(Generic[_Key]):

@@ -60,9 +60,9 @@ def common_runs(
     middle = []
     if start + end < shorter:
         middle = _search(old[start : len(old) - end], new[start : len(new) - end], budget)
-    runs = [Run(start + i, start + j, length) for i, j, length in middle]
-    runs = [Run(0, 0, start), *runs, Run(len(old) - end, len(new) - end, end)]
-    return [run for run in runs if run.length]
+    if start:
+        middle = [Run(0, 0, start), *[Run(start + i, start + j, n) for i, j, n in middle]]
+    return [*middle, Run(len(old) - end, len(new) - end, end)] if end else middle
 
 
 def common_runs_by(
@@ -148,9 +148,11 @@ def align_in_levels(
     for old, new in levels:
         remaining = []
         for left, right in open_gaps:
-            runs = common_runs(
-                old[left.start : left.stop], new[right.start : right.stop], budget=budget
-            )
+            before, after = old[left.start : left.stop], new[right.start : right.stop]
+            if set(before).isdisjoint(after):
+                remaining.append((left, right))
+                continue
+            runs = common_runs(before, after, budget=budget)
             yield from (Run(left.start + i, right.start + j, length) for i, j, length in runs)
             remaining += [
                 (left[a.start : a.stop], right[b.start : b.stop])
@@ -211,10 +213,11 @@ def _joined(pairs: Iterable[tuple[int, int]]) -> list[Run]:
     old_at = new_at = length = 0
     for i, j in pairs:
         if i - old_at != length or j - new_at != length:
-            runs.append(Run(old_at, new_at, length))
+            if length:
+                runs.append(Run(old_at, new_at, length))
             old_at, new_at, length = i, j, 0
         length += 1
-    return [run for run in (*runs, Run(old_at, new_at, length)) if run.length]
+    return [*runs, Run(old_at, new_at, length)] if length else runs
 
 
 def _cut(whole: range, pieces: int) -> list[range]:

@@ -58,8 +58,10 @@ def structured_order(function: Function, graph: dict[int, Exits] | None = None) 
     That is a reverse postorder. Blocks that the entry does not lead to come last,
     sorted by their content.
     """
+    if len(function.blocks) < 3:
+        return function.blocks
     blocks = {block.label: block for block in function.blocks}
-    if len(blocks) < max(len(function.blocks), 3):
+    if len(blocks) < len(function.blocks):
         return function.blocks
     exits = graph or control_flow(function)
 

@@ -7,7 +7,7 @@ from operator import eq
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.compare.members import CommonMembers
-from spvdiff.spirv.instruction import Instruction, identity
+from spvdiff.spirv.instruction import Instruction, blank_instruction, identity
 from spvdiff.spirv.module import Function, Module
 
 
@@ -49,9 +49,10 @@ class CommonSpace:
         self.new = new if stands_still else _renumbered(new, common)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
+        has_raw_words = any(form.raw_words for form in new.forms)
         self.doubtful = {
             instruction
-            for instruction in self.new.instructions
+            for instruction in (self.new.instructions if has_raw_words else ())
             if instruction.form.raw_words
             and any(
                 common.get(word) != word and (word in common or word in old.ids)
@@ -124,13 +125,21 @@ def are_spelled_alike(old: list[Instruction], new: list[Instruction]) -> bool:
 
 def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
     renumber = ids.__getitem__
-    instructions = [
-        Instruction(i.form, renumber(i.result), tuple(map(renumber, i.ids)), i.line)
-        for i in module.instructions
-    ]
+    instructions: list[Instruction] = []
+    for i in module.instructions:
+        instructions.append(made := blank_instruction())
+        made.form, made.result, made.line = i.form, ids[i.result], i.line
+        used = i.ids
+        if len(used) == 2:  # most have two or three, and `map` takes long to start
+            made.ids = ids[used[0]], ids[used[1]]
+        elif len(used) == 3:
+            made.ids = ids[used[0]], ids[used[1]], ids[used[2]]
+        else:
+            made.ids = tuple(map(renumber, used))
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
     renumbered = Module(module.header, instructions, spellings)
     renumbered.only_used = set(map(renumber, module.only_used))  # spares a look at every operand
+    renumbered.forms = module.forms
     return renumbered
 
 

@@ -68,6 +68,8 @@ def module_rows(
             rows += sequences.compare(before.instructions, after.instructions)
         else:
             rows.append(Row(before.main, after.main, before.is_same and before not in crossed))
+    for unit in old:
+        unit.partner = None  # a cycle would keep both modules until the next garbage collection
     return rows, {u.main for u in crossed if u.is_same}
 
 

@@ -127,7 +127,7 @@ def _of_storage(side: ModuleInterface) -> _Found:
 
 
 def _of_code(side: ModuleInterface) -> _Found:
-    forms = set(filter(may_need_feature, forms_of(side.module.instructions)))
+    forms = set(filter(may_need_feature, side.module.forms))
     for found in (i for i in side.module.instructions if i.form in forms) if forms else ():
         name, constants = found.form.name, side.module.constants
         if name.startswith("OpAtomic"):

@@ -11,7 +11,7 @@ from spvdiff.interface.slots import slots
 from spvdiff.interface.stages import Stages
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.spirv.constants import Composite
-from spvdiff.spirv.instruction import Instruction, Literal, forms_of
+from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Module
 
 # By stage and kind: the limit on locations, and how much of it a location takes.
@@ -82,7 +82,7 @@ def _offsets(module: Module) -> Iterator[_Demand]:
         constant = module.constants[id_]
         return list(constant.constituents) if isinstance(constant, Composite) else []
 
-    forms = forms_of(module.instructions)
+    forms = module.forms
     forms = {form for form in forms if form.name.startswith("OpImage") and "Offset" in form.key}
     for found in (i for i in module.instructions if i.form in forms) if forms else ():
         limit = "TexelGatherOffset" if "Gather" in found.form.name else "TexelOffset"

@@ -6,7 +6,7 @@ from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.rows import Row
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, forms_of, operand_ids
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.sections import is_constant, is_type
 from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT
 
@@ -18,6 +18,7 @@ _NEED_FEATURES = (
 _OF_ADDRESSES = ("OpIAdd", "OpISub", "OpIMul", "OpShiftLeftLogical")
 _DECLARED_AGAIN = (*ARRAYS, POINTER, STRUCT)  # types that may be equal though their ids differ
 _OF_DATA = ("Uniform", "StorageBuffer", "PushConstant", "Workgroup")
+_PLACES = ("Binding", "Location")
 _OF_A_STAGE = ("Input", "Output")
 
 
@@ -36,7 +37,8 @@ def affects_interface(diff: ModuleDiff) -> bool:
     changed = {i for row in rows for i in row.sides if not i.form.is_line}
     if any(word in name for name in {i.form.name for i in changed} for word in _TELLING):
         return True
-    if changed and any(map(_has_nameless_twins, (diff.old, diff.new))):
+    sides = [diff.old] if diff.space.has_same_declarations else [diff.old, diff.new]
+    if changed and any(map(_has_nameless_twins, sides)):
         return True
     if any(map(may_need_feature, forms_of(changed))):
         return True
@@ -55,7 +57,14 @@ def affects_interface(diff: ModuleDiff) -> bool:
                 variables.add(named.result)
             elif named.form.name in VARIABLES or "PhysicalStorage" in named.form.key:
                 return True
-    return bool(variables) and _users(diff.old, variables) != _users(diff.new, variables)
+    if not variables:
+        return False
+    unchanged = {*diff.space.unchanged_functions, *diff.space.unchanged_functions.values()}
+    before, after = (
+        _users([f for f in module.functions if f not in unchanged], variables)
+        for module in (diff.old, diff.new)
+    )
+    return before != after
 
 
 def may_need_feature(form: Form) -> bool:
@@ -74,10 +83,10 @@ def _has_nameless_twins(module: Module) -> bool:
         if not annotations.names.get((struct, n))
     ]
     for id_, found in module.declarations.items():
-        if found.form.name in VARIABLES:
+        if found.form.name in VARIABLES and not annotations.names.get(id_):
             type_ = types.held_by(found)
-            is_placed = any(annotations.decoration(id_, place) for place in ("Binding", "Location"))
-            if is_placed and not (module.names.get(id_) or module.names.get(type_)):
+            is_named = annotations.names.get(type_)
+            if not is_named and any(annotations.decoration(id_, place) for place in _PLACES):
                 held.append((found.literals[0], type_))
         elif found.form.name.startswith("OpSpecConstant") and not module.names.get(id_):
             held.append(("SpecId", found.ids[0]))
@@ -101,11 +110,11 @@ def _only_its_users_count(module: Module, declaration: Instruction) -> bool:
     return storage in _OF_DATA or (storage in _OF_A_STAGE and is_located)
 
 
-def _users(module: Module, variables: set[int]) -> set[tuple[int, int]]:
+def _users(functions: list[Function], variables: set[int]) -> set[tuple[int, int]]:
     """Each variable, with each function that uses it."""
     return {
         (variable, function.id)
-        for function in module.functions
+        for function in functions
         for variable in variables.intersection(
             operand_ids([i for i in function.instructions if not i.form.is_debug])
         )

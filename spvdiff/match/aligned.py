@@ -22,7 +22,7 @@ def pair_aligned(
     Where votes tie, a definition's comes first.
     """
     results = dict(zip([i.result for i in old], [i.result for i in new], strict=True))
-    old_ids, new_ids = list(operand_ids(old)), list(operand_ids(new))
+    old_ids, new_ids = operand_ids(old), operand_ids(new)
     to_new, to_old = matching.to_new, matching.to_old
 
     def count_uses(chosen: Iterable[bool]) -> Counter[tuple[int, int]]:

@@ -6,11 +6,11 @@ instruction that is equal thanks to it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from spvdiff.match.matching import Matching
 from spvdiff.match.slots import corresponding_ids
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 
 _DEFINITION_WEIGHT = 1.1  # where a definition and one use disagree, the definition wins
 _SAME_DEFINITION = 0.4  # for a result defined alike, but perhaps in another place
@@ -26,10 +26,9 @@ class Ballot:
         self.lost_uses: Counter[int] = Counter()  # old operands in instructions that differ
         self.lost_definitions: set[int] = set()
 
-    def count_as_lost(self, old: Iterable[Instruction]) -> None:
-        for instruction in old:
-            self.lost_uses.update(instruction.ids)
-            self.lost_definitions.add(instruction.result)
+    def count_as_lost(self, old: Sequence[Instruction]) -> None:
+        self.lost_uses.update(operand_ids(old))
+        self.lost_definitions.update([instruction.result for instruction in old])
 
     def vote(
         self, old: Instruction, new: Instruction, *, in_place: bool = True, weight: float = 1

@@ -19,10 +19,18 @@ from spvdiff.match.blocks import pair_blocks
 from spvdiff.match.debug_instructions import debug_pairs
 from spvdiff.match.declarations import descend, pair_equal_definitions
 from spvdiff.match.matching import Matching
-from spvdiff.match.residual import FunctionSide, Labels, Residual, look_alikes, residual, vote
+from spvdiff.match.residual import (
+    FunctionSide,
+    InstructionPair,
+    Labels,
+    Residual,
+    look_alikes,
+    residual,
+    vote,
+)
 from spvdiff.match.tokens import Tokens, compacted, plain_tokens
 from spvdiff.match.weighted_alignment import Code, align_by_context
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
 
 _MOST_ROUNDS = 8
 _SOLID_RUN = 4
@@ -45,6 +53,8 @@ class Body:
         self.new = new
         self.residual = Residual(0, [], [], [], ([], []), [])
         self.refined_at = 0  # a mark of the map
+        self._voters: list[InstructionPair] = []
+        self._voters_found_at: tuple[Residual, int] | None = None  # with the map's version
 
     def match(self) -> None:
         matching, old, new = self._matching, self.old, self.new
@@ -102,7 +112,7 @@ class Body:
 
     def vote(self, ballot: Ballot) -> None:
         if self._can_vote and self.residual.lost:
-            vote(ballot, self._matching, self.residual, self._labels)
+            vote(ballot, self._matching, self.residual, self._look_alikes())
 
     def vote_on_debug_instructions(self, ballot: Ballot) -> None:
         """Let debug instructions vote, but only on debug ids, such as which scope is which."""
@@ -168,6 +178,18 @@ class Body:
             matching.effort.spend(self.residual.cost)
             self.residual = residual(matching, self.old, self.new)
 
+    def _look_alikes(self) -> list[InstructionPair]:
+        """The pairs of like instructions in the gaps. They are kept while nothing changes."""
+        matching, found_at = self._matching, self._voters_found_at
+        if not found_at or found_at[0] is not self.residual or found_at[1] != matching.version:
+            self._voters_found_at = self.residual, matching.version
+            self._voters = [
+                pair
+                for gap in self.residual.gaps
+                for pair in look_alikes(matching, *gap, self._labels)
+            ]
+        return self._voters
+
     @property
     def _can_vote(self) -> bool:
         return self.residual.cost <= _MOST_VOTERS
@@ -228,11 +250,11 @@ class Body:
     def _release_idle_pairs(self) -> None:
         """Undo the pairs that make no instruction equal, since they may block better ones."""
         matching, side = self._matching, self._matching.old
-        lost_uses = Counter(chain.from_iterable(i.ids for i in self.residual.lost))
+        lost_uses = Counter(operand_ids(self.residual.lost))
         for id_ in (i.result for i in self.residual.lost):
             is_own = id_ in self.old.locals and id_ not in matching.pinned
-            is_idle = lost_uses[id_] >= side.uses[id_] and id_ not in side.annotations
-            if is_own and is_idle and id_ in matching.to_new:
+            may_go = is_own and id_ in matching.to_new and id_ not in side.annotations
+            if may_go and lost_uses[id_] >= side.uses[id_]:
                 matching.set_partner(id_, None)
 
     def _may_change(self, old: int, new: int) -> bool:

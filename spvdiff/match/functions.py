@@ -29,7 +29,9 @@ class Outlines:
     def code(self, id_: int) -> list[Instruction]:
         if id_ not in self._code:
             function = self.side.functions[id_]
-            instructions = function.in_order(self.side.blocks(function))
+            instructions = function.instructions
+            if len(function.blocks) > 1:
+                instructions = function.in_order(self.side.blocks(function))
             self._code[id_] = [
                 i for i in instructions if not (i.form.is_reorderable or i.form.is_debug)
             ]
@@ -93,7 +95,10 @@ def pair_certain_functions(matching: Matching, old: Outlines, new: Outlines) -> 
     for key in (outline, fingerprint):
         matching.pair_unique(*ids, key)
     matching.pair_unique(*ids, lambda side, id_: (keys.name(side, id_), fingerprint(side, id_)))
-    if any(id_ not in matching.to_new for id_ in ids[0]):
+    lone_old = [id_ for id_ in ids[0] if id_ not in matching.to_new]
+    lone_new = [id_ for id_ in ids[1] if id_ not in matching.to_old]
+    lone_bodies = set(map(old.fingerprint, lone_old)) if lone_new else set()
+    if lone_bodies and not lone_bodies.isdisjoint(map(new.fingerprint, lone_new)):
         _pair_look_alikes_in_call_order(matching, old, new)
     matching.pair_unique(*ids, keys.full_name)
     matching.pair_unique(*ids, keys.name)

@@ -191,10 +191,14 @@ class _Matcher:
         marks = [*self.unchanged.values(), *(body.refined_at for body in self.bodies.values())]
         earliest = min(marks, default=0)
         recent = {id_ for id_, mark in changes.items() if mark >= earliest}
+        latest = max(changes.values(), default=-1)
 
         def is_outdated(functions: Sequence[Function], mark: int) -> bool:
-            used = (recent.intersection(operand_ids(f.instructions)) for f in functions if recent)
-            return any(changes[id_] >= mark for ids in used for id_ in ids)
+            for function in functions if mark <= latest else ():
+                for id_ in recent.intersection(operand_ids(function.instructions)):
+                    if changes[id_] >= mark:
+                        return True
+            return False
 
         unchanged = self.unchanged.items()
         outdated = [

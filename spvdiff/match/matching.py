@@ -25,6 +25,7 @@ class Matching:
         # Until the last step, a result pairs only with one of the same operation. Otherwise an
         # instruction that was wrapped would be paired with its wrapper, which has taken its uses.
         self.keeps_operations = True
+        self.version = 0  # grows with every change, also with one that is taken back
         self._changed: list[int] = []  # the journal: each old id that got another partner
         self._partners_before: list[int | None] = []
 
@@ -38,6 +39,7 @@ class Matching:
 
     def pair_all(self, to_new: dict[int, int]) -> None:
         """Add many pairs at once. The ids must be unmatched and distinct, and not functions."""
+        self.version += 1
         self._changed += to_new
         self._partners_before += repeat(None, len(to_new))
         self.to_new.update(to_new)
@@ -45,6 +47,7 @@ class Matching:
 
     def set_partner(self, old: int, new: int | None) -> None:
         before = self.to_new.pop(old, None)
+        self.version += 1
         self._changed.append(old)
         self._partners_before.append(before)
         if before is not None:

@@ -1,6 +1,6 @@
 """What still differs between two functions under the map, and what that votes for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order
@@ -10,7 +10,7 @@ from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.ballot import Ballot
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.tokens import Tokens, opcode_tokens, plain_tokens
+from spvdiff.match.tokens import Tokens, plain_tokens
 from spvdiff.spirv.instruction import VARIABLES, Instruction, identity
 from spvdiff.spirv.module import Block, Function
 
@@ -131,16 +131,15 @@ def _residual(
     return Residual(cost, lost, differing, changed, (before, after), runs)
 
 
-def vote(ballot: Ballot, matching: Matching, found: Residual, labels: Labels) -> None:
+def vote(ballot: Ballot, matching: Matching, found: Residual, alike: list[InstructionPair]) -> None:
     ballot.count_as_lost(found.lost)
     for old, new in found.reorderable:
         ballot.vote(old, new, in_place=False)
     placed: set[Instruction] = set()
-    for gap in found.gaps:
-        for old, new in look_alikes(matching, *gap, labels):
-            ballot.vote(old, new)
-            if old.form.key == new.form.key:
-                placed.update((old, new))
+    for old, new in alike:
+        ballot.vote(old, new)
+        if old.form.key == new.form.key:
+            placed.update((old, new))
     # What is left may have moved.
     before, after = (
         [i for gap in found.gaps for i in gap[side] if i not in placed] for side in (OLD, NEW)
@@ -172,12 +171,12 @@ def look_alikes(
         old_results = [i.result if i.result in matching.to_new else 0 for i in old]
         new_results = [matching.to_old.get(i.result, 0) for i in new]
         plain = plain_tokens(old, labels[OLD]), plain_tokens(new, labels[NEW])
-        levels = [
+        levels: list[tuple[Sequence[Hashable], Sequence[Hashable]]] = [
             (_joined(mapped[0], old_results), _joined(mapped[1], new_results)),
             mapped,
             plain,
-            (opcode_tokens(old), opcode_tokens(new)),
-            ([hash(i.ids) for i in old], [hash(matching.as_old(i)[2]) for i in new]),
+            ([i.form.operation for i in old], [i.form.operation for i in new]),
+            ([i.ids for i in old], [matching.as_old(i)[2] for i in new]),
         ]
         for i, j, length in align_in_levels(levels, matching.budget):
             for a, b in zip(range(i, i + length), range(j, j + length), strict=True):

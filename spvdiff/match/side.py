@@ -1,9 +1,9 @@
 """What the matcher knows about one module on its own: fingerprints, annotations and kinds."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 from spvdiff.analysis.cfg import structured_order
 from spvdiff.match.values import Values
@@ -33,8 +33,13 @@ class ModuleSide:
         self.values = Values(module, self.in_dependency_order())
         # Fingerprints of the globals, from weak to strong. Each takes in those of its operands.
         self.shape = self._fingerprints(None)
-        self.decorated = self._fingerprints(lambda id_: self.annotation_hash(id_, names=False))
-        self.named = self._fingerprints(lambda id_: self.annotation_hash(id_, names=True))
+        annotated = self.annotations.keys() & self.globals.keys()
+        decorations, with_names = (
+            {id_: self.annotation_hash(id_, names=names) for id_ in annotated}
+            for names in (False, True)
+        )
+        self.decorated = self._fingerprints(decorations)
+        self.named = self.decorated if with_names == decorations else self._fingerprints(with_names)
 
     def annotation_hash(self, id_: int, *, names: bool) -> int:
         """A hash of an id's annotations."""
@@ -97,20 +102,21 @@ class ModuleSide:
         decoration = None if is_about_member(annotation.form) else decode(annotation)
         return not decoration or decoration.name not in self._ignored
 
-    def _fingerprints(self, extra: Callable[[int], int] | None) -> dict[int, int]:
+    def _fingerprints(self, extra: dict[int, int] | None) -> dict[int, int]:
         """A structural hash of each global.
 
         `extra` adds to each id's hash. Without it, the line of debug information plays no part.
         """
         prints: dict[int, int] = {}
+        known, zeros = prints.get, repeat(0)
 
         def fingerprint(i: Instruction) -> int:
-            if extra:
-                return hash((i.form.hash, extra(i.result), *[prints.get(id_, 0) for id_ in i.ids]))
+            if extra is not None:
+                return hash((i.form.hash, extra.get(i.result, 0), *map(known, i.ids, zeros)))
             if i.form.is_debug and (i.form.extended or i.form.height > 1):
                 ids = (o for o in without_position(i) if isinstance(o, int))
-                return hash((stable_hash(i.form.operation), *[prints.get(id_, 0) for id_ in ids]))
-            return hash((i.form.hash, *[prints.get(id_, 0) for id_ in i.ids]))
+                return hash((stable_hash(i.form.operation), *map(known, ids, zeros)))
+            return hash((i.form.hash, *map(known, i.ids, zeros)))
 
         for instruction in self._order:
             prints[instruction.result] = fingerprint(instruction)

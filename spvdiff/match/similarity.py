@@ -37,11 +37,13 @@ def pair_similar_functions(
     new_ids = [id_ for id_ in matching.new.functions if id_ not in matching.to_old]
     if not old_ids or not new_ids:
         return
-    same_place = _in_same_place(matching, old, new)
     only = old_ids[0], new_ids[0]
-    if len(old_ids) == len(new_ids) == 1 and only in same_call_site and only in same_place:
-        matching.pair(*only)  # that scores enough by itself, and has no rival
-        return
+    if len(old_ids) == len(new_ids) == 1 and only in same_call_site:
+        branch_alike = _branching(old, only[0]) == _branching(new, only[1])
+        if branch_alike or only in _in_same_place(matching, old, new):
+            matching.pair(*only)  # that scores enough by itself, and has no rival
+            return
+    same_place = _in_same_place(matching, old, new)
     numbers: dict[object, int] = {}
     before = {id_: _profile(old, id_, numbers, None) for id_ in old_ids}
     after = {id_: _profile(new, id_, numbers, matching.to_old) for id_ in new_ids}
@@ -89,17 +91,22 @@ def _contested(scores: dict[IdPair, float]) -> list[IdPair]:
     return list(found)
 
 
-def _profile(
-    outlines: Outlines, id_: int, numbers: dict[object, int], to_old: dict[int, int] | None
-) -> _Profile:
+def _branching(outlines: Outlines, id_: int) -> list[int]:
+    """A number for each block of a function, made of its counts of successors and merges."""
     function = outlines.side.functions[id_]
     graph = control_flow(function)
     exits = [graph[block.label] for block in outlines.side.blocks(function)]
+    return [3 * len(successors) + len(merges) for successors, merges in exits]
+
+
+def _profile(
+    outlines: Outlines, id_: int, numbers: dict[object, int], to_old: dict[int, int] | None
+) -> _Profile:
     callees = outlines.calls.callees(id_)
     return _Profile(
         [numbers.setdefault(token, len(numbers)) for token in outlines.tokens(id_)],
         [numbers.setdefault(i.form.operation, len(numbers)) for i in outlines.code(id_)],
-        [3 * len(successors) + len(merges) for successors, merges in exits],
+        _branching(outlines, id_),
         set(callees) if to_old is None else {to_old[c] for c in callees if c in to_old},
     )
 

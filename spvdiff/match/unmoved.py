@@ -34,18 +34,23 @@ def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
     before, after = old.instructions, new.instructions
     if len(before) != len(after):
         return False
-    changed = {a: b for a, b in zip(before, after, strict=True) if a.form.hash != b.form.hash}
+    changed, results = {}, {}
+    for a, b in zip(before, after, strict=True):
+        results[a.result] = b.result
+        if a.form is not b.form and a.form.hash != b.form.hash:
+            changed[a] = b
     if changed and not (all(map(_are_operators, changed.items())) and _none_moved(changed)):
         return False
-    results = dict(zip([i.result for i in before], [i.result for i in after], strict=True))
     results.pop(0, None)
     results.pop(old.id, None)
     partners = set(results.values())
-    sides = (matching.old, matching.to_new, results), (matching.new, matching.to_old, partners)
-    for side, paired, ids in sides:
-        if not (paired.keys().isdisjoint(ids) and side.functions.keys().isdisjoint(ids)):
-            return False
-    if len(partners) < len(results):
+    if not (
+        len(partners) == len(results)
+        and matching.to_new.keys().isdisjoint(results)
+        and matching.to_old.keys().isdisjoint(partners)
+        and matching.old.functions.keys().isdisjoint(results)
+        and matching.new.functions.keys().isdisjoint(partners)
+    ):
         return False
     for id_ in matching.old.annotations.keys() & results.keys():
         annotated = matching.old.annotation_hash(id_, names=True)
@@ -53,7 +58,7 @@ def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
             return False
     mark = matching.mark()
     matching.pair_all(results)
-    if list(map(matching.to_new.get, operand_ids(before))) == list(operand_ids(after)):
+    if list(map(matching.to_new.get, operand_ids(before))) == operand_ids(after):
         return True
     matching.roll_back(mark)
     return False

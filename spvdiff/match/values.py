@@ -7,7 +7,7 @@ a result that is put together from the same constants, as it is before a compile
 from collections.abc import Iterable
 from functools import cached_property
 
-from spvdiff.spirv.instruction import Instruction, stable_hash
+from spvdiff.spirv.instruction import Form, Instruction, Literal, stable_hash
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.sections import is_value
 
@@ -47,7 +47,7 @@ class Values(dict[int, int]):
             return hash((form.hash, *parts))
         if form.name == "OpConstantComposite":
             return self._composite(ids[0], parts[1:])
-        if form.name in ("OpConstantNull", "OpConstantFalse") or instruction.operands[1:] == [0]:
+        if form.name in ("OpConstantNull", "OpConstantFalse") or _is_literal_zero(form):
             return self._zero(ids[0])
         return hash((form.hash, self._kind(ids[0]), *parts[1:]))
 
@@ -72,3 +72,8 @@ class Values(dict[int, int]):
         if component and component.form.name == "OpTypeInt":
             return found.form.hash
         return self.get(type_id) or stable_hash(found.form.name)
+
+
+def _is_literal_zero(form: Form) -> bool:
+    """Whether its only operand after the type is a literal with no bit set."""
+    return len(form.parts) == 2 and isinstance(form.parts[1], Literal) and form.parts[1].value == 0

@@ -43,11 +43,7 @@ class Code(NamedTuple):
     variables: Mapping[int, int]  # labels for the variables that are paired
 
 
-class _Chain(NamedTuple):
-    weight: float
-    old_at: int
-    new_at: int
-    before: "_Chain | None"
+_Chain = tuple[int, int, "_Chain"] | None  # its last old and new place, and what comes before
 
 
 def align_by_context(old: Code, new: Code, effort: Effort) -> tuple[list[Run], list[Run]]:
@@ -97,14 +93,15 @@ def _views(code: Code, part: range) -> list[tuple[int, ...]]:
     plain = code.tokens[part.start : part.stop]
     named = _with_variables(code, part)
     deeper = deeper_tokens(instructions, named)
+    users = _first_users(instructions)
     return list(
         zip(
             named,
-            _with_users(instructions, named),
+            _with_users(users, named),
             deeper,
-            _with_users(instructions, deeper),
-            deeper_tokens(instructions, plain),
-            _with_users(instructions, plain),
+            _with_users(users, deeper),
+            deeper_tokens(instructions, plain) if code.variables else deeper,
+            _with_users(users, plain),
             strict=True,
         )
     )
@@ -118,13 +115,22 @@ def _with_variables(code: Code, part: range) -> Tokens:
     return list(map(hash, zip(plain, touched, strict=True)))
 
 
-def _with_users(instructions: Sequence[Instruction], tokens: Tokens) -> Tokens:
-    """Each token together with that of the first instruction to use its result."""
+def _first_users(instructions: Sequence[Instruction]) -> list[tuple[int, int] | None]:
+    """For each instruction, the first one to use its result, and as which operand."""
     users: dict[int, tuple[int, int]] = {}
-    for instruction, token in zip(instructions, tokens, strict=True):
-        for place, id_ in enumerate(instruction.ids):
-            users.setdefault(id_, (token, place))
-    return [hash((t, users.get(i.result, 0))) for i, t in zip(instructions, tokens, strict=True)]
+    for at, instruction in enumerate(instructions):
+        for id_ in instruction.ids:
+            if id_ not in users:
+                users[id_] = at, instruction.ids.index(id_)
+    return [users.get(i.result) for i in instructions]
+
+
+def _with_users(users: list[tuple[int, int] | None], tokens: Tokens) -> Tokens:
+    """Each token together with that of the first instruction to use its result."""
+    return [
+        hash((token, tokens[user[0]], user[1])) if user else token
+        for user, token in zip(users, tokens, strict=True)
+    ]
 
 
 def _heaviest(
@@ -134,20 +140,22 @@ def _heaviest(
 ) -> list[Run]:
     """A heaviest common subsequence (Jacobson and Vo). Candidates are in falling order."""
     # The best chain so far that ends at each new place; a later end is kept only if heavier.
-    ends, chains = [-1], [_Chain(0, -1, -1, None)]
+    ends, weights = [-1], [0.0]
+    chains: list[_Chain] = [None]
     for i, places in enumerate(candidates):
         for j in places:
             at = stop = bisect_left(ends, j)
-            weight = chains[at - 1].weight + 1 + sum(compress(_BONUSES, map(eq, old[i], new[j])))
-            if at < len(ends) and ends[at] == j and chains[at].weight >= weight:
+            weight = weights[at - 1] + 1 + sum(compress(_BONUSES, map(eq, old[i], new[j])))
+            if at < len(ends) and ends[at] == j and weights[at] >= weight:
                 continue
-            while stop < len(ends) and chains[stop].weight <= weight:
+            while stop < len(ends) and weights[stop] <= weight:
                 stop += 1
             ends[at:stop] = [j]
-            chains[at:stop] = [_Chain(weight, i, j, chains[at - 1])]
+            weights[at:stop] = [weight]
+            chains[at:stop] = [(i, j, chains[at - 1])]
     found = []
     chain = chains[-1]
-    while chain.before:
-        found.append(Run(chain.old_at, chain.new_at, 1))
-        chain = chain.before
+    while chain:
+        i, j, chain = chain
+        found.append(Run(i, j, 1))
     return found[::-1]

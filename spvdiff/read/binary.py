@@ -11,7 +11,7 @@ from spvdiff.read.form_cache import FormCache
 from spvdiff.read.limits import Allowance
 from spvdiff.read.operands import Context, Reading, Token, raw_signature, read_operands
 from spvdiff.spirv.grammar import Grammar, Signature, generator_name
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, blank_instruction
 from spvdiff.spirv.module import Header, Module
 
 MAGIC = 0x07230203
@@ -130,7 +130,9 @@ class _Decoder:
         def in_context(at: int, operands: Words, context: Context) -> Instruction:
             return instruction((words[at], context), at, operands, context)
 
-        while at < end:
+        while True:  # Python 3.11 does not speed up a loop that ends with a test
+            if at >= end:
+                return builder
             first = words[at]
             stop = at + (first >> 16)
             if not at < stop <= end:
@@ -138,18 +140,15 @@ class _Decoder:
             operands = words[at + 1 : stop]
             if known := plain(first):
                 form, result_at, ids = known
-                add(
-                    Instruction(
-                        form, 0 if result_at is None else operands[result_at], ids(operands)
-                    )
-                )
+                add(made := blank_instruction())
+                made.form, made.ids, made.line = form, ids(operands), 0
+                made.result = 0 if result_at is None else operands[result_at]
             elif first & 0xFFFF in needs_context and len(operands) > 2:
                 opcode = needs_context[first & 0xFFFF]
                 builder.postpone(opcode, operands, partial(in_context, at, operands))
             else:
                 add(instruction(first, at, operands, None))
             at = stop
-        return builder
 
     def _read(self, at: int, operands: Sequence[Token], context: Context) -> Reading:
         try:

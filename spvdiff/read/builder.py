@@ -45,7 +45,10 @@ class ModuleBuilder:
 
     def build(self, header: Header, id_spellings: Mapping[int, str] | None = None) -> Module:
         instructions = self._instructions
-        given = {i.result: _context(i.form) for i in instructions if i.form.name in _GIVES_CONTEXT}
+        given = {}
+        for instruction in instructions if self._postponed else ():
+            if instruction.form.name in _GIVES_CONTEXT:
+                given[instruction.result] = _context(instruction.form)
         types = None
         for index, opcode, words, decode in self._postponed:
             if opcode == "OpSwitch":

@@ -12,7 +12,7 @@ from typing import Any
 
 from spvdiff.read.operands import Context, Reading, Token
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.spirv.instruction import Form, Instruction
+from spvdiff.spirv.instruction import Form, Instruction, blank_instruction
 
 _LAYOUTS_TRIED = 4  # for one key, newest first
 _SIZE_KEPT = 500_000  # items and characters of all forms, between modules
@@ -70,7 +70,10 @@ class FormCache:
         else:
             layout, form = self._learn(key, items, self._read(at, items, context))
         result_at = layout.result_at
-        return Instruction(form, 0 if result_at is None else items[result_at], layout.ids(items))
+        made = blank_instruction()
+        made.form, made.ids, made.line = form, layout.ids(items), 0
+        made.result = 0 if result_at is None else items[result_at]
+        return made
 
     def _learn(self, key: object, items: OperandTokens, reading: Reading) -> tuple[_Layout, Form]:
         self._store.size += len(items) + len(reading.form.key)
@@ -79,13 +82,16 @@ class FormCache:
             self._store.layouts, self._store.plain, self._store.size = {}, {}, 0
         layouts = self._layouts.setdefault(key, [])
         places = (reading.result_at, reading.ids_at)
-        layout = next((known for known in layouts if known.places == places), None)
-        if not layout:
+        for layout in layouts:
+            if layout.places == places:
+                break
+        else:
             layout = _Layout(len(items), *places)
             layouts[:] = [layout, *layouts[: _LAYOUTS_TRIED - 1]]
         if not reading.form.unknown:  # in a listing, such a form rests on the labels too
-            layout.forms[layout.literals(items)] = reading.form
-            if not layout.literals(items):
+            literals = layout.literals(items)
+            layout.forms[literals] = reading.form
+            if not literals:
                 self.plain[key] = reading.form, layout.result_at, layout.ids
         return layout, reading.form
 

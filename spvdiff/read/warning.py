@@ -18,6 +18,8 @@ def warnings(
     unknown = {f"version {m.header.version}": 0 for m in modules if _is_newer(m, grammar)}
     lost = []
     for module in modules:
+        if not any(form.unknown for form in module.forms):
+            continue
         for instruction in [i for i in module.instructions if i.form.unknown]:
             if instruction.form.unknown == LOST:
                 lost.append(f"{instruction.form.name} at line {instruction.line}")

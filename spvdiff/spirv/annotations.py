@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand
 
 NAMES = ("OpName", "OpMemberName")
+_APPLY_GROUPS = ("OpGroupDecorate", "OpGroupMemberDecorate")
 _LARGEST_GROUP = 64  # decorations; far more than can apply to one thing
 
 AnnotationTarget = int | tuple[int, int]  # an id, or a struct and the index of a member
@@ -35,13 +36,14 @@ class Annotations:
     def names(self) -> dict[AnnotationTarget, str]:
         """The first name of each id and member."""
         named = [i for i in reversed(self._instructions) if i.form.name in NAMES]
-        return {target_of(i): i.literals[-1] for i in named if len(i.form.parts) > 1}
+        return {target_of(i): _last_literal(i) for i in named if len(i.form.parts) > 1}
 
     @cached_property
     def decorations(self) -> dict[AnnotationTarget, list[Decoration]]:
         """The decorations of each id and member, including those applied through a group."""
         found = self._decoded(("OpDecorate", "OpMemberDecorate"))
-        uses = dict.fromkeys((i.ids[0], t) for i in self._instructions for t in _group_targets(i))
+        applied = [i for i in self._instructions if i.form.name in _APPLY_GROUPS]
+        uses = dict.fromkeys((i.ids[0], t) for i in applied for t in _group_targets(i))
         groups = {group: found.get(group, [])[:_LARGEST_GROUP] for group, _ in uses}
         for group, target in uses:
             found.setdefault(target, []).extend(groups[group])
@@ -52,7 +54,10 @@ class Annotations:
         return self._decoded(("OpExecutionMode",))
 
     def decoration(self, target: AnnotationTarget, name: str) -> Decoration | None:
-        return next((d for d in self.decorations.get(target, ()) if d.name == name), None)
+        for decoration in self.decorations.get(target, ()):
+            if decoration.name == name:
+                return decoration
+        return None
 
     def _decoded(self, prefixes: tuple[str, ...]) -> dict[AnnotationTarget, list[Decoration]]:
         found: dict[AnnotationTarget, list[Decoration]] = {}
@@ -104,11 +109,16 @@ def decode(instruction: Instruction) -> Decoration | None:
     return Decoration(text, operands)
 
 
+def _last_literal(instruction: Instruction) -> str:
+    last = instruction.form.parts[-1]
+    return last.plain if isinstance(last, Literal) else instruction.literals[-1]
+
+
 def _group_targets(instruction: Instruction) -> Sequence[AnnotationTarget]:
     if instruction.form.name == "OpGroupMemberDecorate":
         indexes = map(_index, instruction.form.parts[2::2])
         return list(zip(instruction.ids[1:], indexes, strict=False))
-    return instruction.ids[1:] if instruction.form.name == "OpGroupDecorate" else ()
+    return instruction.ids[1:]
 
 
 def _index(operand: Operand) -> int:

@@ -5,9 +5,9 @@
 Two instructions are the same exactly when their forms' keys, results and ids are.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain, count
-from operator import attrgetter
 from typing import NamedTuple
 from zlib import adler32, crc32
 
@@ -16,7 +16,6 @@ from spvdiff.spirv.grammar import Signature
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
 
-_IDS, _FORM = attrgetter("ids"), attrgetter("form")
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
 UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
 VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
@@ -152,14 +151,22 @@ class Instruction:
         return f"<{self.form.key}: {self.result} {self.ids}>"
 
 
-def operand_ids(instructions: Iterable[Instruction]) -> Iterator[int]:
+# Makes an instruction whose four fields the caller must set. The few loops that make all the
+# instructions of a module use it, since a call of `__init__` takes twice as long.
+blank_instruction: Callable[[], Instruction] = partial(object.__new__, Instruction)
+
+
+def operand_ids(instructions: Iterable[Instruction]) -> list[int]:
     """Every id that the instructions use, in order."""
-    return chain.from_iterable(map(_IDS, instructions))
+    ids: list[int] = []
+    for instruction in instructions:
+        ids += instruction.ids
+    return ids
 
 
 def forms_of(instructions: Iterable[Instruction]) -> set[Form]:
     """The distinct forms of the instructions. They are few, so they are quick to search."""
-    return set(map(_FORM, instructions))
+    return {instruction.form for instruction in instructions}
 
 
 def is_debug_set(import_name: str) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spvdiff.spirv.annotations import Annotations
 from spvdiff.spirv.constants import Constants
-from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.spirv.instruction import Form, Instruction, forms_of, operand_ids
 from spvdiff.spirv.types import Types
 from spvdiff.spirv.uses import Uses
 
@@ -71,6 +71,11 @@ class Module:
         self.items = _split(instructions)
         self.globals = [item for item in self.items if isinstance(item, Instruction)]
         self.functions = [item for item in self.items if isinstance(item, Function)]
+
+    @cached_property
+    def forms(self) -> Set[Form]:
+        """The distinct forms of its instructions."""
+        return forms_of(self.instructions)
 
     @cached_property
     def definitions(self) -> dict[int, Instruction]:

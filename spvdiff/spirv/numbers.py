@@ -8,12 +8,11 @@ toward zero.
 import math
 import re
 import struct
-from decimal import Decimal
 from typing import NamedTuple
 
-_INTEGER = re.compile(r"([-+]?)(?:0[xX]([0-9a-fA-F]{1,64})|(0[0-7]{0,64})|([1-9][0-9]{0,63}))")
-_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?")
-_HEX_FLOAT = re.compile(r"([-+]?)0x([0-9a-fA-F]*)\.?([0-9a-fA-F]*)p([-+]?[0-9]{1,9})")
+_INTEGER = r"([-+]?)(?:0[xX]([0-9a-fA-F]{1,64})|(0[0-7]{0,64})|([1-9][0-9]{0,63}))"
+_DECIMAL = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,9})?"
+_HEX_FLOAT = r"([-+]?)0x([0-9a-fA-F]*)\.?([0-9a-fA-F]*)p([-+]?[0-9]{1,9})"
 
 
 class FloatFormat(NamedTuple):
@@ -69,6 +68,8 @@ class NumberType(NamedTuple):
 
     def spell(self, bits: int) -> str | None:
         """The literal for these words, or None if the padding above the width is wrong."""
+        if self.floating is _SINGLE and 0 < bits >> 23 & 0xFF < 0xFF and bits >> 32 == 0:
+            return _spell_single(bits)  # a normal number, as nearly all are
         value = self.value(bits)
         if not self._holds(value):
             return None
@@ -78,7 +79,7 @@ class NumberType(NamedTuple):
         """The words of a literal, as one integer. Raises ValueError with the cause."""
         if self.floating:
             return _parse_float(text, self.floating)
-        found = _INTEGER.fullmatch(text)
+        found = re.fullmatch(_INTEGER, text)
         if not found:
             raise ValueError("is not an integer")
         sign, hexadecimal, octal, decimal = found.groups()
@@ -111,12 +112,16 @@ def float_type(width: int, encoding: str) -> NumberType | None:
     return NumberType(width, floating=floating) if floating else None
 
 
+def _spell_single(bits: int) -> str:
+    return f"{struct.unpack('<f', bits.to_bytes(4, 'little'))[0]:.9g}"
+
+
 def _spell_float(bits: int, form: FloatFormat) -> str:
     magnitude = bits & form.sign - 1
     exponent, fraction = divmod(magnitude, 1 << form.fraction_bits)
     if magnitude == 0 or (exponent and magnitude < form.overflow):
         if form == _SINGLE:
-            return f"{struct.unpack('<f', bits.to_bytes(4, 'little'))[0]:.9g}"
+            return _spell_single(bits)
         if form == _DOUBLE:
             return f"{struct.unpack('<d', bits.to_bytes(8, 'little'))[0]:.17g}"
     sign = "-" if bits & form.sign else ""
@@ -132,13 +137,13 @@ def _spell_float(bits: int, form: FloatFormat) -> str:
 
 def _parse_float(text: str, form: FloatFormat) -> int:
     sign = form.sign if text.startswith("-") else 0
-    found = _HEX_FLOAT.fullmatch(text)
+    found = re.fullmatch(_HEX_FLOAT, text)
     if found and (found[2] or found[3]):
         bits = _truncate(int(found[2] + found[3], 16), int(found[4]) - 4 * len(found[3]), form)
         if bits >= form.sign:
             bits = form.overflow if form.has_infinity else form.overflow - 1
         return sign | bits
-    if not _DECIMAL.fullmatch(text):
+    if not re.fullmatch(_DECIMAL, text):
         raise ValueError("is not a floating-point number")
     value = abs(float(text))
     if form != _DOUBLE:
@@ -155,6 +160,8 @@ def _nearest_single(value: float, text: str) -> float:
     """Round a literal to a 32-bit float. At a midpoint the text decides, not the double."""
     below, above = (_to_single(math.nextafter(value, limit)) for limit in (0, math.inf))
     if below != above:
+        from decimal import Decimal  # few numbers come here, and it takes a while to load
+
         exact = Decimal(text).copy_abs()
         if exact != Decimal(value):
             return _to_single(math.nextafter(value, 0 if exact < Decimal(value) else math.inf))

@@ -1,7 +1,10 @@
 """The sections of a module's layout, and which global instructions may be reordered freely."""
 
+from functools import lru_cache
+
 from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Form
 
+_FORMS_KEPT = 1024
 DECLARATIONS = "types and globals"
 FUNCTIONS = "functions"
 # In layout order, each with the opcodes that the grammar's classes do not place.
@@ -61,6 +64,7 @@ def continues(form: Form) -> bool:
     return "Continued" in form.operation
 
 
+@lru_cache(_FORMS_KEPT)
 def has_free_order(form: Form) -> bool:
     """Whether a global instruction can be reordered freely. When in doubt, it cannot."""
     if section_of(form) != DECLARATIONS:

@@ -31,7 +31,7 @@ from spvdiff.read.operands import (
     unknown_signature,
 )
 from spvdiff.spirv.grammar import Grammar, Signature
-from spvdiff.spirv.instruction import Form, Instruction
+from spvdiff.spirv.instruction import Form, Instruction, blank_instruction
 from spvdiff.spirv.module import Header, Module
 
 _COMMENTS = re.compile(r"(?:\s++|;[^\n]*+)*+")
@@ -109,10 +109,13 @@ class _Assembler:
                     self.builder.postpone(
                         form.name, words, partial(in_context, text, at, end, line)
                     )
-                elif form.has_result:
-                    add(Instruction(form, ids[at], ids[at + 1 : end], line))
                 else:
-                    add(Instruction(form, 0, ids[at:end], line))
+                    add(made := blank_instruction())
+                    made.form, made.line = form, line
+                    if form.has_result:
+                        made.result, made.ids = ids[at], ids[at + 1 : end]
+                    else:
+                        made.result, made.ids = 0, ids[at:end]
                 at = end
             else:
                 end = at + count_ids(text)

@@ -7,22 +7,31 @@ the next one does. Ids are taken out first, so that most statements repeat an ea
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError, not_an_instruction, quoted
 
-STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
-_ID_STRING_OR_COMMENT = re.compile(rf'(%|{STRING})((?<=%)[^\s";,()]*+)?|;[^\n]*+', re.ASCII)
+_REST_OF_STRING = r'(?:[^"\\]++|\\[\s\S])*+"'
+STRING = f'"{_REST_OF_STRING}'
+# These two start with plain characters, for which `re` searches much more quickly.
+_STRING_OR_COMMENT = re.compile(rf'"({_REST_OF_STRING})|;[^\n]*+')
+_ID = re.compile(r'%([^\s";,()]*+)', re.ASCII)
 _ANY_TOKEN = rf'(?:[^\s"]++|{STRING})'
 _STATEMENT = re.compile(
     rf"((?:%\s++=\s++)?{_ANY_TOKEN}(?:\s*+(?!(?:%\s++=\s++)?Op[A-Z]){_ANY_TOKEN})*+)\s*+",
     re.ASCII,
 )
+_OPENING = re.compile(r"(?:%\s++=\s++)?Op[A-Z]", re.ASCII)
 _TOKEN = re.compile(rf'{STRING}|[^\s",()]++|\S', re.ASCII)
 _OPCODE = re.compile(r"Op[A-Z]\w*", re.ASCII)
 _LINE_OF_WORDS = rf'{STRING}|\n[ \t]*+(?![%"!]|(?!\.\.)[-+.0-9 \t\r]*+$)([^\n]+)'
 _ELLIPSES = frozenset(("..", "...", "....", "[...]", "\u2026"))
 _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
+_SPACE = " \t\r\n\f\v"
+_LINES_KEPT = 8192  # between modules, since the files of one project repeat each other
+_LONGEST_LINE_KEPT = 256
 
 
 class Blanked(NamedTuple):
@@ -42,13 +51,48 @@ def blank_ids(text: str) -> Blanked:
 
     Every string in the text must be closed.
     """
-    pieces = _ID_STRING_OR_COMMENT.split(text)
-    mentions = [mention for mention in pieces[2::3] if mention is not None]
-    del pieces[2::3]
-    blanked = "".join(filter(None, pieces))
-    start = len(blanked) - len(blanked.lstrip(" \t\r\n\f\v"))
-    statements = [(s[1], s[0].count("\n")) for s in _STATEMENT.finditer(blanked, start)]
+    blanked, mentions = _without_ids(text)
+    start = len(blanked) - len(blanked.lstrip(_SPACE))
+    statements = _one_on_each_line(blanked[start:]) or [
+        (s[1], s[0].count("\n")) for s in _STATEMENT.finditer(blanked, start)
+    ]
     return Blanked(statements, mentions, blanked.count("\n", 0, start))
+
+
+def _without_ids(text: str) -> tuple[str, list[str]]:
+    """The text without its comments and the names of its ids, and those names."""
+    kept: list[str] = []
+    mentions: list[str] = []
+    parts = _STRING_OR_COMMENT.split(text)
+    for code, string in zip_longest(parts[::2], parts[1::2]):
+        pieces = _ID.split(code)
+        mentions += pieces[1::2]
+        kept.append("%".join(pieces[::2]))
+        if string:
+            kept += '"', string
+    return "".join(kept), mentions
+
+
+def _one_on_each_line(blanked: str) -> list[tuple[str, int]] | None:
+    """Cuts the text at its line ends, if no line holds more or less than one whole statement."""
+    statements: list[tuple[str, int]] = []
+    for line in blanked.split("\n"):
+        read = _as_statement if len(line) <= _LONGEST_LINE_KEPT else _as_statement.__wrapped__
+        if statement := read(line):
+            statements.append(statement)
+        elif statements and not line.strip(_SPACE):
+            statements[-1] = statements[-1][0], statements[-1][1] + 1
+        else:
+            return None
+    return statements
+
+
+@lru_cache(_LINES_KEPT)
+def _as_statement(line: str) -> tuple[str, int] | None:
+    """The line as an item of `Blanked.statements`, if it is one whole statement."""
+    text = line.strip(_SPACE)
+    is_whole = _OPENING.match(text) and _STATEMENT.fullmatch(text) and not text.endswith("=")
+    return (text, 1) if is_whole else None
 
 
 def parse_statement(blanked: str, mentions: Iterable[str] = ()) -> WrittenInstruction:
