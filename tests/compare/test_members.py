@@ -122,10 +122,11 @@ def test_members_that_only_trade_names_are_debug_information():
 
 def test_the_interface_summary_goes_by_the_uses_too():
     diff = diff_text(shader(BEFORE, READS, names=False), shader(AFTER, READS, names=False))
+    by_use = "; it has no name, so this goes by how the code uses it"
     assert [change.message.partition(": ")[2] for change in diff.interface[1:]] == [
         "member 0 added (float, offset 0)",
-        "member 1 moved from offset 0 to 4",
-        "member 2 moved from offset 4 to 8",
+        "member 1 moved from offset 0 to 4" + by_use,
+        "member 2 moved from offset 4 to 8" + by_use,
     ]
 
 
