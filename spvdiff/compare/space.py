@@ -10,6 +10,8 @@ from spvdiff.compare.members import CommonMembers
 from spvdiff.spirv.instruction import Instruction, blank_instruction, identity
 from spvdiff.spirv.module import Function, Module
 
+_VERY_LARGE = 250_000  # instructions
+
 
 class CommonSpace:
     """The old module, and the new one renumbered."""
@@ -46,7 +48,8 @@ class CommonSpace:
         self.old = old
         # The two sides never share an instruction, so a module is not its own partner.
         stands_still = new is not old and all(map(eq, common, common.values()))
-        self.new = new if stands_still else _renumbered(new, common)
+        del old_ids, new_ids
+        self.new = new if stands_still else _renumbered(new, common, old)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
         has_raw_words = any(form.raw_words for form in new.forms)
@@ -123,7 +126,17 @@ def are_spelled_alike(old: list[Instruction], new: list[Instruction]) -> bool:
     return True
 
 
-def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
+def _renumbered(module: Module, ids: Mapping[int, int], old: Module) -> Module:
+    """A copy of the module with other ids.
+
+    To save memory, a very large copy shares its tuples of ids with the `old` module where they
+    are equal, and the original lets go of its index.
+    """
+    only_used = module.only_used
+    shared: dict[tuple[int, ...], tuple[int, ...]] = {}
+    if len(module.instructions) > _VERY_LARGE:
+        module.forget_definitions()
+        shared = {i.ids: i.ids for i in old.instructions}
     renumber = ids.__getitem__
     instructions: list[Instruction] = []
     for i in module.instructions:
@@ -136,9 +149,12 @@ def _renumbered(module: Module, ids: Mapping[int, int]) -> Module:
             made.ids = ids[used[0]], ids[used[1]], ids[used[2]]
         else:
             made.ids = tuple(map(renumber, used))
+        if shared:
+            made.ids = shared.get(made.ids, made.ids)
+    shared.clear()
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
     renumbered = Module(module.header, instructions, spellings)
-    renumbered.only_used = set(map(renumber, module.only_used))  # spares a look at every operand
+    renumbered.only_used = set(map(renumber, only_used))  # spares a look at every operand
     renumbered.forms = module.forms
     return renumbered
 

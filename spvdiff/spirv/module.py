@@ -90,6 +90,11 @@ class Module:
             self.definitions.keys() | self.only_used if self.only_used else self.definitions.keys()
         )
 
+    def forget_definitions(self) -> None:
+        """Frees `definitions` and `ids`. They are built again if they are asked for."""
+        for name in ("definitions", "ids"):
+            vars(self).pop(name, None)
+
     @cached_property
     def only_used(self) -> set[int]:
         return set(filterfalse(self.definitions.__contains__, operand_ids(self.instructions)))
