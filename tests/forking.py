@@ -1,8 +1,9 @@
-"""Running the command in a fork of a process that has it loaded, to spare each test the imports.
+"""Running spvdiff or pytest in a fork of a process that has it loaded, to spare the imports.
 
 Run as a script, this is that process. It reads a request a line, and answers with an exit code.
 """
 
+import gc
 import json
 import os
 import pkgutil
@@ -22,11 +23,11 @@ def can_fork(env):
     return sys.platform == "linux" and not any(n.startswith(("PYTHON", "LC_", "LANG")) for n in env)
 
 
-def run_forked(args, stdin, cwd, env):
+def run_forked(args, stdin, cwd, env, program="spvdiff"):
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, name) for name in _STREAMS]
         paths[0].write_bytes(stdin)
-        server = _server()
+        server = _server(program)
         print(
             json.dumps([args, str(cwd or os.getcwd()), env, folder]), file=server.stdin, flush=True
         )
@@ -35,19 +36,22 @@ def run_forked(args, stdin, cwd, env):
 
 
 @cache
-def _server():
+def _server(program):
     pipe, root = subprocess.PIPE, Path(__file__).parent.parent
-    command = [sys.executable, "-m", "tests.forking"]
+    command = [sys.executable, "-m", "tests.forking", program]
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=root)
 
 
-def _serve():
+def _serve(program):
     import spvdiff
     from spvdiff.cli.main import run
 
     modules = (found.name for found in pkgutil.walk_packages(spvdiff.__path__, "spvdiff."))
     for name in (*_LIBRARIES, *(name for name in modules if "pytest" not in name)):
         import_module(name)
+    if program == "pytest":
+        run = import_module("pytest").console_main
+    gc.freeze()
     for request in os.fdopen(os.dup(0)):
         args, cwd, env, folder = json.loads(request)
         if child := os.fork():
@@ -60,10 +64,13 @@ def _serve():
         os.environ.update(env)
         sys.argv[1:] = args
         try:
-            run()
+            code = run()
         except SystemExit as end:
-            os._exit(end.code or 0)
+            code = end.code or 0
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(sys.argv[1])

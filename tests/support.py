@@ -44,11 +44,17 @@ def run(*args, stdin=b"", cwd=None, env=None):
     return done
 
 
-def run_pytest(folder, *args):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *args]
-    unneeded = ["hypothesispytest", "anyio"] + ["xdist"] * ("-n2" not in args)
-    command += [f"-pno:{plugin}" for plugin in unneeded]  # half the time that pytest takes to start
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def run_pytest(folder, *args, fresh=False):
+    """Runs pytest in a folder. Only a `fresh` process has loaded nothing of spvdiff before."""
+    unneeded = ["cacheprovider", "hypothesispytest", "anyio"] + ["xdist"] * ("-n2" not in args)
+    args = ["-q", *args, *(f"-pno:{plugin}" for plugin in unneeded)]  # they take long to load
+    if fresh or not can_fork({}):
+        command = [sys.executable, "-m", "pytest", *args]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    args.append("-Wignore::pytest.PytestAssertRewriteWarning")  # that spvdiff is loaded already
+    done = run_forked(args, b"", folder, dict(os.environ), "pytest")
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
 
 
 def module(body="", *, declarations="", annotations="", functions="", interface="", head=""):

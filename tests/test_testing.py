@@ -79,7 +79,7 @@ def test_keeping_goldens(tmp_path):
     assert sorted(name.rpartition(".")[2] for name in goldens) == ["spv"] * 2 + ["spvasm"] * 2
 
     write(tmp_path, {"out/a": AFTER, "out/c": renumbered(BEFORE)})
-    changed = run_pytest(tmp_path).stdout
+    changed = run_pytest(tmp_path, fresh=True).stdout
     assert "1 failed, 2 passed" in changed and "OpIMul" in changed
     assert run_pytest(tmp_path, "--spvdiff-update").stdout.count("spvdiff: wrote") == 1
     assert (tmp_path / "kept/a.spvasm").read_text() == AFTER
@@ -196,7 +196,7 @@ def test_it():
     heavy = {"spvdiff.spirv", "spvdiff.render", "spvdiff.results.report", "click", "rapidfuzz"}
     assert not heavy & set(sys.modules)
 """
-    assert "1 passed" in run_pytest(write(tmp_path, {"test_it.py": test})).stdout
+    assert "1 passed" in run_pytest(write(tmp_path, {"test_it.py": test}), fresh=True).stdout
 
 
 def test_every_public_name_is_there():
