@@ -69,7 +69,9 @@ def seeds(reader: str) -> list[bytes]:
     if reader == "container":
         return [container, b"\x7fELF" + binaries[0] + container, binaries[0] + b"trailer"]
     if reader == "literals":
-        return [text.encode() for data in (binaries[0], container) for text in _spelled(data)]
+        (small,) = files("edits/sum/old.spv")  # since each byte takes up to ten characters
+        modules = small, container.replace(binaries[0], small)
+        return [text.encode() for data in modules for text in _spelled(data)]
     if reader == "log":
         old, new = (
             text.decode() for text in files("shaders/lit.spvasm", "shaders/lit-edited.spvasm")
