@@ -5,6 +5,7 @@ ends with its last member, a runtime array is empty, and a specialization consta
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
@@ -55,7 +56,7 @@ class ByteLayout:
         is_natural: bool = False,
     ) -> None:
         self._module = module
-        self._length = length or self._default_length
+        self._length = length or partial(_default_length, module)
         self._is_natural = is_natural
         models = (i.literals[:1] for i in module.globals if i.form.name == "OpMemoryModel")
         self._pointer_bytes = 4 if is_natural and ["Physical32"] in models else _POINTER_BYTES
@@ -163,10 +164,6 @@ class ByteLayout:
                     return _Extent(count * stride, alignment)
         return None
 
-    def _default_length(self, constant: int) -> int | None:
-        literal = self._module.constants.literal(constant)
-        return literal.value if literal and isinstance(literal.value, int) else None
-
     def _members(
         self, struct: int, parts: list[_Extent | None]
     ) -> tuple[list[int], _Extent] | None:
@@ -184,3 +181,8 @@ class ByteLayout:
 
 def _align(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
+
+
+def _default_length(module: Module, constant: int) -> int | None:
+    literal = module.constants.literal(constant)
+    return literal.value if literal and isinstance(literal.value, int) else None

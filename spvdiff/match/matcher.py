@@ -14,10 +14,8 @@ from spvdiff.match.declarations import (
     pair_remaining_globals,
     pair_undefined_ids,
 )
-from spvdiff.match.extracted_functions import follow_moved_code
 from spvdiff.match.functions import Outlines, pair_certain_functions
 from spvdiff.match.matching import Matching
-from spvdiff.match.members import match_with_members
 from spvdiff.match.moved_code import pair_code_moved_between_functions
 from spvdiff.match.residual import FunctionSide, Labels
 from spvdiff.match.side import ModuleSide
@@ -54,6 +52,8 @@ def match_modules(
         matching = run(old, new)
         if all(after.get(matching.to_new.get(id_, 0), key) == key for id_, key in before.items()):
             return matching.to_old, {}
+    from spvdiff.match.members import match_with_members  # few diffs edit a struct
+
     matching, members = match_with_members(old, new, edited, run)
     return matching.to_old, members
 
@@ -77,6 +77,8 @@ class _Matcher:
                 break
             self._break_ties()
         if self._has_lone_functions():
+            from spvdiff.match.extracted_functions import follow_moved_code
+
             follow_moved_code(matching, self.outlines, self.bodies, self._labels())
         pair_remaining_globals(matching)
         self._refine_outdated_bodies()

@@ -28,7 +28,8 @@ FIRST_INSTRUCTION = (
 _COMMENT_LINES = rf"(?:(?!{_HEADER})[ \t\r]*+(?:;[^\n]*+)?\n)*+"
 _REST_OF_LINE = rf'(?:[^"\n;]++|{STRING}(?![^\s;])|;[^\n]*+)*+'
 _GOES_ON = rf"\n(?={_INSTRUCTION_START}|(?!{_HEADER})[ \t\r]*+(?:[;\n]|\Z))"
-_BODY = re.compile(rf"{_REST_OF_LINE}(?:{_GOES_ON}{_REST_OF_LINE})*+")
+_PLAIN_LINE = r'\n *+(?:Op[A-Z]|%[0-9A-Za-z_]++ =)[^"\n;]*+(?=\n)'  # the usual case, for speed
+_BODY = re.compile(rf"{_REST_OF_LINE}(?:{_PLAIN_LINE}|{_GOES_ON}{_REST_OF_LINE})*+")
 _LEAD = re.compile(rf"(?:[ \t\r]*+(?:;[^\n]*+)?(?:\n|\Z))*+(?P<instruction>(?={_INSTRUCTION}))?")
 _HEADER_OR_RUN = (
     rf"(?m)^(?:(?P<header>{_HEADER})|(?P<opens>(?=[ \t]*+OpCapability\s))?"

@@ -17,7 +17,7 @@ _REST_OF_STRING = r'(?:[^"\\]++|\\[\s\S])*+"'
 STRING = f'"{_REST_OF_STRING}'
 # These two start with plain characters, for which `re` searches much more quickly.
 _STRING_OR_COMMENT = re.compile(rf'"({_REST_OF_STRING})|;[^\n]*+')
-_ID = re.compile(r'%([^\s";,()]*+)', re.ASCII)
+_ID = re.compile(r'%([^ \t\r\n\f\v";,()]*+)')
 _ANY_TOKEN = rf'(?:[^\s"]++|{STRING})'
 _STATEMENT = re.compile(
     rf"((?:%\s++=\s++)?{_ANY_TOKEN}(?:\s*+(?!(?:%\s++=\s++)?Op[A-Z]){_ANY_TOKEN})*+)\s*+",
@@ -63,7 +63,10 @@ def _without_ids(text: str) -> tuple[str, list[str]]:
     """The text without its comments and the names of its ids, and those names."""
     kept: list[str] = []
     mentions: list[str] = []
-    parts = _STRING_OR_COMMENT.split(text)
+    # What follows the line of the last quote or semicolon needs no search for them.
+    tail = text.find("\n", max(text.rfind('"'), text.rfind(";"), 0)) + 1 or len(text)
+    parts = _STRING_OR_COMMENT.split(text[:tail])
+    parts[-1] += text[tail:]
     for code, string in zip_longest(parts[::2], parts[1::2]):
         pieces = _ID.split(code)
         mentions += pieces[1::2]
