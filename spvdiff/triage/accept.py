@@ -68,7 +68,7 @@ class Acceptor(NamedTuple):
             remove_file(target)
 
     def _inside(self, path: str) -> str:
-        """Where a golden is, provided that no link lies on the way there from the old folder."""
+        """A golden's real path. Raises `InputError` if it is, or lies behind, a symbolic link."""
         target = os.path.join(os.path.realpath(self._root), *path.split("/"))
         resolved = os.path.realpath(target)
         if os.path.islink(target) or os.path.normcase(resolved) != os.path.normcase(target):

@@ -20,7 +20,7 @@ _STRUCTURE = frozenset((*BRANCHES, *MERGES, "OpLabel", "OpFunction", "OpFunction
 
 
 class CodeChanges:
-    """Of the changed `rows`, it takes those of code, and leaves the rest in `other_rows`.
+    """Sorts the changed `rows` of code, and leaves the rest in `other_rows`.
 
     A value that is code on one side and a declaration on the other is altered code.
     """
@@ -100,7 +100,7 @@ class CodeChanges:
                 yield old, new
 
     def _may_move(self, old: Instruction, new: Instruction) -> bool:
-        """A branch in another block is another branch."""
+        """Whether two equal instructions can be one that moved. A branch must keep its block."""
         was, now = self._positions[OLD].get(old), self._positions[NEW].get(new)
         return old.form.name not in _STRUCTURE or bool(was and now and was.label == now.label)
 
@@ -122,7 +122,7 @@ class CodeChanges:
         )
 
     def _take_stores(self) -> None:
-        """A store that reads the same is altered if it stores another thing under the same id."""
+        """Counts an unchanged store as altered if one of its ids now stands for another thing."""
         for old, new, same in self.diff.rows if self.split else ():
             if same and old and new and _is_store(old) and not self.split.isdisjoint(old.ids):
                 self.altered.append((old, new))

@@ -34,7 +34,7 @@ _TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
 
 
 class CodeEdits:
-    """`left_over` are the rows that no tree can show."""
+    """Finds the pieces of edits in code. `left_over` are the rows that no tree can show."""
 
     def __init__(self, changes: CodeChanges, speller: PieceSpeller, same: SameValues) -> None:
         self._changes = changes
@@ -106,7 +106,10 @@ class CodeEdits:
         return self._same.piece(function, old, new) if old and new else None
 
     def _unwrapped(self, difference: Difference) -> Difference:
-        """`$1 - # -> $1`, and not `$2 -> $1`, though the subtraction stays for another use."""
+        """Expands one of two names, if it is computed from the other.
+
+        That gives `$1 - # -> $1`, and not `$2 -> $1`, though the subtraction stays for another use.
+        """
         old, new = difference[:2]
         if not old or not new or old.op is not Op.NAME or new.op is not Op.NAME:
             return difference
@@ -119,7 +122,10 @@ class CodeEdits:
         return difference
 
     def _as_operand(self, difference: Difference, root: Instruction) -> Iterator[Circumstance]:
-        """A whole instruction that is rewritten has no such place, unless it is only wrapped."""
+        """Which operand of what the difference is.
+
+        A whole instruction that is rewritten has no such place, unless it is only wrapped.
+        """
         old, new, around, shared = difference
         if new and around:
             yield from self._places[NEW].as_operand(new, around)
@@ -129,7 +135,7 @@ class CodeEdits:
     def _written_otherwise(
         self, function: int, before: Expression, after: Expression
     ) -> Iterator[Piece]:
-        """For equal trees. If their instructions are alike too, those were only rearranged."""
+        """The pieces for two equal trees whose instructions differ in more than their order."""
         old, new = before.instructions[-1], after.instructions[-1]
         instructions = before.instructions, after.instructions
         if old.form.has_type and new.form.has_type:
@@ -171,7 +177,7 @@ class CodeEdits:
             yield piece
 
     def _moved(self) -> Iterator[Piece]:
-        """What moves together with its user is a part of that one's move."""
+        """The pieces for moved code. A value that moves with its user is part of that move."""
         trees, moved = self._trees[NEW], moved_code(self._changes)
         for _, new in self._changes.moved:
             if new.form.name == "OpFunctionParameter" and new in trees.positions:
@@ -255,7 +261,7 @@ class CodeEdits:
         return _made_of(trees.declaration(instruction, tree.value), tree.instructions)
 
     def _tree(self, side: int, instruction: Instruction, kept: Sequence[int] = ()) -> Expression:
-        """Without the blocks that it names."""
+        """The tree of an instruction, without the blocks that it names."""
         trees, form, ids = self._trees[side], instruction.form, instruction.ids
         if instruction not in trees.positions:
             words = trees.words
@@ -305,7 +311,7 @@ def _has_nothing_in_place(old: Node, new: Node) -> bool:
 
 
 def _form(instruction: Instruction) -> str:
-    """Its operation and its keywords."""
+    """An instruction's operation and keywords."""
     parts = (part for part in instruction.form.parts if isinstance(part, Literal))
     keywords = (part.text for part in parts if isinstance(part.value, str) and not part.is_string)
     return " ".join(dict.fromkeys((instruction.form.operation, *keywords)))

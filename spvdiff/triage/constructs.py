@@ -111,7 +111,7 @@ class Sketcher:
         self._say(" }")
 
     def _blocks(self, label: int | None, end: int, depth: int, entry: int = 0) -> None:
-        """The code from a block on, until `end`. To reach `entry` is no jump."""
+        """Sketches the code from a block up to `end`. Reaching `entry` is not a jump."""
         cfg = self._cfg
         while label and label != end:
             if label in self._walked or label not in cfg.code:

@@ -36,7 +36,7 @@ def debug_edits(
 
 
 def _of_record(change: DebugChange) -> Occurrence:
-    """Where a thing stands in the source is a value, unless nothing else changed."""
+    """The edit for a changed debug record. A new position counts only if nothing else changed."""
     if change.old is None or change.new is None:
         mark = "+" if change.old is None else "-"
         return from_words([(f"{mark} debug {change.noun}", f"{mark} {change.sentence}")])
@@ -45,7 +45,7 @@ def _of_record(change: DebugChange) -> Occurrence:
 
 
 def _plain(row: Row) -> Iterator[Occurrence]:
-    """For an instruction that only states some words."""
+    """The edit for a debug instruction that holds only literals."""
     old, new, _ = row
     noun = _NOUNS.get(row.sides[0].form.name)
     if not noun or row.sides[-1].form.name != row.sides[0].form.name:

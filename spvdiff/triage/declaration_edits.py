@@ -33,7 +33,7 @@ _Sides = tuple[Instruction | None, Instruction | None]
 
 
 class DeclarationEdits:
-    """`left_over` are the rows that no tree can show."""
+    """Finds the pieces of edits in declarations. `left_over` are rows that no tree can show."""
 
     def __init__(self, changes: CodeChanges, speller: PieceSpeller, same: SameValues) -> None:
         diff = changes.diff
@@ -62,7 +62,7 @@ class DeclarationEdits:
         self.left_over = list(dict.fromkeys(unshown))
 
     def served(self, side: int, instructions: Iterable[Instruction]) -> Iterator[str]:
-        """What the one-sided declarations state that these use, unless that was told before."""
+        """Spells the one-sided declarations that these instructions use, each only once."""
         serving, trees = self._serving[side], self._trees[side]
         used = [id_ for i in instructions for id_ in i.ids if id_ in serving]
 
@@ -137,7 +137,10 @@ class DeclarationEdits:
     def _statements(
         self, side: int, declaration: Instruction, *, is_wanted: bool
     ) -> list[Statement]:
-        """With `is_wanted`, also for a type or a constant that stands where it is used."""
+        """A declaration's statements.
+
+        With `is_wanted`, even an inlined type or constant gets one.
+        """
         lifter = self._lifters[side]
         statements = lifter.statements_of(declaration)
         if not statements and is_wanted and self._trees[side].words.is_inlined(declaration.result):
@@ -248,7 +251,7 @@ def _without_list(node: Node) -> Node:
 
 
 def _is_rename(difference: Difference) -> bool:
-    """A new name is an edit of debug information."""
+    """Whether the difference is only a new name, which is an edit of debug information."""
     old, new = difference[:2]
     if not old or not new or old.op != new.op:
         return False

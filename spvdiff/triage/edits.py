@@ -55,7 +55,7 @@ def plain_edit(words: str) -> Edits:
 
 
 def added_edits(modules: Iterable[Module]) -> Edits:
-    """Those of a file that only the new tree has."""
+    """The edits of a file that only the new tree has."""
     edits = plain_edit("file added")
     for found in map(module_added, modules):
         edits.setdefault(EditKind(False, one_line(found.kind)), Counter())[found] += 1
@@ -65,7 +65,7 @@ def added_edits(modules: Iterable[Module]) -> Edits:
 def find_edits(
     diff: DocumentDiff, grammar: Grammar, path: str, proof: Proof | None = None
 ) -> Edits:
-    """If `proof` speaks for all the changed code, then that code is one edit."""
+    """Finds a file's edits. If `proof` covers all the changed code, that code is one edit."""
     edits: Edits = {}
     proved = [proved_rows(part.modules) if is_proved(proof) else set() for part in diff.parts]
     if proof and any(proved):
@@ -79,7 +79,10 @@ def find_edits(
 
 
 def group_id(file: FileChange, edits: Edits) -> str:
-    """It does not depend on the other files, on their order or on how anything is shown."""
+    """The id of a file's group: a digest of its verdict and its edits.
+
+    It does not depend on the other files, on their order or on how anything is shown.
+    """
     verdict = f"{file.verdict}, differs" if differs(file.proof) else file.verdict
     return _digest([EditKind(False, verdict), *sorted(edits)], _GROUP_ID_BYTES)
 

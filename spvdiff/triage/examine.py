@@ -44,7 +44,7 @@ class Job:
     review: Review
 
     def __call__(self, batch: list[Loaded]) -> list[FileResult | SkippedFile | None]:
-        """None for a file with no sign of SPIR-V."""
+        """Returns the result for each file, which is None if it shows no sign of SPIR-V."""
         return [self._guarded(file) for file in batch]
 
     def _guarded(self, file: Loaded) -> FileResult | SkippedFile | None:

@@ -50,7 +50,7 @@ class Loaded(NamedTuple):
 
     @property
     def is_expected(self) -> bool:
-        """Whether it must be readable, whatever it holds."""
+        """Whether the file must be readable, whatever it holds."""
         return self.suffixed or self.included
 
     def is_spirv(self) -> bool:
@@ -60,7 +60,7 @@ class Loaded(NamedTuple):
         return self.included or self.is_spirv()
 
     def is_known_shader(self) -> bool:
-        """Whether its name or its format says so. Such a file is never just skipped."""
+        """Whether the file is a shader by its name or format. Such a file is never skipped."""
         is_named = any(
             is_named_after_a_shader(path) for path in (self.pair.old, self.pair.new) if path
         )

@@ -19,7 +19,10 @@ class FlowEdits:
         self._places = places
 
     def targets(self, function: int, old: Instruction, new: Instruction) -> Iterator[Piece]:
-        """A branch may name another block only because blocks were split, merged or added."""
+        """The pieces for a branch with other targets.
+
+        There are none if blocks were only split, merged or added.
+        """
         labels = labels_of(old), labels_of(new)
         if labels[OLD] == labels[NEW]:
             return
@@ -76,7 +79,7 @@ class FlowEdits:
         return instruction is branch
 
     def plain_words(self, side: int, instruction: Instruction) -> str | None:
-        """A label, a branch or a return that is in no sketch, unless another edit speaks for it."""
+        """Words for a label, branch or return in no sketch; None if another edit covers it."""
         function, label, code, _ = self._trees[side].positions[instruction]
         own, name = self._own[side], instruction.form.name
         if name == "OpFunctionEnd":

@@ -64,7 +64,7 @@ class Grouper:
         self._plain_groups: defaultdict[str, _ValuesByEdit] = defaultdict(_ValuesByEdit)
 
     def add(self, result: FileResult) -> None:
-        """Takes every file, also those that `--edit` leaves out."""
+        """Records a file. Every file must be added, even one that `--edit` leaves out."""
         file = result.file
         reviewed = self._review.reviewed(result.edits)
         if reviewed:
@@ -84,7 +84,7 @@ class Grouper:
             files.append(file)
 
     def edits(self) -> list[Edit]:
-        """The commonest first, those of code before those of debug information."""
+        """The edits, the commonest first, and those of code before those of debug information."""
         found = self._edits
         return [
             Edit(
@@ -99,7 +99,7 @@ class Grouper:
         ]
 
     def groups(self) -> list[Group]:
-        """In order of attention, and without their examples' diffs."""
+        """The groups in the order of the report, without their examples' diffs."""
         spread = Counter(edit for members in self._groups.values() for edit in members.values)
         odd: defaultdict[str, set[str]] = defaultdict(set)
         in_groups = (members.values for members in self._groups.values())

@@ -20,7 +20,10 @@ def moved_code(changes: CodeChanges) -> list[Instruction]:
 
 
 def _passed_by_labels(changes: CodeChanges) -> Iterator[Instruction]:
-    """If much code went to another block, the rows show it as unchanged, and a label as moved."""
+    """The instructions that changed blocks because a label moved past them.
+
+    If much code went to another block, the rows show it as unchanged, and a label as moved.
+    """
     labels = {new.result for _, new in changes.moved if new.form.name == "OpLabel"}
     before, after = (trees.positions for trees in changes.trees)
     for old, new, _ in changes.diff.rows if labels else ():

@@ -28,7 +28,7 @@ Circumstance = tuple[Facet, str]
 
 
 class Occurrence(NamedTuple):
-    """Its kind decides the group. Its value and its circumstances may vary within one."""
+    """One instance of an edit. Its kind decides the group, while the rest may vary."""
 
     kind: str
     value: str
@@ -48,6 +48,6 @@ def fixed(text: str) -> Word:
 
 
 def told_apart(pattern: str) -> str:
-    """`T -> T` is `T -> another T`: what differs is in the blanks, or has no name."""
+    """Rewords a pattern whose sides read alike: `T -> T` becomes `T -> another T`."""
     old, arrow, new = pattern.partition(ARROW)
     return f"{old}{arrow}another {new}" if new == old or new.startswith(f"{old} (") else pattern

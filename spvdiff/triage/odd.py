@@ -16,7 +16,9 @@ Texts = frozenset[str]
 
 
 def odd_ones(sizes: Mapping[Texts, int], margin: int) -> dict[Texts, Texts]:
-    """Given how many files have just each set of texts, the odd sets, with what sets them apart.
+    """Finds the odd sets of texts, each with the texts that set it apart.
+
+    `sizes` gives the number of files that have exactly each set.
 
     A set is odd if it has a rare text, or lacks one that all the others have. Every text that is
     not rare must be in `margin` times as many files as a rare one.
@@ -42,6 +44,6 @@ def odd_ones(sizes: Mapping[Texts, int], margin: int) -> dict[Texts, Texts]:
 
 
 def _are_few(odd: Mapping[Texts, Texts], sizes: Mapping[Texts, int], total: int) -> bool:
-    """Files that differ from each other too are a tenth at most. Like ones may be a third."""
+    """Whether the odd files are few enough: a third if they are alike, or else a tenth."""
     count = sum(sizes[texts] for texts in odd)
     return count <= min(isqrt(total), total // (3 if len(set(odd.values())) == 1 else 10))

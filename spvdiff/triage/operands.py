@@ -27,7 +27,7 @@ class Term(NamedTuple):
 
 
 def abridge(text: str, width: int) -> str:
-    """One line of bounded length. Different texts stay different."""
+    """Shortens a text to one line of bounded length. Different texts stay different."""
     text = one_line(text)
     return text if len(text) <= width else _with_digest(text, stable_hash(text), width)
 
@@ -59,7 +59,7 @@ class Glossary:
         return Term(self._one_sided_sort if operand in self._one_sided else "id", "%")
 
     def _spell(self, declaration: Instruction) -> str:
-        """As in `vec2` and `uint 3`. Where that leaves something out, a digest stands for it."""
+        """Spells a declaration, as in `vec2` or `uint 3`. A digest stands for what is left out."""
         spell, id_ = self._speller.spell, declaration.result
         text = spell(id_)
         if self._module.constants.literal(id_):

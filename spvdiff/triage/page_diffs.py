@@ -7,7 +7,7 @@ MOST_INSTRUCTIONS = 20_000  # removed and added
 
 
 def within_budget(report: Report) -> list[FileChange]:
-    """Odd files and further examples first, then the smallest diffs."""
+    """The files whose diffs fit: odd files and further examples first, then the smallest."""
     odd = {file for group in report.groups for file in (*group.odd_files, *group.more_examples)}
     others = (f for g in report.groups for f in g.files if not (g.diff and f == g.example))
     ranked = sorted(others, key=lambda file: (file not in odd, file.removed + file.added))

@@ -88,7 +88,7 @@ class PatternPrinter(Printer):
                 yield self._filled(node, fill)
 
     def _filled(self, node: Node, fill: Callable[[Node], str]) -> Word:
-        """What has no name stays a hole."""
+        """A blank with the value that fills it. Something without a name stays a hole."""
         kind = self._blanks[node] or self._holes[node]
         if node.op is Op.NAME and node.value in self._holes.declared:
             node = Node(Op.DECLARED_NAME, value=node.value)

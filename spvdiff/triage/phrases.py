@@ -43,7 +43,7 @@ class Instance:
         self.operation = f"{form.name} {form.operation}" if form.extended else form.name
 
     def arguments(self) -> list[Term]:
-        """Of one without a result, a type is only the target: `OpDecorate %struct Block`."""
+        """The terms of the operands. A type that is only decorated counts as a plain id."""
         terms = self.terms[:_SET] + self.terms[_NAME + 1 :] if self.form.extended else self.terms
         if self.form.has_result:
             return terms
@@ -54,7 +54,7 @@ class Instance:
 
 
 def whole(verb: str, instance: Instance) -> Occurrence:
-    """An instruction that was added, removed or moved."""
+    """The edit for an instruction that was added, removed or moved."""
     kind = " ".join([verb, instance.operation, *instance.keywords()])
     return Occurrence(kind, _values(instance.arguments()))
 
@@ -77,7 +77,7 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Occurrence:
 
 
 def text(old: str | None, new: str | None, own_name: str = "") -> Occurrence:
-    """A line of text, or a pair of them. Its numbers, ids and what it quotes are values.
+    """The edit for a line of text, or a pair of them. Numbers, ids and quotes are values.
 
     A path or a word that holds the file's `own_name` plays no part.
     """
@@ -120,7 +120,7 @@ def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Occurr
 
 
 def _reshaped(old: Instance, new: Instance) -> Iterator[Occurrence]:
-    """With operands gained or lost, places mean little: say what sorts went and came."""
+    """Describes an instruction that gained or lost operands, by their sorts and not places."""
     before, after = old.operands, new.operands
     stretches = list(gaps(common_runs(before, after), len(before), len(after)))
     was = [old.terms[n] for stretch, _ in stretches for n in stretch]
@@ -135,7 +135,10 @@ def _reshaped(old: Instance, new: Instance) -> Iterator[Occurrence]:
 
 
 def _label(instance: Instance, at: int, grammar: Grammar) -> str:
-    """Operands count from 1, after the result type. The items of a list share one label."""
+    """What to call an operand.
+
+    Operands count from 1, after the result type. The items of a list share one label.
+    """
     form = instance.form
     if form.extended:
         return ("result type", "set")[at] if at < _NAME else f"operand {at - _NAME}"

@@ -96,7 +96,7 @@ class PieceSpeller:
     def qualifier(
         self, function: int, old: Node | None, new: Node | None, *, is_global: bool = False
     ) -> Piece:
-        """Each decoration is an edit of its own, on a result as on a declaration."""
+        """The piece for one changed decoration, on a result or on a declaration."""
 
         def words(side: int, node: Node) -> list[Word]:
             if name := operators.DECORATION_CALLS.get(node.value):
@@ -170,7 +170,7 @@ class PieceSpeller:
         yield from piece.words
 
     def _lines(self, piece: Piece, side: int, holes: Holes) -> Iterator[Word]:
-        """Statements that repeat the one before, but for its blanks, are one `...`."""
+        """The words of one side of a piece. Statements that repeat a pattern become `...`."""
 
         def words(token: Token) -> list[Word]:
             if isinstance(token, str):
@@ -199,7 +199,7 @@ def _as_one(pieces: Sequence[Piece]) -> Piece:
 
 
 def _holes(pieces: Sequence[Piece]) -> Holes:
-    """With what any of the old trees has in common with any of the new ones."""
+    """The holes of an edit: whatever any old tree has in common with any new one."""
     old, new = ([node for piece in pieces for node in piece.nodes(side)] for side in (OLD, NEW))
     shared = shared_parts(old, new) if old and new else {}
     declared = {n.value for tree in old + new for n in tree.walk() if n.op is Op.DECLARED_NAME}

@@ -41,7 +41,7 @@ _PARTS: dict[str, tuple[str, ...]] = {
 
 
 class Places:
-    """For one side. `operation` says what to call a node's operation."""
+    """Describes places on one side. `operation` says what to call a node's operation."""
 
     def __init__(self, trees: LocalTrees, operation: Callable[[Node], str]) -> None:
         self._trees = trees
@@ -157,7 +157,7 @@ class Places:
 
 
 def stage_name(model: str) -> str:
-    """`TessellationControl` is `tessellation control`."""
+    """A stage in words: `tessellation control` for `TessellationControl`."""
     name = model.removesuffix("KHR").removesuffix("EXT").removesuffix("NV")
     spaced = "".join(f" {c.lower()}" if c.isupper() else c for c in name).strip()
     return _STAGES.get(model, spaced)

@@ -1,4 +1,4 @@
-"""What a proof takes off the reviewer's desk: the changes to code, and nothing else.
+"""Which changed rows a proof covers, so that a reviewer need not read them.
 
 A proof says nothing about names, capabilities, the interface or debug information, nor about a new
 declaration that nothing uses. Those rows remain edits.

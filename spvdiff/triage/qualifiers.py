@@ -32,7 +32,7 @@ def subject(module: Module, target: Instruction) -> Circumstance:
 
 
 def likeness(module: Module, target: Instruction) -> Hashable:
-    """Equal for values, or for variables of one storage class, that hold one kind of scalar."""
+    """A key that is equal for values, or variables of one storage class, of one scalar kind."""
     types, is_variable = module.types, target.form.name in VARIABLES
     type_ = types.held_by(target) if is_variable else module.type_of(target.result)
     found = types[type_]
@@ -45,7 +45,7 @@ def likeness(module: Module, target: Instruction) -> Hashable:
 def passed_over(
     module: Module, alike: Iterable[Instruction], qualifier: str, *, is_added: bool
 ) -> Iterator[Circumstance]:
-    """Those that lack a qualifier which was added, or keep one that was removed."""
+    """The like things that lack a qualifier which was added, or keep one that was removed."""
     decoration = module.annotations.decoration
     others = (i for i in alike if bool(decoration(i.result, qualifier)) != is_added)
     for name, count in Counter(_name(module, other) for other in others).items():

@@ -31,7 +31,7 @@ _KEYS: tuple[Callable[[str, Sketch], Hashable], ...] = (
 
 
 def find_renames(removed: Mapping[str, Sketch], added: Mapping[str, Sketch]) -> dict[str, str]:
-    """Old paths to new ones."""
+    """Maps the old path of each renamed file to its new path."""
     old, new = dict(sorted(removed.items())), dict(sorted(added.items()))
     renames = {}
 

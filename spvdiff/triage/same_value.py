@@ -44,7 +44,7 @@ class SameValues:
         return "null<T>" if is_null else kind, self._speller.text(side, function, node)
 
     def _value(self, side: int, node: Node, depth: int) -> Hashable:
-        """Equal for equal constants of one type, however they are written. Otherwise None."""
+        """A key that is equal for equal constants however they are written; otherwise None."""
         if node.attributes or depth > _DEEPEST:
             return None
         if node.op is Op.CONSTRUCT:
@@ -91,7 +91,7 @@ class SameValues:
         return "composite", self._numbers.setdefault(key, len(self._numbers))
 
     def _computation(self, function: int, old: Node, new: Node) -> list[Word]:
-        """One side computes afresh what the other takes from an instruction that both have."""
+        """Words for a value that one side computes again and the other reuses; empty if none."""
         kept: tuple[list[Instruction], list[Instruction]] = [], []
         if not self._are_alike(old, new, kept):
             return []

@@ -39,7 +39,10 @@ def has_binary_suffix(path: str) -> bool:
 
 
 def is_named_after_a_shader(path: str) -> bool:
-    """Also true of `a.spv.h`, and of `a.spvasm.expected.hlsl`, which holds no SPIR-V."""
+    """Whether a shader's suffix is anywhere in the name, as in `a.spv.h`.
+
+    Such a file need not hold SPIR-V: `a.spvasm.expected.hlsl` does not.
+    """
     return re.search(rf"(?i){_PLAIN}(?:\.|\Z)", basename(path)) is not None
 
 

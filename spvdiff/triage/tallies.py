@@ -65,7 +65,7 @@ class Wording:
             self._words = words
 
     def brief(self, occurrence: Occurrence) -> str:
-        """Of a long value, only what fills the blanks that are left."""
+        """An occurrence's value. If that is long, only the parts that fill the open blanks."""
         common = self._words or ()
         if len(occurrence.value) <= _LONGEST_WHOLE_VALUE or len(occurrence.words) != len(common):
             return occurrence.value
@@ -79,7 +79,7 @@ class Wording:
 
     @property
     def is_whole(self) -> bool:
-        """False if the pattern is too long with its blanks filled in, so that they stay blank."""
+        """Whether the pattern is short enough to be shown with its blanks filled in."""
         return len(self.filled()) <= _LONGEST_PATTERN
 
     def filled(self) -> str:
@@ -109,7 +109,7 @@ _Files = defaultdict[frozenset[str], list[str]]  # the paths of the files that h
 
 
 class EditValues:
-    """Of one edit in some files: what fills its blanks, where it is, and how often it occurs."""
+    """Counts one edit's values, places and occurrences among some files."""
 
     def __init__(self, edit: EditKind) -> None:
         self.wording = Wording(edit)

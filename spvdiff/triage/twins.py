@@ -26,7 +26,9 @@ def find_twins(
     altered: Sequence[tuple[Instruction, Instruction]],
     positions: Sequence[Mapping[Instruction, Position]],
 ) -> Iterator[tuple[Instruction, Instruction]]:
-    """Values that are alike are paired in order, if both sides have as many of them.
+    """Pairs the one-sided values that stand for each other.
+
+    Values that are alike are paired in order, if both sides have as many of them.
 
     A tree is cut only if it has the same sources on both sides. Otherwise it is a new computation,
     whose parts resemble the old one's only by chance.

@@ -32,7 +32,7 @@ def core_count() -> int:
 
 
 class Workers:
-    """Someone's executor, or else up to `jobs` processes, started only if there is enough to do."""
+    """Runs jobs on the caller's executor, or else on up to `jobs` processes when needed."""
 
     def __init__(self, jobs: int = 1, executor: Executor | None = None) -> None:
         self._jobs = _GUESSED_WORKERS if executor else jobs

@@ -27,7 +27,10 @@ class LinkFollower:
         return {path: entry for link in links for path, entry in self._expand(link)}
 
     def _expand(self, first: Entry) -> Iterator[tuple[str, Entry]]:
-        """Each folder is entered once, or folders that link to each other would never end."""
+        """Lists the entries behind a link.
+
+        Each folder is entered once, or folders that link to each other would never end.
+        """
         entered: dict[str, str] = {}  # by a folder's own path, its path through the links
         waiting = deque([(first.path, first)])
         while waiting:
