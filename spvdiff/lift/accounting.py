@@ -73,7 +73,7 @@ class Ledger:
         return folds, missing, lost
 
     def _only_serves(self, row: Row, served: list[set[int]]) -> bool:
-        """Whether what it says stands in the statements that use it."""
+        """Whether the row is a declaration that the statements which use it already show."""
         first = row.sides[0]
         id_ = first.ids[0] if is_annotation(first.form) and first.ids else first.result
         sides = [(words, ids) for words, ids, i in zip(self._words, served, row, strict=False) if i]

@@ -40,7 +40,10 @@ class Phis:
                 yield from ((phi.result, v) for v in values if v in self.liveness.homes)
 
     def watch(self, values: set[int]) -> None:
-        """A place such as `a[i]` is repeated at its uses, so `i` must live until the last one."""
+        """Tells the liveness analysis which values to track.
+
+        A place such as `a[i]` is repeated at its uses, so `i` must live until the last one.
+        """
         indexes: dict[int, set[int]] = {}
         for code in self._cfg.code.values() if values and self.phis else ():
             for chain in (i for i in code if i.form.name in PLACE_OPCODES):

@@ -33,7 +33,10 @@ _Arms = Generator[Sequence[Element], list[Statement], None]
 
 
 class ConstructWriter:
-    """`may_hoist` says whether a phi's variable is free to be assigned at the end of a block."""
+    """Writes nested constructs as statements.
+
+    `may_hoist` says whether a phi's variable is free to be assigned at the end of a block.
+    """
 
     def __init__(
         self, context: Context, constructs: Constructs, may_hoist: Callable[[int, int], bool]

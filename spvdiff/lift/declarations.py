@@ -18,7 +18,10 @@ _IMPLICIT = ("OpExtInstImport", "OpDecorationGroup", "OpTypeStructContinuedINTEL
 
 
 class Declarations:
-    """`folded` are the instructions that only follow from a member's move."""
+    """Makes the statements for what stands outside functions.
+
+    `folded` are the instructions that only follow from a member's move.
+    """
 
     def __init__(self, words: Vocabulary, folded: Container[Instruction] = ()) -> None:
         self._words = words
@@ -29,7 +32,7 @@ class Declarations:
         self._listed = set(entries[0].interface) if len(entries) == 1 else None
 
     def statements(self) -> Iterator[list[Statement]]:
-        """Those of each instruction that has any."""
+        """The statements of each global instruction that has any."""
         return filter(None, map(self.statements_of, self._module.globals))
 
     def statements_of(self, instruction: Instruction) -> list[Statement]:

@@ -23,7 +23,9 @@ from spvdiff.spirv.types import Pointer
 
 
 class StatementDiff:
-    """`context` is how many unchanged statements may be asked for around a change; None for all.
+    """Lines up the statements of both sides.
+
+    `context` is how many unchanged statements may be asked for around a change; None for all.
 
     With `implies_built_ins`, a built-in that comes or goes with its uses has no declaration.
     """

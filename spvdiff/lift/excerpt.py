@@ -17,7 +17,7 @@ _TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
 
 
 class Excerpts:
-    """For one side."""
+    """Finds the statement that an instruction is in, on one side."""
 
     def __init__(self, words: Vocabulary) -> None:
         module = words.module

@@ -41,7 +41,10 @@ class ExpressionBuilder:
     def build(
         self, instruction: Instruction, idiom: Idiom | None, operands: Operands, *, explicit: bool
     ) -> tuple[Node, bool]:
-        """The node, and whether it is a place. With `explicit` it keeps its opcode and its type."""
+        """Returns an instruction's node, and whether it is a place.
+
+        With `explicit`, the node keeps its opcode and its type.
+        """
         node, form = None, instruction.form
         if idiom:
             node = self._idiom(instruction, idiom, operands)

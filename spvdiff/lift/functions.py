@@ -42,7 +42,10 @@ class Lifted(NamedTuple):
 
 
 class FunctionLifter:
-    """If `wanted` is given, only those instructions are lifted, with the constructs around them."""
+    """Lifts both versions of one function.
+
+    If `wanted` is given, only those instructions are lifted, with the constructs around them.
+    """
 
     def __init__(self, versions: Sequence[Version], wanted: Collection[Instruction] | None) -> None:
         self._sides = [_SideLifter(version, wanted) for version in versions]
@@ -116,10 +119,10 @@ class _SideLifter:
         return decisions
 
     def follows(self, other: "_SideLifter", named: set[int]) -> set[int]:
-        """Of the values that the other side names, those that this side should name too.
+        """The values that the other side names, and that this side should name too.
 
-        A loop keeps its own best form. A load is not named for what has replaced it, nor a value
-        that goes to a variable which the other side does without.
+        Not among them are values that control a loop, a load that the other side has replaced, and
+        a value that goes to a variable which the other side lacks.
         """
         own, others = self._words.module.definitions, other._words.module.definitions
 

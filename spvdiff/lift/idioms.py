@@ -25,7 +25,7 @@ class Idiom(NamedTuple):
 
 
 class IdiomFinder:
-    """`is_plain` says whether an instruction may go unseen: it has no name and no decoration."""
+    """Finds idioms. `is_plain` says whether an instruction has no name and no decoration."""
 
     def __init__(
         self, module: Module, uses: Counter[int], is_plain: Callable[[Instruction], bool]
@@ -67,7 +67,7 @@ class IdiomFinder:
         return self._vector(instruction) if is_construct else None
 
     def _absorbable(self, id_: int, opcode: str) -> Instruction | None:
-        """The definition of a value that has one use, and may go unseen."""
+        """The definition of a value that has one use, no name and no decoration."""
         found = self._block.get(id_)
         is_absorbable = found and found.form.name == opcode and self._uses[id_] == 1
         return (
@@ -77,7 +77,7 @@ class IdiomFinder:
         )
 
     def _size(self, value: int) -> int:
-        """How many components it has; 0 unless it is a vector that can be swizzled."""
+        """The number of a value's components; 0 unless it is a vector that can be swizzled."""
         found = self._module.types[self._module.type_of(value)]
         return found.size if isinstance(found, Vector) and found.size <= LONGEST_SWIZZLE else 0
 
@@ -90,7 +90,7 @@ class IdiomFinder:
         return extracts if len(extracts) == self._size(vector) else []
 
     def _vector(self, construct: Instruction) -> Idiom | None:
-        """`vec3(x)` and `vec4(v, 1.0)`."""
+        """Recognises `vec3(x)` and `vec4(v, 1.0)`."""
         ids = construct.ids[1:]
         if not ids or not self._size(construct.result):
             return None
@@ -106,7 +106,7 @@ class IdiomFinder:
         return Idiom("construct", tuple(operands), absorbed) if absorbed else None
 
     def _matrix(self, construct: Instruction) -> Idiom | None:
-        """`mat3(m)`: the upper left of a larger matrix, by columns or by components."""
+        """Recognises `mat3(m)`: the upper left of a larger matrix, by columns or components."""
         types = self._module.types
         matrix = types[construct.ids[0]]
         column = types[matrix.element] if isinstance(matrix, Matrix) else None
@@ -142,7 +142,7 @@ class IdiomFinder:
         return Idiom("construct", tuple(sources), absorbed) if len(sources) == 1 else None
 
     def _shuffle(self, shuffle: Instruction) -> Idiom | None:
-        """`v.zyx`, and `with(v, .xy = w)`."""
+        """Recognises `v.zyx` and `with(v, .xy = w)` in a shuffle."""
         _, first, second = shuffle.ids
         picks, size = [int(n) for n in shuffle.operands[3:]], self._size(first)
         if first == second:
@@ -155,7 +155,7 @@ class IdiomFinder:
         return None
 
     def _inserts(self, last: Instruction) -> Idiom | None:
-        """`with(v, .xy = w)`, a component at a time."""
+        """Recognises `with(v, .xy = w)`, written as an insert for each component."""
         first = self._block.get(last.ids[1])
         count = self._size(first.ids[1]) if first and first.form.name == "OpCompositeExtract" else 0
         chain = [last]
@@ -173,7 +173,7 @@ class IdiomFinder:
         )
 
     def _update(self, store: Instruction) -> Idiom | None:
-        """`a[i] += x`, with one access chain to load and an equal one to store."""
+        """Recognises `a[i] += x`, with one access chain to load and an equal one to store."""
         chain, value = (
             self._absorbable(store.ids[0], "OpAccessChain"),
             self._block.get(store.ids[1]),
@@ -186,7 +186,7 @@ class IdiomFinder:
         return None
 
     def _shuffled_store(self, code: Sequence[Instruction], at: int) -> Idiom | None:
-        """`v.xy = w`, as a load, a shuffle and a store."""
+        """Recognises `v.xy = w`, written as a load, a shuffle and a store."""
         pointer, value = code[at].ids
         shuffle = self._absorbable(value, "OpVectorShuffle")
         load = shuffle and self._absorbable(shuffle.ids[1], "OpLoad")
@@ -198,7 +198,7 @@ class IdiomFinder:
         return Idiom("swizzle store", (pointer, shuffle.ids[2]), [load, shuffle], idiom.components)
 
     def _component_stores(self, code: Sequence[Instruction], at: int) -> Idiom | None:
-        """`v.xy = w`, as a store to each component."""
+        """Recognises `v.xy = w`, written as a store to each component."""
         last = self._absorbable(code[at].ids[1], "OpCompositeExtract")
         count = self._size(last.ids[1]) if last else 0
         run = code[max(at + 1 - _STORE_LENGTH * count, 0) : at + 1]

@@ -27,7 +27,7 @@ PATH_OPCODES = PLACE_OPCODES | {"OpLoad", "OpCompositeExtract"}
 
 
 class Context:
-    """One pass over one side of a function."""
+    """The state of one pass over one side of a function."""
 
     def __init__(
         self, vocabulary: Vocabulary, model: EffectModel, decisions: Decisions, plan: Plan
@@ -53,7 +53,7 @@ class Context:
         return self._names[id_]
 
     def used_outside_block(self, id_: int) -> Expression:
-        """The expression for a use that its definition does not wait for."""
+        """The expression for a use of an id at which its definition cannot be inlined."""
         if id_ in self.invariant and id_ not in self.decisions.named:
             return self.invariant[id_]
         return self.by_name(id_)
@@ -69,7 +69,7 @@ class Context:
         )
 
     def key(self, instruction: Instruction, *, with_operation: bool = True) -> Hashable:
-        """All of an instruction but its operands."""
+        """A key for everything about an instruction except its operands."""
         words, form = self.words, instruction.form
         if instruction in words.space.doubtful:
             return instruction
@@ -302,14 +302,14 @@ class Arm:
                 self._slots[self._waiting.pop(id_)[0]] = None
 
     def _order(self, effects: Effects) -> None:
-        """Values whose effects conflict with these stay where they are."""
+        """Stops the waiting values whose effects conflict with these from being inlined."""
         conflict = self._context.model.conflict
         for id_, (_, expression) in list(self._waiting.items()):
             if conflict(expression.effects, effects):
                 del self._waiting[id_]
 
     def _overwrite(self, variable: int) -> None:
-        """Values that read the variable of a phi stay before an assignment to it."""
+        """Keeps the values that read a phi's variable before an assignment to it."""
         for id_, (_, expression) in list(self._waiting.items()):
             if variable in expression.variables:
                 del self._waiting[id_]

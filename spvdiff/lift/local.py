@@ -41,7 +41,7 @@ def is_computed(instruction: Instruction) -> bool:
 
 
 class LocalTrees:
-    """`own` are the instructions that only this side has.
+    """Builds the trees of one side. `own` are the instructions that only this side has.
 
     The values in `altered` are on both sides but computed differently, and a tree stops at them.
     `symbols` renames the ids that the other side knows by another number, or uses otherwise.
@@ -104,7 +104,7 @@ class LocalTrees:
     def tree(
         self, instruction: Instruction, depth: int = 0, kept: Container[int] = ()
     ) -> Expression:
-        """Its operation on its operands. `instructions` ends with the instruction itself.
+        """The tree of an instruction. Its `instructions` end with the instruction itself.
 
         The operands in `kept` are not looked into, since nothing of them will be shown.
         """
@@ -133,7 +133,7 @@ class LocalTrees:
         return result
 
     def operand(self, id_: int, depth: int = 0) -> Expression:
-        """A place is spelled as its whole path, since compilers split paths as they like."""
+        """The tree of an operand. A place gets its whole path, however it was split up."""
         if id_ in self._inlined:
             return self._inlined[id_]
         found = self.module.definitions.get(id_)
@@ -160,7 +160,7 @@ class LocalTrees:
         return bool(found and found.form.name == "OpPhi")
 
     def declaration(self, instruction: Instruction, value: Node | None = None) -> Node:
-        """`T x`, or `T x = value`. A variable has its initializer."""
+        """The node for `T x` or `T x = value`. A variable's value is its initializer."""
         types, type_, op = self.module.types, instruction.ids[0], Op.LOCAL
         if instruction.form.name in VARIABLES:
             type_ = types.held_by(instruction) or type_

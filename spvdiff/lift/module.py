@@ -25,11 +25,11 @@ class ModuleLifter:
 
     @classmethod
     def of_one(cls, module: Module, grammar: Grammar) -> "ModuleLifter":
-        """With that module as the old side, and nothing as the new."""
+        """A lifter for a single module, which it takes as the old side."""
         return cls(CommonSpace(module, Module(Header(), []), {}), grammar)
 
     def function(self, id_: int, wanted: Collection[Instruction] | None = None) -> FunctionLifter:
-        """For each side that has it."""
+        """The lifter of a function, for each side that has it."""
         sides = zip(self.words, self.models, self.functions, strict=True)
         return FunctionLifter(
             [Version(w, m, by_id[id_]) for w, m, by_id in sides if id_ in by_id], wanted

@@ -76,7 +76,7 @@ class Op(StrEnum):
 
 
 class Node:
-    """Two nodes mean the same, on either side of a diff, if their keys are equal.
+    """A node of a tree. Two mean the same, on either side of a diff, if their keys are equal.
 
     A key holds `identity` in place of a `value` that is only good for one side, such as an id.
     """
@@ -141,7 +141,7 @@ class Node:
         return self.replace(attributes=[*self.attributes, *more]) if more else self
 
     def copy(self) -> "Node":
-        """The same tree, in which no node stands twice, so that a node is also a place in it."""
+        """A copy in which no node is shared, so that each node identifies one position."""
         return self.replace([c.copy() for c in self.children], [a.copy() for a in self.attributes])
 
     def walk(self) -> Iterator["Node"]:

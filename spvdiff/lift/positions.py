@@ -15,7 +15,7 @@ class Position(NamedTuple):
 
 
 def positions_near(module: Module, wanted: Set[Instruction]) -> dict[Instruction, Position]:
-    """Those of all instructions of the functions that have a wanted one, in the module's order."""
+    """The position of every instruction in the functions that have a wanted one."""
     found = {}
     for function in module.functions:
         if not wanted.isdisjoint(function.instructions):

@@ -66,7 +66,10 @@ def _near(diff: ModuleDiff, touched: set[Instruction], statements: int) -> set[I
 
 
 def _rows_around(rows: list[Row], touched: set[Instruction], statements: int) -> Iterator[Row]:
-    """Enough for this many statements either way. A store ends one, unless it fills an argument."""
+    """The rows around a change, enough for this many statements on either side.
+
+    A store ends a statement, unless it fills an argument.
+    """
     changes, stores, arguments = [], {}, set[int]()
     for n, (old, new, _) in enumerate(rows):
         if old in touched or new in touched:

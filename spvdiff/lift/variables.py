@@ -15,7 +15,9 @@ def with_declarations(
     variables: Sequence[Instruction],
     used_elsewhere: Container[int],
 ) -> list[Statement]:
-    """A name is declared by its first assignment, if all its uses are in the scope of that.
+    """Adds the declarations of a function's variables and named values to its body.
+
+    A name is declared by its first assignment, if all its uses are in the scope of that.
 
     Otherwise a variable is declared at the top, since it may keep its value round a loop. A value
     is declared just before the outermost construct that it is used outside of.
@@ -105,7 +107,10 @@ def _head(context: Context, definition: Instruction, symbol: int) -> Node:
 
 
 def _declaration(context: Context, variable: Instruction) -> Statement:
-    """An initializer takes effect once, on entry, wherever the variable is first used."""
+    """The statement that declares a variable.
+
+    An initializer takes effect once, on entry, wherever the variable is first used.
+    """
     node = _head(context, variable, context.symbol(variable.result))
     ids = variable.ids[1 + (variable.form.name != "OpVariable") :]
     initial = [context.by_name(id_) for id_ in ids]

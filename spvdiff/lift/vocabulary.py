@@ -18,7 +18,10 @@ _LARGEST_INLINE_CONSTANT = 20  # nodes, were it a tree; a larger one is declared
 
 
 class Vocabulary:
-    """Both sides share `symbols`, and `signatures`, which numbers whatever it is given."""
+    """Makes the leaves of one side's trees.
+
+    Both sides share `symbols`, and `signatures`, which numbers whatever it is given.
+    """
 
     def __init__(
         self, module: Module, symbols: Symbols, grammar: Grammar, signatures: dict[Hashable, int]
@@ -57,7 +60,7 @@ class Vocabulary:
         return Node(Op.DECLARED_NAME, value=symbol, identity=identity)
 
     def member_name(self, struct: int, index: int, op: Op = Op.MEMBER_NAME) -> Node:
-        """A member goes by its number and its name. A new name shows only where it is declared."""
+        """The node for a member, known by number and name. A rename shows only where declared."""
         number = self.space.member_number(self.module, struct, index)
         names = self.symbols.member_names(struct)[number] or [""]
         is_old = op is Op.DECLARED_MEMBER and self.module is self.space.old
@@ -67,7 +70,7 @@ class Vocabulary:
         return self.expression(id_).node
 
     def expression(self, id_: int) -> Expression:
-        """For an id that no function defines."""
+        """The expression for an id that no function defines."""
         if id_ not in self._expressions:
             parts = postorder([id_], self._parts, skip=self._expressions)
             for part in parts:
@@ -75,7 +78,7 @@ class Vocabulary:
         return self._expressions[id_]
 
     def is_inlined(self, id_: int) -> bool:
-        """Whether it is nothing but its structure, and so has no name where it is used."""
+        """Whether a declaration is spelled out at each use, and so needs no name."""
         found = self.module.declarations.get(id_)
         if not found or found.form.name == "OpTypeStruct":
             return False
@@ -90,7 +93,7 @@ class Vocabulary:
         return literal(operand) if isinstance(operand, Literal) else self.expression(operand).value
 
     def attributes(self, target: AnnotationTarget) -> list[Node]:
-        """Its decorations, in an order that does not depend on the module's."""
+        """The decorations of a target, in an order that does not depend on the module's."""
 
         def order(decoration: Decoration) -> list[str]:
             literals = (o.text for o in decoration.operands if isinstance(o, Literal))
