@@ -21,13 +21,13 @@ _Steps = list[tuple[Instruction, Step]]
 
 
 def member_name(space: CommonSpace, module: Module, struct: int, index: int) -> str:
-    """Its name, or else one number for both sides."""
+    """A member's name, or else a number that is the same on both sides."""
     name = module.annotations.names.get((struct, index))
     return name or f"_m{space.member_number(module, struct, index)}"
 
 
 class Commenter:
-    """For the instructions of one side. `spelled` is how the listing writes ids."""
+    """Writes the comments for one side. `spelled` is how the listing writes ids."""
 
     def __init__(self, space: CommonSpace, module: Module, spelled: Names, friendly: Names) -> None:
         self._space = space
@@ -89,7 +89,7 @@ class Commenter:
         return member_name(self._space, self._module, struct, index)
 
     def _addresses(self, instruction: Instruction, root: int) -> Iterator[str]:
-        """Of the variables that have no name."""
+        """Where each variable without a name is bound or located."""
         module = self._module
         ids = (instruction.result, *instruction.ids, root)
         found = {

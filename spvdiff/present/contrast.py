@@ -75,7 +75,7 @@ class Contrast:
 
 
 def new_alignments(printer: Printer, nodes: Iterable[Node]) -> dict[Node, Detail]:
-    """Of the alignments among these changed nodes, those that their types do not have anyway."""
+    """The alignments among these changed nodes that their types do not have anyway."""
     stated = [n for n in nodes if n.op is Op.ATTRIBUTE and n.value == "Aligned" and n.children]
     layout = ByteLayout(printer.module)
     unusual = (n for n in stated if n.children[0].value.value != layout.alignment(n.type))

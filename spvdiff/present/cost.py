@@ -52,7 +52,7 @@ def _words(form: Form) -> int:
 
 
 def _high_words(module: Module, instruction: Instruction) -> int:
-    """What its literals take beyond a word each."""
+    """How many words an instruction's literals take beyond one each."""
     form, first = instruction.form, instruction.ids[0] if instruction.ids else 0
     type_ = module.types[first if form.has_type else module.type_of(first)]
     if form.unknown or not isinstance(type_, Scalar):

@@ -62,7 +62,7 @@ class DebugChange(NamedTuple):
 
 
 def record_text(noun: str, fields: Fields) -> str:
-    """As in `member "view", type mat4, line 42`."""
+    """Spells a record, as in `member "view", type mat4, line 42`."""
     head = f"{noun} {fields['name']}" if "name" in fields else noun
     rest = ", ".join(f"{label} {text}" for label, text in fields.items() if label != "name")
     return f"{head}{',' if 'name' in fields else ':'} {rest}" if rest else head
@@ -147,7 +147,10 @@ class DebugChanges:
         return DebugChange(_noun(new), before, after, changed)
 
     def _pair_operands(self, was: Sequence[Operand], now: Sequence[Operand]) -> None:
-        """In a list that keeps its length, a record that both sides have may have a new place."""
+        """Pairs the records that two versions of a record refer to.
+
+        In a list that keeps its length, a record that both sides have may have a new place.
+        """
         is_list = len(was) == len(now) > 1 and set(was) != set(now)
         places = [(range(len(was)),) * 2] if is_list else differences(was, now)
         for i, j in (pair for stretches in places for pair in zip(*stretches, strict=False)):
@@ -161,7 +164,7 @@ class DebugChanges:
                     self._add_pair(a, b)
 
     def _are_alike(self, was: Operand, now: Operand) -> bool:
-        """Strings and numbers go by their text, and anything else by which thing it is."""
+        """Whether two operands agree: strings and numbers by text, the rest by identity."""
         if isinstance(was, Literal) or isinstance(now, Literal):
             return was == now
         old, new = self._readers
@@ -244,7 +247,7 @@ def _is_record(instruction: Instruction) -> bool:
 
 
 def _noun(record: Instruction) -> str:
-    """`DebugTypeVector` is `vector type`, and `DebugLocalVariable` is `local variable`."""
+    """What to call a record: `vector type` for `DebugTypeVector`, for example."""
     name = record.form.operation
     words = re.findall(r"[A-Z][a-z]*", name.removeprefix("Debug"))
     words = [*words[1:], "type"] if words[:1] == ["Type"] and words[1:] else words

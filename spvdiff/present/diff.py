@@ -78,7 +78,10 @@ class _Writer:
         self.has_selected = False
 
     def add_part(self, part: PartDiff, parting: Row | None) -> None:
-        """`parting` is the row at which the runs part. It is shown even if it did not change."""
+        """Adds the hunks of one pair of modules.
+
+        `parting` is the row at which the runs part. It is shown even if it did not change.
+        """
         options, diff = self._options, part.modules
         if options.context == WHOLE_LISTING and len(diff.rows) > _MOST_ROWS_LISTED_WHOLE:
             options = options._replace(context=DEFAULT_CONTEXT, graphs=False)

@@ -50,7 +50,7 @@ class ExpressionPrinter:
     def spell(
         self, function: int, node: Node, details: Mapping[Node, Detail] | None = None
     ) -> Text:
-        """A tree of a function, or one outside any for the id 0."""
+        """Spells a tree in a function. The id 0 stands for the global scope."""
         self._function, self._details = function, details or {}
         return self._text(node)
 
@@ -142,7 +142,7 @@ class ExpressionPrinter:
         return Text(node, *self._text(base).bound(POSTFIX), ".", self._text(member))
 
     def _construct(self, node: Node) -> Text:
-        """With braces, it is put together at run time from what could have been a constant."""
+        """Spells a constructor, with braces if it builds at run time what could be a constant."""
         type_, *parts = node.children
         if node.op is Op.CONSTRUCT:
             opening, closing = "{}" if node.value else "()"
@@ -154,7 +154,7 @@ class ExpressionPrinter:
         return Text(node, self._text(type_), "(", *self._list(parts), ")")
 
     def _assignment(self, node: Node) -> Text:
-        """`x = x + y` is `x += y`, and `i = i + 1` is `i++`."""
+        """Spells an assignment, with `x += y` for `x = x + y` and `i++` for `i = i + 1`."""
         target, value = node.children
         operator = self._operator(value)
         left, right = value.children if operator else (value, value)
@@ -221,7 +221,10 @@ class ExpressionPrinter:
         return Text(node, name, *stated, "(", *self._list(operands), ")")
 
     def _unary(self, node: Node, symbol: str, operand: Text) -> Text:
-        """The negation of the constant `1.0` must not read as the constant `-1.0`."""
+        """Spells a unary operator.
+
+        The negation of the constant `1.0` must not read as the constant `-1.0`.
+        """
         is_constant = node.children[0].op is Op.CONSTANT
         return Text(node, symbol, *operand.bound(POSTFIX + is_constant), precedence=UNARY)
 
@@ -251,7 +254,7 @@ class ExpressionPrinter:
         ]
 
     def _with_attributes(self, node: Node, text: Text) -> Text:
-        """`[[Volatile]] x`, and `mediump(x)` for the commonest decorations of a value."""
+        """Adds attributes: `[[Volatile]] x`, or `mediump(x)` for the commonest decorations."""
         bracketed = []
         for attribute in self._shown(node):
             name = operators.DECORATION_CALLS.get(attribute.value)

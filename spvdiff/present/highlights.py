@@ -12,7 +12,7 @@ _LONGEST_TEXT = 200_000  # characters in a pair of lines; longer ones get no hig
 
 
 def field_slices(words: Sequence[str], has_result: bool, fields: Iterable[range]) -> Slices:
-    """For an instruction, whose result is followed by the word `=`."""
+    """The slices of an instruction's text that hold these fields."""
 
     def word(field: int) -> int:
         return field - OPCODE if not has_result else field + (field > RESULT)
@@ -34,7 +34,7 @@ def _slices(words: Sequence[str], stretches: Sequence[range]) -> Slices:
 
 
 def marked_slices(pieces: Iterable[tuple[str, bool]]) -> Slices:
-    """For a text in pieces, each with whether it differs. Slices that touch become one."""
+    """The slices of the pieces that are marked as different. Slices that touch become one."""
     found: list[tuple[int, int]] = []
     at = 0
     for text, differs in pieces:

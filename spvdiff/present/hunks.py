@@ -69,7 +69,7 @@ class Stretch:
             old_at, new_at, done = old_at + old_count, new_at + new_count, window.stop
 
     def _statement(self, place: Place, changed: Sequence[int]) -> str:
-        """For a hunk that has no line of source to quote: its first changed statement."""
+        """A hunk's first changed statement, for when there is no line of source to quote."""
         if not (place.source and place.source.text):
             for other in (self.places[n] for n in changed[:_MOST_LINES_TRIED]):
                 if text := other and other.statement and other.statement():
@@ -105,7 +105,7 @@ def _heights(lines: Sequence[Line]) -> tuple[int, int]:
 
 
 def _heading(module: str | None, line: Line, place: Place) -> str:
-    """As in `module 2 (Vertex main): shade, block %12, line 80 | lit.vert:14: x = sin(y);`."""
+    """A hunk's heading: `blur (Vertex main): shade, block %12, line 80 | x = sin(y);`."""
     parts = [
         line.function or place.section,
         line.block and f"block {line.block}",

@@ -27,7 +27,7 @@ _SUFFIXES = {
 
 
 class LeafSpeller(Speller):
-    """`name` gives the name of a struct, or of anything else that is declared."""
+    """Spells types and constants. `name` gives the name of anything that is declared."""
 
     def __init__(self, module: Module, name: Callable[[int], str]) -> None:
         super().__init__(module)
@@ -129,7 +129,7 @@ def literal_text(literal: Literal) -> str:
 
 
 def _special_float(type_: Scalar, bits: int) -> str | None:
-    """`inf`, `nan` for the usual quiet NaN, or `nan(0x1)` with any other fraction."""
+    """Spells an infinity or a NaN: `inf`, `nan`, or `nan(0x1)` with an unusual payload."""
     number = float_type(type_.width, type_.encoding)
     form = number and number.floating
     if not form or (fraction := (bits & form.sign - 1) - form.overflow) < 0:

@@ -44,7 +44,7 @@ class Listing:
 
     @cached_property
     def _commenters(self) -> list[Commenter]:
-        """One for each side; none if comments are off."""
+        """The commenter of each side, or none if comments are off."""
         options, diff = self._options, self._diff
         if options.raw_id and not options.comment:
             return []
@@ -219,7 +219,7 @@ class Listing:
 
 
 def _roles(form: Form, count: int) -> tuple[Role, ...]:
-    """Of an instruction's words. Any beyond its operands are a comment."""
+    """The role of each of an instruction's words. Any beyond its operands are a comment."""
     roles: list[Role] = ["result", "other", "opcode"] if form.has_result else ["opcode"]
     roles += ["id" if isinstance(part, int) else "literal" for part in form.parts]
     roles += ["other"] * (count - len(roles))

@@ -13,16 +13,16 @@ _NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_]")
 
 
 def common_names(diff: ModuleDiff) -> Names:
-    """The names that assembly gave the ids, else friendly names; the old module's first.
+    """One name for each id of both modules: the assembly's, or else a friendly name.
 
-    One name would lie about one side if the thing was renamed, or if the name is derived from a
-    definition that changed. So it tells both: `%sum_to_total`, `%_arr_float_uint_4_to_8`.
+    The old module's names come first. If a thing was renamed, or its name is derived from a
+    definition that changed, the name shows both sides: `%sum_to_total`, `%_arr_float_uint_4_to_8`.
     """
     return _names_and_blends(diff)[0]
 
 
 def lasting_names(diff: ModuleDiff) -> dict[int, str]:
-    """For the next diff in a series: what this one calls the new ids, but for blends."""
+    """The names to carry into the next diff of a series. Those that show both sides end here."""
     names, blends = _names_and_blends(diff)
     kept = {id_: names[id_] for id_ in names if id_ in diff.new.ids and id_ not in blends}
     return dict(diff.new.id_spellings) | kept
@@ -84,7 +84,7 @@ def function_names(diff: ModuleDiff) -> dict[int, str]:
 
 
 def stated_function_names(module: Module) -> dict[int, str]:
-    """glslang's names end in a mangled signature, `shade(vf4;`, which is left off."""
+    """Each function's name, without glslang's mangled signature, as in `shade(vf4;`."""
     given = {entry.function: entry.name for entry in reversed(module.entry_points)}
     for function in module.functions:
         if name := module.names.get(function.id, "").partition("(")[0]:

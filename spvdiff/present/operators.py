@@ -164,6 +164,6 @@ BUILT_IN_FUNCTIONS = frozenset(
 
 @cache
 def function_name(operation: str) -> str:
-    """`OpUDiv` is `udiv`, and `OpControlBarrier` is `controlBarrier`."""
+    """An operation's name in a statement: `udiv` for `OpUDiv`, for example."""
     name = re.sub(r"\W+", "_", re.sub(r"^Op(?=[A-Z])", "", operation)).rstrip("_")
     return re.sub(r"^[A-Z]+", lambda capitals: capitals[0].lower(), name)

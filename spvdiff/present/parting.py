@@ -50,6 +50,6 @@ def _statement_with(
 
 
 def _row_with(instruction: Instruction, rows: Sequence[StatementRow]) -> StatementRow | None:
-    """Several statements can share an instruction, such as a phi. A changed one is preferred."""
+    """The statement that has an instruction. If several share it, a changed one is preferred."""
     found = (row for row in rows if row.new and instruction in row.new.instructions)
     return min(found, key=lambda row: row.same, default=None)

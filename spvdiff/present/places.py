@@ -52,7 +52,7 @@ def instructions_of(rows: Sequence[Row], side: int) -> list[Instruction]:
 
 
 def height(instructions: Iterable[Instruction]) -> int:
-    """In lines of a listing."""
+    """How many lines these instructions take in a listing."""
     return sum([i.form.height for i in instructions])
 
 
@@ -80,7 +80,7 @@ class RowPosition(NamedTuple):
 
 
 def row_positions(diff: ModuleDiff, lines_before: tuple[int, int]) -> list[RowPosition]:
-    """For each row, to spell it out of turn."""
+    """The position of each row, so that rows can be spelled in any order."""
     old, new = Position(diff.old, lines_before[0]), Position(diff.new, lines_before[1])
     return [step(row, old, new) for row in diff.rows]
 

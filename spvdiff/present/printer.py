@@ -110,7 +110,7 @@ class Printer(ExpressionPrinter):
         return list(listed(parts, " "))
 
     def _with_attributes(self, node: Node, text: Text) -> Text:
-        """A declaration outside functions has its decorations in a `layout`."""
+        """Adds attributes to a node's text. Those of a global declaration go in a `layout`."""
         if node.op not in (Op.GLOBAL, Op.STRUCT):
             return super()._with_attributes(node, text)
         qualifiers = []

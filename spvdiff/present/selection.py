@@ -8,7 +8,7 @@ from spvdiff.compare.rows import Row
 
 
 def select_functions(diff: ModuleDiff, names: Mapping[int, str], globs: Sequence[str]) -> set[int]:
-    """By either side's name, or by id."""
+    """The functions that the globs match, by either side's name or by id."""
     selected = set()
     for id_, name in names.items():
         stated = [side.names.get(id_, name) for side in (diff.old, diff.new)]

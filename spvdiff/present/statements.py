@@ -34,7 +34,7 @@ _FOLDS = {
 
 
 class StatementView:
-    """`selected` are the functions to show, if not all."""
+    """Makes the hunks of the statement view. `selected` limits it to some functions."""
 
     def __init__(
         self,
@@ -151,7 +151,7 @@ class StatementView:
         )
 
     def _instructions(self, instructions: Iterable[Instruction], mark: Mark) -> tuple[Line, ...]:
-        """Those of one side, in the listing's order."""
+        """The lines of one side's instructions, in the listing's order."""
         if not self._options.expanded:
             return ()
         rows, other = self._part.modules.rows, "+" if mark == "-" else "-"
@@ -186,7 +186,7 @@ class StatementView:
                 yield self._hunk(f"{function or 'declarations'}, as instructions", function, group)
 
     def _row_lines(self, row: Row) -> list[Line]:
-        """Made once, since many statements can share a long instruction, such as a phi."""
+        """A row's lines. They are cached, since many statements can share a long instruction."""
         if row not in self._lines:
             position = self._positions[self._places[row.sides[0]]]
             self._lines[row] = self._listing.row_lines(row, position)

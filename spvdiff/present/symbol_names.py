@@ -39,7 +39,7 @@ class SymbolNames:
         return self._locals[function].get(symbol) or self._globals.get(symbol)
 
     def own(self, module: Module, function: int, symbol: int) -> str | None:
-        """The same, but as this side has it if the other renamed it or gave it another role."""
+        """A symbol's name on one side, if the other side renamed it or gave it another role."""
         id_, sides = abs(symbol), self._symbols.sides(symbol)
         own = self._stated(module, id_) if module in sides else ""
         if len(sides) > 1 and not any(self._stated(side, id_) for side in sides):
@@ -75,7 +75,10 @@ class SymbolNames:
 
     @cached_property
     def _globals(self) -> dict[int, str]:
-        """Types have a namespace of their own, as a block and its instance often share a name."""
+        """The names of the global symbols.
+
+        Types have a namespace of their own, as a block and its instance often share a name.
+        """
         structs = {id_ for side in self._sides for id_ in side.types.structs}
         functions = {id_ for by_id in self._functions for id_ in by_id}
         named = self._with_names | self._entry_points.keys()
@@ -95,7 +98,10 @@ class SymbolNames:
         return set(self._globals.values())
 
     def _name_locals(self, function: int) -> dict[int, str]:
-        """They never take the name of a global. A phi gives way to the variable it stands for."""
+        """Names a function's local symbols.
+
+        They never take the name of a global. A phi gives way to the variable it stands for.
+        """
         stands_for = self._symbols.stands_for
         wanted = self._with_names.union(map(abs, stands_for))
         symbols = {

@@ -40,7 +40,10 @@ def text_diff_lines(diff: TextDiff, kind: LineKind, old_before: int, new_before:
 
 
 def header_diff(part: PartDiff) -> TextDiff:
-    """The bound and the generator are no change, nor is a version that one side leaves out."""
+    """Compares two modules' headers.
+
+    The bound and the generator are no change, nor is a version that one side leaves out.
+    """
     old, new = part.modules.old.header, part.modules.new.header
     show_schema = both_state_differently(old.schema, new.schema)
 
@@ -53,7 +56,7 @@ def header_diff(part: PartDiff) -> TextDiff:
 
 
 def text_hunks(hunks: Iterable[Hunk]) -> Iterator[StatementHunk]:
-    """Changes to a header, to embedded source and to other text read the same in both views."""
+    """Turns hunks of a header, embedded source or other text into statement hunks."""
     for hunk in hunks:
         for kind, group in groupby(hunk.lines, lambda line: line.kind):
             lines = () if kind == "instruction" else tuple(map(as_statement_line, group))

@@ -10,7 +10,7 @@ class Text:
     __slots__ = ("pieces", "precedence")
 
     def __init__(self, owner: Node, *parts: "str | Text", precedence: int = POSTFIX) -> None:
-        """The strings among the parts belong to `owner`."""
+        """Joins parts into one text. The plain strings among them belong to `owner`."""
         self.pieces: list[tuple[str, Node]] = []
         self.precedence = precedence
         for part in parts:
@@ -24,7 +24,7 @@ class Text:
         return "".join([text for text, _ in self.pieces])
 
     def bound(self, least: int) -> tuple["str | Text", ...]:
-        """Itself, in parentheses unless it binds at least so tightly."""
+        """The text as an operand, in parentheses unless its precedence is at least `least`."""
         return (self,) if self.precedence >= least else ("(", self, ")")
 
 

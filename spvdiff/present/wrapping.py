@@ -12,12 +12,12 @@ _ITEM = re.compile(rf".{{0,{_WIDTH - 2}}}?(?:, |$)|.{{{_WIDTH}}}", re.DOTALL)
 
 
 def wrap(text: str) -> list[str]:
-    """Its lines. A long text is broken after commas, where it has them."""
+    """Breaks a text into lines, after commas where it has them."""
     return [text] if len(text) <= LONGEST_LINE else list(_filled(_items(text)))
 
 
 def wrap_pair(old: str, new: str) -> Iterator[tuple[Mark, str]]:
-    """The lines of both, broken so that what they have in common makes lines of its own."""
+    """Breaks two texts into lines, so that what they share makes lines of its own."""
     before, after = _items(old), _items(new)
     runs = common_runs(before, after)
     for (left, right), run in zip(gaps(runs, len(before), len(after)), [*runs, None], strict=True):
