@@ -14,7 +14,7 @@ def cell_width(text: str) -> int:
 
 
 def wrap(text: str, first_width: int, later_width: int) -> Iterator[slice]:
-    """Slices that fit the widths and lose no character, cut after a space where there is one."""
+    """Cut text into slices that fit the widths, after a space where there is one."""
     start, width = 0, first_width
     while True:
         stop = start + _fitting(text[start : start + width * _MOST_CHARACTERS_A_CELL], width)

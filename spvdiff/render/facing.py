@@ -23,7 +23,10 @@ class Facing(NamedTuple):
 
 
 def facing(lines: Iterable[Line]) -> Iterator[Facing]:
-    """A changed line faces its new self. Other removals and additions share rows to save room."""
+    """Set lines in rows, each changed line beside its new version.
+
+    Other removals and additions share rows to save room.
+    """
     for (unchanged, _), group in groupby(lines, lambda line: (line.mark == " ", line.paired)):
         run = list(group)
         if unchanged:

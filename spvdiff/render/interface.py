@@ -20,7 +20,7 @@ class ImpactSection(NamedTuple, Generic[_Item]):
 
 
 def with_ids(changes: Iterable[InterfaceChange], gate: Gate) -> tuple[InterfaceChange, ...]:
-    """Where breaking changes fail the run, each says how to approve it, or that it is approved."""
+    """Add to each breaking change how to approve it, if such changes fail the run."""
 
     def told(change: InterfaceChange) -> InterfaceChange:
         hint = "allowed" if gate.allows(change) else f"to approve: --allow {change.id}"

@@ -34,7 +34,7 @@ def is_partial(proof: Proof | None) -> bool:
 
 
 def label(proof: Proof) -> str:
-    """The outcome, where it stands without its claim."""
+    """The short name of an outcome, for places that have no room for its claim."""
     return f"{proof.outcome} in part" if is_partial(proof) else proof.outcome
 
 

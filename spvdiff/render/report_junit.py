@@ -59,7 +59,7 @@ def _document(suite: Element) -> str:
 
 
 def _details(file: FileChange, group: Group | None, view: View) -> str:
-    """The text of a file's case. The example's describes its group, with the commands to accept."""
+    """The text of a file's test case. A group's example also has the group and its commands."""
     proved = proof.lines(file.proof) if file.proof else []
     if not group:
         return "\n".join(proved)

@@ -76,12 +76,12 @@ def verdict_line(report: Report) -> str:
 
 
 def file_counts(report: Report) -> str:
-    """As in `16 code, 2 renamed, 554 equivalent`."""
+    """The number of files of each verdict, as in `16 code, 2 renamed, 554 equivalent`."""
     return ", ".join(f"{count:,} {word}" for word, count in counts_by_verdict(report).items())
 
 
 def counts_by_verdict(report: Report) -> Counter[str]:
-    """A file that only moved is `renamed`. One that also changed has its verdict."""
+    """Count the files by verdict. One that only moved counts as `renamed`."""
     counts = Counter[str]()
     for file in sorted(
         report.files, key=lambda f: (FILE_VERDICTS.index(f.verdict), not f.old_path)
@@ -92,18 +92,18 @@ def counts_by_verdict(report: Report) -> Counter[str]:
 
 
 def outcomes_line(report: Report) -> list[str]:
-    """As in `outcomes: 1 differs, 8 same`; nothing if no proof was asked for."""
+    """A line such as `outcomes: 1 differs, 8 same`, or none if no proof was asked for."""
     return [f"outcomes: {listed}"] if (listed := proof_counts(report)) else []
 
 
 def proof_counts(report: Report) -> str:
-    """As in `1 differs, 2 same in part, 8 same`; empty if no proof was asked for."""
+    """Counts such as `1 differs, 2 same in part, 8 same`; empty without proofs."""
     counts = label_counts(file.proof for file in report.files)
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
 
 
 def group_outcomes(group: Group) -> str:
-    """As in `1 differs, 2 undecided`, or only the outcome if all of the group's files share it."""
+    """A group's outcomes, as in `1 differs, 2 undecided`, or the one that all share."""
     counts = label_counts(file.proof for file in group.files)
     return ", ".join(
         f"{n:,} {outcome}" if len(counts) > 1 else outcome for outcome, n in counts.items()

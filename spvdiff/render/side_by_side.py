@@ -142,7 +142,7 @@ def _joined(left: Iterable[Cell], right: Iterable[Cell], view: View) -> Iterator
 
 
 def _fitted(lines: Callable[[Painter], Iterable[str]], view: View, mark: str) -> Iterator[str]:
-    """Lines that span both columns. One that has to wrap goes unpainted."""
+    """Wrap the lines that span both columns. A line that wraps loses its colour."""
     for plain, painted in zip(lines(painter(False)), lines(painter(view.color)), strict=True):
         parts = _wrapped(plain, _width(view), mark)
         yield from parts if len(parts) > 1 or "\t" in plain else [painted]

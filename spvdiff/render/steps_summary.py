@@ -11,7 +11,7 @@ def rows(series: Series) -> list[Step]:
 
 
 def headline(series: Series) -> str:
-    """It holds no text from an input."""
+    """One line that sums up a series. It holds no text from an input, so needs no escaping."""
     if series.is_against:
         if not series.parting:
             return "the runs do not part"

@@ -59,7 +59,7 @@ def proofs(items: Sequence[str], most: int) -> list[str]:
 
 
 def outcome(proof: Proof | None) -> str:
-    """The outcome, for the end of a headline or a caption."""
+    """The outcome of a proof, for the end of a headline or a caption."""
     return f"; outcome: **{label(proof)}**" if proof else ""
 
 

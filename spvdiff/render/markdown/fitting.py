@@ -17,7 +17,10 @@ def fit(
     max_length: int,
     has_news: bool,
 ) -> str:
-    """Each step lowers one limit as far as is needed, but no further than the step's number."""
+    """Draws a comment with less and less detail, until it fits `max_length`.
+
+    Each step lowers one limit as far as is needed, but no further than the step's number.
+    """
     room = max_length - _MARKER_ROOM
     footer = f"_Shortened to fit {max_length:,} characters. `--format html` shows more._"
 

@@ -59,7 +59,7 @@ def diff_line(line: str, partner: str = "") -> str:
 
 
 def is_cut(line: str) -> bool:
-    """Whether `diff_line` shortened this line. What it says of that makes the line overlong."""
+    """Whether `diff_line` shortened this line. Its note about that makes the line overlong."""
     return len(line) > _LONGEST_LINE
 
 

@@ -5,6 +5,6 @@ NO_CHANGES = "<!-- spvdiff: no changes -->"
 
 
 def has_news(text: str) -> bool:
-    """Also for several reports joined, and for text that spvdiff did not write."""
+    """Whether a text reports changes. Text that spvdiff did not write counts as doing so."""
     lines = text.split("\n")
     return CHANGES in lines or NO_CHANGES not in lines

@@ -114,7 +114,7 @@ def _row(group: Group) -> str:
 
 
 def _has_news(report: Report) -> bool:
-    """Whether to open a comment. Even `equivalent` is news to one who sees only changed bytes."""
+    """Whether to open a comment. `equivalent` counts, since a reviewer sees changed bytes."""
     return report.verdict != Verdict.IDENTICAL or bool(report.stale_sources)
 
 
