@@ -11,7 +11,10 @@ from spvdiff.spirv.module import Document, Module, Part
 
 
 class Chain:
-    """Holds the latest state twice, renumbered: as its file spells the ids, and as we have."""
+    """Compares each state with the next.
+
+    It holds the latest state twice, renumbered: with its file's names for the ids, and with ours.
+    """
 
     def __init__(self, first: Document, options: Options) -> None:
         self._options = options

@@ -13,7 +13,9 @@ _MOST_OPCODES = 4
 
 
 def headline(edits: Edits, diff: DocumentDiff) -> tuple[str, int]:
-    """The longest instance of the commonest edit in code, and the number of other edits.
+    """Returns a step's main edit in words, and the number of its other edits.
+
+    The main edit is the longest instance of the commonest edit in code.
 
     One that is longer than all the others together goes first. Where no edit stands out among
     many, it is the change in the counts of opcodes.

@@ -17,7 +17,7 @@ def against_other(
     *,
     with_steps: bool,
 ) -> Series:
-    """Finds where two runs part. Only `with_steps` are the first run's steps listed too."""
+    """Finds where two runs part. With `with_steps`, it also lists the first run's steps."""
     parting = first_parting(run, other, options, progress)
     if with_steps:
         series = follow(run, StepFilter(), options, progress)
