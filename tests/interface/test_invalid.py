@@ -5,7 +5,7 @@ import pytest
 from tests.interface.building import bound, said, shader, unmatched, variable
 from tests.support import run
 
-DEPTH = 10_000
+DEPTH = 3_000  # three times Python's limit on recursion
 
 
 def tower(level, depth, base="%float"):

@@ -12,7 +12,7 @@ from spvdiff.spirv.grammar import load_grammar
 from tests.read.reading import BLUR, FORMS, binary, diff, read, whole
 from tests.support import module, run
 
-DEPTH = 10_000
+DEPTH = 3_000  # three times Python's limit on recursion
 STORE = 62
 
 

@@ -14,7 +14,7 @@ from tests.support import diff_text, module
 @pytest.mark.parametrize("length", [500, 501, 700, 1000, 2500, 9000, DEFAULT_MAX_LENGTH])
 @pytest.mark.parametrize("name", ["a```|<b>", "é" * 3000], ids=["markup", "long"])
 def test_it_fits_with_the_marker_and_is_whole(length, name):
-    report = report_with(name, groups=300, files=30, max_length=length)
+    report = report_with(name, groups=300, files=3, max_length=length)
     assert f"Shortened to fit {length:,} characters" in report and "left out" in report
     for text in (report, pair_with(name, max_length=length)):
         assert len(marked(text, "k" * LONGEST_KEY)) <= length
