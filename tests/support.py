@@ -31,7 +31,8 @@ def needs(*programs):
 
 def run(*args, stdin=b"", cwd=None, env=None):
     """Runs the command. Its output comes back as text."""
-    args, variables = [*map(str, args)], {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
+    inherited = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
+    args, variables = [*map(str, args)], {**inherited, "PYTHONPATH": str(ROOT), **(env or {})}
     if can_fork(env or {}):
         done = run_forked(args, stdin, cwd, variables)
     else:
