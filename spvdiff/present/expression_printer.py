@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
+from weakref import proxy
 
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present import operators
@@ -43,7 +44,8 @@ class ExpressionPrinter:
         self._names = names
         self._own_names = own_names
         self._anonymous = anonymous
-        self._leaves = LeafSpeller(module, lambda id_: self._name(id_, is_own=own_names))
+        this = proxy(self)  # a cycle would keep the module until the next garbage collection
+        self._leaves = LeafSpeller(module, lambda id_: this._name(id_, is_own=own_names))
         self._function = 0
         self._details: Mapping[Node, Detail] = {}
 

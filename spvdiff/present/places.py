@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
-from spvdiff.spirv.instruction import Instruction, forms_of
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
 
 Home = tuple[int | None, int | None]  # a function, and a block of it
@@ -62,7 +62,7 @@ def line_records(module: Module) -> dict[Instruction, Instruction]:
     Strictly a record ends with its block. Compilers leave it out where the line stays the same.
     """
     covers = {}
-    has_lines = any(form.is_line for form in forms_of(module.instructions))
+    has_lines = any(form.is_line for form in module.forms)
     for function in module.functions if has_lines else ():
         record = None
         for instruction in function.instructions:

@@ -119,4 +119,5 @@ def _start_worker(thresholds: tuple[int, int, int]) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(*thresholds)
+    gc.freeze()  # or the first collection would go through all that was inherited, and copy it
     Thread(target=leave_with_parent, daemon=True).start()
