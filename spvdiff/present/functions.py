@@ -29,8 +29,8 @@ def function_changes(
     )
     for id_ in old | new:
         before, after = old.get(id_), new.get(id_)
-        bodies = [function.instructions if function else [] for function in (before, after)]
-        removed, added = (len(changed.intersection(body)) for body in bodies)
+        bodies = before.instructions if before else [], after.instructions if after else []
+        removed, added = len(changed.intersection(bodies[0])), len(changed.intersection(bodies[1]))
         old_name = old_names.get(id_)
         renamed = named[id_] > 1 and new_names.get(id_, old_name) != old_name
         if before and after and not (removed or added or renamed):

@@ -4,7 +4,6 @@ This is stricter than `looks_like_spirv`, which is also true of a program that q
 """
 
 import re
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -82,6 +81,8 @@ def _unpacked(data: bytes) -> Iterator[bytes]:
         import bz2
 
         yield bz2.BZ2Decompressor().decompress(data, _MOST_UNPACKED)
+    import zipfile
+
     # zipfile raises errors of many kinds for damaged, encrypted and unusual archives.
     with suppress(Exception), zipfile.ZipFile(BytesIO(data)) as archive:
         left = _MOST_UNPACKED
