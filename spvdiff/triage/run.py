@@ -100,7 +100,8 @@ class Triage:
 
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
         """The diffs of these files of the report, in their order."""
-        diffs = self._workers.map(DiffJob(options), map(self.reload, files))
+        singly = self._workers.has_processes  # or the few examples would all go to one of them
+        diffs = self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
         for file, diff in zip(files, diffs, strict=True):
             if depends_on_partners(file.interface):
                 diff.interface = file.interface

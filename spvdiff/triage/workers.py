@@ -49,6 +49,11 @@ class Workers:
                     process.terminate()
             self._own.shutdown()
 
+    @property
+    def has_processes(self) -> bool:
+        """Whether processes of its own are running already."""
+        return self._own is not None
+
     def map(
         self, job: _BatchJob[_Result], files: Iterable[Loaded], *, singly: bool = False
     ) -> Iterator[_Result]:
