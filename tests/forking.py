@@ -45,10 +45,16 @@ def _server(program):
 def _serve(program):
     import spvdiff
     from spvdiff.cli.main import run
+    from spvdiff.render.formats import render_diff
+    from spvdiff.render.view import View
 
     modules = (found.name for found in pkgutil.walk_packages(spvdiff.__path__, "spvdiff."))
     for name in (*_LIBRARIES, *(name for name in modules if "pytest" not in name)):
         import_module(name)
+    # What is loaded on first use, such as the grammar and the templates, is inherited too.
+    shaders = Path(__file__).parent.parent / "testdata" / "shaders"
+    diff = spvdiff.diff(shaders / "lit.spv", shaders / "lit-edited.spvasm", view="statements")
+    render_diff(diff, "html", View())
     if program == "pytest":
         run = import_module("pytest").console_main
     gc.freeze()
