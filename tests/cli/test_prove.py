@@ -277,7 +277,7 @@ def test_a_long_list_of_files_says_what_it_leaves_out(tmp_path):
     )
     assert text.count("all else zero") == 30 and "... 2 more files (--stat shows all)" in text
     assert whole.count("all else zero") == 32
-    assert "27 more files: 27 differs" in re.sub("<[^>]*>", "", page)
+    assert "30 more files: 30 differs" in re.sub("<[^>]*>", "", page)
     assert len(comment) <= 1500 and "32 differs" in comment and "outcomes left out" in comment
 
 
