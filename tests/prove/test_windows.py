@@ -61,3 +61,10 @@ def test_a_change_that_needs_more_than_its_window_is_proved_in_the_whole_functio
 def test_a_window_that_differs_proves_nothing(new):
     found = proof_of(long("x = x * 4 + y;"), long(new), prove_budget=0.2)
     assert found.outcome in ("differs", "undecided")
+
+
+def test_a_refuted_function_is_inlined_only_into_the_entry_point(whole):
+    callers = "".join(f"int f{n + 1}(int x) {{ return f{n}(x) + 1; }}" for n in range(5))
+    old, new = (f"int f0(int x) {{ return x {op} 2; }} {callers} ||| b.n = f5(2);" for op in "+*")
+    assert proof_of(old, new).outcome == "same"
+    assert len(whole) == 2

@@ -32,7 +32,7 @@ class Proved(NamedTuple):
 class Failure(NamedTuple):
     reason: str
     question: Term | None = None  # a condition on the inputs, under which the results may differ
-    was_tried: bool = False  # whether both were evaluated, and their results compared
+    was_tried: bool = False  # whether the proof itself failed, and not what it presupposes
 
 
 def prove_claim(

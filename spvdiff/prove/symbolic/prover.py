@@ -215,5 +215,6 @@ def _as_one_stage(library: Module) -> EntryPoint:
 def _attempted(prove: Callable[[], Failure | None]) -> Failure | None:
     found = attempt(prove)
     if isinstance(found, Stop):
-        return Failure(_REASONS.get(found.doubt) or f"not modelled: {found.detail}")
+        reason = _REASONS.get(found.doubt) or f"not modelled: {found.detail}"
+        return Failure(reason, was_tried=found.doubt is Doubt.BUDGET)
     return found
