@@ -32,7 +32,7 @@ from spvdiff.spirv.module import EntryPoint, Module
 # In steps, of which one is about a microsecond.
 _BUDGET = 200_000  # for the search of a module's entry points
 _BUDGET_AN_INSTRUCTION = 100
-_LARGEST_BUDGET = 1_200_000
+_LARGEST_BUDGET = 800_000
 _ONE_INVOCATION = 30_000
 _ONE_INVOCATION_AN_INSTRUCTION = 10
 _ONE_WORKGROUP = 1_500_000

@@ -31,7 +31,7 @@ from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.module import EntryPoint, Module
 
 # In steps, of which one is about five microseconds.
-_STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 300_000, 100, 2_000_000
+_STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 220_000, 100, 2_000_000
 # In z3's units of work, of which one is about 0.4 microseconds.
 _SOLVER_WORK = 8_000_000
 _MOST_TURNS = 64
