@@ -11,7 +11,7 @@ import yaml
 
 from tests.forge.fake import NUMBER, REPOSITORY, TOKEN, Answer
 from tests.forge.repository import EDITED, LIT, Repository
-from tests.support import ROOT, needs
+from tests.support import ROOT, module, needs
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 EXAMPLES = ROOT / "docs" / "examples"
@@ -254,6 +254,23 @@ def test_the_gate(job):
     assert job.run(fail_on="breaking", artifact="").returncode == 1
     assert job.run(fail_on="breaking", allow="version, descriptor", artifact="").returncode == 0
     assert job.run(fail_on="differs", allow="version, descriptor", artifact="").returncode == 1
+
+
+@needs("bash", "git", "spirv-as", "spirv-val")
+def test_modules_are_validated_only_when_asked_for(job, server):
+    valid = "; SPIR-V\n; Version: 1.3\n" + module("%sum = OpIAdd %uint %u1 %u2")
+    job.base = job.origin.commit({"sum.spvasm": valid.encode()})
+    job.push({"sum.spvasm": valid.replace("OpIAdd", "OpFAdd").encode()})
+    job.check_out()
+    gate = {"fail_on": "breaking", "artifact": ""}
+    for inputs, fails in (
+        ({}, False),
+        ({"validate": "true"}, True),
+        ({"target_env": "vulkan1.1"}, True),
+        ({"target_env": "vulkan1.0"}, False),  # which never accepted SPIR-V 1.3
+    ):
+        assert job.run(**gate, **inputs).returncode == fails
+        assert ("the module is now invalid" in server.bodies[-1]) == fails
 
 
 @needs_shell
