@@ -9,7 +9,7 @@ inputs:
     description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or no proof of the same results), or never.
     default: never
   allow:
-    description: Kinds of interface change that never fail, such as version, and ids of approved breaking changes. Spaces or commas part them.
+    description: Kinds of interface change that do not fail, such as version, and ids of approved breaking changes. Spaces or commas part them. It needs a fail-on of interface, breaking, differs or unproved.
     default: ""
   cost:
     description: Whether the report counts instructions and words, old and new; true or false.

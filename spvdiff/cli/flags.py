@@ -14,9 +14,10 @@ from spvdiff.base.options import (
     VIEW_VARIABLE,
     VIEWS,
 )
+from spvdiff.cli.output import Output
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
-from spvdiff.results.gate import ID_DIGITS, INTERFACE_KINDS, LEVELS
+from spvdiff.results.gate import ID_DIGITS, INTERFACE_KINDS, LEVELS, Gate
 from spvdiff.results.verdict import Verdict
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -49,6 +50,15 @@ def _switch(*names: str, help: str) -> _Decorator:
     return click.option(*names, is_flag=True, help=help)
 
 
+def _warn_if_allow_is_idle(flags: Flags) -> None:
+    """Warns of an `--allow` that can have no effect. A job may keep it while its gate is off."""
+    if flags.allow and not Gate(flags.fail_on).is_about_interface:
+        levels = ", ".join(level for level in LEVELS if Gate(level).is_about_interface)
+        Output(None, flags.quiet, None).warn(
+            f"--allow has no effect with --fail-on {flags.fail_on}; it needs one of {levels}"
+        )
+
+
 def with_flags(*groups: Iterable[_Decorator]) -> _Decorator:
     """Gives a command these groups of flags.
 
@@ -61,6 +71,7 @@ def with_flags(*groups: Iterable[_Decorator]) -> _Decorator:
             for keyword, record in (("flags", Flags), ("tree", TreeFlags)):
                 if own := {name: values.pop(name) for name in record._fields if name in values}:
                     values[keyword] = record(**own)
+            _warn_if_allow_is_idle(values.get("flags", Flags()))
             return command(**values)
 
         decorated: Callable[..., Any] = with_records

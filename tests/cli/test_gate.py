@@ -64,3 +64,18 @@ def test_groups_that_break_come_first(trees):
     first = json.loads(trees("--format=json").stdout)["groups"][0]
     assert first["files"] == ["z.spvasm"]
     assert [change["impact"] for change in first["interface"]] == ["breaking", "compatible"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "warnings"),
+    [
+        ("--fail-on=code", 1),
+        ("--fail-on=never", 1),
+        ("--fail-on=code --quiet", 0),
+        ("--fail-on=interface", 0),
+        ("--fail-on=breaking", 0),
+    ],
+)
+def test_allow_warns_once_where_it_can_have_no_effect(trees, flags, warnings):
+    said = trees("--allow=capability", *flags.split()).stderr
+    assert said.count("warning: --allow has no effect with --fail-on") == warnings
