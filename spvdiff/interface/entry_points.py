@@ -11,7 +11,6 @@ from spvdiff.interface.impact import BREAKING, COMPATIBLE, change, of_addition
 from spvdiff.interface.limits import limit_changes
 from spvdiff.interface.modes import (
     built_in_size,
-    memory_changes,
     mode_changes,
     modes,
     outputs_depth,
@@ -22,6 +21,7 @@ from spvdiff.interface.qualifiers import STAGES
 from spvdiff.interface.reporter import ChangeReporter
 from spvdiff.interface.stages import Stages
 from spvdiff.interface.usage import Usage
+from spvdiff.interface.workgroup_memory import memory_changes
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.module import EntryPoint, Module

@@ -36,8 +36,6 @@ _TO_PROVIDE = {
     "push-constant": "it must now be pushed",
     "shader-record": "the shader binding table must now hold it",
 }
-# Another stage reads these, or Vulkan has every stage of a ray declare them.
-_MUST_STAY = ("hit attribute", "task payload", "node payload", "incoming ray payload")
 
 
 def of_addition(item: Item) -> Effect:
@@ -59,7 +57,7 @@ def of_addition(item: Item) -> Effect:
 def of_removal(item: Item) -> Effect:
     if item.kind == "output" and item.affects == "stage":
         return Effect(True, "the next stage may read it")
-    is_needed = item.kind in ("output", "kernel-parameter") or item.noun in _MUST_STAY
+    is_needed = item.kind in ("output", "kernel-parameter") or item.must_stay
     return Effect(is_needed or item.noun.startswith("exported"))
 
 
@@ -75,7 +73,7 @@ def of_new_noun(old: Item, new: Item) -> Effect:
 def of_trait(name: str, old: Trait | None, new: Trait | None) -> Effect:
     if name in qualifiers.INTERPOLATION:
         return COMPATIBLE  # stages need not agree on it
-    if name in qualifiers.ACCESS or name == "Invariant":
+    if name in qualifiers.ACCESS or name in ("Invariant", qualifiers.PASSED):
         return Effect(new is None)
     if name == qualifiers.COMPARISON:
         return Effect(True, f"the sampler must {'now' if new else 'no longer'} compare")

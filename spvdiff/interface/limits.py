@@ -1,18 +1,19 @@
 """The limits of a device that a module takes beyond what Vulkan guarantees."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from spvdiff.base.graphs import preorder
 from spvdiff.interface import wording
 from spvdiff.interface.facts import named
 from spvdiff.interface.impact import BREAKING, change
+from spvdiff.interface.mesh_limits import mesh_demands
+from spvdiff.interface.module import integer
+from spvdiff.interface.operand_limits import operand_demands
+from spvdiff.interface.qualifiers import WRITTEN
 from spvdiff.interface.slots import slots
 from spvdiff.interface.stages import Stages
 from spvdiff.results.interface import InterfaceChange
-from spvdiff.spirv.constants import Composite
-from spvdiff.spirv.instruction import Instruction, Literal
-from spvdiff.spirv.module import Module
 
 # By stage and kind: the limit on locations, and how much of it a location takes.
 _LOCATIONS = {
@@ -29,7 +30,7 @@ _LOCATIONS = {
     ("MeshEXT", "output"): ("maxMeshOutputComponents", 4),
     ("MeshNV", "output"): ("maxFragmentInputComponents", 4),
 }
-_GUARANTEED = {limit: 64 for limit, _ in _LOCATIONS.values()} | {
+_GUARANTEED: dict[str, float] = {limit: 64 for limit, _ in _LOCATIONS.values()} | {
     "maxVertexInputAttributes": 16,
     "maxFragmentOutputAttachments": 4,
     "maxMeshOutputComponents": 128,
@@ -37,14 +38,33 @@ _GUARANTEED = {limit: 64 for limit, _ in _LOCATIONS.values()} | {
     "maxTexelOffset": 7,
     "minTexelGatherOffset": -8,
     "maxTexelGatherOffset": 7,
+    "minInterpolationOffset": -0.5,
+    "maxInterpolationOffset": 0.4375,
+    "maxClipDistances": 8,
+    "maxCullDistances": 8,
+    "maxCombinedClipAndCullDistances": 8,
+    "maxTransformFeedbackStreams": 1,
+    "maxTransformFeedbackBufferDataStride": 512,
+    "maxMeshWorkGroupCount": 65_535,
+    "maxMeshWorkGroupTotalCount": 2**22,
+    "maxTaskPayloadAndSharedMemorySize": 32_768,
+    "maxMeshPayloadAndSharedMemorySize": 28_672,
+    "maxMeshOutputMemorySize": 32_768,
+    "maxMeshPayloadAndOutputMemorySize": 48_128,
+    "maxCooperativeVectorComponents": 128,
+    "maxVectorComponents": 1024,
+    "maxTensorShaderAccessArrayLength": 4,
+    "maxTensorShaderAccessSize": 4,
+    "maxBlockMatchRegion": 64,
+    "maxBoxFilterBlockSize": 64,
+    "maxExecutionGraphShaderPayloadSize": 32_768,
+    "maxShaderBindingTableRecordIndex": 2**28 - 1,
 }
-# The image operands whose ids come before that of an offset, and how many each has.
-_BEFORE_OFFSET = {"Bias": 1, "Lod": 1, "Grad": 2}
 
 
 class _Demand(NamedTuple):
-    limit: str
-    value: int
+    limit: str  # of several dimensions, with one of them, as in `maxMeshWorkGroupCount[0]`
+    value: float
     cause: str
 
 
@@ -55,7 +75,7 @@ def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
     """
     before = _highest(old)
     for limit, (_, value, cause) in sorted(_highest(new).items()):
-        known = before[limit].value if limit in before else _GUARANTEED[limit]
+        known = before[limit].value if limit in before else _guaranteed(limit)
         if abs(value) > abs(known):
             text = f"the device must now have a {limit} of {value}, for {cause}"
             sides = named(limit, str(known)), named(limit, str(value))
@@ -63,9 +83,16 @@ def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
 
 
 def _highest(stages: Stages) -> dict[str, _Demand]:
-    demands = [*_locations(stages), *_offsets(stages.side.module)]
-    beyond = (demand for demand in demands if abs(demand.value) > abs(_GUARANTEED[demand.limit]))
+    found = chain(
+        _locations(stages), _distances(stages), mesh_demands(stages), operand_demands(stages.side)
+    )
+    demands = map(_Demand._make, found)
+    beyond = (demand for demand in demands if abs(demand.value) > abs(_guaranteed(demand.limit)))
     return {demand.limit: demand for demand in sorted(beyond, key=lambda d: abs(d.value))}
+
+
+def _guaranteed(limit: str) -> float:
+    return _GUARANTEED[limit.partition("[")[0]]
 
 
 def _locations(stages: Stages) -> Iterator[_Demand]:
@@ -77,23 +104,15 @@ def _locations(stages: Stages) -> Iterator[_Demand]:
             yield _Demand(limit, count * each, wording.subject(item))
 
 
-def _offsets(module: Module) -> Iterator[_Demand]:
-    def constituents(id_: int) -> list[int]:
-        constant = module.constants[id_]
-        return list(constant.constituents) if isinstance(constant, Composite) else []
-
-    forms = module.forms
-    forms = {form for form in forms if form.name.startswith("OpImage") and "Offset" in form.key}
-    for found in (i for i in module.instructions if i.form in forms) if forms else ():
-        limit = "TexelGatherOffset" if "Gather" in found.form.name else "TexelOffset"
-        for text in map(module.constants.text, preorder(_offset_id(found), constituents)):
-            if text and text.removeprefix("-").isdecimal():
-                sign = "min" if text.startswith("-") else "max"
-                yield _Demand(sign + limit, int(text), found.form.name)
-
-
-def _offset_id(found: Instruction) -> tuple[int, ...]:
-    """The operand of an image instruction that is its offset, unless it is missing."""
-    at, mask = next((n, p) for n, p in enumerate(found.form.parts) if isinstance(p, Literal))
-    at += sum(_BEFORE_OFFSET.get(operand, 0) for operand in mask.text.split("|"))
-    return found.ids[at : at + 1]
+def _distances(stages: Stages) -> Iterator[_Demand]:
+    """The clip and cull distances that each entry point writes."""
+    for entry in stages.side.module.entry_points:
+        counts = {
+            item.place["BuiltIn"].text: integer(item.traits[WRITTEN]) or 0
+            for item in stages.of(entry)
+            if WRITTEN in item.traits
+        }
+        yield from (_Demand(f"max{name}s", count, name) for name, count in counts.items())
+        if len(counts) > 1:
+            total = sum(counts.values())
+            yield _Demand("maxCombinedClipAndCullDistances", total, " and ".join(sorted(counts)))

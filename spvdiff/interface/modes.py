@@ -1,10 +1,7 @@
-"""What an entry point asks for beside its variables: execution modes and workgroup memory."""
+"""An entry point's execution modes, and its workgroup size."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
-from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
 from spvdiff.interface.facts import named
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change
@@ -13,8 +10,7 @@ from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.module import EntryPoint
 
 _WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
-_GUARANTEED_MEMORY = 16_384  # the least `maxComputeSharedMemorySize` that Vulkan allows
-# Promises and hints, which nobody has to act on.
+# What only the compiler acts on: hints, promises, and a ban on fusing operations.
 _HINTS = frozenset(
     """LocalSizeHint VecTypeHint ContractionOff DepthGreater DepthLess DepthUnchanged
     DepthReplacing""".split()  # noqa: SIM905
@@ -77,41 +73,11 @@ def mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inter
         effect = COMPATIBLE if name in _HINTS else BREAKING
         if name == "DepthReplacing" and has_depth and not after:  # VUID-FragDepth-FragDepth-04216
             effect = Effect(True, "Vulkan requires it of a shader that writes FragDepth")
+        elif name == "DepthReplacing" and after and not has_depth:
+            effect = Effect(True, "a shader that declares it must write FragDepth")
         affects: Audience = "stage" if name.startswith(_BETWEEN_STAGES) else "application"
         if name in _FLOAT_CONTROLS:
             effect, affects = UNSUPPORTED if after else COMPATIBLE, "device"
         yield change(
             "execution-mode", f"execution mode {text}", effect, sides[0], sides[1], affects
         )
-
-
-def memory_changes(
-    old: ModuleInterface, new: ModuleInterface, before: list[int], after: list[int]
-) -> Iterator[InterfaceChange]:
-    """Report a change in workgroup memory, given the types of each side's variables."""
-    if Counter(map(old.shapes.of, before)) == Counter(map(new.shapes.of, after)):
-        return
-    first, second = _memory(old, before), _memory(new, after)
-    if first is None or second is None:
-        text, effect = "workgroup memory changed", Effect(True, "its size is not known here")
-    elif first != second:
-        text = f"workgroup memory changed from {first} to {second} bytes"
-        is_safe = second <= max(first, _GUARANTEED_MEMORY)
-        effect = COMPATIBLE if is_safe else Effect(True, "not every device has so much")
-    else:
-        return
-    sides = [replace(named(None), size=size) for size in (first, second)]
-    yield change("workgroup-memory", text, effect, sides[0], sides[1], "device")
-
-
-def _memory(side: ModuleInterface, types: list[int]) -> int | None:
-    """The bytes of workgroup memory that these types take, or None if unknown.
-
-    Blocks share their memory. The order of declarations is free, so it plays no part.
-    """
-    sizes = {type_: side.sizes.of(Placed(type_)) for type_ in types}
-    if None in sizes.values():
-        return None
-    blocks = {type_ for type_ in types if side.annotations.decoration(type_, "Block")}
-    shared = max((sizes[type_] or 0 for type_ in blocks), default=0)
-    return shared + sum(sizes[type_] or 0 for type_ in types if type_ not in blocks)

@@ -13,7 +13,7 @@ from spvdiff.interface.shapes import Shapes
 from spvdiff.results.interface import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
-from spvdiff.spirv.instruction import VARIABLES, Literal, Operand
+from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
 
 
@@ -36,6 +36,7 @@ class Item:
         "is_paired_by_use",
         "is_used",
         "kind",
+        "must_stay",
         "name",
         "noun",
         "place",
@@ -58,6 +59,7 @@ class Item:
         self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
         self.users = 0  # of a resource: a bit for each entry point whose code refers to it
         self.is_used = True
+        self.must_stay = False  # whether its removal breaks, where that of its kind need not
         self.is_paired_by_use = False  # only the code says that it has traded or shifted places
         self.is_captured = False  # of an output: whether transform feedback writes it to a buffer
 
@@ -87,9 +89,7 @@ class ModuleInterface:
         self.speller = Speller(module)
         self.variables = [i for i in module.globals if i.form.name in VARIABLES]
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
-        self.is_kernel = any(
-            i.literals == ["Kernel"] for i in self.by_opcode.get("OpCapability", ())
-        )
+        self.is_kernel = self.declares("Kernel")
         self.shapes = Shapes(module, shape_numbers)
         self.sizes = ByteLayout(module)
         self.member_cache: dict[Hashable, list[Item]] = {}
@@ -97,6 +97,19 @@ class ModuleInterface:
 
     def name(self, target: AnnotationTarget) -> str:
         return self.annotations.names.get(target, "")
+
+    def storage_of(self, id_: int) -> str:
+        """The storage class that a value points into; empty if it is no pointer."""
+        type_ = self.module.declarations.get(self.module.type_of(id_))
+        return "".join(type_.literals[:1]) if type_ and "Pointer" in type_.form.name else ""
+
+    def declares(self, capability: str) -> bool:
+        return any(i.literals == [capability] for i in self.by_opcode.get("OpCapability", ()))
+
+    def instructions_of(self, *prefixes: str) -> list[Instruction]:
+        """The instructions whose opcodes start so. No code is read if there are none."""
+        forms = {form for form in self.module.forms if form.name.startswith(prefixes)}
+        return [i for i in self.module.instructions if i.form in forms] if forms else []
 
     def item(self, kind: str, noun: str, id_: int) -> Item:
         return Item(kind, noun, id_, self.name(id_), self.traits(id_))

@@ -18,6 +18,7 @@ LAYOUT = STRIDES | {"Offset"}
 INTERPOLATION = frozenset(("Flat", "NoPerspective", "Centroid", "Sample"))
 RATES = frozenset(("Patch", "PerPrimitiveEXT"))  # two stages must agree on these
 COMPARISON = "comparison"  # a trait that the code gives a sampler or an image
+PASSED = "passed"  # a trait that the code gives a task payload
 WRITTEN = "written"  # of clip or cull distances; an input has a "count"
 
 BOUND = ("descriptor", "push-constant", "shader-record")  # kinds that matter only if used
@@ -41,10 +42,11 @@ ADJECTIVES = {
     "PerViewNV": "per-view",
     "PerTaskNV": "per-task",
     COMPARISON: "used for depth comparison",
+    PASSED: "passed to the mesh stage",
 }
 # These say the same on a variable as on all of its members.
 INHERITED = frozenset(
-    ADJECTIVES.keys() - {"RowMajor", "CPacked", COMPARISON} | {"XfbBuffer", "Stream"}
+    ADJECTIVES.keys() - {"RowMajor", "CPacked", COMPARISON, PASSED} | {"XfbBuffer", "Stream"}
 )
 
 # Places that say what a thing is: they serve as its name, and it cannot move to another.

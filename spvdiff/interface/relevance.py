@@ -14,6 +14,21 @@ _TELLING = ("Dref", "OpSampledImage", "OpUntyped", "OpBufferPointer")
 _NEED_FEATURES = (
     *("OpAtomic", "OpGroupNonUniform", "OpReadClockKHR", "OpFmaKHR"),
     *("OpBitCount", "OpBitReverse", "OpBitField"),
+    *("OpArrayLength", "OpUntypedArrayLengthKHR", "OpConstantSizeOfEXT", "OpCooperativeVector"),
+    *("OpImageTexelPointer", "OpUntypedImageTexelPointerEXT", "OpExtInstWithForwardRefsKHR"),
+    *("OpImageSampleWeightedQCOM", "OpImageBoxFilterQCOM", "OpImageBlockMatch"),
+)
+# The operands of these count against a limit, as do some of those above.
+_HAVE_LIMITS = (
+    *("OpEmit", "OpEndStreamPrimitive", "OpHitObjectSetShaderBindingTableRecordIndexEXT"),
+    *("OpCopyMemorySized", "InterpolateAtOffset"),
+)
+_BARRIERS = ("OpControlBarrier", "OpMemoryBarrier")
+_COMPUTE = {"GLCompute", "Kernel"}  # stages in which a barrier of any scope needs nothing
+# With one of these types, even a load or an addition can ask more of the device.
+_DEMANDING_TYPES = frozenset(
+    """OpTypeCooperativeMatrixKHR OpTypeCooperativeMatrixNV OpTypeVectorIdEXT OpTypeTensorARM
+    OpTypeUntypedPointerKHR OpTypeNodePayloadArrayAMDX""".split()  # noqa: SIM905
 )
 _OF_ADDRESSES = ("OpIAdd", "OpISub", "OpIMul", "OpShiftLeftLogical")
 _DECLARED_AGAIN = (*ARRAYS, POINTER, STRUCT)  # types that may be equal though their ids differ
@@ -40,9 +55,7 @@ def affects_interface(diff: ModuleDiff) -> bool:
     sides = [diff.old] if diff.space.has_same_declarations else [diff.old, diff.new]
     if changed and any(map(_has_nameless_twins, sides)):
         return True
-    if any(map(may_need_feature, forms_of(changed))):
-        return True
-    if _has_addresses(diff.new) and any(i.form.name in _OF_ADDRESSES for i in changed):
+    if _may_change_needs(changed, sides):
         return True
     mentioned = set(operand_ids(changed))
     variables: set[int] = set()
@@ -70,7 +83,29 @@ def affects_interface(diff: ModuleDiff) -> bool:
 def may_need_feature(form: Form) -> bool:
     """Whether an instruction of this form may need a feature of the device."""
     is_offset = form.name.startswith("OpImage") and "Offset" in form.key
-    return is_offset or form.name.startswith(_NEED_FEATURES)
+    return is_offset or (form.name.startswith(_NEED_FEATURES) and not form.is_debug)
+
+
+def _may_change_needs(changed: set[Instruction], sides: list[Module]) -> bool:
+    """Whether the changed instructions may need another feature, limit or stride."""
+    forms = forms_of(changed)
+    if any(may_need_feature(form) or form.operation.startswith(_HAVE_LIMITS) for form in forms):
+        return True
+    names = {form.name for form in forms}
+    for module in sides:
+        declared = forms_of(module.globals)
+        if any(form.name in _DEMANDING_TYPES for form in declared):
+            return True
+        stated = "".join([form.key for form in declared if not form.has_result])
+        if "PhysicalStorageBuffer64" in stated and not names.isdisjoint(_OF_ADDRESSES):
+            return True
+        if not names.isdisjoint(_BARRIERS) and {e.model for e in module.entry_points} - _COMPUTE:
+            return True
+        if "FPFastMathMode" in stated and any(
+            module.annotations.decoration(found.result, "FPFastMathMode") for found in changed
+        ):
+            return True
+    return False
 
 
 def _has_nameless_twins(module: Module) -> bool:
@@ -92,10 +127,6 @@ def _has_nameless_twins(module: Module) -> bool:
             held.append(("SpecId", found.ids[0]))
     kinds = {(owner, types.opcode(type_) in _DECLARED_AGAIN or type_) for owner, type_ in held}
     return len(kinds) < len(held)
-
-
-def _has_addresses(module: Module) -> bool:
-    return any("PhysicalStorageBuffer64" in form.key for form in forms_of(module.globals))
 
 
 def _only_its_users_count(module: Module, declaration: Instruction) -> bool:
@@ -128,5 +159,7 @@ def _matters_only_if_used(row: Row, diff: ModuleDiff) -> bool:
     """
     only = row.sides[0]
     other = diff.new if row.old else diff.old
+    if only.form.name in _DEMANDING_TYPES or may_need_feature(only.form):
+        return False
     is_declaration = is_type(only.form) or is_constant(only.form)
     return is_declaration and only.form.has_result and only.result not in other.ids

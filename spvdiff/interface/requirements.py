@@ -8,6 +8,7 @@ from spvdiff.interface.facts import named
 from spvdiff.interface.features import features
 from spvdiff.interface.impact import COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.module import ModuleInterface
+from spvdiff.interface.stage_features import memory_scope
 from spvdiff.interface.vulkan import Device, Need
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
@@ -41,8 +42,9 @@ class Requirements:
         self._is_vulkan = not (old.is_kernel or new.is_kernel)
         self._features = (features(old), features(new)) if self._is_vulkan else ({}, {})
         # A raised version is a change of its own, so what comes with it is not another.
-        versions = (vulkan.of_version(side.module.header.version) for side in (old, new))
-        self._device = Device([*versions, *self._needs(old), *((f,) for f in self._features[0])])
+        self._versions = [vulkan.of_version(side.module.header.version) for side in (old, new)]
+        had = ((feature,) for feature in self._features[0])
+        self._device = Device([*self._versions, *self._needs(old), *had])
 
     def changes(self) -> Iterator[InterfaceChange]:
         yield from self._version_changes()
@@ -65,8 +67,9 @@ class Requirements:
         """
         if self._device.meets(("vulkanMemoryModelDeviceScope",)):
             return False
-        constants = self._new.module.constants
-        return any(constants.integer(id_) in (_DEVICE, None) for id_ in _memory_scopes(self._new))
+        module = self._new.module
+        scopes = (id_ for found in module.instructions for id_ in memory_scope(found))
+        return any(module.constants.integer(id_) in (_DEVICE, None) for id_ in scopes)
 
     def _version_changes(self) -> Iterator[InterfaceChange]:
         first, second = self._old.module.header.version, self._new.module.header.version
@@ -75,7 +78,14 @@ class Requirements:
             if _version(second) > _version(first):
                 device = Device([vulkan.of_version(first)])
                 effect = self._effect([vulkan.of_version(second)], device)
+            elif self._needs_full_subgroups(first, second):
+                effect = Effect(True, "its cooperative matrices must now ask for full subgroups")
             yield _changed("version", "SPIR-V version", first, second, effect)
+
+    def _needs_full_subgroups(self, old: str, new: str) -> bool:
+        """Whether the application must now set a flag that SPIR-V 1.6 implies (10770, 10771)."""
+        is_below = _version(new) < _version("1.6") <= _version(old)
+        return is_below and bool(self._new.instructions_of("OpTypeCooperativeMatrixKHR"))
 
     def _declaration_changes(self, opcode: str) -> Iterator[InterfaceChange]:
         old, new, (kind, noun) = self._old, self._new, _DECLARATIONS[opcode]
@@ -104,8 +114,8 @@ class Requirements:
         before, after = self._features
         if not (names := before.keys() ^ after.keys()):
             return
-        declared = Device([*self._needs(self._old), *self._needs(self._new)])
-        for name in sorted(name for name in names if not declared.meets((name,))):
+        declared = Device([*self._versions, *self._needs(self._old), *self._needs(self._new)])
+        for name in sorted(n for n in names if not declared.meets(tuple(n.split(" or ")))):
             if name in after:
                 text = f"the device must now support {name}, for {after[name]}"
                 yield change("feature", text, Effect(True), None, named(name), "device")
@@ -157,16 +167,6 @@ def _debug_extensions(side: ModuleInterface) -> set[str]:
     """The extensions that go away when debug information is stripped."""
     debug = debug_instructions(side.module)
     return {i.literals[0] for i in side.by_opcode.get("OpExtension", ()) if i in debug}
-
-
-def _memory_scopes(side: ModuleInterface) -> Iterator[int]:
-    """The operands that give the memory scope of each atomic and barrier."""
-    for found in side.module.instructions:
-        name, operands = found.form.name, found.ids[found.form.has_type :]
-        if name == "OpMemoryBarrier":
-            yield from operands[:1]
-        elif name == "OpControlBarrier" or name.startswith("OpAtomic"):
-            yield from operands[1:2]
 
 
 def _model(side: ModuleInterface, opcode: str, at: int) -> str:

@@ -34,6 +34,7 @@ _PAYLOADS = {
     "TaskPayloadWorkgroupEXT": "task payload",
     "NodePayloadAMDX": "node payload",
 }
+_OUTGOING = ("RayPayloadKHR", "CallableDataKHR")  # which go when their calls do
 _OPAQUE = {
     "OpTypeSampler": "sampler",
     "OpTypeSampledImage": qualifiers.COMBINED,
@@ -49,6 +50,7 @@ def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
         if constant and constant.form.has_type and side.annotations.decoration(id_, "SpecId"):
             item = side.item("specialization-constant", "specialization constant", constant.result)
             item.place_by("SpecId")
+            item.must_stay = side.is_kernel  # OpenCL refuses an unknown id; Vulkan ignores it
             text = side.speller.number(constant)
             item.traits["default"] = Trait(text, brief(text))
             side.give_type(item, constant.ids[0])
@@ -104,15 +106,23 @@ def _declared(side: ModuleInterface) -> Iterator[Item]:
             ignored = qualifiers.ACCESS | {"DescriptorSet", "Binding"}
             yield with_contents(side, item, side.types.held_by(variable), ignored)
         elif storage in _PAYLOADS:
-            # A payload's location only joins it to the calls in its own shader.
-            item = side.item("payload", _PAYLOADS[storage], variable.result)
-            item.affects, ignored = "stage", qualifiers.LAYOUT | {"Location"}
-            yield with_contents(side, item, side.types.held_by(variable), ignored)
+            yield _payload(side, variable, storage)
         elif storage == "TileImageEXT":
             item = side.item("input", "tile image", variable.result)
             item.place_by("Location")
             yield with_contents(side, item, side.types.held_by(variable), frozenset())
     yield from _symbols(side)
+    yield from _graph_constants(side)
+
+
+def _payload(side: ModuleInterface, variable: Instruction, storage: str) -> Item:
+    """The item of a payload. Its location only joins it to the calls in its own shader."""
+    item = side.item("payload", _PAYLOADS[storage], variable.result)
+    item.affects, item.must_stay = "stage", storage not in _OUTGOING
+    ends = side.instructions_of("OpEmitMeshTasksEXT") if storage.startswith("Task") else ()
+    if any(variable.result in end.ids for end in ends):
+        item.traits[qualifiers.PASSED] = Trait(True, "")
+    return with_contents(side, item, side.types.held_by(variable), qualifiers.LAYOUT | {"Location"})
 
 
 def with_contents(side: ModuleInterface, item: Item, type_: int, ignored: frozenset[str]) -> Item:
@@ -184,3 +194,13 @@ def _symbols(side: ModuleInterface) -> Iterator[Item]:
             item.traits["storage class"] = side.value(found.form.parts[1:2])
         side.give_type(item, found.ids[-1] if is_function else side.types.held_by(found))
         yield item
+
+
+def _graph_constants(side: ModuleInterface) -> Iterator[Item]:
+    """The constants of a data graph, which the application supplies by their ids."""
+    for found in side.module.declarations.values():
+        if found.form.name == "OpGraphConstantARM":
+            item = side.item("linkage", "graph constant", found.result)
+            item.place["SpecId"] = side.value(found.form.parts[1:2])
+            side.give_type(item, found.ids[0])
+            yield item

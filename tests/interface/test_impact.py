@@ -115,6 +115,13 @@ def test_workgroup_memory(length, impact):
     assert (change.old.size, change.new.size) == (256, 16 * length)
 
 
+@pytest.mark.parametrize(("length", "impact"), [(1022, "compatible"), (1023, "breaking")])
+def test_padding_counts_against_workgroup_memory(length, impact):
+    old = "shared vec4 s[16]; shared float a, b; void main() { s[0] = vec4(a + b); }"
+    (change,) = changes("comp", old, old.replace("[16]", f"[{length}]"))
+    assert (change.new.size, change.impact) == (16 * length + 8, impact)
+
+
 def test_a_sampler_becomes_a_comparison_sampler_inside_a_helper():
     old = f"""{COLOR}layout(binding = 0) uniform texture2D t; layout(binding = 1) uniform sampler s;
     float look(sampler with) {{ return texture(sampler2D(t, with), vec2(0)).x; }}
@@ -296,8 +303,38 @@ def test_the_members_of_a_block_between_stages_trade_places():
 
 
 @pytest.mark.parametrize(
-    ("storage", "impact"), [("RayPayloadKHR", "compatible"), ("IncomingRayPayloadKHR", "breaking")]
+    ("storage", "impact"),
+    [
+        ("RayPayloadKHR", "compatible"),
+        ("CallableDataKHR", "compatible"),
+        ("IncomingRayPayloadKHR", "breaking"),
+        ("IncomingCallableDataKHR", "breaking"),
+        ("HitAttributeKHR", "breaking"),
+        ("HitObjectAttributeNV", "breaking"),
+    ],
 )
-def test_every_stage_of_a_ray_must_declare_its_payload(storage, impact):
+def test_only_an_outgoing_payload_may_be_removed(storage, impact):
     (change,) = diff_text(shader(variable("p", storage, "vec4")), shader()).interface
     assert change.impact == impact
+
+
+@pytest.mark.parametrize(
+    ("head", "impact"), [("", "compatible"), ("OpCapability Kernel", "breaking")]
+)
+def test_only_opencl_refuses_a_value_for_a_removed_specialization_constant(head, impact):
+    old = shader("OpDecorate %n SpecId 3\n%n = OpSpecConstant %uint 4", head=head)
+    (change,) = diff_text(old, shader(head=head)).interface
+    assert (change.kind, change.impact) == ("specialization-constant", impact)
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [
+        *("DepthGreater", "DepthLess", "DepthUnchanged", "ContractionOff"),
+        *("LocalSizeHint 8 1 1", "VecTypeHint 5"),
+    ],
+)
+def test_a_mode_for_the_compiler_may_come_and_go(mode):
+    stated = shader().replace("OpExecutionMode", f"OpExecutionMode %main {mode}\nOpExecutionMode")
+    for old, new in ((shader(), stated), (stated, shader())):
+        assert [c.impact for c in diff_text(old, new).interface] == ["compatible"]

@@ -136,7 +136,7 @@ def test_kernel_parameters():
     assert edited(text, 'OpName %out "out"', "OpDecorate %out FuncParamAttr NoAlias") == []
 
 
-def test_depth_replacing_may_go_only_with_the_depth_output():
+def test_depth_replacing_may_come_and_go_only_with_the_depth_output():
     def impacts(old, new):
         return [c.impact for c in diff_text(old, new).interface if c.kind == "execution-mode"]
 
@@ -149,3 +149,4 @@ def test_depth_replacing_may_go_only_with_the_depth_output():
     assert impacts(replacing(depth), depth) == ["breaking"]
     assert impacts(depth, replacing(depth)) == ["compatible"]
     assert impacts(replacing(colour), colour) == ["compatible"]
+    assert impacts(colour, replacing(colour)) == ["breaking"]
