@@ -11,7 +11,7 @@ from spvdiff.base.options import WHOLE_LISTING, Options, Progress
 from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
-from spvdiff.match.unmoved import ids_stand_still
+from spvdiff.match.unmoved import ids_in_place
 from spvdiff.present.diff import present
 from spvdiff.present.summary import summarize, validator
 from spvdiff.read.damage import DamageError
@@ -23,6 +23,7 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
 
 if TYPE_CHECKING:
+    from spvdiff.results.interface import InterfaceChange
     from spvdiff.results.proof import Proof
 
 
@@ -41,11 +42,12 @@ def diff_documents(
     options: Options,
     progress: Progress | None = None,
     proof: Proof | None = None,
+    interface: tuple[InterfaceChange, ...] | None = None,
 ) -> Diff:
-    """A `proof` that is given was made for the same two documents, and is not made again."""
+    """Diffs two documents. A `proof` or `interface` that is given is not worked out again."""
     comparison = compare(old, new, options)
     proof = proof or prove(comparison, options, progress)
-    diff = present(comparison, summarize(comparison, options), options, proof)
+    diff = present(comparison, summarize(comparison, options, interface), options, proof)
     if options.cost:
         from spvdiff.present.cost import cost_of
 
@@ -96,8 +98,8 @@ def match(old: Document, new: Document, options: Options, budget: Budget) -> lis
             correspondences.append(Correspondence(i, j, {}))
             continue
         before, after = old.parts[i].module, new.parts[j].module
-        if ids_stand_still(before, after):
-            correspondences.append(Correspondence(i, j, {id_: id_ for id_ in before.ids}))
+        if (to_old := ids_in_place(before, after)) is not None:
+            correspondences.append(Correspondence(i, j, to_old))
         else:
             correspondences.append(
                 Correspondence(i, j, *match_modules(before, after, options, budget))

@@ -16,6 +16,7 @@ Progress = Callable[[int, int], None]  # is told how much of the work is done, a
 class Options(NamedTuple):
     view: str = INSTRUCTIONS
     expanded: bool = True  # give each statement the instruction lines that it stands for
+    both_views: bool = True  # make the hunks of instructions even if the view is statements
     context: int = DEFAULT_CONTEXT
     full: bool = False  # the whole listing, with nothing folded
     raw_id: bool = False

@@ -8,6 +8,7 @@ from spvdiff.cli.output import Output
 from spvdiff.cli.published import PUBLISHED_FORMATS, published_name
 from spvdiff.cli.values import Flags
 from spvdiff.read.inputs import Input, load, load_stream
+from spvdiff.render.formats import TERMINAL_FORMATS
 from spvdiff.render.view import View
 from spvdiff.results.gate import Gate
 
@@ -35,6 +36,7 @@ def from_flags(flags: Flags) -> Settings:
     options = Options(
         view=STATEMENTS if flags.statements else flags.view or default_view,
         expanded=format_name in ("html", "json"),
+        both_views=format_name not in TERMINAL_FORMATS,
         context=WHOLE_LISTING if is_page else flags.context,
         full=flags.full,
         raw_id=flags.raw_id,

@@ -39,9 +39,7 @@ def broken_rules(space: CommonSpace) -> list[BrokenRule]:
 def _stands_still(space: CommonSpace) -> bool:
     """Whether no rule outside the bodies of functions can be broken on one side only."""
     old, new = space.old, space.new
-    is_code_last = (
-        len(old.items) > len(old.globals) and old.items[: len(old.globals)] == old.globals
-    )
+    is_code_last = bool(old.functions) and old.is_code_last
     has_bodies = all(function.blocks for function in old.functions + new.functions)
     return is_code_last and has_bodies and space.has_same_declarations
 

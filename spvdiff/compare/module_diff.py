@@ -142,9 +142,10 @@ def _compare(
 
 
 def _debug_among(changed: list[Row], space: CommonSpace) -> set[Instruction]:
-    """The debug instructions, found from the whole module only if a declaration changed."""
+    """The debug instructions, found from the whole module only if a declaration may be one."""
     sides = [i for row in changed for i in row.sides]
-    if {*space.old.globals, *space.new.globals}.isdisjoint(sides):
+    doubtful = [i for i in sides if i.result or not i.form.is_debug]
+    if not doubtful or {*space.old.globals, *space.new.globals}.isdisjoint(doubtful):
         return {i for i in sides if i.form.is_debug}
     return debug_instructions(space.old) | debug_instructions(space.new)
 

@@ -116,14 +116,19 @@ class CommonSpace:
 
 
 def are_spelled_alike(old: list[Instruction], new: list[Instruction]) -> bool:
-    if len(old) != len(new):
-        return False
-    for a, b in zip(old, new, strict=True):
+    return len(old) == len(new) == count_spelled_alike(old, new)
+
+
+def count_spelled_alike(old: Iterable[Instruction], new: Iterable[Instruction]) -> int:
+    """How many instructions two sequences have before their first difference."""
+    count = 0
+    for a, b in zip(old, new, strict=False):
         if a.ids != b.ids or a.result != b.result:
-            return False
+            break
         if a.form is not b.form and (a.form.key, a.form.parts) != (b.form.key, b.form.parts):
-            return False
-    return True
+            break
+        count += 1
+    return count
 
 
 def _renumbered(module: Module, ids: Mapping[int, int], old: Module) -> Module:

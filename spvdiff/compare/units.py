@@ -5,21 +5,23 @@ and the continuations after it. Units are paired wherever they stand. The rows k
 and an added unit follows the one it follows in the new module.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from spvdiff.align.by_key import pair_in_order
 from spvdiff.align.sequences import Budget, common_runs
 from spvdiff.compare.functions import FunctionComparer
 from spvdiff.compare.rows import Row, SequenceComparer, paired_rows
-from spvdiff.compare.space import CommonSpace
+from spvdiff.compare.space import CommonSpace, count_spelled_alike
 from spvdiff.spirv.annotations import decode, is_about_member, target_of
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Instruction, forms_of
 from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.sections import FUNCTIONS, RANKS, continues, has_free_order, section_of
 
 # How many literals say what an instruction is about, where its later operands may change.
 _SUBJECT_LITERALS = {"OpGroupMemberDecorate": 1, "OpEntryPoint": 2}
+
+_Items = Sequence[Instruction | Function]
 
 
 class _Unit:
@@ -43,13 +45,47 @@ def module_rows(
     A misplaced instruction is removed where it was and added where it is.
     """
     sequences = SequenceComparer(space, budget)
+    functions = FunctionComparer(space, sequences, misplaced)
+
+    def rows_of(before: _Items, after: _Items) -> tuple[list[Row], set[Instruction]]:
+        units = _units(before, misplaced), _units(after, misplaced)
+        return _unit_rows(*units, space, sequences, functions)
+
+    old, new = space.old, space.new
     if not misplaced and space.has_same_declarations:
-        return _in_place(space, FunctionComparer(space, sequences, misplaced)), set()
-    old, new = _units(space.old, misplaced), _units(space.new, misplaced)
+        return _in_place(space, functions), set()
+    if misplaced or space.distinct or not all(map(_has_plain_declarations, (old, new))):
+        return rows_of(old.items, new.items)
+    # The declarations before the first difference and after the last need no pairing.
+    start = count_spelled_alike(old.globals, new.globals)
+    before, after = old.globals[start:], new.globals[start:]
+    rest = count_spelled_alike(reversed(before), reversed(after))
+    stop, new_stop = len(before) - rest, len(after) - rest
+    return [
+        *paired_rows(old.globals[:start], new.globals[:start], same=True),
+        *rows_of(before[:stop], after[:new_stop])[0],
+        *paired_rows(before[stop:], after[new_stop:], same=True),
+        *rows_of(old.functions, new.functions)[0],
+    ], set()
+
+
+def _has_plain_declarations(module: Module) -> bool:
+    """Whether its declarations all come before its functions, and each is a unit by itself."""
+    forms = forms_of(module.globals)
+    return module.is_code_last and not any(form.is_line or continues(form) for form in forms)
+
+
+def _unit_rows(
+    old: list[_Unit],
+    new: list[_Unit],
+    space: CommonSpace,
+    sequences: SequenceComparer,
+    functions: FunctionComparer,
+) -> tuple[list[Row], set[Instruction]]:
     _pair_units(
         [u for u in old if not u.is_misplaced], [u for u in new if not u.is_misplaced], space
     )
-    bodies = FunctionComparer(space, sequences, misplaced).compare(
+    bodies = functions.compare(
         [
             (u.function, u.partner.function)
             for u in old
@@ -85,11 +121,11 @@ def _in_place(space: CommonSpace, functions: FunctionComparer) -> list[Row]:
     return rows
 
 
-def _units(module: Module, misplaced: set[Instruction]) -> list[_Unit]:
+def _units(items: _Items, misplaced: set[Instruction]) -> list[_Unit]:
     units: list[_Unit] = []
     lines: list[Instruction] = []
     floor = 0  # instructions after a function stay among the functions
-    for item in module.items:
+    for item in items:
         if isinstance(item, Function):
             floor = RANKS[FUNCTIONS]
             units.append(_Unit(item.definition, [], floor))

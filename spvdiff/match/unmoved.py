@@ -7,21 +7,39 @@ from spvdiff.spirv.module import Function, Module
 _OPERATORS = ("Arithmetic", "Bit", "Relational_and_Logical")
 
 
-def ids_stand_still(old: Module, new: Module) -> bool:
-    """Whether pairing each id with its own number gives the smallest diff there is.
+def ids_in_place(old: Module, new: Module) -> dict[int, int] | None:
+    """A map from each new id to the old one in its place, if that gives the smallest diff there is.
 
     It does if only opcodes and literals in functions differ, and none turned into what another was.
+    Declarations that mention no id, such as capabilities, may differ in any way.
     """
-    if len(old.instructions) != len(new.instructions):
-        return False
-    changed = {}
-    for before, after in zip(old.instructions, new.instructions, strict=True):
-        if before.result != after.result or before.ids != after.ids:
-            return False
-        if before.form.key != after.form.key:
-            changed[before] = after
-    is_inside_functions = changed.keys().isdisjoint(old.globals)
-    return is_inside_functions and _none_moved(changed) and old.undefined == new.undefined
+    code = [len(module.instructions) - len(module.globals) for module in (old, new)]
+    if code[0] != code[1]:
+        return None
+    before, after = _with_ids(old), _with_ids(new)
+    if len(before) != len(after) or old.undefined != new.undefined:
+        return None
+    changed, to_old = {}, {id_: id_ for id_ in new.only_used}
+    for a, b in zip(before, after, strict=True):
+        to_old[b.result] = a.result
+        if a.form.key != b.form.key:
+            if len(a.ids) != len(b.ids) or bool(a.result) != bool(b.result):
+                return None
+            changed[a] = b
+    if not changed.keys().isdisjoint(old.globals) or not _none_moved(changed):
+        return None
+    to_old.pop(0, None)
+    is_one_to_one = len(set(to_old.values())) == len(to_old) == len(old.ids)
+    has_same_operands = list(map(to_old.get, operand_ids(after))) == operand_ids(before)
+    return to_old if is_one_to_one and has_same_operands else None
+
+
+def _with_ids(module: Module) -> list[Instruction]:
+    """Its instructions, without the declarations that mention no id."""
+    found = [i for i in module.globals if i.result or i.ids]
+    for function in module.functions:
+        found += function.instructions
+    return found
 
 
 def _none_moved(changed: dict[Instruction, Instruction]) -> bool:

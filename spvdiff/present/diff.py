@@ -9,6 +9,7 @@ from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import DocumentDiff, PartDiff
+from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.functions import function_changes
@@ -52,6 +53,10 @@ def present(
         id_maps=tuple(map(_id_map, diff.parts)),
         proof=proof,
     )
+
+
+def _has_source(diff: ModuleDiff) -> bool:
+    return any(map(diff.source_change, diff.changed))
 
 
 def _id_map(part: PartDiff) -> IdMap:
@@ -104,7 +109,9 @@ class _Writer:
         self._add_text(opening, part.text, "text")
         if options.header:
             self._add_text(opening, header_diff(part), "header")
-        for stretch in listing.stretches(opening, self._lines, hidden):
+        # The statement view takes changes of embedded source from the hunks of instructions.
+        is_listed = options.view != STATEMENTS or options.both_views or _has_source(diff)
+        for stretch in listing.stretches(opening, self._lines, hidden) if is_listed else [opening]:
             self.hunks += stretch.hunks(
                 options.context, part.label, even_unchanged=listing.is_whole
             )

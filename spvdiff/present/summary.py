@@ -24,14 +24,18 @@ class Summary(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def summarize(diff: DocumentDiff, options: Options) -> Summary:
-    changes = find_changes(diff, load_grammar(options.grammar))
+def summarize(
+    diff: DocumentDiff, options: Options, known: tuple[InterfaceChange, ...] | None = None
+) -> Summary:
+    """Sums a comparison up. `known` are its interface changes, if they were found before."""
+    changes = find_changes(diff, load_grammar(options.grammar)) if known is None else known
     said = [*diff.old.warnings, *diff.new.warnings]
     if options.validate:
         from spvdiff.results.interface import finished
 
         invalid, faults = validator(options).compare(diff)
-        changes, said = finished([*invalid, *changes]), said + faults
+        changes = finished([*invalid, *changes]) if known is None else known
+        said += faults
     warnings = tuple(dict.fromkeys(map(one_line, said)))
     verdict = Verdict.INTERFACE if changes else diff.verdict
     return Summary(verdict, diff.removed, diff.added, changes, warnings)

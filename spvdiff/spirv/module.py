@@ -157,6 +157,11 @@ class Module:
         return any(i.form.name == "OpMemoryModel" for i in self.globals)
 
     @property
+    def is_code_last(self) -> bool:
+        """Whether no global instruction follows a function."""
+        return self.items[: len(self.globals)] == self.globals
+
+    @property
     def unfinished(self) -> Function | None:
         """The function that the module ends inside of, if it was cut short."""
         last = self.items[-1] if self.items else None

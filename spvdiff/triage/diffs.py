@@ -19,8 +19,9 @@ class DiffJob:
     def _diff(self, file: Loaded) -> Diff:
         documents = read_sides(file, self.options)
         assert documents  # since the same bytes were examined
+        options = self.options._replace(cost=False)
         try:
-            diff = diff_documents(*documents, self.options._replace(cost=False), proof=file.proof)
+            diff = diff_documents(*documents, options, proof=file.proof, interface=file.interface)
         except MemoryError:
             raise InputError(file.pair.path, "out of memory") from None
         if diff.statements:  # code first, since a report may cut the diff short

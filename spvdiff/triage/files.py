@@ -10,6 +10,7 @@ from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input, check_size
 from spvdiff.read.mistakes import NO_MODULE
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
+from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.proof import Proof
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
@@ -35,7 +36,9 @@ class Loaded(NamedTuple):
     included: bool  # it was asked for, whatever it holds
     errors: tuple[InputError, ...] = ()
     outside: tuple[str, ...] = ()  # the names of the sides that a link leads to, out of the trees
-    proof: Proof | None = None  # if the file was examined before
+    # What was found, if the file was examined before.
+    proof: Proof | None = None
+    interface: tuple[InterfaceChange, ...] | None = None
 
     @property
     def sides(self) -> list[Input]:

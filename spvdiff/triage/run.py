@@ -9,7 +9,6 @@ from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.present.summary import validator
 from spvdiff.results.diff import Diff
-from spvdiff.results.interface import depends_on_partners
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -101,18 +100,15 @@ class Triage:
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
         """The diffs of these files of the report, in their order."""
         singly = self._workers.has_processes  # or the few examples would all go to one of them
-        diffs = self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
-        for file, diff in zip(files, diffs, strict=True):
-            if depends_on_partners(file.interface):
-                diff.interface = file.interface
-            yield diff
+        return self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
 
     def reload(self, file: FileChange) -> Loaded:
         """Reads a file of the report again. Raises `InputError` if its bytes have changed."""
         loaded = self._load(pair_of(file))
         if loaded.checksums() != file.checksums:
             raise InputError(file.path, "it changed while it was compared: run this again")
-        return loaded._replace(proof=file.proof)
+        is_paired = isinstance(file.verdict, Verdict)
+        return loaded._replace(proof=file.proof, interface=file.interface if is_paired else None)
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
         equal: list[Pair] = []
