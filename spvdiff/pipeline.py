@@ -79,8 +79,7 @@ def compare(old: Document, new: Document, options: Options) -> DocumentDiff:
 
 def check_length(diff: DocumentDiff, options: Options) -> None:
     """Raises `InputError` if the diff has too many lines to show, small as the inputs may be."""
-    texts = [*(part.text for part in diff.parts), diff.trailing_text]
-    lines = sum(len(text.old) + len(text.new) for text in texts if text.old != text.new)
+    lines = sum(len(text.old) + len(text.new) for text in diff.texts if text.old != text.new)
     context = 0 if options.context == WHOLE_LISTING else options.context
     for rows, changed in ((part.modules.rows, part.modules.changed) for part in diff.parts):
         lines += len(rows) if options.full else min(len(rows), len(changed) * (2 * context + 1))

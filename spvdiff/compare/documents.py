@@ -45,6 +45,11 @@ class DocumentDiff(NamedTuple):
         return max([self.trailing_text.verdict, *(part.verdict for part in self.parts)])
 
     @property
+    def texts(self) -> list[TextDiff]:
+        """The text before each pair of modules, and after the last."""
+        return [*(part.text for part in self.parts), self.trailing_text]
+
+    @property
     def removed(self) -> int:
         return sum(bool(row.old) for part in self.parts for row in part.modules.changed)
 

@@ -1,10 +1,10 @@
 """What a module says about its ids: names, decorations and execution modes."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand
+from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction, Literal, Operand
 
 NAMES = ("OpName", "OpMemberName")
 _APPLY_GROUPS = ("OpGroupDecorate", "OpGroupMemberDecorate")
@@ -67,6 +67,7 @@ class Annotations:
         return found
 
 
+@lru_cache(FORMS_KEPT)
 def is_annotation(form: Form) -> bool:
     """Whether the instruction describes its first id without using it, as `OpName` does.
 
@@ -90,17 +91,26 @@ def is_about_member(form: Form) -> bool:
 
 
 def target_of(annotation: Instruction) -> AnnotationTarget:
-    if is_about_member(annotation.form):
-        return annotation.ids[0], _index(annotation.form.parts[1])
-    return annotation.ids[0]
+    member = _member(annotation.form)
+    return annotation.ids[0] if member is None else (annotation.ids[0], member)
+
+
+@lru_cache(FORMS_KEPT)
+def _member(form: Form) -> int | None:
+    return _index(form.parts[1]) if is_about_member(form) else None
 
 
 def decode(instruction: Instruction) -> Decoration | None:
     """The decoration or execution mode that it states. `LocalSizeId` is read as `LocalSize`."""
-    form = instruction.form
-    if not form.name.startswith(("OpDecorate", "OpMemberDecorate", "OpExecutionMode")):
+    if not instruction.form.name.startswith(("OpDecorate", "OpMemberDecorate", "OpExecutionMode")):
         return None
-    name, *operands = instruction.typed_operands[1 + is_about_member(form) :] or [0]
+    return _decode(instruction.form, instruction.ids[1:])
+
+
+@lru_cache(FORMS_KEPT)
+def _decode(form: Form, parameters: tuple[int, ...]) -> Decoration | None:
+    written = Instruction(form, 0, (0, *parameters)).typed_operands
+    name, *operands = written[1 + is_about_member(form) :] or [0]
     if not isinstance(name, Literal):
         return None
     text = name.text

@@ -6,7 +6,7 @@ Two instructions are the same exactly when their forms' keys, results and ids ar
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, count
 from typing import NamedTuple
 from zlib import adler32, crc32
@@ -16,6 +16,7 @@ from spvdiff.spirv.grammar import Signature
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
 
+FORMS_KEPT = 1024  # by each cache of answers about forms; the files of a project repeat each other
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
 UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
 VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
@@ -134,7 +135,7 @@ class Instruction:
 
     @property
     def literals(self) -> list[str]:
-        return [part.plain for part in self.form.parts if isinstance(part, Literal)]
+        return list(_literals(self.form))
 
     def with_operands(self, operands: Sequence[Operand]) -> "Instruction":
         """The same operation and result, on other operands."""
@@ -154,6 +155,11 @@ class Instruction:
 # Makes an instruction whose four fields the caller must set. The few loops that make all the
 # instructions of a module use it, since a call of `__init__` takes twice as long.
 blank_instruction: Callable[[], Instruction] = partial(object.__new__, Instruction)
+
+
+@lru_cache(FORMS_KEPT)
+def _literals(form: Form) -> list[str]:
+    return [part.plain for part in form.parts if isinstance(part, Literal)]
 
 
 def operand_ids(instructions: Iterable[Instruction]) -> list[int]:

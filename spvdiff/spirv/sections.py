@@ -2,9 +2,8 @@
 
 from functools import lru_cache
 
-from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Form
+from spvdiff.spirv.instruction import FORMS_KEPT, UNKNOWN_CATEGORY, VARIABLES, Form
 
-_FORMS_KEPT = 1024
 DECLARATIONS = "types and globals"
 FUNCTIONS = "functions"
 # In layout order, each with the opcodes that the grammar's classes do not place.
@@ -29,6 +28,7 @@ _VALUE_TYPES = frozenset(
 )
 
 
+@lru_cache(FORMS_KEPT)
 def section_of(form: Form) -> str:
     """The section that an instruction outside any function belongs in."""
     default = "decorations" if form.category == "Annotation" else DECLARATIONS
@@ -64,7 +64,7 @@ def continues(form: Form) -> bool:
     return "Continued" in form.operation
 
 
-@lru_cache(_FORMS_KEPT)
+@lru_cache(FORMS_KEPT)
 def has_free_order(form: Form) -> bool:
     """Whether a global instruction can be reordered freely. When in doubt, it cannot."""
     if section_of(form) != DECLARATIONS:

@@ -5,10 +5,10 @@ is malformed, is None.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction
 
 ARRAYS = ("OpTypeArray", "OpTypeRuntimeArray", "OpTypeNodePayloadArrayAMDX")
 POINTER, STRUCT = "OpTypePointer", "OpTypeStruct"
@@ -74,7 +74,10 @@ class Types:
     def __getitem__(self, id_: int) -> Type:
         if id_ not in self._decoded:
             found = self._declarations.get(id_)
-            self._decoded[id_] = self._decode(found) if found else None
+            if found and found.form.name == STRUCT:
+                self._decoded[id_] = Struct(self.members(id_))
+            else:
+                self._decoded[id_] = _decode(found.form, found.ids) if found else None
         return self._decoded[id_]
 
     @cached_property
@@ -119,29 +122,27 @@ class Types:
             return variable.ids[1] if len(variable.ids) > 1 else 0
         return self.pointee(variable.ids[0])
 
-    def _decode(self, found: Instruction) -> Type:
-        match found.form.name, *found.operands:
-            case [("OpTypeVoid" | "OpTypeBool") as name]:
-                return Scalar(name.removeprefix("OpType").lower())
-            case "OpTypeInt", int(width), int(signed):
-                return Scalar("int" if signed else "uint", width)
-            case "OpTypeFloat", int(width), *encoding:
-                return Scalar("float", width, " ".join(map(str, encoding)))
-            case "OpTypeVector", int(element), int(size):
-                return Vector(element, size)
-            case "OpTypeMatrix", int(element), int(size):
-                return Matrix(element, size)
-            case name, int(element), *_ if name in ARRAYS:
-                return Array(element, found.ids[1] if len(found.ids) > 1 else None)
-            case "OpTypeStruct", *_:
-                return Struct(self.members(found.result))
-            case "OpTypePointer", str(storage), int(pointee):
-                return Pointer(storage, pointee)
-            case "OpTypeImage", int(element), str(dim), depth, array, multi, int(use), *rest if (
-                rest
-            ):
-                format_, *access = map(str, rest)
-                return Image(element, dim, depth == 1, array == 1, multi == 1, use, format_, access)
-            case "OpTypeSampledImage", int(image):
-                return SampledImage(image)
-        return None
+
+@lru_cache(FORMS_KEPT)
+def _decode(form: Form, ids: tuple[int, ...]) -> Type:
+    match form.name, *Instruction(form, 0, ids).operands:
+        case [("OpTypeVoid" | "OpTypeBool") as name]:
+            return Scalar(name.removeprefix("OpType").lower())
+        case "OpTypeInt", int(width), int(signed):
+            return Scalar("int" if signed else "uint", width)
+        case "OpTypeFloat", int(width), *encoding:
+            return Scalar("float", width, " ".join(map(str, encoding)))
+        case "OpTypeVector", int(element), int(size):
+            return Vector(element, size)
+        case "OpTypeMatrix", int(element), int(size):
+            return Matrix(element, size)
+        case name, int(element), *_ if name in ARRAYS:
+            return Array(element, ids[1] if len(ids) > 1 else None)
+        case "OpTypePointer", str(storage), int(pointee):
+            return Pointer(storage, pointee)
+        case "OpTypeImage", int(element), str(dim), depth, array, multi, int(use), *rest if rest:
+            format_, *access = map(str, rest)
+            return Image(element, dim, depth == 1, array == 1, multi == 1, use, format_, access)
+        case "OpTypeSampledImage", int(image):
+            return SampledImage(image)
+    return None

@@ -95,16 +95,12 @@ def _digest(edits: Iterable[EditKind], size: int) -> str:
 def changed_lines(diff: DocumentDiff) -> int:
     """About how many `-` and `+` lines the diff has to read."""
     count = sum(
-        sum(x is not None for x in change) for text in _texts(diff) for change in text.changes()
+        sum(x is not None for x in change) for text in diff.texts for change in text.changes()
     )
     for part in diff.parts:
         folded = part.modules.caused_by(*FOLDED)
         count += sum(len(row.sides) for row in part.modules.changed if row not in folded)
     return count
-
-
-def _texts(diff: DocumentDiff) -> list[TextDiff]:
-    return [*(part.text for part in diff.parts), diff.trailing_text]
 
 
 def _occurrences(
@@ -120,7 +116,7 @@ def _occurrences(
             yield False, Occurrence("module removed", models)
     # Text that changes with a module is its heading, or says why it is missing.
     has_lone_module = not all(part.is_paired for part in diff.parts)
-    for text in _texts(diff):
+    for text in diff.texts:
         for change in text.changes():
             phrase = phrases.text(*change, own_name=basename(path).partition(".")[0])
             yield (

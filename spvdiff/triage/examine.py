@@ -34,6 +34,10 @@ class FileResult(NamedTuple):
     warnings: tuple[str, ...] = ()
     sketch: Sketch | None = None  # of a file that only one tree has
     statement_kinds: frozenset[int] = frozenset()  # of the modules that it gained
+    holds_under_any_name: bool = False  # the file's path had no part in it
+
+
+Outcome = FileResult | SkippedFile | None  # None for a file that shows no sign of SPIR-V
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,10 @@ class Job:
     options: Options
     review: Review
 
-    def __call__(self, batch: list[Loaded]) -> list[FileResult | SkippedFile | None]:
-        """Returns the result for each file, which is None if it shows no sign of SPIR-V."""
+    def __call__(self, batch: list[Loaded]) -> list[Outcome]:
         return [self._guarded(file) for file in batch]
 
-    def _guarded(self, file: Loaded) -> FileResult | SkippedFile | None:
+    def _guarded(self, file: Loaded) -> Outcome:
         try:
             documents = read_sides(file, self.options)
             return documents and self._examine(file, *documents)
@@ -78,6 +81,15 @@ class Job:
 def unchanged(pair: Pair, options: Options) -> FileResult:
     proof = Proof(outcome="same", reason="the bytes are the same") if options.prove else None
     return FileResult(_row(pair, Verdict.IDENTICAL, proof), {})
+
+
+def as_result_of(pair: Pair, result: FileResult) -> FileResult:
+    """The same result for another file that was not renamed."""
+    old_path = pair.old if pair.old != pair.path else None
+    row = replace(
+        result.file, path=one_line(pair.path), real_path=pair.path, real_old_path=old_path
+    )
+    return result._replace(file=row)
 
 
 def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult:
@@ -119,7 +131,9 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     )
     added = [part.modules.new for part in diff.parts if part.old_index is None]
     kinds = _statement_kinds(added)
-    return FileResult(row, edits, changed_lines(diff), summary.warnings, statement_kinds=kinds)
+    # Warnings name the file, and so may the text around its modules.
+    is_general = not summary.warnings and all(text.old == text.new for text in diff.texts)
+    return FileResult(row, edits, changed_lines(diff), summary.warnings, None, kinds, is_general)
 
 
 def _statement_kinds(modules: Sequence[Module]) -> frozenset[int]:

@@ -18,6 +18,7 @@ from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
 from spvdiff.triage.neighbours import with_partners
 from spvdiff.triage.renames import find_renames
+from spvdiff.triage.repeats import examine_once
 from spvdiff.triage.review import Review
 from spvdiff.triage.stale import stale_warnings
 from spvdiff.triage.trees import Pair, Trees
@@ -130,7 +131,7 @@ class Triage:
                     equal.append(file.pair)
 
         job = Job(self.options, self._review)
-        for result in self._workers.map(job, differing(), singly=self.options.prove):
+        for result in examine_once(differing(), job, self._workers, self._load):
             advance()
             if isinstance(result, SkippedFile):
                 self._skipped.append(result)
