@@ -1,6 +1,16 @@
-"""`python -m spvdiff`."""
+"""The `spvdiff` command, and `python -m spvdiff`."""
 
-from spvdiff.cli.main import run
+import gc
+
+
+def main() -> None:
+    # Python's modules and SPIR-V's are very many small objects that all stay alive, so looking for
+    # garbage is wasted time, even while importing.
+    gc.set_threshold(1_000_000, 1, 1)
+    from spvdiff.cli.main import run
+
+    run()
+
 
 if __name__ == "__main__":
-    run()
+    main()

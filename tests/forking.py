@@ -44,7 +44,7 @@ def _server(program):
 
 def _serve(program):
     import spvdiff
-    from spvdiff.cli.main import run
+    from spvdiff.__main__ import main as run
     from spvdiff.render.formats import render_diff
     from spvdiff.render.view import View
 

@@ -18,8 +18,6 @@ _INTERRUPTED = 130
 
 
 def run() -> NoReturn:
-    # A module is very many small objects that all stay alive: looking for garbage is wasted time.
-    gc.set_threshold(1_000_000, 1, 1)
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115

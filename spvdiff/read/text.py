@@ -11,7 +11,6 @@ from spvdiff.read.damage import DamageError
 from spvdiff.read.embedded.arrays import has_array, read_arrays
 from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
 from spvdiff.read.encoding import as_written
-from spvdiff.read.glslang.file import read_listing_file
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
@@ -73,6 +72,8 @@ def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | 
             return read_log(text, found, grammar)
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:
+        from spvdiff.read.glslang.file import read_listing_file  # only glslang's goldens need it
+
         return read_listing_file(text, grammar)
     is_empty = re.fullmatch(r"(?:\s++|;[^\n]*+)*+", text)
     return Contents([]) if is_empty else None

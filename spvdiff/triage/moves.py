@@ -13,7 +13,8 @@ _FARTHEST = 200  # rows; a longer move is not looked into
 
 def moved_code(changes: CodeChanges) -> list[Instruction]:
     """The new side's instructions that moved, without branches and labels."""
-    pairs = (*changes.moved, *changes.altered)
+    in_one_row = {row[:2] for row in changes.diff.changed}
+    pairs = (pair for pair in (*changes.moved, *changes.altered) if pair not in in_one_row)
     moved = [new for old, new in pairs if _has_moved(changes, old, new)]
     moved += _passed_by_labels(changes)
     return [i for i in dict.fromkeys(moved) if not labels_of(i) and i.form.name != "OpLabel"]

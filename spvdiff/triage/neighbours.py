@@ -12,7 +12,7 @@ from spvdiff.interface import find_changes
 from spvdiff.interface.linking import Pipelines
 from spvdiff.interface.varyings import Stage, stages_in, unchanged_stages
 from spvdiff.pipeline import compare
-from spvdiff.results.interface import depends_on_partners, finished
+from spvdiff.results.interface import finished
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import Loaded, Skipped, load_pair, read_sides
@@ -43,22 +43,15 @@ class _StageJob:
             return f"{path}: {error.cause}"
 
 
-def with_partners(
-    results: Iterable[FileResult], trees: Trees, options: Options, workers: Workers
+def judged_with_partners(
+    waiting: Iterable[FileResult],
+    renames: list[Pair],
+    trees: Trees,
+    options: Options,
+    workers: Workers,
 ) -> Iterator[FileResult]:
-    """The same results. Those that other stages have a say in come last, judged again."""
-    waiting: list[FileResult] = []
-    renames: list[Pair] = []
-    for result in results:
-        if result.file.old_path:
-            renames.append(Pair(result.file.real_old_path, result.file.real_path, renamed=True))
-        if depends_on_partners(result.file.interface):
-            waiting.append(result)
-        else:
-            yield result
+    """Judges these results again, now that the other stages of their folders have a say."""
     by_folder = bucket((posixpath.dirname(result.file.real_path), result) for result in waiting)
-    if not by_folder:
-        return
     whole = trees.with_unchanged(by_folder.keys())
     pairs = bucket((posixpath.dirname(pair.path), pair) for pair in _pairs(whole, renames))
     for folder, own in by_folder.items():

@@ -1,14 +1,14 @@
 """One place at which a file has an edit."""
 
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 Word = tuple[str, str]  # as the kind has it, and as the value has it
 ARROW = " -> "
 
 
-class Facet(Enum):
+class Facet(StrEnum):
     """A respect in which the files that share an edit are compared."""
 
     VALUE = auto()  # what fills the blanks

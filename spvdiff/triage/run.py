@@ -9,6 +9,7 @@ from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.present.summary import validator
 from spvdiff.results.diff import Diff
+from spvdiff.results.interface import depends_on_partners
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -16,7 +17,6 @@ from spvdiff.triage.diffs import DiffJob
 from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
-from spvdiff.triage.neighbours import with_partners
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.repeats import examine_once
 from spvdiff.triage.review import Review
@@ -52,7 +52,7 @@ class Triage:
         known: set[str] = set()
         warnings: set[str] = set()
         results = self._with_renames(self._examine(pairs, progress), pairs)
-        for result in with_partners(results, self.trees, self.options, self._workers):
+        for result in self._with_partners(results):
             known.update(result.file.edits)
             self._examined.update(filter(None, (result.file.path, result.file.old_path)))
             grouper.add(result)
@@ -161,6 +161,23 @@ class Triage:
         taken = {"removed": set(renames), "added": set(renames.values())}
         yield from (f for f in lone if f.file.real_path not in taken[f.file.verdict])
         yield from self._examine([Pair(*paths, renamed=True) for paths in renames.items()], None)
+
+    def _with_partners(self, results: Iterator[FileResult]) -> Iterator[FileResult]:
+        """The same results. Those that other stages have a say in come last, judged again."""
+        waiting: list[FileResult] = []
+        renames: list[Pair] = []
+        for result in results:
+            if result.file.old_path:
+                renames.append(pair_of(result.file))
+            if depends_on_partners(result.file.interface):
+                waiting.append(result)
+            else:
+                yield result
+        if waiting:
+            from spvdiff.triage.neighbours import judged_with_partners  # which most commits skip
+
+            trees, options, workers = self.trees, self.options, self._workers
+            yield from judged_with_partners(waiting, renames, trees, options, workers)
 
     def _load(self, pair: Pair) -> Loaded:
         return load_pair(self.trees, pair, self.options.max_size)

@@ -17,7 +17,7 @@ from spvdiff.triage.files import Loaded
 _Result = TypeVar("_Result")
 _BatchJob = Callable[[list[Loaded]], list[_Result]]
 
-_BATCH_BYTES = 128 * 1024  # enough work to be worth a message between processes
+_BATCH_BYTES = 48 * 1024  # enough work to be worth a message between processes
 _BATCH_FILES = 64
 _BATCHES_A_WORKER = 8  # waiting, so that one slow file leaves no worker idle
 _GUESSED_WORKERS = 64  # of an executor that is not ours

@@ -27,6 +27,7 @@ while [ $# -gt 1 ]; do spirv-diff "$1" "$2" > /dev/null || echo {_FAILED}; shift
 _OUR_CAPS = Caps(seconds=600, megabytes=64_000)
 # The least that a Python tool on these libraries can take.
 _START_UP = Command([sys.executable, "-c", "import click, rapidfuzz"], _OUR_CAPS)
+_MAGIC, _GENERATOR_AT = b"\x03\x02\x23\x07", 8
 _SHORT = 0.2  # seconds; where all the commands are this quick, they are run more often
 _MORE_RUNS = 5
 
@@ -57,8 +58,8 @@ def trees(
     if copies > 1:
         with tempfile.TemporaryDirectory() as folder:
             for n in range(copies):
-                shutil.copytree(old, Path(folder, "old", str(n)))
-                shutil.copytree(new, Path(folder, "new", str(n)))
+                _copy_tree(old, Path(folder, "old", str(n)), n)
+                _copy_tree(new, Path(folder, "new", str(n)), n)
             return trees(Path(folder, "old"), Path(folder, "new"), repeats, None, prove=prove)
     files = sorted(str(path.relative_to(old)) for path in old.rglob("*") if path.is_file())
     shared = [file for file in files if (new / file).is_file()]
@@ -88,6 +89,18 @@ def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:
     for peer in peers:
         case["peer"] = _loop_figures(peer, len(files) - 1)
     return case
+
+
+def _copy_tree(source: Path, target: Path, number: int) -> None:
+    """Copies a folder with other bytes but the same modules, or a triage would skip the repeats."""
+    for path in shutil.copytree(source, target).rglob("*"):
+        if path.is_file():
+            data = bytearray(path.read_bytes())
+            if data.startswith(_MAGIC) and len(data) > _GENERATOR_AT:
+                data[_GENERATOR_AT] ^= number
+            elif data.endswith(b"\n") and b"\0" not in data:
+                data += b"\n" * number
+            path.write_bytes(data)
 
 
 def _spvdiff(*arguments: str | Path) -> Command:
