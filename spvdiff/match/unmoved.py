@@ -19,16 +19,20 @@ def ids_in_place(old: Module, new: Module) -> dict[int, int] | None:
     before, after = _with_ids(old), _with_ids(new)
     if len(before) != len(after) or old.undefined != new.undefined:
         return None
-    changed, to_old = {}, {id_: id_ for id_ in new.only_used}
+    changed, is_renumbered = {}, False
     for a, b in zip(before, after, strict=True):
-        to_old[b.result] = a.result
-        if a.form.key != b.form.key:
+        if a.form is not b.form and a.form.key != b.form.key:
             if len(a.ids) != len(b.ids) or bool(a.result) != bool(b.result):
                 return None
             changed[a] = b
+        if a.ids != b.ids or a.result != b.result:
+            is_renumbered = True
     if not changed.keys().isdisjoint(old.globals) or not _none_moved(changed):
         return None
-    to_old.pop(0, None)
+    if not is_renumbered:
+        return {id_: id_ for id_ in old.ids}
+    to_old = {b.result: a.result for a, b in zip(before, after, strict=True) if b.result}
+    to_old |= {id_: id_ for id_ in new.only_used}
     is_one_to_one = len(set(to_old.values())) == len(to_old) == len(old.ids)
     has_same_operands = list(map(to_old.get, operand_ids(after))) == operand_ids(before)
     return to_old if is_one_to_one and has_same_operands else None

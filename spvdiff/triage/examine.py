@@ -72,10 +72,9 @@ class Job:
 
     def _grouped(self, result: FileResult) -> FileResult:
         ids = tuple(sorted(edit.id for edit in result.edits))
-        file = replace(result.file, edits=ids)
-        if ids and self.review.covers(file):
-            file = replace(file, group=group_id(file, self.review.unread(result.edits)))
-        return result._replace(file=file)
+        is_grouped = ids and self.review.covers_edits(ids)
+        group = group_id(result.file, self.review.unread(result.edits)) if is_grouped else None
+        return result._replace(file=replace(result.file, edits=ids, group=group))
 
 
 def unchanged(pair: Pair, options: Options) -> FileResult:

@@ -1,6 +1,6 @@
 """Deciding by edit: which files a reviewer asks for, and which edits they have read."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -13,7 +13,10 @@ class Review(NamedTuple):
     read: frozenset[str] = frozenset()
 
     def covers(self, file: FileChange) -> bool:
-        return not self.wanted or bool(file.error) or not self.wanted.isdisjoint(file.edits)
+        return bool(file.error) or self.covers_edits(file.edits)
+
+    def covers_edits(self, ids: Iterable[str]) -> bool:
+        return not self.wanted or not self.wanted.isdisjoint(ids)
 
     def reviewed(self, edits: Edits) -> Edits:
         return {edit: found for edit, found in edits.items() if self.read and edit.id in self.read}

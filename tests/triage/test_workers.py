@@ -24,8 +24,13 @@ NEWS = [AFTER, OTHERWISE, BEFORE, BEFORE.replace("%x %u1", "%x %u2"), LIT[:50], 
 
 @pytest.fixture(scope="module")
 def many(tmp_path_factory):
-    pairs = {f"{n:03}": (BEFORE, NEWS[n % len(NEWS)]) for n in range(180)}
+    pairs = {f"{n:03}": (f"{BEFORE}; {n % 120}\n", NEWS[n % len(NEWS)]) for n in range(180)}
     return folders(tmp_path_factory.mktemp("many"), pairs)
+
+
+def distinct(names):
+    """The same edit in each of these files, but not in the same bytes."""
+    return {name: (f"{BEFORE}; {name}\n", AFTER) for name in names}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,7 @@ def test_a_fault_in_one_file_spares_the_others(tmp_path, monkeypatch):
         return 1 / 0 if diff.old.name.endswith("a") else real(diff, *rest)
 
     monkeypatch.setattr(examine, "find_edits", find_edits)
-    report = triage(tmp_path, dict.fromkeys("ab", (BEFORE, AFTER)))
+    report = triage(tmp_path, distinct("ab"))
     assert verdicts(report) == {"a": "error", "b": "code"}
     assert "ZeroDivisionError" in report.errors[0].error
 
@@ -85,7 +90,7 @@ def test_a_fault_in_one_file_spares_the_others(tmp_path, monkeypatch):
     ("flags", "shown"), [([], "a"), (["--format", "html"], "abc"), (["--group", "ID"], "abc")]
 )
 def test_only_the_files_that_are_shown_are_compared_again(tmp_path, monkeypatch, flags, shown):
-    roots = folders(tmp_path, dict.fromkeys("abc", (BEFORE, AFTER)))
+    roots = folders(tmp_path, distinct("abc"))
     (group,) = spvdiff.diff_trees(*roots).groups
     compared = []
 
