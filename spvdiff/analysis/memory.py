@@ -97,11 +97,11 @@ class Memory:
         """Whether it is a function's own variable, which a callee reaches only if it is passed."""
         found = self._module.definitions.get(region)
         is_variable = bool(found and found.form.name in VARIABLES)
-        return is_variable and region not in self._module.declarations and not self._is_physical
+        return is_variable and region not in self._module.declarations and not self.is_physical
 
     def plain_locals(self, function: Function) -> set[int]:
         """A function's own variables, if no caller can notice a plain access to them."""
-        if self._volatile or self._is_physical:
+        if self._volatile or self.is_physical:
             return set()
         return {i.result for i in function.blocks[0].instructions if i.form.name in VARIABLES}
 
@@ -142,7 +142,7 @@ class Memory:
             region = id_ if is_parameter else ANYWHERE
         else:
             region = NON_LOCAL if pointer.storage == "Workgroup" else EXTERNAL
-        is_reference = is_parameter and pointer.storage == "Function" and not self._is_physical
+        is_reference = is_parameter and pointer.storage == "Function" and not self.is_physical
         is_volatile = id_ in self._volatile or bool(self._volatile and not is_reference)
         return Location(region, is_volatile, not is_reference)
 
@@ -181,7 +181,7 @@ class Memory:
         }
 
     @cached_property
-    def _is_physical(self) -> bool:
+    def is_physical(self) -> bool:
         """Whether addressing is physical, so that a pointer to a variable may be kept anywhere."""
         models = (i for i in self._module.globals if i.form.name == "OpMemoryModel")
         return any(i.literals[:1] in (["Physical32"], ["Physical64"]) for i in models)

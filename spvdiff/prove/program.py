@@ -19,6 +19,10 @@ from spvdiff.spirv.sections import is_constant
 
 _EXTENDED = {"GLSL.std.450": glsl_std.GLSL_STD, "OpenCL.std": opencl_std.OPENCL_STD}
 _PRESERVING = "SignedZeroInfNanPreserve"
+# The execution modes that make a difference to a run.
+MODELLED_MODES = frozenset(
+    ("LocalSize", "OutputVertices", "Invocations", "Triangles", "Quads", "Isolines", _PRESERVING)
+)
 
 
 class Common(NamedTuple):
@@ -44,9 +48,8 @@ class Program:
         self.common = common
         self.effects = EffectModel(module)
         self.functions = {function.id: function for function in module.functions}
-        self.modes = {
-            mode.name: mode.operands for mode in module.annotations.modes.get(entry.function, ())
-        }
+        stated = module.annotations.modes.get(entry.function, ())
+        self.modes = {mode.name: mode.operands for mode in stated if mode.name in MODELLED_MODES}
         self.is_kernel = entry.model == "Kernel"
         self.layouts = Layouts(module, self.size, self._special_widths(), is_kernel=self.is_kernel)
         self._fixed: dict[int, Value] = {}

@@ -16,7 +16,7 @@ from spvdiff.prove.inputs import Constants
 from spvdiff.prove.integers import Integers
 from spvdiff.prove.machine import Machine, attempt
 from spvdiff.prove.parting import Trace, parting
-from spvdiff.prove.program import Common, Program
+from spvdiff.prove.program import MODELLED_MODES, Common, Program
 from spvdiff.prove.search import search
 from spvdiff.prove.shrinking import shrink
 from spvdiff.prove.symbolic.prover import Conclusion, Entries, Prover
@@ -25,6 +25,7 @@ from spvdiff.prove.values import Doubt, Stop
 from spvdiff.prove.wording import Namer, why_proved, why_stopped, why_undecided
 from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 from spvdiff.results.verdict import Verdict
+from spvdiff.spirv.annotations import decode
 from spvdiff.spirv.constants import Number
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import EntryPoint, Module
@@ -126,6 +127,8 @@ def _prove_entry_points(
     """Prove or refute one pair of entry points. `sharing` pairs share the budget."""
     if not (failure := prover.prove(entries)):
         return _PROVED
+    if _runs_alike(diff):
+        return _undecided(f"the code is the same; no proof: {failure.reason}")
     common, machines = Common(prover.places, {}), list[Machine]()
     for module, entry in zip((diff.old, diff.new), entries, strict=True):
         machine = attempt(partial(_machine, module, entry, common))
@@ -166,6 +169,13 @@ def _prove_entry_points(
         results=tuple(namer.results(witness)),
     )
     return Finding(proof, _where_runs_part(diff, bench, witness))
+
+
+def _runs_alike(diff: ModuleDiff) -> bool:
+    """Whether only execution modes changed that runs ignore, so that no search can succeed."""
+    changed = [i for row in diff.changed if row not in diff.debug for i in row.sides]
+    modes = (decode(i) if i.form.name.startswith("OpExecutionMode") else None for i in changed)
+    return bool(changed) and all(mode and mode.name not in MODELLED_MODES for mode in modes)
 
 
 def _where_runs_part(diff: ModuleDiff, bench: Bench, witness: Trial) -> Instruction | None:

@@ -106,7 +106,7 @@ class Outside:
 
     @property
     def _is_physical(self) -> bool:
-        return self._addressing in ("Physical32", "Physical64")
+        return self._declarations.program.effects.memory.is_physical
 
     def meaning(self, variables: list[Instruction]) -> Meaning:
         """All that gives a meaning to the bits at each place, such as how they are interpolated.

@@ -161,9 +161,9 @@ class Prover:
             tries = (attempt(partial(self._in_windows, ids, context)) for context in _CONTEXTS)
             if any(found is True for found in tries):
                 return None
-        claims = [function_claim(sides, ids, 0, is_entry=is_entry)]
-        found = self._prove(claims[0])
-        if isinstance(found, Failure) and any(run.has_constant_count for run in claims[0].runs):
+        claim = function_claim(sides, ids, 0, is_entry=is_entry)
+        found = self._prove(claim)
+        if isinstance(found, Failure) and any(run.has_constant_count for run in claim.runs):
             # Unrolling may take the whole budget, so it gets half of what is left.
             with self._terms.limited(self._terms.budget // 2):
                 unrolled = attempt(partial(self._unrolled, ids, is_entry=is_entry))
