@@ -19,7 +19,8 @@ _BatchJob = Callable[[list[Loaded]], list[_Result]]
 
 _BATCH_BYTES = 48 * 1024  # enough work to be worth a message between processes
 _BATCH_FILES = 64
-_BATCHES_A_WORKER = 8  # waiting, so that one slow file leaves no worker idle
+# How many batches may wait for each worker, so that one slow file leaves none of them idle.
+_BATCHES_A_WORKER, _SINGLE_FILES_A_WORKER = 12, 128
 _GUESSED_WORKERS = 64  # of an executor that is not ours
 _MOST_BYTES_WAITING = 256 * 1024 * 1024
 _MOST_WINDOWS_PROCESSES = 61
@@ -71,10 +72,11 @@ class Workers:
                 yield from _run(job, batch)
             return
         waiting: deque[tuple[Future[list[_Result]], int]] = deque()
+        most = self._jobs * (_SINGLE_FILES_A_WORKER if singly else _BATCHES_A_WORKER)
         try:
             for batch, size in batches:
                 waiting.append((self._executor.submit(_run, job, batch), size))
-                while waiting and (waiting[0][0].done() or self._is_too_much(waiting)):
+                while waiting and (waiting[0][0].done() or _is_too_much(waiting, most)):
                     yield from waiting.popleft()[0].result()
             while waiting:
                 yield from waiting.popleft()[0].result()
@@ -85,9 +87,9 @@ class Workers:
                 for future, _ in waiting:
                     future.cancel()
 
-    def _is_too_much(self, waiting: deque[tuple[Future[list[_Result]], int]]) -> bool:
-        too_large = sum(size for _, size in waiting) > _MOST_BYTES_WAITING
-        return too_large or len(waiting) > self._jobs * _BATCHES_A_WORKER
+
+def _is_too_much(waiting: deque[tuple[Future[list[_Result]], int]], most: int) -> bool:
+    return len(waiting) > most or sum(size for _, size in waiting) > _MOST_BYTES_WAITING
 
 
 def _batches(files: Iterable[Loaded], most_files: int) -> Iterator[tuple[list[Loaded], int]]:
