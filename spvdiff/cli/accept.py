@@ -16,7 +16,8 @@ from spvdiff.cli.reviewing import reviewed_files
 from spvdiff.cli.settings import from_flags
 from spvdiff.cli.triaging import folders, tell_errors, tell_skipped, triaged
 from spvdiff.cli.values import Flags, TreeFlags
-from spvdiff.results.report import FileChange
+from spvdiff.results.proof import differs
+from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
 from spvdiff.triage.accept import Acceptor
 
@@ -59,30 +60,48 @@ def command(
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
-    if not (up_to or tree.groups or tree.files or tree.reviewed):
-        raise click.UsageError("Say what to accept, with --group, --file, --reviewed or --up-to.")
-    if up_to and tree.expect:
-        raise click.UsageError("--expect cannot cover --up-to: run that as a command of its own.")
+    _check_choice(up_to, tree)
     settings = from_flags(flags)
     trees = folders(old_dir, new_dir, tree, settings)
     with triaged(trees, tree, settings) as (triage, report):
         tell_errors(report)
         tell_skipped(report, settings.output)
-        if dry_run and not tree.expect:
-            reviewed: list[FileChange] | None = files_of(choose(report, tree), settings.output)
+        chosen: list[FileChange] | None
+        if up_to:
+            chosen = _files_up_to(report, Verdict(up_to), settings.output)
+        elif dry_run and not tree.expect:
+            chosen = files_of(choose(report, tree), settings.output)
         else:
             commands = for_folders(old_dir, new_dir, tree, settings)
-            reviewed = reviewed_files(triage, report, tree, settings, commands)
-    if reviewed is None:
+            chosen = reviewed_files(triage, report, tree, settings, commands)
+    if chosen is None:
         return TROUBLE
-    mild = (file for file in report.files if up_to and not file.error and file.severity <= up_to)
-    chosen = {*reviewed, *mild}
     acceptor = Acceptor(trees, settings.options.max_size, delete, dry_run)
     succeeded = _accept(chosen, acceptor, settings.output)
     return SAME if succeeded and not report.errors else TROUBLE
 
 
-def _accept(files: set[FileChange], acceptor: Acceptor, output: Output) -> bool:
+def _check_choice(up_to: str | None, tree: TreeFlags) -> None:
+    is_reviewed = tree.groups or tree.files or tree.reviewed
+    if not (up_to or is_reviewed):
+        raise click.UsageError("Say what to accept, with --group, --file, --reviewed or --up-to.")
+    if up_to and (is_reviewed or tree.expect):
+        raise click.UsageError(
+            "--up-to cannot be combined with --group, --file, --reviewed or --expect: "
+            "run it as a command of its own."
+        )
+
+
+def _files_up_to(report: Report, verdict: Verdict, output: Output) -> list[FileChange]:
+    """The files with this verdict or a milder one. Warns of each that `--prove` holds back."""
+    mild = [file for file in report.files if not file.error and file.severity <= verdict]
+    for file in mild:
+        if differs(file.proof):
+            output.warn(f"left out {file.path}, which computes something else")
+    return [file for file in mild if not differs(file.proof)]
+
+
+def _accept(files: list[FileChange], acceptor: Acceptor, output: Output) -> bool:
     def verb(action: str) -> str:
         return f"would {action}" if acceptor.dry_run else _DONE[action]
 

@@ -69,10 +69,30 @@ def test_up_to_a_verdict(goldens, verdict, expected):
     assert accepted(goldens) == expected and "copy.spv" not in done.stdout
 
 
-@pytest.mark.parametrize(
-    ("flags", "code"),
-    [("--up-to code --dry-run", 0), ("", 2), ("--up-to code --group abc", 2)],
-)
+def test_up_to_leaves_out_a_file_that_was_shown_to_differ(goldens):
+    done = run("accept", goldens, GOLDENS / "new", "--up-to", "code", "--prove")
+    assert (done.returncode, accepted(goldens)) == (0, "dim fade grey haze invert square")
+    assert done.stderr == "spvdiff: warning: left out edge.spv, which computes something else\n"
+
+
+@pytest.mark.parametrize("dry_run", [[], ["--dry-run"]])
+@pytest.mark.parametrize("flag", ["--group", "--file", "--reviewed", "--expect"])
+def test_up_to_takes_no_other_choice(goldens, flag, dry_run):
+    done = run("accept", goldens, GOLDENS / "new", "--up-to=debug", flag, "x", *dry_run)
+    assert (done.returncode, done.stdout, accepted(goldens)) == (2, "", "")
+    assert "--up-to cannot be combined" in done.stderr
+
+
+def test_a_digest_guards_the_list_of_a_group(goldens):
+    group = run_json("diff", goldens, GOLDENS / "new")["groups"][-1]
+    flags = "--group", group["id"], "--expect", group["digest"], "--list"
+    assert run(goldens, GOLDENS / "new", *flags).stdout == "dim.spv\nfade.spv\n"
+    shutil.copy(GOLDENS / "new/dim.spv", goldens)
+    done = run(goldens, GOLDENS / "new", *flags)
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(("flags", "code"), [("--up-to code --dry-run", 0), ("", 2)])
 def test_nothing_is_written(goldens, flags, code):
     done = run("accept", goldens, GOLDENS / "new", *flags.split())
     assert (done.returncode, accepted(goldens)) == (code, "")

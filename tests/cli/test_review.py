@@ -71,9 +71,9 @@ def test_the_printed_command_takes_just_its_regrouped_files(tmp_path):
     assert changed(trees[0]) == ["both", "other"]
 
 
-@pytest.mark.parametrize("flag", ["--edit", "--reviewed"])
-def test_an_unknown_edit_is_refused(trees, flag):
-    done = run("accept", *trees, flag, "0000", "--up-to", "code")
+@pytest.mark.parametrize("flags", ["--edit 0000 --up-to code", "--reviewed 0000"])
+def test_an_unknown_edit_is_refused(trees, flags):
+    done = run("accept", *trees, *flags.split())
     assert (done.returncode, changed(trees[0])) == (2, []) and "no such edit" in done.stderr
 
 
