@@ -107,8 +107,8 @@ def _accept(files: list[FileChange], acceptor: Acceptor, output: Output) -> bool
 
     done: Counter[str] = Counter()
     succeeded = True
-    # A removed file may be in the way of an added one: a folder, or its name in another case.
-    for file in sorted(files, key=lambda file: (file.verdict != "removed", file.real_path)):
+    # A golden that goes away may be in the way of an added one, as a folder or in another case.
+    for file in sorted(files, key=lambda f: (f.verdict != "removed", not f.old_path, f.real_path)):
         try:
             for action, path in acceptor.accept(file):
                 done[action] += 1

@@ -1,8 +1,10 @@
-"""Making a golden what the new tree says it should be."""
+"""Accepting files in folders: copying new files over their goldens, and deleting removed ones."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spvdiff.base.errors import InputError
@@ -21,11 +23,13 @@ class FileAction(NamedTuple):
     path: str  # in the old tree
 
 
-class Acceptor(NamedTuple):
+@dataclass
+class Acceptor:
     trees: Trees  # of folders
     max_size: int
     delete: bool
     dry_run: bool
+    _deleted: set[str] = field(default_factory=set)  # real paths; a dry run leaves them on disk
 
     def accept(self, file: FileChange) -> Iterator[FileAction]:
         """Accepts a file, yielding each step once it is done. Raises `InputError` if one fails."""
@@ -41,7 +45,7 @@ class Acceptor(NamedTuple):
                 if checksum(data) != file.checksums[-1]:
                     raise InputError(new.prefix + pair.new, "not taken: it is being rewritten")
                 if golden != pair.old or old.read(golden, len(data) + 1) != data:
-                    self._write(golden, data)
+                    self._write(golden, data, pair.old)
                     yield FileAction("update" if golden == pair.old else "add", golden)
             if pair.old and pair.old != golden and not self._is_one_file(pair.old, golden):
                 if self.delete:
@@ -56,16 +60,26 @@ class Acceptor(NamedTuple):
         assert self.trees.old.folder is not None
         return self.trees.old.folder
 
-    def _write(self, path: str, data: bytes) -> None:
+    def _write(self, path: str, data: bytes, old_path: str | None) -> None:
         target = self._inside(path)
+        obstacles = set(_obstacles(target)) - self._deleted
+        if obstacles and self.delete and old_path and obstacles == {self._inside(old_path)}:
+            self._remove(old_path)  # it was renamed, as from `a` to `a/b`
+        elif obstacles:
+            first = Path(min(obstacles)).relative_to(os.path.realpath(self._root)).as_posix()
+            prefix = self.trees.old.prefix
+            raise InputError(prefix + path, f"not written: {prefix}{first} is in its way")
         if not self.dry_run:
+            for folder, _, _ in os.walk(target, topdown=False):
+                os.rmdir(folder)
             os.makedirs(os.path.dirname(target), exist_ok=True)
             write_atomically(target, data)
 
     def _remove(self, path: str) -> None:
         target = self._inside(path)
-        if not self.dry_run:
+        if not self.dry_run and target not in self._deleted:
             remove_file(target)
+        self._deleted.add(target)
 
     def _inside(self, path: str) -> str:
         """A golden's real path. Raises `InputError` if it is, or lies behind, a symbolic link."""
@@ -83,3 +97,11 @@ class Acceptor(NamedTuple):
             root = self._root
             return new is not None and os.path.samefile(f"{root}/{old}", f"{root}/{new}")
         return False
+
+
+def _obstacles(target: str) -> Iterator[str]:
+    """The files that block a path: one in place of a folder above it, or any that lie below it."""
+    yield from (str(p) for p in Path(target).parents if os.path.lexists(p) and not p.is_dir())
+    for folder, subfolders, names in os.walk(target):
+        yield from (os.path.join(folder, name) for name in names)
+        yield from filter(os.path.islink, (os.path.join(folder, name) for name in subfolders))

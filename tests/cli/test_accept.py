@@ -112,12 +112,29 @@ def test_only_delete_deletes(tmp_path):
     assert contents(old) == contents(new)
 
 
-def test_a_file_becomes_a_folder(tmp_path):
-    old, new = folders(tmp_path, {"a": (LIT, None), "a/b": (None, AFTER)})
-    refused = run("accept", old, new, "--up-to", "interface")
-    assert (refused.returncode, contents(old)) == (2, {"a": LIT})
+@pytest.mark.parametrize("data", [AFTER, LIT], ids=["replaced", "renamed"])
+@pytest.mark.parametrize(("was", "now"), [("a", "a/b/c"), ("a/b/c", "a")])
+def test_a_file_and_a_folder_trade_places(tmp_path, was, now, data):
+    old, new = folders(tmp_path, {was: (LIT, None), now: (None, data)})
+    accept = "accept", old, new, "--up-to", "interface"
+    for refused in (run(*accept, "--dry-run"), run(*accept)):
+        assert refused.returncode == 2 and f"{was} is in its way" in refused.stderr
+    assert run(*accept, "--delete", "--dry-run").returncode == 0
+    assert contents(old) == {was: LIT}
+    assert (run(*accept, "--delete").returncode, contents(old)) == (0, contents(new))
+
+
+def test_a_golden_moves_out_of_a_folder_that_becomes_a_file(tmp_path):
+    old, new = folders(tmp_path, {"a/b": (LIT, None), "c/b": (None, LIT), "a": (None, AFTER)})
     done = run("accept", old, new, "--up-to", "interface", "--delete")
     assert (done.returncode, contents(old)) == (0, contents(new))
+
+
+def test_a_folder_with_another_file_is_not_replaced(tmp_path):
+    old, new = folders(tmp_path, {"a/b": (LIT, None), "a/notes": ("mine", None), "a": (None, LIT)})
+    before = contents(old)
+    done = run("accept", old, new, "--up-to", "interface", "--delete")
+    assert (done.returncode, contents(old)) == (2, before)
 
 
 def test_a_damaged_file_is_never_accepted(tmp_path):
