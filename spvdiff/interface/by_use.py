@@ -119,6 +119,6 @@ def _candidates(
 
 
 def _distance(old: Role, new: Role) -> float:
-    """The odds against two roles being one. A few marks in common may be chance."""
+    """How unlike two roles are, as odds. A few marks in common may be chance."""
     likeness = similarity(old, new)
     return (1 - likeness) / (likeness + _CHANCE)

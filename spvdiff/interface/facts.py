@@ -1,4 +1,4 @@
-"""What a change says as fields, so that no program has to parse its message."""
+"""Describing each side of a change as fields, so that no program has to parse its message."""
 
 from dataclasses import replace
 

@@ -56,7 +56,7 @@ class Flow:
         return list(islice(chain.from_iterable(uses), _MOST_NEAR))
 
     def origins(self, node: Node) -> list[Node]:
-        """The operations, constants, variables and members that it may be a copy of."""
+        """The operations, constants, variables and members that a node may be a copy of."""
         if node not in self._known_origins:
             found = _nearest(node, lambda n: self._previous.get(n, ()))
             self._known_origins[node] = [n for n in found if n not in self._previous]

@@ -33,7 +33,7 @@ _SPARE_VISITS = 10_000
 
 
 class Part(NamedTuple):
-    """One side of what is compared."""
+    """The old or the new type in a comparison, with the member that holds it."""
 
     placed: Placed
     member: Item | None  # that it is, or lies in; None for the item itself
@@ -250,7 +250,7 @@ def _nodes(members_: dict[Item, Placed]) -> dict[Item, Node]:
 
 
 def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str], set[Item]]:
-    """What to say of each member's place, and the members that the first of a run speaks for."""
+    """Describe each member's move. Also gives the members that an earlier message covers."""
     moves: dict[Item, str] = {}
     summed_up: set[Item] = set()
     for moved, group in groupby(after, lambda m: shift(old_of[m], m) if m in old_of else 0):
@@ -273,7 +273,7 @@ def _move(old: Item, new: Item) -> str:
 
 
 def _layer(side: ModuleInterface, type_: int) -> Hashable:
-    """An array's length or a pointer's storage class."""
+    """A key for an array's length or a pointer's storage class, without its element type."""
     layer = side.module.declarations[type_]
     return layer.form.key, *map(side.shapes.of, layer.ids[1:])
 

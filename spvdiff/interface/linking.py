@@ -1,4 +1,4 @@
-"""Judging a change between stages by the stages on its other side.
+"""Judging a changed input or output by the neighbouring stages.
 
 It is compatible if each value still reaches the input that it reached. With no partner in sight it
 stays as the module alone says.
@@ -130,7 +130,7 @@ def _sources(varying: Varying, writers: dict[Place, Varying]) -> dict[Varying, t
 
 
 def _reads_fewer(varying: Varying, sources: Iterable[Varying]) -> bool:
-    """Whether it leaves out a component of a location that it reads."""
+    """Whether an input reads fewer components of a location than are written there."""
     locations = {slot.location for slot, _ in varying.slots if isinstance(slot.location, int)}
     written = (slot for source in sources for slot in source.slots)
     return any(slot[0].location in locations and slot not in varying.slots for slot in written)

@@ -76,7 +76,7 @@ class Item:
 
     @property
     def signature(self) -> Hashable:
-        """All that the application sees of it."""
+        """A key for all that the application sees of this item."""
         traits = frozenset((name, value.key) for name, value in self.traits.items())
         return self.address, self.noun, self.shape, traits
 

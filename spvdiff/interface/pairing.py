@@ -1,4 +1,4 @@
-"""Which old item is which new one.
+"""Pairing each old item of an interface with the new item that it became.
 
 Names, what the application sees and, without names, what the code does decide whether there is a
 change. The matcher's ids are asked last, about items that have changed whatever the answer.

@@ -74,7 +74,7 @@ def _within_stems(stages: Sequence[Stage], fit: "_Fit") -> Iterator[tuple[Link, 
 
 
 def _stem(stage: Stage) -> tuple[str, ...]:
-    """The words of its file's name, without the last that names the stage."""
+    """The words of a stage's file name, without the last one that names the stage."""
     words = re.split(r"[._-]|(?<=[a-z0-9])(?=[A-Z])", posixpath.basename(stage.path))
     for at in reversed(range(len(words))):
         if re.fullmatch(_WORDS[stage.key[0]], words[at], re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""Telling what happened to a list of items."""
+"""Comparing a list of old items with the new ones, and reporting each change."""
 
 from collections.abc import Iterator
 from dataclasses import replace

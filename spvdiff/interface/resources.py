@@ -137,7 +137,7 @@ def with_contents(side: ModuleInterface, item: Item, type_: int, ignored: frozen
 
 
 def count(side: ModuleInterface, arrays: list[Instruction]) -> Trait:
-    """How many there are in nested arrays. An array of one is no different from one alone."""
+    """The total length of nested arrays. An array of one counts like a single element."""
     if any(len(array.ids) < 2 for array in arrays):
         return Trait(tuple(side.value(array.ids[1:]).key for array in arrays), "unbounded")
     return side.value([array.ids[1] for array in arrays] or [number(1)], " x ")

@@ -51,7 +51,7 @@ def slots(side: ModuleInterface, item: Item) -> list[Slot]:
 
 
 def _parts(side: ModuleInterface, root: int) -> Iterator[tuple[int, tuple[int, int] | None]]:
-    """A type and all that it is made of, down to vectors, each with the member that it is."""
+    """Walk a type down to its vectors, giving each part's struct and index if it is a member."""
     waiting: list[tuple[int, tuple[int, int] | None]] = [(root, None)]
     while waiting:
         yield (part := waiting.pop())

@@ -1,4 +1,4 @@
-"""The little that the code itself says about the interface: what it uses, and from where."""
+"""Finding which variables and members the code uses, and from which entry points."""
 
 from collections.abc import Sequence
 from functools import reduce

@@ -104,7 +104,7 @@ class Opener:
         return field.item.address, self._content(side, field)
 
     def _elements(self, side: ModuleInterface, field: Field, spots: set[Hashable]) -> list[Field]:
-        """The first elements of an array, as far as they are at these spots, and then the rest."""
+        """Split an array into its first elements, while they lie at these spots, and the rest."""
         item, placed = field
         array, stride = side.types[item.type], side.sizes.stride(placed)
         start = integer(item.place.get("Offset"))

@@ -1,1 +1,1 @@
-"""Two trees of files, in folders or in git, to a `Report`; and accepting part of one."""
+"""Comparing two trees of files, in folders or in git, and accepting the reviewed files."""

@@ -87,7 +87,7 @@ class CodeChanges:
         return [[i for i in side if i in unpaired] if unpaired else [] for side in self._positions]
 
     def _pairs(self, rows: Sequence[Row]) -> Iterator[Pair]:
-        """The instructions that have the same result, or else stand in the same row."""
+        """Pairs the instructions that have the same result, or else stand in the same row."""
         moves, moved = self.diff.moves, self.diff.moved
         results = {new.result: new for _, new, _ in rows if new and new.result}
         for old, beside, _ in rows:

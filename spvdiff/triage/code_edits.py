@@ -122,7 +122,7 @@ class CodeEdits:
         return difference
 
     def _as_operand(self, difference: Difference, root: Instruction) -> Iterator[Circumstance]:
-        """Which operand of what the difference is.
+        """Describes which operand of which operation the difference is.
 
         A whole instruction that is rewritten has no such place, unless it is only wrapped.
         """

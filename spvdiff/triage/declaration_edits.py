@@ -82,7 +82,7 @@ class DeclarationEdits:
                 yield " ".join(lines).removesuffix(";")
 
     def _subjects(self, row: Row) -> Iterator[_Sides]:
-        """What a row is about, on both sides."""
+        """The old and new instructions that a row declares or decorates."""
         for instruction in row.sides:
             form = instruction.form
             is_about = is_annotation(form) and not form.name.startswith("OpExecutionMode")
@@ -114,7 +114,7 @@ class DeclarationEdits:
         return bool(statements)
 
     def _follows(self, old: Instruction, new: Instruction) -> bool:
-        """Whether it changed only with other things: a list of variables, or a function's type."""
+        """Whether an entry point or a function type changed only because other things did."""
         if old.form.name == new.form.name == "OpEntryPoint":
             return old not in self._changes.diff.moved
         return old.form.name == new.form.name == "OpTypeFunction" and self._has_new_heads()
@@ -157,7 +157,7 @@ class DeclarationEdits:
         return piece
 
     def _of_result(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
-        """The qualifiers of something in a function."""
+        """The pieces for the changed qualifiers of a result in a function."""
         sides = (Node(Op.EMPTY, attributes=t.words.attributes(old.result)) for t in self._trees)
         for was, now, _, _ in differences(next(sides), next(sides)):
             key = was and was.key, now and now.key
@@ -170,7 +170,7 @@ class DeclarationEdits:
     def _qualified(
         self, target: Instruction, was: Node | None, now: Node | None
     ) -> Iterator[Circumstance]:
-        """What a qualifier is on. The first of its kind also tells what it passes over."""
+        """Describes a qualifier's target and, once for each kind, the like things it is not on."""
         module = self._modules[NEW]
         yield subject(module, target)
         only = None if was and now else was or now
@@ -185,7 +185,7 @@ class DeclarationEdits:
 
     @cached_property
     def _alike(self) -> dict[Hashable, list[Instruction]]:
-        """What both sides have, by what it is like."""
+        """The typed results that both sides have, except constants, grouped by `likeness`."""
         old, new = self._modules
         kept = (
             i for id_, i in new.definitions.items() if i.form.has_type and id_ in old.definitions
@@ -236,7 +236,7 @@ class DeclarationEdits:
             yield piece
 
     def _listed(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
-        """The variables that both sides have, but only one entry point lists."""
+        """The pieces for variables that both sides have, but only one entry point lists."""
         lists = Counter(old.ids[1:]), Counter(new.ids[1:])
         for side in (OLD, NEW):
             for id_ in lists[side] - lists[1 - side]:

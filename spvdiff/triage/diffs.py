@@ -1,4 +1,4 @@
-"""A worker's second job: the diffs of the few files that a report shows, once it has its groups."""
+"""Making, in a worker, the diffs of the few files that a report shows once it has its groups."""
 
 from dataclasses import dataclass
 

@@ -86,7 +86,7 @@ def _tree(root: str, name: str, listing: _Listing, suffix: str, other_suffix: st
         return read_start(os.path.join(root, path), prefix + path, size)
 
     def is_ours(path: str) -> bool:
-        """A path that has both suffixes, such as `.spv` and `.new.spv`, goes by the longer."""
+        """Whether a path has this side's suffix. Of `.spv` and `.new.spv`, the longer wins."""
         is_theirs = len(other_suffix) > len(suffix) and path.endswith(other_suffix)
         return path.endswith(suffix) and not is_theirs
 

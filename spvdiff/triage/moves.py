@@ -35,7 +35,7 @@ def _passed_by_labels(changes: CodeChanges) -> Iterator[Instruction]:
 
 
 def _has_moved(changes: CodeChanges, old: Instruction, new: Instruction) -> bool:
-    """Whether it went to another block, or past an effect whose order with it may matter."""
+    """Whether an instruction changed blocks, or passed an effect whose order may matter."""
     trees, numbers = changes.trees[OLD], changes.row_numbers
     was, now = trees.positions.get(old), changes.trees[NEW].positions.get(new)
     if not was or not now or not was.label or numbers[old] == numbers[new]:

@@ -25,7 +25,7 @@ class _StageJob:
     options: Options
 
     def __call__(self, batch: list[Loaded]) -> list[list[Stage] | str]:
-        """For each file its stages, or why it could not be read."""
+        """Reads the stages of each file, or gives the reason why it could not be read."""
         return [self._stages(file) for file in batch]
 
     def _stages(self, file: Loaded) -> list[Stage] | str:
@@ -69,7 +69,7 @@ def judged_with_partners(
 
 
 def _pairs(trees: Trees, renames: list[Pair]) -> list[Pair]:
-    """The files that there will be. With `--partial`, one that only the old tree has is kept."""
+    """The files of the new tree and, with `--partial`, those that only the old tree has."""
     renamed = {path for pair in renames for path in (pair.old, pair.new)}
     return renames + [
         pair

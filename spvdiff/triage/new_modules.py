@@ -55,7 +55,7 @@ def statement_kinds(module: Module) -> set[int]:
 
 
 def covering(kinds: Mapping[_File, Set[int]], shown: Iterable[_File]) -> Iterable[_File]:
-    """Further files, each with the most kinds that none before it has, until all are shown."""
+    """Picks further examples, most new kinds first, until every kind of statement is shown."""
     seen = {kind for file in shown for kind in kinds.get(file, ())}
     while kinds and (best := max(kinds, key=lambda file: len(kinds[file] - seen))):
         if kinds[best] <= seen:

@@ -69,7 +69,7 @@ class PatternPrinter(Printer):
     def words(
         self, spell: Callable[["PatternPrinter"], Text], holes: Holes, fill: Callable[[Node], str]
     ) -> list[Word]:
-        """What `spell` prints. `fill` gives the value of a blank."""
+        """Runs `spell` and gives its text as words. `fill` gives the value of a blank."""
         self._holes, self._blanks = holes, {}
         return list(self._words(spell(self), fill))
 
@@ -134,7 +134,7 @@ class PatternPrinter(Printer):
         return Text(node, target, " = ", value, precedence=operators.ASSIGNMENT)
 
     def _construct(self, node: Node) -> Text:
-        """`T(v.#, ...)` for parts that differ only in their blanks, however many they are."""
+        """Spells a constructor, folding parts that differ only in blanks: `T(v.#, ...)`."""
         if node.op is not Op.CONSTRUCT:
             return super()._construct(node)
         parts = []
@@ -175,7 +175,7 @@ class PatternPrinter(Printer):
 
 
 def _is_path(node: Node, shared: Mapping[Hashable, Hashable]) -> bool:
-    """Whether it only says what is meant, as `lights[i].color` does."""
+    """Whether a node only names a variable or a part of one, as `lights[i].color` does."""
     while node.op in (Op.MEMBER, Op.ELEMENT) and node.key not in shared:
         is_through_pointer = node.op is Op.MEMBER and node.children[0].op is Op.DEREFERENCE
         node, step = node.children

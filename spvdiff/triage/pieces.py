@@ -132,7 +132,7 @@ class PieceSpeller:
         return found._replace(words=(*words, ("", pieces[0].remark))) if is_alone else found
 
     def text(self, side: int, function: int, node: Node, within: Node | None = None) -> str:
-        """A tree without ids, as it reads `within` another.
+        """Spells a tree without ids, as it reads `within` another.
 
         A value without a name goes by how it was computed.
         """

@@ -66,7 +66,7 @@ class Places:
                 yield Facet.OPERAND, f"as operand {n + 1 - first} of {self._operation(around)}"
 
     def in_users(self, id_: int) -> Iterator[Circumstance]:
-        """Which operand of what a value is, if it has few users."""
+        """Describes which operand a value is in each of its users, if it has few."""
         users = self._trees.users(id_)
         for user in users if len(users) <= _MOST_USERS else ():
             key = self._trees.operand(id_).node.key
@@ -88,7 +88,7 @@ class Places:
         yield from self.resource(instruction)
 
     def neighbours(self, instruction: Instruction) -> Iterator[Circumstance]:
-        """On either side, the nearest effect that it must keep its order with."""
+        """Describes the nearest effects before and after that an instruction may not pass."""
         effects, here = self._trees.effects(instruction), self._trees.positions.get(instruction)
         if effects is PURE or not here:
             return
@@ -138,7 +138,7 @@ class Places:
         return f"{'a write to' if effects.writes else 'a read of'} {memory}"
 
     def _variable(self, access: Instruction) -> Instruction | None:
-        """The variable that its first pointer or image comes from."""
+        """The variable that an instruction's first pointer or image comes from."""
         module = self._module
 
         def is_handle(id_: int) -> bool:

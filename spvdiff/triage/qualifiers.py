@@ -45,7 +45,7 @@ def likeness(module: Module, target: Instruction) -> Hashable:
 def passed_over(
     module: Module, alike: Iterable[Instruction], qualifier: str, *, is_added: bool
 ) -> Iterator[Circumstance]:
-    """The like things that lack a qualifier which was added, or keep one that was removed."""
+    """Describes the like things that lack an added qualifier, or keep a removed one."""
     decoration = module.annotations.decoration
     others = (i for i in alike if bool(decoration(i.result, qualifier)) != is_added)
     for name, count in Counter(_name(module, other) for other in others).items():

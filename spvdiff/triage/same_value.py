@@ -113,7 +113,7 @@ class SameValues:
         return [("$1", self._speller.text(side, function, node)), fixed(f" {what}")]
 
     def _are_alike(self, old: Node, new: Node, kept: Sequence[list[Instruction]]) -> bool:
-        """Whether they are equal once some leaves give way to their definitions, which it notes."""
+        """Whether two trees are equal once leaves are expanded. Notes the definitions in `kept`."""
         if old.key == new.key:
             return True
         for side, node in enumerate((old, new)):

@@ -63,7 +63,7 @@ class _Sources:
     def keyed(
         self, roots: Iterable[Instruction], positions: Mapping[Instruction, Position]
     ) -> Iterator[tuple[Hashable, Instruction]]:
-        """The values in the trees of these instructions and of unused values, by what they are."""
+        """Gives a pairing key to each value that feeds these instructions or an unused value."""
         module, values = self._module, self._values
         ids = [id_ for root in roots for id_ in root.ids]
         ids += (id_ for id_ in values if id_ not in module.uses.in_code)

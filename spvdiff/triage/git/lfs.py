@@ -54,7 +54,7 @@ class LfsStore:
             self._fetch_failure = error.cause
 
     def why_missing(self, revision: Revision) -> str:
-        """The cause for a pointer of this revision whose object is not here."""
+        """The message for a pointer whose object is missing, with the command that fetches it."""
         failure = f" (fetching it failed: {self._fetch_failure})" if self._fetch_failure else ""
         commit = revision.commit()
         command = f"git lfs fetch {self._remote} {commit}" if commit else "git lfs pull"

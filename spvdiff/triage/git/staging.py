@@ -18,7 +18,7 @@ _WATCHED = "H "  # how `ls-files -v` tags a file that is merged, and whose edits
 
 
 def can_stage(new: Revision) -> bool:
-    """False if the new side is staged or checked out already, or is a part of a revision."""
+    """Whether files can be taken from this side: not the index, `HEAD` or `REV:PATH`."""
     return new.name not in (INDEX, "HEAD") and ":" not in new.name
 
 
@@ -72,7 +72,7 @@ class _Staging:
         self._write(differing, "restore", f"--source={new.tree}", "--staged", "--worktree")
 
     def _is_obstructed(self, path: str) -> bool:
-        """Whether something that is not accepted stands in its place, or in that of its folder."""
+        """Whether something that is not accepted occupies the path, or a folder above it."""
         if path not in self._index and os.path.lexists(self._top / path):
             return True
         folders = map(str, PurePosixPath(path).parents[:-1])
