@@ -1,7 +1,10 @@
-"""What users stored with release 48af828 still opens. The names and the text here are its own."""
+"""What users stored with an earlier release still opens. The names and texts are 48af828's."""
 
+import subprocess
+
+import spvdiff
 from tests.forge.fake import NUMBER, forget_ci, serving
-from tests.support import SHADERS, run, run_pytest
+from tests.support import SHADERS, needs, run, run_pytest
 from tests.triage.support import LIT, LIT_EDITED, contents, write
 
 SUITE = """
@@ -36,6 +39,16 @@ def test_pytest_goldens(tmp_path):
     assert "3 passed" in run_pytest(tmp_path, "--spvdiff-update").stdout
     updated = {f"goldens/{path}": data for path, data in contents(tmp_path / "goldens").items()}
     assert updated == {path: LIT_EDITED if data is LIT else data for path, data in GOLDENS.items()}
+
+
+@needs("spirv-dis")
+def test_an_incomplete_binary_opens_whole_as_assembly():
+    """Release 1074ac4 read a binary that calls a function which it lacks."""
+    cut = LIT[: LIT.index(b"\x38\0\1\0") + 4]
+    done = subprocess.run(["spirv-dis", "-"], input=cut, capture_output=True, check=True)
+    instructions = [line for line in done.stdout.splitlines() if not line.startswith(b";")]
+    diff = spvdiff.diff(b"", done.stdout)
+    assert diff.added == len(instructions) and not diff.warnings
 
 
 def test_a_posted_comment(monkeypatch):
