@@ -28,7 +28,9 @@ _ONLY_IN_BLOCKS = ("Uniform", "Workgroup")
 
 def storage_features(side: ModuleInterface) -> Iterator[tuple[str, str]]:
     """Each feature that small data needs, with what needs it."""
-    yield from _of_types(side)
+    numbers = (side.types[i.result] for i in side.instructions_of("OpTypeInt", "OpTypeFloat"))
+    if any(isinstance(number, Scalar) and number.width in (8, 16) for number in numbers):
+        yield from _of_types(side)
     if side.instructions_of("OpTypeUntypedPointerKHR", "OpCopyMemorySized"):
         for found in side.instructions_of("OpLoad", "OpStore", "OpCopyMemorySized"):
             yield from _of_access(side, found)
