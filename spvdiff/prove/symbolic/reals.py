@@ -31,6 +31,7 @@ _BY_OPERATION = {
     "OpFDiv": "a quotient as a product",
     **dict.fromkeys(("Fma", "OpFmaKHR"), "a fused multiply-add"),
 }
+_LONGEST_CONSTANT = 48  # times the width of the float; exact constants grow with every folding
 _PRIME = 0xC7E15A930B6FD24891AC37E562F08D1B4E97A3C518D6F02B7A49E3D15C86B07B
 
 
@@ -110,8 +111,8 @@ class _Format:
         self._has_folded = False
         self._terms.spend(10 * len(term.args))
         real = self._arithmetic(term)
-        if not real:
-            return term, set()
+        if not real or _bits(real) > _LONGEST_CONSTANT * term.width:
+            return term, set()  # which then counts as an unknown number
         names = {FOLDED} if self._has_folded else set()
         names |= {_BY_OPERATION[term.op]} if term.op in _BY_OPERATION else set()
         number = real.offset.value
@@ -246,6 +247,12 @@ def _negated(a: _Real) -> _Real:
 def _scaled(a: _Real) -> tuple[_Factor, int]:
     """Split a real into a constant and the polynomial that it multiplies."""
     return (_ONE, _value(a)) if a.offset.value else (a.scale, a.core)
+
+
+def _bits(a: _Real) -> int:
+    """The length of its longest constant, written exactly."""
+    numbers = (*a.scale, *a.offset)
+    return max(n.numerator.bit_length() + n.denominator.bit_length() for n in numbers)
 
 
 def _value(a: _Real) -> int:

@@ -92,15 +92,10 @@ class _Columns:
     def around(self, column: int, context: int) -> range:
         """The fewest columns around one that no jump enters or leaves, and then some context."""
         start, stop, last = column, column + 1, len(self._starts[0]) - 1
-        done = range(0)
+        done = range(column, column)
         while (span := range(start, stop)) != done:
-            fresh = (
-                i
-                for n in span
-                if n not in done
-                for side in (0, 1)
-                for i in self._code(side, n, n + 1)
-            )
+            ends = (start, done.start), (done.stop, stop)
+            fresh = (i for side in (0, 1) for end in ends for i in self._code(side, *end))
             named = [n for i in fresh for label in _labels(i) for n in self._mentions[label]]
             done, start, stop = span, min([start, *named]), max([stop - 1, *named]) + 1
             start -= start > 0 and not self._may_cut(start)
