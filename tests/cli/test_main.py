@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from importlib.metadata import version
 
 import click
 import pytest
@@ -40,7 +41,7 @@ def test_diff_is_the_default_command():
 
 
 def test_version():
-    assert run("--version").stdout.startswith("spvdiff 1.")
+    assert run("--version").stdout == f"spvdiff {version('spvdiff')}\n"
 
 
 def test_no_arguments():
