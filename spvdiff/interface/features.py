@@ -102,8 +102,7 @@ def _of_fast_math(side: ModuleInterface, id_: int) -> _Found:
 
 
 def _of_code(side: ModuleInterface) -> _Found:
-    forms = set(filter(may_need_feature, side.module.forms))
-    for found in (i for i in side.module.instructions if i.form in forms) if forms else ():
+    for found in side.instructions_where(may_need_feature):
         name, constants = found.form.name, side.module.constants
         if name.startswith("OpAtomic"):
             yield from _of_atomic(side, found)

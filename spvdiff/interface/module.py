@@ -1,6 +1,6 @@
 """One module as the application sees it: items, each with a place, traits and a type."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from spvdiff.interface.shapes import Shapes
 from spvdiff.results.interface import Audience
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
-from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
 
 
@@ -107,8 +107,12 @@ class ModuleInterface:
         return any(i.literals == [capability] for i in self.by_opcode.get("OpCapability", ()))
 
     def instructions_of(self, *prefixes: str) -> list[Instruction]:
-        """The instructions whose opcodes start so. No code is read if there are none."""
-        forms = {form for form in self.module.forms if form.name.startswith(prefixes)}
+        """The instructions whose opcodes start with one of these prefixes."""
+        return self.instructions_where(lambda form: form.name.startswith(prefixes))
+
+    def instructions_where(self, is_wanted: Callable[[Form], bool]) -> list[Instruction]:
+        """The instructions whose forms pass a test. No code is read if none does."""
+        forms = set(filter(is_wanted, self.module.forms))
         return [i for i in self.module.instructions if i.form in forms] if forms else []
 
     def item(self, kind: str, noun: str, id_: int) -> Item:

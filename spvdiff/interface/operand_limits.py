@@ -29,8 +29,7 @@ _LIMITED = (
 
 def operand_demands(side: ModuleInterface) -> Iterator[tuple[str, float, str]]:
     """Each limit that an operand counts against, how much it takes, and where it stands."""
-    forms = set(filter(_is_limited, side.module.forms))
-    for found in (i for i in side.module.instructions if i.form in forms) if forms else ():
+    for found in side.instructions_where(_is_limited):
         yield from ((limit, value, found.form.operation) for limit, value in _taken(side, found))
 
 

@@ -36,7 +36,7 @@ class Annotations:
     def names(self) -> dict[AnnotationTarget, str]:
         """The first name of each id and member."""
         named = [i for i in reversed(self._instructions) if i.form.name in NAMES]
-        return {target_of(i): _last_literal(i) for i in named if len(i.form.parts) > 1}
+        return {target_of(i): i.literals[-1] for i in named if len(i.form.parts) > 1}
 
     @cached_property
     def decorations(self) -> dict[AnnotationTarget, list[Decoration]]:
@@ -117,11 +117,6 @@ def _decode(form: Form, parameters: tuple[int, ...]) -> Decoration | None:
     if "Id" in form.name:
         text = text.removesuffix("Id").removesuffix("IdEXT").replace("IdINTEL", "INTEL")
     return Decoration(text, operands)
-
-
-def _last_literal(instruction: Instruction) -> str:
-    last = instruction.form.parts[-1]
-    return last.plain if isinstance(last, Literal) else instruction.literals[-1]
 
 
 def _group_targets(instruction: Instruction) -> Sequence[AnnotationTarget]:

@@ -84,9 +84,9 @@ def unchanged(pair: Pair, options: Options) -> FileResult:
 
 def as_result_of(pair: Pair, result: FileResult) -> FileResult:
     """The same result for another file that was not renamed."""
-    old_path = pair.old if pair.old != pair.path else None
+    own = _row(pair, result.file.verdict, None)
     row = replace(
-        result.file, path=one_line(pair.path), real_path=pair.path, real_old_path=old_path
+        result.file, path=own.path, real_path=own.real_path, real_old_path=own.real_old_path
     )
     return result._replace(file=row)
 
