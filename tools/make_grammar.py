@@ -1,6 +1,6 @@
-"""Write the grammar tables in `spvdiff/spirv/tables` from the `spirv-headers` package.
+"""Write the grammar tables in `spvdiff/spirv/tables` from KhronosGroup/SPIRV-Headers.
 
-Example: python tools/make_grammar.py PREFIX/include/spirv
+Example: python tools/make_grammar.py SPIRV-Headers/include/spirv
 """
 
 import json

@@ -1,6 +1,6 @@
 """Write what each SPIR-V capability and extension needs of a device, from the Vulkan registry.
 
-Example: python tools/make_vulkan_table.py PREFIX/share/vulkan/registry/vk.xml
+Example: python tools/make_vulkan_table.py Vulkan-Docs/xml/vk.xml
 """
 
 import json

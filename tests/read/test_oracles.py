@@ -1,5 +1,6 @@
 """Our readers and our spelling, against the Khronos tools."""
 
+import json
 import random
 import shutil
 import sys
@@ -7,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from spvdiff.spirv.grammar import load_grammar
 from tests.read.reading import BLUR, FORMS, MODEL, diff, shown, tool, whole
 from tests.support import ROOT, SHADERS, needs
 
@@ -96,20 +96,41 @@ def installed_headers():
     return folder if folder and (folder / "spir-v.xml").is_file() else None
 
 
+# The rows in which Khronos has changed more than a name since revision 4.
+CORRECTED = {
+    "OpCompositeConstructContinuedINTEL",
+    "OpCooperativeMatrixReduceNV",
+    "OpHitObjectRecordFromQueryEXT",
+    "OpReadPipeBlockingALTERA",
+    "OpWritePipeBlockingALTERA",
+    "Int64ImageEXT",
+}
+
+
+def tables_in(folder):
+    return {path.stem: json.loads(path.read_text()) for path in folder.glob("*.json")}
+
+
+def rows_of(tables):
+    """Each instruction and enumerant, by its table, kind and number."""
+    rows = {}
+    for name, table in tables.items():
+        kinds = {(kind, mask): values for kind, (mask, values) in table.get("kinds", {}).items()}
+        for kind, values in {"instructions": table.get("instructions", {}), **kinds}.items():
+            rows |= {(name, kind, number): row for number, row in values.items()}
+    return rows
+
+
 @pytest.mark.skipif(not installed_headers(), reason="needs spirv-headers beside spirv-dis")
-def test_tables_are_what_the_script_generates(tmp_path):
-    title = load_grammar(str(installed_headers())).title
-    if title != load_grammar().title:
-        pytest.skip(f"the installed headers are {title}")
-    tool(
-        sys.executable,
-        ROOT / "tools" / "make_grammar.py",
-        installed_headers(),
-        "--output",
-        tmp_path,
-    )
-    made, committed = (
-        {path.name: path.read_text() for path in folder.glob("*.json")}
-        for folder in (tmp_path, ROOT / "spvdiff" / "spirv" / "tables")
-    )
-    assert made == committed
+def test_the_tables_have_all_that_the_installed_headers_say(tmp_path):
+    script = ROOT / "tools" / "make_grammar.py"
+    tool(sys.executable, script, installed_headers(), "--output", tmp_path)
+    made, committed = tables_in(tmp_path), tables_in(ROOT / "spvdiff" / "spirv" / "tables")
+    if made["core"]["revision"] >= committed["core"]["revision"]:
+        assert made == committed
+    assert made["index"]["generators"].keys() <= committed["index"]["generators"].keys()
+    assert set(made["index"]["extended"]) <= set(committed["index"]["extended"])
+    rows = rows_of(committed)
+    for place, (names, *meaning) in rows_of(made).items():
+        assert set(names.split()) <= set(rows[place][0].split())
+        assert meaning == rows[place][1:] or names.split()[0] in CORRECTED
