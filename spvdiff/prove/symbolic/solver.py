@@ -87,7 +87,8 @@ class Solver:
 
         self._context = self._context or z3.Context()
         solver = z3.SolverFor("QF_UFBV", ctx=self._context)
-        solver.set(rlimit=max(min(self.budget, limit), 1))
+        # z3 would swallow Ctrl-C. Left to Python, it takes effect as soon as z3 returns.
+        solver.set(rlimit=max(min(self.budget, limit), 1), ctrl_c=False)
         try:
             solver.from_string(_Script(terms, is_exact=is_exact).text)
         except z3.Z3Exception as error:  # the operands of an instruction do not fit it
