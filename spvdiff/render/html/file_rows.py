@@ -1,12 +1,14 @@
 """The files of a triage page: the diff that each one shows, and which ticks may take it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.report_summary import Diffs, shows_every_value
 from spvdiff.render.view import View
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report
+
+TickKind = Literal["file", "group", "edit"]
 
 
 class FileRow(NamedTuple):
@@ -15,9 +17,7 @@ class FileRow(NamedTuple):
     listing: PageListing | None = None
     odd: OddFile | None = None
     is_example: bool = False  # its diff is open from the start
-    has_tick: bool = False  # the page shows all of its values
-    follows_group: bool = False  # its group's tick takes it
-    follows_edits: bool = False  # so do the ticks of all its edits, as `--reviewed` would
+    taken_by: tuple[TickKind, ...] = ()  # empty unless the page shows all of its values
 
     @property
     def anchor(self) -> str:
@@ -47,6 +47,10 @@ class FileRows:
     def at(self, path: str) -> FileRow:
         return self._rows[self._by_path[path]]
 
+    def taken_by(self, kind: TickKind, files: Iterable[FileChange]) -> list[FileChange]:
+        """Those of the files that a tick of this kind may take."""
+        return [file for file in files if kind in self._rows[file].taken_by]
+
     def example_of(self, edit: Edit) -> FileRow:
         """The file that best shows an edit: not odd, on the page, and with few other edits."""
 
@@ -58,23 +62,30 @@ class FileRows:
         return min(self.of(edit.files), key=clutter)
 
     def _add(self, group: Group) -> None:
-        report, is_whole = self._report, group.id in self.shown_whole
+        report = self._report
         share = MOST_FOLDED_ROWS // len(report.groups)
         odd = {found.file: found for found in group.odd}
         for file in group.files:
             row = self._rows[file]
             is_first = bool(group.diff) and file == group.example
             diff = group.diff if is_first else report.diffs.get(file)
-            name, title = f"{row.anchor}-", file.path.rpartition("/")[2]
-            is_usual = is_whole and file not in odd
             self._rows[file] = row._replace(
-                listing=PageListing(diff, self._view, name, share, title) if diff else None,
+                listing=PageListing(diff, self._view, f"{row.anchor}-", share) if diff else None,
                 odd=odd.get(file),
                 is_example=is_first or (bool(diff) and file in group.more_examples),
-                has_tick=is_whole or (bool(diff) and not self._view.stat),
-                follows_group=is_usual,
-                follows_edits=is_usual and bool(file.edits) and file.path not in self._standing_out,
+                taken_by=self._ticks(file, is_odd=file in odd, has_diff=bool(diff)),
             )
+
+    def _ticks(self, file: FileChange, *, is_odd: bool, has_diff: bool) -> tuple[TickKind, ...]:
+        """The kinds of tick that may take a file. Edits take what `--reviewed` would."""
+        if file.group not in self.shown_whole:
+            return ("file",) if has_diff and not self._view.stat else ()
+        if is_odd:
+            return ("file",)
+        kinds: list[TickKind] = ["file", "group"]
+        if file.path not in self._standing_out:
+            kinds.append("edit")
+        return tuple(kinds)
 
     def _shows_every_value(self, group: Group) -> bool:
         """Whether the page shows all of a group's values. It cuts no list, but may lack a diff."""

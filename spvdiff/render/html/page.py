@@ -31,7 +31,8 @@ _SCRIPTS = (
     "copying",
     "step_search",
     "file_search",
-    "review",
+    "command",
+    "ticks",
 )
 
 

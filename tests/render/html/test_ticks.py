@@ -1,5 +1,8 @@
 """Which files the ticks of a triage page take."""
 
+import random
+import re
+
 import pytest
 
 from spvdiff.triage import page_diffs
@@ -10,6 +13,7 @@ from tests.triage.support import (
     BEFORE,
     GOLDENS,
     LIT,
+    OTHERWISE,
     Repository,
     contents,
     folders,
@@ -19,7 +23,7 @@ from tests.triage.support import (
 )
 
 pytestmark = needs("chromium")
-NAMED = 'OpName %main "named"\n'
+TAKES = "box => box.closest('tr')?.querySelector('.takes').textContent"
 
 
 @pytest.fixture
@@ -32,6 +36,10 @@ def review(show, tmp_path, monkeypatch):
         return show(written(tmp_path, "old", "new", "-j1", *flags))
 
     return opened
+
+
+def named(shader):
+    return shader.replace("%void = ", 'OpName %main "named"\n%void = ')
 
 
 def tick_all(page, selector):
@@ -62,7 +70,7 @@ def test_no_edit_or_group_takes_a_file_that_differs(review, tmp_path):
 
 def test_edits_take_no_file_that_stands_out_among_all_that_have_them(review, expect, tmp_path):
     pairs = {name: (scaled(), scaled(2)) for name in "abcd"}
-    pairs["lone"] = scaled(), scaled(7).replace("%void = ", NAMED + "%void = ")  # a group of one
+    pairs["lone"] = scaled(), named(scaled(7))  # a group of one
     page = review(pairs)
     expect(page.locator(".odd")).to_have_count(0)
     tick_all(page, "#edits .tick")
@@ -80,6 +88,109 @@ def test_a_file_can_be_kept_back_and_a_hidden_one_is_not_ticked(review, expect, 
     expect(page.locator("#review output")).to_contain_text("2 of 4 changed files")
     expect(page.locator("#review")).to_be_in_viewport(ratio=1)
     assert accepted(page, tmp_path) == ["a 2", "a1"]
+
+
+def test_an_edit_takes_no_hidden_file_and_says_how_many_it_takes(review, expect, tmp_path):
+    pairs = dict.fromkeys(["a1", "a2", "b1", "b2", "b3"], (BEFORE, AFTER))
+    page = review(pairs | {"a3": (BEFORE, named(AFTER))})
+    row = page.locator("#edits tr[id]").first
+    page.get_by_label("Path").fill("a")
+    expect(row.locator(".number")).to_have_text(["3 of 6", "2"])  # `a3` has another edit
+    row.locator(".tick").check()
+    page.get_by_label("Path").fill("b")
+    expect(row.locator(".tick")).not_to_be_checked()
+    expect(page.locator("#review output")).to_contain_text("The filter hides 2 ticked files")
+    page.get_by_label("Path").fill("")
+    expect(row.locator(".tick")).to_be_checked(indeterminate=True)
+    assert accepted(page, tmp_path) == ["a1", "a2"]
+
+
+@pytest.mark.parametrize("unticked", ["#edits .tick", "#index .tick"])
+def test_unticking_leaves_none_of_its_files_in_the_command(review, expect, unticked):
+    page = review({name: (scaled(), scaled(2)) for name in "abc"} | {"odd": (scaled(), scaled(7))})
+    tick_all(page, "#index .tick, #edits .tick, .odd .tick")
+    expect(page.locator("#review output")).to_contain_text("4 of 4 changed files")
+    page.locator(unticked).uncheck()
+    expect(page.locator(".tick:checked, #accept:visible")).to_have_count(0)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_tick_above_an_odd_diff_is_that_files_own(show, expect, tmp_path, width):
+    def long(factor):
+        more = "".join(f"%m{n} = OpIAdd %uint %y %k\nOpStore %b %m{n}\n" for n in range(80))
+        return scaled(factor, more=more)
+
+    pairs = {name: (long(3), long(2)) for name in "abc"}
+    name = "some/long/path/" * 4 + "odd"
+    markup = written(tmp_path, *folders(tmp_path, pairs | {name: (long(3), long(7))}), "-j1")
+    page = show(markup, viewport={"width": width, "height": 600})
+    expect(page.locator("h2")).to_contain_text(re.compile(r"3 files\s+\+ 1 odd"))
+    page.locator(".odd .path").click()
+    page.locator(".odd .statements ins").nth(40).scroll_into_view_if_needed()
+    in_view = """boxes => boxes.filter(box => {
+        const { x, y } = box.getBoundingClientRect();
+        return [2, 14].some(right => document.elementFromPoint(x + right, y + 8) === box);
+    }).map(box => box.ariaLabel)"""
+    assert page.locator(".tick").evaluate_all(in_view) == [f"Tick {name}"]
+    heading = page.locator(".odd .file > summary").bounding_box()
+    function = page.locator(".odd .statements h3").last.bounding_box()
+    assert function["y"] == pytest.approx(heading["y"] + heading["height"], abs=1)
+
+
+def varied_files():
+    """Groups that share edits, with odd files, and files that come, go and move."""
+    pairs = {f"{'ab'[n % 2]}/mul{n}": (scaled(), scaled(2)) for n in range(7)}
+    pairs |= {f"{'ab'[n % 2]}/named {n}": (scaled(), named(scaled(2))) for n in range(4)}
+    pairs |= {f"{'ab'[n % 2]}/name{n}": (BEFORE, named(BEFORE)) for n in range(3)}
+    pairs |= {"a/odd": (scaled(), scaled(7)), "b/lone": (BEFORE, named(AFTER))}
+    return pairs | {"a/gone": (LIT, None), "b/more": (None, OTHERWISE), "a/same": (AFTER, AFTER)}
+
+
+FILE_STATES = """files => files.map(file => ({
+    path: file.querySelector(".path").textContent,
+    ticked: file.querySelector(".tick").checked,
+    shown: !file.hidden,
+    odd: Boolean(file.closest(".odd")),
+}))"""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(review, tmp_path, seed):
+    chance = random.Random(seed)
+    page = review(varied_files())
+
+    def paths(state):
+        files = page.locator(".group .file").evaluate_all(FILE_STATES)
+        return {file["path"] for file in files if file[state]}
+
+    def change_filter():
+        page.get_by_label("Path").fill(chance.choice(["", "", "a/", "b/", "mul", "name", "1"]))
+        select = chance.choice(page.locator("#filter select").all())
+        select.select_option(index=chance.choice([0, 0, 0, 0, 1]))
+
+    def click(box):
+        was_ticked, takes = paths("ticked"), box.evaluate(TAKES)
+        box.evaluate("box => box.click()")  # a file's may be in a closed list
+        ticked = paths("ticked")
+        assert ticked ^ was_ticked <= paths("shown")
+        assert ticked >= was_ticked if box.is_checked() else ticked <= was_ticked
+        if box.get_attribute("data-kind") != "file":
+            assert not (ticked - was_ticked) & paths("odd")
+        if takes is not None and box.is_checked():
+            assert len(ticked - was_ticked) <= int(takes)
+
+    for turn in range(24):
+        if turn % 3 == 0:
+            change_filter()
+        place = chance.choice(["#edits", "#edits", "#index", "h2", ".file"])
+        if boxes := page.locator(f"{place} .tick:enabled").all():
+            click(chance.choice(boxes))
+        if turn == 11:
+            page.reload()
+    page.evaluate("setFilter([])")
+    ticked = paths("ticked")
+    assert 0 < len(ticked) < len(paths("shown"))
+    assert accepted(page, tmp_path) == sorted(ticked)
 
 
 def test_one_command_adds_and_deletes_but_takes_no_rebuilt_file(review, expect, tmp_path):

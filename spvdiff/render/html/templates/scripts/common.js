@@ -7,7 +7,8 @@ const PAGE_KEY = document.body.dataset.key; // a digest of all that the page say
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const thousands = (count) => count.toLocaleString("en");
+const plural = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
 const viewSwitch = byId("as-instructions");
 
 // Calls `action` once for each element, when it first comes near the window.

@@ -3,6 +3,8 @@ const MOST_FOUND = 10;
 
 const plainPath = (text) => text.toLowerCase().replaceAll("\\", "/");
 const pathsOf = (file) => plainPath(file.querySelector(".path").textContent).split(" → ");
+// The files that an element is about. A file is about itself.
+const filesOf = (element) => element.dataset.files?.split(" ").map((number) => byId(`f${number}`)) ?? [element];
 
 // The files whose path has every word, and the one that a longer path ends in, as in a `+++` line.
 function filesNamed(typed, files) {
@@ -21,7 +23,7 @@ function narrow(element, files) {
   const count = element.querySelector(".count");
   if (count?.closest("[data-files], .files") !== element) return;
   count.dataset.whole ??= count.textContent;
-  count.textContent = (shown < files.length ? `${shown.toLocaleString("en")} of ` : "") + count.dataset.whole;
+  count.textContent = (shown < files.length ? `${thousands(shown)} of ` : "") + count.dataset.whole;
 }
 
 // A search opens the lists of files, and its end closes those that it opened.
@@ -56,9 +58,7 @@ function filterFiles() {
     const hasEdit = !edit.value || file.dataset.edits?.split(" ").includes(edit.value);
     file.hidden = !(named.has(file) && hasEdit && [file.dataset.verdict, ""].includes(verdict.value));
   }
-  for (const element of all("[data-files]")) {
-    narrow(element, element.dataset.files.split(" ").map((number) => byId(`f${number}`)));
-  }
+  for (const element of all("[data-files]")) narrow(element, filesOf(element));
   const isSearching = Boolean(path.value.trim());
   for (const list of all(".files")) {
     narrow(list, all(".file", list));
@@ -67,7 +67,7 @@ function filterFiles() {
   const shown = files.filter((file) => !file.hidden);
   listFound(shown);
   byId("found").hidden = !isSearching && shown.length > 0;
-  const counted = `${shown.length.toLocaleString("en")} of ${plural(files.length, "file")}`;
+  const counted = `${thousands(shown.length)} of ${plural(files.length, "file")}`;
   filter.querySelector("output").value = isFiltered() ? counted : "";
 }
 

@@ -1,5 +1,6 @@
 // Going to a place in the page, and staying there while the page changes around it.
 const READING_LINE = 0.3; // how far down the window a row is put
+const FILE_HEADING = ".file[open] > summary";
 
 const headerBottom = () => document.querySelector("header").getBoundingClientRect().bottom;
 // Where a section or a file is put: below the header, and any heading that stays in view.
@@ -42,7 +43,7 @@ function scrollToTop() {
 // The first element of this kind from the top of the window. A heading may be stuck over it.
 function atTheTop(selector) {
   for (let y = headerBottom() + 1; y < innerHeight; y += 16) {
-    const layers = document.elementsFromPoint(innerWidth / 2, y);
+    const layers = document.elementsFromPoint(innerWidth / 2, y).filter((element) => !element.closest(FILE_HEADING));
     const found = layers.map((element) => element.closest(selector)).find(Boolean);
     if (found) return found;
   }
@@ -56,5 +57,12 @@ function currentPlace() {
   if (box && box.top >= 0 && box.top < innerHeight) return here;
   return atTheTop(`${ROWS}, .fold > summary, .file > summary, .group > p`);
 }
+
+// A file's heading wraps, and the headings of its diff stay in view below it.
+const headingSizes = new ResizeObserver((entries) => {
+  const heights = entries.filter(({ target }) => target.matches(FILE_HEADING)).map(({ target }) => [target, target.offsetHeight]);
+  for (const [heading, height] of heights) heading.parentElement.style.setProperty("--heading", `${height}px`);
+});
+all(".file > summary").forEach((heading) => headingSizes.observe(heading));
 
 addEventListener("wheel", () => (held = null), { passive: true });
