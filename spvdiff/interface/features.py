@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from spvdiff.base.graphs import preorder
 from spvdiff.interface.cooperative import cooperative_features
 from spvdiff.interface.module import ModuleInterface, Traits
-from spvdiff.interface.relevance import may_need_feature
 from spvdiff.interface.stage_features import SUBGROUP, stage_features
 from spvdiff.interface.storage_features import storage_features
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.types import Image, Scalar, Vector
 
 _Found = Iterator[tuple[str, str]]  # a feature, and what needs it
@@ -43,6 +42,7 @@ _INDEXES = {
     "OpCooperativeVectorOuterProductAccumulateNV": (1,),
     "OpCooperativeVectorReduceSumAccumulateNV": (1,),
 }
+_IMAGE_PROCESSING = ("OpImageSampleWeightedQCOM", "OpImageBoxFilterQCOM", "OpImageBlockMatch")
 _PASS_AN_IMAGE_ON = ("OpLoad", "OpSampledImage", "OpImage", "OpCopyObject")
 _FAST_MATH = frozenset(("NSZ", "NotInf", "NotNaN"))
 
@@ -102,34 +102,39 @@ def _of_fast_math(side: ModuleInterface, id_: int) -> _Found:
 
 
 def _of_code(side: ModuleInterface) -> _Found:
-    for found in side.instructions_where(may_need_feature):
-        name, constants = found.form.name, side.module.constants
-        if name.startswith("OpAtomic"):
-            yield from _of_atomic(side, found)
-        elif name in _INDEXES:
-            yield from _of_indexes(side, found)
-        elif name.startswith("OpImage") and name.endswith("QCOM"):
-            if _takes_tile_attachment(side, found):
-                yield "tileShadingImageProcessing", f"{name} on a tile attachment"  # 10712
-        elif "ImageTexelPointer" in name:
-            if _takes_tile_attachment(side, found):
-                yield "tileShadingAtomicOps", "an atomic on a tile attachment"  # 10706
-        elif name == "OpExtInstWithForwardRefsKHR":
-            yield "shaderRelaxedExtendedInstruction", name  # 10773
-        elif name.startswith("OpImage"):
-            if "Gather" not in name and "Offset" in "|".join(found.literals).split("|"):
-                yield "maintenance8", f"{name} at a computed offset"  # 10213
-        elif name.startswith("OpGroupNonUniform"):
-            yield from _of_group_operation(side, found)
-        elif name == "OpReadClockKHR":  # 06267, 06268
-            is_subgroup = constants.integer(found.ids[-1]) == SUBGROUP
-            yield "shaderSubgroupClock" if is_subgroup else "shaderDeviceClock", name
-        elif name == "OpFmaKHR":  # 10977 to 10979
-            yield from ((f"shaderFmaFloat{s.width}", name) for s in _scalars(side, found))
-        elif name.startswith("OpBit") and len(found.ids) > 1:
-            base = _scalar(side, side.module.type_of(found.ids[1]))
-            if base and base.width != 32:
-                yield "maintenance9", f"{name} on {base.width} bits"  # 10824
+    for found in side.instructions_of("OpAtomic"):
+        yield from _of_atomic(side, found)
+    for found in side.instructions_where(lambda form: form.name in _INDEXES):
+        yield from _of_indexes(side, found)
+    for found in side.instructions_of(*_IMAGE_PROCESSING):
+        if _takes_tile_attachment(side, found):
+            yield "tileShadingImageProcessing", f"{found.form.name} on a tile attachment"  # 10712
+    for found in side.instructions_of("OpImageTexelPointer", "OpUntypedImageTexelPointerEXT"):
+        if _takes_tile_attachment(side, found):
+            yield "tileShadingAtomicOps", "an atomic on a tile attachment"  # 10706
+    for found in side.instructions_of("OpExtInstWithForwardRefsKHR"):
+        if not found.form.is_debug:
+            yield "shaderRelaxedExtendedInstruction", found.form.name  # 10773
+    for found in side.instructions_where(_has_computed_offset):
+        yield "maintenance8", f"{found.form.name} at a computed offset"  # 10213
+    for found in side.instructions_of("OpGroupNonUniform"):
+        yield from _of_group_operation(side, found)
+    for found in side.instructions_of("OpReadClockKHR"):  # 06267, 06268
+        is_subgroup = side.module.constants.integer(found.ids[-1]) == SUBGROUP
+        yield "shaderSubgroupClock" if is_subgroup else "shaderDeviceClock", found.form.name
+    for found in side.instructions_of("OpFmaKHR"):  # 10977 to 10979
+        yield from ((f"shaderFmaFloat{s.width}", found.form.name) for s in _scalars(side, found))
+    for found in side.instructions_of("OpBitCount", "OpBitReverse", "OpBitField"):
+        base = _scalar(side, side.module.type_of(found.ids[1])) if found.ids[1:] else None
+        if base and base.width != 32:
+            yield "maintenance9", f"{found.form.name} on {base.width} bits"  # 10824
+
+
+def _has_computed_offset(form: Form) -> bool:
+    """Whether it accesses an image at an `Offset`, and is not a gather."""
+    if not form.name.startswith("OpImage") or "Gather" in form.name:
+        return False
+    return "Offset" in form.key.replace("|", " ").split()
 
 
 def _of_indexes(side: ModuleInterface, found: Instruction) -> _Found:
