@@ -30,10 +30,10 @@ _Moves = dict[Hashable, Hashable]  # from each old place to its new one
 def moved_by_use(
     old: ModuleInterface,
     new: ModuleInterface,
-    before: Mapping[Item, Node],
-    after: Mapping[Item, Node],
+    before: Mapping[Item, Sequence[Node]],
+    after: Mapping[Item, Sequence[Node]],
 ) -> list[tuple[Item, Item]]:
-    """The old and new items that are one thing at two places. Each is given with its node."""
+    """The old and new items that are one thing at two places. Each is given with its nodes."""
     found: list[tuple[Item, Item]] = []
     others = bucket((item.likenesses[0], item) for item in after)
     for likeness, group in bucket((item.likenesses[0], item) for item in before).items():
@@ -42,8 +42,8 @@ def moved_by_use(
             continue
         first, second = (bucket((_place(item), item) for item in side) for side in sides)
         if len(first) > 1 or len(second) > 1:
-            old_nodes = {place: [before[item] for item in own] for place, own in first.items()}
-            new_nodes = {place: [after[item] for item in own] for place, own in second.items()}
+            old_nodes = {p: [n for item in own for n in before[item]] for p, own in first.items()}
+            new_nodes = {p: [n for item in own for n in after[item]] for p, own in second.items()}
             for was, now in _moves_among(old, new, old_nodes, new_nodes).items():
                 pairs = zip(first[was], second[now], strict=False)
                 found += (pair for pair in pairs if not all(item.name for item in pair))

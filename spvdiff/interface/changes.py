@@ -8,8 +8,9 @@ from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.entry_points import EntryPoints, titles
+from spvdiff.interface.heaps import heap_descriptors
 from spvdiff.interface.impact import Effect, change
-from spvdiff.interface.indirect import buffer_references, heap_contents
+from spvdiff.interface.indirect import buffer_references, heap_views
 from spvdiff.interface.linking import Pipelines
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.pairing import pair_items
@@ -68,17 +69,19 @@ def _changes(
     entry_points = EntryPoints(old, new)
     yield from entry_points.changes()
     yield from constants
-    old_usage, new_usage = entry_points.usages
-    pairs = pair_items(resources(old, old_usage), resources(new, new_usage), sides)
+    had, has = (
+        resources(side, usage) + heap_descriptors(side, usage)
+        for side, usage in zip(sides, entry_points.usages, strict=True)
+    )
+    pairs = pair_items(had, has, sides)
     yield from reporter.report(pairs)
     yield from entry_points.use_changes(pairs)
     references = pair_items(list(buffer_references(old)), list(buffer_references(new)), sides)
     references.old, references.new = [], []  # a cast more or fewer is only a change of code
     yield from reporter.report(references)
     yield from stride_changes(old, new, references)
-    yield from reporter.report(
-        pair_items(list(heap_contents(old)), list(heap_contents(new)), sides)
-    )
+    views = pair_items(list(heap_views(old, had)), list(heap_views(new, has)), sides)
+    yield from reporter.report(views)
     yield from entry_points.stage_changes(reporter)
 
 

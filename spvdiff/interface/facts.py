@@ -8,6 +8,8 @@ from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface, integer
 from spvdiff.results.interface import InterfaceFacts
 
+_OTHER_PLACES = ("SpecId", "position", *qualifiers.HEAP_PLACES)  # which have no field of their own
+
 
 def named(name: str | None, value: str | None = None) -> InterfaceFacts:
     return InterfaceFacts(name=_safe(name), value=_safe(value))
@@ -25,7 +27,7 @@ def of_item(side: ModuleInterface, item: Item) -> InterfaceFacts:
         offset=integer(item.place.get("Offset")),
         size=side.sizes.of(Placed(item.type)) if is_in_memory else None,
         type=_safe(side.speller.spell(item.type)) if item.type else None,
-        value=next((item.place[p].text for p in ("SpecId", "position") if p in item.place), None),
+        value=next((item.place[p].text for p in _OTHER_PLACES if p in item.place), None),
     )
 
 

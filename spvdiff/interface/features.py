@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from spvdiff.base.graphs import preorder
 from spvdiff.interface.cooperative import cooperative_features
+from spvdiff.interface.descriptor_indexing import indexing_features
 from spvdiff.interface.module import ModuleInterface, Traits
 from spvdiff.interface.stage_features import SUBGROUP, stage_features
 from spvdiff.interface.storage_features import storage_features
@@ -53,8 +54,14 @@ def features(side: ModuleInterface) -> dict[str, str]:
     Where any of several will do, their names are joined by ` or `.
     """
     found: dict[str, str] = {}
-    rules = _of_declarations, storage_features, cooperative_features, _of_code, stage_features
-    for rule in rules:
+    for rule in (
+        _of_declarations,
+        storage_features,
+        cooperative_features,
+        _of_code,
+        indexing_features,
+        stage_features,
+    ):
         for feature, cause in rule(side):
             found.setdefault(feature, cause)
     return found

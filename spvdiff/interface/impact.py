@@ -51,6 +51,8 @@ def of_addition(item: Item) -> Effect:
         return COMPATIBLE if is_free else Effect(True, "it needs an attachment")
     if item.kind == "specialization-constant" or item.noun.startswith("exported"):
         return COMPATIBLE
+    if not item.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
+        return Effect(True, "the heap must now hold it")
     return Effect(True, _TO_PROVIDE.get(item.kind, ""))
 
 

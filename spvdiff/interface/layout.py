@@ -243,10 +243,10 @@ class LayoutComparison:
         yield from map(visit.says, wording.trait_changes(*traits))
 
 
-def _nodes(members_: dict[Item, Placed]) -> dict[Item, Node]:
+def _nodes(members_: dict[Item, Placed]) -> dict[Item, list[Node]]:
     """The members that code can be seen to use. Parts of one array or matrix are used as one."""
     counts = Counter(placed.member for placed in members_.values())
-    return {m: p.member for m, p in members_.items() if p.member and counts[p.member] == 1}
+    return {m: [p.member] for m, p in members_.items() if p.member and counts[p.member] == 1}
 
 
 def _moves(after: list[Item], old_of: dict[Item, Item]) -> tuple[dict[Item, str], set[Item]]:

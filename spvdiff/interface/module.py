@@ -38,6 +38,7 @@ class Item:
         "kind",
         "must_stay",
         "name",
+        "nodes",
         "noun",
         "place",
         "shape",
@@ -51,6 +52,7 @@ class Item:
         self.affects: Audience = "application"
         self.noun = noun
         self.id = id_  # for a member, its index
+        self.nodes = [id_]  # the ids whose uses in the code are uses of this item alone
         self.name = name
         self.traits = traits
         self.place: Traits = {}  # where the application finds it
@@ -102,6 +104,9 @@ class ModuleInterface:
         """The storage class that a value points into; empty if it is no pointer."""
         type_ = self.module.declarations.get(self.module.type_of(id_))
         return "".join(type_.literals[:1]) if type_ and "Pointer" in type_.form.name else ""
+
+    def is_untyped(self, pointer: int) -> bool:
+        return self.types.opcode(self.module.type_of(pointer)) == "OpTypeUntypedPointerKHR"
 
     def declares(self, capability: str) -> bool:
         return any(i.literals == [capability] for i in self.by_opcode.get("OpCapability", ()))

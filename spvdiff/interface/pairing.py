@@ -20,7 +20,11 @@ def pair_items(
 ) -> Pairing[Item]:
     pairs = pair_by_names(old, new)
     before, after = (
-        {item: item.id for item in items if item.place and item.place.keys().isdisjoint(IDENTITIES)}
+        {
+            item: item.nodes
+            for item in items
+            if item.place and item.place.keys().isdisjoint(IDENTITIES)
+        }
         for items in (pairs.old, pairs.new)
     )
     pairs.add(moved := moved_by_use(*sides, before, after))

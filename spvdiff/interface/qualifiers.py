@@ -52,6 +52,9 @@ INHERITED = frozenset(
 # Places that say what a thing is: they serve as its name, and it cannot move to another.
 IDENTITIES = ("BuiltIn", "symbol")
 
+HEAPS = {"ResourceHeapEXT": "resource heap", "SamplerHeapEXT": "sampler heap"}
+HEAP_PLACES = tuple(f"{heap} {unit}" for heap in HEAPS.values() for unit in ("slot", "offset"))
+
 NOUNS = {
     "DescriptorSet": "set",
     "Binding": "binding",

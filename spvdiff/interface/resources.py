@@ -146,7 +146,8 @@ def count(side: ModuleInterface, arrays: list[Instruction]) -> Trait:
 def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> Item:
     type_ = side.types.held_by(variable)
     arrays, element = side.types.peel(type_)
-    item = side.item("descriptor", _descriptor_noun(side, storage, element), variable.result)
+    noun = descriptor_noun(side, storage, element) or _LOOSE_UNIFORM
+    item = side.item("descriptor", noun, variable.result)
     if "BuiltIn" in item.traits:
         item.noun = "descriptor heap"
         item.place_by("BuiltIn")
@@ -157,12 +158,17 @@ def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> I
         item.traits["count"], type_ = count(side, arrays), element
     elif variable.form.name == "OpVariable" and variable.ids[1:]:
         item.traits["default"] = side.value(variable.ids[1:])
+    return with_access(side, item, type_)
+
+
+def with_access(side: ModuleInterface, item: Item, type_: int) -> Item:
+    """Gives a descriptor its type. Only one that can be written keeps its access qualifiers."""
     writable = item.noun.startswith("storage")
     return with_contents(side, item, type_, frozenset() if writable else qualifiers.ACCESS)
 
 
-def _descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
-    """The kind of a descriptor, as Vulkan calls it."""
+def descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
+    """The kind of a descriptor, as Vulkan calls it; empty for plain data."""
     if storage == "StorageBuffer" or side.annotations.decoration(type_, "BufferBlock"):
         return "storage buffer"
     if storage in ("Uniform", "AtomicCounter"):
@@ -175,7 +181,7 @@ def _descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
             return "input attachment"
         if image is side.types[type_]:
             return "storage image" if is_storage else "sampled image"
-    return _OPAQUE.get(side.types.opcode(type_), _LOOSE_UNIFORM)
+    return _OPAQUE.get(side.types.opcode(type_), "")
 
 
 def _symbols(side: ModuleInterface) -> Iterator[Item]:

@@ -34,7 +34,9 @@ def stage_features(side: ModuleInterface) -> Iterator[tuple[str, str]]:
         reached = calls.reachable([entry.function for entry in entries])
         code = [i for function in reached for i in code_of(calls.functions[function])]
         used = set(operand_ids(code))
-        if model in _STORES and not writable.isdisjoint(used):  # 06340, 06341
+        if model in _STORES and (
+            writable & used or _writes_through_heap(side, code)
+        ):  # 06340, 06341
             yield _STORES[model], f"a resource that is not read-only in {stage}"
         for name in _subgroup_operations(side, code):
             yield f"subgroup operations in {stage}", name  # 06343
@@ -104,3 +106,19 @@ def _is_writable(side: ModuleInterface, variable: Instruction) -> bool:
     )
     traits = side.traits(variable.result) | shared_traits(side, held) if is_storage else {}
     return bool(is_storage) and "NonWritable" not in traits
+
+
+def _writes_through_heap(side: ModuleInterface, code: list[Instruction]) -> bool:
+    """Whether the code writes an image, or takes a buffer that is not read-only from a heap."""
+    if not side.declares("DescriptorHeapEXT"):
+        return False
+    for found in code:
+        if found.form.name in ("OpImageWrite", "OpUntypedImageTexelPointerEXT"):
+            return True
+        if found.form.name == "OpBufferPointerEXT" and side.storage_of(found.result) != "Uniform":
+            traits = side.traits(found.result) | shared_traits(
+                side, side.types.pointee(found.ids[0])
+            )
+            if "NonWritable" not in traits:
+                return True
+    return False

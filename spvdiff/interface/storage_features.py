@@ -67,16 +67,12 @@ def _of_access(side: ModuleInterface, found: Instruction) -> Iterator[tuple[str,
     match found.form.name, found.ids:
         case "OpCopyMemorySized", (target, source, count, *_):
             pointers, size = [target, source], module.constants.integer(count)
-        case "OpLoad", (type_, pointer, *_) if _is_untyped(side, pointer):
+        case "OpLoad", (type_, pointer, *_) if side.is_untyped(pointer):
             pointers, size = [pointer], side.sizes.of(Placed(type_))
-        case "OpStore", (pointer, value, *_) if _is_untyped(side, pointer):
+        case "OpStore", (pointer, value, *_) if side.is_untyped(pointer):
             pointers, size = [pointer], side.sizes.of(Placed(module.type_of(value)))
         case _:
             return
     if size and size % 4:
         for name in filter(None, (_FEATURES.get(side.storage_of(id_)) for id_ in pointers)):
             yield name.format(8 if size % 2 else 16), f"{found.form.name} of {size * 8} bits"
-
-
-def _is_untyped(side: ModuleInterface, pointer: int) -> bool:
-    return side.types.opcode(side.module.type_of(pointer)) == "OpTypeUntypedPointerKHR"

@@ -73,6 +73,11 @@ class Usage:
             for item in aliases:
                 item.users, item.is_used = users, bool(users or is_listed or self._is_library)
 
+    def mark_used_in(self, item: Item, functions: set[int]) -> None:
+        """Record which entry points use an item that is no variable."""
+        item.users = reduce(or_, (self._masks[function] for function in functions))
+        item.is_used = bool(item.users or self._is_library)
+
     def workgroup_types(self, entry: int) -> list[int]:
         used = (v for v in self._workgroup if self._masks[v.result] >> entry & 1)
         return [self._side.types.held_by(variable) for variable in used]

@@ -67,6 +67,8 @@ def move(old: Traits, new: Traits) -> str:
     within = {other: value for other, value in new.items() if other != name}
     if len(differing) == 1 and name in old and name in new and within.keys() <= {"DescriptorSet"}:
         moved = f"moved from {_place({name: old[name]})} to {new[name].text}"
+        if old[name].text == new[name].text:  # a formula, of which a part has changed
+            moved = f"moved ({_place({name: new[name]})})"
         return f"{moved} in {_place(within)}" if within else moved
     if not old or not new:
         return f"is now at {_place(new)}" if new else f"is no longer at {_place(old)}"

@@ -8,7 +8,7 @@ from spvdiff.interface.changes import interface_changes
 from spvdiff.pipeline import read
 from spvdiff.read.inputs import load
 from spvdiff.spirv.grammar import load_grammar
-from tests.support import diff_text, module
+from tests.support import diff_text, module, run
 
 TYPES = """%int = OpTypeInt 32 1
 %vec2 = OpTypeVector %float 2
@@ -102,3 +102,10 @@ def edited(text, old, new):
     """What is said when `old` is replaced by `new`."""
     assert old in text
     return said(text, text.replace(old, new))
+
+
+def gate(folder, old, new, *flags):
+    """Runs `--fail-on breaking` on two modules, each of them assembly or bytes."""
+    for name, content in ("old", old), ("new", new):
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return run("old", "new", "--fail-on=breaking", *flags, cwd=folder)

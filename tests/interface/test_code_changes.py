@@ -1,7 +1,7 @@
 """A change of code alone can change the interface, and most do not."""
 
-from tests.interface.building import shader
-from tests.support import diff_text, run
+from tests.interface.building import gate, shader
+from tests.support import diff_text
 
 MATRICES = """%int_matrix = OpTypeCooperativeMatrixKHR %int %u3 %u2 %u2 %u2
 %float_matrix = OpTypeCooperativeMatrixKHR %float %u3 %u2 %u2 %u2
@@ -48,8 +48,6 @@ def test_other_code_beside_cooperative_matrices_is_only_code():
 def test_a_rule_sees_a_change_of_any_opcode(tmp_path):
     """Only a conversion changes, and the unchanged instruction after it then needs a feature."""
     body = "%wide = OpUConvert {} %u1\n%count = OpBitCount %uint %wide"
-    for name, type_ in ("old", "%uint"), ("new", "%ulong"):
-        text = shader("%ulong = OpTypeInt 64 0", body=body.format(type_))
-        (tmp_path / name).write_text(text)
-    done = run("old", "new", "--fail-on=breaking", cwd=tmp_path)
+    old, new = (shader("%ulong = OpTypeInt 64 0", body=body.format(t)) for t in ("%uint", "%ulong"))
+    done = gate(tmp_path, old, new)
     assert done.returncode == 1 and "maintenance9, for OpBitCount on 64 bits" in done.stdout

@@ -216,9 +216,10 @@ def test_a_buffer_reached_through_a_descriptor_heap():
     %base = OpBufferPointerEXT %storage %descriptor
     %count = OpUntypedAccessChainKHR %storage %Stats %base %u0"""
     old = shader(heap, struct("Stats", "uint count 0"), body=body)
+    stats, moved = "storage buffer Stats", "moved from offset 0 to 8"
     for before, after, said in (
-        ("Offset 0", "Offset 8", "heap buffer Stats: member count moved from offset 0 to 8"),
-        ("Stride 32", "Stride 64", "heap layout changed array stride from 32 to 64"),
+        ("Offset 0", "Offset 8", f"{stats} (resource heap offset 32): member count {moved}"),
+        ("Stride 32", "Stride 64", f"{stats} moved from resource heap offset 32 to 64"),
     ):
         change = diff_text(old, old.replace(before, after)).interface[-1]
         assert (change.impact, change.message) == ("breaking", said)

@@ -2,17 +2,12 @@
 
 import pytest
 
-from tests.support import module, run
+from tests.interface.building import gate
+from tests.support import module
 
 HELPER = "%helper = OpFunction %void None %fn\n%start = OpLabel\nOpReturn\nOpFunctionEnd"
 CALL = "%result = OpFunctionCall %void %helper"
 SUM = "%sum = OpIAdd %uint %u1 %u2"
-
-
-def gate(folder, old, new):
-    (folder / "old").write_text(old)
-    (folder / "new").write_text(new)
-    return run("old", "new", "--fail-on=breaking", cwd=folder)
 
 
 @pytest.mark.parametrize(
