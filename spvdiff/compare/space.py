@@ -161,6 +161,8 @@ def _renumbered(module: Module, ids: Mapping[int, int], old: Module) -> Module:
     renumbered = Module(module.header, instructions, spellings)
     renumbered.only_used = set(map(renumber, only_used))  # spares a look at every operand
     renumbered.forms = module.forms
+    words = (word for form in module.forms for word in form.raw_words)
+    renumbered.raw_word_ids = {word: ids.get(module.id_in(word), 0) for word in words}
     return renumbered
 
 

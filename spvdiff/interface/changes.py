@@ -21,7 +21,7 @@ from spvdiff.interface.resources import (
     specialization_constants,
 )
 from spvdiff.interface.strides import stride_changes
-from spvdiff.interface.undefined import undefined_changes
+from spvdiff.interface.undefined import undefined_changes, unknown_types
 from spvdiff.interface.varyings import stages_in
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, depends_on_partners, finished
 from spvdiff.spirv.grammar import Grammar
@@ -63,6 +63,7 @@ def _changes(
     old, new = ModuleInterface(before, shape_numbers), ModuleInterface(after, shape_numbers)
     sides = old, new
     reporter = ChangeReporter(old, new, member_maps)
+    old.shapes.stand_ins, new.shapes.stand_ins = unknown_types(before, after)
     # First, because types and workgroup sizes are compared in terms of these.
     constants = _constant_changes(old, new, reporter)
     yield from Requirements(old, new, grammar).changes()
@@ -90,6 +91,6 @@ def _constant_changes(
 ) -> list[InterfaceChange]:
     before, after = list(specialization_constants(old)), list(specialization_constants(new))
     pairs = pair_items(before, after, (old, new))
-    old.shapes.stand_ins = {item.id: item.address for item in before}
-    new.shapes.stand_ins = {item.id: pairs.old_of.get(item, item).address for item in after}
+    old.shapes.stand_ins |= {item.id: item.address for item in before}
+    new.shapes.stand_ins |= {item.id: pairs.old_of.get(item, item).address for item in after}
     return list(reporter.report(pairs))

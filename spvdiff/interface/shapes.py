@@ -25,7 +25,8 @@ class Shapes:
         self._numbers = numbers
         self._known: dict[_Node, int] = {}
         # What stands for each specialization constant. Its id and default are reported once, at
-        # the constant, and not again at each array or workgroup that it sizes.
+        # the constant, and not again at each array or workgroup that it sizes. A type that is
+        # newer than the grammar has a stand-in too.
         self.stand_ins: dict[int, Hashable] = {}
 
     def of(self, operand: Operand) -> int:
@@ -55,11 +56,11 @@ class Shapes:
 
     def _describe(self, node: _Node) -> Hashable:
         id_ = node[0]
+        if id_ in self.stand_ins:
+            return "stand-in", self.stand_ins[id_]
         found = self._module.declarations.get(id_)
         if not found:
             return None
-        if id_ in self.stand_ins:
-            return "specialized", self.stand_ins[id_]
         if (value := self._module.constants.text(id_)) is not None:
             return value
         children = tuple(self._known.get(child) for child in self._children(node))

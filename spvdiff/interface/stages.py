@@ -56,7 +56,7 @@ class Stages:
         listed = {id_ for entry in module.entry_points for id_ in entry.interface}
         ids = [id_ for id_ in self._variables if id_ not in listed]
         if ids and module.entry_points:
-            used = set().union(*map(ids_used_by, module.functions))
+            used = set().union(*(ids_used_by(module, function) for function in module.functions))
             ids = [id_ for id_ in ids if id_ in used]
         return [item for id_ in ids for item in self._items(id_, "")]
 

@@ -5,17 +5,20 @@ from functools import reduce
 from operator import or_
 
 from spvdiff.align.by_key import bucket
-from spvdiff.analysis.calls import CallGraph
+from spvdiff.analysis.calls import CallGraph, code_of
 from spvdiff.interface import qualifiers
 from spvdiff.interface.module import Item, ModuleInterface
+from spvdiff.spirv.instruction import operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
 _ACCESS_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 CASTS = frozenset(("OpConvertUToPtr", "OpBitcast"))
 
 
-def ids_used_by(function: Function) -> set[int]:
-    return set().union(*[i.ids for i in function.instructions if not i.form.is_debug])
+def ids_used_by(module: Module, function: Function) -> set[int]:
+    """The ids that a function's code names, or that an opcode newer than the grammar may name."""
+    code = code_of(function)
+    return module.hidden_ids(code).union(operand_ids(code))
 
 
 def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[str] | None]:
@@ -55,7 +58,8 @@ class Usage:
         for n, root in enumerate(roots):
             masks[root] |= 1 << n
         for user in reversed(calls.callees_first(roots)):
-            for used in (*calls.callees(user), *variables & ids_used_by(calls.functions[user])):
+            named = ids_used_by(side.module, calls.functions[user])
+            for used in (*calls.callees(user), *variables & named):
                 masks[used] |= masks[user]
         self._workgroup = [v for v in side.variables if v.literals[0] == "Workgroup"]
 

@@ -52,12 +52,13 @@ def of_extension(name: str) -> Need | None:
 
 
 def of_capability(name: str, grammar: Grammar) -> Need | None:
-    """What a capability needs of a device. The registry may list it under an alias."""
-    table, known = _table("capability"), grammar.core.enumeration("Capability")
-    if name in table or not known or name not in known.values:
-        return table.get(name)
-    aliases = (other for other in table if known.values.get(other) == known.values[name])
-    return table.get(next(aliases, ""))
+    """What a capability needs of a device. The registry may list a way under each of its names."""
+    known = grammar.core.enumeration("Capability")
+    names = known.names_of(name) if known else [name]
+    return (
+        tuple(dict.fromkeys(w for each in names for w in _table("capability").get(each, ())))
+        or None
+    )
 
 
 @cache

@@ -54,7 +54,8 @@ class Speller:
             return brief(operand.plain)
         found = self.module.declarations.get(operand)
         if not found:
-            return "undefined"
+            is_hidden = operand in self.module.only_used and operand not in self.module.undefined
+            return "unknown" if is_hidden else "undefined"
         if not depth:
             return "..."
         if (operand, depth) not in self._spellings:

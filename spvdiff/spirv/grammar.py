@@ -46,6 +46,11 @@ class Enumeration:
         """Every name and alias, with its value."""
         return _numbers_by_name(self._rows)
 
+    def names_of(self, name: str) -> list[str]:
+        """All the names of the enumerant that has this one, the main name first."""
+        row = self._rows.get(str(self.values.get(name)))
+        return row[0].split() if row else [name]
+
     def implied_by(self, name: str) -> list[str]:
         """The capabilities that this one declares implicitly, by their main names."""
         row = self._rows.get(str(self.values.get(name)))
@@ -136,7 +141,21 @@ def load_grammar(folder: str | None = None) -> Grammar:
             RecursionError,
         ) as error:
             raise InputError(path, f"not a Khronos grammar: {error!r}") from None
+    for name in tables.keys() & {CORE, *_bundled("index")["extended"]}:
+        _keep_main_names(tables[name], _bundled(name))
     return Grammar(tables)
+
+
+def _keep_main_names(table: Table, bundled: Table) -> None:
+    """Make a renamed opcode or enumerant keep its bundled name, which is what the rules know."""
+    pairs = [(table["instructions"], bundled["instructions"])]
+    for kind in table["kinds"].keys() & bundled["kinds"].keys():
+        pairs.append((table["kinds"][kind][1], bundled["kinds"][kind][1]))
+    for rows, known in pairs:
+        for number in rows.keys() & known.keys():
+            names, known_names = rows[number][0].split(), known[number][0].split()
+            if not set(names).isdisjoint(known_names):
+                rows[number][0] = " ".join(dict.fromkeys(known_names + names))
 
 
 def generator_name(word: int) -> str:

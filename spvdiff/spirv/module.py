@@ -3,7 +3,7 @@
 What the instructions mean (`annotations`, `types`, `constants`, `uses`) is worked out on first use.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import filterfalse
 from typing import NamedTuple
@@ -68,6 +68,8 @@ class Module:
         self.instructions = instructions
         self.id_spellings = id_spellings or {}  # how assembly wrote its ids, without the `%`
         self.binary = b""  # the words that it was read from, unless that was assembly or a listing
+        # Renumbering leaves raw words as they are. This has the id that each then stands for.
+        self.raw_word_ids: Mapping[int, int] = {}
         self.items = _split(instructions)
         self.globals = [item for item in self.items if isinstance(item, Instruction)]
         self.functions = [item for item in self.items if isinstance(item, Function)]
@@ -108,8 +110,16 @@ class Module:
         """
         missing = set(self.only_used)
         if missing:
-            missing.difference_update(*(i.form.raw_words for i in self.instructions))
+            missing -= self.hidden_ids(self.instructions)
         return {id_: self.id_spellings.get(id_) or str(id_) for id_ in sorted(missing)}
+
+    def id_in(self, word: int) -> int:
+        """The id that a raw word stands for, if it is one. It may be 0 if it cannot be."""
+        return self.raw_word_ids.get(word, word)
+
+    def hidden_ids(self, instructions: Iterable[Instruction]) -> set[int]:
+        """The ids that these may use or define, in words that the grammar cannot explain."""
+        return {self.id_in(word) for form in forms_of(instructions) for word in form.raw_words}
 
     def type_of(self, id_: int) -> int:
         """The type of an id, or 0 if it has none."""
