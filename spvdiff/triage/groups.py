@@ -6,7 +6,7 @@ grouped apart, and each of them is odd.
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from spvdiff.base.text import plural
@@ -26,6 +26,7 @@ from spvdiff.triage.edits import EditKind, Edits, group_id
 from spvdiff.triage.examine import FileResult
 from spvdiff.triage.files import checksum
 from spvdiff.triage.new_modules import covering
+from spvdiff.triage.odd import Texts, interface_changes, odd_interfaces
 from spvdiff.triage.review import Review
 from spvdiff.triage.tallies import EditValues
 
@@ -62,6 +63,8 @@ class Grouper:
         # with all others that have it, and with the group that it would have without the flag.
         self._reviewed = _ValuesByEdit()
         self._plain_groups: defaultdict[str, _ValuesByEdit] = defaultdict(_ValuesByEdit)
+        # The files that change the interface, by the group that they have without `--reviewed`.
+        self._interfaces: defaultdict[str, list[FileChange]] = defaultdict(list)
 
     def add(self, result: FileResult) -> None:
         """Records a file. Every file must be added, even one that `--edit` leaves out."""
@@ -72,6 +75,8 @@ class Grouper:
             self._plain_groups[group_id(file, result.edits)].add(result.edits, file.path)
         if not file.group:
             return
+        if file.verdict == Verdict.INTERFACE:
+            self._interfaces[group_id(file, result.edits)].append(file)
         members = self._groups[file.group]
         members.sizes[file] = result.size
         if result.statement_kinds:
@@ -93,7 +98,7 @@ class Grouper:
                 aside=found[edit][0].aside(),
                 files=_by_path(found[edit][1]),
                 is_reviewed=edit.id in self._review.read,
-                odd={path: sorted(why) for path, why in found[edit][0].odd_files()},
+                odd=_odd_for_edit(*found[edit]),
             )
             for edit in sorted(found, key=lambda e: (e.debug, -len(found[e][1]), _is_lone(e), e))
         ]
@@ -107,6 +112,13 @@ class Grouper:
             for values in among.values():
                 for path, unusual in values.odd_files():
                     odd[path].update(unusual)
+        reviewed = (files for edit, (_, files) in self._edits.items() if edit in self._reviewed)
+        for found in (
+            *map(odd_interfaces, self._interfaces.values()),
+            *map(_lacking_the_usual_change, reviewed),
+        ):
+            for path, changes in found.items():
+                odd[path].update(changes)
         for file in (file for members in self._groups.values() for file in members.sizes):
             if differs(file.proof):
                 odd[file.path].add("it computes something else")
@@ -118,6 +130,25 @@ def digest_of(files: Iterable[FileChange]) -> str:
     """What `--expect` takes: a digest of the files' paths and bytes, on both sides."""
     contents = [(file.real_path, file.real_old_path, file.checksums) for file in files]
     return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
+
+
+def _odd_for_edit(values: EditValues, files: Sequence[FileChange]) -> dict[str, list[str]]:
+    """The files that stand out among all that have an edit, with what sets each apart."""
+    found = (*values.odd_files(), *_lacking_the_usual_change(files).items())
+    return {path: sorted(why) for path, why in found}
+
+
+def _lacking_the_usual_change(files: Sequence[FileChange]) -> dict[str, Texts]:
+    """Of the files that have an edit, the odd ones in which it changes the interface otherwise.
+
+    A file that only has more interface changes than the rest is not among them: it has other edits.
+    """
+    if any(file.verdict != Verdict.INTERFACE for file in files):  # so this edit does not change it
+        return {}
+    odd = odd_interfaces(files)
+    changes = {file.path: interface_changes(file) for file in files}
+    usual = frozenset.intersection(*(changes[path] for path in changes if path not in odd))
+    return {path: unusual for path, unusual in odd.items() if not usual <= changes[path]}
 
 
 def _is_lone(edit: EditKind) -> bool:
