@@ -6,7 +6,7 @@ inputs:
     description: Git pathspecs to compare, one a line. Each must match a file. Empty means the whole repository.
     default: ""
   fail-on:
-    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or no proof of the same results), or never.
+    description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or changed code that is not proved the same), or never. Those three also fail if the paths hold no SPIR-V.
     default: never
   allow:
     description: Kinds of interface change that do not fail, such as version, and ids of approved breaking changes. Spaces or commas part them. It needs a fail-on of interface, breaking, differs or unproved.
@@ -50,9 +50,11 @@ runs:
 
     # In a container job, that Python finds its own library only through LD_LIBRARY_PATH, which
     # setup-python exports only together with the rest of the environment.
-    # -P keeps the checkout, which the pull request's author wrote, off Python's import path.
+    # The pull request's author wrote the checkout. -P keeps it off Python's import path, and pip
+    # runs elsewhere, since on Windows it would look for programs in the current folder.
     - name: Install spvdiff
       shell: bash
+      working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |

@@ -17,6 +17,7 @@ from spvdiff.forge.marker import scope_line
 from spvdiff.forge.step_summary import add_to_summary
 from spvdiff.forge.target import dig, read_event
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
+from spvdiff.triage.git.process import git_program
 
 # Tried in turn until the merge base is there. The last is git's number for the whole history.
 _DEPTHS = (64, 1024, 2**31 - 1)
@@ -122,7 +123,7 @@ def _is_shallow() -> bool:
 def _git(*args: str) -> str | None:
     """Run git, and return its output or None if it failed. Only `fetch` shows its errors."""
     errors = None if args[0] == "fetch" else subprocess.DEVNULL
-    done = subprocess.run(["git", *args], stdout=subprocess.PIPE, stderr=errors, text=True)
+    done = subprocess.run([git_program(), *args], stdout=subprocess.PIPE, stderr=errors, text=True)
     return None if done.returncode else done.stdout.strip()
 
 

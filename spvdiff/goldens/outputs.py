@@ -77,6 +77,7 @@ class OutputFolder:
         return subprocess.run(
             [
                 sys.executable,
+                "-P",  # or Python would import from the current folder
                 "-m",
                 "spvdiff",
                 "diff",

@@ -1,13 +1,13 @@
 """Asking `spirv-val` whether a module that was valid still is."""
 
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.programs import find_program
 from spvdiff.base.text import one_line, shorten
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
@@ -103,7 +103,7 @@ def _became_invalid(fault: str, label: str | None) -> InterfaceChange:
 
 def _run(program: str, *arguments: str) -> str | None:
     """Runs a program of SPIRV-Tools. Gives its message if it refuses its input."""
-    if not (path := shutil.which(program)):
+    if not (path := find_program(program)):
         raise InputError("--validate", f"{program} is not on the PATH; it is part of SPIRV-Tools")
     try:
         done = subprocess.run([path, *arguments], stdin=subprocess.DEVNULL, capture_output=True)

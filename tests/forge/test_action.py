@@ -292,3 +292,14 @@ def test_python_finds_its_library_in_a_container_job(tmp_path):
     variables = {"PYTHON": str(python), "LD_LIBRARY_PATH": "/other"}
     printed = {shell(script, tmp_path, variables).stdout for script in scripts}
     assert printed == {f"{tmp_path}/bin/../lib:/other\n"}
+
+
+@needs_shell
+@pytest.mark.skipif(os.name != "posix", reason="needs executable scripts")
+def test_a_git_in_the_checkout_is_not_run(job, server, monkeypatch):
+    job.check_out()
+    (job.checkout.path / "git").write_text("#!/bin/sh\n: > ran\n")
+    (job.checkout.path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
+    assert job.run(artifact="").returncode == 0 and len(server.bodies) == 1
+    assert not (job.checkout.path / "ran").exists()
