@@ -2,8 +2,14 @@
 
 import os
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from spvdiff.base.errors import InputError
+from spvdiff.base.interrupts import stop_if_interrupted
+
+TEMPORARY_NAMES = ".spvdiff-*.tmp"  # which a killed run may leave behind
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
@@ -11,10 +17,28 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
 
     The file keeps its permissions. A link is replaced, not followed.
     """
-    temporary = os.path.join(os.path.dirname(path), f".spvdiff-{os.urandom(6).hex()}.tmp")
-    mode = None
-    with suppress(FileNotFoundError):
+    with prepared_write(path, data) as put_in_place:
+        put_in_place()
+
+
+@contextmanager
+def prepared_write(
+    path: str | os.PathLike[str], data: bytes, mode: int | None = None
+) -> Iterator[Callable[[], None]]:
+    """Write the data to a temporary file, and give the function that renames it to `path`.
+
+    The folders of `path` need not exist until then. Without `mode`, a file keeps its permissions.
+    """
+    temporary = _temporary_beside(path)
+    if mode is None and os.path.isfile(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
+
+    def put_in_place() -> None:
+        stop_if_interrupted()
+        _even_if_read_only(path, lambda: os.replace(temporary, path))
+        if mode is not None and not mode & stat.S_IWUSR:
+            os.chmod(path, mode)
+
     try:
         with open(temporary, "xb") as file:
             if mode is not None:  # writable for now, so that Windows can delete it after a failure
@@ -22,13 +46,45 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        _even_if_read_only(path, lambda: os.replace(temporary, path))
-    except BaseException:
+        yield put_in_place
+    finally:
         with suppress(OSError):
             os.unlink(temporary)
+
+
+@contextmanager
+def deleted_on_success(path: str) -> Iterator[None]:
+    """Move a file or a folder out of the way. Delete it after the block, or put it back."""
+    temporary = _temporary_beside(path)
+    os.rename(path, temporary)
+    try:
+        yield
+    except BaseException:
+        for folder, _, _ in os.walk(path, topdown=False):  # the empty ones that the block made
+            os.rmdir(folder)
+        os.rename(temporary, path)
         raise
-    if mode is not None and not mode & stat.S_IWUSR:
-        os.chmod(path, mode)
+    if not os.path.isdir(temporary):
+        remove_file(temporary)
+    for folder, _, names in os.walk(temporary, topdown=False):
+        for name in names:
+            remove_file(os.path.join(folder, name))
+        os.rmdir(folder)
+
+
+@contextmanager
+def writing(name: str) -> Iterator[None]:
+    """Turn an `OSError` of the block into an `InputError` about the file of this name."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(name, f"cannot write: {error.strerror}") from None
+
+
+def _temporary_beside(path: str | os.PathLike[str]) -> str:
+    """An unused name in the nearest folder above a path that exists."""
+    folder = next((folder for folder in Path(path).parents if folder.is_dir()), "")
+    return os.path.join(folder, TEMPORARY_NAMES.replace("*", os.urandom(6).hex()))
 
 
 def remove_file(path: str | os.PathLike[str]) -> None:

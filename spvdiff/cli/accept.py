@@ -107,15 +107,13 @@ def _accept(files: list[FileChange], acceptor: Acceptor, output: Output) -> bool
 
     done: Counter[str] = Counter()
     succeeded = True
-    # A golden that goes away may be in the way of an added one, as a folder or in another case.
-    for file in sorted(files, key=lambda f: (f.verdict != "removed", not f.old_path, f.real_path)):
-        try:
-            for action, path in acceptor.accept(file):
-                done[action] += 1
-                output.write(f"{verb(action)} {one_line(acceptor.trees.old.prefix + path)}\n")
-        except InputError as error:
-            say(f"spvdiff: {error}")
+    for step in acceptor.accept(files):
+        if isinstance(step, InputError):
+            say(f"spvdiff: {step}")
             succeeded = False
+        else:
+            done[step.action] += 1
+            output.write(f"{verb(step.action)} {one_line(acceptor.trees.old.prefix + step.path)}\n")
     totals = [f"{verb(action)} {plural(done[action], 'file')}" for action in _DONE if done[action]]
     hint = " that only --delete deletes" if done["keep"] else ""
     output.write(f"{', '.join(totals) or 'nothing changed'}{hint}\n")

@@ -16,9 +16,11 @@ from spvdiff.cli.triaging import selection, tell_errors, tell_skipped, triaged
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.formats import REPORT_FORMATS
 from spvdiff.render.report_summary import file_title
+from spvdiff.triage.git.entries import Entries, all_entries
 from spvdiff.triage.git.revisions import Revision, sides
 from spvdiff.triage.git.staging import can_stage, stage
 from spvdiff.triage.git.trees import git_trees
+from spvdiff.triage.run import pair_of
 from spvdiff.triage.trees import Trees
 
 _PATHS = "spvdiff.paths"
@@ -76,6 +78,7 @@ def command(
     commands = for_git(
         [*arguments, *revisions], paths, tree, settings, can_stage=can_stage(compared[1])
     )
+    before = all_entries(compared[0]) if accept and can_stage(compared[1]) else {}
     with git_trees(
         revisions,
         paths,
@@ -88,7 +91,7 @@ def command(
             return print_report(trees, flags, tree, commands)
         if sides(revisions, staged=staged) != compared:
             raise InputError(" ".join(revisions), "it moved while it was read: run this again")
-        return _accept(trees, compared, tree, settings, commands, relative=relative)
+        return _accept(trees, compared, before, tree, settings, commands, relative=relative)
 
 
 def _check_accept_flags(flags: Flags, tree: TreeFlags) -> None:
@@ -101,6 +104,7 @@ def _check_accept_flags(flags: Flags, tree: TreeFlags) -> None:
 def _accept(
     trees: Trees,
     compared: tuple[Revision, Revision],
+    before: Entries,
     tree: TreeFlags,
     settings: Settings,
     commands: Commands,
@@ -117,9 +121,13 @@ def _accept(
         files = reviewed_files(triage, report, tree, settings, commands)
         if files is None:
             return TROUBLE
-        pairs = [triage.reload(file).pair for file in files]
-    paths = {path for pair in pairs for path in (pair.old, pair.new) if path}
-    stage(paths, old, new, relative=relative)
+
+    def check_unchanged() -> None:
+        for file in files:
+            triage.reload(file)
+
+    paths = {path for pair in map(pair_of, files) for path in (pair.old, pair.new) if path}
+    stage(paths, old, new, before, check_unchanged, relative=relative)
     settings.output.write("".join(f"staged {file_title(file)}\n" for file in files))
     settings.output.write(f"staged {plural(len(files), 'file')}\n")
     return TROUBLE if report.errors else SAME

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.interrupts import remember_interrupts, stop_if_interrupted
 from spvdiff.base.text import one_line
 from spvdiff.cli.group import main, named_command
 from spvdiff.cli.output import SAME, TROUBLE, OutputIsAnInput, say
@@ -21,7 +22,13 @@ def run() -> NoReturn:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-    _exit(_run_command())
+    remember_interrupts()
+    try:
+        code = _run_command()
+        stop_if_interrupted()
+    except KeyboardInterrupt:
+        code = _INTERRUPTED
+    _exit(code)
 
 
 def _run_command() -> int:
@@ -29,18 +36,19 @@ def _run_command() -> int:
     try:
         # On Windows click would expand globs itself, and so spoil those of --include.
         return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME
-    except (KeyboardInterrupt, click.Abort):
+    except click.Abort:  # what click makes of `KeyboardInterrupt`
         return _INTERRUPTED
     except click.ClickException as error:
         error.show(text := StringIO())
         say(text.getvalue().rstrip())
         message, is_misuse = error.format_message(), True
     except Exception as error:  # exit code 1 would say that the inputs differ
+        stop_if_interrupted()
         message, is_misuse = _message(error), False
         say(f"spvdiff: {message}")
         if isinstance(error, OutputIsAnInput):
             return TROUBLE
-    with suppress(Exception, KeyboardInterrupt):  # nothing may change the exit code now
+    with suppress(Exception):  # a second failure must not change the exit code
         from spvdiff.cli.failure import leave_report  # a stage that a good run does without
 
         leave_report(*named_command(sys.argv[1:]), message, is_misuse=is_misuse)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import click
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.files import write_atomically
+from spvdiff.base.files import write_atomically, writing
+from spvdiff.base.interrupts import stop_if_interrupted
 from spvdiff.base.text import escape_bytes
 from spvdiff.render.view import DEFAULT_WIDTH
 
@@ -50,6 +51,7 @@ class Output(NamedTuple):
 
     def write(self, text: str) -> None:
         """Writes UTF-8, or to a terminal what it can show. Each call replaces a file whole."""
+        stop_if_interrupted()
         if self.path is not None:
             _write_file(self.path, text.encode(errors="surrogateescape"))
         elif self.quiet:
@@ -106,15 +108,13 @@ def _is_paged_by_git() -> bool:
 
 
 def _write_file(path: str, data: bytes) -> None:
-    try:
+    with writing(path):
         number = _descriptor(path)  # opening it anew would empty a file that is appended to
         if number or (os.path.exists(path) and not os.path.isfile(path)):  # a device or a pipe
             with open(number or path, "wb", closefd=not number) as file:
                 file.write(data)
         else:
             write_atomically(os.path.realpath(path), data)
-    except OSError as error:
-        raise InputError(path, f"cannot write: {error.strerror}") from None
 
 
 def _write_pipe(data: bytes) -> None:

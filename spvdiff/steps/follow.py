@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.interrupts import stop_if_interrupted
 from spvdiff.base.options import STATEMENTS, Options, Progress
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import prove
@@ -102,6 +103,7 @@ def _described(
     verdict, removed, added, interface, _ = summary
     step = step._replace(verdict=verdict, removed=removed, added=added, interface=interface)
     step = step._replace(proof=prove(diff, options))
+    stop_if_interrupted()
     if not step.changes_something:
         return step
     edits = find_edits(diff, load_grammar(options.grammar), "")

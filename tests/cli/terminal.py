@@ -23,7 +23,7 @@ def start(*args, env=None, program=("-m", "spvdiff"), **options):
 def at_terminal(*args, **options):
     """Gives the process and its screen."""
     screen, line = os.openpty()
-    options["preexec_fn"] = _heed_ctrl_c
+    options["preexec_fn"] = heed_ctrl_c
     try:
         with start(*args, stdout=line, stderr=line, start_new_session=True, **options) as process:
             os.close(line)
@@ -35,7 +35,7 @@ def at_terminal(*args, **options):
         os.close(screen)
 
 
-def _heed_ctrl_c():
+def heed_ctrl_c():
     """Tests that were started in the background would hand down that it is ignored."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
