@@ -8,15 +8,70 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.files import TEMPORARY_NAMES
 from spvdiff.triage.trees import Pair, Selection, Tree, Trees, read_start
 
-_LEFT_BY_A_KILLED_WRITE = ".spvdiff-*.tmp"
+
+class _Alias(NamedTuple):
+    """A link to a folder that is listed under another path."""
+
+    folder: str  # that path
+    barred: frozenset[str]  # the real paths of the folder and of those on the way to it
 
 
-class _Listing(NamedTuple):
-    files: list[str]
-    aliases: dict[str, str]  # a link that was not followed, and the path that its folder has
-    outside: set[str]  # the files that a link leads to, in neither tree
+class _Listing:
+    """A folder's files. Links are followed, but not to a folder above, nor to the other tree.
+
+    A link that lies behind another is followed only to a folder that has not been seen. Folders
+    that link to each other would otherwise be walked in every order.
+    """
+
+    def __init__(self, root: str, other_root: str, selection: Selection) -> None:
+        self.files: list[str] = []
+        self.aliases: dict[str, _Alias] = {}  # the links that were not followed
+        self.outside: set[str] = set()  # the files that a link leads to, in neither tree
+        self._root, self._selection = root, selection
+        self._roots = frozenset(map(os.path.realpath, (root, other_root)))
+        self._seen: dict[str, str] = {}  # by a folder's real path, its first path
+        self._walk("", self._roots, links=0, with_aliases=True)
+
+    def follow(self, path: str, *, with_aliases: bool) -> list[str]:
+        """Lists the files behind an alias. If asked to, gives the aliases that lie behind it."""
+        if path not in self.aliases:
+            return []
+        return self._walk(path + "/", self.aliases[path].barred, 1, with_aliases)
+
+    def _walk(
+        self, start: str, barred: frozenset[str], links: int, with_aliases: bool
+    ) -> list[str]:
+        """Lists a folder that lies behind so many links. Gives the aliases in it."""
+        aliases = []
+        waiting = deque([(start, barred, links)])
+        while waiting:
+            folder, barred, links = waiting.popleft()
+            with os.scandir(os.path.join(self._root, folder) if folder else self._root) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
+            for entry in entries:
+                path, is_link = folder + entry.name, entry.is_symlink()
+                if fnmatchcase(entry.name, TEMPORARY_NAMES):
+                    continue
+                if not (os.path.isdir(entry) if is_link else entry.is_dir()):
+                    self.files.append(path)
+                    if (is_link or links) and not _is_inside(entry.path, self._roots):
+                        self.outside.add(path)
+                elif entry.name != ".git" and self._selection.wants(Pair(path, None)):
+                    if (is_link and not with_aliases) or (
+                        real := os.path.realpath(entry)
+                    ) in barred:
+                        continue
+                    if is_link and links and real in self._seen:
+                        self.aliases[path] = _Alias(self._seen[real], barred | {real})
+                        aliases.append(path)
+                    else:
+                        self._seen.setdefault(real, path)
+                        step = path + "/", barred | {real}, links + is_link
+                        (waiting.append if is_link else waiting.appendleft)(step)
+        return aliases
 
 
 def folder_trees(
@@ -36,11 +91,11 @@ def folder_trees(
         raise InputError(old, "the two suffixes must differ")
     walked = Selection((), selection.exclude)
     try:
-        old_listing, new_listing = _walk(old, new, walked), _walk(new, old, walked)
+        old_listing, new_listing = _Listing(old, new, walked), _Listing(new, old, walked)
+        _follow_changed_aliases(old_listing, new_listing)
     except OSError as error:
         # To go on would be to call every file in there removed.
         raise InputError(error.filename or old, error.strerror or str(error)) from None
-    _follow_changed_aliases(old_listing, new_listing)
     trees = Trees(
         _tree(old, name_of(old), old_listing, old_suffix, new_suffix),
         _tree(new, name_of(new), new_listing, new_suffix, old_suffix),
@@ -54,31 +109,20 @@ def folder_trees(
 
 
 def _follow_changed_aliases(old: _Listing, new: _Listing) -> None:
-    """Lists the files behind each link that was not followed, if it differs between the trees."""
+    """Lists the files behind each link that was not followed, if it differs between the trees.
+
+    The links in a pair of folders are followed only once, so that they come to an end.
+    """
     waiting = sorted(old.aliases.keys() | new.aliases.keys())
-    seen = set()  # pairs of folders, so that links that lead in a circle come to an end
-    for alias in waiting:
-        folders = old.aliases.get(alias), new.aliases.get(alias)
+    seen = set()
+    for path in waiting:
+        aliases = old.aliases.get(path), new.aliases.get(path)
+        folders = tuple(alias and alias.folder for alias in aliases)
         if folders[0] != folders[1]:
-            inner = {path for listing in (old, new) for path in _list_again(listing, alias)}
-            waiting += sorted(inner) if folders not in seen else []
+            is_first = folders not in seen
+            inner = (side.follow(path, with_aliases=is_first) for side in (old, new))
+            waiting += sorted(set().union(*inner))
             seen.add(folders)
-
-
-def _list_again(listing: _Listing, alias: str) -> list[str]:
-    """Adds what an alias's folder holds under the alias's own path. Gives the aliases among it."""
-    if alias not in listing.aliases:
-        return []
-    folder = listing.aliases[alias]
-
-    def again(paths: Iterable[str]) -> dict[str, str]:
-        return {p: alias + p.removeprefix(folder) for p in paths if p.startswith(folder + "/")}
-
-    inner = {there: listing.aliases[path] for path, there in again(listing.aliases).items()}
-    listing.aliases.update(inner)
-    listing.files.extend(again(listing.files).values())
-    listing.outside.update(again(listing.outside).values())
-    return list(inner)
 
 
 def _tree(root: str, name: str, listing: _Listing, suffix: str, other_suffix: str) -> Tree:
@@ -93,40 +137,6 @@ def _tree(root: str, name: str, listing: _Listing, suffix: str, other_suffix: st
     prefix = name.removesuffix(os.sep).removesuffix("/") + "/"
     paths = [*filter(is_ours, listing.files)]
     return Tree(name, prefix, paths, read, root, suffix, listing.outside.__contains__)
-
-
-def _walk(root: str, other_root: str, selection: Selection) -> _Listing:
-    """Lists a folder's files. Follows links, but not to a folder above, nor to the other tree.
-
-    A link that lies behind another is followed only to a folder that has not been seen. Folders
-    that link to each other would otherwise be walked in every order.
-    """
-    listing = _Listing([], {}, set())
-    roots = {os.path.realpath(root), os.path.realpath(other_root)}
-    seen: dict[str, str] = {}
-    waiting = deque([("", roots, 0)])
-    while waiting:
-        folder, barred, links = waiting.popleft()
-        with os.scandir(os.path.join(root, folder) if folder else root) as found:
-            entries = sorted(found, key=lambda entry: entry.name)
-        for entry in entries:
-            path, is_link = folder + entry.name, entry.is_symlink()
-            if not (os.path.isdir(entry) if is_link else entry.is_dir()):
-                if not fnmatchcase(entry.name, _LEFT_BY_A_KILLED_WRITE):
-                    listing.files.append(path)
-                    if (is_link or links) and not _is_inside(entry.path, roots):
-                        listing.outside.add(path)
-            elif entry.name != ".git" and selection.wants(Pair(path, None)):
-                real = os.path.realpath(entry)
-                if real in barred:
-                    continue
-                if is_link and links and real in seen:
-                    listing.aliases[path] = seen[real]
-                else:
-                    seen.setdefault(real, path)
-                    step = path + "/", barred | {real}, links + is_link
-                    (waiting.append if is_link else waiting.appendleft)(step)
-    return listing
 
 
 def _is_inside(path: str, roots: Iterable[str]) -> bool:
