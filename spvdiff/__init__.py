@@ -4,7 +4,7 @@ What `__all__` lists here, and `spvdiff.testing`, are public. Every other module
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from spvdiff.base import options as _options
@@ -138,6 +138,7 @@ def diff_trees(
     command's flags do. A damaged file is a row of the report; a folder that cannot be read, or a
     selection that matches no file, raises `InputError`.
     """
+    from spvdiff.triage.diffs import without_failing_diffs
     from spvdiff.triage.folders import folder_trees
     from spvdiff.triage.run import Triage
     from spvdiff.triage.trees import Selection
@@ -158,8 +159,12 @@ def diff_trees(
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
-    triage = Triage(trees, options, Workers(executor=executor))
-    return triage.with_examples(triage.report())
+
+    def attempt(failed: Mapping[str, str]) -> "Report":
+        triage = Triage(trees, options, Workers(executor=executor), failed=failed)
+        return triage.with_examples(triage.report())
+
+    return without_failing_diffs(attempt)
 
 
 def _checked(

@@ -1,15 +1,16 @@
 """Printing the report of a triage: as a list of paths, as every diff of a group, or in a format."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import click
 
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS
 from spvdiff.cli import choosing
 from spvdiff.cli.commands import Commands
-from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE
+from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, say
 from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.cli.triaging import tell_errors, tell_skipped, triaged
 from spvdiff.cli.values import Flags, TreeFlags
@@ -18,6 +19,7 @@ from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.report_text import cost_lines, describe
 from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
+from spvdiff.triage.diffs import without_failing_diffs
 from spvdiff.triage.page_diffs import within_budget
 from spvdiff.triage.run import Triage
 from spvdiff.triage.trees import Trees
@@ -25,6 +27,14 @@ from spvdiff.triage.trees import Trees
 
 def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands) -> int:
     """Triages the trees and prints the report. Gives the exit code."""
+    attempt = partial(_print_report, trees, flags, tree, commands)
+    # The diffs of `--group` are printed as they come, so that report cannot start again.
+    return attempt({}) if tree.groups else without_failing_diffs(attempt)
+
+
+def _print_report(
+    trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands, failed: Mapping[str, str]
+) -> int:
     settings = from_flags(flags)
     output, is_for_a_terminal = settings.output, settings.format_name in TERMINAL_FORMATS
     is_list = tree.list_paths or tree.nul
@@ -35,7 +45,7 @@ def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands
     has_every_diff = is_for_a_terminal and bool(tree.groups) and not is_list
     if not flags.view and not has_every_diff:  # examples are statements
         settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
-    with triaged(trees, tree, settings) as (triage, whole):
+    with triaged(trees, tree, settings, failed) as (triage, whole):
         output.refuse_to_overwrite(triage.paths_on_disk())
         report = _narrowed(whole, tree)
         if not flags.functions:  # which would keep some of a file's changes out of view
@@ -54,9 +64,13 @@ def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands
         elif output.path or not output.quiet:
             shown = _with_diffs(triage, report, settings, of_every_file=bool(tree.groups))
             output.write(render_report(shown, settings.format_name, settings.view))
-    if whole.errors:
-        return TROUBLE
-    gate = settings.view.gate
+        gate = settings.view.gate
+        if whole.errors:
+            return TROUBLE
+        if gate.fails_on_breaking and not triage.has_spirv():
+            cause = "none of the selected files holds SPIR-V. Compare the compiled shaders"
+            say(f"spvdiff: --fail-on {gate.level} checked nothing: {cause}")
+            return TROUBLE
     fails = gate.fails(Verdict.IDENTICAL, ()) or any(map(gate.fails_file, report.files))
     return DIFFERENT if fails else SAME
 

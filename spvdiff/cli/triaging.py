@@ -1,20 +1,24 @@
 """Running a triage for a command, and telling of the files that it could not compare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import click
 
+from spvdiff.base.interrupts import stop_if_interrupted
 from spvdiff.cli.output import Output, say
 from spvdiff.cli.progress import progress_bar
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
+from spvdiff.render.report_summary import skipped_lines
 from spvdiff.results.report import Report
 from spvdiff.triage.folders import folder_trees
 from spvdiff.triage.review import Review
 from spvdiff.triage.run import Triage
 from spvdiff.triage.trees import Selection, Trees
 from spvdiff.triage.workers import Workers, core_count
+
+_MOST_SOURCES = 5  # in warnings
 
 
 def selection(tree: TreeFlags) -> Selection:
@@ -33,12 +37,15 @@ def folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) -> T
 
 
 @contextmanager
-def triaged(trees: Trees, tree: TreeFlags, settings: Settings) -> Iterator[tuple[Triage, Report]]:
+def triaged(
+    trees: Trees, tree: TreeFlags, settings: Settings, failed: Mapping[str, str] | None = None
+) -> Iterator[tuple[Triage, Report]]:
     """Compares and groups the files. The triage can give their diffs until the block ends."""
     with Workers(tree.jobs or core_count()) as workers:
-        triage = Triage(trees, settings.options, workers, review(tree))
+        triage = Triage(trees, settings.options, workers, review(tree), failed)
         with progress_bar("Comparing", quiet=settings.output.quiet) as progress:
             report = triage.report(progress)
+        stop_if_interrupted()
         for warning in report.warnings:
             settings.output.warn(warning)
         yield triage, report
@@ -50,5 +57,5 @@ def tell_errors(report: Report) -> None:
 
 
 def tell_skipped(report: Report, output: Output) -> None:
-    for file in report.skipped:
-        output.warn(f"skipped {file.path}: {file.reason}")
+    for line in skipped_lines(report, _MOST_SOURCES):
+        output.warn(f"skipped {line}")

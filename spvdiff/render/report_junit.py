@@ -27,7 +27,7 @@ def render(report: Report, view: View) -> str:
         if view.gate.fails_file(file):
             kind, message = str(file.verdict), group.summary if group else str(file.verdict)
             if file.proof and view.gate.fails_proof(file.proof):
-                kind, message = file.proof.outcome, proof.claim(file.proof)
+                kind, message = proof.label(file.proof), proof.claim(file.proof)
             SubElement(case, "failure", type=kind, message=message).text = details
         elif details:
             SubElement(case, "system-out").text = details

@@ -122,11 +122,25 @@ def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
 
 
 def not_compared(report: Report) -> list[str]:
-    said = [f"{plural(len(report.skipped), 'file')} skipped"] * bool(report.skipped)
+    sources = sum(file.is_source for file in report.skipped)
+    unreadable = len(report.skipped) - sources
+    said = [f"{plural(unreadable, 'file')} skipped"] * bool(unreadable)
+    if sources:
+        said.append(f"{plural(sources, 'shader source')} not compared")
     others = f"{plural(report.other_files, 'other changed file')} not looked into"
     if report.stale_sources:
         said.append(f"{plural(report.stale_sources, 'shader')} may not have been rebuilt")
     return said + [others] * bool(report.other_files)
+
+
+def skipped_lines(report: Report, most_sources: int) -> list[str]:
+    """A line for each skipped file, with its reason. Further shader sources are only counted."""
+    sources = [file for file in report.skipped if file.is_source]
+    shown = [file for file in report.skipped if not file.is_source] + sources[:most_sources]
+    lines = [f"{file.path}: {file.reason}" for file in shown]
+    if rest := sources[most_sources:]:
+        lines.append(f"{plural(len(rest), 'more shader source')} (--stat shows all)")
+    return lines
 
 
 def breaking_files(report: Report) -> str:

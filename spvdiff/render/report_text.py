@@ -18,6 +18,7 @@ from spvdiff.render.report_summary import (
     odd_title,
     outcome_aside,
     shows_every_value,
+    skipped_lines,
     tallied_sections,
     unproved_files,
     verdict_line,
@@ -41,7 +42,8 @@ def render(
 ) -> str:
     paint = painter(view.color)
     lines = [f"{paint('error:', _ERROR)} {file.error}" for file in report.errors]
-    lines += (f"{paint('skipped:', ATTENTION)} {f.path}: {f.reason}" for f in report.skipped)
+    skipped = skipped_lines(report, len(report.skipped) if view.stat else _MOST_ROWS)
+    lines += (f"{paint('skipped:', ATTENTION)} {line}" for line in skipped)
     lines += _proofs(report, len(report.files) if view.stat else _MOST_ROWS, paint)
     lines += [""] * bool(lines)
     lines += _table(report.edits, len(report.edits) if view.stat else _MOST_ROWS, paint)

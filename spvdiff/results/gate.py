@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 BREAKING, DIFFERS, UNPROVED, NEVER = "breaking", "differs", "unproved", "never"
 LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, UNPROVED, NEVER)
-# The levels that need a proof. They also fail on a breaking change.
-_FAILING_OUTCOMES = {DIFFERS: ("differs",), UNPROVED: ("differs", "undecided")}
 ID_DIGITS = 10  # of a breaking change
 INTERFACE_KINDS = (
     "module",
@@ -49,12 +47,17 @@ class Gate(NamedTuple):
 
     @property
     def needs_proof(self) -> bool:
-        return self.level in _FAILING_OUTCOMES
+        return self.level in (DIFFERS, UNPROVED)
+
+    @property
+    def fails_on_breaking(self) -> bool:
+        """Whether it is one of the levels that promise that no shader broke."""
+        return self.level == BREAKING or self.needs_proof
 
     @property
     def is_about_interface(self) -> bool:
         """Whether single interface changes can fail the gate, so that `--allow` has an effect."""
-        return self.level in (Verdict.INTERFACE, BREAKING) or self.needs_proof
+        return self.level == Verdict.INTERFACE or self.fails_on_breaking
 
     def fails(
         self, verdict: Verdict, changes: Iterable[InterfaceChange], proof: Proof | None = None
@@ -66,16 +69,20 @@ class Gate(NamedTuple):
         return change.kind in self.allowed or change.id in self.allowed
 
     def fails_proof(self, proof: Proof | None) -> bool:
-        return proof is not None and proof.outcome in _FAILING_OUTCOMES.get(self.level, ())
+        if proof is None or not self.needs_proof:
+            return False
+        from spvdiff.results.proof import differs, is_proved  # which a plain diff does without
+
+        return differs(proof) if self.level == DIFFERS else not is_proved(proof)
 
     def fails_file(self, file: FileChange) -> bool:
         if file.verdict != "added":
             return self.fails(file.severity, file.interface, file.proof)
         impacts = () if "module" in self.allowed else ("compatible",)
-        return self.fails_proof(file.proof) or self._fails(file.severity, impacts)
+        return self._fails(file.severity, impacts)
 
     def _fails(self, verdict: Verdict, impacts: Collection[str]) -> bool:
-        if self.level == BREAKING or self.needs_proof:
+        if self.fails_on_breaking:
             return BREAKING in impacts
         if self.level == Verdict.INTERFACE:
             return bool(impacts)

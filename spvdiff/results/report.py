@@ -65,10 +65,11 @@ class FileChange:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class SkippedFile:
-    """A changed file that may hold SPIR-V, but could not be looked into."""
+    """A changed file that was not compared, though it may hold SPIR-V or is a shader's source."""
 
     path: str
     reason: str
+    is_source: bool = field(default=False, repr=False, metadata=INTERNAL)
 
 
 class Tally(NamedTuple):
@@ -175,7 +176,7 @@ class Report:
     edits: tuple[Edit, ...] = ()  # the commonest first
     warnings: tuple[str, ...] = ()
     skipped: tuple[SkippedFile, ...] = ()  # by path
-    other_files: int = 0  # changed files with no sign of SPIR-V
+    other_files: int = 0  # changed files with no sign of SPIR-V, besides the skipped ones
     # How many sources changed though their modules did not. The first warnings name them.
     stale_sources: int = field(default=0, metadata=INTERNAL)
     diffs: Mapping[FileChange, Diff] = field(

@@ -37,33 +37,31 @@ class FileResult(NamedTuple):
     holds_under_any_name: bool = False  # the file's path had no part in it
 
 
-Outcome = FileResult | SkippedFile | None  # None for a file that shows no sign of SPIR-V
+Outcome = FileResult | SkippedFile | Pair  # a pair for a file that shows no sign of SPIR-V
 
 
 @dataclass(frozen=True)
 class Job:
-    """Examines a batch of files."""
+    """Examines a file."""
 
     options: Options
     review: Review
 
-    def __call__(self, batch: list[Loaded]) -> list[Outcome]:
-        return [self._guarded(file) for file in batch]
-
-    def _guarded(self, file: Loaded) -> Outcome:
+    def __call__(self, file: Loaded) -> Outcome:
         try:
             documents = read_sides(file, self.options)
-            return documents and self._examine(file, *documents)
+            return self._examine(file, *documents) if documents else file.pair
         except Skipped as reason:
             return SkippedFile(path=one_line(file.pair.path), reason=one_line(str(reason)))
         except InputError as error:
-            cause = str(error)
-        except MemoryError:
-            cause = f"{file.pair.path}: out of memory"
-        except Exception as error:  # the other files still deserve an answer
-            cause = f"{file.pair.path}: internal error, please report it with the inputs: {error!r}"
+            return self._error(file, error)
+
+    def failed(self, file: Loaded, cause: str) -> FileResult:
+        return self._error(file, InputError(file.pair.path, cause))
+
+    def _error(self, file: Loaded, error: InputError) -> FileResult:
         proof = undecided("the file could not be compared") if self.options.prove else None
-        return FileResult(replace(_row(file.pair, "error", proof), error=one_line(cause)), {})
+        return FileResult(replace(_row(file.pair, "error", proof), error=str(error)), {})
 
     def _examine(self, file: Loaded, old: Document, new: Document) -> FileResult:
         if not (file.old and file.new):
@@ -96,9 +94,10 @@ def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult
     count = sum(len(part.module.instructions) for part in document.parts)
     added = [part.module for part in document.parts if file.new]
     edits = added_edits(added) if file.new else plain_edit("file removed")
-    proof = undecided(f"only {'NEW' if file.new else 'OLD'} has this file")
+    # An added file replaces nothing, so there is nothing to prove.
+    proof = undecided("only OLD has this file") if options.prove and file.old else None
     row = replace(
-        _row(file.pair, verdict, proof if options.prove else None),
+        _row(file.pair, verdict, proof),
         removed=0 if file.new else count,
         added=count if file.new else 0,
         checksums=file.checksums(),

@@ -24,11 +24,8 @@ from spvdiff.triage.workers import Workers
 class _StageJob:
     options: Options
 
-    def __call__(self, batch: list[Loaded]) -> list[list[Stage] | str]:
-        """Reads the stages of each file, or gives the reason why it could not be read."""
-        return [self._stages(file) for file in batch]
-
-    def _stages(self, file: Loaded) -> list[Stage] | str:
+    def __call__(self, file: Loaded) -> list[Stage] | str:
+        """Reads the stages of a file, or gives the reason why it could not be read."""
         path = file.pair.path
         is_unchanged = file.is_unchanged or not file.pair.new
         try:
@@ -40,7 +37,10 @@ class _StageJob:
         except Skipped:
             return []
         except InputError as error:
-            return f"{path}: {error.cause}"
+            return self.failed(file, error.cause)
+
+    def failed(self, file: Loaded, cause: str) -> str:
+        return f"{file.pair.path}: {cause}"
 
 
 def judged_with_partners(

@@ -17,7 +17,7 @@ _CHANGES_KEPT = 4096
 class _First:
     """The first file to have some change."""
 
-    outcome: Outcome = None
+    outcome: Outcome | None = None
 
 
 def examine_once(
@@ -45,8 +45,10 @@ def examine_once(
             outcome = waiting.popleft()[0].outcome
             if isinstance(outcome, FileResult) and outcome.holds_under_any_name:
                 yield as_result_of(pair, outcome)
+            elif isinstance(outcome, FileResult) and outcome.file.error:  # it may kill a process
+                yield from workers.map(job, [load(pair)])
             else:
-                yield from job([load(pair)])
+                yield from workers.run_here(job, [load(pair)])
 
     for outcome in workers.map(job, firsts(), singly=job.options.prove):
         yield from repeats()

@@ -1,7 +1,7 @@
 """The steps of a triage: examine every file, pair the renamed ones, group, then diff examples."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from spvdiff.base.errors import InputError
@@ -13,16 +13,19 @@ from spvdiff.results.interface import depends_on_partners
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.diffs import DiffJob
+from spvdiff.triage.diffs import DiffFailed, DiffJob
 from spvdiff.triage.examine import FileResult, Job, unchanged
 from spvdiff.triage.files import Loaded, load_pair
 from spvdiff.triage.groups import Grouper
 from spvdiff.triage.renames import find_renames
 from spvdiff.triage.repeats import examine_once
 from spvdiff.triage.review import Review
-from spvdiff.triage.stale import stale_warnings
+from spvdiff.triage.shaders import has_spirv_suffix
+from spvdiff.triage.sources import not_rebuilt, sources_among
 from spvdiff.triage.trees import Pair, Trees
 from spvdiff.triage.workers import Workers
+
+_NOT_COMPILED = "it is shader source, and only SPIR-V is compared"
 
 
 class Triage:
@@ -32,7 +35,9 @@ class Triage:
         options: Options,
         workers: Workers,
         review: Review = Review(),  # noqa: B008
+        failed: Mapping[str, str] | None = None,
     ) -> None:
+        """`failed` has the real paths of files to report as errors, each with the cause."""
         load_grammar(options.grammar)  # a bad one is one error, not one a file
         if options.validate:
             validator(options).check()
@@ -41,7 +46,8 @@ class Triage:
         self._review = review
         self._workers = workers
         self._skipped: list[SkippedFile] = []
-        self._other_files = 0
+        self._failed = failed or {}
+        self._other_files: list[Pair] = []  # changed, with no sign of SPIR-V
         self._examined: set[str] = set()  # paths, as the report spells them
 
     def report(self, progress: Progress | None = None) -> Report:
@@ -51,16 +57,26 @@ class Triage:
         files = []
         known: set[str] = set()
         warnings: set[str] = set()
+        changed: set[str] = set()  # real paths
         results = self._with_renames(self._examine(pairs, progress), pairs)
         for result in self._with_partners(results):
             known.update(result.file.edits)
             self._examined.update(filter(None, (result.file.path, result.file.old_path)))
+            if result.file.verdict != Verdict.IDENTICAL or result.file.old_path:
+                changed.update(filter(None, (result.file.real_path, result.file.real_old_path)))
             grouper.add(result)
             if self._review.covers(result.file):
                 files.append(result.file)
                 warnings.update(result.warnings)
         self._review.check(known)
-        stale = list(stale_warnings(self.trees, pairs, self.options.max_size))
+        max_size = self.options.max_size
+        all_sources = sources_among(self._other_files, self.trees, max_size)
+        sources = dict(not_rebuilt(all_sources, self.trees, changed, max_size))
+        stale = sorted(filter(None, sources.values()))
+        self._skipped += (
+            SkippedFile(path=one_line(pair.path), reason=_NOT_COMPILED, is_source=True)
+            for pair in sources
+        )
         return Report(
             old_name=one_line(self.trees.old.name),
             new_name=one_line(self.trees.new.name),
@@ -70,8 +86,12 @@ class Triage:
             warnings=(*stale, *sorted(warnings)),
             stale_sources=len(stale),
             skipped=tuple(sorted(self._skipped, key=lambda file: file.path)),
-            other_files=self._other_files,
+            other_files=len(self._other_files) - len(sources),
         )
+
+    def has_spirv(self) -> bool:
+        """Whether any selected file, changed or not, is SPIR-V by its name or by what it holds."""
+        return _has_spirv(self.trees, self.options) or _has_spirv(self.trees.whole(), self.options)
 
     def paths_on_disk(self) -> Iterator[str]:
         """Where the files are that were compared or skipped, also those that `--edit` left out."""
@@ -99,9 +119,13 @@ class Triage:
         return replace(report, groups=tuple(groups), diffs=others)
 
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
-        """The diffs of these files of the report, in their order."""
+        """The diffs of these files of the report, in their order. May raise `DiffFailed`."""
         singly = self._workers.has_processes  # or the few examples would all go to one of them
-        return self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
+        found = self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
+        for file, diff in zip(files, found, strict=True):
+            if isinstance(diff, str):
+                raise DiffFailed(file.real_path, diff)
+            yield diff
 
     def reload(self, file: FileChange) -> Loaded:
         """Reads a file of the report again. Raises `InputError` if its bytes have changed."""
@@ -112,7 +136,8 @@ class Triage:
         return loaded._replace(proof=file.proof, interface=file.interface if is_paired else None)
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
-        equal: list[Pair] = []
+        job = Job(self.options, self._review)
+        settled: list[FileResult] = []  # without a worker
         done = 0
 
         def advance() -> None:
@@ -123,23 +148,24 @@ class Triage:
 
         def differing() -> Iterator[Loaded]:
             for file in map(self._load, pairs):
-                if file.pair.renamed or not file.is_unchanged:
+                if cause := self._failed.get(file.pair.path):
+                    settled.append(job.failed(file, cause))
+                elif file.pair.renamed or not file.is_unchanged:
                     yield file
                     continue
+                elif not self.trees.only_changes and file.is_wanted():
+                    settled.append(unchanged(file.pair, self.options))
                 advance()
-                if not self.trees.only_changes and file.is_wanted():
-                    equal.append(file.pair)
 
-        job = Job(self.options, self._review)
         for result in examine_once(differing(), job, self._workers, self._load):
             advance()
             if isinstance(result, SkippedFile):
                 self._skipped.append(result)
-            elif result:
-                yield result
+            elif isinstance(result, Pair):
+                self._other_files.append(result)
             else:
-                self._other_files += 1
-        yield from (unchanged(pair, self.options) for pair in equal)
+                yield result
+        yield from settled
 
     def _with_renames(
         self, results: Iterator[FileResult], pairs: list[Pair]
@@ -181,6 +207,14 @@ class Triage:
 
     def _load(self, pair: Pair) -> Loaded:
         return load_pair(self.trees, pair, self.options.max_size)
+
+
+def _has_spirv(trees: Trees, options: Options) -> bool:
+    pairs = trees.pairs()
+    if any(has_spirv_suffix(pair.path) for pair in pairs):
+        return True
+    files = (load_pair(trees, pair, options.max_size) for pair in pairs)
+    return any(file.is_spirv() or file.is_known_shader() for file in files)
 
 
 def pair_of(file: FileChange) -> Pair:

@@ -75,6 +75,12 @@ class Trees(NamedTuple):
     only_changes: bool = False  # leave files with equal bytes out of the report
     # If the trees hold only what changed: gives all the files of some folders.
     list_folders: Callable[[Collection[str]], tuple[Tree, Tree]] | None = None
+    # If so, too: gives all the files that the pathspecs select.
+    list_selected: Callable[[], tuple[Tree, Tree]] | None = None
+
+    def whole(self) -> "Trees":
+        """Trees that have the unchanged files too."""
+        return Trees(*self.list_selected(), self.selection) if self.list_selected else self
 
     def with_unchanged(self, folders: Collection[str]) -> "Trees":
         """Trees that have at least every file of these folders, be it included or not."""

@@ -70,7 +70,7 @@ def marked(text):
 
 
 def outcomes(report):
-    return {file["path"]: file["proof"]["outcome"] for file in report["files"]}
+    return {file["path"]: file["proof"]["outcome"] for file in report["files"] if "proof" in file}
 
 
 def test_a_difference_has_its_input_its_result_and_its_statement(diff):
@@ -216,11 +216,10 @@ def test_fail_on_unproved_in_a_tree_and_in_steps(trees):
     done = run(*trees, "--fail-on=unproved", "--format=junit")
     cases = ElementTree.fromstring(done.stdout).iter("testcase")
     assert {case.get("name"): f.get("type") for case in cases for f in case.iter("failure")} == {
-        "added.spv": "undecided",
         "differs.spv": "differs",
         "undecided.spv": "undecided",
     }
-    for name, code in (("added.spv", 1), ("stripped.spv", 0)):
+    for name, code in (("added.spv", 0), ("undecided.spv", 1), ("stripped.spv", 0)):
         assert run(*trees, "--fail-on=unproved", "--include", name).returncode == code
     for name, code in (("undecided.spv", 1), ("stripped.spv", 0)):
         files = (tree / name for tree in trees)
@@ -248,25 +247,25 @@ def test_the_library_proves_only_when_asked():
         spvdiff.diff(LIT, LIT, prove=True, prove_budget=0)
 
 
-def test_every_file_of_a_tree_has_an_outcome(trees):
+def test_every_file_but_an_added_one_has_an_outcome(trees):
     write(trees[0], {"damaged.spv": LIT, "removed.spv": endless(3), "text.spvasm": "SKIP: a"})
     write(trees[1], {"damaged.spv": LIT[:50], "text.spvasm": "SKIP: b"})
     report = run_json("diff", *trees, "--prove")
-    undecided = ["added.spv", "damaged.spv", "removed.spv", "text.spvasm", "undecided.spv"]
+    undecided = ["damaged.spv", "removed.spv", "text.spvasm", "undecided.spv"]
     assert outcomes(report) == {
         "differs.spv": "differs",
         **dict.fromkeys(["identical.spv", "stripped.spv"], "same"),
         **dict.fromkeys(undecided, "undecided"),
     }
-    assert report["outcomes"] == {"differs": 1, "undecided": 5, "same": 2}
+    assert report["outcomes"] == {"differs": 1, "undecided": 4, "same": 2}
 
 
 @pytest.mark.parametrize("flags", [["--stat"], *([f"--format={name}"] for name in FORMATS)])
 def test_a_triage_starts_with_the_files_that_differ(trees, flags):
-    text = run(*trees, "--prove", *flags).stdout.rpartition("<main>")[2]
-    order = "differs.spv", "with src.v[1] = 1", "only NEW has this file", "undecided.spv", "$1"
+    text = run(*trees, "--prove", "--exclude=added.spv", *flags).stdout.rpartition("<main>")[2]
+    order = "differs.spv", "with src.v[1] = 1", "undecided.spv", "$1"
     assert sorted(order, key=text.index) == list(order)
-    assert all(count in text for count in ("1 differs", "2 undecided", "2 same"))
+    assert all(count in text for count in ("1 differs", "1 undecided", "2 same"))
 
 
 def test_a_long_list_of_files_says_what_it_leaves_out(tmp_path):

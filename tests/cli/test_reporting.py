@@ -13,7 +13,6 @@ from tests.triage.support import (
     BEFORE,
     GOLDENS,
     LIT,
-    LIT_EDITED,
     folders,
     renumbered,
     run_json,
@@ -98,7 +97,7 @@ def test_a_person_is_told_of_an_error_once(tmp_path):
 @posix_only
 @pytest.mark.parametrize("how", ["ctrl-c", "kill"])
 def test_stopping_a_run_leaves_no_worker_behind(tmp_path, how):
-    trees = folders(tmp_path, {str(n): (LIT, LIT_EDITED) for n in range(1500)})
+    trees = folders(tmp_path, {str(n): (f"{BEFORE}; {n}\n", AFTER) for n in range(1500)})
     with at_terminal(*trees, "-j2") as (process, screen):
         assert b"/1500" in read_screen(screen, until=b"/1500")
         if how == "kill":

@@ -115,17 +115,17 @@ def _row(group: Group) -> str:
 
 def _has_news(report: Report) -> bool:
     """Whether to open a comment. `equivalent` counts, since a reviewer sees changed bytes."""
-    return report.verdict != Verdict.IDENTICAL or bool(report.stale_sources)
+    return report.verdict != Verdict.IDENTICAL
 
 
 def _headline(report: Report) -> str:
     if report.verdict == Verdict.IDENTICAL:
         respelled = sum(len(set(file.checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
-        if report.stale_sources:
-            return "**SPIR-V: a source changed, but no module did**" + aside * bool(respelled)
         return "**SPIR-V: no changes**" + aside * bool(respelled)
     if report.verdict == "skipped":
+        if all(file.is_source for file in report.skipped):
+            return "**SPIR-V: a source changed, but no compared module did**"
         return "**SPIR-V: not every changed file was looked into**"
     counts = report.counts
     worst = next(iter(counts))

@@ -68,11 +68,29 @@ def changed_files(
 
 def files_in(revision: Revision, below: str, folders: Collection[str], objects: Objects) -> Entries:
     """Every file of these folders, changed or not. All paths are from the folder `below`."""
-    entries = all_entries(revision)
-    files = _without_links(entries)
-    files |= LinkFollower(entries, objects.link_target).files_behind(_links(entries))
-    inside = ((p.removeprefix(below), entry) for p, entry in files.items() if p.startswith(below))
+    inside = _from_folder(below, _all_files(revision, objects)).items()
     return {path: entry for path, entry in inside if posixpath.dirname(path) in folders}
+
+
+def selected_files(
+    old: Revision, new: Revision, pathspecs: Sequence[str], below: str, objects: Objects
+) -> tuple[Entries, Entries]:
+    """As `changed_files`, but of every file that the pathspecs select, changed or not."""
+    before, after = _all_files(old, objects), _all_files(new, objects)
+    if pathspecs:
+        paths = matching_paths(before, after, pathspecs)
+        before, after = ({p: side[p] for p in paths if p in side} for side in (before, after))
+    return _from_folder(below, before), _from_folder(below, after)
+
+
+def _all_files(revision: Revision, objects: Objects) -> Entries:
+    entries = all_entries(revision)
+    linked = LinkFollower(entries, objects.link_target).files_behind(_links(entries))
+    return _without_links(entries) | linked
+
+
+def _from_folder(below: str, files: Entries) -> Entries:
+    return {p.removeprefix(below): entry for p, entry in files.items() if p.startswith(below)}
 
 
 def _links(entries: Entries) -> list[Entry]:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from spvdiff.base.errors import InputError
-from spvdiff.triage.git.changes import changed_files, files_in
+from spvdiff.triage.git.changes import changed_files, files_in, selected_files
 from spvdiff.triage.git.entries import FILE, Entries, Entry
 from spvdiff.triage.git.objects import Objects
-from spvdiff.triage.git.process import git
+from spvdiff.triage.git.process import git, git_program
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision, sides
 from spvdiff.triage.shaders import is_named_after_a_shader
 from spvdiff.triage.trees import Pair, Selection, Tree, Trees
@@ -36,7 +36,7 @@ def git_trees(
     old, new = sides(revisions, staged=staged)
     start = "" if below else top
     with subprocess.Popen(
-        ["git", "cat-file", "--batch"],
+        [git_program(), "cat-file", "--batch"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -55,23 +55,28 @@ def git_trees(
                 wanted = (entry for path, entry in entries if selection.wants(Pair(path, path)))
                 objects.fetch_from_lfs(wanted, fetch_lfs_up_to)
 
+            def as_trees(before: Entries, after: Entries) -> tuple[Tree, Tree]:
+                return _tree(old, "a/", before, objects, start), _tree(
+                    new, "b/", after, objects, start
+                )
+
+            def list_selected() -> tuple[Tree, Tree]:
+                return as_trees(*selected_files(old, new, paths, below, objects))
+
             def list_folders(folders: Collection[str]) -> tuple[Tree, Tree]:
                 found = [files_in(side, below, folders, objects) for side in (old, new)]
                 if fetch_lfs_up_to is not None:
                     entries = (item for side in found for item in side.items())
                     shaders = (entry for path, entry in entries if is_named_after_a_shader(path))
                     objects.fetch_from_lfs(shaders, fetch_lfs_up_to)
-                return (
-                    _tree(old, "a/", found[0], objects, start),
-                    _tree(new, "b/", found[1], objects, start),
-                )
+                return as_trees(*found)
 
             yield Trees(
-                _tree(old, "a/", files[0], objects, start),
-                _tree(new, "b/", files[1], objects, start),
+                *as_trees(*files),
                 selection,
                 only_changes=True,
                 list_folders=None if old.blob else list_folders,
+                list_selected=None if old.blob else list_selected,
             )
         finally:
             batch.kill()  # a forked worker may hold its input open
