@@ -6,9 +6,15 @@ from tests.cli.hooks import run_with
 from tests.cli.terminal import posix_only
 from tests.support import needs
 from tests.triage.support import Repository, contents, folders, run_json, write
-from tests.triage.test_proofs import NEW, OLD
+from tests.triage.test_proofs import kernel
 
 pytestmark = posix_only
+
+# Only z3 can tell that n + 3 is (n & 3) + (n | 3).
+OLD = kernel("OpIAdd %uint %n %u3")
+NEW = kernel(
+    "OpBitwiseAnd %uint %n %u3\n%or = OpBitwiseOr %uint %n %u3\n%sum = OpIAdd %uint %doubled %or"
+).replace("%pn %doubled", "%pn %sum")
 
 # The signal comes just as z3 is asked. A command's own process is the leader of its group.
 DURING_A_PROOF = """
@@ -26,13 +32,13 @@ def in_ctypes():  # which raises another in its place
     absolute.argtypes = [type("Argument", (), {"from_param": lambda _: to_the_group()})]
     absolute(1)
 
-@before("spvdiff.present.proof:prove_modules")
+@before("z3:SolverFor")
 def _(*_):
     if not os.path.exists(sent := os.getcwd() + "-sent"):
         Path(sent).touch()
         %s()
 """
-PAIRS = {"a": (OLD, NEW["added"]), "b": (OLD, NEW["shifted"])}
+PAIRS = {"a": (OLD, NEW), "b": (OLD, NEW + "; again\n")}
 ACCEPT = "accept old new --up-to code --prove"
 
 
@@ -61,7 +67,7 @@ def test_during_a_proof(tmp_path, command, how):
 def test_nothing_is_staged(tmp_path):
     repository = Repository(tmp_path)
     repository.commit({"a": OLD})
-    write(tmp_path, {"a": NEW["added"]})
+    write(tmp_path, {"a": NEW})
     (group,) = run_json("git", "--prove", cwd=tmp_path)["groups"]
     done = run_with(DURING_A_PROOF % "in_a_finalizer", tmp_path, *group["command"].split()[1:])
     assert (done.returncode, repository.git("diff", "--cached")) == (130, "")
