@@ -41,8 +41,9 @@ def heap_views(side: ModuleInterface, descriptors: list[Item]) -> Iterator[Item]
         return side.types.members(type_) or [i.ids[0] for i in side.types.peel(type_)[0][:1]]
 
     held = [*map(side.types.held_by, side.variables), *(item.type for item in descriptors)]
-    covered = {0, *preorder(held + [part for type_ in stated for part in parts(type_)], parts)}
+    inside = preorder(held + [part for type_ in stated for part in parts(type_)], parts)
+    covered = set(map(side.shapes.of, inside))  # a compiler may declare a block for each access
     for type_ in stated:
-        if type_ not in covered:
+        if side.shapes.of(type_) not in covered:
             item = Item("layout", "heap buffer", type_, "", {})
             yield with_contents(side, item, type_, qualifiers.ACCESS)

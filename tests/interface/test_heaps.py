@@ -150,6 +150,14 @@ def test_untyped_pointers(tmp_path, edits, message):
     assert done.returncode == 1 and message in done.stdout
 
 
+def test_a_block_that_is_declared_again_is_the_same(tmp_path):
+    blocks = struct("Stats", "vec4 sums 0"), struct("Again", "vec4 sums 0")
+    old = shader(HEAP, *blocks, struct("View", "uint low 4"), body=UNTYPED)
+    again = "%again = OpUntypedAccessChainKHR %storage %Again %base %u0\n%first ="
+    done = gate(tmp_path, old, old.replace("%first =", again), "--stat")
+    assert done.returncode == 0 and "the interface is the same" in done.stdout
+
+
 def test_pointers_in_a_cycle_and_very_many_places_end(tmp_path):
     lines = ["%p0 = OpPhi %constant %heap %entry %p40 %entry"]
     for n in range(40):
