@@ -33,14 +33,14 @@ class Expansions:
         self._under: dict[int, list[Expanded]] = {}  # by `id` of the statement
         for statement in (line for hunk in diff.statements or () for line in hunk.lines):
             if statement.kind != "statement":
-                self._lines[_position(statement)] = statement
+                self._lines[position(statement)] = statement
             elif statement.mark != " ":
                 self._under[id(statement)] = [*map(self._expanded, statement.instructions)]
         self._rest: dict[NameInModule, list[Line]] = defaultdict(list)
         for hunk in diff.hunks if diff.statements else ():
             for line in hunk.lines:
                 is_change_of_code = line.function and line.mark != " " and not line.debug
-                if is_change_of_code and _position(line) not in self._lines:
+                if is_change_of_code and position(line) not in self._lines:
                     self._rest[hunk.module, line.function].append(line)
 
     def under(self, statement: StatementLine) -> list[Expanded]:
@@ -55,16 +55,16 @@ class Expansions:
         return iter(self._lines.values())
 
     def _expanded(self, line: Line) -> Expanded:
-        position = _position(line)
-        self._lines[position] = line
+        at = position(line)
+        self._lines[at] = line
         if len(line.text) <= _LONGEST_REPEATED:
             return Expanded(line)
-        if position in self._anchors:
+        if at in self._anchors:
             start = line.text[: _LONGEST_REPEATED // 2].rpartition(" ")[0]
-            return Expanded(line, self._anchors[position], start)
-        self._anchors[position] = f"{self._name}x{len(self._anchors)}"
-        return Expanded(line, self._anchors[position])
+            return Expanded(line, self._anchors[at], start)
+        self._anchors[at] = f"{self._name}x{len(self._anchors)}"
+        return Expanded(line, self._anchors[at])
 
 
-def _position(line: Line) -> _Position:
+def position(line: Line) -> _Position:
     return line.old_number, line.new_number

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from spvdiff.render.html.edit_lines import line_of
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.report_summary import Diffs, shows_every_value
 from spvdiff.render.view import View
+from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import is_proved
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report
 
-TickKind = Literal["file", "group", "edit"]
+TickKind = Literal["file", "group", "edit", "proof"]
 
 
 class FileRow(NamedTuple):
@@ -51,15 +54,19 @@ class FileRows:
         """Those of the files that a tick of this kind may take."""
         return [file for file in files if kind in self._rows[file].taken_by]
 
-    def example_of(self, edit: Edit) -> FileRow:
-        """The file that best shows an edit: not odd, on the page, and with few other edits."""
+    def example_anchor(self, edit: Edit) -> str:
+        """Where an edit is best seen: in a file on the page that is not odd, and has few others."""
 
         def clutter(row: FileRow) -> tuple[bool, bool, int, int]:
             file = row.file
             is_odd = bool(row.odd) or file.path in edit.odd
             return not row.listing, is_odd, len(file.edits), file.removed + file.added
 
-        return min(self.of(edit.files), key=clutter)
+        row = min(self.of(edit.files), key=clutter)
+        if not row.listing or self._view.stat:
+            return row.anchor
+        line = line_of(edit, row.listing.diff, is_only_edit=len(row.file.edits) == 1)
+        return row.listing.row_anchor(line) if line else row.anchor
 
     def _add(self, group: Group) -> None:
         report = self._report
@@ -85,6 +92,8 @@ class FileRows:
         kinds: list[TickKind] = ["file", "group"]
         if file.path not in self._standing_out:
             kinds.append("edit")
+        if is_proved(file.proof) and not is_breaking(file):
+            kinds.append("proof")
         return tuple(kinds)
 
     def _shows_every_value(self, group: Group) -> bool:

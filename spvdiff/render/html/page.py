@@ -1,10 +1,12 @@
 """Filling in a template. All text is escaped; only our own style sheets and script are not."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -25,6 +27,7 @@ _SCRIPTS = (
     "places",
     "filter",
     "history",
+    "views",
     "tools",
     "ids",
     "graphs",
@@ -33,6 +36,7 @@ _SCRIPTS = (
     "file_search",
     "command",
     "ticks",
+    "edit_at_hand",
 )
 
 
@@ -64,6 +68,7 @@ def _environment() -> Environment:
         meanings=MEANINGS,
         plural=plural,
         in_module=in_module,
+        name_pieces=_name_pieces,
         cost_caveat=cost.CAVEAT,
         cost_table=cost.table,
         proof_words=proof,
@@ -74,6 +79,21 @@ def _environment() -> Environment:
     environment.filters["digest"] = _digest
     environment.tests.update(breaking=is_breaking, differing=differs)
     return environment
+
+
+def _name_pieces(name: str, other: str) -> list[tuple[str, bool]]:
+    """A path in pieces, each with whether a narrow header must keep it.
+
+    It keeps the file's name, and the folders in which the path differs from the other.
+    """
+    parts, others = (re.split(r"(?<=[/\\:])", path) for path in (name, other))
+    shortest = min(len(parts), len(others))
+    start = next((n for n in range(shortest) if parts[n] != others[n]), shortest - 1)
+    shared_end = next((n for n in range(shortest) if parts[-1 - n] != others[-1 - n]), shortest)
+    end = max(len(parts) - shared_end, start + 1)
+    kept = {*range(start, end), len(parts) - 1}
+    runs = groupby(enumerate(parts), lambda numbered: numbered[0] in kept)
+    return [("".join(part for _, part in run), is_kept) for is_kept, run in runs]
 
 
 def _inline(names: Iterable[str]) -> Markup:

@@ -9,12 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.facing import Facing
 from spvdiff.render.html import folds
-from spvdiff.render.html.expansions import Expansions
+from spvdiff.render.html.expansions import Expansions, position
 from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
 from spvdiff.render.paint import line_style, pieces
 from spvdiff.render.unified import margin
 from spvdiff.render.view import View
-from spvdiff.results.diff import Diff, FunctionChange, Hunk, Line, StatementHunk, defined_id, spans
+from spvdiff.results.diff import (
+    Diff,
+    FunctionChange,
+    Hunk,
+    Line,
+    StatementHunk,
+    StatementLine,
+    defined_id,
+    spans,
+)
 
 if TYPE_CHECKING:
     from spvdiff.render.html.graph_drawing import Drawing
@@ -28,6 +37,10 @@ class DrawnSection(NamedTuple):
     drawing: "Drawing | None"
     runs: list[folds.RowGroup]
     rest: Sequence[Line] = ()  # its changed instructions that are under no statement
+
+    @property
+    def rows(self) -> list[Facing]:
+        return [row for run in self.runs for row in run.rows if isinstance(row, Facing)]
 
     @property
     def rest_count(self) -> int:
@@ -81,6 +94,18 @@ class PageListing:
             rest = self.expansions.take_rest(section.module, next(iter(section.names), None))
             part = DrawnSection(section, f"{name}t{n}", drawing, list(runs), rest)
             self.statement_parts.append(part)
+        self._row_anchors = {
+            id(line): f"{part.anchor}r{n}"
+            for part in self.parts + self.statement_parts
+            for n, row in enumerate(part.rows, 1)
+            for line in row.lines
+        }
+        self._instruction_rows = {
+            position(line): self.row_anchor(line)
+            for part in self.parts
+            for row in part.rows
+            for line in row.lines
+        }
         self.parting_anchor = None if view.stat else self._link_parting()
         first_view = reversed(self.statement_parts + self.parts)
         self._function_anchors = {id(part.section.change): part.anchor for part in first_view}
@@ -93,6 +118,16 @@ class PageListing:
 
     def line_anchor(self, line: Line) -> str | None:
         return self._line_anchors.get(id(line))
+
+    def row_anchor(self, line: Line) -> str:
+        return self._row_anchors[id(line)]
+
+    def instruction_rows(self, statement: StatementLine) -> list[str]:
+        """The anchors of a statement's rows in the other view, the changed ones first."""
+        lines = statement.instructions if statement.kind == "statement" else [statement]
+        changed_first = sorted(lines, key=lambda line: line.mark == " ")
+        anchors = (self._instruction_rows.get(position(line)) for line in changed_first)
+        return list(dict.fromkeys(filter(None, anchors)))
 
     def words(self, line: Line) -> Iterator[tuple[str, bool]]:
         """A line's text in pieces, each with whether it differs from the line it faces."""

@@ -39,6 +39,30 @@ def chain(length, edited=()):
     return module(body, annotations=names)
 
 
+def functions(operation):
+    """Forty functions, where `fn` computes `%rn`."""
+    text = "".join(
+        f"%f{n} = OpFunction %void None %fn\n%l{n} = OpLabel\n"
+        f"%r{n} = {operation} %uint %u1 %u2\nOpReturn\nOpFunctionEnd\n"
+        for n in range(40)
+    )
+    names = "".join(f'OpName %{x}{n} "{x}{n}"\n' for n in range(40) for x in "fr")
+    return module(functions=text, annotations=names)
+
+
+def stores(count, operation, factor=2):
+    """A shader with this many statements. That of number `n` stores to `gn`."""
+    return module(
+        "".join(
+            f"%x{n} = OpLoad %uint %g{n}\n%y{n} = {operation} %uint %x{n} %k\nOpStore %g{n} %y{n}\n"
+            for n in range(count)
+        ),
+        declarations=f"%k = OpConstant %uint {factor}\n%ptr = OpTypePointer Private %uint\n"
+        + "".join(f"%g{n} = OpVariable %ptr Private\n" for n in range(count)),
+        annotations="".join(f'OpName %g{n} "g{n}"\n' for n in range(count)),
+    )
+
+
 def switch(cases, operation):
     """Each case computes a value, and one phi takes them all."""
     targets = " ".join(f"{n} %c{n}" for n in range(cases))

@@ -172,8 +172,8 @@ def test_a_switch_changes_the_whole_page(show, expect, scripts):
         page.locator("#switch").click()
 
 
-def test_a_box_leads_from_the_statements_to_its_block(show, expect):
+def test_among_statements_a_box_leads_to_the_first_of_its_block(show, expect):
     page = show(markup_of(*LIT, view="statements"))
     page.locator('.statements .box[data-id="%68"]').click()
-    expect(page.locator(".here")).to_contain_text("%68 = OpLabel")
+    expect(page.locator(".statements .here")).to_contain_text("sum += vec3(facing")
     expect(page.locator(".here")).to_be_in_viewport()

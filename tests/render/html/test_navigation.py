@@ -7,8 +7,17 @@ import pytest
 
 from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
-from tests.render.html.pages import LIT, chain, markup_of, page_diff, report_of, switch, written
-from tests.support import module, needs
+from tests.render.html.pages import (
+    LIT,
+    chain,
+    functions,
+    markup_of,
+    page_diff,
+    report_of,
+    switch,
+    written,
+)
+from tests.support import needs
 
 pytestmark = needs("chromium")
 each_view = pytest.mark.parametrize("view", ["instructions", "statements"])
@@ -17,17 +26,6 @@ PHONE = {"width": 390, "height": 800}
 
 def long_page(**options):
     return markup_of(chain(200), chain(200, edited=range(10, 200, 20)), **options)
-
-
-def functions(operation):
-    """Forty functions, where `fn` computes `%rn`."""
-    text = "".join(
-        f"%f{n} = OpFunction %void None %fn\n%l{n} = OpLabel\n"
-        f"%r{n} = {operation} %uint %u1 %u2\nOpReturn\nOpFunctionEnd\n"
-        for n in range(40)
-    )
-    names = "".join(f'OpName %{x}{n} "{x}{n}"\n' for n in range(40) for x in "fr")
-    return module(functions=text, annotations=names)
 
 
 def test_back_returns_to_the_line_that_was_left(show, expect):
@@ -143,14 +141,14 @@ def test_an_enlarged_graph_fills_the_window_and_scrolls_to_every_box(show, expec
     assert graph.bounding_box()["width"] == small["width"]
 
 
-def test_back_from_a_box_returns_to_its_function_and_view(show, expect):
+def test_back_from_a_box_returns_to_its_function(show, expect):
     page = show(markup_of(functions("OpIAdd"), functions("OpIMul"), view="statements"))
     box = page.locator(".statements .part").filter(has_text="f30").locator(".box")
     box.scroll_into_view_if_needed()
     box.hover()
     before = box.bounding_box()
     box.click()
-    expect(page.locator("#as-instructions")).to_be_checked()
+    expect(page.locator(".here")).to_contain_text("r30 = ")
     page.go_back()
     expect(box).to_be_in_viewport()
     assert box.bounding_box()["y"] == pytest.approx(before["y"], abs=2)

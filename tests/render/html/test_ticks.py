@@ -6,7 +6,7 @@ import re
 import pytest
 
 from spvdiff.triage import page_diffs
-from tests.render.html.pages import written
+from tests.render.html.pages import stores, written
 from tests.support import needs
 from tests.triage.support import (
     AFTER,
@@ -135,6 +135,62 @@ def test_the_tick_above_an_odd_diff_is_that_files_own(show, expect, tmp_path, wi
     heading = page.locator(".odd .file > summary").bounding_box()
     function = page.locator(".odd .statements h3").last.bounding_box()
     assert function["y"] == pytest.approx(heading["y"] + heading["height"], abs=1)
+
+
+def test_one_tick_takes_the_proved_files_of_every_group_but_none_that_breaks(review, tmp_path):
+    old, new = (contents(GOLDENS / side) for side in ("old", "new"))
+    pairs = {name: (old[name], new[name]) for name in old}
+    page = review(pairs | {"breaks": (BEFORE, "OpCapability Float64\n" + BEFORE)}, "--prove")
+    page.get_by_label("Tick the proved files").check()
+    assert (
+        "Take 4 of them, and none that is odd or breaking"
+        in page.locator(".proved label").inner_text()
+    )
+    assert accepted(page, tmp_path) == ["dim.spv", "fade.spv", "grey.spv", "haze.spv"]
+
+
+def test_the_filter_shows_what_is_not_ticked_and_keeps_a_new_tick_in_view(review, expect):
+    page = review(dict.fromkeys("abc", (BEFORE, AFTER)) | {"same": (AFTER, AFTER)})
+    shown = page.locator(".file:visible .path")
+    page.get_by_label("Tick a").check()
+    page.get_by_label("Ticked or not").select_option("not ticked")
+    page.get_by_label("Tick b").check()
+    expect(shown).to_have_text(["b", "c"])
+    page.get_by_label("Ticked or not").select_option("ticked")
+    expect(shown).to_have_text(["a", "b"])
+
+
+def test_an_edits_link_marks_its_line_and_has_its_tick_at_hand(review, expect, tmp_path):
+    old = stores(60, "OpIAdd")
+    new = old.replace("%y2 = OpIAdd", "%y2 = OpIMul").replace("%y50 = OpIAdd", "%y50 = OpISub")
+    page = review({"a": (old, new)})
+    at_hand = page.locator("#edit-at-hand")
+    for operator, variable, takes in [("*", "g2", 0), ("-", "g50", 1)]:
+        page.locator("#edits a").filter(has_text=f"-> $1 {operator}").click()
+        expect(page.locator(".here > summary")).to_contain_text(f"{variable} += 2")
+        expect(page.locator(".here")).to_be_in_viewport()
+        expect(at_hand).to_contain_text(f"takes {takes} of its 1 file")
+        page.keyboard.press("v")
+        page.reload()
+        expect(at_hand).to_be_in_viewport()
+        page.keyboard.press("v")
+        at_hand.click()
+    expect(page.locator("#edits .tick:checked")).to_have_count(2)
+    assert accepted(page, tmp_path) == ["a"]
+
+
+def test_keys_alone_lead_through_an_odd_file_and_from_a_search_to_a_tick(review, expect, tmp_path):
+    page = review({name: (scaled(), scaled(2)) for name in "abc"} | {"odd": (scaled(), scaled(7))})
+    page.keyboard.press("x")  # no file is being read
+    page.keyboard.press("n")
+    expect(page.locator(".odd .here")).to_be_in_viewport()
+    expect(page.locator(".odd .here:focus-within")).to_have_count(1)
+    page.keyboard.press("x")
+    for key in ("/", "c", "Enter", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.get_by_label("Tick c")).to_be_focused()
+    page.keyboard.press("Space")
+    assert accepted(page, tmp_path) == ["c", "odd"]
 
 
 def varied_files():

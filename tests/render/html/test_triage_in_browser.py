@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+import spvdiff
 from spvdiff.triage import page_diffs
 from tests.render.html.pages import Parsed, written
 from tests.support import needs
@@ -29,6 +30,41 @@ def test_filters(show, expect, markup):
     page.get_by_label("Edit", exact=True).select_option(index=1)
     page.get_by_label("Path").fill("HAZE")
     expect(page.locator(".file:visible .path")).to_have_text(["haze.spv"])
+
+
+def test_the_filter_shows_an_outcome(show, expect, markup):
+    page = show(markup("--prove"))
+    page.get_by_label("Verdict or outcome").select_option("differs")
+    expect(page.locator(".file:visible > summary .path")).to_have_text(["sky.spv", "edge.spv"])
+
+
+def test_a_search_finds_ids_and_globs(show, expect, tmp_path):
+    pairs = dict.fromkeys(["a/x.frag", "a/b/y.frag", "a/z[1].vert"], (BEFORE, AFTER))
+    trees = folders(tmp_path, pairs | {"b/x.frag": (BEFORE, OTHERWISE)})
+    lone = spvdiff.diff_trees(*trees).files[-1]
+    page = show(written(tmp_path, *trees, "-j1"))
+    for text, found in {
+        lone.group: ["b/x.frag"],
+        f"--edit {lone.edits[0][:5]}": ["b/x.frag"],
+        "*.frag": ["b/x.frag", "a/b/y.frag", "a/x.frag"],
+        "a/**/?.frag": ["a/b/y.frag", "a/x.frag"],
+        "[!x].* a/": ["a/b/y.frag"],
+        "z[1]": ["a/z[1].vert"],
+        "[z-a](": [],
+    }.items():
+        page.get_by_label("Path").fill(text)
+        assert sorted(page.locator("#found a").all_text_contents()) == sorted(found)
+
+
+def test_focusing_the_header_or_the_footer_does_not_scroll(show, markup):
+    page = show(markup())
+    page.locator("#index .tick").last.check()
+    page.evaluate("scrollTo(0, 900)")
+    for key in ("/", "Tab", "Shift+Tab", "Shift+Tab"):
+        page.keyboard.press(key)
+        assert page.evaluate("scrollY") == 900
+    page.locator("#review .copy").focus()
+    assert page.evaluate("scrollY") == 900
 
 
 def test_an_unchanged_file_can_be_looked_up(show, expect, markup):
@@ -109,7 +145,15 @@ def test_without_scripts_each_group_has_its_command_below_what_breaks(show, expe
     )
 
 
-def test_the_index_fits_a_phone(show, markup):
+def test_a_phone_has_the_index_with_its_headings_and_all_of_a_cut_title(show, expect, markup):
     page = show(markup(), viewport={"width": 390, "height": 800})
+    heading, count = (page.locator(f"#edits {tag}.number").first for tag in ("th", "td"))
+    assert heading.bounding_box()["x"] == count.bounding_box()["x"]
+    expect(page.locator("th:visible")).to_have_count(9)
+    title = page.locator("h2 .title").filter(has_text=";")
+    is_cut = "title => title.scrollWidth > title.clientWidth"
+    assert title.evaluate(is_cut) and title.get_attribute("title") == title.inner_text()
+    title.click()
+    assert not title.evaluate(is_cut)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert all(cell.bounding_box()["width"] > 300 for cell in page.locator(".index .wide").all())

@@ -2,14 +2,16 @@
 "use strict";
 document.documentElement.classList.add("scripted");
 
-const ROWS = ".chunk > [id]";
+const ROWS = ".chunk > [id]:not(label)";
 const PAGE_KEY = document.body.dataset.key; // a digest of all that the page says
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 const thousands = (count) => count.toLocaleString("en");
 const plural = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
+const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const viewSwitch = byId("as-instructions");
+const enlargedGraph = () => document.querySelector(".enlarge :checked")?.closest(".graph");
 
 // Calls `action` once for each element, when it first comes near the window.
 function whenNear(elements, action) {
@@ -25,11 +27,11 @@ function whenNear(elements, action) {
   elements.forEach((element) => watcher.observe(element));
 }
 
-// Calls `action` for a key that is pressed alone, and not typed into a field.
+// Calls `action` for a key that is pressed alone, and is not for a field or an enlarged graph.
 function onKey(name, action) {
   document.addEventListener("keydown", (event) => {
-    const isTyped = event.target.matches("input[type=search], select");
-    if (event.key === name && !(isTyped || event.ctrlKey || event.metaKey || event.altKey)) action(event);
+    if (event.key !== name || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!event.target.matches("input[type=search], select") && !enlargedGraph()) action(event);
   });
 }
 

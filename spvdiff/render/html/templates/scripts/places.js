@@ -6,24 +6,43 @@ const headerBottom = () => document.querySelector("header").getBoundingClientRec
 // Where a section or a file is put: below the header, and any heading that stays in view.
 const topFor = (element) => headerBottom() + 8 + parseFloat(getComputedStyle(element).scrollMarginTop);
 
-// Shows a row or a section, whichever view, fold or filter hides it, and marks it as the place.
-function goTo(element) {
-  const place = element.closest(ROWS) ?? element;
-  if (place.closest("[hidden]")) setFilter([]);
-  const view = place.closest(".view");
-  if (view) viewSwitch.checked = view.matches(".instructions");
-  closeGraphs();
+const placeOf = (element) => element.closest(ROWS) ?? element;
+const markedPlace = () => document.querySelector(".here");
+
+// Shows a row or a section, whichever view, fold, graph or filter hides it.
+function reveal(element) {
+  if (element.closest("[hidden]")) setFilter([]);
+  if (isInOtherView(element)) viewSwitch.checked = !viewSwitch.checked;
+  all(".enlarge :checked").forEach((box) => (box.checked = false));
   if (element.matches("details:not(.statement)")) element.open = true;
   for (let inner = element; inner.parentElement; inner = inner.parentElement) {
     if (inner.parentElement.matches("details") && !inner.matches("summary")) inner.parentElement.open = true;
   }
+}
+
+function goTo(element) {
+  const place = placeOf(element);
+  reveal(element);
   markPlace(place);
   hold(place, place.matches(ROWS) ? innerHeight * READING_LINE : topFor(place));
 }
 
 function markPlace(place) {
-  all(".here").forEach((here) => here.classList.remove("here"));
+  markedPlace()?.classList.remove("here");
+  byId("edit-at-hand")?.remove();
   place?.classList.add("here");
+}
+
+// Tab then goes on from the element.
+function moveFocus(element) {
+  const target = element.matches("details") ? element.firstElementChild : element;
+  if (!target.matches("summary, a, input")) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+function isInWindow(element) {
+  const box = element?.checkVisibility() && element.getBoundingClientRect();
+  return Boolean(box) && box.top >= 0 && box.top < innerHeight;
 }
 
 // What is laid out late changes the page's height, so the place is found again for a few frames.
@@ -52,9 +71,7 @@ function atTheTop(selector) {
 
 // The marked place while it is in view, and otherwise what is at the top of the window.
 function currentPlace() {
-  const here = document.querySelector(".here");
-  const box = here?.checkVisibility() && here.getBoundingClientRect();
-  if (box && box.top >= 0 && box.top < innerHeight) return here;
+  if (isInWindow(markedPlace())) return markedPlace();
   return atTheTop(`${ROWS}, .fold > summary, .file > summary, .group > p`);
 }
 

@@ -33,7 +33,7 @@ function showTick(box) {
   box.disabled = !files.length;
   box.checked = files.length > 0 && files.every(isSet);
   box.indeterminate = !box.checked && beside.some(isSet);
-  const takes = box.closest("tr, p")?.querySelector(".takes");
+  const takes = box.closest("tr, label")?.querySelector(".takes");
   const isTaken = (file) => editsOf(file).every((edit) => [...editsFor(box, file), ...tickedIn(file)].includes(edit));
   if (takes) takes.textContent = thousands(files.filter(isTaken).length);
 }
@@ -67,7 +67,18 @@ function loadTicks() {
   showTicks();
 }
 
+// The file that has the focus or is being read. It is marked, so that the reader sees which it was.
+function tickCurrentFile() {
+  const focused = isInWindow(document.activeElement) && document.activeElement.closest(".file");
+  const file = focused || currentPlace()?.closest(".file");
+  const box = file?.querySelector('.tick[data-kind="file"]');
+  if (!box) return;
+  if (!file.contains(markedPlace())) markPlace(file);
+  box.click();
+}
+
 if (review) {
+  onKey("x", tickCurrentFile);
   document.addEventListener("change", ({ target }) => {
     if (!target.matches(".tick")) return;
     setTick(target);

@@ -1,64 +1,46 @@
-// The header's tools: stepping through the changes, switching the view, and unfolding.
+// The header's tools: stepping through the changes, and unfolding.
+const STOPS = ".change:not(.change + .change), .odd .file:not(:has(.change))";
+
+// An odd file counts even while it is closed, since nothing else stands for it.
 const isShown = (row) =>
-  !row.closest("[hidden], .file:not([open]), .files:not([open])") &&
-  (!row.closest(".view") || Boolean(row.closest(".instructions")) === viewSwitch.checked);
+  !row.closest("[hidden], :not(.odd) > .file:not([open]), .files:not([open])") && !isInOtherView(row);
 
-// By the order of the page, since a section that is far away has no true position yet.
-function step(forwards, selector = ".change:not(.change + .change)") {
+// These go by the order of the page, since a section that is far away has no true position yet.
+function following(rows) {
   const from = currentPlace();
-  const rows = all(selector).filter(isShown);
-  const lies = (row, way) => from.compareDocumentPosition(row) & way;
-  const isNext = (row) =>
-    !from || lies(row, Node.DOCUMENT_POSITION_FOLLOWING) || (row === from && !from.matches(".here"));
-  const row = forwards
-    ? rows.find(isNext)
-    : from && rows.findLast((other) => lies(other, Node.DOCUMENT_POSITION_PRECEDING));
-  if (row) {
-    setAddress(`#${row.id}`);
-    goTo(row);
-  }
-  return row;
+  const isLater = (row) => from.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING;
+  return rows.find((row) => !from || isLater(row) || (row === from && from !== markedPlace()));
 }
 
-let placeBeforeSwitching, topBeforeSwitching;
-function notePlace() {
-  placeBeforeSwitching = currentPlace();
-  topBeforeSwitching = placeBeforeSwitching?.getBoundingClientRect().top;
+function preceding(rows) {
+  const from = currentPlace();
+  return from && rows.findLast((row) => from.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_PRECEDING);
 }
 
-// The other view opens at the same function.
-function afterSwitching(place) {
-  if (!place || !scrollY) return;
-  const part = place.closest(".view .part");
-  if (!part) return hold(place, Math.max(topBeforeSwitching, topFor(place)));
-  const name = (section) => section.querySelector("h3").textContent;
-  const other = all(".view", part.closest(".view").parentElement).find((view) => !view.contains(part));
-  const twin = all(".part", other).find((section) => name(section) === name(part)) ?? other;
-  hold(twin, topFor(twin));
+function step(choose, { keepsFocus = false } = {}) {
+  const row = choose(all(STOPS).filter(isShown));
+  if (!row) return;
+  setAddress(`#${row.id}`);
+  goTo(row);
+  if (!keepsFocus) moveFocus(row);
 }
 
-function toggleFolds(button) {
-  const open = button.textContent === "Unfold all";
+const isAllUnfolded = () => document.querySelector(".fold") && !document.querySelector(".fold:not([open])");
+const nameUnfoldButton = () => (byId("unfold").textContent = isAllUnfolded() ? "Fold all" : "Unfold all");
+
+function toggleFolds() {
+  const open = byId("unfold").textContent === "Unfold all";
   const seen = currentPlace();
   const place = (!open && seen?.closest(".fold")) || seen;
   const top = place && Math.max(place.getBoundingClientRect().top, headerBottom());
   all(".fold").forEach((fold) => (fold.open = open));
-  button.textContent = open ? "Fold all" : "Unfold all";
+  nameUnfoldButton();
   if (place && scrollY) hold(place, top);
 }
 
-byId("tools").hidden = !document.querySelector(".change");
-byId("next").onclick = () => step(true);
-byId("previous").onclick = () => step(false);
-byId("unfold").onclick = ({ target }) => toggleFolds(target);
-onKey("n", () => step(true));
-onKey("p", () => step(false));
-if (viewSwitch) {
-  viewSwitch.parentElement.addEventListener("pointerdown", notePlace);
-  viewSwitch.addEventListener("keydown", notePlace);
-  viewSwitch.addEventListener("change", () => afterSwitching(placeBeforeSwitching));
-  onKey("v", () => {
-    notePlace();
-    viewSwitch.click();
-  });
-}
+byId("tools").hidden = !document.querySelector(STOPS);
+byId("next").onclick = () => step(following, { keepsFocus: true });
+byId("previous").onclick = () => step(preceding, { keepsFocus: true });
+byId("unfold").onclick = toggleFolds;
+onKey("n", () => step(following));
+onKey("p", () => step(preceding));
