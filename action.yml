@@ -17,6 +17,12 @@ inputs:
   prove:
     description: Whether to prove that each file computes the same, or find an input on which it differs; true or false.
     default: "false"
+  given:
+    description: Inputs that the application fixes or bounds, one a line, as NAME=VALUE or NAME=LOW..HIGH. It implies prove.
+    default: ""
+  tolerance:
+    description: With prove, the largest error of a float result that does not count as a difference, relative to its size. Empty means 0.0001.
+    default: ""
   validate:
     description: Whether a module that spirv-val no longer accepts is a breaking change; true or false. spirv-val must be on the PATH.
     default: "false"
@@ -74,6 +80,8 @@ runs:
         SPVDIFF_ALLOW: ${{ inputs.allow }}
         SPVDIFF_COST: ${{ inputs.cost }}
         SPVDIFF_PROVE: ${{ inputs.prove }}
+        SPVDIFF_GIVEN: ${{ inputs.given }}
+        SPVDIFF_TOLERANCE: ${{ inputs.tolerance }}
         SPVDIFF_VALIDATE: ${{ inputs.validate }}
         SPVDIFF_TARGET_ENV: ${{ inputs.target-env }}
         SPVDIFF_COMMENT: ${{ inputs.comment }}

@@ -63,6 +63,8 @@ __all__ = [
     "diff_trees",
 ]
 
+_Given = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
 
 def diff(
     old: str | os.PathLike[str] | bytes,
@@ -81,6 +83,8 @@ def diff(
     max_size: int = _options.DEFAULT_MAX_SIZE,
     prove: bool = False,
     prove_budget: float = 1.0,
+    tolerance: float = _options.DEFAULT_TOLERANCE,
+    given: _Given = (),
     validate: bool = False,
     target_env: str | None = None,
 ) -> Diff:
@@ -105,6 +109,8 @@ def diff(
         max_size=max_size,
         prove=prove,
         prove_budget=prove_budget,
+        tolerance=tolerance,
+        given=given,
         validate=validate or bool(target_env),
         target_env=target_env,
     )
@@ -128,6 +134,8 @@ def diff_trees(
     max_size: int = _options.DEFAULT_MAX_SIZE,
     prove: bool = False,
     prove_budget: float = 1.0,
+    tolerance: float = _options.DEFAULT_TOLERANCE,
+    given: _Given = (),
     validate: bool = False,
     target_env: str | None = None,
 ) -> "Report":
@@ -154,6 +162,8 @@ def diff_trees(
         ignore_location=ignore_location,
         prove=prove,
         prove_budget=prove_budget,
+        tolerance=tolerance,
+        given=given,
         validate=validate or bool(target_env),
         target_env=target_env,
     )
@@ -168,8 +178,16 @@ def diff_trees(
 
 
 def _checked(
-    *, view: str, context: int, grammar: str | os.PathLike[str] | None, **others: Any
+    *,
+    view: str,
+    context: int,
+    grammar: str | os.PathLike[str] | None,
+    prove: bool,
+    given: _Given,
+    **others: Any,
 ) -> _options.Options:
+    from spvdiff.base.given import given_words, read_given
+
     if view not in _options.VIEWS:
         raise ValueError(f"view must be {' or '.join(map(repr, _options.VIEWS))}")
     if context < 0:
@@ -178,8 +196,20 @@ def _checked(
         raise ValueError(
             f"prove_budget must be above 0 and up to {_options.LARGEST_PROVE_BUDGET:,}"
         )
+    if not 0 <= others["tolerance"] <= 1:
+        raise ValueError("tolerance must be from 0 to 1")
+    words = given_words(given)
+    conditions, is_whole = read_given(words)
     folder = None if grammar is None else os.fspath(grammar)
-    return _options.Options(view=view, context=context, grammar=folder, **others)
+    return _options.Options(
+        view=view,
+        context=context,
+        grammar=folder,
+        prove=prove or bool(words),
+        given=conditions,
+        given_is_whole=is_whole,
+        **others,
+    )
 
 
 def _globs(given: Iterable[str]) -> tuple[str, ...]:

@@ -50,11 +50,10 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         from spvdiff.goldens.outputs import OutputFolder
 
         terminalreporter.section("spvdiff")
-        prove = any(name == PROVES for name, _ in properties)
+        asked = [flags for name, flags in properties if name == PROVES]
+        shared = [flag for flag in asked[0] if all(flag in f for f in asked)] if asked else []
         try:
-            terminalreporter.write(
-                OutputFolder(config).triage(os.path.commonpath(kept), prove=prove)
-            )
+            terminalreporter.write(OutputFolder(config).triage(os.path.commonpath(kept), shared))
         except (InputError, OSError) as error:
             terminalreporter.write_line(f"spvdiff: {error}")
 

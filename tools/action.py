@@ -43,11 +43,12 @@ def _write_reports(report: Path) -> int:
     """Write the reports, and return the exit code. A damaged shader gives 2, and is named."""
     base, head = _commits()
     revisions = f"{_merge_base(base, head)}..{head}"
-    paths = [line.strip() for line in _input("paths").splitlines() if line.strip()]
+    paths = _lines("paths")
 
     shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}"]
     shared += (f"--{name}" for name in ("cost", "prove", "validate") if _switch(name))
-    shared += [f"--target-env={_input('target_env')}"] * bool(_input("target_env"))
+    for name in ("target_env", "given", "tolerance"):
+        shared += (f"--{name.replace('_', '-')}={line}" for line in _lines(name))
     shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:
@@ -138,6 +139,10 @@ def _spvdiff(*args: str) -> int:
 
 def _input(name: str) -> str:
     return os.environ[f"SPVDIFF_{name.upper()}"].strip()
+
+
+def _lines(name: str) -> list[str]:
+    return [line.strip() for line in _input(name).splitlines() if line.strip()]
 
 
 def _switch(name: str) -> bool:

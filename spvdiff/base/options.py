@@ -9,8 +9,17 @@ WHOLE_LISTING = 1 << 60  # as `context`: leave nothing unchanged out
 VIEWS = INSTRUCTIONS, STATEMENTS = "instructions", "statements"
 VIEW_VARIABLE = "SPVDIFF_VIEW"
 LARGEST_PROVE_BUDGET = 1_000_000
+DEFAULT_TOLERANCE = 1e-4
 
 Progress = Callable[[int, int], None]  # is told how much of the work is done, and how much there is
+
+
+class Given(NamedTuple):
+    """The range of an input. Its ends are text, since only the module knows their type."""
+
+    name: str
+    low: str
+    high: str  # the same as `low` for a fixed value
 
 
 class Options(NamedTuple):
@@ -32,5 +41,8 @@ class Options(NamedTuple):
     graphs: bool = False  # give each changed function its control-flow graph
     prove: bool = False  # find out whether both sides compute the same
     prove_budget: float = 1.0  # as a multiple of the usual budget
+    tolerance: float = DEFAULT_TOLERANCE  # the relative error of a float that is no difference
+    given: tuple[Given, ...] = ()
+    given_is_whole: bool = False  # whether every input that `given` does not name is zero
     validate: bool = False  # ask spirv-val about what changed
     target_env: str | None = None  # of spirv-val

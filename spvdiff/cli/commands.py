@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from spvdiff.base.options import DEFAULT_MAX_SIZE
+from spvdiff.base.given import is_file
+from spvdiff.base.options import DEFAULT_MAX_SIZE, DEFAULT_TOLERANCE
 from spvdiff.base.text import one_line
 from spvdiff.cli.choosing import ChosenFiles, choice_of_file, choice_of_group
 from spvdiff.cli.published import portable_path
@@ -107,6 +108,10 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
     if options.prove:
         yield "--prove"
         yield from [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)
+        if options.tolerance != DEFAULT_TOLERANCE:
+            yield f"--tolerance={options.tolerance}"
+        for word in settings.given:
+            yield f"--given={_path(word, 'INPUT.json', settings) if is_file(word) else word}"
     yield from ["--ignore-debug"] * options.ignore_debug
     yield from ["--ignore-set-binding"] * options.ignore_set_binding
     yield from ["--ignore-location"] * options.ignore_location

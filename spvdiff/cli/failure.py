@@ -63,7 +63,11 @@ def _request(command: click.Command, arguments: Sequence[str]) -> _Request | Non
     return _Request(
         values["output"],
         "side-by-side" if values["side_by_side"] else values["format_name"] or "unified",
-        [*(values["words"] or ()), *filter(None, map(values.get, ("against", "grammar")))],
+        [
+            *(values["words"] or ()),
+            *(values.get("given") or ()),
+            *filter(None, map(values.get, ("against", "grammar"))),
+        ],
         values.get("include") or (),
         values.get("suffixes") or (),
     )

@@ -10,6 +10,7 @@ import click
 from spvdiff.base.options import (
     DEFAULT_CONTEXT,
     DEFAULT_MAX_SIZE,
+    DEFAULT_TOLERANCE,
     LARGEST_PROVE_BUDGET,
     VIEW_VARIABLE,
     VIEWS,
@@ -43,6 +44,12 @@ def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
 def _prove_budget(ctx: click.Context, param: click.Parameter, value: float) -> float:
     if not 0 < value <= LARGEST_PROVE_BUDGET:  # `click.FloatRange` would let "nan" pass
         raise click.BadParameter(f"give a number above 0 and up to {LARGEST_PROVE_BUDGET:,}")
+    return value
+
+
+def _tolerance(ctx: click.Context, param: click.Parameter, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise click.BadParameter("give a number from 0 to 1")
     return value
 
 
@@ -134,6 +141,23 @@ PROVING = [
         callback=_prove_budget,
         default=1.0,
         help="With --prove: multiply the work that a proof may take.  [default: 1]",
+    ),
+    click.option(
+        "--tolerance",
+        metavar="ERROR",
+        type=float,
+        callback=_tolerance,
+        default=DEFAULT_TOLERANCE,
+        show_default=True,
+        help="With --prove: the largest error of a float result that does not count as a "
+        "difference, relative to its size.",
+    ),
+    click.option(
+        "--given",
+        metavar="NAME=VALUE",
+        multiple=True,
+        help="Fix an input, bound it with NAME=LOW..HIGH, or take the input of a FILE.json. "
+        "Implies --prove. May be repeated.",
     ),
 ]
 SPELLING = [

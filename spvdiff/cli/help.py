@@ -8,7 +8,14 @@ _GROUPS = {
     "Choosing files": ("--include", "--exclude", "--suffixes", "--partial", "--list", "-z", "-j"),
     "Reviewing many files": ("--group", "--file", "--edit", "--reviewed", "--expect"),
     "What counts": ("--ignore-debug", "--ignore-set-binding", "--ignore-location", "--allow"),
-    "Checking": ("--prove", "--prove-budget", "--validate", "--target-env"),
+    "Checking": (
+        "--prove",
+        "--given",
+        "--tolerance",
+        "--prove-budget",
+        "--validate",
+        "--target-env",
+    ),
     "What is shown": ("--full", "--function", "--cost", "--with-id-map", "--max-length", "-q"),
     "How it is spelled": (
         *("--view", "--raw-id", "--comment", "--no-indent", "--no-header"),

@@ -3,6 +3,7 @@
 import sys
 from typing import NamedTuple
 
+from spvdiff.base.given import is_file, read_given
 from spvdiff.base.options import INSTRUCTIONS, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.cli.output import Output
 from spvdiff.cli.published import PUBLISHED_FORMATS, published_name
@@ -18,6 +19,7 @@ class Settings(NamedTuple):
     view: View
     output: Output
     format_name: str
+    given: tuple[str, ...]  # as the flags spell it
 
     @property
     def is_published(self) -> bool:
@@ -33,6 +35,7 @@ def from_flags(flags: Flags) -> Settings:
     default_view = STATEMENTS if format_name in ("html", "markdown") else INSTRUCTIONS
     is_page = format_name == "html"  # which folds its own context, and draws the graphs
     gate = Gate(flags.fail_on, frozenset(flags.allow))
+    given, given_is_whole = read_given(flags.given)
     options = Options(
         view=STATEMENTS if flags.statements else flags.view or default_view,
         expanded=format_name in ("html", "json"),
@@ -50,13 +53,17 @@ def from_flags(flags: Flags) -> Settings:
         max_size=flags.max_size,
         cost=flags.cost,
         graphs=is_page,
-        prove=flags.prove or gate.needs_proof,
+        prove=flags.prove or bool(flags.given) or gate.needs_proof,
         prove_budget=flags.prove_budget,
+        tolerance=flags.tolerance,
+        given=given,
+        given_is_whole=given_is_whole,
         validate=flags.validate or bool(flags.target_env),
         target_env=flags.target_env,
     )
     color = False if flags.no_color else flags.color or None
     output = Output(None if flags.output == "-" else flags.output, flags.quiet, color)
+    output.refuse_to_overwrite(filter(is_file, flags.given))
     view = View(
         color=output.uses_color,
         width=output.width,
@@ -67,7 +74,7 @@ def from_flags(flags: Flags) -> Settings:
         max_length=flags.max_length,
         gate=gate,
     )
-    return Settings(options, view, output, format_name)
+    return Settings(options, view, output, format_name, flags.given)
 
 
 def load_argument(path: str, settings: Settings) -> Input:

@@ -70,7 +70,7 @@ def command(
     if against and (chosen or grep):
         raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
     settings = from_flags(flags)
-    options, view, output, format_name = settings
+    options, view, output, format_name, _ = settings
     run = _load(inputs, settings)
     with proof_progress(settings) as progress:
         if against:

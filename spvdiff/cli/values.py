@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spvdiff.base.options import DEFAULT_CONTEXT, DEFAULT_MAX_SIZE
+from spvdiff.base.options import DEFAULT_CONTEXT, DEFAULT_MAX_SIZE, DEFAULT_TOLERANCE
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
 from spvdiff.results.verdict import Verdict
 
@@ -21,6 +21,8 @@ class Flags(NamedTuple):
     target_env: str | None = None
     prove: bool = False
     prove_budget: float = 1.0
+    tolerance: float = DEFAULT_TOLERANCE
+    given: tuple[str, ...] = ()
     view: str | None = None
     statements: bool = False
     raw_id: bool = False

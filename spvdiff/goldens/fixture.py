@@ -6,6 +6,7 @@ from typing import Any
 
 import pytest
 
+from spvdiff.base.given import given_words
 from spvdiff.base.options import INSTRUCTIONS, VIEW_VARIABLE
 from spvdiff.goldens import ACTUAL, KEPT, PROVES, UPDATE, WROTE
 from spvdiff.goldens.names import check_letter_case, default_golden
@@ -33,8 +34,8 @@ class GoldenChecker:
                 self._request.node.user_properties.append((WROTE, str(path)))
             return
         is_kept = self._keep(path, data)
-        if is_kept and options.get("prove"):
-            self._request.node.user_properties.append((PROVES, str(path)))
+        if is_kept and (flags := _proof_flags(options)):
+            self._request.node.user_properties.append((PROVES, flags))
         if not path.exists():
             pytest.fail(f"There is no golden {path}. Run pytest {UPDATE} to write it.", not is_kept)
         try:
@@ -71,3 +72,12 @@ class GoldenChecker:
         outputs.write(relative, data)
         self._request.node.user_properties.append((KEPT, str(relative)))
         return True
+
+
+def _proof_flags(options: dict[str, Any]) -> list[str]:
+    """The command's flags for the proof that these keywords ask for, if they ask for one."""
+    given = [f"--given={word}" for word in given_words(options.get("given", ()))]
+    if not (given or options.get("prove")):
+        return []
+    tolerance = [f"--tolerance={options['tolerance']}"] if "tolerance" in options else []
+    return ["--prove", *given, *tolerance]

@@ -7,7 +7,7 @@ are still as recorded, and no others.
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -66,7 +66,7 @@ class OutputFolder:
             record.write(b"\n" + self._key(file) + b" " + _checksum(data))
         write_atomically(file, data)
 
-    def triage(self, subfolder: str, *, prove: bool) -> str:
+    def triage(self, subfolder: str, flags: Sequence[str]) -> str:
         """Run the command on the outputs, so that the commands it prints find the same groups."""
         self.check()
         goldens, actual = self._goldens / subfolder, self.path / subfolder
@@ -82,7 +82,7 @@ class OutputFolder:
                 "spvdiff",
                 "diff",
                 "--partial",
-                *["--prove"] * prove,
+                *flags,
                 "--",
                 *paths,
             ],

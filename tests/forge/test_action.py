@@ -276,10 +276,11 @@ def test_modules_are_validated_only_when_asked_for(job, server):
 @needs_shell
 def test_proofs_are_made_only_when_asked_for(job, server):
     job.check_out()
-    for inputs, has_outcomes in (({}, False), ({"prove": "true"}, True)):
+    for inputs, has_outcomes in (({}, False), ({"prove": "true", "tolerance": "0.001"}, True)):
         assert job.run(artifact="", **inputs).returncode == 0
         assert ("2 differs" in server.bodies[-1]) == has_outcomes
     assert "prove: must be true or false" in job.run(prove="maybe").stderr
+    assert "--given b=2..1: the range is empty" in job.run(given="a=1\n b=2..1\n").stderr
 
 
 @needs_shell
