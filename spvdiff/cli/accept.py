@@ -59,6 +59,7 @@ def command(
     Examples:
       spvdiff accept goldens/ actual/ --up-to debug
       spvdiff accept goldens/ actual/ --group 5d1c09a3be --expect 0f3a71c2d94be865
+      spvdiff accept goldens/ actual/ --group 5d1c09a3be:1-41+43-700 --dry-run
     """
     _check_choice(up_to, tree)
     settings = from_flags(flags)

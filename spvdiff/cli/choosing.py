@@ -1,10 +1,12 @@
 """What `--group`, `--file` and `--reviewed` choose from a report, and `--expect`'s check of it."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.text import plural
 from spvdiff.cli.output import Output
 from spvdiff.cli.triaging import review
 from spvdiff.cli.values import TreeFlags
@@ -13,12 +15,13 @@ from spvdiff.triage.groups import digest_of
 
 _WHY_MISSING = "it is accepted already, or the files or the flags have changed"
 _NOT_AS_REPORTED = "its files are not those of the report: review it again"
+_RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
 class ChosenFiles(NamedTuple):
-    """A group without its odd files, or one file."""
+    """A group without its odd files, some of those, or one file."""
 
-    name: str  # the group's id or the file's path
+    name: str  # as `--group` or `--file` takes it
     files: tuple[FileChange, ...]
     digest: str
     group: Group | None = None
@@ -34,11 +37,11 @@ def choice_of_file(file: FileChange) -> ChosenFiles:
 
 def choose(report: Report, tree: TreeFlags) -> list[ChosenFiles]:
     """The files to accept. `--reviewed` chooses them only if no group or file is named."""
-    if tree.groups or tree.files:
-        groups = named_groups(report, tree.groups)
-    else:
-        groups = [group for group in report.groups if review(tree).is_done(group.example)]
-    return [*map(choice_of_group, groups), *_named_files(report, tree.files)]
+    if not (tree.groups or tree.files):
+        return [choice_of_group(g) for g in report.groups if review(tree).is_done(g.example)]
+    whole = named_groups(report, [name for name in tree.groups if ":" not in name])
+    parts = [_part_of_group(report, name) for name in tree.groups if ":" in name]
+    return [*map(choice_of_group, whole), *parts, *_named_files(report, tree.files)]
 
 
 def named_groups(report: Report, ids: Collection[str]) -> list[Group]:
@@ -47,6 +50,28 @@ def named_groups(report: Report, ids: Collection[str]) -> list[Group]:
         if id_ not in known:
             raise InputError(id_, f"no such group: {_WHY_MISSING}")
     return [group for group in report.groups if group.id in ids]
+
+
+def _part_of_group(report: Report, name: str) -> ChosenFiles:
+    """The files of `--group ID:1-3+7`, by their positions in what `--group ID --list` prints.
+
+    The digest is that of the whole group, so it also vouches for the positions.
+    """
+    id_, _, ranges = name.partition(":")
+    (group,) = named_groups(report, [id_])
+    files = usual_files(group)
+    positions: set[int] = set()
+    for text in ranges.split("+"):
+        match = _RANGE.fullmatch(text)
+        if not match:
+            raise InputError(name, "after the colon come positions, as in 1-3+7")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if not 1 <= first <= last <= len(files):
+            raise InputError(
+                name, f"{text} is no range of the group's {plural(len(files), 'file')}"
+            )
+        positions.update(range(first - 1, last))
+    return ChosenFiles(name, tuple(files[n] for n in sorted(positions)), group.digest, group)
 
 
 def _named_files(report: Report, names: Sequence[str]) -> Iterable[ChosenFiles]:

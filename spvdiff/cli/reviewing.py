@@ -43,6 +43,6 @@ def _shown(triage: Triage, choices: Sequence[ChosenFiles]) -> Iterator[str]:
             yield from describe(group, View(), whole=True)
         if group and not group.needs_every_diff:
             yield from (f"  file: {file_title(file)}" for file in files)
-            files = tuple(file for file in files if file == group.example)
+            files = (group.example,) if files else ()
         for file, diff in zip(files, triage.diffs(files, options), strict=True):
             yield f"\n== {file_title(file)}\n{unified.render(diff, View())}"

@@ -23,6 +23,7 @@ from tests.triage.support import (
 )
 
 pytestmark = needs("chromium")
+SET_LONGEST_LINE = "(review, characters) => review.dataset.longestLine = characters"
 TAKES = "box => box.closest('tr')?.querySelector('.takes').textContent"
 
 
@@ -48,7 +49,8 @@ def tick_all(page, selector):
 
 
 def run_command(page, folder):
-    return run_printed(f"to accept: {page.locator('#accept').text_content()}", folder)
+    commands = page.locator("#accept").text_content().splitlines()
+    return run_printed(f"to accept: {' && '.join(commands)}", folder)
 
 
 def accepted(page, folder):
@@ -193,6 +195,18 @@ def test_keys_alone_lead_through_an_odd_file_and_from_a_search_to_a_tick(review,
     assert accepted(page, tmp_path) == ["c", "odd"]
 
 
+def test_all_but_one_of_700_files_fit_a_windows_command_line(review, expect, tmp_path, monkeypatch):
+    monkeypatch.setattr(page_diffs, "MOST_FILES", 0)
+    names = [f"shader{n:03}" for n in range(700)]
+    page = review(dict.fromkeys(names, (scaled(), scaled(2))) | {"odd": (scaled(), scaled(7))})
+    tick_all(page, "#index .tick, .odd .tick")
+    page.get_by_label("Path").fill("shader041")
+    page.locator("#index .tick").uncheck()
+    expect(page.locator("#accept")).to_contain_text(":1-41+43-700 --expect ")
+    assert len(page.locator("#accept").text_content()) < 200
+    assert accepted(page, tmp_path) == ["odd", *names[:41], *names[42:]]
+
+
 def varied_files():
     """Groups that share edits, with odd files, and files that come, go and move."""
     pairs = {f"{'ab'[n % 2]}/mul{n}": (scaled(), scaled(2)) for n in range(7)}
@@ -210,8 +224,10 @@ FILE_STATES = """files => files.map(file => ({
 }))"""
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(review, tmp_path, seed):
+@pytest.mark.parametrize(("seed", "longest_line"), [(0, 8000), (1, 8000), (2, 200)])
+def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(
+    review, tmp_path, seed, longest_line
+):
     chance = random.Random(seed)
     page = review(varied_files())
 
@@ -243,10 +259,21 @@ def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(revie
             click(chance.choice(boxes))
         if turn == 11:
             page.reload()
-    page.evaluate("setFilter([])")
-    ticked = paths("ticked")
-    assert 0 < len(ticked) < len(paths("shown"))
-    assert accepted(page, tmp_path) == sorted(ticked)
+    page.locator("#review").evaluate(SET_LONGEST_LINE, longest_line)
+    page.get_by_label("Path").fill("")
+    for select in page.locator("#filter select").all():
+        select.select_option(index=0)
+    page.get_by_label("Tick a/odd").check()  # so that there is a command
+    assert accepted(page, tmp_path) == sorted(paths("ticked"))
+
+
+def test_choices_that_fit_no_line_are_spread_over_several_commands(review, expect, tmp_path):
+    page = review(varied_files())
+    page.locator("#review").evaluate(SET_LONGEST_LINE, 220)
+    tick_all(page, "#index .tick, .odd .tick")
+    expect(page.locator("#several")).to_be_visible()
+    assert max(map(len, page.locator("#accept").text_content().splitlines())) <= 220
+    assert accepted(page, tmp_path) == sorted(varied_files().keys() - {"a/same"})
 
 
 def test_one_command_adds_and_deletes_but_takes_no_rebuilt_file(review, expect, tmp_path):
