@@ -4,10 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from spvdiff.render.html import diff_page
+from spvdiff.render.html import diff_page, report_page
 from spvdiff.render.view import View
-from tests.render.html.pages import LIT, chain, functions, markup_of, page_diff, stores, written
+from tests.render.html.pages import (
+    LIT,
+    chain,
+    functions,
+    markup_of,
+    page_diff,
+    report_of,
+    stores,
+    written,
+)
 from tests.support import needs
+from tests.triage.support import folders
 
 pytestmark = needs("chromium")
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -107,6 +117,29 @@ def test_links_keep_the_view(show, expect):
     page.get_by_role("link", name="f25", exact=True).click()
     expect(page.locator(".instructions .here h3")).to_contain_text("f25")
     expect(page.locator(".here")).to_be_focused()
+
+
+def test_closing_a_file_from_far_down_its_diff_keeps_its_heading_in_view(show, expect, tmp_path):
+    pairs = {name: (stores(90, "OpIAdd"), stores(90, name)) for name in ("OpIMul", "OpISub")}
+    page = show(written(tmp_path, *folders(tmp_path, pairs), "-j1"))
+    file = page.locator(".file").first
+    file.locator(".statements ins.glsl").nth(70).scroll_into_view_if_needed()
+    heading = file.locator(".path").bounding_box()
+    page.mouse.click(heading["x"] + 5, heading["y"] + 5)
+    expect(file).not_to_have_attribute("open", "")
+    expect(file).to_be_in_viewport()
+
+
+def test_a_long_table_keeps_its_headings_clear_of_a_linked_row_and_its_place(show):
+    page = show(report_page.render(report_of(*[None] * 60), View()))
+    row = page.locator("#index tbody tr").nth(30)
+    row.evaluate("row => { row.id = 'row'; location.hash = 'row' }")
+    top = top_of(row)
+    headings = page.locator("#index thead").bounding_box()
+    assert 0 < headings["y"] < headings["y"] + headings["height"] < row.bounding_box()["y"]
+    page.reload()
+    page.evaluate(TWO_FRAMES)
+    assert row.bounding_box()["y"] == top
 
 
 def test_back_undoes_a_search_and_its_jumps(steps, expect):

@@ -17,3 +17,8 @@ function showEditAtHand(edit) {
   if (place.matches("details.file")) place.firstElementChild.after(label);
   else place.before(label);
 }
+
+function followEdit(edit) {
+  showEditAtHand(edit);
+  if (markedPlace().matches(ROWS)) hold(byId("edit-at-hand"), readingLine());
+}

@@ -82,8 +82,9 @@ function filterFiles() {
     if (hasText || ticks.value) openForSearch(list);
   }
   const shown = files.filter((file) => !file.hidden);
-  listFound(shown);
   byId("found").hidden = !hasText && shown.length > 0;
+  if (byId("found").hidden) byId("found").replaceChildren();
+  else listFound(shown);
   const counted = `${thousands(shown.length)} of ${plural(files.length, "file")}`;
   filter.querySelector("output").value = isFiltered() ? counted : "";
 }

@@ -84,7 +84,7 @@ document.addEventListener("click", (event) => {
   if (element && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     visit(inThisView(element));
-    showEditAtHand(link.dataset.edit);
+    if (link.dataset.edit) followEdit(link.dataset.edit);
   }
 });
 

@@ -1,8 +1,9 @@
 // Going to a place in the page, and staying there while the page changes around it.
-const READING_LINE = 0.3; // how far down the window a row is put
 const FILE_HEADING = ".file[open] > summary";
 
 const headerBottom = () => document.querySelector("header").getBoundingClientRect().bottom;
+// Where a row is put: some way down the window, and clear of the headings that stay in view.
+const readingLine = () => Math.max(innerHeight * 0.3, headerBottom() + 120);
 // Where a section or a file is put: below the header, and any heading that stays in view.
 const topFor = (element) => headerBottom() + 8 + parseFloat(getComputedStyle(element).scrollMarginTop);
 
@@ -24,7 +25,7 @@ function goTo(element) {
   const place = placeOf(element);
   reveal(element);
   markPlace(place);
-  hold(place, place.matches(ROWS) ? innerHeight * READING_LINE : topFor(place));
+  hold(place, place.matches(ROWS) ? readingLine() : topFor(place));
 }
 
 function markPlace(place) {
@@ -62,7 +63,7 @@ function scrollToTop() {
 // The first element of this kind from the top of the window. A heading may be stuck over it.
 function atTheTop(selector) {
   for (let y = headerBottom() + 1; y < innerHeight; y += 16) {
-    const layers = document.elementsFromPoint(innerWidth / 2, y).filter((element) => !element.closest(FILE_HEADING));
+    const layers = document.elementsFromPoint(innerWidth / 2, y).filter((element) => !element.closest(`${FILE_HEADING}, thead`));
     const found = layers.map((element) => element.closest(selector)).find(Boolean);
     if (found) return found;
   }
@@ -82,4 +83,11 @@ const headingSizes = new ResizeObserver((entries) => {
 });
 all(".file > summary").forEach((heading) => headingSizes.observe(heading));
 
+// A file that is closed from far down its diff would take the reader's place with it.
+document.addEventListener("click", ({ target }) => {
+  const heading = target.closest(FILE_HEADING);
+  if (!heading || target.closest("a, input")) return;
+  const top = Math.max(heading.getBoundingClientRect().top, topFor(heading));
+  requestAnimationFrame(() => hold(heading, top));
+});
 addEventListener("wheel", () => (held = null), { passive: true });
