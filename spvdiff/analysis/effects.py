@@ -5,12 +5,14 @@ has every effect.
 """
 
 from collections.abc import Iterable
-from functools import reduce
+from enum import Enum
+from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
 from spvdiff.analysis.calls import CallGraph
 from spvdiff.analysis.memory import ANYWHERE, EXTERNAL, NON_LOCAL, READ_ONLY, Memory
+from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction
 from spvdiff.spirv.module import Function, Module
 
@@ -23,6 +25,35 @@ UNKNOWN = 16
 
 _NO_REGIONS: frozenset[int] = frozenset()
 _MOST_REGIONS = 16  # that a function is said to read or write, before it is "anything non-local"
+
+
+class Hazard(Enum):
+    """A way in which an instruction that only computes has undefined behaviour."""
+
+    ZERO_DIVISOR = "a division by zero"
+    QUOTIENT_OVERFLOW = "a division that overflows"
+    INDEX = "an index beyond a vector"
+    FLOAT_RANGE = "a float that does not fit the integer type"
+    SIGNED_WRAP = "a signed overflow that a decoration rules out"
+    UNSIGNED_WRAP = "an unsigned overflow that a decoration rules out"
+
+
+# The prover's lowering checks for exactly these, so what it proves agrees with what may move.
+_HAZARDS = {
+    **dict.fromkeys(("OpUDiv", "OpUMod"), (Hazard.ZERO_DIVISOR,)),
+    **dict.fromkeys(
+        ("OpSDiv", "OpSRem", "OpSMod"), (Hazard.ZERO_DIVISOR, Hazard.QUOTIENT_OVERFLOW)
+    ),
+    **dict.fromkeys(("OpVectorExtractDynamic", "OpVectorInsertDynamic"), (Hazard.INDEX,)),
+    **dict.fromkeys(("OpConvertFToU", "OpConvertFToS"), (Hazard.FLOAT_RANGE,)),
+}
+_DECORATED_HAZARDS = {"NoSignedWrap": Hazard.SIGNED_WRAP, "NoUnsignedWrap": Hazard.UNSIGNED_WRAP}
+
+
+def hazards(opcode: str, decorations: Iterable[str] = ()) -> list[Hazard]:
+    """The hazards of an instruction that only computes, and whose result has these decorations."""
+    decorated = (_DECORATED_HAZARDS[name] for name in decorations if name in _DECORATED_HAZARDS)
+    return [*_HAZARDS.get(opcode, ()), *decorated]
 
 
 class Effects(NamedTuple):
@@ -71,14 +102,14 @@ _BY_OPCODE = {
     **_each(PURE, "UntypedInBoundsPtrAccessChainKHR ImageTexelPointer CooperativeMatrixLengthKHR"),
     **_each(PURE, "SampledImage Image ImageQuerySize ImageQueryLevels ImageQuerySamples"),
     **_each(PURE, "ImageQueryFormat ImageQueryOrder ImageSparseTexelsResident"),
-    **_each(_GUARDED, "UDiv SDiv UMod SRem SMod VectorExtractDynamic VectorInsertDynamic"),
-    **_each(_GUARDED, "ConvertFToU ConvertFToS PtrDiff Unreachable"),
+    **dict.fromkeys(_HAZARDS, _GUARDED),
+    **_each(_GUARDED, "PtrDiff Unreachable"),
     **_each(_GUARDED, "ImageFetch ImageSparseFetch ImageQuerySizeLod"),
     **_each(_CONVERGENT, "ImageQueryLod SubgroupBallotKHR SubgroupFirstInvocationKHR"),
     **_each(_CONVERGENT, "SubgroupAllKHR SubgroupAnyKHR SubgroupAllEqualKHR"),
     **_each(_CONVERGENT, "SubgroupReadInvocationKHR GroupNonUniformRotateKHR"),
     **_each(_CONVERGENT, "CooperativeMatrixMulAddKHR CooperativeMatrixTransposeNV"),
-    **_each(_CONVERGENT, "CooperativeMatrixConvertNV CompositeConstructCoopMatQCOM"),
+    **_each(_CONVERGENT, "CooperativeMatrixConvertUseEXT CompositeConstructCoopMatQCOM"),
     **_each(_CONVERGENT, "CompositeExtractCoopMatQCOM"),
     **_each(Effects(_EXTERNAL, traits=MAY_BE_UNDEFINED), "ImageRead ImageSparseRead"),
     **_each(Effects(writes=_EXTERNAL), "ImageWrite"),
@@ -86,7 +117,7 @@ _BY_OPCODE = {
     **_each(_LEAVES, "Kill TerminateInvocation DemoteToHelperInvocation"),
     **_each(_LEAVES, "IgnoreIntersectionKHR TerminateRayKHR"),
     **_each(_TRACES, "TraceRayKHR ExecuteCallableKHR ReportIntersectionKHR"),
-    **_each(_EVERY_EFFECT, "CooperativeMatrixReduceNV"),  # it calls a function
+    **_each(_EVERY_EFFECT, "CooperativeMatrixReduceEXT"),  # it calls a function
 }
 _EXTENDED_SETS = ("GLSL.std.450", "OpenCL.std")
 _ONLY_READING = ("OpRayQueryGet", "OpCooperativeMatrixLoadKHR", "vload", "InterpolateAt")
@@ -95,7 +126,7 @@ _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
 _ACCESSES = ("OpLoad", "OpStore")
 _PLAIN_ACCESSES = ("% = OpLoad % %", "OpStore % %")  # without memory operands
-_DIVISIONS = ("OpUDiv", "OpSDiv", "OpUMod", "OpSRem", "OpSMod")
+_DIVISIONS = {opcode for opcode, found in _HAZARDS.items() if Hazard.ZERO_DIVISOR in found}
 
 
 def _stated_effects(form: Form) -> tuple[Effects, bool]:
@@ -147,6 +178,8 @@ class EffectModel:
         if form not in self._stated:
             self._stated[form] = _stated_effects(form)
         effects, uses_pointers = self._stated[form]
+        if instruction.result in self._must_not_wrap:
+            effects |= _GUARDED
         if name in _DIVISIONS and self._module.constants.integer(ids[2]) not in (None, 0, -1):
             return PURE
         if name in ("OpImageRead", "OpImageSparseRead", "OpImageWrite") and (
@@ -159,6 +192,11 @@ class EffectModel:
             if form.operation.startswith(("vload", "vstore")):  # at an offset from the pointer
                 effects |= _GUARDED
         return effects
+
+    @cached_property
+    def _must_not_wrap(self) -> set[AnnotationTarget]:
+        decorated = self._module.annotations.decorations.items()
+        return {id_ for id_, found in decorated if hazards("", (name for name, _ in found))}
 
     def conflict(self, a: Effects, b: Effects) -> bool:
         """Whether instructions with these effects must keep their order."""
@@ -224,7 +262,7 @@ class EffectModel:
         distinct = {
             (i.form, i.ids[: 1 + i.form.has_type] if i.form.name in _ACCESSES else i.ids): i
             for i in function.instructions
-            if self._stated.get(i.form) != (PURE, False)
+            if self._stated.get(i.form) != (PURE, False) or i.result in self._must_not_wrap
         }
         own = self.memory.plain_locals(function)
         found = {

@@ -1,11 +1,13 @@
 """Nothing in the current folder is run or imported."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from spvdiff.base import programs
 from tests.cli.terminal import posix_only, start
+from tests.cli.test_interrupts import NEW, OLD
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, GIT_ENV, LIT, LIT_EDITED, Repository, folders, write
 
@@ -55,3 +57,15 @@ def test_workers_that_are_not_forked_import_nothing_from_there(tmp_path):
     write(tmp_path, {"selectors.py": "open('ran', 'w')", "bin/command": AS_ON_MACOS})
     command = start("old", "new", "-j2", "-q", cwd=tmp_path, program=["bin/command"])
     assert command.wait() == 1 and not (tmp_path / "ran").exists()
+
+
+def test_z3_is_not_loaded_from_there(tmp_path):
+    """Another library under its name would load, and then lack its functions."""
+    import _ctypes
+
+    import z3
+
+    folders(tmp_path, {"a": (OLD, NEW)})
+    for library in Path(z3.__file__).parent.glob("lib/libz3*"):
+        (tmp_path / library.name).symlink_to(_ctypes.__file__)
+    assert start("old/a", "new/a", "--fail-on=unproved", "-q", cwd=tmp_path).wait() == 0

@@ -262,7 +262,7 @@ def test_every_file_but_an_added_one_has_an_outcome(trees):
 
 @pytest.mark.parametrize("flags", [["--stat"], *([f"--format={name}"] for name in FORMATS)])
 def test_a_triage_starts_with_the_files_that_differ(trees, flags):
-    text = run(*trees, "--prove", "--exclude=added.spv", *flags).stdout.rpartition("<main>")[2]
+    text = run(*trees, "--prove", *flags).stdout.rpartition("<main>")[2]
     order = "differs.spv", "with src.v[1] = 1", "undecided.spv", "$1"
     assert sorted(order, key=text.index) == list(order)
     assert all(count in text for count in ("1 differs", "1 undecided", "2 same"))

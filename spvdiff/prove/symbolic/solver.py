@@ -3,6 +3,11 @@
 Its limit counts z3's own units of work and not seconds, so an answer is the same on any machine.
 """
 
+import builtins
+import os
+import sys
+from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.prove.inputs import Slot
@@ -83,6 +88,7 @@ class Solver:
         self.budget -= _A_QUESTION + _A_TERM * len(terms)
         if self.budget <= 0:
             return Answer(None, {})
+        _ignore_z3_in_current_folder()
         import z3
 
         self._context = self._context or z3.Context()
@@ -191,3 +197,11 @@ def _scaled(name: str, factor: int, width: int) -> str:
     if factor == mask(width):
         return f"(bvneg {name})"
     return name if factor == 1 else f"(bvmul {_number(factor, width)} {name})"
+
+
+@cache
+def _ignore_z3_in_current_folder() -> None:
+    """Tells z3 where to find its library. It would look in the current folder first."""
+    if package := find_spec("z3"):
+        folders = [*(package.submodule_search_locations or ()), sys.prefix]
+        vars(builtins)["Z3_LIB_DIRS"] = [os.path.join(folder, "lib") for folder in folders]
