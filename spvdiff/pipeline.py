@@ -9,6 +9,7 @@ from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import WHOLE_LISTING, Options, Progress
 from spvdiff.compare.documents import DocumentDiff, compare_documents
+from spvdiff.compare.source_lines import with_lines_aside
 from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_in_place
@@ -64,9 +65,12 @@ def prove(diff: DocumentDiff, options: Options, progress: Progress | None = None
     return prove_documents(diff, options, progress)
 
 
-def read(source: Input, options: Options) -> Document:
+def read(source: Input, options: Options, *, text_only_ok: bool = False) -> Document:
     grammar = load_grammar(options.grammar)
-    return read_document(source.data, source.name, grammar, max_size=options.max_size)
+    document = read_document(
+        source.data, source.name, grammar, text_only_ok=text_only_ok, max_size=options.max_size
+    )
+    return with_lines_aside(document) if source.lines_aside else document
 
 
 def compare(old: Document, new: Document, options: Options) -> DocumentDiff:

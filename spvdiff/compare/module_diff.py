@@ -14,9 +14,11 @@ from spvdiff.compare.moves import (
     moves_between_functions,
 )
 from spvdiff.compare.rows import Row, changed_rows
+from spvdiff.compare.source_lines import source_lines
 from spvdiff.compare.sources import JoinedSource, joined_sources
 from spvdiff.compare.space import CommonSpace, are_spelled_alike
 from spvdiff.compare.units import module_rows
+from spvdiff.results.diff import SourceLine
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.instruction import Instruction
@@ -60,6 +62,11 @@ class ModuleDiff:
     def joined_sources(self) -> dict[Row, JoinedSource]:
         found = joined_sources(self.old, self.new, self.changed) if self.debug else ()
         return {source.first: source for source in found}
+
+    @cached_property
+    def source_lines(self) -> dict[Instruction, SourceLine]:
+        """The file and line of each instruction of either side that has them."""
+        return source_lines(self.old) | source_lines(self.new)
 
     @cached_property
     def moves_between_functions(self) -> list[FunctionMove]:

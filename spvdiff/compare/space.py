@@ -7,6 +7,7 @@ from operator import eq
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.compare.members import CommonMembers
+from spvdiff.compare.source_lines import LocatedModule
 from spvdiff.spirv.instruction import Instruction, blank_instruction, identity
 from spvdiff.spirv.module import Function, Module
 
@@ -158,7 +159,10 @@ def _renumbered(module: Module, ids: Mapping[int, int], old: Module) -> Module:
             made.ids = shared.get(made.ids, made.ids)
     shared.clear()
     spellings = {ids[id_]: name for id_, name in module.id_spellings.items() if id_ in ids}
-    renumbered = Module(module.header, instructions, spellings)
+    if isinstance(module, LocatedModule):
+        renumbered: Module = LocatedModule(module.header, instructions, spellings, module.lines)
+    else:
+        renumbered = Module(module.header, instructions, spellings)
     renumbered.only_used = set(map(renumber, only_used))  # spares a look at every operand
     renumbered.forms = module.forms
     words = (word for form in module.forms for word in form.raw_words)

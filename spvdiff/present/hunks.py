@@ -104,6 +104,10 @@ def _heights(lines: Sequence[Line]) -> tuple[int, int]:
     return heights[" "] + heights["-"], heights[" "] + heights["+"]
 
 
+def source_place(source: SourceLine) -> str:
+    return f"{source.file or 'source'}:{source.line}"
+
+
 def _heading(module: str | None, line: Line, place: Place) -> str:
     """A hunk's heading: `blur (Vertex main): shade, block %12, line 80 | x = sin(y);`."""
     parts = [
@@ -113,7 +117,7 @@ def _heading(module: str | None, line: Line, place: Place) -> str:
     ]
     heading = ": ".join(filter(None, [module, ", ".join(str(part) for part in parts if part)]))
     if source := place.source:
-        heading += f" | {source.file or 'source'}:{source.line}"
+        heading += f" | {source_place(source)}"
         if source.text:
             heading += ": " + shorten(source.text, _QUOTE_WIDTH)
     return heading

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
-from spvdiff.base.text import escape_bytes, has_controls, one_line
+from spvdiff.base.text import escape_bytes, has_controls
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.operands import compare_operands
 from spvdiff.compare.rows import Row
@@ -15,10 +15,9 @@ from spvdiff.present.headings import Headings
 from spvdiff.present.highlights import field_slices
 from spvdiff.present.hunks import Place, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
-from spvdiff.present.places import Home, Position, RowPosition, line_records, pass_over, step
+from spvdiff.present.places import Home, Position, RowPosition, pass_over, step
 from spvdiff.present.text import text_diff_lines
-from spvdiff.results.diff import Line, Mark, Role, SourceLine, defined_id
-from spvdiff.spirv.debug import Sources
+from spvdiff.results.diff import Line, Mark, Role, defined_id
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.names import Names
@@ -36,7 +35,6 @@ class Listing:
         self._options = options
         # Whether stretches with no change are shown too.
         self.is_whole = options.full or (options.context == WHOLE_LISTING and bool(diff.changed))
-        self._sources = Sources(diff.old), Sources(diff.new)
 
     @cached_property
     def names(self) -> Names:
@@ -189,14 +187,7 @@ class Listing:
     def _place(self, row: Row, position: RowPosition, input_line: int) -> Place:
         instruction = row.new or row.old
         assert instruction
-        source = None
-        record = self._records.get(instruction)
-        sources = self._sources[bool(row.new)]
-        if record and (located := sources.locate(record)):
-            text = sources.quote(*located)
-            source = SourceLine(
-                file=one_line(located[0]), line=located[1], text=text and one_line(text.strip())
-            )
+        source = self._diff.source_lines.get(instruction)
         function, block = position.new if row.new else position.old
         if function is None:
             return Place(section_of(instruction.form), input_line or None, source)
@@ -212,10 +203,6 @@ class Listing:
     @cached_property
     def _headings(self) -> Headings:
         return Headings(self._diff.space, self._options)
-
-    @cached_property
-    def _records(self) -> dict[Instruction, Instruction]:
-        return line_records(self._diff.old) | line_records(self._diff.new)
 
 
 def _roles(form: Form, count: int) -> tuple[Role, ...]:

@@ -56,23 +56,6 @@ def height(instructions: Iterable[Instruction]) -> int:
     return sum([i.form.height for i in instructions])
 
 
-def line_records(module: Module) -> dict[Instruction, Instruction]:
-    """For each instruction of a function, the line record that covers it.
-
-    Strictly a record ends with its block. Compilers leave it out where the line stays the same.
-    """
-    covers = {}
-    has_lines = any(form.is_line for form in module.forms)
-    for function in module.functions if has_lines else ():
-        record = None
-        for instruction in function.instructions:
-            if instruction.form.is_line:
-                record = instruction
-            if record:
-                covers[instruction] = record
-    return covers
-
-
 class RowPosition(NamedTuple):
     lines_before: tuple[int, int]
     old: Home

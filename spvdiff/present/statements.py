@@ -14,14 +14,14 @@ from spvdiff.lift.alignment import StatementRow
 from spvdiff.lift.diff import StatementDiff
 from spvdiff.present.debug_info import DebugChange, DebugChanges, record_text
 from spvdiff.present.highlights import text_slices
-from spvdiff.present.hunks import with_context
+from spvdiff.present.hunks import source_place, with_context
 from spvdiff.present.listing import Listing
 from spvdiff.present.notes import FOLDED
 from spvdiff.present.parting import find_statement
 from spvdiff.present.places import RowPosition, row_positions
 from spvdiff.present.statement_lines import PrintedLine, RowPrinter
 from spvdiff.present.text import as_statement_line
-from spvdiff.results.diff import Line, Mark, StatementHunk, StatementLine
+from spvdiff.results.diff import Line, Mark, SourceLine, StatementHunk, StatementLine
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
 
@@ -117,8 +117,8 @@ class StatementView:
                 # A long statement has several lines, and so a context of its own.
                 wanted = [x.mark != " " or bool(also) or self._is_parting(x) for x in printed]
                 for part in self._windows(wanted):
-                    lines = (self._line(printed[n], function, moved) for n in part)
-                    yield self._hunk(heading, function, lines)
+                    lines = [self._line(printed[n], function, moved) for n in part]
+                    yield self._hunk(heading + _place(lines), function, lines)
 
     def _windows(self, changed: Sequence[bool]) -> list[range]:
         if self._options.full and changed:
@@ -148,7 +148,20 @@ class StatementView:
             instructions=self._instructions(statement.instructions, line.mark)
             if line.stands_for
             else (),
+            source=self._source(statement.instructions)
+            if self._part.modules.source_lines
+            else None,
         )
+
+    def _source(self, instructions: Iterable[Instruction]) -> SourceLine | None:
+        """The line of a statement's last changed instruction, or else of its last one."""
+        modules = self._part.modules
+        last = max(
+            (i for i in instructions if i in modules.source_lines and i in self._places),
+            key=lambda i: (not modules.rows[self._places[i]].same, self._places[i]),
+            default=None,
+        )
+        return modules.source_lines[last] if last else None
 
     def _instructions(self, instructions: Iterable[Instruction], mark: Mark) -> tuple[Line, ...]:
         """The lines of one side's instructions, in the listing's order."""
@@ -208,6 +221,14 @@ class StatementView:
         return {
             i: n for n, (old, new, _) in enumerate(self._part.modules.rows) for i in (old, new) if i
         }
+
+
+def _place(lines: Iterable[StatementLine]) -> str:
+    """The end of a hunk's heading: where its first change is, in the new source if it is there."""
+    changes = (line for line in lines if line.mark != " " or line.parting)
+    new_first = sorted(changes, key=lambda line: line.mark == "-")
+    source = next((line.source for line in new_first if line.source), None)
+    return f" | {source_place(source)}" if source else ""
 
 
 def _half_shown(

@@ -13,6 +13,8 @@ _CHUNK = 1 << 20  # bytes read at a time, so that a high limit reserves no memor
 class Input(NamedTuple):
     name: str  # for messages and headers
     data: bytes
+    # Whether it, or what it is compared with, was compiled here: its lines are then no change.
+    lines_aside: bool = False
 
 
 def as_source(given: Source) -> Source:

@@ -66,7 +66,7 @@ def _hunk(hunk: Hunk) -> Json:
     return {
         **_fields(hunk, "old_start", "old_count", "new_start", "new_count", "heading"),
         **_fields(hunk, "module", "section", "function", "block", "input_line"),
-        "source": hunk.source and _fields(hunk.source, "file", "line", "text"),
+        "source": hunk.source and vars(hunk.source),
         "lines": [_line(line) for line in hunk.lines],
     }
 
@@ -88,6 +88,7 @@ def _statements(hunk: StatementHunk) -> Json:
         {
             **_fields(line, "mark", "kind", "text", "depth", "paired", "highlights", "moved"),
             **_parting(line),
+            **({"source": vars(line.source)} if line.source else {}),
             "instructions": [
                 *map(_line, line.instructions if line.kind != "instruction" else [line])
             ],

@@ -65,7 +65,7 @@ def defined_id(line: Line) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceLine:
-    """The line of shader source that a hunk's first change comes from."""
+    """The line of shader source that a statement, or a hunk's first change, comes from."""
 
     file: str
     line: int
@@ -96,6 +96,7 @@ class StatementLine(Line):
 
     depth: int = 0  # of nesting; it is never a change by itself
     instructions: tuple[Line, ...] = ()  # what it stands for
+    source: SourceLine | None = None  # in the old source for a `-` line, and else in the new
 
 
 @dataclass(kw_only=True)

@@ -6,13 +6,11 @@ from typing import NamedTuple
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.pipeline import read
-from spvdiff.read.document import read_document
 from spvdiff.read.inputs import Input, check_size
 from spvdiff.read.mistakes import NO_MODULE
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.proof import Proof
-from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
 from spvdiff.triage.shaders import (
     has_binary_suffix,
@@ -158,10 +156,7 @@ def _read(side: Input | None, file: Loaded, options: Options) -> Document:
 def _read_golden(side: Input, file: Loaded, options: Options) -> Document:
     """Reads a golden. It may be plain text, but not an empty file or a header without code."""
     is_binary = has_binary_suffix(side.name) or side.data.startswith(_MAGIC_STARTS)
-    grammar = load_grammar(options.grammar)
-    document = read_document(
-        side.data, side.name, grammar, text_only_ok=not is_binary, max_size=options.max_size
-    )
+    document = read(side, options, text_only_ok=not is_binary)
     has_code = any(part.module.instructions for part in document.parts)
     if not has_code and (document.parts or not document.trailing_text) and file.is_spirv():
         raise InputError(side.name, "the file is empty, or ends before its first instruction")
