@@ -21,7 +21,7 @@ from spvdiff.spirv.module import Function
 from spvdiff.spirv.types import Scalar
 from spvdiff.triage.code_changes import CodeChanges
 from spvdiff.triage.constructs import Sketch, Sketcher, labels_of
-from spvdiff.triage.flow_edits import FlowEdits
+from spvdiff.triage.flow_edits import FlowEdits, without_serving_blocks
 from spvdiff.triage.moves import moved_code
 from spvdiff.triage.occurrence import ARROW, Circumstance, fixed
 from spvdiff.triage.pieces import Piece, PieceSpeller, lone
@@ -53,6 +53,7 @@ class CodeEdits:
         self.pieces += self._moved()
         for side in (OLD, NEW):
             self.pieces += self._one_sided(side)
+        self.pieces = without_serving_blocks(self.pieces, changes)
 
     def _altered(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
         function = self._function(OLD, old) or self._function(NEW, new)
@@ -153,7 +154,7 @@ class CodeEdits:
         ]
         if forms[OLD] != forms[NEW]:
             went, came = (" ".join(sorted(a - b)) or "nothing" for a, b in (forms, forms[::-1]))
-            what = "$1", self._speller.text(NEW, function, after.node)
+            what = "$1", self._speller.mention(NEW, function, after.node)
             words = [what, fixed(f" is written otherwise: {went}{ARROW}{came}")]
             yield Piece(function, words=words, instructions=instructions)
 
@@ -191,7 +192,9 @@ class CodeEdits:
         for new in moved:
             if new.result not in used:
                 function = trees.positions[new].function.id
-                text = self._speller.text(NEW, function, self._tree(NEW, new).node)
+                text = self._speller.mention(NEW, function, self._tree(NEW, new).node)
+                if new.form.name == "OpLoad":
+                    text = f"a read of {text}"
                 words = [("statement moved", f"statement moved: {text}")]
                 places = list(self._places[NEW].of_statement(new))
                 for part in preorder(parts(new), parts):

@@ -54,7 +54,7 @@ def _plain(row: Row) -> Iterator[Occurrence]:
         mark = f"{'+' if new else '-'} {noun}"
         yield from_words([(mark, f"{mark} {_stated(row.sides[0])}")])
     elif old.ids == new.ids and _stated(old) != _stated(new):
-        yield from_words([(f"other {noun}", f"{noun} {_stated(old)}{ARROW}{_stated(new)}")])
+        yield from_words([(f"{noun} changed", f"{noun} {_stated(old)}{ARROW}{_stated(new)}")])
 
 
 def _stated(instruction: Instruction) -> str:

@@ -78,7 +78,9 @@ class DeclarationEdits:
             elif statements := self._statements(
                 side, found, is_wanted=id_ in trees.words.decorations
             ):
-                lines = (self._speller.text(side, 0, s.node) + ending(s) for s in statements)
+                lines = (
+                    self._speller.text(side, 0, _unaliased(s.node)) + ending(s) for s in statements
+                )
                 yield " ".join(lines).removesuffix(";")
 
     def _subjects(self, row: Row) -> Iterator[_Sides]:
@@ -150,7 +152,12 @@ class DeclarationEdits:
     def _lone(self, side: int, statements: Sequence[Statement], declaration: Instruction) -> Piece:
         tokens: list[Token] = []
         for statement in statements:
-            tokens += [" "] * bool(tokens) + [statement.node, ending(statement)]
+            if tokens:
+                tokens.append(" ")
+            if statement.node.op is Op.ALIAS:  # a type that something uses only serves that
+                tokens += "unused type ", _unaliased(statement.node)
+            else:
+                tokens += statement.node, ending(statement)
         piece = lone(0, side, tokens, [declaration])
         if declaration.form.name in VARIABLES:
             piece.circumstances.append(subject(self._modules[side], declaration))
@@ -244,6 +251,11 @@ class DeclarationEdits:
                     name = self._speller.text(side, 0, self._trees[side].words.name(id_))
                     mark = fixed(f"{MARKS[side]}entry point lists ")
                     yield Piece(0, words=[mark, ("$1", name)])
+
+
+def _unaliased(node: Node) -> Node:
+    """The type itself in place of `using _7 = type`, whose name is only an id."""
+    return node.children[0].with_attributes(node.attributes) if node.op is Op.ALIAS else node
 
 
 def _without_list(node: Node) -> Node:

@@ -17,7 +17,6 @@ from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.operands import in_old_order
 from spvdiff.compare.rows import Row
-from spvdiff.compare.text import TextDiff
 from spvdiff.present.notes import FOLDED
 from spvdiff.results.proof import Proof, differs, is_proved
 from spvdiff.results.report import FileChange
@@ -33,6 +32,7 @@ from spvdiff.triage.occurrence import Facet, Occurrence
 from spvdiff.triage.operands import Glossary
 from spvdiff.triage.phrases import Instance
 from spvdiff.triage.proved import proved_rows
+from spvdiff.triage.text_edits import source_edits, text_edits, with_a_lone_module
 
 _GROUP_ID_BYTES = 5
 _EDIT_ID_BYTES = 4
@@ -114,15 +114,9 @@ def _occurrences(
         else:
             models = " ".join(entry.model for entry in part.modules.old.entry_points)
             yield False, Occurrence("module removed", models)
-    # Text that changes with a module is its heading, or says why it is missing.
-    has_lone_module = not all(part.is_paired for part in diff.parts)
+    find = text_edits if all(part.is_paired for part in diff.parts) else with_a_lone_module
     for text in diff.texts:
-        for change in text.changes():
-            phrase = phrases.text(*change, own_name=basename(path).partition(".")[0])
-            yield (
-                False,
-                Occurrence("text changed with it", phrase.value) if has_lone_module else phrase,
-            )
+        yield from ((False, found) for found in find(text, basename(path).partition(".")[0]))
 
 
 def _in_modules(
@@ -145,8 +139,7 @@ def _in_modules(
         if cause is Cause.LINE_TABLE:
             yield True, Occurrence("line records changed", "")
         elif source := diff.source_change(row) if not cause else None:
-            values = _source_values(source)
-            yield from ((True, Occurrence("embedded source changed", v)) for v in values)
+            yield from ((True, found) for found in source_edits(source))
         elif not misplaced.isdisjoint(row.sides):
             in_words += [row] * (not cause)
         elif row in diff.debug:
@@ -173,11 +166,6 @@ def _in_words(
     )
     for row in rows:
         yield from ((row in diff.debug, p) for p in _in_row(row, diff, glossaries, grammar))
-
-
-def _source_values(sides: tuple[Instruction, Instruction]) -> list[str]:
-    lines = ("".join(side.literals[-1:]).replace("\r\n", "\n").split("\n") for side in sides)
-    return [phrases.text(*change).value for change in TextDiff(*lines).changes()] or [""]
 
 
 def _selects_another_member(diff: ModuleDiff, old: Instruction, new: Instruction) -> bool:

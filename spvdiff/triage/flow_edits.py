@@ -1,7 +1,9 @@
 """The edits that branches and labels make, where they are in no sketch of a construct."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from spvdiff.align.by_key import bucket
 from spvdiff.align.sides import NEW, OLD
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.triage.code_changes import CodeChanges
@@ -9,6 +11,9 @@ from spvdiff.triage.constructs import labels_of
 from spvdiff.triage.occurrence import ARROW, fixed
 from spvdiff.triage.pieces import Piece
 from spvdiff.triage.places import Places
+
+_EMPTY_BLOCK, _BOUNDARY = "empty block", "block boundary"
+_NEAR = 12  # unchanged instructions
 
 
 class FlowEdits:
@@ -78,6 +83,16 @@ class FlowEdits:
             return cfg.is_loop_header(label) or bool(is_test)
         return instruction is branch
 
+    def _ends_alike(self, side: int, label: int, branch: Instruction) -> bool:
+        """Whether a block has the same branch on the other side, which the rows gave to another."""
+        other = self._trees[1 - side]
+        found = other.module.definitions.get(label)
+        position = other.positions.get(found) if found else None
+        if not position:
+            return False
+        last = self._places[1 - side].outline(position.function).cfg.branches.get(label)
+        return last is not None and (last.form.name, last.ids) == (branch.form.name, branch.ids)
+
     def plain_words(self, side: int, instruction: Instruction) -> str | None:
         """Words for a label, branch or return in no sketch; None if another edit covers it."""
         function, label, code, _ = self._trees[side].positions[instruction]
@@ -93,8 +108,9 @@ class FlowEdits:
             target = instruction.ids[0]
             if target in outline.jumps:
                 return f"{outline.jumps[target]};"
+            is_new_edge = own.isdisjoint((cfg.labels.get(label), cfg.labels.get(target)))
             return (
-                "goto;" if own.isdisjoint((cfg.labels.get(label), cfg.labels.get(target))) else None
+                "goto;" if is_new_edge and not self._ends_alike(side, label, instruction) else None
             )
         sources = cfg.predecessors.get(label)
         if not function.blocks or label == function.blocks[0].label:
@@ -102,6 +118,34 @@ class FlowEdits:
         if not sources:
             return "unreachable code"
         if [i.form.name for i in cfg.code[label]] == ["OpBranch"] and label not in cfg.phis:
-            return "empty block"
+            return _EMPTY_BLOCK
         is_straight = len(sources) == 1 and len(cfg.exits[min(sources)].successors) == 1
-        return "block boundary" if is_straight else None
+        return _BOUNDARY if is_straight else None
+
+
+def without_serving_blocks(pieces: Sequence[Piece], changes: CodeChanges) -> list[Piece]:
+    """Leaves out the empty blocks and block boundaries that came or went beside another edit.
+
+    They compute nothing, and a branch that leads elsewhere through one is an edit of its own.
+    """
+    plain = [[_EMPTY_BLOCK]], [[_BOUNDARY]]
+    is_plain = [any(side in plain for side in piece.sides) for piece in pieces]
+    if not any(is_plain):
+        return list(pieces)
+
+    def places(piece: Piece) -> list[int]:
+        ranks = changes.rows_kept_before
+        return [ranks[i] for side in piece.instructions for i in side if i in ranks]
+
+    others = (piece for piece, skip in zip(pieces, is_plain, strict=True) if not skip)
+    edited = bucket(sorted((piece.function, at) for piece in others for at in places(piece)))
+
+    def is_beside_an_edit(piece: Piece) -> bool:
+        near = edited.get(piece.function, [])
+        return any(
+            bisect_left(near, at - _NEAR) < bisect_left(near, at + _NEAR + 1)
+            for at in places(piece)
+        )
+
+    pairs = zip(pieces, is_plain, strict=True)
+    return [piece for piece, may_go in pairs if not (may_go and is_beside_an_edit(piece))]

@@ -11,7 +11,7 @@ from itertools import islice
 
 from spvdiff.base.text import plural
 from spvdiff.results.gate import is_breaking
-from spvdiff.results.proof import differs
+from spvdiff.results.proof import differs, is_proved
 from spvdiff.results.report import (
     ASPECTS,
     FILE_VERDICTS,
@@ -218,13 +218,20 @@ def _summary(edits: tuple[str, ...]) -> str:
     return summary
 
 
-def _attention(group: Group) -> tuple[bool, int, bool, int, int, str]:
+def _attention(group: Group) -> tuple[int | str, ...]:
+    """A sort key: what breaks, differs or changes the interface leads, and what is proved ends.
+
+    Otherwise a lone file comes first, as the likeliest slip. Then code precedes debug information,
+    and a large group a small one.
+    """
     size, rank = len(group.files), FILE_VERDICTS.index(group.verdict)
-    interface = (group.verdict == Verdict.INTERFACE) * (1 + any(map(is_breaking, group.files)))
     return (
+        not any(map(is_breaking, group.files)),
         not differs(group.example.proof),
-        -interface,
+        group.verdict != Verdict.INTERFACE,
+        all(is_proved(file.proof) for file in group.files),
         size > 1,
+        group.verdict == Verdict.DEBUG,
         -size,
         rank,
         group.example.real_path,

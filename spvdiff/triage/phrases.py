@@ -1,4 +1,4 @@
-"""An edit to text, or to an instruction that no statement shows, in words.
+"""An edit to an instruction that no statement shows, in words.
 
 Its kind decides the group, and its value may vary within one.
 
@@ -9,12 +9,11 @@ value adds the numbers, strings, constants and types. Neither has an id in it.
     +%9 = OpIAdd %2 %7 %6       value: uint 3 -> uint 4
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from spvdiff.align.sequences import common_runs, differences, gaps
+from spvdiff.align.sequences import common_runs, gaps
 from spvdiff.spirv.annotations import decode
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Instruction
@@ -28,8 +27,6 @@ _ONE_OF = {
     "removed id": "a removed value",
 }
 _SET, _NAME = 1, 2  # among an extended instruction's operands, after its type
-_VALUES_IN_TEXT = re.compile(r"\"[^\"]*\"|'[^']*'|%\w+|\b(?:0x)?[a-f]*[0-9][0-9a-f]*\b|[0-9]+")
-_SHORTEST_OWN_NAME = 3
 
 
 class Instance:
@@ -74,28 +71,6 @@ def changed(old: Instance, new: Instance, grammar: Grammar) -> Occurrence:
     kinds = ", ".join(dict.fromkeys(detail.kind for detail in details))
     value = ", ".join(detail.value for detail in details)
     return Occurrence(f"{subject}: {kinds}" if kinds else subject, value)
-
-
-def text(old: str | None, new: str | None, own_name: str = "") -> Occurrence:
-    """The edit for a line of text, or a pair of them. Numbers, ids and quotes are values.
-
-    A path or a word that holds the file's `own_name` plays no part.
-    """
-    if len(own_name) >= _SHORTEST_OWN_NAME:
-        mention = re.compile(
-            rf"(?<![\w./\\-])[\w./\\-]*?(?<![^\W_]){re.escape(own_name)}(?![^\W_])[\w.]*"
-        )
-        old, new = (line and mention.sub("FILE", line) for line in (old, new))
-    if old is None or new is None:
-        shown = " ".join((old or new or "").split())
-        kind = _VALUES_IN_TEXT.sub("_", shown) or "(blank line)"
-        return Occurrence(f"text {'added' if old is None else 'removed'}: {kind}", shown)
-    before, after = old.split(" "), new.split(" ")
-    found = differences(before, after)
-    was = " ".join(word for left, _ in found for n in left for word in before[n].split())
-    now = " ".join(word for _, right in found for n in right for word in after[n].split())
-    shown = f"{was or 'nothing'} -> {now or 'nothing'}" if was or now else "spacing"
-    return Occurrence(f"text: {_VALUES_IN_TEXT.sub('_', shown)}", shown)
 
 
 def _in_place(old: Instance, new: Instance, grammar: Grammar) -> Iterator[Occurrence]:

@@ -1,7 +1,7 @@
 """The pieces of edits, from the trees that differ, and their words."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -16,7 +16,7 @@ from spvdiff.present.contrast import Contrast, new_alignments
 from spvdiff.present.expression_printer import Detail
 from spvdiff.present.printer import Printer
 from spvdiff.present.symbol_names import SymbolNames
-from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.triage.constructs import Token
 from spvdiff.triage.occurrence import (
     ARROW,
@@ -136,23 +136,51 @@ class PieceSpeller:
 
         A value without a name goes by how it was computed.
         """
-        trees, spell = self._trees[side], partial(self._printers[side].spell, function)
+        return self._spell(side, function, node, within or node, lambda leaf: leaf)
 
-        whole = within or node
+    def mention(self, side: int, function: int, node: Node) -> str:
+        """Spells a tree for an edit in words. A variable without a name is `<local vec4>`."""
+        trees = self._trees[side]
+
+        def by_type(leaf: Node) -> Node:
+            found = trees.module.definitions.get(trees.id_of(leaf.value))
+            if not found or not found.form.has_type:
+                return leaf
+            role = "parameter" if found.form.name == "OpFunctionParameter" else "some"
+            type_ = found.ids[0]
+            if found.form.name in VARIABLES:
+                role = "global" if found.result in trees.module.declarations else "local"
+                type_ = trees.module.types.held_by(found) or type_
+            spelled = self.text(side, function, trees.words.type(type_))
+            return Node(Op.KEYWORD, (), leaf.type, f"<{role} {spelled}>")
+
+        return self._spell(side, function, node, node, by_type)
+
+    def _spell(
+        self, side: int, function: int, node: Node, whole: Node, nameless: Callable[[Node], Node]
+    ) -> str:
+        """`nameless` gives what to put for a leaf that has neither a name nor a description."""
+        trees, spell = self._trees[side], partial(self._printers[side].spell, function)
         alone = (whole, *whole.children[1:]) if whole.op is Op.ASSIGN else (whole,)
 
         def described(part: Node, depth: int) -> Node:
             name = part.children[0] if part.op is Op.DEREFERENCE else part
-            found = trees.definition(name) if depth < _DEEPEST_DEFINITION else None
-            if not found and trees.is_phi(part) and not self._names.common(function, part.value):
-                return Node(Op.KEYWORD, (), part.type, "phi(...)")
-            if not found or self._names.common(function, name.value):
+            if name.op is not Op.NAME or self._names.common(function, name.value):
                 children = [described(child, depth) for child in part.children]
                 return part.replace(children) if children else part
+            if trees.is_phi(part):
+                return Node(Op.KEYWORD, (), part.type, "phi(...)")
+            found = trees.definition(name)
+            # However deep it is, a read is told by the name of what it reads.
+            is_read = bool(found and found.form.name == "OpLoad")
+            if not found or depth >= _DEEPEST_DEFINITION + is_read:
+                return nameless(part) if name is part else part.replace([nameless(name)])
             tree = trees.tree(found)
             is_wide = len(found.ids) > _MOST_OPERANDS
             inner = tree.value if name is part else tree.place
-            value = spell(described(inner, _DEEPEST_DEFINITION if is_wide else depth + 1))
+            value = spell(
+                described(inner, max(depth + 1, _DEEPEST_DEFINITION) if is_wide else depth + 1)
+            )
             text = shorten(value.text, _LONGEST_DEFINITION)
             text = text if value.precedence == operators.POSTFIX or part in alone else f"({text})"
             return Node(Op.KEYWORD, (), part.type, text)

@@ -104,13 +104,13 @@ class SameValues:
             bool(t.definition(n)) for t, n in zip(self._trees, (old, new), strict=True)
         )
         if was_kept == is_kept:
-            what = "comes from another read" if reads else "comes from another copy"
+            what = "is read at another point" if reads else "is computed at another point"
         elif is_kept:
             what = "is now shared, not read again" if reads else "is now shared"
         else:
             what = "is read again" if reads else "is computed again"
         side, node = (OLD, old) if is_kept else (NEW, new)
-        return [("$1", self._speller.text(side, function, node)), fixed(f" {what}")]
+        return [("$1", self._speller.mention(side, function, node)), fixed(f" {what}")]
 
     def _are_alike(self, old: Node, new: Node, kept: Sequence[list[Instruction]]) -> bool:
         """Whether two trees are equal once leaves are expanded. Notes the definitions in `kept`."""

@@ -6,6 +6,9 @@ Nothing here depends on the order that the files come in.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import takewhile
+from operator import eq
 
 from spvdiff.align.by_key import bucket
 from spvdiff.base.text import one_line, plural, shorten
@@ -17,9 +20,10 @@ from spvdiff.triage.operands import abridge
 
 _LONGEST_PATTERN = 140
 _LONGEST_VALUE = 140
-_LONGEST_WHOLE_VALUE = 60
+_LONGEST_WHOLE_VALUE = 100
 _LONGEST_MENTIONED_VALUE = 48
 _HOLE = re.compile(r"\$[0-9]+")
+_BLANK = re.compile(r"\$[0-9]+|\.?#|T|T\{#\}| ?\.\.\.")
 _ONLY_BLANKS = re.compile(r"(?:[-+>=$#T_;{}(),.0-9 ]|another|const \w+|initial)+(?:\(in .*)?")
 _LONGEST_EXAMPLE = 80
 _TELLING_LENGTH = 16  # of an example: neither a lone brace nor a whole paragraph
@@ -41,7 +45,7 @@ _WITHOUT = {  # for a file that has nothing to say where others do
     Facet.EFFECTS: "with no effect of its own",
     Facet.ENCLOSED: "around no other effect",
     Facet.SUBJECT: "on no resource",
-    Facet.PASSED_OVER: "on all of its like",
+    Facet.PASSED_OVER: "on every one of its kind",
     Facet.PRECISION: "with no mediump value",
     Facet.DECLARATIONS: "with no declaration of its own",
 }
@@ -65,17 +69,22 @@ class Wording:
             self._words = words
 
     def brief(self, occurrence: Occurrence) -> str:
-        """An occurrence's value. If that is long, only the parts that fill the open blanks."""
+        """An occurrence's value. If that is long, only what fills the open blanks: `0u for #`."""
         common = self._words or ()
         if len(occurrence.value) <= _LONGEST_WHOLE_VALUE or len(occurrence.words) != len(common):
             return occurrence.value
         pairs = zip(occurrence.words, common, strict=True)
-        return ", ".join(own[1] for own, word in pairs if own != word) or occurrence.value
+        filled = bucket(own for own, word in pairs if own != word)
+        parts = []
+        for blank, values in filled.items():
+            listed = ", ".join(values).strip()
+            parts.append(f"{listed} for {blank.strip()}" if _BLANK.fullmatch(blank) else listed)
+        return "; ".join(parts) or occurrence.value
 
     @property
     def text(self) -> str:
         text = self.filled() if self.is_whole else self._edit.words
-        return shorten(told_apart(text), _LONGEST_PATTERN)
+        return _shortened(told_apart(text), _LONGEST_PATTERN)
 
     @property
     def is_whole(self) -> bool:
@@ -90,6 +99,13 @@ class Wording:
                 for _, word in self._words or ()
             )
         )
+
+
+def _shortened(pattern: str, width: int) -> str:
+    """Shortens a pattern so that some of each side is left."""
+    old, arrow, new = pattern.partition(ARROW)
+    old = shorten(old, max(width // 2, width - len(arrow + new)))
+    return shorten(old + arrow + new, width)
 
 
 def _with_mention(occurrence: Occurrence) -> tuple[tuple[str, str], ...]:
@@ -191,11 +207,33 @@ class EditValues:
             margin = _MARGINS.get(facet, _MARGIN_OF_A_PLACE)
             sizes = {texts: len(paths) for texts, paths in files.items()}
             for texts, unusual in odd_ones(sizes, margin).items():
-                yield from ((path, [*map(self._spell, unusual)]) for path in files[texts])
+                why = self._why_odd(facet, sorted(unusual))
+                yield from ((path, why) for path in files[texts])
+
+    def _why_odd(self, facet: Facet, unusual: list[str]) -> list[str]:
+        """Spells what sets a file apart, and names the edit unless that is a whole instance."""
+        spelled = [*map(self._spell, unusual)]
+        found = [self._occurrences[text] for text in unusual] if facet is Facet.VALUE else []
+        if found and all(o.words and self.wording.brief(o) == o.value for o in found):
+            return spelled
+        return [f"{'; '.join(spelled)} (edit: {self.wording.text.removesuffix(';')})"]
 
     def _spell(self, value: str) -> str:
         text = self.wording.brief(self._occurrences[value]) if value in self._occurrences else value
+        if len(text) > _LONGEST_VALUE and text == value and value in self._occurrences:
+            text = self._from_first_difference(text)
         return abridge(told_apart(text), _LONGEST_VALUE) or _NO_VALUE
+
+    @cached_property
+    def _shared_start(self) -> int:
+        """How many characters all values start with. It is asked only once all files are added."""
+        return sum(takewhile(bool, map(eq, min(self._occurrences), max(self._occurrences))))
+
+    def _from_first_difference(self, value: str) -> str:
+        """Leaves out most of a long start that all values share."""
+        start = value.rfind(" ", 0, max(self._shared_start - _TELLING_LENGTH, 0))
+        is_worth_it = start > _LONGEST_VALUE // 2 and len(self._occurrences) > 1
+        return f"...{value[start:]}" if is_worth_it else value
 
 
 def _tallies(facet: _Files) -> Iterator[Tally]:

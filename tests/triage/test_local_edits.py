@@ -112,7 +112,7 @@ def test_what_a_serving_declaration_states_is_listed(tmp_path):
 
     report = triage(tmp_path, dict(zip("abc", map(counting, ("%u1", "%u1", "%u2")), strict=True)))
     assert [edit.pattern for edit in report.edits] == ["+ count = x;"]
-    assert report.groups[0].odd[0].values == ("with private uint count = 2u",)
+    assert report.groups[0].odd[0].values == ("with private uint count = 2u (edit: + count = x)",)
 
 
 SQUARE = "%x = OpLoad %uint %u\n%a = OpIMul %uint %x %x\nOpStore %shared %a\n"
@@ -127,7 +127,7 @@ END = "OpBranch %end\n%end = OpLabel"
         ("%b = OpIMul %uint %x %x\nOpStore %u %b", "OpStore %u %a", "x * x is now shared"),
         ("OpStore %u %a", "%b = OpIMul %uint %x %x\nOpStore %u %b", "x * x is computed again"),
         ("OpStore %shared %x", "%y = OpLoad %uint %u\nOpStore %shared %y", "u is read again"),
-        ("", "OpBranch %next\n%next = OpLabel\nOpStore %u %u1", "+ block boundary"),
+        ("", "OpBranch %next\n%next = OpLabel", "+ block boundary"),
         ("", "OpReturn\n%dead = OpLabel", "+ unreachable code"),
         (
             IF.format("%arm %end") + END,
@@ -197,14 +197,18 @@ def test_a_guard_on_the_other_operand_is_odd(tmp_path):
     right = division("%x %y"), division("%x %g", "%g = OpBitwiseOr %uint %y %u1")
     wrong = division("%x %y"), division("%g %y", "%g = OpBitwiseOr %uint %x %u1")
     report = report_of(tmp_path, right, right, right, wrong)
-    assert odd_ones(report) == {"3": ("as operand 1 of /",)}
+    assert odd_ones(report) == {"3": ("as operand 1 of / (edit: $1 -> $1 | 1u)",)}
 
 
 def test_a_barrier_after_both_accesses_is_odd(tmp_path):
     write, barrier = "OpStore %shared %u1\n", "OpControlBarrier %u2 %u2 %u0\n"
     right, wrong = (write + READ, write + barrier + READ), (write + READ, write + READ + barrier)
     report = report_of(tmp_path, right, right, right, wrong)
-    assert odd_ones(report) == {"3": ("after a write to a private variable",)}
+    assert odd_ones(report) == {
+        "3": (
+            "after a write to a private variable (edit: + barrier(Workgroup, Workgroup, Relaxed))",
+        )
+    }
 
 
 def test_a_store_in_the_other_arm_is_odd(tmp_path):
@@ -214,7 +218,7 @@ def test_a_store_in_the_other_arm_is_odd(tmp_path):
 
     right, wrong = (arms(), arms(first="OpStore %n %i1")), (arms(), arms(second="OpStore %n %i1"))
     report = report_of(tmp_path, right, right, right, wrong)
-    assert odd_ones(report) == {"3": ("in the false arm of an if",)}
+    assert odd_ones(report) == {"3": ("in the false arm of an if (edit: + n = 1)",)}
 
 
 def test_a_qualifier_has_its_stage_and_direction(tmp_path):
@@ -225,7 +229,7 @@ def test_a_qualifier_has_its_stage_and_direction(tmp_path):
 
     pairs = {name: flat("Fragment", "Input") for name in "abc"} | {"d": flat("Vertex", "Input")}
     (edit,) = triage(tmp_path, pairs).edits
-    assert edit.odd == {"d": ["on a vertex input"]}
+    assert edit.odd == {"d": ["on a vertex input (edit: + qualifier flat)"]}
     assert edit.aside == "on a fragment input, a vertex input"
 
 
