@@ -9,6 +9,8 @@ from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.report_text import describe
 from spvdiff.render.view import View
+from spvdiff.results.gate import is_breaking
+from spvdiff.results.proof import differs
 from spvdiff.results.report import FileChange, Group, Report
 
 _NAME = "spvdiff"  # also every case's class: CI services know a case by its class and name
@@ -17,7 +19,7 @@ _NAME = "spvdiff"  # also every case's class: CI services know a case by its cla
 def render(report: Report, view: View) -> str:
     groups = {group.id: group for group in report.groups}
     suite = Element("testsuite", name=f"{report.old_name} -> {report.new_name}")
-    for file in report.files:
+    for file in sorted(report.files, key=_urgency):
         group = groups.get(file.group or "")
         case = SubElement(suite, "testcase", classname=_NAME, name=file.path)
         if file.error:
@@ -43,6 +45,10 @@ def render_failure(message: str) -> str:
     case = SubElement(suite, "testcase", classname=_NAME, name=_NAME)
     SubElement(case, "error", type="error", message=message).text = message
     return _document(suite)
+
+
+def _urgency(file: FileChange) -> tuple[bool, bool, bool]:
+    return not file.error, not is_breaking(file), not differs(file.proof)
 
 
 def _document(suite: Element) -> str:

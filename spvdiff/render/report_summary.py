@@ -1,14 +1,15 @@
 """The words about a `Report` that every format shares."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
+from typing import NamedTuple
 
 from spvdiff.base.text import plural
 from spvdiff.render.interface import ImpactSection, sections_by_impact, with_ids
-from spvdiff.render.proof import is_partial, label, label_counts
+from spvdiff.render.proof import claim, is_partial, label, label_counts
 from spvdiff.results.gate import Gate, is_breaking
 from spvdiff.results.proof import Proof, differs
 from spvdiff.results.report import (
@@ -23,7 +24,10 @@ from spvdiff.results.report import (
 )
 from spvdiff.results.verdict import Verdict
 
+FEW_GROUPS = 3  # so many are read more quickly than a table of them
+
 _MOST_NAMED = 3
+_MOST_EDITS = 15  # in a table
 _BLANKS = {
     r"\$[0-9]": "$1 is a value or a variable",
     r"#": "# is a constant or a component",
@@ -37,6 +41,13 @@ class Diffs(Enum):
     """Which of a group's diffs a report shows in full."""
 
     NONE, EXAMPLE, ALL = range(3)
+
+
+class Finding(NamedTuple):
+    """An input on which files differ, or a reason why they are not proved."""
+
+    proof: Proof  # that of the first file, without what is not true of the others
+    files: list[FileChange]
 
 
 def shows_every_value(group: Group, diffs: Diffs) -> bool:
@@ -60,7 +71,7 @@ def odd_heading(group: Group) -> str:
 
 
 def odd_title(odd: OddFile) -> str:
-    return f"{file_title(odd.file)}: {'; '.join(odd.values)}"
+    return f"{file_title(odd.file)}: {'; '.join(v.removesuffix(';') for v in odd.values)}"
 
 
 def verdict_line(report: Report) -> str:
@@ -102,12 +113,14 @@ def proof_counts(report: Report) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
 
 
-def group_outcomes(group: Group) -> str:
-    """A group's outcomes, as in `1 differs, 2 undecided`, or the one that all share."""
+def group_status(group: Group) -> str:
+    """Whether a group breaks the interface, and its outcomes: `breaking; 1 same, 2 undecided`."""
     counts = label_counts(file.proof for file in group.files)
-    return ", ".join(
+    outcomes = ", ".join(
         f"{n:,} {outcome}" if len(counts) > 1 else outcome for outcome, n in counts.items()
     )
+    status = "breaking" if any(map(is_breaking, group.files)) else ""
+    return "; ".join(filter(None, (status, outcomes)))
 
 
 def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
@@ -119,6 +132,43 @@ def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
     return [
         (f, p) for outcome in ("differs", "undecided") for f, p in found if p.outcome == outcome
     ] + [(f, p) for f, p in found if is_partial(p)]
+
+
+def findings(report: Report) -> list[Finding]:
+    """Each input or reason once, with its files. The worst outcome leads, then the commonest."""
+    alike = defaultdict(list)
+    for file, proof in unproved_files(report):
+        general = replace(proof, module=None, entry_point=None, unobserved=0)
+        alike[label(proof), claim(general), proof.input, proof.results].append((file, proof))
+    found = []
+    for pairs in alike.values():
+        files, proofs = zip(*pairs, strict=True)
+        proof = replace(proofs[0], unobserved=sum(proof.unobserved for proof in proofs))
+        if len({(other.module, other.entry_point) for other in proofs}) > 1:
+            proof = replace(proof, module=None, entry_point=None)
+        found.append(Finding(proof, list(files)))
+    labels = list(label_counts(finding.proof for finding in found))
+    return sorted(found, key=lambda f: (labels.index(label(f.proof)), -len(f.files)))
+
+
+def needs_edit_table(report: Report) -> bool:
+    """Whether it saves reading to decide by edit and not by group, or that has begun."""
+    if any(edit.is_reviewed for edit in report.edits):
+        return True
+    is_shared = any(len({file.group for file in edit.files}) > 1 for edit in report.edits)
+    return is_shared and len(report.groups) > FEW_GROUPS
+
+
+def table_edits(edits: Sequence[Edit]) -> tuple[list[Edit], str]:
+    """The edits for a table, and words for the rest. Of many, it has the commonest shared ones."""
+    if len(edits) <= _MOST_EDITS + 1:
+        return list(edits), ""
+    shared = sorted((e for e in edits if len(e.files) > 1), key=lambda edit: -len(edit.files))
+    chosen = {edit.id for edit in shared[:_MOST_EDITS]}
+    most = max(len(edit.files) for edit in edits if edit.id not in chosen)
+    count = plural(len(edits) - len(chosen), "more edit" if chosen else "edit")
+    spread = f"none in more than {most:,} files" if most > 1 else "each in one file"
+    return [edit for edit in edits if edit.id in chosen], f"{count}, {spread}"
 
 
 def not_compared(report: Report) -> list[str]:
@@ -158,8 +208,13 @@ def file_title(file: FileChange) -> str:
     return f"{file.old_path} -> {file.path}" if file.old_path else file.path
 
 
-def outcome_aside(file: FileChange) -> str:
-    return f" ({label(file.proof)})" if file.proof else ""
+def member_titles(group: Group) -> dict[FileChange, tuple[str, str]]:
+    """Each file's title, and its outcome in brackets unless the whole group has the same."""
+    is_mixed = len(label_counts(file.proof for file in group.files)) > 1
+    return {
+        file: (file_title(file), f" ({label(file.proof)})" if file.proof and is_mixed else "")
+        for file in group.files
+    }
 
 
 def edit_title(edit: Edit) -> str:
@@ -169,7 +224,7 @@ def edit_title(edit: Edit) -> str:
 
 def legend(edits: Iterable[Edit]) -> str:
     """What the blanks in these edits' patterns stand for, in a line; empty if they have none."""
-    titles = "\n".join(map(edit_title, edits))
+    titles = "\n".join(edit_title(e) for e in edits if not e.pattern.startswith("text"))
     return "; ".join(meaning for blank, meaning in _BLANKS.items() if re.search(blank, titles))
 
 

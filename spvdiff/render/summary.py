@@ -18,19 +18,14 @@ def verdict_line(diff: Diff) -> str:
 
 
 def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
+    yield from _interface(diff, view, paint, breaking=True)
     if diff.proof:
         from spvdiff.render import proof
 
         style, (outcome, *details) = proof.style(diff.proof), proof.lines(diff.proof)
         yield paint(f"# {outcome}", style)
         yield from (f"{paint('#', style)} {line}" for line in details)
-    if diff.interface:
-        from spvdiff.render.interface import sections
-
-        for title, is_breaking, messages in sections(diff.interface, view.gate):
-            style = ATTENTION if is_breaking else NOTE
-            yield paint(f"# {title}:", style)
-            yield from (f"{paint('#', style)}   {message}" for message in messages)
+    yield from _interface(diff, view, paint, breaking=False)
     if diff.verdict > Verdict.EQUIVALENT:
         yield from (paint(f"# {note}", NOTE) for note in diff.notes)
     if diff.cost:
@@ -58,6 +53,18 @@ def stat(diff: Diff, paint: Painter) -> Iterator[str]:
 
 def in_module(module: str | None, text: str) -> str:
     return f"{module}: {text}" if module else text
+
+
+def _interface(diff: Diff, view: View, paint: Painter, *, breaking: bool) -> Iterator[str]:
+    if not diff.interface:
+        return
+    from spvdiff.render.interface import sections
+
+    style = ATTENTION if breaking else NOTE
+    for title, is_breaking, messages in sections(diff.interface, view.gate):
+        if is_breaking == breaking:
+            yield paint(f"# {title}:", style)
+            yield from (f"{paint('#', style)}   {message}" for message in messages)
 
 
 def _title(function: FunctionChange) -> str:

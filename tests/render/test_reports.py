@@ -51,7 +51,8 @@ def test_junit_fails_what_fails_the_run(report, fail_on, failures):
     root = ElementTree.fromstring(
         render_report(report, "junit", View(color=True, gate=Gate(fail_on)))
     )
-    assert [case.get("name") for case in root.iter("testcase")] == [f.path for f in report.files]
+    names = [case.get("name") for case in root.iter("testcase")]
+    assert names[:2] == ["bad", "long"] and sorted(names) == [f.path for f in report.files]
     assert (len(root.findall(".//failure")), len(root.findall(".//error"))) == (failures, 1)
     assert [root[0].get(key) for key in ("tests", "failures", "errors")] == [
         "13",

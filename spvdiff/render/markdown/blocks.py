@@ -20,6 +20,8 @@ from spvdiff.results.proof import Proof, differs
 # A comment should not push the conversation off the screen: further items are folded.
 _OPEN_BULLETS = 10
 _OPEN_ROWS = 20
+_OPEN_PROOFS = 5
+_OPEN_DIFF_LINES = 60
 
 
 def details(summary: str, blocks: list[str], is_open: bool = False) -> list[str]:
@@ -27,35 +29,41 @@ def details(summary: str, blocks: list[str], is_open: bool = False) -> list[str]
     return [opening, *blocks, "</details>"]
 
 
-def bullets(title: str, items: Sequence[str], most: int, noun: str) -> list[str]:
+def bullets(
+    title: str, items: Sequence[str], most: int, noun: str, in_view: int = _OPEN_BULLETS
+) -> list[str]:
     def draw(some: Sequence[str]) -> str:
         return "\n".join(f"- {item}" for item in some)
 
     heading = [title] if items and most else []
-    return heading + _folded(draw, items, most, _OPEN_BULLETS, noun)
+    return heading + _folded(draw, items, most, in_view, noun)
 
 
-def interface(sections: Sequence[ImpactSection[str]], most: int) -> list[str]:
-    """Lists interface changes. The breaking ones come first, so they are the last to go."""
-    found: list[str] = []
+def interface(sections: Sequence[ImpactSection[str]], most: int) -> tuple[list[str], list[str]]:
+    """Lists the breaking interface changes, and the others, which are the first to go."""
+    breaking: list[str] = []
+    others: list[str] = []
     shown = 0
     for title, is_breaking, items in sections:
-        if some := items[: most - shown]:
-            heading = f"**{title}:**" if is_breaking else f"{title}:"
-            found += bullets(heading, some, len(some), "interface change")
-            shown += len(some)
-    return found + left_out(sum(len(s.items) for s in sections) - shown, "interface change")
+        some = items[: most - shown]
+        found = breaking if is_breaking else others
+        found += bullets(f"**{title}:**" if is_breaking else f"{title}:", some, len(some), "change")
+        found += left_out(
+            len(items) - len(some), "breaking change" if is_breaking else "interface change"
+        )
+        shown += len(some)
+    return breaking, others
 
 
 def proof_item(proof: Proof, subject: str = "") -> str:
     """A proof as an item for `bullets`. `subject` is markdown that says what it is about."""
-    outcome = f"**{proof.outcome}**" if differs(proof) else proof.outcome
+    outcome = f"**{proof.outcome}**" if differs(proof) else label(proof)
     first = ": ".join(filter(None, (outcome, subject, code(claim(proof)))))
     return "\n  - ".join([first, *map(code, proof_details(proof))])
 
 
 def proofs(items: Sequence[str], most: int) -> list[str]:
-    return bullets("Do they compute the same?", items, most, "outcome")
+    return bullets("Do they compute the same?", items, most, "outcome", _OPEN_PROOFS)
 
 
 def outcome(proof: Proof | None) -> str:
@@ -98,9 +106,14 @@ def diff_lines(hunks: Sequence[Hunk | StatementHunk], view: View) -> list[str]:
     return [diff_line(line, partners.get(n, "")) for n, line in enumerate(lines)]
 
 
-def instructions_below(lines: Sequence[str], most: int) -> list[str]:
-    """A folded block of instructions to go under the statements, as far as there is room."""
-    return details("As instructions", diff_block(lines, most)) if lines and most else []
+def is_long(lines: Sequence[str]) -> bool:
+    return len(lines) > _OPEN_DIFF_LINES
+
+
+def diff_or_fold(lines: Sequence[str], most: int) -> list[str]:
+    """A diff, which is folded if it is long."""
+    block = diff_block(lines, most)
+    return details(f"The diff: {len(lines):,} lines", block) if most and is_long(lines) else block
 
 
 def diff_block(lines: Sequence[str], most: int) -> list[str]:

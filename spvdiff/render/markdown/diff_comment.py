@@ -1,9 +1,9 @@
-"""A `Diff` as a comment: the verdict, interface changes, the hunks, then changed functions."""
+"""A `Diff` as a comment: the verdict, what broke, the proof, other changes, then the hunks."""
 
 from dataclasses import replace
 
-from spvdiff.base.text import plural
 from spvdiff.render import cost, summary
+from spvdiff.render.echoes import without_echoes
 from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
@@ -17,7 +17,6 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 # What gives way, in order, and down to how many items.
 _STEPS = (
     ("ids", 0),
-    ("instructions", 0),
     ("notes", 3),
     ("functions", 20),
     ("lines", 40),
@@ -31,7 +30,6 @@ _STEPS = (
     ("names", 0),
 )
 _HEAD = "| Function | Change | Removed | Added |\n|---|---|--:|--:|"
-_SHORT_DIFF, _SHORT_STATEMENTS = 30, 60  # lines: shown unfolded
 
 
 def render(diff: Diff, view: View) -> str:
@@ -42,28 +40,24 @@ def render(diff: Diff, view: View) -> str:
     interface = [
         s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface, view.gate)
     ]
-    functions = [_row(function) for function in diff.functions]
-    shown = shown_hunks(diff)
-    lines = blocks.diff_lines(shown, view)
-    instructions = blocks.diff_lines(diff.hunks if diff.statements else (), view)
+    lines = blocks.diff_lines(shown_hunks(without_echoes(diff)), view)
+    # A diff that is in view names its functions itself.
+    needs_table = view.stat or blocks.is_long(lines)
+    functions = [*map(_row, diff.functions)] if needs_table else []
     notes = blocks.notes(diff)
     only_ids = replace(diff, interface=(), notes=(), cost=None, proof=None)
     ids = [*map(diff_line, summary.preamble(only_ids, view, painter(False)))]
-    longest_open = _SHORT_STATEMENTS if diff.statements else _SHORT_DIFF
 
     def draw(most: Limits) -> list[str]:
-        hunks = blocks.diff_block(lines, most["lines"])
-        if lines and most["lines"]:
-            title = f"The diff: {plural(len(shown), 'hunk')}"
-            hunks = blocks.details(title, hunks, is_open=len(lines) <= longest_open)
+        breaking, compatible = blocks.interface(interface, most["interface"])
         id_map = blocks.diff_block(ids, most["ids"])
         return [
             *([names] if most["names"] else []),
+            *breaking,
             *blocks.proofs(proofs, most["proofs"]),
-            *blocks.interface(interface, most["interface"]),
-            *hunks,
-            *blocks.instructions_below(instructions, most["instructions"]),
+            *compatible,
             *blocks.table(_HEAD, functions, most["functions"], "function"),
+            *blocks.diff_or_fold(lines, most["lines"]),
             *blocks.cost(diff.cost and cost.table(diff.cost), most["cost"]),
             *blocks.bullets("Notes:", notes, most["notes"], "note"),
             *(blocks.details("The id map", id_map) if ids else []),
