@@ -81,6 +81,8 @@ def diff(
     ignore_location: bool = False,
     grammar: str | os.PathLike[str] | None = None,
     max_size: int = _options.DEFAULT_MAX_SIZE,
+    compile: Iterable[tuple[str, str]] = (),
+    compile_timeout: float = _options.DEFAULT_COMPILE_TIMEOUT,
     prove: bool = False,
     prove_budget: float = 1.0,
     tolerance: float = _options.DEFAULT_TOLERANCE,
@@ -90,8 +92,10 @@ def diff(
 ) -> Diff:
     """Compare two inputs, each a path or a file's bytes. Bad input raises `InputError`.
 
+    The path of a shader's source is compiled first.
     The keywords mean what the command's flags of the same names do; `context` is `-U`.
     """
+    from spvdiff.compile import with_sources_compiled
     from spvdiff.pipeline import diff_inputs
     from spvdiff.read.inputs import load
 
@@ -107,6 +111,8 @@ def diff(
         ignore_location=ignore_location,
         grammar=grammar,
         max_size=max_size,
+        compile=tuple(compile),
+        compile_timeout=compile_timeout,
         prove=prove,
         prove_budget=prove_budget,
         tolerance=tolerance,
@@ -114,7 +120,10 @@ def diff(
         validate=validate or bool(target_env),
         target_env=target_env,
     )
-    return diff_inputs(load(old, "old", max_size), load(new, "new", max_size), options)
+    inputs = load(old, "old", max_size), load(new, "new", max_size)
+    paths = [os.fspath(x) if isinstance(x, str | os.PathLike) else None for x in (old, new)]
+    before, after = with_sources_compiled(inputs, paths, options)
+    return diff_inputs(before, after, options)
 
 
 def diff_trees(
@@ -124,6 +133,7 @@ def diff_trees(
     include: Iterable[str] = (),
     exclude: Iterable[str] = (),
     suffixes: tuple[str, str] | None = None,
+    sources: bool = False,
     executor: "Executor | None" = None,
     view: str = _options.INSTRUCTIONS,
     context: int = _options.DEFAULT_CONTEXT,
@@ -132,6 +142,8 @@ def diff_trees(
     ignore_location: bool = False,
     grammar: str | os.PathLike[str] | None = None,
     max_size: int = _options.DEFAULT_MAX_SIZE,
+    compile: Iterable[tuple[str, str]] = (),
+    compile_timeout: float = _options.DEFAULT_COMPILE_TIMEOUT,
     prove: bool = False,
     prove_budget: float = 1.0,
     tolerance: float = _options.DEFAULT_TOLERANCE,
@@ -150,7 +162,7 @@ def diff_trees(
     from spvdiff.triage.folders import folder_trees
     from spvdiff.triage.run import Triage
     from spvdiff.triage.trees import Selection
-    from spvdiff.triage.workers import Workers
+    from spvdiff.triage.workers import Workers, core_count
 
     options = _checked(
         view=view,
@@ -160,6 +172,8 @@ def diff_trees(
         ignore_debug=ignore_debug,
         ignore_set_binding=ignore_set_binding,
         ignore_location=ignore_location,
+        compile=tuple(compile),
+        compile_timeout=compile_timeout,
         prove=prove,
         prove_budget=prove_budget,
         tolerance=tolerance,
@@ -169,6 +183,10 @@ def diff_trees(
     )
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
+    if sources or options.compile:
+        from spvdiff.triage.compiled import compiled_trees
+
+        trees = compiled_trees(trees, options, core_count())
 
     def attempt(failed: Mapping[str, str]) -> "Report":
         triage = Triage(trees, options, Workers(executor=executor), failed=failed)
@@ -192,10 +210,12 @@ def _checked(
         raise ValueError(f"view must be {' or '.join(map(repr, _options.VIEWS))}")
     if context < 0:
         raise ValueError("context must not be negative")
-    if not 0 < others["prove_budget"] <= _options.LARGEST_PROVE_BUDGET:
-        raise ValueError(
-            f"prove_budget must be above 0 and up to {_options.LARGEST_PROVE_BUDGET:,}"
-        )
+    for keyword, largest in (
+        ("prove_budget", _options.LARGEST_PROVE_BUDGET),
+        ("compile_timeout", _options.LONGEST_COMPILE_TIMEOUT),
+    ):
+        if not 0 < others[keyword] <= largest:
+            raise ValueError(f"{keyword} must be above 0 and up to {largest:,}")
     if not 0 <= others["tolerance"] <= 1:
         raise ValueError("tolerance must be from 0 to 1")
     words = given_words(given)

@@ -10,6 +10,7 @@ VIEWS = INSTRUCTIONS, STATEMENTS = "instructions", "statements"
 VIEW_VARIABLE = "SPVDIFF_VIEW"
 LARGEST_PROVE_BUDGET = 1_000_000
 DEFAULT_TOLERANCE = 1e-4
+DEFAULT_COMPILE_TIMEOUT, LONGEST_COMPILE_TIMEOUT = 60.0, 86_400  # seconds
 
 Progress = Callable[[int, int], None]  # is told how much of the work is done, and how much there is
 
@@ -37,6 +38,8 @@ class Options(NamedTuple):
     ignore_location: bool = False
     grammar: str | None = None  # a folder of Khronos JSON
     max_size: int = DEFAULT_MAX_SIZE
+    compile: tuple[tuple[str, str], ...] = ()  # globs, each with the command for its sources
+    compile_timeout: float = DEFAULT_COMPILE_TIMEOUT  # for one run of a compiler
     cost: bool = False  # count the instructions of both sides
     graphs: bool = False  # give each changed function its control-flow graph
     prove: bool = False  # find out whether both sides compute the same

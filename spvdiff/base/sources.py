@@ -7,10 +7,11 @@ from collections.abc import Iterator
 # Patterns for the endings of names, as in `blur.frag`, `blur.frag.glsl` and `blur.slang`.
 STAGE = "vert|tesc|tese|geom|frag|comp|task|mesh|rgen|rint|rahit|rchit|rmiss|rcall|vs|fs|gs|ps|cs"
 LANGUAGE = "glsl|hlsl|slang|wgsl|cl"
+OUTSIDE = ".../"  # before the name of a file that a compiler read from outside the tree
 
 _OTHER_SOURCE = "glsli|glslh|glslf|glslv|hlsli|slangh|wesl|usf|ush|fx|fxh|vsh|fsh|gsh|csh|psh"
 _ALSO_IN_OTHER_USE = "task|mesh|vs|fs|gs|ps|cs|cl|fx|csh"  # by C#, F#, PostScript, Lisp and more
-_HEADER = "h|hh|hpp|inc|incl|inl|def"
+_HEADER = r"h|hh|hpp|hxx|i|ih|inc|incl|inl|def|(?:glsl|hlsl|slang|shader)\w*"
 _SHADER_CODE = (
     rb"(?m)^[ \t]*#[ \t]*version[ \t]+[0-9]|^[ \t]*\[(?:numthreads|shader)\(|"
     rb"^[ \t]*(?:void main[ \t]*\(|cbuffer\b|(?:__)?kernel[ \t]+(?:void|__attribute__))|"

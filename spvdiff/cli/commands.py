@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from spvdiff.base.given import is_file
-from spvdiff.base.options import DEFAULT_MAX_SIZE, DEFAULT_TOLERANCE
+from spvdiff.base.options import DEFAULT_COMPILE_TIMEOUT, DEFAULT_MAX_SIZE, DEFAULT_TOLERANCE
 from spvdiff.base.text import one_line
 from spvdiff.cli.choosing import ChosenFiles, choice_of_file, choice_of_group
-from spvdiff.cli.published import portable_path
+from spvdiff.cli.published import portable_path, without_machine_paths
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
 from spvdiff.results.report import AcceptCommand, FileChange, Group, Report
@@ -105,6 +105,12 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
     ):
         yield from (f"{flag}={value}" for value in values)
     yield from ["--partial"] * tree.partial
+    yield from ["--sources"] * tree.sources
+    for glob, command in options.compile:
+        shown = without_machine_paths(command, ()) if settings.is_published else command
+        yield from ("--compile", glob, shown)
+    if options.compile_timeout != DEFAULT_COMPILE_TIMEOUT:
+        yield f"--compile-timeout={options.compile_timeout:g}"
     if options.prove:
         yield "--prove"
         yield from [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)

@@ -9,7 +9,7 @@ from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import DIFFERENT, SAME
 from spvdiff.cli.progress import proof_progress
-from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.settings import Settings, from_flags, load_arguments
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.pipeline import diff_inputs
 from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
@@ -39,17 +39,19 @@ _FOR_FOLDERS = (
     *EVERY_COMPARISON,
     tree_flags.CHOOSING,
     tree_flags.PAIRING,
+    tree_flags.SOURCES,
     tree_flags.LISTING,
 )
 @click.pass_context
 def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree: TreeFlags) -> int:
-    """Compare two files of SPIR-V, in any form, or triage two folders. `-` is standard input.
+    """Compare two files of SPIR-V or shader source, or triage two folders. `-` is standard input.
 
     \b
     Examples:
       spvdiff old.spv new.spv
       spvdiff old.spvasm new.spv --format html -o report.html
       spvdiff old.spv new.spv -s --prove
+      spvdiff old.frag new.frag -s
       spvdiff goldens/ actual/
       spvdiff tests/ --suffixes .expected .actual
     """
@@ -71,10 +73,9 @@ def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree
 
 def _compare_files(old: str, new: str, settings: Settings) -> int:
     """Prints the diff of two files. Gives the exit code."""
-    settings.output.refuse_to_overwrite((old, new))
-    inputs = load_argument(old, settings), load_argument(new, settings)
+    before, after = load_arguments([old, new], settings)
     with proof_progress(settings) as progress:
-        diff = diff_inputs(*inputs, settings.options, progress)
+        diff = diff_inputs(before, after, settings.options, progress)
     for warning in diff.warnings:
         settings.output.warn(warning)
     text = render_diff(diff, settings.format_name, settings.view)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
 
 from spvdiff.base.options import (
+    DEFAULT_COMPILE_TIMEOUT,
     DEFAULT_CONTEXT,
     DEFAULT_MAX_SIZE,
     DEFAULT_TOLERANCE,
     LARGEST_PROVE_BUDGET,
+    LONGEST_COMPILE_TIMEOUT,
     VIEW_VARIABLE,
     VIEWS,
 )
@@ -41,9 +43,9 @@ def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
     return int(found[1]) * _SIZE_UNITS[found[2]]
 
 
-def _prove_budget(ctx: click.Context, param: click.Parameter, value: float) -> float:
-    if not 0 < value <= LARGEST_PROVE_BUDGET:  # `click.FloatRange` would let "nan" pass
-        raise click.BadParameter(f"give a number above 0 and up to {LARGEST_PROVE_BUDGET:,}")
+def _up_to(largest: int, ctx: click.Context, param: click.Parameter, value: float) -> float:
+    if not 0 < value <= largest:  # `click.FloatRange` would let "nan" pass
+        raise click.BadParameter(f"give a number above 0 and up to {largest:,}")
     return value
 
 
@@ -119,6 +121,23 @@ READING = [
         help="Refuse a larger input.",
     ),
 ]
+COMPILING = [
+    click.option(
+        "--compile",
+        nargs=2,
+        metavar="GLOB COMMAND",
+        multiple=True,
+        help="Compile these sources with a command that has {input} and {output}. May be repeated.",
+    ),
+    click.option(
+        "--compile-timeout",
+        metavar="SECONDS",
+        type=float,
+        callback=partial(_up_to, LONGEST_COMPILE_TIMEOUT),
+        default=DEFAULT_COMPILE_TIMEOUT,
+        help=f"Stop a compiler after this long.  [default: {DEFAULT_COMPILE_TIMEOUT:g}]",
+    ),
+]
 COMPARING = [
     _switch("--ignore-debug", help="Leave debug differences out of hunks, counts and verdict."),
     _switch("--ignore-set-binding", help="Do not match variables by set and binding."),
@@ -138,7 +157,7 @@ PROVING = [
         "--prove-budget",
         metavar="FACTOR",
         type=float,
-        callback=_prove_budget,
+        callback=partial(_up_to, LARGEST_PROVE_BUDGET),
         default=1.0,
         help="With --prove: multiply the work that a proof may take.  [default: 1]",
     ),
@@ -236,4 +255,4 @@ JUDGING = [
     ),
     *QUIET,
 ]
-EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, PROVING, READING, WRITING, JUDGING)
+EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, PROVING, COMPILING, READING, WRITING, JUDGING)

@@ -46,6 +46,7 @@ class _WithPaths(GroupedHelp):
     tree_flags.CHOOSING,
     tree_flags.ACCEPTING,
     tree_flags.LISTING,
+    tree_flags.SOURCES,
     *EVERY_COMPARISON,
 )
 @click.pass_context
@@ -66,6 +67,7 @@ def command(
     Examples:
       spvdiff git
       spvdiff git main...HEAD -- shaders/
+      spvdiff git main...HEAD --sources --prove
       spvdiff git --accept --group 5d1c09a3be --expect 0f3a71c2d94be865
     """
     if accept:
@@ -97,6 +99,8 @@ def command(
 def _check_accept_flags(flags: Flags, tree: TreeFlags) -> None:
     if not (tree.groups or tree.files or tree.reviewed):
         raise click.UsageError("Say what to accept, with --group, --file or --reviewed.")
+    if tree.sources or flags.compile:
+        raise click.UsageError("--accept stages SPIR-V, and takes no --sources or --compile.")
     if flags.output or flags.format_name != "unified" or tree.list_paths or tree.nul:
         raise click.UsageError("--accept writes no report, and takes no -o, --format or --list.")
 

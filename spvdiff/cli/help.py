@@ -6,6 +6,7 @@ _FIRST = "Options"  # these, and a command's own flags
 _COMMON = ("-s", "-y", "--format", "-o", "-U", "--stat", "--fail-on")
 _GROUPS = {
     "Choosing files": ("--include", "--exclude", "--suffixes", "--partial", "--list", "-z", "-j"),
+    "Shader sources": ("--sources", "--compile", "--compile-timeout"),
     "Reviewing many files": ("--group", "--file", "--edit", "--reviewed", "--expect"),
     "What counts": ("--ignore-debug", "--ignore-set-binding", "--ignore-location", "--allow"),
     "Checking": (

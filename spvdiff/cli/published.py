@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 
 PUBLISHED_FORMATS = ("markdown", "html", "junit")
-_ABSOLUTE_FOLDERS = re.compile(r"""(?<![^\s'"(=])(?:[A-Za-z]:)?[\\/](?:[^\s'":\\/]+[\\/])+""")
+_ABSOLUTE_FOLDERS = re.compile(
+    r"""(?:(?<![^\s'"(=])|(?<=\s-I))(?:[A-Za-z]:)?[\\/](?:[^\s'":\\/]+[\\/])+"""
+)
 
 
 def portable_path(path: str) -> str | None:

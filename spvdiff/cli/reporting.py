@@ -11,6 +11,7 @@ from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS
 from spvdiff.cli import choosing
 from spvdiff.cli.commands import Commands
 from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, say
+from spvdiff.cli.progress import progress_bar
 from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.cli.triaging import tell_errors, tell_skipped, triaged
 from spvdiff.cli.values import Flags, TreeFlags
@@ -23,10 +24,18 @@ from spvdiff.triage.diffs import without_failing_diffs
 from spvdiff.triage.page_diffs import within_budget
 from spvdiff.triage.run import Triage
 from spvdiff.triage.trees import Trees
+from spvdiff.triage.workers import core_count
 
 
 def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands) -> int:
     """Triages the trees and prints the report. Gives the exit code."""
+    if tree.sources or flags.compile:
+        from spvdiff.triage.compiled import compiled_trees
+
+        options, jobs = from_flags(flags).options, tree.jobs or core_count()
+        with progress_bar("Compiling", quiet=flags.quiet) as progress:
+            trees = compiled_trees(trees, options, jobs, progress)
+        commands = commands._replace(accepting=None)
     attempt = partial(_print_report, trees, flags, tree, commands)
     # The diffs of `--group` are printed as they come, so that report cannot start again.
     return attempt({}) if tree.groups else without_failing_diffs(attempt)
@@ -68,7 +77,7 @@ def _print_report(
         if whole.errors:
             return TROUBLE
         if gate.fails_on_breaking and not triage.has_spirv():
-            cause = "none of the selected files holds SPIR-V. Compare the compiled shaders"
+            cause = "none of the selected files holds SPIR-V. Add --sources to compile shaders"
             say(f"spvdiff: --fail-on {gate.level} checked nothing: {cause}")
             return TROUBLE
     fails = gate.fails(Verdict.IDENTICAL, ()) or any(map(gate.fails_file, report.files))

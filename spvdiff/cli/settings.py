@@ -1,6 +1,7 @@
 """What the shared flags come to: how to compare, how to show it, and where to write it."""
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spvdiff.base.given import is_file, read_given
@@ -8,6 +9,7 @@ from spvdiff.base.options import INSTRUCTIONS, STATEMENTS, WHOLE_LISTING, Option
 from spvdiff.cli.output import Output
 from spvdiff.cli.published import PUBLISHED_FORMATS, published_name
 from spvdiff.cli.values import Flags
+from spvdiff.compile import with_sources_compiled
 from spvdiff.read.inputs import Input, load, load_stream
 from spvdiff.render.formats import TERMINAL_FORMATS
 from spvdiff.render.view import View
@@ -51,6 +53,8 @@ def from_flags(flags: Flags) -> Settings:
         ignore_location=flags.ignore_location,
         grammar=flags.grammar,
         max_size=flags.max_size,
+        compile=flags.compile,
+        compile_timeout=flags.compile_timeout,
         cost=flags.cost,
         graphs=is_page,
         prove=flags.prove or bool(flags.given) or gate.needs_proof,
@@ -77,8 +81,14 @@ def from_flags(flags: Flags) -> Settings:
     return Settings(options, view, output, format_name, flags.given)
 
 
-def load_argument(path: str, settings: Settings) -> Input:
-    """Loads a file named on the command line; `-` is standard input."""
+def load_arguments(paths: Sequence[str], settings: Settings) -> Sequence[Input]:
+    """Loads the files of the command line, and compiles the sources. `-` is standard input."""
+    settings.output.refuse_to_overwrite(paths)
+    inputs = [_load(path, settings) for path in paths]
+    return with_sources_compiled(inputs, [p if p != "-" else None for p in paths], settings.options)
+
+
+def _load(path: str, settings: Settings) -> Input:
     max_size = settings.options.max_size
     if path == "-":
         return load_stream(sys.stdin.buffer, "standard input", max_size)

@@ -6,9 +6,9 @@ import click
 
 from spvdiff.base.options import STATEMENTS
 from spvdiff.base.text import one_line, statement_margin
-from spvdiff.cli.flags import READING, SPELLING, WRITING, with_flags
+from spvdiff.cli.flags import COMPILING, READING, SPELLING, WRITING, with_flags
 from spvdiff.cli.help import GroupedHelp
-from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.settings import Settings, from_flags, load_arguments
 from spvdiff.cli.values import Flags
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
@@ -18,7 +18,7 @@ from spvdiff.spirv.spelling import disassemble, header_lines
 
 @click.command("show", cls=GroupedHelp, short_help="Disassemble a file.")
 @click.argument("file", type=click.Path(readable=False, allow_dash=True))
-@with_flags(SPELLING, READING, WRITING)
+@with_flags(SPELLING, COMPILING, READING, WRITING)
 def command(file: str, flags: Flags) -> None:
     """Print a file's modules as SPIRV-Tools assembly or as statements.
 
@@ -29,8 +29,7 @@ def command(file: str, flags: Flags) -> None:
       spvdiff show shader.spv
     """
     settings = from_flags(flags)
-    settings.output.refuse_to_overwrite([file])
-    document = read(load_argument(file, settings), settings.options)
+    document = read(load_arguments([file], settings)[0], settings.options)
     for warning in document.warnings:
         settings.output.warn(one_line(warning))
     settings.output.write("".join(line + "\n" for line in _lines(document, settings)))

@@ -10,14 +10,14 @@ from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
 from spvdiff.cli.help import GroupedHelp
 from spvdiff.cli.output import DIFFERENT, SAME
 from spvdiff.cli.progress import proof_progress
-from spvdiff.cli.settings import Settings, from_flags, load_argument
+from spvdiff.cli.settings import Settings, from_flags, load_arguments
 from spvdiff.cli.values import Flags
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
 from spvdiff.results.gate import Gate
 from spvdiff.results.steps import Series
 from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.parting import against_other
-from spvdiff.steps.runs import PassRun, folder_inputs, from_inputs
+from spvdiff.steps.runs import PassRun, folder_files, from_inputs
 
 _INPUT = click.Path(readable=False, allow_dash=True)
 
@@ -95,12 +95,6 @@ def _fails(series: Series, gate: Gate) -> bool:
 
 
 def _load(paths: Sequence[str], settings: Settings) -> PassRun:
-    options, output = settings.options, settings.output
     if len(paths) == 1 and os.path.isdir(paths[0]):
-        inputs = folder_inputs(paths[0], options)
-        output.refuse_to_overwrite(source.name for source in inputs)
-        inputs = [source._replace(name=settings.name_of(source.name)) for source in inputs]
-    else:
-        output.refuse_to_overwrite(paths)
-        inputs = [load_argument(path, settings) for path in paths]
-    return from_inputs(inputs, options)
+        paths = folder_files(paths[0], settings.options)
+    return from_inputs(load_arguments(paths, settings), settings.options)

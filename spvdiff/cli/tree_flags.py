@@ -65,6 +65,13 @@ PAIRING = [
         help="Pair files by these two endings; one folder is then enough.",
     ),
 ]
+SOURCES = [
+    click.option(
+        "--sources",
+        is_flag=True,
+        help="Compile the GLSL, HLSL and Slang of both trees. --compile implies it.",
+    ),
+]
 LISTING = [
     click.option("--list", "list_paths", is_flag=True, help="Print only the changed files' paths."),
     click.option("-z", "nul", is_flag=True, help="As --list, with a NUL after each path."),

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
-from spvdiff.base.options import DEFAULT_CONTEXT, DEFAULT_MAX_SIZE, DEFAULT_TOLERANCE
+from spvdiff.base.options import (
+    DEFAULT_COMPILE_TIMEOUT,
+    DEFAULT_CONTEXT,
+    DEFAULT_MAX_SIZE,
+    DEFAULT_TOLERANCE,
+)
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
 from spvdiff.results.verdict import Verdict
 
@@ -14,6 +19,8 @@ class Flags(NamedTuple):
     side_by_side: bool = False
     grammar: str | None = None
     max_size: int = DEFAULT_MAX_SIZE
+    compile: tuple[tuple[str, str], ...] = ()
+    compile_timeout: float = DEFAULT_COMPILE_TIMEOUT
     ignore_debug: bool = False
     ignore_set_binding: bool = False
     ignore_location: bool = False
@@ -49,6 +56,7 @@ class TreeFlags(NamedTuple):
 
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    sources: bool = False
     partial: bool = False
     suffixes: tuple[str, str] | None = None
     jobs: int | None = None

@@ -7,8 +7,10 @@ edit to comments or layout is no change. It keeps the lines beside its instructi
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
+from spvdiff.base.sources import OUTSIDE, may_be_included
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import SourceLine
 from spvdiff.spirv.annotations import NAMES
@@ -66,7 +68,7 @@ def with_lines_aside(document: Document) -> Document:
 
 
 def _located(module: Module) -> LocatedModule:
-    lines = source_lines(module)
+    lines = {i: _quoted_from_the_tree(line) for i, line in source_lines(module).items()}
     dropped = {i for i in debug_instructions(module) if i.form.name not in NAMES}
     dropped_ids = {instruction.result for instruction in dropped}
     dropped.update(i for i in module.globals if i.form.name in NAMES and i.ids[0] in dropped_ids)
@@ -74,6 +76,12 @@ def _located(module: Module) -> LocatedModule:
     located = LocatedModule(module.header, kept, module.id_spellings, [*map(lines.get, kept)])
     located.binary = module.binary
     return located
+
+
+def _quoted_from_the_tree(line: SourceLine) -> SourceLine:
+    """Drops the text of any other file. With `#line`, a source can have DXC embed what it likes."""
+    is_inside = may_be_included(line.file) and not line.file.startswith(OUTSIDE)
+    return line if is_inside else replace(line, text=None)
 
 
 def _file_name(recorded: str) -> str:

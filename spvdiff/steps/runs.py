@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
+from spvdiff.base.sources import is_source
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.pipeline import read
 from spvdiff.read.assembly.log import LOST_HEADING, Entry, entries, read_entry
@@ -49,18 +50,23 @@ def from_inputs(inputs: Sequence[Input], options: Options) -> PassRun:
     return _from_log(inputs[0], options) if len(inputs) == 1 else _from_files(inputs, options)
 
 
-def folder_inputs(folder: str, options: Options) -> list[Input]:
-    """Loads a folder's SPIR-V files in natural order: `9.spv` before `10.spv`."""
+def folder_files(folder: str, options: Options) -> list[str]:
+    """A folder's SPIR-V files, or else its sources, in natural order: `9.spv` before `10.spv`."""
 
     def natural(name: str) -> list[tuple[int, str]]:
         return [(len(p) * p.isdigit(), p) for p in re.split(r"0*([0-9]+)", name)]
 
     paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder), key=natural))
-    files = (load(path, path, options.max_size) for path in paths if os.path.isfile(path))
-    found = [f for f in files if has_spirv_suffix(f.name) or looks_like_spirv(f.data)]
-    if not found:
+    modules, sources = [], []
+    for path in filter(os.path.isfile, paths):
+        data = load(path, path, options.max_size).data
+        if has_spirv_suffix(path) or looks_like_spirv(data):
+            modules.append(path)
+        elif is_source(path, data):
+            sources.append(path)
+    if not (modules or sources):
         raise InputError(folder, "no SPIR-V files here")
-    return found
+    return modules or sources
 
 
 def _from_files(inputs: Sequence[Input], options: Options) -> PassRun:

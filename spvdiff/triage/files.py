@@ -89,10 +89,11 @@ def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:
         if path is None:
             continue
         suffixed |= has_spirv_suffix(path) or has_spirv_suffix(path.removesuffix(tree.suffix))
+        suffixed |= path in tree.compiled
         outside += [tree.prefix + path] * tree.leads_outside(path)
         try:
             data = tree.read(path, max_size + 1)
-            sides[-1] = Input(tree.prefix + path, data)
+            sides[-1] = Input(tree.prefix + path, data, lines_aside=path in tree.compiled)
             check_size(tree.prefix + path, len(data), max_size)
         except InputError as failure:
             errors.append(failure.with_traceback(None))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import TEMPORARY_NAMES
-from spvdiff.triage.trees import Pair, Selection, Tree, Trees, read_start
+from spvdiff.triage.trees import Pair, Selection, Surroundings, Tree, Trees, read_start
 
 
 class _Alias(NamedTuple):
@@ -96,10 +96,16 @@ def folder_trees(
     except OSError as error:
         # To go on would be to call every file in there removed.
         raise InputError(error.filename or old, error.strerror or str(error)) from None
+
+    def surroundings() -> Surroundings:
+        whole = folder_trees(old, new, Selection()) if selection.exclude else trees
+        return Surroundings(whole.old, whole.new, tops=(old, new))
+
     trees = Trees(
         _tree(old, name_of(old), old_listing, old_suffix, new_suffix),
         _tree(new, name_of(new), new_listing, new_suffix, old_suffix),
         selection,
+        surroundings=surroundings,
     )
     for tree, listing in ((trees.old, old_listing), (trees.new, new_listing)):
         if listing.files and not tree.paths:

@@ -61,4 +61,5 @@ def _change(file: Loaded) -> Hashable:
     """All that decides how the two sides of a file are read, or None if it is not a plain pair."""
     if not (file.old and file.new) or file.errors or file.outside or file.pair.renamed:
         return None
-    return file.checksums(), file.suffixed, *(has_binary_suffix(s.name) for s in file.sides)
+    sides = ((has_binary_suffix(side.name), side.lines_aside) for side in file.sides)
+    return file.checksums(), file.suffixed, *sides

@@ -1,8 +1,9 @@
 """The steps of a triage: examine every file, pair the renamed ones, group, then diff examples."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options, Progress
@@ -25,7 +26,8 @@ from spvdiff.triage.sources import not_rebuilt, sources_among
 from spvdiff.triage.trees import Pair, Trees
 from spvdiff.triage.workers import Workers
 
-_NOT_COMPILED = "it is shader source, and only SPIR-V is compared"
+_NOT_COMPILED = "it is shader source, which only --sources compiles"
+_NOT_REACHED = "no shader that was compiled is made from it; give --compile GLOB COMMAND"
 
 
 class Triage:
@@ -59,7 +61,7 @@ class Triage:
         warnings: set[str] = set()
         changed: set[str] = set()  # real paths
         results = self._with_renames(self._examine(pairs, progress), pairs)
-        for result in self._with_partners(results):
+        for result in chain(self._with_partners(results), self._untouched()):
             known.update(result.file.edits)
             self._examined.update(filter(None, (result.file.path, result.file.old_path)))
             if result.file.verdict != Verdict.IDENTICAL or result.file.old_path:
@@ -71,11 +73,14 @@ class Triage:
         self._review.check(known)
         max_size = self.options.max_size
         all_sources = sources_among(self._other_files, self.trees, max_size)
-        sources = dict(not_rebuilt(all_sources, self.trees, changed, max_size))
+        if self.trees.build:
+            sources: dict[Pair, str | None] = dict.fromkeys(all_sources)
+        else:
+            sources = dict(not_rebuilt(all_sources, self.trees, changed, max_size))
         stale = sorted(filter(None, sources.values()))
+        reason = _NOT_REACHED if self.trees.build else _NOT_COMPILED
         self._skipped += (
-            SkippedFile(path=one_line(pair.path), reason=_NOT_COMPILED, is_source=True)
-            for pair in sources
+            SkippedFile(path=one_line(pair.path), reason=reason, is_source=True) for pair in sources
         )
         return Report(
             old_name=one_line(self.trees.old.name),
@@ -83,7 +88,7 @@ class Triage:
             files=tuple(sorted(files, key=lambda file: file.real_path)),
             edits=tuple(grouper.edits()),
             groups=tuple(grouper.groups()),
-            warnings=(*stale, *sorted(warnings)),
+            warnings=(*stale, *self._build_warnings(changed), *sorted(warnings)),
             stale_sources=len(stale),
             skipped=tuple(sorted(self._skipped, key=lambda file: file.path)),
             other_files=len(self._other_files) - len(sources),
@@ -91,6 +96,8 @@ class Triage:
 
     def has_spirv(self) -> bool:
         """Whether any selected file, changed or not, is SPIR-V by its name or by what it holds."""
+        if self.trees.build and self.trees.build.source_of:
+            return True
         return _has_spirv(self.trees, self.options) or _has_spirv(self.trees.whole(), self.options)
 
     def paths_on_disk(self) -> Iterator[str]:
@@ -134,6 +141,20 @@ class Triage:
             raise InputError(file.path, "it changed while it was compared: run this again")
         is_paired = isinstance(file.verdict, Verdict)
         return loaded._replace(proof=file.proof, interface=file.interface if is_paired else None)
+
+    def _untouched(self) -> Iterator[FileResult]:
+        """The results for the shaders that were not compiled, since no change reaches them."""
+        if self.trees.build and not self.trees.only_changes:
+            for name in self.trees.build.untouched:
+                yield unchanged(Pair(name, name), self.options)
+
+    def _build_warnings(self, changed: Collection[str]) -> Iterator[str]:
+        if build := self.trees.build:
+            yield from build.warnings
+            for path, shaders in sorted(build.conditional.items()):
+                if not any(name in changed for name in shaders):
+                    hint = "if the edit is under an #if, give its defines with --compile"
+                    yield one_line(f"{path} was edited, and no shader changed: {hint}")
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:
         job = Job(self.options, self._review)

@@ -2,12 +2,11 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Iterable
-from fnmatch import fnmatchcase
-from itertools import accumulate
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.globs import matches
 
 
 class NotAFile(InputError):
@@ -22,6 +21,7 @@ class Tree(NamedTuple):
     folder: str | None = None  # where its files are, if on disk
     suffix: str = ""  # a path without this is what pairs it with one of the other tree
     leads_outside: Callable[[str], bool] = lambda _: False  # by a link, out of both trees
+    compiled: Collection[str] = ()  # the paths that stand for what a source was compiled to
 
     def by_stem(self) -> dict[str, str]:
         return {path.removesuffix(self.suffix): path for path in self.paths}
@@ -48,9 +48,9 @@ class Selection(NamedTuple):
         if self.partial and not pair.new:
             return False
         paths = {path for path in (pair.old, pair.new) if path}
-        if self.include and not _matches(paths, self.include):
+        if self.include and not matches(paths, self.include):
             return False
-        return not (self.exclude and _matches(paths, self.exclude))
+        return not (self.exclude and matches(paths, self.exclude))
 
     def check(self, pairs: Collection[Pair], where: str) -> None:
         """Raises `InputError` if a glob of `include`, or the whole selection, matches no file.
@@ -60,12 +60,30 @@ class Selection(NamedTuple):
         """
         paths = {path for pair in pairs for path in (pair.old, pair.new) if path}
         for glob in self.include:
-            if not _matches(paths, (glob,)):
+            if not matches(paths, (glob,)):
                 raise InputError(f"--include {glob}", f"it matches no file in {where}")
         if not any(map(self.wants, pairs)):
             flags = ["--exclude"] * bool(self.exclude) + ["--partial"] * self.partial
             after = f" after {' and '.join(flags)}" * bool(flags)
             raise InputError(where, f"there is no file to compare{after}")
+
+
+class Surroundings(NamedTuple):
+    """Every file that a source may include, be it selected or not."""
+
+    old: Tree
+    new: Tree
+    here: str = ""  # the folder in them that the compared paths start from; empty or ends with `/`
+    tops: Sequence[str] = ()  # the folders on disk that have these trees, or a checkout of them
+
+
+class Build(NamedTuple):
+    """What compiling the sources of two trees found. A shader has a name for each variant."""
+
+    source_of: Mapping[str, str]  # by a shader's name, its path
+    untouched: Sequence[str]  # the shaders that no change reaches, which are in neither tree
+    conditional: Mapping[str, Sequence[str]]  # edited files that have an `#if`, with their shaders
+    warnings: Sequence[str]
 
 
 class Trees(NamedTuple):
@@ -77,6 +95,8 @@ class Trees(NamedTuple):
     list_folders: Callable[[Collection[str]], tuple[Tree, Tree]] | None = None
     # If so, too: gives all the files that the pathspecs select.
     list_selected: Callable[[], tuple[Tree, Tree]] | None = None
+    surroundings: Callable[[], Surroundings] | None = None
+    build: Build | None = None  # if the sources were compiled
 
     def whole(self) -> "Trees":
         """Trees that have the unchanged files too."""
@@ -89,7 +109,13 @@ class Trees(NamedTuple):
 
     def pairs(self) -> list[Pair]:
         """The files that the selection wants."""
-        return [pair for pair in self.all_pairs() if self.selection.wants(pair)]
+        source_of = self.build.source_of if self.build else {}
+
+        def by_source(pair: Pair) -> Pair:
+            old, new = (path and source_of.get(path, path) for path in (pair.old, pair.new))
+            return Pair(old, new)
+
+        return [pair for pair in self.all_pairs() if self.selection.wants(by_source(pair))]
 
     def all_pairs(self) -> list[Pair]:
         old, new = self.old.by_stem(), self.new.by_stem()
@@ -114,18 +140,3 @@ def dangling(target: str) -> str:
     """The cause for a dangling link. It may be posted, so it has no absolute path."""
     shown = f".../{os.path.basename(target)}" if os.path.isabs(target) else target
     return f"a symbolic link that leads to no file: {shown}"
-
-
-def _matches(paths: Iterable[str], globs: Iterable[str]) -> bool:
-    """Whether a glob matches a file or a folder above it: by name, or by path if it has a `/`."""
-    for glob in globs:
-        pattern = glob.replace(os.sep, "/").rstrip("/")
-        by_path = "/" in pattern
-        pattern = pattern.removeprefix("./").removeprefix("/")
-        patterns = {pattern, pattern.replace("**/", "")}
-        for path in paths:
-            parts = path.split("/")
-            names = accumulate(parts, "{}/{}".format) if by_path else parts
-            if any(fnmatchcase(name, pattern) for name in names for pattern in patterns):
-                return True
-    return False

@@ -12,7 +12,7 @@ from spvdiff.triage.git.objects import Objects
 from spvdiff.triage.git.process import git, git_program
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision, sides
 from spvdiff.triage.shaders import is_named_after_a_shader
-from spvdiff.triage.trees import Pair, Selection, Tree, Trees
+from spvdiff.triage.trees import Pair, Selection, Surroundings, Tree, Trees
 
 
 @contextmanager
@@ -71,12 +71,17 @@ def git_trees(
                     objects.fetch_from_lfs(shaders, fetch_lfs_up_to)
                 return as_trees(*found)
 
+            def surroundings() -> Surroundings:
+                everything = as_trees(*selected_files(old, new, (), "", objects))
+                return Surroundings(*everything, below, [top or os.curdir])
+
             yield Trees(
                 *as_trees(*files),
                 selection,
                 only_changes=True,
                 list_folders=None if old.blob else list_folders,
                 list_selected=None if old.blob else list_selected,
+                surroundings=None if old.blob else surroundings,
             )
         finally:
             batch.kill()  # a forked worker may hold its input open
