@@ -5,6 +5,18 @@ inputs:
   paths:
     description: Git pathspecs to compare, one a line. Each must match a file. Empty means the whole repository.
     default: ""
+  sources:
+    description: Whether to compile the GLSL, HLSL and Slang of both sides; true or false. The compilers must be on the PATH.
+    default: "false"
+  compile:
+    description: How to compile, one rule a line, as a glob and then a command with {input} and {output}. It implies sources.
+    default: ""
+  old:
+    description: A folder of shaders that were built from the base. With new, the two folders are compared in place of the commits.
+    default: ""
+  new:
+    description: A folder of shaders that were built from the pull request.
+    default: ""
   fail-on:
     description: Fail from this verdict up (equivalent, debug, text, code, interface), on breaking, on differs (breaking, or other results), on unproved (breaking, or changed code that is not proved the same), or never. Those three also fail if the paths hold no SPIR-V.
     default: never
@@ -76,6 +88,10 @@ runs:
         PYTHONPATH: ${{ runner.temp }}/spvdiff-packages
         GITHUB_TOKEN: ${{ inputs.token }}
         SPVDIFF_PATHS: ${{ inputs.paths }}
+        SPVDIFF_SOURCES: ${{ inputs.sources }}
+        SPVDIFF_COMPILE: ${{ inputs.compile }}
+        SPVDIFF_OLD: ${{ inputs.old }}
+        SPVDIFF_NEW: ${{ inputs.new }}
         SPVDIFF_FAIL_ON: ${{ inputs.fail-on }}
         SPVDIFF_ALLOW: ${{ inputs.allow }}
         SPVDIFF_COST: ${{ inputs.cost }}

@@ -41,18 +41,26 @@ def main() -> int:
 
 def _write_reports(report: Path) -> int:
     """Write the reports, and return the exit code. A damaged shader gives 2, and is named."""
-    base, head = _commits()
-    revisions = f"{_merge_base(base, head)}..{head}"
-    paths = _lines("paths")
+    paths, folders = _lines("paths"), [_input(side) for side in ("old", "new") if _input(side)]
+    if not folders:
+        base, head = _commits()
+        shared = ["git", f"{_merge_base(base, head)}..{head}", "--fetch-lfs"]
+    elif len(folders) == 2 and not paths:
+        shared = ["diff"]
+    else:
+        raise InputError("old and new", "give both, and no paths")
 
-    shared = ["--fetch-lfs", f"--fail-on={_input('fail_on')}"]
-    shared += (f"--{name}" for name in ("cost", "prove", "validate") if _switch(name))
+    shared.append(f"--fail-on={_input('fail_on')}")
+    shared += (f"--{name}" for name in ("cost", "prove", "validate", "sources") if _switch(name))
+    for line in _lines("compile"):
+        glob, _, command = line.partition(" ")
+        shared += ("--compile", glob.strip("'\""), command)
     for name in ("target_env", "given", "tolerance"):
         shared += (f"--{name.replace('_', '-')}={line}" for line in _lines(name))
     shared += (f"--allow={kind}" for kind in _input("allow").replace(",", " ").split())
 
     def compare(*flags: str) -> int:
-        return _spvdiff("git", revisions, *shared, *flags, "--", *paths)
+        return _spvdiff(*shared, *flags, "--", *paths, *folders)
 
     uploads = bool(_input("artifact"))
     ending = (_link() if uploads else "") + scope_line(paths)

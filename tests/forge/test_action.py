@@ -283,6 +283,28 @@ def test_proofs_are_made_only_when_asked_for(job, server):
     assert "--given b=2..1: the range is empty" in job.run(given="a=1\n b=2..1\n").stderr
 
 
+@needs("bash", "git", "glslang")
+def test_sources_are_compiled_with_the_rules(job, server):
+    source = b"#version 450\nlayout(location = 0) out float o;\nvoid main() { o = N + 1.0; }\n"
+    job.push({"new.frag": source})
+    job.check_out()
+    assert job.run(artifact="", sources="true").returncode == 2
+    assert "new.frag:3: 'N' : undeclared identifier" in server.bodies[-1]
+    rules = "".join(f"*.frag glslang -V -DN={n} {{input}} -o {{output}}\n" for n in (1, 2))
+    assert job.run(artifact="", compile=rules).returncode == 0
+    assert "new.frag [-DN=2]" in server.bodies[-1]
+
+
+@needs_shell
+def test_two_built_folders_are_compared_in_place_of_the_commits(job, server):
+    for side, data in (("before", LIT), ("after", EDITED)):
+        (job.checkout.path / side).mkdir()
+        (job.checkout.path / side / "built.spv").write_bytes(data)
+    assert job.run(artifact="", old="before", new="after").returncode == 0
+    assert "built.spv" in server.bodies[-1] and "b.spv" not in server.bodies[-1]
+    assert "old and new: give both" in job.run(old="before").stderr
+
+
 @needs_shell
 def test_python_finds_its_library_in_a_container_job(tmp_path):
     python = tmp_path / "bin" / "python"

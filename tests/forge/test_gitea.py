@@ -1,7 +1,10 @@
 """The whole flow against a real Gitea."""
 
+from functools import partial
+
 import pytest
 
+from tests.compile.project import PROJECT, SLIP
 from tests.forge.gitea import eventually, running
 from tests.forge.repository import EDITED, LIT, Repository
 from tests.render.markdown.awkward import AWKWARD, Page, report_with
@@ -19,18 +22,52 @@ def gitea():
         yield gitea
 
 
+def call(gitea, method, path, **body):
+    return gitea.call(gitea.author, method, path, **body).raise_for_status().json()
+
+
+def commit_and_push(gitea, name, work, branch, files):
+    commit = work.commit(files)
+    work.git(
+        *("-c", f"http.extraHeader=Authorization: token {gitea.author}"),
+        *("push", f"{gitea.url}/author/{name}.git", f"HEAD:refs/heads/{branch}"),
+    )
+    listed = f"/repos/author/{name}/branches"
+    eventually(lambda: commit in gitea.call(gitea.author, "GET", listed).text, "the push")
+
+
+def job_for(gitea, name, request, event):
+    return {
+        "GITHUB_API_URL": gitea.api,
+        "GITHUB_REPOSITORY": f"author/{name}",
+        "GITHUB_TOKEN": gitea.bot,
+        **event(pull_request=request),
+    }
+
+
+@needs("glslang")
+def test_a_slip_in_an_include_reaches_the_comment_with_its_line(gitea, tmp_path, event):
+    call(gitea, "POST", "/user/repos", name="sources", default_branch="main")
+    work = Repository(tmp_path / "work")
+    commit_and_push(gitea, "sources", work, "main", {p: s.encode() for p, s in PROJECT.items()})
+    work.git("switch", "--create", "topic")
+    commit_and_push(gitea, "sources", work, "topic", {"lib/brdf.glsl": SLIP.encode()})
+    pulls = "/repos/author/sources/pulls"
+    request = call(gitea, "POST", pulls, base="main", head="topic", title="Tidy")
+    flags = "--sources", "--prove", "--format=markdown"
+    report = run("git", "main...topic", *flags, cwd=work.path).stdout
+    run("comment", "-", stdin=report.encode(), env=job_for(gitea, "sources", request, event))
+    (comment,) = call(gitea, "GET", f"/repos/author/sources/issues/{request['number']}/comments")
+    body = comment["body"]
+    assert "2 differs" in body and "pbr.frag" in body and "toon.frag" in body
+    assert "lib/brdf.glsl:3" in body and "sky.frag" not in body and "--accept" not in body
+
+
 def test_a_pull_request_keeps_one_comment_up_to_date(gitea, tmp_path, event):
-    def api(method, path, **body):
-        return gitea.call(gitea.author, method, path, **body).raise_for_status().json()
+    api = partial(call, gitea)
 
     def push(branch, files):
-        commit = work.commit(files)
-        work.git(
-            *("-c", f"http.extraHeader=Authorization: token {gitea.author}"),
-            *("push", f"{gitea.url}/author/shaders.git", f"HEAD:refs/heads/{branch}"),
-        )
-        listed = f"{REPO}/branches"
-        eventually(lambda: commit in gitea.call(gitea.author, "GET", listed).text, "the push")
+        commit_and_push(gitea, "shaders", work, branch, files)
 
     def review():
         report = run("git", "main...topic", "--format", "markdown", cwd=work.path).stdout
@@ -51,12 +88,7 @@ def test_a_pull_request_keeps_one_comment_up_to_date(gitea, tmp_path, event):
     comments = f"{REPO}/issues/{request['number']}/comments"
     imitation = "<!-- spvdiff comment: default -->\nNot the bot's."
     api("POST", comments, body=imitation)
-    job = {
-        "GITHUB_API_URL": gitea.api,
-        "GITHUB_REPOSITORY": "author/shaders",
-        "GITHUB_TOKEN": gitea.bot,
-        **event(pull_request=request),
-    }
+    job = job_for(gitea, "shaders", request, event)
     assert review() == ("no changes to report; nothing was posted", [])
 
     push("topic", {"a.spv": EDITED})
