@@ -63,6 +63,8 @@ def run(
             click.echo(name, err=True)
             if old.name == "log.txt":
                 cases[name] = measuring.steps(old, new, repeats, caps)
+            elif old.parent.name.startswith(workloads.SOURCES):
+                cases[name] = measuring.sources(old, new, repeats)
             elif old.is_dir():
                 cases[name] = measuring.trees(old, new, repeats, caps, prove=prove)
                 cases[f"{name} x{_TREE_COPIES}"] = measuring.trees(

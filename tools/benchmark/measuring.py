@@ -17,7 +17,7 @@ Case = dict[str, Any]
 
 _PEER = "spirv-diff"
 _PEER_LINE = re.compile(rb"^[-+] *(?:%\d+ = )?Op[A-Z]", re.MULTILINE)
-_OUTCOME = re.compile(rb"# (\w+): ")
+_OUTCOME = re.compile(rb"(?m)^# (same|close|undecided|differs): ")
 # The peer exits with 0 whether or not its inputs differ. Its loops print a line for each failure.
 _FAILED = "spirv-diff failed"
 _PEER_TREES = f"""old=$1 new=$2; shift 2
@@ -45,7 +45,7 @@ def pair(old: Path, new: Path, repeats: int, caps: Caps | None, *, prove: bool =
         case |= json.loads(split.output)
     if prove:
         case["prove"], output = _proof([old, new], repeats)
-        case["prove"]["outcomes"] = {m[1].decode(): 1} if (m := _OUTCOME.match(output)) else {}
+        case["prove"]["outcomes"] = {m[1].decode(): 1} if (m := _OUTCOME.search(output)) else {}
     for peer in peers:
         case["peer"] = _figures(peer) | {"size": len(_PEER_LINE.findall(peer[0].output))}
     return case
@@ -75,6 +75,12 @@ def trees(
     for peer in peers:
         case["peer"] = _loop_figures(peer, len(shared))
     return case
+
+
+def sources(old: Path, new: Path, repeats: int) -> Case:
+    """Measures the triage of two folders of GLSL, with the compiling that it takes."""
+    (ours,) = _in_turns([_spvdiff(old, new, "--sources")], repeats)
+    return _figures(ours) | {"files": len(list(old.rglob("*.frag")))}
 
 
 def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:

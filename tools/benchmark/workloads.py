@@ -28,6 +28,7 @@ _INSTRUCTIONS_PER_FUNCTION = 20
 _INSTRUCTIONS_PER_LINE = 7  # with its line record and that one's constant
 _STEPS = 50
 _TYPICAL, _MILLION = 10_000, 1_000_000  # instructions
+SOURCES, _SHADER_COUNTS = "sources-", (500, 5000)
 _CHANGED_FUNCTIONS = 5_000
 _DEPTHS = 1_500, 15_000  # nested constructs, or phis; the larger should cost ten times as much
 _OUTPUT, _FUNCTION = 3, 7  # storage classes
@@ -312,6 +313,26 @@ KINDS: dict[str, Callable[[int, bool], bytes]] = {
 }
 
 
+def write_sources(folder: Path, count: int) -> None:
+    """Two trees of shaders that share one include. One line of one shader differs."""
+    library = "".join(
+        f"float f{n}(float x) {{\n    return sin(x) * {n}.5;\n}}\n" for n in range(100)
+    )
+    for side in ("old", "new"):
+        (folder / side / "lib").mkdir(parents=True)
+        (folder / side / "lib" / "common.glsl").write_text(library)
+        for n in range(count):
+            steps = "".join(f"    color += f{(n + k) % 100}(color + {n}.0);\n" for k in range(40))
+            first = "-x" if side == "new" and n == count // 2 else "x"
+            path = folder / side / f"pass{n // 10}" / f"{n}.frag"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(
+                '#version 450\n#include "../lib/common.glsl"\n'
+                "layout(location = 0) in float x;\nlayout(location = 0) out float color;\n"
+                f"void main() {{\n    color = {first};\n{steps}}}\n"
+            )
+
+
 def generate(folder: Path, sizes: list[int]) -> Iterator[Path]:
     """A folder with `old.spv` and `new.spv` for each case.
 
@@ -339,6 +360,9 @@ def generate(folder: Path, sizes: list[int]) -> Iterator[Path]:
         if shutil.which("glslang"):
             old, new = (with_debug_information(_TYPICAL, edit) for edit in (False, True))
             cases["debug-info-10k"] = old, new
+            for count in _SHADER_COUNTS:
+                write_sources(folder / f"{SOURCES}{count}", count)
+                yield folder / f"{SOURCES}{count}"
     for name, modules in cases.items():
         (folder / name).mkdir(parents=True)
         for side, data in zip(("old", "new"), modules, strict=True):
