@@ -1,8 +1,8 @@
-"""Replacing and deleting files, read-only ones included, in the same way on every system."""
+"""Replacing and deleting files, read-only ones too, on every system; and where a link leads."""
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -79,6 +79,12 @@ def writing(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(name, f"cannot write: {error.strerror}") from None
+
+
+def is_inside(path: str | Path, roots: Iterable[str | Path]) -> bool:
+    """Whether a path leads to a file of one of these folders. Their `.git` folders are no part."""
+    real = Path(os.path.realpath(path))
+    return any(real.is_relative_to(r) and ".git" not in real.relative_to(r).parts for r in roots)
 
 
 def _temporary_beside(path: str | os.PathLike[str]) -> str:

@@ -12,7 +12,7 @@ from spvdiff.compile.commands import INPUT, OUTPUT
 
 GIVE_A_COMMAND = "give --compile GLOB COMMAND"
 
-# By each stage's usual suffix: its other names, and what DXC calls it.
+# By each stage's usual suffix: its other names, of which the first is DXC's.
 _STAGES = {
     "vert": ("vs", "vsh", "glslv", "vertex"),
     "tesc": ("hs", "tesscontrol"),
@@ -25,8 +25,8 @@ _STAGES = {
 }
 _SUFFIXES = {name: suffix for suffix, names in _STAGES.items() for name in names}
 _STAGE_IN_NAME = re.compile(
-    rf"(?i)(?:\.(?P<last>{STAGE}|[vgfpc]sh|glsl[vf])"
-    rf"|(?:^|[/._-])(?P<inner>{STAGE}|hs|ds|vertex|fragment|pixel|compute)\.(?:{LANGUAGE}))\Z"
+    rf"(?i)(?:\.({STAGE}|[vgfpc]sh|glsl[vf])"
+    rf"|(?:^|[/._-])({STAGE}|hs|ds|vertex|fragment|pixel|compute)\.(?:{LANGUAGE}))\Z"
 )
 _STAGE_PRAGMA = re.compile(r"(?m)^[ \t]*#[ \t]*pragma[ \t]+shader_stage[ \t]*\([ \t]*(\w+)")
 _VERSION = re.compile(r"(?m)^[ \t]*#[ \t]*version[ \t]+[0-9]")
@@ -63,20 +63,20 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda found: found[1] or " ", text)
 
 
-def has_entry_point(path: str, text: str) -> bool:
-    """Whether a file that others include is also a shader of its own."""
-    code = without_comments(text)
+def has_entry_point(path: str, texts: Sequence[str]) -> bool:
+    """Whether a file could be compiled by itself. `texts` are it and its includes."""
+    code, all_code = without_comments(texts[0]), without_comments("\n".join(texts))
     if _language(path, code) == "GLSL":
-        return bool(_VERSION.search(code) and _MAIN.search(code))
-    return bool(_MAIN.search(code) or _MARKED_ENTRY.search(code))
+        return bool(_VERSION.search(code) and _MAIN.search(all_code))
+    return bool(_MAIN.search(all_code) or _MARKED_ENTRY.search(all_code))
 
 
 def recognise(path: str, texts: Sequence[str]) -> Shader | None:
     """Tells how to compile a file, if its name or text says. `texts` are it and its includes."""
     code = without_comments(texts[0])
     language = _language(path, code)
-    in_name, pragma = _STAGE_IN_NAME.search(path), _STAGE_PRAGMA.search(code)
-    name = (pragma[1] if pragma else in_name["last"] or in_name["inner"] if in_name else "").lower()
+    named = _STAGE_PRAGMA.search(code) or _STAGE_IN_NAME.search(path)
+    name = "".join(named.groups("")).lower() if named else ""
     stage = _SUFFIXES.get(name, name) or None
     if language == "GLSL":
         stage = stage or ("comp" if "local_size_x" in code and _MAIN.search(code) else None)
@@ -99,19 +99,9 @@ def default_command(path: str, shader: Shader, folders: Sequence[str], spirv: st
     if language == "HLSL" and (program := find_program("dxc")):
         profile = _STAGES[stage][0] if stage in _STAGES else "lib"
         entry = [] if profile == "lib" else ["-E", entry_point]
-        target = [f"-fspv-target-env={vulkan}{'spirv1.4' if spirv == '1.4' else ''}"]
-        return [
-            program,
-            "-spirv",
-            *target,
-            "-T",
-            f"{profile}_6_6",
-            *entry,
-            *search,
-            INPUT,
-            "-Fo",
-            OUTPUT,
-        ]
+        environment = "vulkan1.1spirv1.4" if spirv == "1.4" else vulkan
+        target = ["-spirv", f"-fspv-target-env={environment}", "-T", f"{profile}_6_6"]
+        return [program, *target, *entry, *search, INPUT, "-Fo", OUTPUT]
     if not stage:
         raise _missing(path, language, "dxc")
     if program := find_program("glslang") or find_program("glslangValidator"):

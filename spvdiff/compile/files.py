@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from spvdiff.base.errors import InputError
+from spvdiff.base.files import is_inside
 from spvdiff.base.options import Options
 from spvdiff.compile.commands import Rule, read_rules
 from spvdiff.compile.compilers import spirv_version
@@ -54,14 +55,9 @@ def _task(name: str, given_path: str, rule: Rule | None, spirv: str, options: Op
     here = here if here.is_relative_to(top) else top
 
     def read_inside(path: str) -> bytes:
-        real = (top / path).resolve()
-        if (
-            not real.is_relative_to(top)
-            or ".git" in real.relative_to(top).parts
-            or not real.is_file()
-        ):
+        if not os.path.isfile(top / path) or not is_inside(top / path, [top]):
             raise InputError(path, "not a file of the tree")
-        return load(real, path, options.max_size).data
+        return load(top / path, path, options.max_size).data
 
     def in_tree(whole: str) -> str | None:
         return os.path.relpath(whole, here) if Path(whole).is_relative_to(top) else None
@@ -76,9 +72,7 @@ def _task(name: str, given_path: str, rule: Rule | None, spirv: str, options: Op
     rule = rule and rule.for_copies(in_tree)
     tree = SourceTree(read_inside, find, "".join(p + "/" for p in here.relative_to(top).parts))
     if not tree.has(path):
-        raise InputError(
-            name, "not compiled: it is not a text file, or a link leads out of its tree"
-        )
+        raise InputError(name, "not compiled: it is no text file, or a link leads out of its tree")
     return task_for(name, tree, path, rule, spirv)
 
 

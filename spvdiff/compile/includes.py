@@ -66,6 +66,10 @@ class SourceTree:
         """Those of these files that the tree has, and all that they may include."""
         return preorder([*filter(self.has, paths)], lambda path: self.source(path).includes)
 
+    def texts(self, path: str) -> list[str]:
+        """The text of a file, and then that of all that it may include."""
+        return [self.source(file).text for file in self.reached([path])]
+
     def from_here(self, path: str) -> str:
         """A path as a command gets it. It starts with a dot, so it is never read as a flag."""
         return "./" + posixpath.relpath("/" + path, "/" + self.here)

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from spvdiff.base.errors import InputError
 from spvdiff.base.sources import is_source, may_be_included
 from spvdiff.compile.commands import Rule
-from spvdiff.compile.compilers import GIVE_A_COMMAND, Shader, default_command, recognise, with_lines
+from spvdiff.compile.compilers import GIVE_A_COMMAND, default_command, recognise, with_lines
 from spvdiff.compile.includes import SourceTree
 from spvdiff.compile.running import Task
 from spvdiff.read.sniff import looks_like_spirv
-
-UNKNOWN_STAGE = f"its name and text do not say how to compile it; {GIVE_A_COMMAND}"
 
 
 def is_compiled(path: str, data: bytes, rules: Sequence[Rule]) -> bool:
@@ -25,17 +23,13 @@ def files_of(tree: SourceTree, path: str, rule: Rule | None) -> list[str]:
     return tree.reached([path, *(posixpath.normpath(tree.here + p) for p in named)])
 
 
-def shader_in(tree: SourceTree, path: str) -> Shader | None:
-    return recognise(path, [tree.source(file).text for file in tree.reached([path])])
-
-
 def task_for(name: str, tree: SourceTree, path: str, rule: Rule | None, spirv: str) -> Task:
     """Raises `InputError` if the compiler is missing, or nothing says how to compile the file."""
     files = files_of(tree, path, rule)
     if rule:
         return Task(name, tree, files, with_lines(rule.command()))
-    if not (shader := shader_in(tree, path)):
-        raise InputError(name, UNKNOWN_STAGE)
+    if not (shader := recognise(path, tree.texts(path))):
+        raise InputError(name, f"its name and text do not say how to compile it; {GIVE_A_COMMAND}")
     folders = dict.fromkeys(folder for file in files for folder in tree.source(file).folders)
     command = default_command(name, shader, [*map(tree.from_here, folders)], spirv)
     return Task(name, tree, files, with_lines(command))

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +12,10 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options, Progress
 from spvdiff.base.sources import may_be_source, may_include
 from spvdiff.compile.commands import Rule, read_rules, variant_names
-from spvdiff.compile.compilers import has_entry_point, spirv_version, without_comments
+from spvdiff.compile.compilers import has_entry_point, recognise, spirv_version, without_comments
 from spvdiff.compile.includes import SourceTree
 from spvdiff.compile.running import CompileError, Task, compile_all
-from spvdiff.compile.shaders import files_of, is_compiled, shader_in, task_for
+from spvdiff.compile.shaders import files_of, is_compiled, task_for
 from spvdiff.read.inputs import check_size
 from spvdiff.triage.trees import Build, Pair, Surroundings, Tree, Trees
 
@@ -68,10 +67,10 @@ class _Builder:
         build = Build(
             source_of=source_of,
             untouched=[name for name in wanted if not changes[name]],
-            conditional={
+            edited={
                 self._from_here(file): names
                 for file, names in reached.items()
-                if self._has_conditional_edit(file)
+                if self._is_code_edited(file)
             },
             warnings=warnings,
         )
@@ -98,11 +97,11 @@ class _Builder:
         shaders = {}
         for path, own in rules.items():
             whole = self._here + path
-            if whole in included and not has_entry_point(path, sources.source(whole).text):
+            if whole in included and not has_entry_point(path, sources.texts(whole)):
                 continue
             for name, rule in zip(variant_names(path, own), own, strict=True):
                 shaders[name] = _Shader(path, rule, files_of(sources, whole, rule))
-            if not own and shader_in(sources, whole):
+            if not own and recognise(path, sources.texts(whole)):
                 shaders[path] = _Shader(path, None, files_of(sources, whole, None))
         return shaders
 
@@ -112,11 +111,10 @@ class _Builder:
         before, after = self._sources
         return (old ^ new) | {file for file in old & new if before.text(file) != after.text(file)}
 
-    def _has_conditional_edit(self, file: str) -> bool:
-        """Whether the code of a file changed, and some of it is under an `#if`."""
+    def _is_code_edited(self, file: str) -> bool:
+        """Whether both sides have a file, and it differs in more than comments and layout."""
         old, new = (without_comments(side.text(file) or "") for side in self._sources)
-        is_edited = old and new and "".join(old.split()) != "".join(new.split())
-        return bool(is_edited and re.search(r"(?m)^[ \t]*#[ \t]*if", old + "\n" + new))
+        return bool(old and new) and "".join(old.split()) != "".join(new.split())
 
     def _compile(self, wanted: Iterable[tuple[int, str]], progress: Progress | None) -> None:
         spirv = spirv_version(self._options.target_env)

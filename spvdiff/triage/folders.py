@@ -2,13 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.files import TEMPORARY_NAMES
+from spvdiff.base.files import TEMPORARY_NAMES, is_inside
 from spvdiff.triage.trees import Pair, Selection, Surroundings, Tree, Trees, read_start
 
 
@@ -57,7 +56,7 @@ class _Listing:
                     continue
                 if not (os.path.isdir(entry) if is_link else entry.is_dir()):
                     self.files.append(path)
-                    if (is_link or links) and not _is_inside(entry.path, self._roots):
+                    if (is_link or links) and not is_inside(entry.path, self._roots):
                         self.outside.add(path)
                 elif entry.name != ".git" and self._selection.wants(Pair(path, None)):
                     if (is_link and not with_aliases) or (
@@ -143,9 +142,3 @@ def _tree(root: str, name: str, listing: _Listing, suffix: str, other_suffix: st
     prefix = name.removesuffix(os.sep).removesuffix("/") + "/"
     paths = [*filter(is_ours, listing.files)]
     return Tree(name, prefix, paths, read, root, suffix, listing.outside.__contains__)
-
-
-def _is_inside(path: str, roots: Iterable[str]) -> bool:
-    """Whether a path leads to a file of one of the trees. Their `.git` folders are no part."""
-    real = Path(os.path.realpath(path))
-    return any(real.is_relative_to(r) and ".git" not in real.relative_to(r).parts for r in roots)

@@ -151,9 +151,9 @@ class Triage:
     def _build_warnings(self, changed: Collection[str]) -> Iterator[str]:
         if build := self.trees.build:
             yield from build.warnings
-            for path, shaders in sorted(build.conditional.items()):
+            for path, shaders in sorted(build.edited.items()):
                 if not any(name in changed for name in shaders):
-                    hint = "if the edit is under an #if, give its defines with --compile"
+                    hint = "for an #if or another entry point, give --compile"
                     yield one_line(f"{path} was edited, and no shader changed: {hint}")
 
     def _examine(self, pairs: list[Pair], progress: Progress | None) -> Iterator[FileResult]:

@@ -82,7 +82,7 @@ class Build(NamedTuple):
 
     source_of: Mapping[str, str]  # by a shader's name, its path
     untouched: Sequence[str]  # the shaders that no change reaches, which are in neither tree
-    conditional: Mapping[str, Sequence[str]]  # edited files that have an `#if`, with their shaders
+    edited: Mapping[str, Sequence[str]]  # the files whose code changed, each with its shaders
     warnings: Sequence[str]
 
 

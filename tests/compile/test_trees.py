@@ -87,7 +87,7 @@ def test_several_rules_are_variants(tmp_path):
     assert verdicts(report) == {"a.frag": "identical", "a.frag [-DFOG]": "code"}
     assert not report.warnings
     (warning,) = triage(tmp_path, pairs, sources=True).warnings
-    assert warning.startswith("a.frag was edited, and no shader changed: if the edit is under")
+    assert warning.startswith("a.frag was edited, and no shader changed: for an #if")
 
 
 def test_the_command_that_shows_a_group_compiles_too(tmp_path):
@@ -103,6 +103,14 @@ def test_a_file_that_is_only_included_is_no_shader(tmp_path):
     report = triage(tmp_path, pairs, sources=True)
     assert verdicts(report) == {"a.comp": "code"}
     assert [file.path for file in report.skipped] == ["lone.glsl"]
+
+
+def test_a_shader_stays_one_if_a_comment_includes_it(tmp_path):
+    other = fragment("x", '// #include "a.frag"')
+    shader = '#version 450\n#define N %d\n#include "main.glsl"\n'
+    main = fragment("N").partition("\n")[2]
+    pairs = {"a.frag": (shader % 1, shader % 2), "b.frag": (other,) * 2, "main.glsl": (main,) * 2}
+    assert verdicts(triage(tmp_path, pairs, sources=True))["a.frag"] == "code"
 
 
 def test_errors(tmp_path):
