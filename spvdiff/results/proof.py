@@ -15,7 +15,8 @@ OUTCOMES: tuple[Outcome, ...] = "same", "close", "undecided", "differs"
 class InputValue:
     """A part of the input on which two modules differ.
 
-    `set`, `binding`, `offset` and `bytes` are None unless it is in a buffer.
+    `set` and `binding` are None unless it is in a buffer, and `location` and `component` unless it
+    is a varying. `offset` and `bytes` are None unless it is in a buffer or among push constants.
     """
 
     name: str
@@ -24,6 +25,9 @@ class InputValue:
     binding: int | None = None
     offset: int | None = None
     bytes: str | None = None  # in hexadecimal, as they are in memory
+    location: int | None = None
+    component: int | None = None
+    is_default: bool = False  # it is what a device or the module has unless told otherwise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +43,8 @@ class ResultValue:
 class Proof:
     """Whether two modules compute the same, and why.
 
-    With `differs`, both modules were run on `input`, in which whatever is not listed is zero.
+    With `differs`, both modules were run on `input`, in which whatever is not listed is zero. With
+    `undecided`, it is an input on which results were apart for a reason that proves nothing.
     """
 
     outcome: Outcome
@@ -51,6 +56,15 @@ class Proof:
     entry_point: str | None = None  # that it is about, when the module has several
     function: str | None = None  # in which the runs part
     statement: str | None = None  # at which they do
+    file: str | None = None  # of that statement, if the module says
+    line: int | None = None
+    runs: int = 0  # the inputs on which both were run and compared
+    changed: int = 0  # instructions that those runs could reach
+    reached: int = 0  # of those
+    largest_error: float | None = None  # of a float result in those runs, relative to its size
+    given: tuple[str, ...] = ()  # the conditions on inputs that it keeps to
+    # What the inputs are called, if there are such conditions.
+    input_names: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
     # The same place in the comparison: the index of the pair of modules, and that of its row.
     parting_row: tuple[int, int] | None = field(default=None, repr=False, metadata=INTERNAL)
 

@@ -172,7 +172,7 @@ class Report:
     old_name: str
     new_name: str
     files: tuple[FileChange, ...]  # by path
-    groups: tuple[Group, ...]  # that differ, breaking, other interface, lone files, the largest
+    groups: tuple[Group, ...]  # breaking, differing, other interface, lone files, the largest
     edits: tuple[Edit, ...] = ()  # the commonest first
     warnings: tuple[str, ...] = ()
     skipped: tuple[SkippedFile, ...] = ()  # by path

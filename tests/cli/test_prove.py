@@ -263,21 +263,21 @@ def test_every_file_but_an_added_one_has_an_outcome(trees):
 @pytest.mark.parametrize("flags", [["--stat"], *([f"--format={name}"] for name in FORMATS)])
 def test_a_triage_starts_with_the_files_that_differ(trees, flags):
     text = run(*trees, "--prove", *flags).stdout.rpartition("<main>")[2]
-    order = "differs.spv", "with src.v[1] = 1", "undecided.spv", "$1"
+    change = "```diff" if "--format=markdown" in flags else "$1"
+    order = "differs.spv", "with src.v[1] = 1", "undecided.spv", change
     assert sorted(order, key=text.index) == list(order)
     assert all(count in text for count in ("1 differs", "1 undecided", "2 same"))
 
 
-def test_a_long_list_of_files_says_what_it_leaves_out(tmp_path):
+def test_an_input_that_many_files_share_is_told_once(tmp_path):
     trees = folders(tmp_path, {f"{n}.spv": (summing(), summing("-")) for n in range(32)})
     text, whole, page, comment = (
         run(*trees, "--prove", "-j1", *flags).stdout
         for flags in ([], ["--stat"], ["--format=html"], ["--format=markdown", "--max-length=1500"])
     )
-    assert text.count("all else zero") == 30 and "... 2 more files (--stat shows all)" in text
-    assert whole.count("all else zero") == 32
-    assert "30 more files: 30 differs" in re.sub("<[^>]*>", "", page)
-    assert len(comment) <= 1500 and "32 differs" in comment and "outcomes left out" in comment
+    assert all(x.count("all else zero") == 1 and "32 files" in x for x in (text, whole, comment))
+    assert "32 files, such as 0.spv" in re.sub("<[^>]*>", "", page)
+    assert len(comment) <= 1500 and "32 differs" in comment
 
 
 def test_a_group_shows_the_proof_of_each_file(trees):

@@ -53,12 +53,11 @@ def test_json_gains_statements_and_keeps_the_rest():
     assert asked | {"notes": []} == plain
 
 
-def test_markdown_leads_with_statements_and_gives_them_the_room():
+def test_markdown_has_one_diff():
     text = run(OLD, NEW, "--format=markdown").stdout
-    assert text.index(STATEMENT) < text.rindex("<details>") < text.index(INSTRUCTION)
-    short = run(OLD, NEW, "--format=markdown", "--max-length", 2000).stdout
-    assert STATEMENT in short and INSTRUCTION not in short
-    assert STATEMENT not in run(OLD, NEW, "--format=markdown", "--view=instructions").stdout
+    assert STATEMENT in text and INSTRUCTION not in text
+    text = run(OLD, NEW, "--format=markdown", "--view=instructions").stdout
+    assert INSTRUCTION in text and STATEMENT not in text
 
 
 def test_folders_keep_their_groups():
