@@ -52,7 +52,7 @@ class ByteLayout:
         self,
         module: Module,
         *,
-        length: Callable[[int], int] | None = None,
+        length: Callable[[int], int | None] | None = None,
         is_natural: bool = False,
     ) -> None:
         self._module = module

@@ -58,6 +58,11 @@ class Validator:
                 warnings.append(f"{where} is invalid{again}: {faults[0][1]}")
         return changes, warnings
 
+    def new_fault(self, old: Module, new: Module) -> str | None:
+        """The validator's message, if it rejects the new module and not the old one."""
+        faults = self._faults(new)
+        return faults[0][1] if faults and not self._faults(old) else None
+
     def warnings(self, document: Document) -> Iterator[str]:
         """A warning for each invalid module of a file that has no old side."""
         each = (self._faults(part.module) for part in document.parts)

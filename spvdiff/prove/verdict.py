@@ -1,107 +1,229 @@
 """From the comparison of two modules to a proof, which is that of their worst entry point."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.align.by_key import pair_in_order
-from spvdiff.analysis.cfg import MERGES
+from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.compare.module_diff import ModuleDiff
-from spvdiff.prove.floats import Floats
-from spvdiff.prove.inputs import Constants
-from spvdiff.prove.integers import Integers
-from spvdiff.prove.machine import Machine, attempt
-from spvdiff.prove.parting import Trace, parting
-from spvdiff.prove.program import MODELLED_MODES, Common, Program
-from spvdiff.prove.search import search
-from spvdiff.prove.shrinking import shrink
-from spvdiff.prove.symbolic.prover import Conclusion, Entries, Prover
-from spvdiff.prove.trials import Bench, Trial
-from spvdiff.prove.values import Doubt, Stop
-from spvdiff.prove.wording import Namer, why_proved, why_stopped, why_undecided
+from spvdiff.prove.guess.explaining import Failure
+from spvdiff.prove.ir.types import Obstacle
+from spvdiff.prove.lower.functions import source_of
+from spvdiff.prove.lower.source import Source, is_kernel, setting_for
+from spvdiff.prove.prover import Changes, Prover
 from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 from spvdiff.results.verdict import Verdict
-from spvdiff.spirv.annotations import decode
-from spvdiff.spirv.constants import Number
-from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.annotations import decode, is_annotation
+from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.module import EntryPoint, Module
 
-# In steps, of which one is about a microsecond.
-_BUDGET = 200_000  # for the search of a module's entry points
-_BUDGET_AN_INSTRUCTION = 100
-_LARGEST_BUDGET = 800_000
-_ONE_INVOCATION = 30_000
-_ONE_INVOCATION_AN_INSTRUCTION = 10
-_ONE_WORKGROUP = 1_500_000
-_MOST_TRACED = 400_000
-_NOTHING_TO_RUN = "there is no entry point to run"
-_NOT_RUN = {"OpLabel", "OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpPhi", *MERGES}
+if TYPE_CHECKING:
+    from spvdiff.prove.run.experiment import Evidence, Experiment
 
+# Of the search, in steps of which one is about a microsecond.
+_FIRST_LOOK = 150_000  # before the prover tries harder
+_SEARCH = 1_500_000
+_CONFIRMATION = 250_000  # of a proof for real numbers
+_NOTHING_TO_RUN = "there is no entry point to run"
+# The execution modes that make a difference to a run.
+_MODES_OF_RUNS = ("LocalSize", "OutputVertices", "Invocations", "Triangles", "Quads", "Isolines")
 
 _Pair = tuple[str, EntryPoint | None, EntryPoint | None]  # with its name
 
 
 class Finding(NamedTuple):
+    """A proof, and the instructions of NEW that it should name."""
+
     proof: Proof
-    parting: Instruction | None = None  # of the new module: where the runs part
-    doubt: int = 0  # the weightiest that kept it from saying more
+    causes: Sequence[Instruction] = ()  # of a difference, the most telling first
+    accesses: Sequence[Instruction] = ()  # that race
+    unproved: str = ""  # what stopped the proof
+    unproved_at: Instruction | None = None
+    doubt: int = 0  # how serious the reason is why it is undecided
 
 
-_PROVED = Finding(Proof(outcome="same", reason=""))  # for one entry point
-
-
-def prove_modules(
-    diff: ModuleDiff, scale: float = 1.0, advance: Callable[[int, int], None] | None = None
-) -> Finding:
-    """Find out whether two modules compute the same.
-
-    `scale` multiplies the budget. `advance` is told how many parts are done, of how many.
-    """
+def prove_modules(diff: ModuleDiff, options: Options, progress: Progress | None = None) -> Finding:
+    """Find out whether two modules compute the same."""
     if diff.verdict < Verdict.CODE:
         return Finding(Proof(outcome="same", reason="the code is the same"))
-    added = [row.new for row in diff.changed if row.new and row not in diff.debug]
-    pairs, findings = _paired_entry_points(diff), []
-    prover = Prover(diff, scale)
+    return _Verdict(diff, options, progress).finding()
 
-    def tell(done: int, share: float) -> None:
-        if advance:
-            advance(int(100 * (done + share) / len(pairs)), 100)
 
-    for done, (name, old, new) in enumerate(pairs):
-        if old and new:
-            finding = _prove_entry_points(
-                diff, prover, (old, new), scale, len(pairs), partial(tell, done)
-            )
-        else:
-            finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
-        entry_point = one_line(name) if len(pairs) > 1 else None
-        findings.append(finding._replace(proof=replace(finding.proof, entry_point=entry_point)))
-        if finding.proof.outcome == "differs":
-            break
-    if not pairs:
-        failure = prover.prove_library()
-        findings.append(
-            _undecided(f"{_NOTHING_TO_RUN}; no proof: {failure.reason}") if failure else _PROVED
+class _Verdict:
+    def __init__(self, diff: ModuleDiff, options: Options, progress: Progress | None) -> None:
+        self._diff = diff
+        self._options = options
+        self._progress = progress
+        rows = [row for row in diff.changed if row not in diff.debug]
+        self._changed = {i for row in rows for i in row.sides}
+        self._added = [row.new for row in rows if row.new]
+        same = {new: old for old, new, is_same in diff.rows if is_same and old and new}
+        added = {i for i in self._added if not is_annotation(i.form)}
+        self._prover = Prover(Changes(self._changed, added, same), options.prove_budget, self._tick)
+        self._share = 0.0  # of the work that is done
+        self._pairs = _paired_entry_points(diff)
+
+    def finding(self) -> Finding:
+        findings = []
+        library: _Pair = "", _as_one_stage(self._diff.old), _as_one_stage(self._diff.new)
+        for done, (name, old, new) in enumerate(self._pairs or [library]):
+            if old and new:
+                finding = self._entry_points((old, new), partial(self._tell, done))
+            else:
+                finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
+            entry_point = one_line(name) if self._pairs[1:] else None
+            findings.append(finding._replace(proof=replace(finding.proof, entry_point=entry_point)))
+            if finding.proof.outcome == "differs":
+                return findings[-1]
+        # Of those that are undecided, the one that has most to say.
+        worst = max(
+            findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt, bool(f.proof.reason))
         )
-    # Of those that are undecided, the one that has most to say.
-    worst = max(findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt))
-    if worst.proof.outcome == "same":
-        found = prover.conclude()
-        if isinstance(found, Conclusion):
-            outcome: Outcome = "close" if found.rewrites else "same"
-            reason = why_proved(found.rewrites)
-            return Finding(Proof(outcome=outcome, reason=reason, unobserved=found.unobserved))
-        worst = _undecided(found.reason)
-    is_open = worst.proof.outcome == "undecided"
-    return worst._replace(proof=replace(worst.proof, unobserved=len(added) * is_open))
+        if worst.proof.outcome != "undecided":
+            conclusion = self._prover.conclude()
+            if not isinstance(conclusion, Failure):
+                outcome: Outcome = "close" if conclusion.rewrites else "same"
+                proof = replace(
+                    worst.proof,
+                    outcome=outcome,
+                    reason="; ".join(
+                        filter(None, (_why_proved(conclusion.rewrites), worst.proof.reason))
+                    ),
+                )
+                return Finding(replace(proof, unobserved=conclusion.unobserved, entry_point=None))
+            worst = _undecided("" if self._pairs else _NOTHING_TO_RUN, conclusion)
+        return worst._replace(proof=replace(worst.proof, unobserved=len(self._added)))
+
+    def _tell(self, done: int, share: float) -> None:
+        self._share = max(self._share, (done + share) / max(len(self._pairs), 1))
+        self._tick()
+
+    def _tick(self) -> None:
+        if self._progress:
+            self._progress(int(100 * self._share), 100)
+
+    def _entry_points(
+        self, entries: Sequence[EntryPoint], tell: Callable[[float], None]
+    ) -> Finding:
+        """Prove or refute one pair of entry points."""
+        diff, prover = self._diff, self._prover
+        tell(0)
+        try:
+            setting = setting_for(diff.old, diff.new)
+            sources = [
+                source_of(m, entry, setting)
+                for m, entry in zip((diff.old, diff.new), entries, strict=True)
+            ]
+        except Obstacle as obstacle:
+            return _undecided(obstacle.description)
+        rewrites = set(prover.rewrites)
+        failure = (
+            Failure("only one module breaks a rule of layout")
+            if diff.broken_rules
+            else prover.prove(sources, is_thorough=not self._pairs)
+        )
+        if not self._pairs:
+            return (
+                _undecided(_NOTHING_TO_RUN, failure)
+                if failure
+                else Finding(Proof(outcome="same", reason=""))
+            )
+        if failure and self._runs_alike:
+            return _undecided("the code is the same", failure)
+        if not failure and not prover.rewrites:
+            return self._same(sources, tell)
+        experiment, share = self._experiment(sources), 1 / math.sqrt(len(self._pairs))
+        if failure and failure.was_tried:
+            if evidence := experiment.search(_FIRST_LOOK * share, tell, is_thorough=False):
+                return _finding(evidence)
+            example = prover.example(failure)
+            if example and (evidence := experiment.try_example(example)):
+                return _finding(evidence)
+            prover.rewrites = rewrites
+            failure = prover.prove(sources, is_thorough=True) and failure
+            if not failure and not prover.rewrites:
+                return self._same(sources, tell)
+        evidence = experiment.search(_CONFIRMATION * share, tell, is_thorough=False)
+        if not evidence and (failure or experiment.is_near_tolerance):
+            evidence = experiment.search(_SEARCH * share, tell, is_thorough=bool(failure))
+        evidence = evidence or experiment.conclude()
+        if not failure and evidence.is_agreed:
+            return Finding(replace(evidence.proof, outcome="close", reason=experiment.mended()))
+        return _finding(evidence, failure or Failure("they are the same only for real numbers"))
+
+    def _same(self, sources: Sequence[Source], tell: Callable[[float], None]) -> Finding:
+        """The finding for entry points that are proved, with a word on what NEW has mended."""
+        if not self._prover.may_have_mended:
+            return Finding(Proof(outcome="same", reason=""))
+        experiment = self._experiment(sources)
+        evidence = experiment.search(_FIRST_LOOK / 3, tell, is_thorough=False)
+        return (
+            _finding(evidence)
+            if evidence
+            else Finding(Proof(outcome="same", reason=experiment.mended()))
+        )
+
+    def _experiment(self, sources: Sequence[Source]) -> "Experiment":
+        from spvdiff.prove.run.experiment import Change, Experiment  # it loads numpy
+
+        rows = self._diff.rows
+        partners = {new: old for old, new, _ in rows if old and new}
+        definitions = self._diff.old.definitions
+        partners |= {
+            i: definitions[i.result]
+            for i in self._added
+            if i not in partners and i.result in definitions
+        }
+        users = (
+            i
+            for s in sources
+            for id_ in self._changed_declarations
+            for i in s.module.uses.in_code.get(id_, ())
+        )
+        change = Change(self._changed.union(users), partners)
+        return Experiment(sources, change, self._options.tolerance, self._options.prove_budget)
+
+    @cached_property
+    def _changed_declarations(self) -> set[int]:
+        """The ids that both modules declare, but differently. Code that uses one has changed."""
+        old, new = self._diff.old.declarations, self._diff.new.declarations
+        return {i.result for i in self._changed if i.result in old and i.result in new}
+
+    @property
+    def _runs_alike(self) -> bool:
+        """Whether only execution modes changed that runs ignore, so that no search can succeed."""
+        modes = (
+            decode(i) if i.form.name.startswith("OpExecutionMode") else None for i in self._changed
+        )
+        return bool(self._changed) and all(
+            mode and mode.name not in _MODES_OF_RUNS for mode in modes
+        )
 
 
-def _undecided(reason: str, doubt: int = max(Doubt)) -> Finding:
-    return Finding(Proof(outcome="undecided", reason=reason), doubt=doubt)
+def _finding(evidence: "Evidence", failure: Failure | None = None) -> Finding:
+    finding = Finding(evidence.proof, evidence.causes, evidence.accesses, doubt=evidence.doubt or 0)
+    if failure and evidence.proof.outcome == "undecided":
+        return finding._replace(unproved=failure.reason, unproved_at=failure.place)
+    return finding
+
+
+def _undecided(reason: str, failure: Failure | None = None) -> Finding:
+    finding = Finding(Proof(outcome="undecided", reason=reason), doubt=100)
+    return (
+        finding._replace(unproved=failure.reason, unproved_at=failure.place) if failure else finding
+    )
+
+
+def _why_proved(rewrites: Iterable[str]) -> str:
+    """Say what was proved. `rewrites` are the rewrites of float arithmetic that it took."""
+    if names := ", ".join(sorted(rewrites)):
+        return f"the same but for rewrites of floats that a driver may make: {names}"
+    return "proved for every input on which OLD is defined"
 
 
 def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
@@ -116,98 +238,7 @@ def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
     return [*pairs, *((e.name, e, None) for e in old), *((e.name, None, e) for e in new)]
 
 
-def _prove_entry_points(
-    diff: ModuleDiff,
-    prover: Prover,
-    entries: Entries,
-    scale: float,
-    sharing: int,
-    advance: Callable[[float], None],
-) -> Finding:
-    """Prove or refute one pair of entry points. `sharing` pairs share the budget."""
-    if not (failure := prover.prove(entries)):
-        return _PROVED
-    if _runs_alike(diff):
-        return _undecided(f"the code is the same; no proof: {failure.reason}")
-    common, machines = Common(prover.places, {}), list[Machine]()
-    for module, entry in zip((diff.old, diff.new), entries, strict=True):
-        machine = attempt(partial(_machine, module, entry, common))
-        if isinstance(machine, Stop):
-            return _undecided(why_stopped(machine, module is diff.old))
-        machines.append(machine)
-    code = [
-        instruction
-        for program in (machine.program for machine in machines)
-        for id_ in program.effects.calls.reachable([program.entry.function])
-        for instruction in program.functions[id_].instructions
-        if not instruction.form.is_debug and instruction.form.name not in _NOT_RUN
-    ]
-    changed = {i for row in diff.changed for i in row.sides}.intersection(code)
-    budget = min(_BUDGET / math.sqrt(sharing) + _BUDGET_AN_INSTRUCTION * len(code), _LARGEST_BUDGET)
-    most_each = _ONE_INVOCATION + _ONE_INVOCATION_AN_INSTRUCTION * len(code)
-    bench = Bench(
-        machines[0],
-        machines[1],
-        round(most_each * scale),
-        round(max(_ONE_WORKGROUP, most_each) * scale),
-    )
-    findings = search(
-        bench, changed, _constants(machines, changed), round(budget * scale), scale, advance
-    )
-    witness = findings.witness
-    if not witness and findings.runs and (example := prover.example(failure)):
-        trial = bench.confirm(example)
-        witness = shrink(bench, trial, round(budget * scale)) if trial.disagreements else None
-    if not witness:
-        reason = why_undecided(findings, len(changed), failure.reason)
-        return _undecided(reason, findings.cause[0].doubt if findings.cause else 0)
-    namer = Namer(machines)
-    proof = Proof(
-        outcome="differs",
-        reason="both were run on an input, and their results differ",
-        input=tuple(namer.inputs(witness)),
-        results=tuple(namer.results(witness)),
-    )
-    return Finding(proof, _where_runs_part(diff, bench, witness))
-
-
-def _runs_alike(diff: ModuleDiff) -> bool:
-    """Whether only execution modes changed that runs ignore, so that no search can succeed."""
-    changed = [i for row in diff.changed if row not in diff.debug for i in row.sides]
-    modes = (decode(i) if i.form.name.startswith("OpExecutionMode") else None for i in changed)
-    return bool(changed) and all(mode and mode.name not in MODELLED_MODES for mode in modes)
-
-
-def _where_runs_part(diff: ModuleDiff, bench: Bench, witness: Trial) -> Instruction | None:
-    if sum(run.steps for run in witness.runs) > _MOST_TRACED:
-        return None
-    traces = Trace(), Trace()
-    bench.run(witness.inputs.assignment, traces=traces)
-    old = {i.result: i for i in diff.old.instructions if i.result}
-    partners = {i: old[i.result] for i in diff.new.instructions if i.result in old}
-    partners |= {new: old for old, new, _ in diff.rows if old and new and not new.result}
-    place = witness.disagreements[0].place
-    found = attempt(lambda: parting(traces, bench.machines[1].program, partners, place))
-    return None if isinstance(found, Stop) else found
-
-
-def _machine(module: Module, entry: EntryPoint, common: Common) -> Machine:
-    return Machine(Program(module, entry, common))
-
-
-def _constants(machines: list[Machine], changed: set[Instruction]) -> Constants:
-    """The constants to draw inputs from. Those of changed instructions come up more often."""
-    integers, floats = list[int](), list[float]()
-    used = {id_ for instruction in changed for id_ in instruction.ids}
-    for program in (machine.program for machine in machines):
-        for id_ in program.module.declarations:
-            if isinstance(constant := program.module.constants[id_], Number):
-                scalar, times = attempt(partial(program.type_of, id_)), 1 + (id_ in used)
-                if isinstance(scalar, Integers):
-                    integers += [scalar.signed(constant.bits)] * times
-                elif isinstance(scalar, Floats):
-                    floats += filter(math.isfinite, [scalar.number(constant.bits)] * times)
-        switches = (i for i in program.module.instructions if i.form.name == "OpSwitch")
-        cases = (p.value for i in switches for p in i.form.parts if isinstance(p, Literal))
-        integers += (case for case in cases if isinstance(case, int))
-    return Constants(integers, floats)
+def _as_one_stage(library: Module) -> EntryPoint:
+    """An entry point that has no function, and that lists every variable."""
+    variables = tuple(i.result for i in library.globals if i.form.name in VARIABLES)
+    return EntryPoint("Kernel" if is_kernel(library) else "", "", 0, variables)

@@ -48,12 +48,16 @@ def interface_change(change: InterfaceChange) -> Json:
 
 
 def proof_json(proof: Proof) -> Json:
-    inputs = [{k: v for k, v in vars(part).items() if v is not None} for part in proof.input]
+    inputs = [
+        {k: v for k, v in vars(part).items() if v is not None and v is not False}
+        for part in proof.input
+    ]
     return {
         **_fields(proof, "outcome", "reason"),
         "input": inputs,
         "results": [*map(vars, proof.results)],
         **_fields(proof, "unobserved", "module", "entry_point", "function", "statement"),
+        **_fields(proof, "file", "line", "runs", "changed", "reached", "largest_error", "given"),
     }
 
 

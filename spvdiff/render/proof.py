@@ -23,6 +23,12 @@ def claim(proof: Proof) -> str:
     """What follows the outcome: the input on which the two sides differ, or else the reason."""
     entry_point = proof.entry_point and f"entry point {_short(proof.entry_point)}"
     text = _input(proof) if proof.outcome == "differs" else proof.reason
+    if proof.outcome == "differs" and proof.is_about_floats:
+        text += f": {proof.reason}"
+    if proof.largest_error and proof.outcome != "differs":
+        text += f"; the largest error seen is {proof.largest_error:.1g}"
+    if proof.given:
+        text += f"; given {shorten(', '.join(proof.given), _INPUT_WIDTH)}"
     if is_partial(proof):
         text += f"; it says nothing about {plural(proof.unobserved, 'changed instruction')}"
     return ": ".join(filter(None, (proof.module, entry_point, text)))
@@ -40,13 +46,17 @@ def label(proof: Proof) -> str:
 
 def details(proof: Proof) -> Iterator[str]:
     """The results that differ, and where the runs part."""
+    if proof.results and proof.outcome != "differs":
+        yield f"for example, {_input(proof)}"
     for result in proof.results[:_MOST_RESULTS]:
-        yield f"{_short(result.name)} was {_short(result.old)}, and is now {_short(result.new)}"
+        now = shorten(result.new, 2 * _STATEMENT_WIDTH)
+        yield f"{_short(result.name)} was {_short(result.old)}, and is now {now}"
     if len(proof.results) > _MOST_RESULTS:
         yield "more results differ (see --format json)"
     if proof.statement:
         where = f" in {_short(proof.function)}," if proof.function else ""
-        yield f"the runs part{where} at: {shorten(proof.statement, _STATEMENT_WIDTH)}"
+        line = f" {_short(proof.file)}:{proof.line}" if proof.file else ""
+        yield f"the runs part{where} at{line}: {shorten(proof.statement, _STATEMENT_WIDTH)}"
 
 
 def style(proof: Proof) -> str:
@@ -68,13 +78,16 @@ def label_counts(proofs: Iterable[Proof | None]) -> dict[str, int]:
 
 
 def _input(proof: Proof) -> str:
-    values = [f"{_short(part.name)} = {_short(part.value)}" for part in proof.input]
+    values = [
+        f"{_short(part.name)} = {_short(part.value)}" for part in proof.input if not part.is_default
+    ]
+    zero = "zero" if len(values) == len(proof.input) else "zero or default"
     if not values:
-        return "with every input zero"
+        return f"with every input {zero}"
     ends = accumulate(len(value) + len(", ") for value in values)
     shown = values[: max(sum(end <= _INPUT_WIDTH for end in ends), 1)]
     left = len(values) - len(shown)
-    rest = f"{plural(left, 'more value')} (see --format json)" if left else "all else zero"
+    rest = f"{plural(left, 'more value')} (see --format json)" if left else f"all else {zero}"
     return f"with {', '.join(shown)}, and {rest}"
 
 

@@ -63,6 +63,8 @@ class Proof:
     reached: int = 0  # of those
     largest_error: float | None = None  # of a float result in those runs, relative to its size
     given: tuple[str, ...] = ()  # the conditions on inputs that it keeps to
+    # It differs by a NaN or in its precision, so its reason says more than its results do.
+    is_about_floats: bool = field(default=False, repr=False, metadata=INTERNAL)
     # What the inputs are called, if there are such conditions.
     input_names: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
     # The same place in the comparison: the index of the pair of modules, and that of its row.

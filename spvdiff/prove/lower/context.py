@@ -1,0 +1,171 @@
+"""What each id stands for while a function is lowered, and one instruction's view of that."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from spvdiff.prove.ir import operations as op
+from spvdiff.prove.ir.code import ANYWHERE, DEVICE, Address, ImageType, Value, Variable
+from spvdiff.prove.ir.layouts import Layout, Repeated, Scalar
+from spvdiff.prove.ir.types import I32, I64, Malformed, Obstacle, Type
+from spvdiff.prove.lower.builder import Builder, Scalars
+from spvdiff.prove.lower.declarations import Decorations
+from spvdiff.prove.lower.source import Source
+from spvdiff.spirv.instruction import Instruction
+
+
+class Texel(NamedTuple):
+    """The operands that select a texel of a storage image."""
+
+    image: ImageType
+    args: Scalars
+    labels: Sequence[str]
+
+
+class Pointer(NamedTuple):
+    address: Address
+    layout: Layout
+    type: int  # that it points to
+    qualifiers: frozenset[Hashable] = frozenset()  # the decorations that hold for all of it
+    bounds: tuple[tuple[Value, Value], ...] = ()  # indexes, each with the count it must be below
+    element: Value | None = None  # in an array of descriptors
+    texel: Texel | None = None
+    component: tuple[Value, int] | None = None  # of a cooperative matrix, with the matrix's type
+
+
+class Descriptor(NamedTuple):
+    """An image, a sampler or an acceleration structure."""
+
+    variable: Variable
+    element: Value
+    qualifiers: frozenset[Hashable]
+    sampler: "Descriptor | None" = None
+
+
+Item = Scalars | Pointer | Descriptor
+
+
+class Context:
+    """The ids of one call of a function. `missing` gives the item of an id from outside it."""
+
+    def __init__(self, source: Source, builder: Builder, missing: Callable[[int], Item]) -> None:
+        self.source = source
+        self.b = builder
+        self.function = 0
+        self.relaxes_operands = False
+        self.items: dict[int, Item] = {}
+        self.homes: dict[int, int] = {}  # the position of the block that defines each id
+        self.uses: set[tuple[int, int]] = set()  # a block, and one whose id it uses
+        self._missing = missing
+
+    def define(self, id_: int, item: Item) -> None:
+        if id_ in self.homes:
+            raise Malformed("an id that is defined twice")
+        self.items[id_], self.homes[id_] = item, self.b.block.position
+
+    def item(self, id_: int) -> Item:
+        if id_ in self.homes:
+            self.uses.add((self.b.block.position, self.homes[id_]))
+        elif id_ not in self.items:
+            self.items[id_] = self._missing(id_)
+        return self.items[id_]
+
+    def scalars(self, id_: int) -> Scalars:
+        """An id's value. A pointer gives its address."""
+        item = self.item(id_)
+        if isinstance(item, Descriptor):
+            raise Obstacle("an image or a sampler that is kept in a variable, or chosen")
+        if isinstance(item, Pointer):
+            return [self._address_of(item)]
+        return self.relaxed(item) if self.relaxes_operands else item
+
+    def relaxed(self, scalars: Scalars) -> Scalars:
+        """Values as `RelaxedPrecision` leaves them."""
+        return [self.b.compute(op.RELAX, x) if x.type.width == 32 else x for x in scalars]
+
+    def check_bounds(self, pointer: Pointer) -> None:
+        b = self.b
+        for index, count in pointer.bounds:
+            wide = I64 if I64 in (index.type, count.type) else I32
+            is_inside = b.less(b.resize(index, wide, signed=True), b.resize(count, wide))
+            b.check(b.negate(is_inside), "an index out of bounds")
+
+    def _address_of(self, pointer: Pointer) -> Value:
+        b, address = self.b, pointer.address
+        if pointer.texel or pointer.component or pointer.element:
+            raise Obstacle(
+                "a pointer into an image, a matrix or descriptors that is used as a value"
+            )
+        if address.variable.region not in (DEVICE, ANYWHERE):
+            self.check_bounds(pointer)
+            return b.intrinsic("address", [I64], address=address)[0]
+        steps = (b.mul(b.resize(x, I64, signed=True), stride) for x, stride, _ in address.indexes)
+        return b.total([*steps, b.number(I64, address.offset)])
+
+    def scalar(self, id_: int, kind: str = "") -> Value:
+        layout = self.layout_of(id_)
+        require(isinstance(layout, Scalar) and kind in ("", layout.type.kind))
+        return self.scalars(id_)[0]
+
+    def type_of(self, id_: int) -> int:
+        return self.source.module.type_of(id_)
+
+    def layout_of(self, id_: int) -> Layout:
+        return self.source.declarations.layout(self.type_of(id_))
+
+
+class Site:
+    """An instruction that is being lowered. `ids` and `literals` are its operands."""
+
+    def __init__(
+        self,
+        context: Context,
+        instruction: Instruction,
+        decorations: Decorations,
+        opcode: str | None = None,
+    ) -> None:
+        form = instruction.form
+        self.context = context
+        self.b = context.b
+        self.source = context.source
+        self.instruction = instruction
+        self.decorations = decorations
+        self.name = opcode or form.operation
+        self.type = instruction.ids[0] if form.has_type else 0
+        self.ids = instruction.ids[form.has_type + bool(form.extended) :]
+        self.literals = instruction.literals[bool(form.extended or opcode) :]
+
+    @property
+    def layout(self) -> Layout:
+        return self.source.declarations.layout(self.type)
+
+    @property
+    def types(self) -> list[Type]:
+        """The types of the scalars of its result."""
+        return self.source.declarations.scalar_types(self.type) if self.type else []
+
+    def operands(self, count: int) -> Sequence[int]:
+        """Its ids, of which there must be so many."""
+        require(len(self.ids) == count)
+        return self.ids
+
+    def vector(self, id_: int) -> Scalars:
+        """An operand that is a scalar or a vector."""
+        require(is_vector_or_scalar(self.context.layout_of(id_)))
+        return self.context.scalars(id_)
+
+    def has_result_type(self, *ids: int) -> None:
+        require(all(self.context.type_of(id_) == self.type for id_ in ids))
+
+
+Handler = Callable[[Site], Item | None]
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise Malformed("operands that do not fit")
+
+
+def is_vector_or_scalar(layout: Layout) -> bool:
+    if isinstance(layout, Repeated) and not layout.is_array:
+        layout = layout.element
+    return isinstance(layout, Scalar)

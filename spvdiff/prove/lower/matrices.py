@@ -1,0 +1,145 @@
+"""Cooperative matrices of `SPV_KHR_cooperative_matrix`. A matrix is a token."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from spvdiff.prove.ir import operations as op
+from spvdiff.prove.ir.code import Address, Trait, Value
+from spvdiff.prove.ir.layouts import first_leaf
+from spvdiff.prove.ir.types import I32, I64, Obstacle, Type
+from spvdiff.prove.lower.builder import Scalars
+from spvdiff.prove.lower.context import Site, require
+
+_SUBGROUP = 3  # the scope
+_ELEMENTWISE = {
+    **{f"OpF{n}": op.OPERATIONS[f"f{n.lower()}"] for n in ("Add", "Sub", "Mul", "Div", "Convert")},
+    **{f"OpI{name}": op.OPERATIONS[name.lower()] for name in ("Add", "Sub", "Mul")},
+    "OpFNegate": op.FNEG,
+    "OpSConvert": op.SEXT,
+    "OpUConvert": op.ZEXT,
+    "OpConvertSToF": op.STOF,
+    "OpConvertUToF": op.UTOF,
+    "OpBitcast": op.BITCAST,
+}
+
+
+class MatrixType(NamedTuple):
+    """`rows` and `columns` are 0 where the application chooses them."""
+
+    element: Type
+    rows: int
+    columns: int
+    is_of_subgroup: bool
+    digest: str
+
+
+def is_matrix(site: Site, type_: int) -> bool:
+    return site.source.module.types.opcode(type_) == "OpTypeCooperativeMatrixKHR"
+
+
+def has_matrices(site: Site) -> bool:
+    """Whether an instruction takes or gives a matrix."""
+    return is_matrix(site, site.type) or any(
+        is_matrix(site, site.context.type_of(id_)) for id_ in site.ids
+    )
+
+
+def matrix_type(site: Site, type_: int) -> MatrixType:
+    require(is_matrix(site, type_))
+    declarations = site.source.declarations
+    element, scope, rows, columns, _ = site.source.module.declarations[type_].ids
+    return MatrixType(
+        first_leaf(declarations.layout(element)).type,
+        declarations.size(rows) or 0,
+        declarations.size(columns) or 0,
+        site.source.module.constants.integer(scope) == _SUBGROUP,
+        declarations.digest(type_),
+    )
+
+
+def splat(site: Site, value: Value) -> Value:
+    """The matrix of the result's type whose components are all one value."""
+    type_ = matrix_type(site, site.type)
+    require(value.type is type_.element)
+    return site.b.intrinsic("matrix of", [I64], [value], type_)[0]
+
+
+def _length(site: Site, type_: int) -> Value:
+    return site.b.intrinsic("matrix length", [I32], details=matrix_type(site, type_))[0]
+
+
+def _checked(site: Site, index: Value, type_: int) -> Value:
+    index = site.b.resize(index, I32)
+    site.b.check(
+        site.b.negate(site.b.less(index, _length(site, type_))), "an index beyond a matrix"
+    )
+    return index
+
+
+def component(site: Site, matrix: Value, index: Value, type_: int) -> Value:
+    details, args = matrix_type(site, type_), [matrix, _checked(site, index, type_)]
+    return site.b.intrinsic("matrix component", [details.element], args, details)[0]
+
+
+def with_component(site: Site, matrix: Value, value: Value, index: Value, type_: int) -> Value:
+    args = [matrix, _checked(site, index, type_), value]
+    return site.b.intrinsic("matrix with component", [I64], args, matrix_type(site, type_))[0]
+
+
+def compute(site: Site) -> Scalars | None:
+    """Lower an instruction that computes with matrices. None if it has no model."""
+    b, context, ids = site.b, site.context, site.ids
+    match site.name:
+        case "OpCompositeConstruct" | "OpCompositeConstructReplicateEXT" if is_matrix(
+            site, site.type
+        ):
+            return [splat(site, context.scalar(site.operands(1)[0]))]
+        case "OpCompositeExtract" if is_matrix(site, type_ := context.type_of(ids[0])):
+            return [
+                component(site, context.scalar(ids[0]), b.number(I32, int(site.literals[0])), type_)
+            ]
+        case "OpCompositeInsert" if is_matrix(site, site.type):
+            value, matrix = map(context.scalar, ids)
+            return [
+                with_component(site, matrix, value, b.number(I32, int(site.literals[0])), site.type)
+            ]
+        case "OpMatrixTimesScalar":
+            scaled = matrix_type(site, site.type)
+            operation = op.FMUL if scaled.element.kind == "float" else op.MUL
+            args = [context.scalar(ids[0]), splat(site, context.scalar(ids[1]))]
+            return b.intrinsic("matrix map", [I64], args, (operation, b.mode, scaled, scaled))
+        case "OpCooperativeMatrixMulAddKHR":
+            types = [matrix_type(site, context.type_of(id_)) for id_ in site.operands(3)]
+            flags = frozenset("|".join(site.literals).split("|")) - {"", "NoneKHR", "None"}
+            details: Hashable = flags, b.mode, *types, matrix_type(site, site.type)
+            args = [*map(context.scalar, ids)]
+            return b.intrinsic("matrix product", [I64], args, details, Trait.CONVERGENT)
+        case name if name in _ELEMENTWISE and not site.decorations.keys() - {"NoContraction"}:
+            result, operand = (matrix_type(site, t) for t in (site.type, context.type_of(ids[0])))
+            require(all(context.type_of(id_) == context.type_of(ids[0]) for id_ in ids))
+            mapping = _ELEMENTWISE[name], b.mode, result, operand
+            return b.intrinsic("matrix map", [I64], [*map(context.scalar, ids)], mapping)
+    return None
+
+
+def length(site: Site) -> Scalars:
+    return [_length(site, site.operands(1)[0])]
+
+
+def access(site: Site, address: Address, element_size: int, order: Hashable) -> Scalars:
+    """Lower the load or the store of a matrix, whose stride counts elements of a size."""
+    b, context, is_store = site.b, site.context, not site.type
+    operands = site.ids[1 + is_store :]
+    if len(operands) < 2:
+        raise Obstacle("a cooperative matrix in memory without a stride")
+    layout, stride = (b.resize(context.scalar(id_, "int"), I32) for id_ in operands[:2])
+    details = matrix_type(site, context.type_of(site.ids[1]) if is_store else site.type), order
+    args = [layout, b.mul(b.resize(stride, I64), element_size)]
+    if is_store:
+        args.append(context.scalar(site.ids[1]))
+        traits = Trait.ORDERED | Trait.CONVERGENT
+        return b.intrinsic("matrix store", (), args, details, traits, address=address)
+    traits = Trait.CONVERGENT | (Trait.ORDERED if order else Trait.READS_ANYTHING)
+    loaded = b.intrinsic("matrix load", [I64], args, details, traits, address=address)
+    b.assume("a cooperative matrix lies within its memory", loaded, "matrix")
+    return loaded

@@ -1,0 +1,132 @@
+"""One module as one of its entry points sees it: all that the programs lowered from it share."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from spvdiff.analysis.calls import code_of
+from spvdiff.analysis.effects import EffectModel
+from spvdiff.prove.ir.code import Region
+from spvdiff.prove.ir.types import Malformed, Obstacle
+from spvdiff.prove.lower import qualifiers
+from spvdiff.prove.lower.declarations import Declarations, Decorations
+from spvdiff.prove.lower.variables import Variables
+from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand, operand_ids
+from spvdiff.spirv.module import EntryPoint, Function, Module
+
+_FLOAT_CONTROLS = ("Denorm", "SignedZeroInfNanPreserve", "RoundingMode", "FPFastMath")
+
+
+class Setting(NamedTuple):
+    """What two modules are both lowered with, so that an input means the same to both."""
+
+    has_references: bool = False  # one has buffer references
+    has_coherence: bool = False  # one declares memory coherent
+    is_strict: bool = False  # one forbids the driver to rewrite float arithmetic
+    # The bits of the specialization constants that are fixed. None stands for the default.
+    specialized: Mapping[int, int | None] = {}
+    given: Mapping[tuple[Region, int], int] = {}  # the bits of other inputs that are fixed
+
+
+def setting_for(*modules: Module) -> Setting:
+    names: set[str] = set()
+    for module in modules:
+        annotations = module.annotations
+        for stated in (*annotations.modes.values(), *annotations.decorations.values()):
+            names.update(name for name, _ in stated)
+    has_controls = any(name.startswith(_FLOAT_CONTROLS) for name in names)
+    return Setting(
+        has_references=any(memory_model(module)[:1] != ["Logical"] for module in modules),
+        has_coherence="Coherent" in names,
+        is_strict=has_controls or "Invariant" in names or any(map(is_kernel, modules)),
+    )
+
+
+def memory_model(module: Module) -> list[str]:
+    """The addressing model and the memory model."""
+    return next((i.literals for i in module.globals if i.form.name == "OpMemoryModel"), [])
+
+
+def is_kernel(module: Module) -> bool:
+    return any(i.form.key == "OpCapability Kernel" for i in module.globals)
+
+
+class Source:
+    """`evaluate` gives the value of a specialization constant, if the setting fixes it."""
+
+    def __init__(
+        self,
+        module: Module,
+        entry: EntryPoint,
+        setting: Setting,
+        evaluate: Callable[["Source", int], int | None],
+    ) -> None:
+        if module.undefined or not module.has_memory_model or module.unfinished:
+            raise Obstacle("a module that is not whole")
+        for form in (f for f in module.forms if f.unknown and not f.is_debug):
+            if form.raw_words or any(i.form is form for i in module.globals):
+                raise Obstacle(f"{form.name}, which the grammar does not explain")
+        self.module = module
+        self.entry = entry
+        self.setting = setting
+        self.is_kernel = entry.model == "Kernel"
+        self.declarations = Declarations(
+            module, lambda id_: evaluate(self, id_), is_kernel=self.is_kernel
+        )
+        self.variables = Variables(
+            self.declarations, entry.model, has_references=setting.has_references
+        )
+        self.effects = EffectModel(module)
+        self.has_matrices = any(f.name == "OpTypeCooperativeMatrixKHR" for f in module.forms)
+        self.globals = {i.result: i for i in module.globals if i.form.name in VARIABLES}
+
+    def function(self, id_: int) -> Function:
+        function = self.effects.calls.functions.get(id_)
+        if not function:
+            raise Malformed("a call of something that is no function")
+        if not function.blocks:
+            raise Obstacle("a call of a function that has no body")
+        return function
+
+    @cached_property
+    def modes(self) -> Decorations:
+        stated = self.module.annotations.modes.get(self.entry.function, ())
+        names = qualifiers.EXECUTION_MODES.known(name for name, _ in stated)
+        return {name: [x for n, each in stated if n == name for x in each] for name in names}
+
+    @cached_property
+    def workgroup_size(self) -> list[Operand]:
+        """The three literals or constants that give it. Empty if it has none."""
+        for id_, declaration in self.module.declarations.items():
+            if self.declarations.built_in(id_) == "WorkgroupSize" and id_ not in self.globals:
+                if len(declaration.ids) != 4:
+                    raise Obstacle("a workgroup size that is not three constants")
+                return list(declaration.ids[1:])
+        return list(self.modes.get("LocalSize", ()))
+
+    def size(self, operand: Operand) -> int | None:
+        """The operand of an execution mode as a number, unless the application chooses it."""
+        return (
+            int(operand.value) if isinstance(operand, Literal) else self.declarations.size(operand)
+        )
+
+    @cached_property
+    def used(self) -> set[int]:
+        """The ids that the entry point's code uses."""
+        calls = self.effects.calls
+        functions = calls.reachable([self.entry.function])
+        return set(operand_ids(i for id_ in functions for i in code_of(calls.functions[id_])))
+
+    @cached_property
+    def interface(self) -> list[Instruction]:
+        """The global variables that the entry point lists, or that its code uses."""
+        used = {*self.entry.interface, *self.used}
+        return [variable for id_, variable in self.globals.items() if id_ in used]
+
+    @cached_property
+    def use_counts(self) -> Counter[int]:
+        """How many operands of functions' code name each id, outside debug information."""
+        return Counter(
+            operand_ids(i for function in self.module.functions for i in code_of(function))
+        )

@@ -1,0 +1,266 @@
+"""Running loads and stores."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spvdiff.prove.ir.code import (
+    ANYWHERE,
+    DEVICE,
+    INPUTS,
+    Access,
+    Address,
+    Intrinsic,
+    Lifetime,
+    Region,
+    Storage,
+    Value,
+    Variable,
+)
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Record, Repeated
+from spvdiff.prove.ir.types import Float, Type
+from spvdiff.prove.lower.variables import built_in_at
+from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, Cause
+from spvdiff.prove.run.inputs import GRADIENT, POINTEES, Choice
+from spvdiff.prove.run.lanes import is_free
+from spvdiff.prove.run.memory import Memory, Taint
+from spvdiff.prove.run.numbers import Array, Drivers, from_bits, signed
+from spvdiff.prove.run.pages import LARGEST_OFFSET
+from spvdiff.prove.run.state import NOTHING, Run
+from spvdiff.spirv.names import built_in_name
+
+BUFFER_SIZE = "size"  # the kind of region
+_TAG_BITS = 56  # an address has the number of its variable above these
+_LONGEST_BUFFER = 1 << 24  # bytes, unless a module asks for its length
+_LENGTHS = (1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 64, 256, 1024, 4096)
+
+
+def offsets_of(run: Run, address: Address) -> Array:
+    """An address's offset in all lanes."""
+    run.decide_on([index.value for index in address.indexes])
+    offsets = np.array(address.offset)
+    for value, stride, _ in address.indexes:
+        offsets = offsets + signed(run.values[value.number]).astype(np.int64) * stride
+    return offsets
+
+
+def targets(
+    run: Run, address: Address, reach: int, size: int, *, writes: bool
+) -> Iterator[tuple[Memory, Array, Array]]:
+    """The memories that an access of so many bytes goes to, each with its lanes and offsets."""
+    variable, offsets = address.variable, offsets_of(run, address)
+    parts: Sequence[tuple[Variable, Array | bool]] = [(variable, True)]
+    if variable.region == ANYWHERE:
+        tags, offsets = offsets >> _TAG_BITS, offsets & (1 << _TAG_BITS) - 1
+        is_stray = (tags < 1) | (tags > len(run.plan.escaping))
+        run.fail_if(is_stray, Cause.NOT_MODELLED, "a pointer that was made from a number")
+        parts = [(each, tags == tag) for tag, each in enumerate(run.plan.escaping, 1)]
+    for variable, is_there in parts:
+        usage = run.plan.usages[variable.region]
+        if variable.region == DEVICE:
+            is_stray = (offsets < POINTEES * DESCRIPTOR_STRIDE // 2) | (
+                offsets > LARGEST_OFFSET // 2
+            )
+            run.fail_if(is_stray, Cause.UNDEFINED, "an access through a null or stray pointer")
+        elif (
+            variable.may_alias
+            or not all(count for _, _, count in address.indexes)
+            or not offsets.ndim
+        ):
+            limit = min(
+                usage.extent, _LONGEST_BUFFER if run.plan.source.is_kernel else LARGEST_OFFSET
+            )
+            is_outside = (offsets < 0) | (offsets > limit - reach)
+            run.fail_if(is_outside & is_there, Cause.UNDEFINED, "a pointer that left its variable")
+        if address.offset % size or any(stride % size for _, stride, _ in address.indexes):
+            run.fail_if(
+                (offsets % size != 0) & is_there,
+                Cause.NOT_MODELLED,
+                "an access that is not aligned",
+            )
+        if writes and run.lanes.stage.model == "Fragment" and usage.storage is Storage.BUFFER:
+            is_there = is_there & ~run.is_helper
+        at = run.at if is_there is True else np.flatnonzero(run.mask & is_there)
+        if len(at):
+            run.tick()
+            yield run.memory(variable.region), at, run.active(offsets, at)
+
+
+def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
+    groups: dict[Type, tuple[list[Value], list[int]]] = {}
+    for value, offset in zip(access.results or access.args, access.offsets, strict=True):
+        values, offsets = groups.setdefault(value.type, ([], []))
+        values.append(value)
+        offsets.append(offset)
+    return {
+        type_: (values, np.array(offsets)[:, None]) for type_, (values, offsets) in groups.items()
+    }
+
+
+def access(run: Run, statement: Access) -> None:
+    assert statement.address
+    if (cells := run.plan.cells.get(statement)) is not None:
+        for cell, value in zip(cells, statement.args, strict=False):
+            run.assign(cell, run.values[value.number], run.taints[value.number])
+        for cell, result in zip(cells, statement.results, strict=False):
+            values, taint = run.values[cell], run.pending(run.taints[cell])
+            if values is NOTHING:
+                values, taint = run.numbers.garbage(result.type, cell), np.asarray(UNDEFINED)
+            run.assign(result.number, run.garbled(values, taint, result), taint)
+        return
+    variable, _, indexes = statement.address
+    if statement.args:
+        _store(run, statement)
+    elif variable.region == INPUTS or (variable.storage is Storage.CONSTANT and not indexes):
+        _load_input(run, statement)
+    else:
+        _load(run, statement)
+    is_memory = variable.storage in (Storage.BUFFER, Storage.CONSTANT)
+    if (
+        is_memory
+        and isinstance(run.numbers, Drivers)
+        and not run.plan.usages[variable.region].is_written
+    ):
+        for result in statement.results:
+            if isinstance(result.type, Float) and result.type not in run.numbers.kept:
+                is_special = ~np.isfinite(run.values[result.number])
+                run.fail_if(is_special, Cause.IMPOSSIBLE, "an input is no finite number")
+
+
+def _load(run: Run, statement: Access) -> None:
+    assert statement.address
+    for type_, (results, offsets) in _by_type(statement).items():
+        reach = int(offsets.max()) + type_.size
+        values, taints = None, None
+        for memory, at, starts in targets(run, statement.address, reach, type_.size, writes=False):
+            loaded, taint = memory.load(at, starts + offsets, type_)
+            loaded = run.spread(loaded, at)
+            values = (
+                loaded if values is None else np.where(np.isin(run.lanes.all, at), loaded, values)
+            )
+            if taint is not None:
+                taints = run.spread(taint, at) | (SOUND if taints is None else taints)
+        assert values is not None
+        for row, result in enumerate(results):
+            taint = None if taints is None else run.pending(taints[row])
+            run.assign(result.number, run.garbled(values[row], taint, result), taint)
+        drop_failed(run)
+
+
+def _store(run: Run, statement: Access) -> None:
+    assert statement.address
+    for type_, (args, offsets) in _by_type(statement).items():
+        reach = int(offsets.max()) + type_.size
+        for memory, at, starts in targets(run, statement.address, reach, type_.size, writes=True):
+            values, taints = np.array([run.active(arg, at) for arg in args]), None
+            if run.taint_of(args) is not None:
+                each = (run.taints[arg.number] for arg in args)
+                taints = np.array(
+                    [run.active(np.asarray(SOUND) if t is None else t, at) for t in each]
+                )
+            memory.store(at, starts + offsets, type_, values, taints)
+        drop_failed(run)
+
+
+def drop_failed(run: Run) -> None:
+    if run.faults and run.faults[-1].statement is run.statement:
+        run.go_on()
+
+
+def _load_input(run: Run, statement: Access) -> None:
+    """Load from memory that is only read. What all lanes read at one offset is kept."""
+    assert statement.address
+    variable, start, indexes = statement.address
+    starts = offsets_of(run, statement.address)
+    for result, offset in zip(statement.results, statement.offsets, strict=True):
+        if not indexes:
+            run.assign(result.number, *_input(run, variable, start + offset, result.type))
+            continue
+        values, taint = run.numbers.garbage(result.type, 0), None
+        for each in np.unique(run.active(starts)).tolist():
+            chosen, unknown = _input(run, variable, each + offset, result.type)
+            values, taint = (
+                np.where(starts == each, chosen, values),
+                taint if unknown is None else unknown,
+            )
+        run.assign(result.number, values, taint)
+
+
+def _input(run: Run, variable: Variable, offset: int, type_: Type) -> tuple[Array, Taint]:
+    key, lanes = (variable.region, offset, type_), run.lanes
+    name, within = built_in_at(offset) if variable.region == INPUTS else (None, 0)
+    if name == "HelperInvocation":
+        return run.is_helper.copy(), None
+    if key in run.inputs:
+        return run.inputs[key]
+    if name and not is_free(name):
+        if (impossible := lanes.cannot_occur(name)) is not None:
+            run.fail_if(impossible, Cause.IMPOSSIBLE, "built-ins contradict each other")
+        values = lanes.built_in(name, within // type_.size, type_)
+        if values is None:
+            run.unknown = f"the built-in {built_in_name(name)}"
+            return run.numbers.garbage(type_, 0), np.asarray(UNKNOWN)
+    else:
+        values = from_bits(run.batch.column(variable.region, offset, type_.size), type_)[lanes.case]
+        is_varying = variable.region == INPUTS and not variable.is_flat and offset < VERTEX_STRIDE
+        for axis in (
+            (0, 1) if lanes.stage.has_quads and is_varying and isinstance(type_, Float) else ()
+        ):
+            slope = from_bits(run.batch.column((GRADIENT, axis), offset, type_.size), type_)
+            values = values + slope[lanes.case] * (lanes.local >> axis & 1).astype(values.dtype)
+    run.batch.meter.work += 10 + lanes.count / 200
+    run.inputs[key] = run.numbers.held(values, type_), None
+    return run.inputs[key]
+
+
+def lifetime(run: Run, statement: Lifetime) -> None:
+    assert statement.address
+    if (cells := run.plan.cells.get(statement)) is None:
+        if statement.is_start and (memory := run.memories.get(statement.address.variable.region)):
+            memory.reset(run.mask, UNDEFINED)
+        return
+    for cell in cells if statement.is_start else ():
+        run.values[cell], run.taints[cell] = NOTHING, np.asarray(UNDEFINED)
+
+
+def start_as_zero(run: Run, statement: Intrinsic) -> None:
+    assert statement.address
+    memory = run.memory(statement.address.variable.region)
+    if memory.usage.storage is Storage.WORKGROUP:
+        memory.start = SOUND
+    else:
+        run.fail_if(run.mask, Cause.NOT_MODELLED, "an output that has an initializer")
+
+
+def address_of(run: Run, statement: Intrinsic) -> None:
+    assert statement.address
+    tag = run.plan.escaping.index(statement.address.variable) + 1
+    if tag >= 1 << 63 - _TAG_BITS:
+        run.fail_if(run.mask, Cause.NOT_MODELLED, "pointers to too many variables")
+    run.define(statement.results[0], offsets_of(run, statement.address) + (tag << _TAG_BITS), None)
+
+
+def length(run: Run, statement: Intrinsic) -> None:
+    """Give the length of a runtime array."""
+    assert statement.address and isinstance(statement.details, int)
+    variable, stride = statement.address.variable, max(statement.details, 1)
+    is_of_descriptors, sizes = stride == DESCRIPTOR_STRIDE, (BUFFER_SIZE, *variable.region)
+    if is_of_descriptors or sizes not in run.batch.catalogue.views:
+        count = 1024 if is_of_descriptors else _LONGEST_BUFFER // stride
+        run.define(statement.results[0], np.array(count), None)
+        return
+    element, start = np.divmod(run.active(offsets_of(run, statement.address)), DESCRIPTOR_STRIDE)
+    element = np.clip(element, 0, 1024)  # its own check comes later
+    size = run.batch.read(sizes, run.lanes.case[run.at], element * DESCRIPTOR_STRIDE, 4)
+    run.define(statement.results[0], np.maximum(size - start, 0) // stride, None, run.at)
+
+
+def buffer_sizes(variable: Variable) -> tuple[Region, Repeated] | None:
+    """The region that says how long a buffer is, with its layout, if it has a runtime array."""
+    layout = variable.layout
+    block = layout.element if isinstance(layout, Repeated) else layout
+    start, array = block.part(-1) if isinstance(block, Record) and block.count else (0, block)
+    if not isinstance(array, Repeated) or array.count:
+        return None
+    sizes = Choice([start + count * array.stride for count in _LENGTHS])
+    return (BUFFER_SIZE, *variable.region), Repeated(sizes, 0, DESCRIPTOR_STRIDE, is_array=True)

@@ -1,0 +1,102 @@
+"""Running the intrinsics whose effects are results, or whose results are inputs."""
+
+import numpy as np
+
+from spvdiff.prove.ir.code import Intrinsic, Region, Storage
+from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
+from spvdiff.prove.ir.types import BOOL, I32, Type
+from spvdiff.prove.lower.events import END_OF_PRIMITIVE, VERTEX
+from spvdiff.prove.run.faults import Cause
+from spvdiff.prove.run.inputs import Catalogue, Choice
+from spvdiff.prove.run.memory import Taint, Usage
+from spvdiff.prove.run.numbers import Array, from_bits
+from spvdiff.prove.run.state import Run
+
+EVENTS: Region = ("events",)
+SPECIALIZATION, RETURNED = "specialization constant", "returned"  # the kinds of region
+# An event's offset has its invocation, its number and the number of an operand. Operand 0 is its title.
+OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
+IS_SPECIALIZED, VALUE = 0, 8
+_USAGE = Usage(Storage.SHARED_OUTPUT, "events", grain=4, is_written=True)
+_ONCE_A_WORKGROUP = ("launch of mesh shaders", "size of the mesh")
+
+
+def declare_specialization(catalogue: Catalogue, number: int, scalar: Scalar, name: str) -> None:
+    layout = Record([Choice((0, 0, 0, 1)), scalar], (IS_SPECIALIZED, VALUE), ("", ""))
+    catalogue.declare((SPECIALIZATION, number), layout, name)
+
+
+def specialization(run: Run, statement: Intrinsic) -> None:
+    assert isinstance(statement.details, tuple)
+    (number, default), (result,) = statement.details, statement.results
+    region, type_ = (SPECIALIZATION, number), result.type
+    given = run.batch.column(region, VALUE, type_.size)
+    bits = np.where(run.batch.column(region, IS_SPECIALIZED), given, np.array(default, given.dtype))
+    is_alike = (bits == bits[0]).all()
+    run.define(result, from_bits(bits[0] if is_alike else bits[run.lanes.case], type_), None)
+
+
+def event(run: Run, statement: Intrinsic) -> None:
+    """Record an event. What another shader gives back is an input."""
+    title, lanes, catalogue = str(statement.details), run.lanes, run.batch.catalogue
+    if title == END_OF_PRIMITIVE:
+        run.starts_primitive |= run.mask
+        return
+    run.fail_if(run.event_counts >= INVOCATION // EVENT, Cause.BUDGET, "too many effects")
+    is_heard = run.mask & ~run.is_helper
+    at = np.flatnonzero(is_heard & (lanes.local == 0) if title in _ONCE_A_WORKGROUP else is_heard)
+    operands: list[tuple[int, Type, Array, Taint]] = [
+        (0, I32, np.array(catalogue.label(title)), None)
+    ]
+    for label, arg in zip(statement.labels, statement.args, strict=True):
+        operands.append(
+            (catalogue.label(label), arg.type, run.values[arg.number], run.taints[arg.number])
+        )
+    if title == VERTEX and "OutputPoints" not in run.plan.source.modes:
+        operands.append(
+            (catalogue.label("whether it starts a primitive"), BOOL, run.starts_primitive, None)
+        )
+    if len(catalogue.labels) >= EVENT // OPERAND:
+        run.fail_if(run.mask, Cause.BUDGET, "effects with too many operands")
+    memory = run.memory(EVENTS, _USAGE)
+    starts = (at - lanes.first_of_case[lanes.case[at]]) * INVOCATION + run.event_counts[at] * EVENT
+    for number, type_, values, taint in operands if len(at) else ():
+        indexes = memory.locate(at, starts[None] + number * OPERAND, type_.size)
+        memory.write(
+            indexes,
+            type_,
+            run.active(values, at)[None],
+            None if taint is None else run.active(taint, at),
+        )
+    if statement.results:
+        scalars = [Scalar(result.type) for result in statement.results]
+        returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
+        region = catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
+        for n, result in enumerate(statement.results):
+            bits = run.batch.read(
+                region, lanes.case, run.event_counts * EVENT + n * OPERAND, result.type.size
+            )
+            run.define(result, from_bits(bits, result.type), None)
+    run.event_counts[at] += 1
+    if title == VERTEX:
+        run.starts_primitive = run.starts_primitive & ~run.mask
+
+
+def discard(run: Run, statement: Intrinsic) -> None:
+    run.is_discarded |= run.lanes.in_any(run.mask & (run.lanes.local == 0))
+    run.is_helper = run.is_helper | run.mask
+
+
+def is_helper(run: Run, statement: Intrinsic) -> None:
+    run.define(statement.results[0], run.is_helper, None)
+
+
+def descriptor(run: Run, statement: Intrinsic) -> None:
+    """Give a number that tells a descriptor from all others."""
+    assert isinstance(statement.details, tuple)
+    number = run.batch.catalogue.label(f"descriptor {statement.details[0][0]}")
+    run.define(
+        statement.results[0],
+        run.values[statement.args[0].number] + (number << 16),
+        run.taint_of(statement.args),
+    )

@@ -1,0 +1,205 @@
+"""Deciding what it means that two runs are apart.
+
+Floats are measured. Each input is run as written, and by drivers that compute in double precision
+and add errors of their own. A result is stable if it is nearly the same for all of them.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from spvdiff.prove.ir.code import Region
+from spvdiff.prove.ir.types import Float, Type
+from spvdiff.prove.run.bench import Bench, Trial
+from spvdiff.prove.run.faults import Cause, Fault
+from spvdiff.prove.run.inputs import Case
+from spvdiff.prove.run.numbers import FILLING, ROUNDING, Array
+from spvdiff.prove.run.results import Comparison, Results
+
+_MARGIN = 4  # times the spread among drivers, that two results must be apart
+_FAR_WORSE = 16  # times the error of the other side
+_MOST_SHOWN = 64
+# Rows of a comparison, in which the run as written comes first.
+_WRITTEN, _EXACT = 0, 1
+_FILLED, _ROUNDED = slice(_EXACT, FILLING.stop + 1), slice(ROUNDING.stop + 1)
+
+
+class Kind(IntEnum):
+    """What an input shows, from the least to the most."""
+
+    NOTHING = auto()
+    MORE_PRECISE = auto()
+    ROUNDING = auto()  # the results are apart, but OLD's rests on rounding
+    ON_A_NAN = auto()  # or on a NaN or an infinity
+    LESS_PRECISE = auto()  # which counts only if it is no fluke
+    NEW_NAN = auto()
+    UNDEFINED_VALUE = auto()
+    UNDEFINED_BEHAVIOUR = auto()
+    APART = auto()
+
+    @property
+    def is_difference(self) -> bool:
+        return self >= Kind.NEW_NAN
+
+
+class Disagreement(NamedTuple):
+    region: Region
+    offset: int
+    type: Type
+    old: float
+    new: float | None  # None if it is undefined
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    case: Case
+    disagreements: Sequence[Disagreement] = ()
+    fault: Fault | None = None  # of NEW
+    why_undefined: str = ""
+
+
+class Measure:
+    """How far apart the results of a trial as written are. Each array has an element an input.
+
+    An error is relative to the size of the result, or to 1 if that is less. A gap has no such
+    floor. Both are infinite for an integer, and for a NaN that only NEW has.
+    """
+
+    def __init__(self, trial: Trial, kept: set[Type]) -> None:
+        self.comparison = comparison = Comparison([trial])
+        self.is_compared = comparison.is_compared
+        self.gap, self.error, self.finite_error = np.zeros((3, comparison.count))
+        self.is_discrete = np.zeros(comparison.count, bool)  # an integer or a boolean differs
+        self.is_open = trial.new.has_guessed & self.is_compared
+        self.has_result = np.zeros(comparison.count, bool)
+        self.is_undefined = (
+            trial.new.has_fault(Cause.UNDEFINED, Cause.RACE) & ~trial.old.is_unordered
+        )
+        self.is_undefined |= trial.new.has_fault(Cause.RACE)
+        with np.errstate(all="ignore"):
+            for results in comparison.results:
+                self._add(results, kept)
+
+    def _add(self, results: Results, kept: set[Type]) -> None:
+        distance, cases = results.distance(results.old[0], results.new[0]), results.cases
+        self.has_result[cases] = True
+        self.is_open[cases[results.is_open | results.is_absent]] = True
+        if isinstance(results.type, Float):
+            is_promised = np.isfinite(results.old[0]) | (results.type in kept)
+            distance = np.where(is_promised & (distance > results.type.least_normal), distance, 0)
+        else:
+            self.is_discrete[cases[distance > 0]] = True
+        if distance.any():
+            error = distance / results.size(1)
+            np.maximum.at(self.gap, cases, distance / results.size(1e-300))
+            np.maximum.at(self.error, cases, error)
+            np.maximum.at(self.finite_error, cases, np.where(np.isfinite(error), error, 0))
+
+    def is_suspect(self, tolerance: float) -> Array:
+        return np.asarray((self.gap > tolerance) | self.is_open | self.is_undefined)
+
+
+def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Finding]:
+    """Run inputs in every way, and say what each shows."""
+    written = bench.run(cases)
+    comparison = Comparison([written, bench.run(cases, with_drivers=seed)])
+    return _Judge(comparison, written, tolerance).findings(cases)
+
+
+class _Judge:
+    def __init__(self, comparison: Comparison, written: Trial, tolerance: float) -> None:
+        self._comparison = comparison
+        self._written = written
+        self._tolerance = tolerance
+        # The run as written does not look for these.
+        old, new = (comparison.flags("has_met_special", side)[_EXACT:] for side in (0, 1))
+        self._old_is_special, self._new_is_special = old.any(axis=0), new[_ROUNDED].all(axis=0)
+        self._has_guessed = comparison.flags("has_guessed", 1).any(axis=0)
+
+    def findings(self, cases: Sequence[Case]) -> list[Finding]:
+        with np.errstate(all="ignore"):
+            judged = [(results, self._kinds(results)) for results in self._comparison.results]
+        return [
+            self._fault(n, case) or self._finding(n, case, judged) for n, case in enumerate(cases)
+        ]
+
+    def _fault(self, number: int, case: Case) -> Finding | None:
+        """The finding for an input on which NEW is undefined, whatever the driver."""
+        old, new = (self._comparison.flags("fault_numbers", side)[:, number] for side in (0, 1))
+        faults = self._comparison.faults_of_new(number)
+        fault = next((fault for fault in faults if fault), None)
+        if old.any() or not fault or not all(not each or each.is_undefined for each in faults):
+            return None
+        if self._written.old.is_unordered[number] and fault.cause is not Cause.RACE:
+            return None
+        follows_nan = (
+            self._new_is_special[number] and not self._old_is_special[number] and new[_WRITTEN]
+        )
+        follows_guess = self._has_guessed[number] and new[_FILLED].any()
+        is_sure = new.all() or follows_nan or follows_guess
+        return Finding(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
+
+    def _finding(self, number: int, case: Case, judged: list[tuple[Results, Array]]) -> Finding:
+        each = [np.where(results.cases == number, kinds, Kind.NOTHING) for results, kinds in judged]
+        kind = Kind(max((int(kinds.max()) for kinds in each), default=Kind.NOTHING))
+        if kind is Kind.LESS_PRECISE and any((kinds == Kind.MORE_PRECISE).any() for kinds in each):
+            kind = Kind.ROUNDING
+        shown = []
+        for (results, _), kinds in (
+            zip(judged, each, strict=True) if kind is not Kind.NOTHING else ()
+        ):
+            for n in np.flatnonzero(kinds >= min(kind, Kind.NEW_NAN))[:_MOST_SHOWN].tolist():
+                new = None if kinds[n] == Kind.UNDEFINED_VALUE else results.new[_WRITTEN, n].item()
+                offset, old = int(results.offsets[n]), results.old[_WRITTEN, n].item()
+                shown.append(Disagreement(results.region, offset, results.type, old, new))
+        shown.sort(key=lambda d: (d.new is None, repr(d.region), d.offset))
+        return Finding(
+            kind, case, shown[:_MOST_SHOWN], why_undefined=self._written.new.why_undefined
+        )
+
+    def _kinds(self, results: Results) -> Array:
+        """What each result shows."""
+        old, new, distance, cases = results.old, results.new, results.distance, results.cases
+        least = results.type.least_normal if isinstance(results.type, Float) else 0
+        small, tolerated = (self._tolerance * results.size(floor) + least for floor in (0, 1))
+        old_errors, new_errors = distance(old, old[_EXACT]), distance(new, new[_EXACT])
+        old_spread, new_spread = old_errors.max(axis=0), new_errors.max(axis=0)
+        gap = distance(old[_WRITTEN], new[_WRITTEN])
+        kinds = np.where(
+            gap > tolerated,
+            np.where(self._old_is_special[cases], Kind.ON_A_NAN, Kind.ROUNDING),
+            Kind.NOTHING,
+        )
+        if results.is_float:
+            for kind, errors, others in (
+                (Kind.MORE_PRECISE, old_errors, new_errors),
+                (Kind.LESS_PRECISE, new_errors, old_errors),
+            ):
+                other = others[_ROUNDED].max(axis=0)
+                is_worse = (errors[_WRITTEN] > np.maximum(tolerated, _FAR_WORSE * other)) & (
+                    other < tolerated
+                )
+                kinds = np.where(
+                    is_worse & (gap > tolerated) & np.isfinite(old_spread), kind, kinds
+                )
+        beyond_old = _MARGIN * old_spread + small
+        is_no_number = ~np.isfinite(new[_WRITTEN]) & (old_spread < results.size(1) / _MARGIN)
+        shows_special = (is_no_number & np.isfinite(old[_WRITTEN])) | (
+            ~self._old_is_special[cases] & (gap > beyond_old)
+        )
+        kinds = np.where(self._new_is_special[cases] & shows_special, Kind.NEW_NAN, kinds)
+        is_apart = (
+            np.minimum(gap, distance(old[_EXACT], new[_EXACT])) > beyond_old + _MARGIN * new_spread
+        )
+        is_open = results.is_open | results.is_absent
+        kinds = np.where(is_open, Kind.NOTHING, np.where(is_apart, Kind.APART, kinds))
+        may_differ = distance(new[_FILLED], old[_EXACT]).max(axis=0) > beyond_old
+        is_filled_apart = distance(new[_FILLED], new[_EXACT]).max(axis=0) > 0
+        is_undefined = (is_open | (self._has_guessed[cases] & is_filled_apart)) & may_differ
+        return np.where(
+            is_undefined | (results.is_absent & np.isfinite(old_spread)),
+            Kind.UNDEFINED_VALUE,
+            kinds,
+        )

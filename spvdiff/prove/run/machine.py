@@ -1,0 +1,254 @@
+"""Running a program on all lanes at once. Control flow is a mask.
+
+The block that comes first among those with waiting lanes runs next, so lanes meet again at merges.
+"""
+
+import heapq
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from spvdiff.prove.ir import operations as op
+from spvdiff.prove.ir.code import (
+    Access,
+    Block,
+    Check,
+    Compute,
+    Edge,
+    Intrinsic,
+    Lifetime,
+    Statement,
+    Trait,
+)
+from spvdiff.prove.ir.types import BOOL
+from spvdiff.prove.run import accesses, atomics, events, matrices, subgroups, textures
+from spvdiff.prove.run.faults import SOUND, UNDEFINED, Cause
+from spvdiff.prove.run.memory import Taint
+from spvdiff.prove.run.numbers import Array, Drivers
+from spvdiff.prove.run.plan import FOREVER
+from spvdiff.prove.run.state import NOTHING, NoLanesLeft, Run
+
+Observer = Callable[[Run, Statement | Block], None]  # is told of each statement and branch
+
+_LANES_A_STEP = 2500  # that cost as much as starting an operation
+_DRIVERS_COST = 6  # times as much
+
+
+def _compute(run: Run, statement: Compute) -> None:
+    (result,), args, operation = statement.results, statement.args, statement.operation
+    if operation is op.UNDEFINED:
+        run.assign(
+            result.number, run.numbers.garbage(result.type, result.number), np.asarray(UNDEFINED)
+        )
+        return
+    values = [run.values[arg.number] for arg in args]
+    function = run.numbers.function(operation, result.type, args[0].type, statement.mode)
+    taint = run.taint_of(args)
+    if taint is not None:
+        taint = run.pending(_narrowed(run, statement, values, taint))
+    run.assign(result.number, function(*values), taint)
+
+
+def _narrowed(run: Run, statement: Compute, values: list[Array], taint: Array) -> Taint:
+    """The taint of a result, without that of an operand which makes no difference."""
+    each = [SOUND if (own := run.taints[arg.number]) is None else own for arg in statement.args]
+    if statement.operation is op.SELECT:
+        return np.asarray(each[0] | np.where(values[0], each[1], each[2]))
+    if statement.operation in (op.AND, op.OR) and statement.results[0].type is BOOL:
+        decides = [
+            (x == (statement.operation is op.OR)) & (own == 0)
+            for x, own in zip(values, each, strict=True)
+        ]
+        return np.where(decides[0] | decides[1], SOUND, taint)
+    return taint
+
+
+def _check(run: Run, statement: Check) -> None:
+    condition = statement.args[0]
+    if not statement.results or run.is_reference:
+        run.decide_on([condition])
+        run.fail_if(run.values[condition.number], Cause.UNDEFINED, statement.reason)
+    for result in statement.results:
+        value, taint = run.values[statement.args[1].number], run.taint_of(statement.args)
+        if not run.is_reference and (run.values[condition.number] & run.mask).any():
+            taint = run.values[condition.number] * UNDEFINED | (SOUND if taint is None else taint)
+            value = run.garbled(value, taint, result)
+        run.assign(result.number, value, taint)
+
+
+def _atomic(run: Run, statement: Intrinsic) -> None:
+    (textures.texel_atomic if textures.image_of(statement) else atomics.atomic_in_memory)(
+        run, statement
+    )
+
+
+def _nothing(run: Run, statement: Intrinsic) -> None:
+    """Run what makes no difference to a run."""
+
+
+_INTRINSICS: dict[str, Callable[[Run, Intrinsic], None]] = {
+    "address": accesses.address_of,
+    "length": accesses.length,
+    "starts as zero": accesses.start_as_zero,
+    "atomic": _atomic,
+    "barrier": subgroups.barrier,
+    **dict.fromkeys(("memory barrier", "begin interlock", "end interlock"), _nothing),
+    "derivative": subgroups.derivative,
+    "reduce": subgroups.reduce,
+    "ballot": subgroups.ballot,
+    "shuffle": subgroups.shuffle,
+    "sample": textures.sample,
+    "gather": textures.gather,
+    "level of detail": textures.level_of_detail,
+    **dict.fromkeys(("image size", "image levels", "image samples"), textures.query),
+    **dict.fromkeys(("fetch", "image read"), textures.read),
+    "image write": textures.write,
+    "is resident": lambda run, s: run.define(s.results[0], np.array(True), run.taint_of(s.args)),
+    "matrix of": matrices.splat,
+    "matrix length": matrices.length,
+    "matrix component": matrices.component,
+    "matrix with component": matrices.with_component,
+    "matrix map": matrices.elementwise,
+    "matrix product": matrices.multiply_add,
+    **dict.fromkeys(("matrix load", "matrix store"), matrices.transfer),
+    "specialization": events.specialization,
+    "event": events.event,
+    **dict.fromkeys(("discard", "demote"), events.discard),
+    "is helper": events.is_helper,
+    "descriptor": events.descriptor,
+}
+
+
+def _intrinsic(run: Run, statement: Intrinsic) -> None:
+    if handler := _INTRINSICS.get(statement.name):
+        handler(run, statement)
+    elif statement.traits & Trait.ORDERED:
+        run.fail_if(run.mask, Cause.NOT_MODELLED, statement.name)
+    else:
+        run.give_unknown(statement, statement.name)
+
+
+_STATEMENTS: dict[type, Callable[[Run, Any], None]] = {
+    Compute: _compute,
+    Check: _check,
+    Access: accesses.access,
+    Lifetime: accesses.lifetime,
+    Intrinsic: _intrinsic,
+}
+
+
+class _Scheduler:
+    def __init__(self, run: Run, allowance: float, observer: Observer | None) -> None:
+        self._run = run
+        self._observer = observer
+        self._waiting: dict[int, Array] = {0: run.alive}
+        self._positions = [0]
+        self._meter = run.batch.meter
+        self._allowance = allowance
+        self._start = self._meter.work
+        self._cuts = 0
+        self._cost = 2 + run.lanes.count / _LANES_A_STEP
+        if isinstance(run.numbers, Drivers) and run.plan.has_floats:
+            self._cost *= _DRIVERS_COST
+
+    def run(self) -> None:
+        run, blocks = self._run, self._run.plan.program.blocks
+        while self._positions:
+            position = heapq.heappop(self._positions)
+            run.first_waiting = self._positions[0] if self._positions else FOREVER + 1
+            run.activate(self._waiting.pop(position))
+            try:
+                if run.faults:
+                    run.go_on()
+                self._block(blocks[position])
+            except NoLanesLeft:
+                continue
+
+    def _block(self, block: Block) -> None:
+        run, position = self._run, block.position
+        statements, drivers = run.plan.statements[position], run.numbers
+        self._meter.work += self._cost * (len(statements) + 4)
+        visits = run.visits.get(position)
+        run.visits[position] = (
+            run.mask if visits is None or visits is run.mask else visits | run.mask
+        )
+        for statement in statements:
+            run.statement = statement
+            _STATEMENTS[type(statement)](run, statement)
+            if isinstance(drivers, Drivers) and drivers.has_special:
+                drivers.has_special = False
+                is_met = (drivers.special & run.mask).reshape(-1, run.lanes.count).any(axis=0)
+                run.has_met_special |= run.lanes.in_any(is_met)
+            if self._observer:
+                self._observer(run, statement)
+        if block.selector:
+            self._branch(block)
+        elif block.edges:
+            self._follow(block, [(block.edges[0], run.mask)])
+        for register in run.plan.temporaries[position]:
+            run.values[register] = NOTHING
+
+    def _branch(self, block: Block) -> None:
+        assert block.selector
+        run = self._run
+        run.decide_on([block.selector])
+        if self._observer:
+            self._observer(run, block)
+        selector = run.values[block.selector.number]
+        if not selector.ndim:
+            number = block.cases.index(int(selector)) if int(selector) in block.cases else -1
+            self._follow(block, [(block.edges[number], run.mask)])
+            return
+        ways, rest = [], run.mask
+        for case, edge in zip(block.cases, block.edges, strict=False):
+            taken = rest & (selector if block.selector.type is BOOL else selector == case)
+            if taken.any():
+                ways.append((edge, taken))
+                rest = rest ^ taken
+        ways += [(block.edges[-1], rest)] if not ways or rest.any() else []
+        self._follow(block, ways if ways[1:] else [(ways[0][0], run.mask)])
+
+    def _follow(self, block: Block, ways: list[tuple[Edge, Array]]) -> None:
+        """Send lanes along edges, with the values of the targets' parameters."""
+        run = self._run
+        given = [
+            [(run.values[x.number], run.taints[x.number]) for x in edge.args] for edge, _ in ways
+        ]
+        for ((target, _), mask), values in zip(ways, given, strict=True):
+            if target.position <= block.position and self._is_too_long(mask):
+                run.fail(mask, Cause.BUDGET, "it runs too long")
+                continue
+            for parameter, (value, taint) in zip(target.parameters, values, strict=True):
+                if self._positions or ways[1:]:
+                    value, taint = run.merged(parameter.number, value, taint, mask)
+                    taint = taint if taint is not None and taint.any() else None
+                run.values[parameter.number], run.taints[parameter.number] = value, taint
+            self._meter.work += self._cost * len(values)
+            if target.position in self._waiting:
+                self._waiting[target.position] = self._waiting[target.position] | mask
+            else:
+                self._waiting[target.position] = mask
+                heapq.heappush(self._positions, target.position)
+
+    def _is_too_long(self, mask: Array) -> bool:
+        """Whether the lanes that go round a loop again must end, so that the others can go on.
+
+        The fewer inputs they belong to, the sooner they must.
+        """
+        spent = (self._meter.work - self._start) / self._allowance
+        if spent < 0.25 + self._cuts / 8:
+            return False
+        lanes = self._run.lanes
+        is_few = lanes.in_any(mask).sum() * 4 <= lanes.in_any(self._run.alive).sum()
+        if spent < min(1 + self._cuts / 8, 1.5) and not is_few:
+            return False
+        self._cuts = min(self._cuts + 1, 10)
+        return True
+
+
+def execute(run: Run, allowance: float, observer: Observer | None = None) -> None:
+    """Run all lanes to their end. Loops are cut short after about `allowance` steps."""
+    if run.lanes.count:
+        with np.errstate(all="ignore"):
+            _Scheduler(run, allowance, observer).run()

@@ -1,0 +1,124 @@
+"""Finding the cause of a difference: changed code on which the result that differs depends."""
+
+from collections.abc import Mapping, Set
+
+import numpy as np
+
+from spvdiff.base.graphs import preorder
+from spvdiff.prove.dependence import Node
+from spvdiff.prove.ir.code import Block, Lifetime, Statement
+from spvdiff.prove.run.bench import Bench
+from spvdiff.prove.run.events import EVENTS
+from spvdiff.prove.run.judge import Finding
+from spvdiff.prove.run.plan import Plan
+from spvdiff.prove.run.results import DISCARD
+from spvdiff.prove.run.state import Run
+from spvdiff.prove.run.textures import TEXELS
+from spvdiff.spirv.instruction import Instruction
+
+_MOST_TRACED = 60_000  # executions of statements
+
+
+class _Trace:
+    """For each instruction, the time of each execution and a sum of the values that it gave."""
+
+    def __init__(self) -> None:
+        self.records: dict[Instruction, list[tuple[int, float]]] = {}
+        self._time = 0
+
+    def __call__(self, run: Run, executed: Statement | Block) -> None:
+        self._time += 1
+        if not executed.origin or isinstance(executed, Lifetime):
+            return
+        records = self.records.setdefault(executed.origin, [])
+        if self._time > _MOST_TRACED:
+            return
+        if isinstance(executed, Block):
+            values = [executed.selector] if executed.selector else []
+        else:
+            values = [
+                *(executed.results or executed.args),
+                *executed.operands[len(executed.args) :],
+            ]
+        weights = run.at + 1.0
+        total = sum(n * float(np.dot(run.active(x), weights)) for n, x in enumerate(values[:16], 1))
+        records.append((self._time, total))
+
+
+def causes(
+    bench: Bench,
+    finding: Finding,
+    changed: Set[Instruction],
+    partners: Mapping[Instruction, Instruction],
+    tolerance: float,
+) -> list[Instruction]:
+    """Instructions of NEW at which the runs may be said to part, the most telling first.
+
+    The n-th execution of an instruction is compared with the n-th of its partner in OLD.
+    """
+    old, new = traces = _Trace(), _Trace()
+    bench.run([finding.case], observers=traces)
+    plan, parted, alike = bench.plans[1], dict[Instruction, int](), set[Instruction]()
+    for instruction, records in new.records.items():
+        partner = partners.get(instruction)
+        if partner and partner.form.key == instruction.form.key and partner in old.records:
+            theirs = old.records[partner]
+            times = (
+                t
+                for (t, a), (_, b) in zip(records, theirs, strict=False)
+                if _are_apart(a, b, tolerance)
+            )
+            if time := next(times, 0):
+                parted[instruction] = time
+            elif len(records) == len(theirs):
+                alike.add(instruction)
+
+    def behind(roots: list[Node], stops: Set[Instruction]) -> list[Instruction]:
+        """The instructions that were run, and that the roots depend on."""
+        nodes = plan.dependence.slice(roots, stops=stops)
+        origins = (node.origin for node in nodes if isinstance(node, Statement | Block))
+        return [*dict.fromkeys(i for i in origins if i and i in new.records and i not in stops)]
+
+    def changes(instructions: list[Instruction]) -> list[Instruction]:
+        """The changed ones among these, and among their operands that only pass values on."""
+        definitions = plan.source.module.definitions
+
+        def moves(instruction: Instruction) -> list[Instruction]:
+            operands = (
+                definitions[id_]
+                for id_ in instruction.ids
+                if id_ not in plan.source.module.declarations
+            )
+            return [
+                i
+                for i in operands
+                if i not in new.records and i.form.name not in ("OpLabel", "OpFunction")
+            ]
+
+        return [i for each in instructions for i in preorder([each], moves) if i in changed]
+
+    relevant = behind(_roots(plan, finding), frozenset())
+    in_time = sorted(filter(parted.__contains__, relevant), key=parted.__getitem__)
+    nodes: list[Node] = [
+        n for n in (*plan.program.statements(), *plan.program.blocks) if n.origin in in_time[:1]
+    ]
+    nearest = changes(behind(nodes, alike))
+    unlike = changes([i for i in relevant if i not in alike])
+    return [*dict.fromkeys((*nearest, *unlike, *in_time, *changes(relevant), *relevant))]
+
+
+def _are_apart(a: float, b: float, tolerance: float) -> bool:
+    is_near = a == b or abs(a - b) <= min(tolerance, 1e-5) * max(abs(a), abs(b)) < np.inf
+    return not is_near and not (a != a and b != b)
+
+
+def _roots(plan: Plan, finding: Finding) -> list[Node]:
+    if finding.fault:
+        return [s for s in (finding.fault.statement, finding.fault.earlier) if s]
+    region, offset, *_ = finding.disagreements[0]
+    if region in (EVENTS, DISCARD):
+        names = ("event",) if region == EVENTS else ("discard", "demote")
+        return [statement for name in names for statement in plan.intrinsics.get(name, ())]
+    if region[0] == TEXELS:
+        return plan.dependence.at_the_end(region[1:])
+    return plan.dependence.at_the_end(region, offset)

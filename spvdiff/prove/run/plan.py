@@ -1,0 +1,184 @@
+"""What the evaluator works out about a program once, before any run."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from spvdiff.prove.dependence import Dependence
+from spvdiff.prove.ir.code import (
+    ANYWHERE,
+    DEVICE,
+    Access,
+    Assumption,
+    Compute,
+    Intrinsic,
+    Lifetime,
+    Program,
+    Region,
+    Statement,
+    Storage,
+    Trait,
+    Unused,
+    Variable,
+)
+from spvdiff.prove.ir.types import BOOL, Type
+from spvdiff.prove.lower.memory import Atomic
+from spvdiff.prove.lower.source import Source
+from spvdiff.prove.run.memory import UNSEEN, Usage
+from spvdiff.prove.run.pages import LARGEST_OFFSET
+
+FOREVER = 1 << 60  # as a position
+# A shader that fills these for a later one finds nothing in them.
+_WRITTEN_FOR_LATER = (("hit attributes", "IntersectionKHR"), ("task payload", "TaskEXT"))
+
+
+class Plan:
+    """A register is a value's number, or a cell of a local variable that no index reaches."""
+
+    def __init__(self, program: Program, source: Source) -> None:
+        self.program = program
+        self.source = source
+        self.statements = [
+            [s for s in block.statements if not isinstance(s, Assumption | Unused)]
+            for block in program.blocks
+        ]
+        self.variables: dict[Variable, None] = {}
+        self.usages: dict[Region, Usage] = {}
+        self.intrinsics: dict[str, list[Intrinsic]] = {}
+        self.escaping: list[Variable] = []  # whose addresses are used as values
+        self.register_count = program.value_count
+        self.cells: dict[Statement, Sequence[int]] = {}  # of the accesses that need no memory
+        # For a register that lanes which wait may still read: the last position where they may.
+        self.horizons: dict[int, int] = {}
+        self.temporaries: list[list[int]] = [[] for _ in program.blocks]
+        self.used: set[int] = set()
+        accesses: dict[Region, list[tuple[int, Statement]]] = {}
+        for position, statements in enumerate(self.statements):
+            for statement in statements:
+                if isinstance(statement, Intrinsic):
+                    self.intrinsics.setdefault(statement.name, []).append(statement)
+                if statement.address:
+                    self.variables[statement.address.variable] = None
+                    accesses.setdefault(statement.address.variable.region, []).append(
+                        (position, statement)
+                    )
+        self.escaping = [
+            *{s.address.variable: 0 for s in self.intrinsics.get("address", ()) if s.address}
+        ]
+        for region, placed in accesses.items():
+            if not self._keep_in_registers(placed):
+                self.usages[region] = self._usage([statement for _, statement in placed])
+        self._share_usage_of_addresses()
+        self._find_lifetimes()
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        return Dependence(self.program)
+
+    @cached_property
+    def has_floats(self) -> bool:
+        statements = self.program.statements()
+        return any(value.type.kind == "float" for s in statements for value in s.results)
+
+    @cached_property
+    def may_synchronize(self) -> bool:
+        """Whether it may order accesses through atomics, which the search for races does not see."""
+        atomics = self.intrinsics.get("atomic", ())
+        is_ordered = any(
+            isinstance(s.details, Atomic) and s.traits & Trait.ORDERED for s in atomics
+        )
+        is_read = any(s.results[0].number in self.used for s in atomics)
+        return is_ordered or (is_read and "memory barrier" in self.intrinsics)
+
+    def is_result(self, region: Region) -> bool:
+        """Whether the outside sees what is written to a region."""
+        return region in self.usages and self.usages[region].storage not in UNSEEN
+
+    def _keep_in_registers(self, placed: list[tuple[int, Statement]]) -> bool:
+        types: dict[int, Type] = {}
+        for _, statement in placed:
+            assert statement.address
+            variable, start, indexes = statement.address
+            if indexes or variable.storage is not Storage.LOCAL or isinstance(statement, Intrinsic):
+                return False
+            if isinstance(statement, Access):
+                for offset, value in zip(
+                    statement.offsets, statement.results or statement.args, strict=True
+                ):
+                    if types.setdefault(start + offset, value.type) is not value.type:
+                        return False
+        if len({type_.size for type_ in types.values()}) > 1 and _overlap(types):
+            return False
+        registers = {offset: self.register_count + n for n, offset in enumerate(types)}
+        self.register_count += len(registers)
+        ends = [at for at, s in placed if isinstance(s, Lifetime) and not s.is_start]
+        self.horizons |= dict.fromkeys(registers.values(), max(ends, default=FOREVER))
+        for _, statement in placed:
+            assert statement.address
+            if isinstance(statement, Access):
+                self.cells[statement] = [
+                    registers[statement.address.offset + at] for at in statement.offsets
+                ]
+            else:
+                self.cells[statement] = [*registers.values()]
+        return True
+
+    def _usage(self, statements: list[Statement]) -> Usage:
+        variables = [s.address.variable for s in statements if s.address]
+        sizes, is_written = [8], False
+        for statement in statements:
+            if isinstance(statement, Access):
+                sizes += (value.type.size for value in statement.results or statement.args)
+                is_written = is_written or bool(statement.args)
+            elif isinstance(statement, Intrinsic) and statement.name != "length":
+                is_typed = statement.name == "atomic" or statement.name.startswith("image")
+                sizes.append(4 if is_typed else 1 if statement.name.startswith("matrix") else 8)
+                is_written = is_written or bool(statement.traits & (Trait.WRITES | Trait.ORDERED))
+        first = variables[0]
+        is_sized = (
+            all(variable.layout.is_sized for variable in variables)
+            and first.storage is not Storage.IMAGE
+        )
+        extent = max(v.offset + v.layout.extent for v in variables) if is_sized else LARGEST_OFFSET
+        is_blank = (first.region[0], self.source.entry.model) in _WRITTEN_FOR_LATER
+        return Usage(first.storage, first.name, extent, min(sizes), is_written, is_blank)
+
+    def _share_usage_of_addresses(self) -> None:
+        """Let what is done through an address that may be anywhere count for all it may reach."""
+        if anywhere := self.usages.get(ANYWHERE):
+            for region in {DEVICE, *(variable.region for variable in self.escaping)}:
+                if usage := self.usages.get(region):
+                    is_written = usage.is_written or (
+                        anywhere.is_written and usage.storage is not Storage.CONSTANT
+                    )
+                    self.usages[region] = usage._replace(
+                        grain=min(usage.grain, anywhere.grain), is_written=is_written
+                    )
+
+    def _find_lifetimes(self) -> None:
+        homes: dict[int, int] = {}
+        kept: set[int] = set()  # the search looks at what a comparison compared
+        leaving: set[int] = set()
+        for block, statements in zip(self.program.blocks, self.statements, strict=True):
+            uses = [value for statement in statements for value in statement.operands]
+            uses += [value for edge in block.edges for value in edge.args]
+            uses += [block.selector] if block.selector else []
+            for statement in statements:
+                homes |= {value.number: block.position for value in statement.results}
+                if isinstance(statement, Compute) and statement.results[0].type is BOOL:
+                    kept.update(value.number for value in statement.args)
+            self.used.update(value.number for value in uses)
+            leaving.update(x.number for x in uses if homes.get(x.number) != block.position)
+        is_in_loop, end = [], 0
+        for block in self.program.blocks:
+            end = max(end, block.loop_end)
+            is_in_loop.append(block.position < end)
+        for number, position in homes.items():
+            if number in leaving and is_in_loop[position]:
+                self.horizons[number] = FOREVER
+            elif number not in leaving and number not in kept:
+                self.temporaries[position].append(number)
+
+
+def _overlap(types: dict[int, Type]) -> bool:
+    offsets = sorted(types)
+    return any(a + types[a].size > b for a, b in zip(offsets, offsets[1:], strict=False))

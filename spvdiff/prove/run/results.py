@@ -1,0 +1,194 @@
+"""The results of runs side by side: what each program left at each place that either wrote to."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spvdiff.prove.ir.code import OUTPUTS, Region
+from spvdiff.prove.ir.types import BOOL, Float, Type
+from spvdiff.prove.lower.variables import built_in_at
+from spvdiff.prove.run.bench import Trial
+from spvdiff.prove.run.events import EVENT, EVENTS, OPERAND
+from spvdiff.prove.run.faults import ABSENT, SOUND, UNDEFINED, UNKNOWN, UNORDERED, Fault
+from spvdiff.prove.run.memory import STORED_TYPES, UNSEEN, Usage
+from spvdiff.prove.run.numbers import Array
+
+DISCARD: Region = ("the fragment",)
+# Outputs that have a meaning even if they are not written.
+_WITH_DEFAULTS = [
+    "PointSize",
+    "FragDepth",
+    "SampleMask",
+    "Layer",
+    "ViewportIndex",
+    "FragStencilRefEXT",
+    "ClipDistance",
+    "CullDistance",
+    "PrimitiveShadingRateKHR",
+    "CullPrimitiveEXT",
+]
+
+
+class Results(NamedTuple):
+    """Results of one type in one region. The arrays of values have a row for each copy."""
+
+    region: Region
+    type: Type
+    cases: Array
+    offsets: Array
+    old: Array
+    new: Array
+    is_open: Array  # NEW's is undefined in some copy
+    is_absent: Array  # NEW has no such output
+
+    @property
+    def is_float(self) -> bool:
+        return isinstance(self.type, Float)
+
+    def distance(self, a: Array, b: Array) -> Array:
+        """How far values are apart. Infinite for different integers, or for a number and a NaN."""
+        if not self.is_float:
+            return np.where(a == b, 0.0, np.inf)
+        gap = np.abs(a - b)
+        return np.where(
+            (a == b) | (np.isnan(a) & np.isnan(b)), 0.0, np.where(np.isnan(gap), np.inf, gap)
+        )
+
+    def size(self, least: float) -> Array:
+        """What an error is relative to: the larger of the two as written, and at least this."""
+        if not self.is_float:
+            return np.ones(len(self.cases))
+        sizes = np.nan_to_num(np.abs([self.old[0], self.new[0]]), nan=0, posinf=0)
+        return np.asarray(sizes.max(axis=0, initial=least))
+
+
+class Comparison:
+    """The results of trials on the same inputs. Those that cannot be compared are left out."""
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        self._trials = trials
+        self.count = trials[0].old.batch.count // trials[0].copies
+        self.doubts = SOUND  # what kept some results from being compared
+        self.unknown = ""
+        ends = self.flags("fault_numbers", 0) | self.flags("fault_numbers", 1)
+        self.is_unordered = (self.flags("is_unordered", 0) | self.flags("is_unordered", 1)).any(
+            axis=0
+        )
+        self.is_compared = ~ends.any(axis=0) & ~self.is_unordered
+        with np.errstate(all="ignore"):
+            self.results = [results for results in self._all() if len(results.cases)]
+
+    def flags(self, name: str, side: int) -> Array:
+        """Whether an attribute of one side's runs is set, with a row for each copy."""
+        each = (getattr(trial[side], name).reshape(-1, trial.copies).T for trial in self._trials)
+        return np.concatenate([*each]) != 0
+
+    def faults_of_new(self, case: int) -> list[Fault | None]:
+        """What ended NEW's run on each copy of an input."""
+        return [t.new.fault(case * t.copies + n) for t in self._trials for n in range(t.copies)]
+
+    def _all(self) -> Iterator[Results]:
+        cases = np.flatnonzero(self.is_compared)
+        old, new = (self.flags("is_discarded", side) for side in (0, 1))
+        if (is_discarded := (old | new).any(axis=0)).any():
+            never = np.zeros(len(cases), bool)
+            yield Results(
+                DISCARD, BOOL, cases, cases * 0, old[:, cases], new[:, cases], never, never
+            )
+        usages = {
+            region: memory.usage
+            for trial in self._trials
+            for run in trial.runs
+            for region, memory in run.memories.items()
+            if memory.usage.is_written and memory.usage.storage not in UNSEEN
+        }
+        if self._trials[0].old.lanes.stage.model == "Geometry":
+            usages.pop(OUTPUTS, None)
+        for region, usage in usages.items():
+            cases, offsets, numbers = self._places(region)
+            is_wanted = self.is_compared[cases] & ~(is_discarded[cases] & (region == OUTPUTS))
+            for number in np.unique(numbers[is_wanted]).tolist():
+                chosen = is_wanted & (numbers == number)
+                yield self._read(
+                    region, usage, STORED_TYPES[number], cases[chosen], offsets[chosen]
+                )
+
+    def _places(self, region: Region) -> tuple[Array, Array, Array]:
+        """The places that were written. Where both sides wrote, OLD says what type it has."""
+        parts = []
+        for side in (0, 1):
+            for trial in self._trials:
+                if memory := trial.runs[side].memories.get(region):
+                    cases, offsets, numbers = memory.stored()
+                    parts.append(np.array([cases // trial.copies, offsets, numbers]))
+        is_alike = len(self._trials) == 1 and len(parts) == 2 and np.array_equal(*parts)
+        places = parts[0] if is_alike else np.concatenate(parts, axis=1)
+        if not is_alike and places.size:
+            sizes = np.array([type_.size for type_ in STORED_TYPES])[places[2]]
+            order = np.lexsort((sizes, places[1], places[0]))
+            keys = np.array([places[0], places[1], sizes])[:, order]
+            places = places[:, order[np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))]]
+        self._trials[0].old.batch.meter.work += 100 + sum(part.size for part in parts) / 20
+        return places[0], places[1], places[2]
+
+    def _read(
+        self, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array
+    ) -> Results:
+        sides = []
+        for side in (0, 1):
+            rows, taints = [], np.zeros(len(cases), np.uint8)
+            for trial in self._trials:
+                memory = trial.runs[side].memory(region, usage._replace(is_written=False))
+                copies = (cases * trial.copies + np.arange(trial.copies)[:, None]).ravel()
+                values, taint = memory.final(copies, np.tile(offsets, trial.copies), type_)
+                rows.append(
+                    values.reshape(trial.copies, -1).astype(
+                        float if isinstance(type_, Float) else values.dtype
+                    )
+                )
+                if taint is not None:
+                    taints |= np.bitwise_or.reduce(taint.reshape(trial.copies, -1))
+            sides.append((np.concatenate(rows), taints))
+        (old, was), (new, now) = sides
+        if region == EVENTS:  # a title that is absent says that nothing happened
+            was, now = (np.where(offsets % EVENT == 0, SOUND, taints) for taints in (was, now))
+        is_absent = now & ABSENT != 0
+        if is_absent.any():
+            now = now | self._have_defaults(region, offsets, is_absent) * UNKNOWN
+        doubts = np.bitwise_or.reduce((was | now)[was & (UNDEFINED | ABSENT) == 0]) & (
+            UNKNOWN | UNORDERED
+        )
+        if doubts:
+            self.doubts |= doubts
+            self.unknown = (
+                self.unknown or self._trials[0].old.unknown or self._trials[0].new.unknown
+            )
+        kept = (was == 0) & (now & (UNKNOWN | UNORDERED) == 0)
+        is_open = now[kept] & UNDEFINED != 0
+        return Results(
+            region,
+            type_,
+            cases[kept],
+            offsets[kept],
+            old[:, kept],
+            new[:, kept],
+            is_open,
+            is_absent[kept],
+        )
+
+    def _have_defaults(self, region: Region, offsets: Array, is_absent: Array) -> Array:
+        """Which of the outputs that NEW lacks have a meaning all the same."""
+        labels = {n: text for text, n in self._trials[0].old.batch.catalogue.labels.items()}
+        with_defaults = []
+        for offset in np.unique(offsets[is_absent]).tolist():
+            label = (
+                labels.get(offset % EVENT // OPERAND, "")
+                if region == EVENTS
+                else f"output {offset}"
+            )
+            name = built_in_at(int(label[7:]))[0] if label.startswith("output ") else None
+            if name in _WITH_DEFAULTS:
+                with_defaults.append(offset)
+                self.unknown = f"the default of {name}"
+        return np.asarray(is_absent & np.isin(offsets, with_defaults))

@@ -1,0 +1,234 @@
+"""Looking for an input on which two programs differ."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spvdiff.prove.ir.types import OverBudget
+from spvdiff.prove.run.bench import Bench, Trial
+from spvdiff.prove.run.faults import UNKNOWN, UNORDERED, Cause, Fault
+from spvdiff.prove.run.inputs import Case
+from spvdiff.prove.run.judge import Finding, Kind, Measure, judge
+from spvdiff.prove.run.numbers import COPIES, Array
+from spvdiff.prove.run.steering import Steering
+from spvdiff.spirv.instruction import Instruction
+
+_FIRST_LANES = 512  # of the first batch; each later one has more
+_MOST_CASES = 4096
+_MOST_JUDGED = 48  # inputs of one batch
+_ENOUGH_RUNS = 30_000
+_HOPELESS = 3  # batches whose runs all end for a reason which no input is likely to mend
+# NEW is less precise once so many inputs show that, and so many times more than show the reverse.
+_OFTEN, _FAR_MORE_OFTEN = 4, 10
+_FLUKES = 0.02  # the share of the runs that rounding may put apart
+_CANCELLATIONS = 0.2  # and in which it may be all that is left of a small result
+
+
+@dataclass
+class Tally:
+    """What the runs of a search have shown, short of a difference."""
+
+    runs: int = 0  # whose results were compared
+    reached: set[Instruction] = field(default_factory=set)
+    largest_error: float | None = None
+    apart: int = 0  # runs in which a result is beyond the tolerance
+    unlike: int = 0  # runs in which a result, however small, has no digit left
+    kinds: Counter[Kind] = field(default_factory=Counter)
+    faults: Counter[tuple[Cause, str, bool]] = field(
+        default_factory=Counter
+    )  # with whether it was OLD's
+    example: tuple[Bench, Finding] | None = None  # of results that are apart
+    has_flipped: bool = False  # rounding or a NaN changed an integer, or made a number none
+    has_lost_precision: bool = False  # on inputs of some kind
+
+    @property
+    def is_agreed(self) -> bool:
+        """Whether the runs agree, but for flukes of rounding."""
+        is_rare = self.apart <= self.runs * _FLUKES and self.unlike <= self.runs * _CANCELLATIONS
+        return is_rare and not self.has_flipped and not self.has_lost_precision
+
+
+class Search:
+    """A search on one bench. `changed` has the instructions that it aims at."""
+
+    def __init__(
+        self, bench: Bench, changed: Set[Instruction], tolerance: float, tally: Tally
+    ) -> None:
+        self._bench = bench
+        self._tolerance = tolerance
+        self._tally = tally
+        self._changed = [
+            {
+                b.position: some
+                for b in plan.program.blocks
+                if (some := changed.intersection(b.instructions))
+            }
+            for plan in bench.plans
+        ]
+        self._steering = Steering(bench, [blocks.keys() for blocks in self._changed])
+        self._lanes = _FIRST_LANES
+        self._most_lanes = bench.most_lanes
+        self._batches = self._runs = self._flips = 0
+        self._judging = 0.0  # the work that it took
+        self._is_over = False
+        self._undefined: dict[Fault, list[Case]] = {}  # a few inputs for each way in which OLD is
+        self._studied: set[int] = set()  # seeds
+
+    @property
+    def is_content(self) -> bool:
+        return self._steering.is_content
+
+    def go_on(self, until: float, advance: Callable[[], None]) -> Finding | None:
+        """Run batches until the bench has done so much work, or a difference is found."""
+        while not self._is_over and (self._bench.work < until or not self._batches):
+            lanes = min(self._lanes, self._most_lanes)
+            per_case = self._bench.group_lanes * (2 if self._bench.stages[0].has_dispatch else 1)
+            cases = self._steering.cases(
+                min(
+                    max(lanes // per_case, 4 if self._most_lanes >= 4 * per_case else 1),
+                    _MOST_CASES,
+                )
+            )
+            self._batches, self._lanes = self._batches + 1, 4 * lanes
+            try:
+                if finding := self.try_cases(
+                    cases if self._batches > 1 else [Case(0), *cases[1:]] if cases[1:] else cases
+                ):
+                    return finding
+            except OverBudget as obstacle:
+                self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
+                self._is_over, self._most_lanes = len(cases) == 1, lanes // 4
+            advance()
+        return None
+
+    def try_cases(self, cases: Sequence[Case]) -> Finding | None:
+        bench = self._bench
+        trial = bench.run(cases)
+        meter, before = trial.old.batch.meter, trial.old.batch.meter.work
+        measure = Measure(trial, bench.kept)
+        has_inputs = trial.old.batch.has_been_read
+        self._count(trial, measure, has_inputs)
+        self._steering.learn(
+            trial, measure.is_compared & (measure.has_result | ~measure.has_result.any())
+        )
+        for side, position in self._steering.reached:
+            self._tally.reached.update(self._changed[side].get(position, ()))
+        bench.work += meter.work - before
+        is_stuck = (
+            not self._runs
+            and self._batches >= _HOPELESS
+            and trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
+        )
+        self._is_over = not has_inputs or is_stuck or self._runs >= _ENOUGH_RUNS
+        return self._examine(trial, measure)
+
+    def mended(self) -> Fault | None:
+        """A way in which OLD is undefined on an input that NEW runs to its end."""
+        faults = [(fault, case) for fault, cases in self._undefined.items() for case in cases]
+        try:
+            numbers = (
+                self._bench.run([case for _, case in faults], is_swapped=True).old.fault_numbers
+                if faults
+                else []
+            )
+        except OverBudget:
+            return None
+        return next(
+            (fault for (fault, _), number in zip(faults, numbers, strict=True) if not number), None
+        )
+
+    def _count(self, trial: Trial, measure: Measure, has_inputs: bool) -> None:
+        tally, comparison = self._tally, measure.comparison
+        runs = int(measure.is_compared.sum())
+        self._runs += runs
+        tally.runs += runs if has_inputs else min(runs, 1)
+        tally.apart += int((measure.error > self._tolerance).sum())
+        tally.unlike += int((measure.gap > 0.5).sum())
+        if any(results.is_float for results in comparison.results):
+            tally.largest_error = max(tally.largest_error or 0.0, float(measure.finite_error.max()))
+        for run in trial.runs:
+            for fault, count in zip(
+                run.faults, np.bincount(run.fault_numbers)[1:].tolist(), strict=False
+            ):
+                if count and fault.cause is not Cause.IMPOSSIBLE:
+                    tally.faults[fault.cause, fault.reason, run.is_reference] += count
+        for number, fault in enumerate(trial.old.faults, 1):
+            if fault.is_undefined and len(self._undefined) < _OFTEN:
+                cases = np.flatnonzero(trial.old.fault_numbers == number)[:_OFTEN].tolist()
+                self._undefined.setdefault(fault, [trial.old.batch.cases[n] for n in cases])
+        if comparison.doubts & UNKNOWN:
+            tally.faults[Cause.NOT_MODELLED, comparison.unknown, True] += runs
+        if comparison.doubts & UNORDERED or comparison.is_unordered.any():
+            tally.faults[Cause.ORDER, "", True] += runs + 1
+
+    def _examine(self, trial: Trial, measure: Measure) -> Finding | None:
+        """Judge the inputs whose results are furthest apart."""
+        bench, tally = self._bench, self._tally
+        suspects = np.flatnonzero(measure.is_suspect(self._tolerance))
+        # Where judging has found nothing for long, only the most striking inputs get it.
+        if not len(suspects) or (self._judging > bench.work / 2 and self._batches % 3):
+            return None
+        lanes = np.bincount(trial.old.lanes.case, minlength=trial.old.batch.count)
+        order = _most_telling(measure, suspects, lanes)
+        fitting = np.cumsum(lanes[order]) * COPIES <= self._most_lanes
+        chosen = order[: max(min(int(fitting.sum()), _MOST_JUDGED), 1)].tolist()
+        before = bench.work
+        findings = judge(bench, [trial.old.batch.cases[n] for n in chosen], self._tolerance)
+        self._judging += bench.work - before
+        tally.kinds.update(finding.kind for finding in findings)
+        for number, finding in zip(chosen, findings, strict=True):
+            if (
+                Kind.ROUNDING <= finding.kind <= Kind.LESS_PRECISE
+                and measure.error[number] == np.inf
+            ):
+                self._flips += 1
+        for finding in findings:
+            if finding.kind is Kind.LESS_PRECISE and not tally.has_lost_precision:
+                tally.has_lost_precision = self._is_no_fluke(finding.case)
+        tally.has_flipped = tally.has_flipped or self._flips >= _OFTEN
+        for finding in sorted(findings, key=lambda finding: -finding.kind)[:3]:
+            worse, better = tally.kinds[Kind.LESS_PRECISE], tally.kinds[Kind.MORE_PRECISE]
+            is_often = (
+                finding.kind is Kind.LESS_PRECISE and worse >= _OFTEN + _FAR_MORE_OFTEN * better
+            )
+            if (finding.kind.is_difference or is_often) and self._is_confirmed(finding):
+                return finding
+            if finding.kind > Kind.NOTHING and not finding.kind.is_difference:
+                if not tally.example or tally.example[1].kind < finding.kind:
+                    tally.example = bench, finding
+        return None
+
+    def _is_no_fluke(self, case: Case) -> bool:
+        """Whether NEW is often less precise on inputs whose values are of the same kinds."""
+        if case.seed in self._studied or len(self._studied) >= _OFTEN:
+            return False
+        self._studied.add(case.seed)
+        count = min(max(self._most_lanes // COPIES // self._bench.group_lanes, 3), _MOST_JUDGED)
+        alike = [case._replace(salt=salt) for salt in range(1, count + 1)]
+        kinds = Counter(finding.kind for finding in judge(self._bench, alike, self._tolerance))
+        return kinds[Kind.LESS_PRECISE] > count / 4 + _FAR_MORE_OFTEN * kinds[Kind.MORE_PRECISE]
+
+    def _is_confirmed(self, finding: Finding) -> bool:
+        """Whether other drivers show the same."""
+        if not any(plan.has_floats for plan in self._bench.plans):
+            return True
+        return judge(self._bench, [finding.case], self._tolerance, seed=2)[0].kind is finding.kind
+
+
+def _most_telling(measure: Measure, suspects: Array, lanes: Array) -> Array:
+    """Inputs in the order in which to judge them. Each sort of suspicion takes turns."""
+    is_infinite = np.isinf(measure.gap[suspects])
+    sort = np.select(
+        [measure.is_undefined[suspects], is_infinite, measure.is_open[suspects]], [1, 2, 3], 0
+    )
+    size = (
+        np.minimum(measure.finite_error[suspects], 0.25)
+        + np.minimum(measure.gap[suspects], 1) / 1000
+    )
+    order = np.lexsort((-size / np.sqrt(lanes[suspects]), sort))
+    turns = np.arange(len(order)) - np.searchsorted(sort[order], sort[order])
+    return np.asarray(
+        suspects[order[np.argsort(turns * np.where(sort[order], 2, 1), kind="stable")]]
+    )

@@ -1,0 +1,227 @@
+"""The state of one program's run on a batch of inputs."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from spvdiff.prove.ir.code import Region, Statement, Value
+from spvdiff.prove.ir.types import Type
+from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, UNORDERED, Cause, Fault
+from spvdiff.prove.run.lanes import Lanes
+from spvdiff.prove.run.memory import Memory, Taint, Usage
+from spvdiff.prove.run.numbers import Array, AsWritten, from_bits, unsigned
+from spvdiff.prove.run.plan import FOREVER, Plan
+from spvdiff.prove.run.races import Clock, Conflicts
+
+NOTHING: Array = np.zeros((), np.uint8)  # in a register that was never written
+
+
+class NoLanesLeft(Exception):
+    """Ends a block whose lanes have all met a fault."""
+
+
+class Run:
+    """Has the registers and the memories, and which lanes are running.
+
+    OLD's run is the `reference` of NEW's, and ends wherever its behaviour is undefined. NEW's goes
+    on with any value where it can, since that value may not matter.
+    """
+
+    def __init__(
+        self, plan: Plan, lanes: Lanes, numbers: AsWritten, reference: "Run | None"
+    ) -> None:
+        self.plan = plan
+        self.lanes = lanes
+        self.batch = batch = lanes.batch
+        self.numbers = numbers
+        self.is_reference = not reference
+        self._reference = reference
+        self.values: list[Array] = [NOTHING] * plan.register_count
+        self.taints: list[Taint] = [None] * plan.register_count
+        self.clock = Clock(lanes)
+        self.history: dict[int, Statement] = {}  # the access that was made at each time
+        self.memories: dict[Region, Memory] = {}
+        self.statement: Statement | None = None
+        # For each lane.
+        self.alive = np.ones(lanes.count, bool)
+        self.mask = self.alive
+        self.is_helper = lanes.is_helper.copy()
+        self.visits: dict[int, Array] = {}  # to the block at each position
+        self.event_counts = np.zeros(lanes.count, np.int64)
+        self.starts_primitive = np.ones(lanes.count, bool)
+        # For each input.
+        self.fault_numbers = np.zeros(batch.count, np.int64)
+        self.is_unordered = np.zeros(batch.count, bool)  # its results rest on the order of atomics
+        self.has_guessed = np.zeros(batch.count, bool)  # it decided on an undefined value
+        self.is_discarded = np.zeros(batch.count, bool)
+        self.has_met_special = np.zeros(batch.count, bool)  # an infinity or a NaN
+        self.faults: list[Fault] = []
+        self.unknown = ""  # the latest thing that gave a value without a model
+        self.why_undefined = ""  # likewise for an undefined value, unless it is a variable
+        self.first_waiting = FOREVER + 1  # the position of the next block that lanes wait for
+        self.matrices: list[Array] = []
+        self.inputs: dict[tuple[Region, int, Type], tuple[Array, Taint]] = {}
+        self._at: Array | None = None
+        for constant in plan.program.constants:
+            bits = np.array(constant.bits, unsigned(constant.type.size))
+            self.values[constant.number] = numbers.held(
+                from_bits(bits, constant.type), constant.type
+            )[()]
+
+    def activate(self, mask: Array) -> None:
+        self.mask, self._at = mask, None
+
+    @property
+    def at(self) -> Array:
+        """The lanes that are running."""
+        if self._at is None:
+            self._at = np.flatnonzero(self.mask)
+        return self._at
+
+    def active(self, value: Value | Array, at: Array | None = None) -> Array:
+        """A value in the lanes that are running, or in some others."""
+        array = self.values[value.number] if isinstance(value, Value) else value
+        at = self.at if at is None else at
+        if not array.ndim:
+            return np.full(len(at), array)
+        return array if len(at) == len(array) else array[at]
+
+    def spread(self, values: Array, at: Array) -> Array:
+        """The values of some lanes, as an array for all. Its last axis is that of the lanes."""
+        if len(at) == self.lanes.count:
+            return values
+        whole = np.zeros((*values.shape[:-1], self.lanes.count), values.dtype)
+        whole[..., at] = values
+        return whole
+
+    def taint_of(self, values: Sequence[Value]) -> Taint:
+        taint = None
+        for value in values:
+            if (own := self.taints[value.number]) is not None:
+                taint = own if taint is None else taint | own
+        return taint
+
+    def assign(self, register: int, value: Array, taint: Taint) -> None:
+        """Write a register, and keep what waiting lanes may still read of it."""
+        if self.plan.horizons.get(register, -1) >= self.first_waiting:
+            value, taint = self.merged(register, value, taint, self.mask)
+        self.values[register], self.taints[register] = value, taint
+
+    def merged(self, register: int, value: Array, taint: Taint, mask: Array) -> tuple[Array, Taint]:
+        """What a register holds once some lanes have written to it."""
+        before, was = self.values[register], self.taints[register]
+        if before is not NOTHING and before is not value:
+            value = np.where(mask, value, before)
+        if taint is not None or was is not None:
+            taint = np.where(mask, SOUND if taint is None else taint, SOUND if was is None else was)
+        return value, taint
+
+    def define(self, result: Value, values: Array, taint: Taint, at: Array | None = None) -> None:
+        """Give a result its values in the running lanes, or in all if `at` is not given."""
+        values = self.numbers.held(values, result.type)
+        if at is not None:
+            values, taint = (
+                self.spread(values, at),
+                None if taint is None else self.spread(taint, at),
+            )
+        self.assign(result.number, values, self.pending(taint))
+
+    def pending(self, taint: Taint) -> Taint:
+        """A taint, or None if no running lane has it."""
+        return taint if taint is not None and np.logical_and(taint, self.mask).any() else None
+
+    def garbled(self, values: Array, taint: Taint, result: Value) -> Array:
+        """Values with whatever a driver puts in place of the undefined ones."""
+        if taint is None:
+            return values
+        return np.where(taint & UNDEFINED, self.numbers.garbage(result.type, result.number), values)
+
+    def give_unknown(self, statement: Statement, what: str) -> None:
+        self.unknown = what
+        for result in statement.results:
+            self.assign(result.number, self.numbers.garbage(result.type, 0), np.asarray(UNKNOWN))
+
+    def fail(
+        self, lanes: Array, cause: Cause, reason: str, earlier: Statement | None = None
+    ) -> None:
+        """End the run of each input that has one of these lanes, given as a mask or as indexes."""
+        self.faults.append(Fault(cause, reason, self.statement, earlier))
+        cases = self.lanes.in_any(lanes) & (self.fault_numbers == 0)
+        self.fault_numbers[cases] = len(self.faults)
+        self.alive = self.alive & ~cases[self.lanes.case]
+        self.batch.meter.work += 20 + self.lanes.count / 100
+
+    def skip(self, cases: Array, cause: Cause) -> None:
+        """Note that some inputs have no lanes in this run."""
+        if cases.any():
+            self.faults.append(Fault(cause, "it was not run"))
+            self.fault_numbers[cases] = len(self.faults)
+
+    def go_on(self) -> None:
+        """Go on with the lanes that have met no fault."""
+        self.activate(self.mask & self.alive)
+        if not self.mask.any():
+            raise NoLanesLeft
+
+    def fail_if(self, condition: Array, cause: Cause, reason: str) -> None:
+        failing = condition & self.mask
+        if failing.any():
+            self.fail(failing, cause, reason)
+            self.go_on()
+
+    def fault(self, case: int) -> Fault | None:
+        number = self.fault_numbers[case]
+        return self.faults[number - 1] if number else None
+
+    def has_fault(self, *causes: Cause) -> Array:
+        """For each input, whether it met a fault of one of these causes."""
+        return np.array([False, *(f.cause in causes for f in self.faults)])[self.fault_numbers]
+
+    def decide_on(self, values: Sequence[Value]) -> None:
+        """Note that what happens next rests on these values."""
+        if (taint := self.pending(self.taint_of(values))) is None:
+            return
+        self.is_unordered |= self.lanes.in_any(self.mask & (taint & UNORDERED != 0))
+        self.fail_if(taint & UNKNOWN != 0, Cause.NOT_MODELLED, self.unknown)
+        if self.is_reference:
+            self.fail_if(
+                taint & UNDEFINED != 0,
+                Cause.UNDEFINED,
+                "a branch or an index on an undefined value",
+            )
+        else:
+            self.has_guessed |= self.lanes.in_any(self.mask & (taint & UNDEFINED != 0))
+
+    def tick(self) -> None:
+        """Give the current statement's access a time."""
+        assert self.statement
+        self.clock.now += 1
+        self.history[self.clock.now] = self.statement
+
+    def memory(self, region: Region, usage: Usage | None = None) -> Memory:
+        if region not in self.memories:
+            usage = usage or self.plan.usages[region]
+            on_race = partial(self._race, region, usage.name or str(region[0]))
+            self.memories[region] = Memory(
+                region, usage, self.batch, self.clock, self.numbers, on_race
+            )
+        return self.memories[region]
+
+    def _race(self, region: Region, name: str, conflicts: Conflicts, at: Array) -> None:
+        lanes = np.broadcast_to(at, conflicts.where.shape)[conflicts.where]
+        times = conflicts.times[conflicts.where]
+        cause = Cause.ORDER if self.plan.may_synchronize else Cause.RACE
+        if self._reference and (theirs := self._reference.memories.get(region)):
+            is_excused = theirs.has_repeats[self.lanes.case[lanes]]
+            self.fail(lanes[is_excused], Cause.IMPOSSIBLE, "OLD races too")
+        for earlier in {self.history[time]: 0 for time in np.unique(times).tolist()}:
+            its_times = [
+                time for time in np.unique(times).tolist() if self.history[time] is earlier
+            ]
+            self.fail(lanes[np.isin(times, its_times)], cause, f"a race on {name}", earlier)
+
+    def release(self) -> None:
+        """Break the cycles that would keep its arrays until the collector runs."""
+        self.memories.clear()
+        self.values.clear()
