@@ -193,13 +193,9 @@ class Bench:
                                 variable.offset,
                             )
                         )
-                if (
-                    variable.storage is Storage.BUFFER
-                    and asks_lengths
-                    and variable.region != DEVICE
-                ):
-                    if sizes := buffer_sizes(variable):
-                        catalogue.declare(*sizes, variable.name)
+                is_buffer = variable.storage is Storage.BUFFER and variable.region != DEVICE
+                if is_buffer and asks_lengths and (sizes := buffer_sizes(variable)):
+                    catalogue.declare(*sizes, variable.name)
             for constant in specialization_constants(plan.source):
                 declare_specialization(catalogue, constant.number, constant.scalar, constant.name)
         for name in ("VertexIndex", "InstanceIndex") if old.entry.model == "Vertex" else ():
@@ -256,7 +252,7 @@ class Bench:
             )
 
     def _mentioned(self) -> tuple[list[int], list[float]]:
-        """The integers and the floats that the programs mention. Inputs near them reach branches."""
+        """The integers and floats that the programs mention. Inputs near them reach branches."""
         integers, floats = list[int](), list[float]()
         for plan in self.plans:
             for constant in plan.program.constants:

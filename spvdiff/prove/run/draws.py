@@ -76,7 +76,7 @@ class Draws:
             bits[(seeds >> 8 & 1 == 0)[cases]] = 0
         if not seeds.all():
             bits[seeds[cases] == 0] = field.choices[0] if field.choices else 0
-        return bits
+        return np.asarray(bits)
 
     def _styles(self, field: Field, seeds: Array, of_member: Array, count: int) -> Array:
         """The style of a member in each input."""
@@ -104,8 +104,8 @@ class Draws:
         if isinstance(type_, Float):
             shares = (words >> 11) / 2.0**53
             rows = [np.round(low + (high - low) * shares, digits) for low, high, digits in _RANGES]
-            near = [x * factor for factor in (1, 1, 1.01, 0.99, -1) for x in self._floats]
-            listed = [_SHORT_FLOATS, near, (*_SHORT_FLOATS, *self._floats), (0, 1), (0, 0.5, 1)]
+            close = [x * factor for factor in (1, 1, 1.01, 0.99, -1) for x in self._floats]
+            listed = [_SHORT_FLOATS, close, (*_SHORT_FLOATS, *self._floats), (0, 1), (0, 0.5, 1)]
             listed += [(0, 1, math.inf, -math.inf, math.nan)] * (2 if has_specials else 0)
             rows += [np.array(values, float)[words % len(values)] for values in listed]
             table = np.array(rows)
@@ -117,7 +117,6 @@ class Draws:
         near = [n + step for step in (0, 0, 1, -1) for n in self.integers]
         edges = (-1, -1, -2, -3, -8, type_.sign, type_.sign - 1, 31, 32, 255, 0, 1)
         for numbers in ([1 << n for n in range(10)], range(-3, 4), near, near, edges):
-            rows.append(
-                np.array([n & type_.mask for n in numbers], np.uint64)[words % len(numbers)]
-            )
+            bits = np.array([n & type_.mask for n in numbers], np.uint64)
+            rows.append(bits[words % len(bits)])
         return np.array([*rows, words, words], np.uint64).astype(unsigned(type_.size))

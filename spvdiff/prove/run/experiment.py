@@ -229,7 +229,8 @@ class Experiment:
             return Evidence(replace(proof, reason=reason), tally.is_agreed, doubt=cause)
         bench, finding = tally.example
         what = "a NaN or an infinity" if finding.kind is Kind.ON_A_NAN else "rounding"
-        reason = f"results are apart in {tally.apart:,} of {plural(tally.runs, 'run')}, where they rest on {what}"
+        share = f"{tally.apart:,} of {plural(tally.runs, 'run')}"
+        reason = f"results are apart in {share}, where they rest on {what}"
         if tally.has_lost_precision:
             reason = "NEW is less precise on some kinds of input"
         return self._shown(bench, finding, replace(proof, reason=reason), _SHRINKING / 2)

@@ -115,8 +115,9 @@ class _Judge:
         self._tolerance = tolerance
         # The run as written does not look for these.
         old, new = (comparison.flags("has_met_special", side)[_EXACT:] for side in (0, 1))
-        self._old_is_special, self._new_is_special = old.any(axis=0), new[_ROUNDED].all(axis=0)
-        self._has_guessed = comparison.flags("has_guessed", 1).any(axis=0)
+        self._old_is_special = np.asarray(old.any(axis=0))
+        self._new_is_special = np.asarray(new[_ROUNDED].all(axis=0))
+        self._has_guessed = comparison.in_any_run("has_guessed", [1])
 
     def findings(self, cases: Sequence[Case]) -> list[Finding]:
         with np.errstate(all="ignore"):

@@ -172,7 +172,7 @@ class Namer:
     def _result(self, disagreement: Disagreement) -> tuple[str, str, str]:
         region, offset, type_, old, new = disagreement
         if region == DISCARD:
-            return "the fragment", *("discarded" if value else "kept" for value in (old, new))  # type: ignore[return-value]
+            return "the fragment", "discarded" if old else "kept", "discarded" if new else "kept"
         if region == EVENTS:
             labels = {number: text for text, number in self._catalogue.labels.items()}
             invocation, within = divmod(offset, INVOCATION)

@@ -99,9 +99,8 @@ def causes(
 
     relevant = behind(_roots(plan, finding), frozenset())
     in_time = sorted(filter(parted.__contains__, relevant), key=parted.__getitem__)
-    nodes: list[Node] = [
-        n for n in (*plan.program.statements(), *plan.program.blocks) if n.origin in in_time[:1]
-    ]
+    code: list[Statement | Block] = [*plan.program.statements(), *plan.program.blocks]
+    nodes: list[Node] = [node for node in code if node.origin in in_time[:1]]
     nearest = changes(behind(nodes, alike))
     unlike = changes([i for i in relevant if i not in alike])
     return [*dict.fromkeys((*nearest, *unlike, *in_time, *changes(relevant), *relevant))]

@@ -71,18 +71,19 @@ class Comparison:
         self.count = trials[0].old.batch.count // trials[0].copies
         self.doubts = SOUND  # what kept some results from being compared
         self.unknown = ""
-        ends = self.flags("fault_numbers", 0) | self.flags("fault_numbers", 1)
-        self.is_unordered = (self.flags("is_unordered", 0) | self.flags("is_unordered", 1)).any(
-            axis=0
-        )
-        self.is_compared = ~ends.any(axis=0) & ~self.is_unordered
+        self.is_unordered = self.in_any_run("is_unordered")
+        self.is_compared = ~self.in_any_run("fault_numbers") & ~self.is_unordered
         with np.errstate(all="ignore"):
             self.results = [results for results in self._all() if len(results.cases)]
 
     def flags(self, name: str, side: int) -> Array:
         """Whether an attribute of one side's runs is set, with a row for each copy."""
         each = (getattr(trial[side], name).reshape(-1, trial.copies).T for trial in self._trials)
-        return np.concatenate([*each]) != 0
+        return np.concatenate([*each]).astype(bool)
+
+    def in_any_run(self, name: str, sides: Sequence[int] = (0, 1)) -> Array:
+        """For each input, whether an attribute is set in any run of these sides."""
+        return np.asarray(np.concatenate([self.flags(name, side) for side in sides]).any(axis=0))
 
     def faults_of_new(self, case: int) -> list[Fault | None]:
         """What ended NEW's run on each copy of an input."""
@@ -91,7 +92,8 @@ class Comparison:
     def _all(self) -> Iterator[Results]:
         cases = np.flatnonzero(self.is_compared)
         old, new = (self.flags("is_discarded", side) for side in (0, 1))
-        if (is_discarded := (old | new).any(axis=0)).any():
+        is_discarded = self.in_any_run("is_discarded")
+        if is_discarded.any():
             never = np.zeros(len(cases), bool)
             yield Results(
                 DISCARD, BOOL, cases, cases * 0, old[:, cases], new[:, cases], never, never
@@ -122,7 +124,7 @@ class Comparison:
                 if memory := trial.runs[side].memories.get(region):
                     cases, offsets, numbers = memory.stored()
                     parts.append(np.array([cases // trial.copies, offsets, numbers]))
-        is_alike = len(self._trials) == 1 and len(parts) == 2 and np.array_equal(*parts)
+        is_alike = len(self._trials) == 1 and len(parts) == 2 and np.array_equal(parts[0], parts[1])
         places = parts[0] if is_alike else np.concatenate(parts, axis=1)
         if not is_alike and places.size:
             sizes = np.array([type_.size for type_ in STORED_TYPES])[places[2]]

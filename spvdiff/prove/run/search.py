@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from spvdiff.prove.ir.code import Program
 from spvdiff.prove.ir.types import OverBudget
 from spvdiff.prove.run.bench import Bench, Trial
 from spvdiff.prove.run.faults import UNKNOWN, UNORDERED, Cause, Fault
@@ -59,14 +60,7 @@ class Search:
         self._bench = bench
         self._tolerance = tolerance
         self._tally = tally
-        self._changed = [
-            {
-                b.position: some
-                for b in plan.program.blocks
-                if (some := changed.intersection(b.instructions))
-            }
-            for plan in bench.plans
-        ]
+        self._changed = [_by_block(plan.program, changed) for plan in bench.plans]
         self._steering = Steering(bench, [blocks.keys() for blocks in self._changed])
         self._lanes = _FIRST_LANES
         self._most_lanes = bench.most_lanes
@@ -127,17 +121,14 @@ class Search:
     def mended(self) -> Fault | None:
         """A way in which OLD is undefined on an input that NEW runs to its end."""
         faults = [(fault, case) for fault, cases in self._undefined.items() for case in cases]
+        if not faults:
+            return None
         try:
-            numbers = (
-                self._bench.run([case for _, case in faults], is_swapped=True).old.fault_numbers
-                if faults
-                else []
-            )
+            run_of_new = self._bench.run([case for _, case in faults], is_swapped=True).old
         except OverBudget:
             return None
-        return next(
-            (fault for (fault, _), number in zip(faults, numbers, strict=True) if not number), None
-        )
+        ends = zip(faults, run_of_new.fault_numbers, strict=True)
+        return next((fault for (fault, _), number in ends if not number), None)
 
     def _count(self, trial: Trial, measure: Measure, has_inputs: bool) -> None:
         tally, comparison = self._tally, measure.comparison
@@ -195,9 +186,9 @@ class Search:
             )
             if (finding.kind.is_difference or is_often) and self._is_confirmed(finding):
                 return finding
-            if finding.kind > Kind.NOTHING and not finding.kind.is_difference:
-                if not tally.example or tally.example[1].kind < finding.kind:
-                    tally.example = bench, finding
+            most_telling = tally.example[1].kind if tally.example else Kind.NOTHING
+            if finding.kind > most_telling and not finding.kind.is_difference:
+                tally.example = bench, finding
         return None
 
     def _is_no_fluke(self, case: Case) -> bool:
@@ -215,6 +206,12 @@ class Search:
         if not any(plan.has_floats for plan in self._bench.plans):
             return True
         return judge(self._bench, [finding.case], self._tolerance, seed=2)[0].kind is finding.kind
+
+
+def _by_block(program: Program, changed: Set[Instruction]) -> dict[int, Set[Instruction]]:
+    """The changed instructions of each block that has any, by the block's position."""
+    each = ((block.position, changed & set(block.instructions)) for block in program.blocks)
+    return {position: some for position, some in each if some}
 
 
 def _most_telling(measure: Measure, suspects: Array, lanes: Array) -> Array:

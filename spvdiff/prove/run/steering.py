@@ -95,11 +95,11 @@ class Steering:
                 *self._knob((region, IS_SPECIALIZED)),
             ]
         elif isinstance(statement, Access) and address and not address.indexes:
-            if address.variable.storage in (Storage.CONSTANT, Storage.BUFFER):
-                for result, offset in zip(statement.results, statement.offsets, strict=False):
-                    self._knob_values[result] = self._knob(
-                        (address.variable.region, address.offset + offset)
-                    )
+            if address.variable.storage not in (Storage.CONSTANT, Storage.BUFFER):
+                return
+            for result, offset in zip(statement.results, statement.offsets, strict=False):
+                place = address.variable.region, address.offset + offset
+                self._knob_values[result] = self._knob(place)
 
     def _knob(self, place: Place) -> list[int]:
         """The number of the knob at a place, if that is one."""
@@ -241,7 +241,8 @@ class Steering:
         is_chosen: Array,
         aim: Block | Statement | None,
     ) -> None:
-        hints, cases = aim and self._hints_for(run, aim), np.flatnonzero(is_chosen).tolist()
+        hints = self._hints_for(run, aim) if aim else None
+        cases = np.flatnonzero(is_chosen).tolist()
         for case in self._random.sample(cases, min(len(cases), 2)):
             lane = min(int(run.lanes.first_of_case[case]), run.lanes.count - 1)
             seen = (run.values[value.number] for value in (hints.compared if hints else ()))
