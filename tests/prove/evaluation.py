@@ -1,60 +1,137 @@
 """Runs a module in the evaluator on bytes, as a driver would get them."""
 
+import struct
 import subprocess
 
-from spvdiff.prove.bindings import BINDING
-from spvdiff.prove.inputs import Inputs
-from spvdiff.prove.machine import SPECIALIZATION, Machine
-from spvdiff.prove.memory import BYTE
-from spvdiff.prove.program import Common, Program
-from spvdiff.prove.state import Execution, Setting
-from spvdiff.prove.type_layouts import BuiltInPlaces
+import numpy as np
+
+from spvdiff.prove.ir.code import BINDING
+from spvdiff.prove.ir.types import I8, Float
+from spvdiff.prove.lower.functions import source_of
+from spvdiff.prove.lower.source import setting_for
+from spvdiff.prove.lower.specialization import specialization_constants
+from spvdiff.prove.run.accesses import BUFFER_SIZE
+from spvdiff.prove.run.bench import Bench
+from spvdiff.prove.run.events import IS_SPECIALIZED, SPECIALIZATION, VALUE
+from spvdiff.prove.run.inputs import NO_VALUES, Batch, Case
+from spvdiff.prove.run.lanes import DISPATCH, Lanes
+from spvdiff.prove.run.machine import execute
+from spvdiff.prove.run.memory import STORED_TYPES
+from spvdiff.prove.run.numbers import COPIES, AsWritten, Drivers
+from spvdiff.prove.run.pages import Meter
+from spvdiff.prove.run.state import Run
 from spvdiff.read.document import read_document
 from spvdiff.spirv.grammar import load_grammar
 
-_MOST_STEPS = 10**8
-
-
-class GivenBytes(Inputs):
-    """`resources` has the bytes of each, which start at its offset in `starts`, or at 0."""
-
-    def __init__(self, resources, starts):
-        super().__init__({})
-        self._resources = resources
-        self._starts = starts
-
-    def read(self, resource, offset, scalar, *, usual=-1, **_):
-        if resource[0] == SPECIALIZATION and resource not in self._resources:
-            return usual
-        start = offset - self._starts.get(resource, 0)
-        data = self._resources[resource][start : start + scalar.size]
-        assert start >= 0 and len(data) == scalar.size, f"a read beyond {resource}"
-        return int.from_bytes(data, "little")
-
-    def choose(self, what, choices):
-        if what[0] == "size":
-            return len(self._resources[what[1]])
-        return super().choose(what, choices)
+_MOST_VALUES, _MOST_WORK, _MOST_BYTES = 10**6, 10**8, 1 << 30
 
 
 def binding(number):
     return BINDING, 0, number
 
 
-def evaluate(code, resources, starts=None):
-    """The execution of one workgroup. An undefined operation gives an unknown value in it."""
+def source_in(code, specialization=None):
+    """The first entry point, with the specialization constants that are sizes fixed.
+
+    `specialization` has the bytes of some constants, by their numbers.
+    """
     module = read_document(code, "", load_grammar()).parts[0].module
-    program = Program(module, module.entry_points[0], Common(BuiltInPlaces(), {}))
-    inputs = GivenBytes(resources, starts or {})
-    execution = Execution(program, inputs, Setting(buffer_sizes=True), is_reference=False)
-    Machine(program).run(execution, range, _MOST_STEPS, _MOST_STEPS)
-    return execution
+    entry, setting = module.entry_points[0], setting_for(module)
+    constants = specialization_constants(source_of(module, entry, setting))
+    given = {n: int.from_bytes(data, "little") for n, data in (specialization or {}).items()}
+    sizes = {c.number: given.get(c.number) for c in constants if c.is_size}
+    return source_of(module, entry, setting._replace(specialized=sizes))
 
 
-def bytes_after(execution, resource, size, start=0):
-    """What a resource holds after the run. Every byte must be known."""
-    memory = execution.memory(resource)
-    return bytes(memory.read(start + n, BYTE) for n in range(size))
+class Evaluator:
+    """One module, which is lowered once and may be run often."""
+
+    def __init__(self, code, specialization=None):
+        self._specialization = specialization or {}
+        source = source_in(code, specialization)
+        self._bench = Bench([source, source], _MOST_VALUES, _MOST_WORK)
+        self.plan = self._bench.plans[0]
+
+    def run(
+        self,
+        resources,
+        starts=None,
+        *,
+        workgroups=(1, 1, 1),
+        subgroup_size=32,
+        with_drivers=False,
+        is_reference=False,
+    ):
+        """`resources` has the bytes of some regions, which start at `starts` or at 0.
+
+        All else is zero. Unless the run `is_reference`, an undefined operation only taints its
+        result. A run `with_drivers` has `COPIES` of the input.
+        """
+        bench, copies = self._bench, COPIES if with_drivers else 1
+        given = {DISPATCH: struct.pack("<4I", *workgroups, subgroup_size), **resources}
+        for region, data in resources.items():
+            given[BUFFER_SIZE, *region] = struct.pack("<I", len(data))
+        for number, data in self._specialization.items():
+            given[SPECIALIZATION, number] = (1 << 8 * IS_SPECIALIZED).to_bytes(
+                VALUE, "little"
+            ) + data
+        case = Case(0, self._stated(given, starts or {}))
+        batch = Batch(bench.catalogue, [case] * copies, Meter(_MOST_BYTES))
+        lanes, numbers = Lanes(batch, bench.stages[0], np.ones(copies, bool)), AsWritten()
+        if with_drivers:
+            numbers = Drivers(lanes.case, bench.kept, self.plan.source.is_kernel, 1)
+        run = Run(self.plan, lanes, numbers, None)
+        run.is_reference = is_reference
+        execute(run, _MOST_WORK)
+        return run
+
+    def _stated(self, resources, starts):
+        numbers, rows = self._bench.catalogue.numbers, [NO_VALUES]
+        for region, data in resources.items():
+            if region in numbers:
+                offsets = starts.get(region, 0) + np.arange(len(data))
+                columns = np.broadcast_arrays(numbers[region], offsets, 1, np.frombuffer(data, "B"))
+                rows.append(np.array(columns, np.uint64).T)
+        return np.concatenate(rows)
+
+
+def evaluate(code, resources, starts=None, *, specialization=None, **options):
+    """The run of a module. The options are those of `Evaluator.run`."""
+    return Evaluator(code, specialization).run(resources, starts, **options)
+
+
+def values_after(run, region, type_, offsets):
+    """What a region holds at some offsets, and its taints. Each has a row for each copy."""
+    assert not run.faults, run.faults[0].reason
+    copies = run.batch.count
+    cases = np.repeat(np.arange(copies), len(offsets))
+    with np.errstate(all="ignore"):
+        values, taints = run.memory(region).final(cases, np.tile(offsets, copies), type_)
+    taints = np.zeros(len(values), np.uint8) if taints is None else taints
+    return values.reshape(copies, -1), taints.reshape(copies, -1)
+
+
+def bytes_after(run, region, size, start=0):
+    """What a region holds after the run. Every byte must be known.
+
+    It ends where all that the module declares of the region does.
+    """
+    size = min(size, run.memory(region).pages.extent - start)
+    values, taints = values_after(run, region, I8, start + np.arange(size))
+    assert not taints.any(), f"bytes {np.flatnonzero(taints[0]).tolist()} are not known"
+    return values[0].tobytes()
+
+
+def stored(run, region):
+    """The numbers that a run wrote to a region, by their offsets. One with a taint is None."""
+    _, offsets, kinds = run.memory(region).stored()
+    numbers = {}
+    for offset, kind in zip(offsets.tolist(), kinds.tolist(), strict=True):
+        type_ = STORED_TYPES[kind]
+        values, taints = values_after(run, region, type_, [offset])
+        number = float(values[0, 0]) if isinstance(type_, Float) else int(values[0, 0])
+        numbers[offset] = None if taints[0, 0] else number
+    return numbers
 
 
 def assembled(text):

@@ -8,8 +8,7 @@ import struct
 
 import pytest
 
-from spvdiff.prove.machine import SPECIALIZATION
-from spvdiff.prove.state import DEVICE_MEMORY
+from spvdiff.prove.ir.code import DEVICE
 from tests.prove.device import lavapipe
 from tests.prove.evaluation import assembled, binding, bytes_after, evaluate
 from tests.support import compiled, needs
@@ -42,9 +41,9 @@ def agreed(code, *contents, uniform=(), push=b"", specialization=None):
     buffers = [device.buffer(data) for data in contents]
     device.run(code, buffers, uniform=uniform, push=push, specialization=specialization)
     resources = {binding(n): data for n, data in enumerate(contents)}
-    resources |= {(SPECIALIZATION, n): data for n, data in (specialization or {}).items()}
-    execution = evaluate(code, resources | {("push constants",): push})
-    ours = [bytes_after(execution, binding(n), len(data)) for n, data in enumerate(contents)]
+    run = evaluate(code, resources | {("push constants",): push}, specialization=specialization)
+    ours = [bytes_after(run, binding(n), len(data)) for n, data in enumerate(contents)]
+    ours = [after + before[len(after) :] for before, after in zip(contents, ours, strict=True)]
     assert ours == [buffer.bytes[:] for buffer in buffers]
     assert ours != list(contents)
     return ours
@@ -196,12 +195,12 @@ def test_buffer_references():
             p.first[1].next = p.first;
         }""")
     device = lavapipe()
-    heap, results = device.buffer(noise(512)), device.buffer(bytes(48))
+    heap, results = device.buffer(noise(512)), device.buffer(bytes(40))
     heap.bytes[:8] = struct.pack("<Q", heap.address + 160)
     push = struct.pack("<3Q", heap.address, heap.address + 256, heap.address + 384)
-    resources = {binding(0): bytes(48), ("push constants",): push, DEVICE_MEMORY: heap.bytes[:]}
-    execution = evaluate(code, resources, {DEVICE_MEMORY: heap.address})
+    resources = {binding(0): bytes(40), ("push constants",): push, DEVICE: heap.bytes[:]}
+    run = evaluate(code, resources, {DEVICE: heap.address})
     device.run(code, [results], push=push)
-    assert bytes_after(execution, binding(0), 48) == results.bytes[:]
-    assert bytes_after(execution, DEVICE_MEMORY, 512, heap.address) == heap.bytes[:]
+    assert bytes_after(run, binding(0), 40) == results.bytes[:]
+    assert bytes_after(run, DEVICE, 512, heap.address) == heap.bytes[:]
     assert heap.bytes[32:40] == push[:8]

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import Address, Trait, Value
+from spvdiff.prove.ir.code import Address, Mode, Trait, Value
 from spvdiff.prove.ir.layouts import first_leaf
 from spvdiff.prove.ir.types import I32, I64, Obstacle, Type
 from spvdiff.prove.lower.builder import Scalars
@@ -31,6 +31,17 @@ class MatrixType(NamedTuple):
     columns: int
     is_of_subgroup: bool
     digest: str
+
+
+class Product(NamedTuple):
+    """The details of the intrinsic `matrix product`."""
+
+    flags: frozenset[str]
+    mode: Mode
+    left: MatrixType
+    right: MatrixType
+    start: MatrixType
+    result: MatrixType
 
 
 def is_matrix(site: Site, type_: int) -> bool:
@@ -109,9 +120,9 @@ def compute(site: Site) -> Scalars | None:
             args = [context.scalar(ids[0]), splat(site, context.scalar(ids[1]))]
             return b.intrinsic("matrix map", [I64], args, (operation, b.mode, scaled, scaled))
         case "OpCooperativeMatrixMulAddKHR":
-            types = [matrix_type(site, context.type_of(id_)) for id_ in site.operands(3)]
+            left, right, start = (matrix_type(site, context.type_of(x)) for x in site.operands(3))
             flags = frozenset("|".join(site.literals).split("|")) - {"", "NoneKHR", "None"}
-            details: Hashable = flags, b.mode, *types, matrix_type(site, site.type)
+            details = Product(flags, b.mode, left, right, start, matrix_type(site, site.type))
             args = [*map(context.scalar, ids)]
             return b.intrinsic("matrix product", [I64], args, details, Trait.CONVERGENT)
         case name if name in _ELEMENTWISE and not site.decorations.keys() - {"NoContraction"}:

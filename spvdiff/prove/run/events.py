@@ -14,7 +14,7 @@ from spvdiff.prove.run.state import Run
 
 EVENTS: Region = ("events",)
 SPECIALIZATION, RETURNED = "specialization constant", "returned"  # the kinds of region
-# An event's offset has its invocation, its number and the number of an operand. Operand 0 is its title.
+# An event's offset has its invocation, its number and that of an operand. Operand 0 is its title.
 OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
 IS_SPECIALIZED, VALUE = 0, 8
 _USAGE = Usage(Storage.SHARED_OUTPUT, "events", grain=4, is_written=True)

@@ -112,7 +112,8 @@ class Lanes:
         self.all = np.arange(self.count)
         self.case = np.repeat(np.arange(batch.count), groups * size)
         self.first_of_case = (np.cumsum(groups) - groups) * size
-        self.group, self.local = np.divmod(self.all, size)
+        self.group: Array = self.all // size
+        self.local: Array = self.all % size
         self.is_helper = self.local > 0 if stage.has_quads else np.zeros(self.count, bool)
         self._subgroups: tuple[Array, Array] | None = None
 
@@ -145,7 +146,7 @@ class Lanes:
         is_barycentric = name.startswith("BaryCoord") or (name == "TessCoord" and stage.is_triangle)
         match name:
             case "LocalInvocationId":
-                return self.local // prod(stage.workgroup[:axis]) % stage.workgroup[axis]
+                return self._local_id(axis)
             case "LocalInvocationIndex":
                 return self.local
             case "InvocationId" if stage.model != "Geometry":
@@ -157,15 +158,11 @@ class Lanes:
             case "GlobalSize":
                 return np.asarray(self._counts[axis][self.case] * stage.workgroup[axis])
             case "WorkgroupId":
-                within = self.group - self.first_of_case[self.case] // stage.group_lanes
-                counts = self._counts[:, self.case]
-                return np.asarray(within // counts[:axis].prod(axis=0) % counts[axis])
+                return self._group_id(axis)
             case "GlobalInvocationId":
-                group, local = (
-                    self.built_in(n, axis, type_) for n in ("WorkgroupId", "LocalInvocationId")
+                return np.asarray(
+                    self._group_id(axis) * stage.workgroup[axis] + self._local_id(axis)
                 )
-                assert group is not None and local is not None
-                return group * stage.workgroup[axis] + local
             case "SubgroupSize":
                 return self.subgroups()[0]
             case "SubgroupLocalInvocationId":
@@ -179,13 +176,22 @@ class Lanes:
             case "TessCoord" if component == 2 and not stage.is_triangle:
                 return None if stage.is_triangle is None else np.array(0)
         if is_barycentric and component == 2:
-            return 1 - self._drawn(name, 0, type_) - self._drawn(name, 1, type_)
+            return np.asarray(1 - self._drawn(name, 0, type_) - self._drawn(name, 1, type_))
         if stage.has_quads and name.startswith(("BaryCoord", "PointCoord")):
             return None  # they vary across a quad in ways that have no model
         if name == "FragCoord" and stage.has_quads and component < 2:
-            return self._drawn(name, component, type_) + (self.local >> component & 1)
+            return np.asarray(self._drawn(name, component, type_) + (self.local >> component & 1))
         is_drawn = name in _CHOICES or name == "InvocationId"
         return self._drawn(name, component, type_) if is_drawn else None
+
+    def _local_id(self, axis: int) -> Array:
+        size = self.stage.workgroup
+        return np.asarray(self.local // prod(size[:axis]) % size[axis])
+
+    def _group_id(self, axis: int) -> Array:
+        within = self.group - self.first_of_case[self.case] // self.stage.group_lanes
+        counts = self._counts[:, self.case]
+        return np.asarray(within // counts[:axis].prod(axis=0) % counts[axis])
 
     def _drawn(self, name: str, component: int, type_: Type) -> Array:
         offset = built_in_offset(name) + component * type_.size

@@ -178,8 +178,8 @@ class _Scheduler:
             _STATEMENTS[type(statement)](run, statement)
             if isinstance(drivers, Drivers) and drivers.has_special:
                 drivers.has_special = False
-                is_met = (drivers.special & run.mask).reshape(-1, run.lanes.count).any(axis=0)
-                run.has_met_special |= run.lanes.in_any(is_met)
+                is_met = (drivers.special & run.mask).reshape(-1, run.lanes.count)
+                run.has_met_special |= run.lanes.in_any(np.logical_or.reduce(is_met))
             if self._observer:
                 self._observer(run, statement)
         if block.selector:

@@ -80,7 +80,7 @@ class Memory:
     def _copy_input(self, owners: Array, starts: Array, length: int) -> Array:
         given = self._batch.pages(self.region)
         first = given.locate(owners, starts)
-        return given.data.reshape(-1, length)[first // length]  # type: ignore[no-any-return]
+        return given.data.reshape(-1, length).take(first // length, axis=0)
 
     def cells(self, indexes: Array, size: int) -> Array:
         """The elements of a shadow that scalars cover. Each scalar may have several rows."""
@@ -152,7 +152,7 @@ class Memory:
     def touch(
         self, kind: str, cells: Array, at: Array, racing: tuple[str, ...]
     ) -> Conflicts | None:
-        """Record accesses, and report those that race. Returns the conflicts with their own kind."""
+        """Record accesses, and report those that race. Returns the conflicts within their kind."""
         self._batch.meter.work += 25 + cells.size / 30
         within = self.usage.storage is Storage.WORKGROUP
         for other in racing:
@@ -192,7 +192,12 @@ class Memory:
         owners = np.minimum(lanes.first_of_case[cases], lanes.count - 1) if is_own else cases
         if self._is_input:
             self._batch.note_read(self.region, offsets, type_.size)
-        values, taint = self.read(self.pages.locate(owners, offsets)[None], type_)
+        # The other module may have written beyond all that this one declares.
+        is_beyond = offsets + type_.size > self.pages.extent
+        indexes = self.pages.locate(owners, np.where(is_beyond, 0, offsets))
+        values, taint = self.read(indexes[None], type_)
+        if is_beyond.any():
+            return values[0], np.where(is_beyond, ABSENT, SOUND if taint is None else taint[0])
         return values[0], None if taint is None else taint[0]
 
 

@@ -60,7 +60,7 @@ def rounded(values: Array, type_: Type) -> Array:
     step = np.ldexp(1.0, exponent - type_.form.fraction_bits)
     nearest = np.rint(values / step) * step
     beyond = np.copysign(np.inf if type_.form.has_infinity else np.nan, nearest)
-    return np.where(abs(nearest) > type_.largest, beyond, nearest).astype(np.float32)
+    return np.asarray(np.where(abs(nearest) > type_.largest, beyond, nearest), np.float32)
 
 
 def to_bits(values: Array, type_: Type) -> Array:
@@ -101,7 +101,7 @@ class _Arrays:
         if name in ("erf", "erfc"):
             return cast(Array, np.vectorize(getattr(math, name), otypes=[float])(*operands))
         if name == "ldexp":
-            return cast(Array, np.ldexp(operands[0], signed(operands[1])))
+            return np.ldexp(operands[0], signed(operands[1]))
         return cast(Array, getattr(np, _NUMPY_NAMES.get(name, name))(*operands))
 
 

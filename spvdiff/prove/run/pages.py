@@ -44,6 +44,7 @@ class Pages:
     def __init__(
         self, owners: int, extent: int, meter: Meter, fill: Fill | None = None, grain: int = 1
     ) -> None:
+        self.extent = extent
         self.grain = grain
         self._meter = meter
         self._fill = fill
@@ -61,7 +62,7 @@ class Pages:
     def locate(self, owners: Array, offsets: Array) -> Array:
         """Where bytes are in `data`. Arrays that were taken before may no longer be current."""
         if self._is_dense:
-            return owners * self._page + offsets  # type: ignore[no-any-return]
+            return np.asarray(owners * self._page + offsets)
         keys = owners << _OFFSET_BITS - _PAGE_BITS | offsets >> _PAGE_BITS
         self._meter.work += 10 + keys.size / 40
         positions = np.searchsorted(self._keys, keys)
@@ -74,7 +75,7 @@ class Pages:
             self._add(added >> _OFFSET_BITS - _PAGE_BITS, added << _PAGE_BITS & LARGEST_OFFSET)
             self._meter.work += 100 + keys.size / 20 + self._count / 100
             positions = np.searchsorted(self._keys, keys)
-        return self._slots[positions] << _PAGE_BITS | offsets & PAGE - 1  # type: ignore[no-any-return]
+        return self._slots.take(positions) << _PAGE_BITS | offsets & PAGE - 1
 
     def places(self, indexes: Array) -> tuple[Array, Array]:
         """The owners and the offsets of bytes in `data`."""
@@ -85,7 +86,7 @@ class Pages:
         return self.data.view(unsigned(size))
 
     def read(self, indexes: Array, size: int) -> Array:
-        return self.words(size)[indexes >> size.bit_length() - 1]  # type: ignore[no-any-return]
+        return self.words(size).take(indexes >> size.bit_length() - 1)
 
     def write(self, indexes: Array, size: int, bits: Array) -> None:
         self.words(size)[indexes >> size.bit_length() - 1] = bits

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from spvdiff.prove.dependence import Dependence
 from spvdiff.prove.ir.code import (
@@ -81,7 +82,7 @@ class Plan:
 
     @cached_property
     def may_synchronize(self) -> bool:
-        """Whether it may order accesses through atomics, which the search for races does not see."""
+        """Whether it may order accesses through atomics, which finding races does not model."""
         atomics = self.intrinsics.get("atomic", ())
         is_ordered = any(
             isinstance(s.details, Atomic) and s.traits & Trait.ORDERED for s in atomics
@@ -181,4 +182,4 @@ class Plan:
 
 def _overlap(types: dict[int, Type]) -> bool:
     offsets = sorted(types)
-    return any(a + types[a].size > b for a, b in zip(offsets, offsets[1:], strict=False))
+    return any(a + types[a].size > b for a, b in pairwise(offsets))

@@ -20,7 +20,7 @@ def barrier(run: Run, statement: Intrinsic) -> None:
     if scope not in (WORKGROUP, SUBGROUP):
         run.fail_if(run.mask, Cause.NOT_MODELLED, "a barrier for more than the workgroup")
     if scope == WORKGROUP and len(run.at) < lanes.count:
-        is_whole = run.mask.reshape(-1, lanes.stage.group_lanes).all(axis=1)
+        is_whole = np.asarray(run.mask.reshape(-1, lanes.stage.group_lanes).all(axis=1))
         run.fail_if(
             ~is_whole[lanes.group], Cause.UNDEFINED, "a barrier that not all invocations reach"
         )
@@ -31,7 +31,7 @@ def across_quad(run: Run, values: Array, axis: int, *, is_fine: bool) -> Array:
     """How a value changes along an axis. Unless that is fine, it may be taken in either row."""
     pixels, own, bit = np.broadcast_to(values, run.lanes.count), run.lanes.all, 1 << axis
     near = pixels[own | bit] - pixels[own & ~bit]
-    return near if is_fine else run.numbers.blurred(near, np.abs(near - near[own ^ 3]), own)  # type: ignore[no-any-return]
+    return near if is_fine else run.numbers.blurred(near, np.abs(near - near[own ^ 3]), own)
 
 
 def quad_taint(run: Run, taint: Taint) -> Taint:
@@ -80,13 +80,13 @@ class _Grid:
         if kind.endswith("Scan"):
             sums = ufunc.accumulate(grid, axis=1, dtype=values.dtype)
             if kind == "InclusiveScan":
-                return sums[self.rows, columns]
+                return np.asarray(sums[self.rows, columns])
             return np.where(
                 columns > 0, sums[self.rows, columns - 1], np.array(identity, values.dtype)
             )
         cluster = min(cluster, self.shape[1])
         sums = ufunc.reduce(grid.reshape(len(grid), -1, cluster), axis=2, dtype=values.dtype)
-        return sums[self.rows, columns // cluster]  # type: ignore[no-any-return]
+        return np.asarray(sums[self.rows, columns // cluster])
 
     def taint(self, run: Run, taint: Taint, kind: str = "Reduce", cluster: int = _WIDEST) -> Array:
         """The taint of a result in all lanes. Whether a helper takes part is up to the driver."""
@@ -94,7 +94,7 @@ class _Grid:
             run.unknown = "a subgroup operation in a helper invocation"
         own = run.active(np.asarray(SOUND if taint is None else taint), self.at)
         combined = self.combined(np.bitwise_or, own, 0, kind, cluster) if taint is not None else own
-        return run.spread(combined, self.at) | run.is_helper * UNKNOWN  # type: ignore[no-any-return]
+        return run.spread(combined, self.at) | run.is_helper * UNKNOWN
 
 
 def _identity(name: str, dtype: np.dtype[np.generic]) -> object:

@@ -66,7 +66,7 @@ def declare_image(
 
 def texel_offset(x: Array, y: Array, z: Array, level: Array | int) -> Array:
     """Where a texel is. A page holds a tile of four by four."""
-    return (x & 3 | (y & 3) << 2 | x >> 2 << 4 | y >> 2 << 14 | z << 24 | level << 32) * TEXEL  # type: ignore[no-any-return]
+    return (x & 3 | (y & 3) << 2 | x >> 2 << 4 | y >> 2 << 14 | z << 24 | level << 32) * TEXEL
 
 
 def texel_at(offset: int) -> tuple[int, int, int, int]:
@@ -151,7 +151,7 @@ class _Image:
 
     def offsets(self, point: Sequence[Array], layer: Array, level: Array | int) -> Array:
         x, y, z = (*point, *[np.array(0)] * 2)[:3]
-        return self.base + texel_offset(x, y, z + layer, level)  # type: ignore[no-any-return]
+        return np.asarray(self.base + texel_offset(x, y, z + layer, level))
 
     def given(self, offsets: Array) -> Array:
         """The texels that the input has at some offsets, with their channels along a last axis."""
@@ -171,12 +171,12 @@ class _Image:
             point = [point[0] * 0] * 2
         layer = point.pop() if len(point) > image.axes else np.zeros(len(self.at), np.int64)
         (level,), (sample,) = self.whole("level"), self.whole("sample") or [layer * 0]
-        limits = (
+        pairs: list[tuple[Array, Array | int]] = [
             (level, self.levels()),
             (layer, self.layers() * (6 if image.dim == "Cube" else 1)),
             (sample, SAMPLES),
-        )
-        pairs = [*limits, *zip(point, self.size(np.clip(level, 0, 15)), strict=True)]
+            *zip(point, self.size(np.clip(level, 0, 15)), strict=True),
+        ]
         is_inside = np.logical_and.reduce([(x >= 0) & (x < limit) for x, limit in pairs])
         layer = layer * SAMPLES + sample if image.is_multisampled else layer
         return np.where(is_inside, self.offsets(point, layer, level), self.base), is_inside
@@ -240,9 +240,8 @@ def _level(image: _Image, statement: Intrinsic) -> tuple[Array, Array | None]:
         squares = [
             sum((x * scale) ** 2 for x, scale in zip(s, scales, strict=True)) for s in slopes
         ]
-        level = run.numbers.blurred(
-            np.log2(np.maximum(np.maximum(*squares), 1e-30)) / 2, _LEVEL_ERROR, image.at
-        )
+        level = np.log2(np.max(squares, axis=0, initial=1e-30)) / 2
+        level = run.numbers.blurred(level, _LEVEL_ERROR, image.at)
     level = level + sum(image.floats("bias"))
     for least in image.floats("least level"):
         level = np.maximum(level, least)
