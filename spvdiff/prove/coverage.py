@@ -5,6 +5,7 @@ a store to a variable that is never loaded, if OLD has the same value in the sam
 """
 
 from collections.abc import Hashable, Iterable, Sequence, Set
+from functools import partial
 
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.check.claims import Claim
@@ -16,12 +17,10 @@ from spvdiff.prove.ir.code import (
     Access,
     Block,
     Intrinsic,
-    Lifetime,
     Program,
     Statement,
     Storage,
     Trait,
-    Unused,
 )
 from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower.instructions import constant_bits
@@ -50,20 +49,13 @@ class Coverage:
         self._old, self._new = claim.runs
         self._dependence = Dependence(program)
         moments = self._old.now, self._new.now
-        # The variables that both sides have, and that may end up different.
-        self.apart = {
-            r
-            for r, goals in claim.optional.items()
-            if not knowledge.hold(goals, moments, is_guess=True)
-        }
-        self._executed = {
-            i for block in self._new.executed for i in (*block.instructions, *block.phis)
-        }
-        self._with_statements = {
-            s.origin
-            for s in program.statements()
-            if not isinstance(s, Unused | Lifetime) and (s.results or isinstance(s, Access))
-        }
+        holds = partial(knowledge.hold, moments=moments, is_guess=True)
+        # The variables that both sides have, that nothing reads, and that may end up different.
+        self.apart = {region for region, goals in claim.optional.items() if not holds(goals)}
+        blocks = self._new.executed
+        self._executed = {i for block in blocks for i in (*block.instructions, *block.phis)}
+        statements = (s for s in program.statements() if s.results or isinstance(s, Access))
+        self._with_statements = {s.origin for s in statements}
 
     def covered(self, wanted: Set[Instruction]) -> set[Instruction]:
         """The instructions that the proof covers. It stops looking once it has the wanted ones."""
@@ -73,74 +65,48 @@ class Coverage:
         return covered
 
     def _results(self) -> list[Node]:
-        dependence, blocks = self._dependence, self._program.blocks
-        regions = {
-            s.address.variable.region: s.address.variable
-            for s in self._program.statements()
-            if s.address
-        }
-        kept = {*self._claim.goals, *self._claim.optional} - self.apart
-        seen = [
-            r for r in dependence.written if r in kept or regions[r].storage is not Storage.LOCAL
-        ]
-        roots = [node for region in seen for node in dependence.at_the_end(region)]
-        roots += (
-            s
-            for s in self._program.statements()
-            if isinstance(s, Intrinsic) and s.traits & Trait.ORDERED
-        )
-        roots += (s for s in self._program.statements() if isinstance(s, Access) and s.order)
-        roots += (value for values in self._program.results.values() for value in values)
-        return [*roots, *(Reached(block) for block in blocks if block.stops)]
+        program, dependence = self._program, self._dependence
+        addresses = filter(None, (statement.address for statement in program.statements()))
+        seen = {a.variable.region for a in addresses if a.variable.storage is not Storage.LOCAL}
+        seen |= self._claim.optional.keys() - self.apart
+        written = (r for r in dependence.written if r in seen or r in self._claim.goals)
+        roots = [node for region in written for node in dependence.at_the_end(region)]
+        roots += (statement for statement in program.statements() if _is_ordered(statement))
+        roots += (value for values in program.results.values() for value in values)
+        return [*roots, *(Reached(block) for block in program.blocks if block.stops)]
 
     def _slice(self, roots: Iterable[Node]) -> set[Instruction]:
         """The instructions that ran and that these depend on, with those that pass values on."""
-        executed, places, definitions = (
-            self._new.executed,
-            self._dependence.places,
-            self._module.definitions,
-        )
-        origins = []
+        origins = self._returns_of_root()
         for node in self._dependence.slice(roots):
-            if (
-                isinstance(node, Statement | Block)
-                and (node if isinstance(node, Block) else places[node][0]) in executed
-            ):
-                origins += [node.origin] if node.origin else []
+            if isinstance(node, Statement | Block) and node.origin:
+                block = node if isinstance(node, Block) else self._dependence.places[node][0]
+                origins += [node.origin] if block in self._new.executed else []
+        return {*preorder(origins, self._passing), *filter(self._has_no_value, self._executed)}
 
-        def passing(instruction: Instruction) -> list[Instruction]:
-            ids = instruction.ids
-            if instruction.form.name == "OpFunctionCall":
-                code = self._source.function(ids[1]).instructions
-                returns = [
-                    i for i in code if i.form.name == "OpReturnValue" and i in self._executed
-                ]
-                return [*returns, *filter(self._only_passes, map(definitions.__getitem__, ids[2:]))]
-            if instruction.form.name == "OpFunctionParameter":
-                return self._arguments(instruction)
-            return [*filter(self._only_passes, map(definitions.__getitem__, ids))]
+    def _returns_of_root(self) -> list[Instruction]:
+        """The instructions that give the program's result, if it is a function that has one."""
+        blocks = self._program.blocks if self._program.results else []
+        ends = (b.origin for b in blocks if all(target is blocks[-1] for target, _ in b.edges))
+        return [i for i in ends if i and i.form.name == "OpReturnValue" and i in self._executed]
 
-        calls = (
-            i
-            for i in self._executed
-            if i.form.name == "OpFunctionCall"
-            and self._module.types.opcode(i.ids[0]) == "OpTypeVoid"
-        )
-        returns = (i for i in self._executed if i.form.name in ("OpReturn", "OpBranch"))
-        results = (
-            i for i in self._executed if i.form.name == "OpReturnValue" and self._is_of_root(i)
-        )
-        return {*preorder([*origins, *results], passing), *calls, *returns}
+    def _has_no_value(self, instruction: Instruction) -> bool:
+        """Whether it only leads somewhere, so that running it is all there is to cover."""
+        name, ids = instruction.form.name, instruction.ids
+        if name == "OpFunctionCall":
+            return self._module.types.opcode(ids[0]) == "OpTypeVoid"
+        return name in ("OpReturn", "OpBranch") or (name == "OpSwitch" and len(ids) == 2)
 
-    def _is_of_root(self, instruction: Instruction) -> bool:
-        last = self._program.blocks[-1]
-        return bool(self._program.results) and (
-            last.origin is instruction
-            or any(
-                b.origin is instruction and b.edges and b.edges[0].target is last
-                for b in self._program.blocks
-            )
-        )
+    def _passing(self, instruction: Instruction) -> list[Instruction]:
+        """The instructions that hand their operands on to this one."""
+        name, ids, definitions = instruction.form.name, instruction.ids, self._module.definitions
+        if name == "OpFunctionParameter":
+            return self._arguments(instruction)
+        operands = [*filter(self._only_passes, map(definitions.__getitem__, ids))]
+        code = self._source.function(ids[1]).instructions if name == "OpFunctionCall" else ()
+        return operands + [
+            i for i in code if i.form.name == "OpReturnValue" and i in self._executed
+        ]
 
     def _only_passes(self, instruction: Instruction) -> bool:
         """Whether an instruction has no statements of its own that a slice could have found."""
@@ -202,6 +168,12 @@ class Coverage:
                 del free[id(old)]
                 return True
         return False
+
+
+def _is_ordered(statement: Statement) -> bool:
+    if isinstance(statement, Intrinsic):
+        return bool(statement.traits & Trait.ORDERED)
+    return isinstance(statement, Access) and bool(statement.order)
 
 
 def wanted_code(

@@ -272,7 +272,9 @@ class Prover:
                 Reals(terms, (term for term in needed if term.op == CONSTANT)) if as_reals else None
             )
             pairing = Pairing(
-                Knowledge(terms, equality, claim.runs, reals.rebuild if reals else None), needed
+                Knowledge(terms, equality, claim.runs, reals.rebuild if reals else None),
+                self._hints,
+                needed,
             )
             outcome = check(terms, equality, claim, pairing.steps, reals)
             if not isinstance(outcome, Refusal):

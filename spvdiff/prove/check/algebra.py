@@ -368,6 +368,13 @@ def _relaxed_float(terms: Algebra, signature: Signature, args: Sequence[Term]) -
     return value if is_exact or value.op == "relax" else None
 
 
+@float_rule(op.STOF)
+def _without_a_sign(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+    if largest(args[0]) >> args[0].width - 1:
+        return None
+    return terms.apply(op.UTOF, signature.result.width, args, signature)
+
+
 @float_rule(op.FSUB)
 def _difference(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
     if signature.mode != PLAIN:

@@ -23,7 +23,9 @@ class Claim(NamedTuple):
 
     runs: tuple[Run, Run]
     goals: dict[Hashable, list[Goal]]
-    optional: dict[Region, list[Goal]]  # for each variable that is no result, that it ends up equal
+    optional: dict[
+        Region, list[Goal]
+    ]  # for each variable that nothing reads, that it ends up equal
 
 
 class Refusal(NamedTuple):
@@ -78,9 +80,10 @@ def claim_about(
         seen = [region for region in (*local[0], *local[1]) if region in visible]
         for key in dict.fromkeys((WORLD, INVOCATIONS, *shared, OUTPUTS, *results, *seen)):
             goals[key] = equal(old.end, new.end, key)
-        for region in local[1]:
-            if region not in goals and region in old.end.variables and region in new.end.variables:
-                optional[region] = equal(old.end, new.end, region)
+        loads = (s.address for s in programs[1].statements() if s.address and s.results)
+        unread = local[1].keys() - {address.variable.region for address in loads} - goals.keys()
+        kept = unread & old.end.variables.keys() & new.end.variables.keys()
+        optional = {r: equal(old.end, new.end, r) for r in local[1] if r in kept}
     return Claim((old, new), goals, optional)
 
 

@@ -3,10 +3,14 @@
 Two loops are paired by induction. Some of their carried values are defined by the others. That
 must be true at the start, and stay true from one iteration to the next. The loops must also go on
 under the same condition, so that both end together.
+
+Where only one of them is entered, the other's values mean nothing. They can then be taken to go on
+beside it, and to be as their definitions say.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
@@ -24,6 +28,7 @@ from spvdiff.prove.check.terms import (
     Carrier,
     Term,
     are_alike,
+    are_defined,
 )
 
 Rebuild = Callable[[Term, Term], Term]  # takes a term, and what it is on rewritten arguments
@@ -39,7 +44,8 @@ class LoopPair(NamedTuple):
     old: Loop
     new: Loop
     definitions: Mapping[Term, Term]  # of carried symbols, by others and by what does not change
-    steps: "Sequence[Step]"  # for what lies inside
+    invariants: Sequence[Term] = ()  # conditions on them that hold wherever both are entered
+    steps: "Sequence[Step]" = ()  # for what lies inside
 
 
 Step = EffectPair | LoopPair
@@ -60,7 +66,8 @@ class Knowledge:
         self._rebuild = rebuild
         self._rewritten: dict[Term, Term] = {}
         self.partners = {runs[1].body: runs[0].body}
-        self.trail: list[Term | Loop] = []  # the keys of those two, in order
+        self._invariants: dict[Loop, list[Term]] = {}
+        self.trail: list[Term | Loop] = []  # the keys of those three, in order
         self._real: dict[tuple[Term, Term], Hazard] = {}  # OLD's, each where it is first met
         for hazard in runs[0].hazards:
             if hazard.is_real:
@@ -91,7 +98,7 @@ class Knowledge:
             if isinstance(key, Term):
                 self._rewritten.pop(key, None)
             else:
-                del self.partners[key]
+                del self.partners[key], self._invariants[key]
         del self.trail[length:]
 
     def hold(self, goals: Sequence[Goal], moments: Moments, *, is_guess: bool = False) -> bool:
@@ -111,8 +118,13 @@ class Knowledge:
 
         def facts(question: Term) -> Term:
             (old, new), (before, after) = self.runs, moments
-            ended = map(self.rewritten, old.exits[: before.exits] + new.exits[: after.exits])
-            known = [fact for fact in ended if fact.flags & question.flags & LOOPS]
+            of_loops = old.exits[: before.exits] + new.exits[: after.exits]
+            of_loops += (fact for facts in self._invariants.values() for fact in facts)
+            known = [
+                fact
+                for fact in map(self.rewritten, of_loops)
+                if fact.flags & question.flags & LOOPS
+            ]
             hazards = [
                 h
                 for h in self._real.values()
@@ -170,67 +182,73 @@ class Knowledge:
         return True
 
     def _pair_loops(self, pair: LoopPair) -> bool:
-        old, new, definitions, steps = pair
-        true, starts, ends = self.terms.true, (old.start, new.start), (old.end, new.end)
-        at_first, at_next = (self.obligations(pair, part) for part in (_first, _following))
-        if (
-            at_first is None
-            or at_next is None
-            or not self.hold([(old.guard, new.guard, true)], starts)
-        ):
+        old, new = pair.old, pair.new
+        at_first = self.obligations(pair, attrgetter("first"), old.guard, new.guard)
+        at_next = self.obligations(pair, attrgetter("following"), old.again, new.again)
+        if at_first is None or at_next is None or not self.hold(at_first, (old.start, new.start)):
             return False
-        if not self.hold([(*goal, new.guard) for goal in at_first], starts):
-            return False
-        self.assume(old, new, definitions)
+        self.assume(pair)
         return (
-            self.check(steps, old, new)
-            and self.hold([(old.again, new.again, true)], ends)
-            and self.hold([(*goal, new.again) for goal in at_next], ends)
+            self.check(pair.steps, old, new)
+            and self.go_on_alike(old, new)
+            and self.hold(at_next, (old.end, new.end))
         )
 
-    def assume(self, old: Loop, new: Loop, definitions: Mapping[Term, Term]) -> None:
-        """Assume that two loops are in the same iteration, in which the definitions hold."""
+    def are_entered_alike(self, old: Loop, new: Loop) -> bool:
+        return self.hold([(old.guard, new.guard, self.terms.true)], (old.start, new.start))
+
+    def go_on_alike(self, old: Loop, new: Loop) -> bool:
+        """Whether two loops go on under the same condition, wherever both are entered."""
+        are_entered = self.terms.both(old.guard, new.guard)
+        return self.hold([(old.again, new.again, are_entered)], (old.end, new.end))
+
+    def assume(self, pair: LoopPair) -> None:
+        """Assume that two loops are in one iteration, in which definitions and invariants hold."""
+        terms, (old, new, definitions, invariants, _) = self.terms, pair
         meanings = [*map(self.rewritten, definitions.values())]
         for symbol, meaning in zip(definitions, meanings, strict=True):
             self._set(symbol, meaning)
+        is_skipped = terms.negate(terms.both(old.guard, new.guard)) if invariants else terms.true
+        self._invariants[new] = [terms.either(is_skipped, fact) for fact in invariants]
         self.partners[new] = old
         self.trail.append(new)
 
     def obligations(
-        self, pair: LoopPair, part: Callable[[Carried], Term]
-    ) -> list[tuple[Term, Term]] | None:
-        """What must be equal for the definitions to hold of some part of the carried values.
+        self, pair: LoopPair, part: Callable[[Carried], Term], *guards: Term
+    ) -> list[Goal] | None:
+        """What must hold for the definitions and invariants to be true of a part of each value.
 
-        A value of OLD may be less defined than its definition. None if one is no definition.
+        Each loop answers for its own values, under its guard. A value of OLD may be less defined
+        than its definition. None if the pair is not well formed.
         """
-        old, new, definitions, _ = pair
-        carried = {c.symbol: c for loop in (old, new) for c in loop.carried}
-        ours = {c.symbol for c in new.carried}
-        inner = {loop.serial for outer in (old, new) for loop in (outer, *outer.nested())}
-        known = {symbol: part(c) for symbol, c in carried.items() if symbol not in definitions}
-        for term in postorder(
-            [*definitions.values()], lambda t: t.args if t.flags & UNPAIRED else (), set(known)
-        ):
+        terms, loops, definitions = self.terms, (pair.old, pair.new), pair.definitions
+        sides = {c.symbol: side for side in (0, 1) for c in loops[side].carried}
+        parts = {c.symbol: part(c) for loop in loops for c in loop.carried}
+        free = {symbol: value for symbol, value in parts.items() if symbol not in definitions}
+        defined = self._substituted([*definitions.values()], free, loops)
+        facts = self._substituted(pair.invariants, parts, loops)
+        if defined is None or facts is None or not are_defined([*pair.invariants, *facts]):
+            return None
+        goals = [(terms.true, fact, terms.both(*guards)) for fact in facts]
+        for symbol, value in zip(definitions, defined, strict=True):
+            if symbol not in parts or symbol.width != value.width:
+                return None
+            own, guard = parts[symbol], guards[sides[symbol]]
+            goals += [(own, value, guard), (value, own, guard)][: 1 + sides[symbol]]
+        return goals
+
+    def _substituted(
+        self, roots: Sequence[Term], known: dict[Term, Term], loops: Sequence[Loop]
+    ) -> list[Term] | None:
+        """Terms with some carried values replaced. None if they rest on others of these loops."""
+        inner = {loop.serial for outer in loops for loop in (outer, *outer.nested())}
+        for term in postorder(roots, lambda t: t.args if t.flags & UNPAIRED else (), set(known)):
             args = tuple([known.get(arg, arg) for arg in term.args])
             is_inner = isinstance(term.data, Carrier) and term.data.loop in inner
             if is_inner or (term.op == EFFECT and args != term.args):
                 return None
             known[term] = term if args == term.args else self.terms.rebuilt(term, args)
-        goals = []
-        for symbol, definition in definitions.items():
-            if symbol not in carried or symbol.width != definition.width:
-                return None
-            own, defined = part(carried[symbol]), known[definition]
-            goals += [(own, defined), (defined, own)] if symbol in ours else [(own, defined)]
-        return goals
-
-
-def _first(carried: Carried) -> Term:
-    return carried.first
-
-
-def _following(carried: Carried) -> Term:
-    return carried.following
+        return [known[root] for root in roots]
 
 
 def bears_on(hazard: Hazard, question: Term) -> bool:

@@ -15,6 +15,7 @@ from bisect import bisect
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
@@ -38,8 +39,9 @@ _BY_OPERATION = {
     IF: _CHOICE,
 }
 _BY_WIDTH = {16: F16, 32: F32, 64: F64}
-_HIGHEST_POWER = 16
+_EXPONENTS = range(1, 17)  # of a power that counts as a product
 _FUNCTION_ULPS = 4  # that a compiler's result for a function of constants may be off
+_WIDEST_SPREAD = 16  # ulps, by which the rounding of its operands may move it
 _LONGEST_CONSTANT = 48  # times the width of the float; exact constants grow with every folding
 _PRIME = 0xC7E15A930B6FD24891AC37E562F08D1B4E97A3C518D6F02B7A49E3D15C86B07B
 
@@ -121,6 +123,9 @@ class Reals:
             return made, set()
         if made.op == "ordered":
             return terms.true, {_NO_NAN}
+        a, b = map(self._format(type_).bounds, made.args)
+        if a and b and (max(a) < min(b) or max(b) < min(a)):
+            return terms.constant(BOOL, made.op != "feq" and a[0] < b[0]), {FOLDED}
         args = made.args[::-1] if made.op == "fle" else made.args
         test = terms.apply(op.FLT, BOOL, args, signature) if made.op == "fle" else made
         difference = self._format(type_).difference(*args)
@@ -146,6 +151,7 @@ class _Format:
         self._folded_from: dict[float, Hashable] = {}
         self._reals: dict[Term, _Real] = {}
         self._first: dict[int, tuple[Term, set[str]]] = {}  # by the value of its polynomial
+        self._canonical: dict[Term, tuple[Term, set[str]]] = {}
         self._inverses: dict[int, int] = {}
         self._functions: dict[Hashable, int] = {}
         self._extremes: dict[
@@ -155,6 +161,11 @@ class _Format:
 
     def canonical(self, term: Term) -> tuple[Term, set[str]]:
         """The first term that is equal to this one, and the rewrites that lead there."""
+        if term not in self._canonical:
+            self._canonical[term] = self._find_canonical(term)
+        return self._canonical[term]
+
+    def _find_canonical(self, term: Term) -> tuple[Term, set[str]]:
         self._has_folded = False
         self._terms.spend(5 * len(term.args))
         real = self._arithmetic(term)
@@ -191,11 +202,9 @@ class _Format:
                 return times(a, self._reciprocal(b))
             case "fma", [a, b, c]:
                 return add(times(a, b), c)
-            case _ if are_constant(term.args):
+            case name, reals if name != "fdiv" and not any(x.scale.value for x in reals):
                 return self._function_of_constants(term, term.data)
-            case "pow", [a, b] if not b.scale.value and b.offset.value in range(
-                1, _HIGHEST_POWER + 1
-            ):
+            case "pow", [a, b] if not b.scale.value and b.offset.value in _EXPONENTS:
                 return reduce(times, [a] * int(b.offset.value))
             case "sqrt" | "rsqrt", [a]:
                 root = self._function("sqrt", _value(a))
@@ -241,17 +250,33 @@ class _Format:
         return _Real(_ONE, (share * _value(a) + (1 - share) * _value(b)) % _PRIME, _ZERO)
 
     def _function_of_constants(self, term: Term, signature: Signature) -> _Real | None:
-        operation = OPERATIONS[term.op]
-        if not are_constant(term.args) or operation in (op.UNSPECIFIED, op.RELAX):
+        """The value of a function whose operands are constant, or would be if they were folded."""
+        operation, scalar = OPERATIONS[term.op], self._scalar
+        if operation in (op.UNSPECIFIED, op.RELAX):
             return None
-        number = op.evaluate(operation, signature.operands, [arg.bits for arg in term.args])
-        if number is None or not abs(number) <= self._scalar.largest:
+        if are_constant(term.args):
+            numbers = [op.evaluate(operation, signature.operands, [x.bits for x in term.args])]
+        elif operation.ulps and set(signature.operands) == {scalar}:
+            corners = product(*([*map(F64.bits, self.bounds(arg))] for arg in term.args))
+            numbers = [op.evaluate(operation, [F64] * len(bits), bits) for bits in corners]
+        else:
             return None
-        value = Fraction(number)
-        literal = self._rounding_of(_Factor(value, self._scalar.spacing(value)), term)
+        values = [Fraction(n) for n in numbers if n is not None and abs(n) <= scalar.largest]
+        if not values or len(values) < len(numbers):
+            return None
+        value, spacing = values[0], scalar.spacing(values[0])
+        spread = max(abs(other - value) for other in values)
+        if spread > _WIDEST_SPREAD * spacing:
+            return None
+        literal = self._rounding_of(_Factor(value, spread + spacing), term)
         if literal is None:  # it was not folded, or with what follows it
-            return _Real(_ZERO, 0, _Factor(value, self._scalar.spacing(value) * _FUNCTION_ULPS))
+            return _Real(_ZERO, 0, _Factor(value, spread + spacing * _FUNCTION_ULPS))
         return _Real(_ZERO, 0, _Factor(literal))
+
+    def bounds(self, term: Term) -> list[Fraction]:
+        """A constant's value, and the least and the most that it may be folded to. Else nothing."""
+        scale, _, (value, error) = self._real(term)
+        return [] if scale.value else [value, value - error, value + error]
 
     def _real(self, term: Term) -> _Real:
         if term not in self._reals:

@@ -7,7 +7,8 @@ from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, Term, are_define
 
 def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
     """A loop without a partner that is not known to end. Paired loops end together."""
-    paired = {*knowledge.partners, *knowledge.partners.values()}
+    pairs = ((old, new) for new, old in knowledge.partners.items())
+    paired = {loop for pair in pairs if knowledge.are_entered_alike(*pair) for loop in pair}
     loops = (loop for run in reversed(knowledge.runs) for loop in run.body.nested())
     return next((loop for loop in loops if loop not in paired and not _ends(knowledge, loop)), None)
 
@@ -22,9 +23,11 @@ def _ends(knowledge: Knowledge, loop: Loop) -> bool:
         if symbol.width <= 0 or not are_defined((symbol, following)):
             continue
         step, sign = terms.add(terms.under(again, following), symbol, -1), 1 << symbol.width - 1
-        limits = {1: (sign - 1, -1), 2 * sign - 1: (sign, 0)}
+        limits = {1: (sign - 1, -1, sign - 2, -2), 2 * sign - 1: (sign, 0)}
         for limit in limits.get(step.bits, ()) if step.op == CONSTANT else ():
-            goes_on_there = terms.both(again, terms.equal(symbol, limit))
+            goes_on_there = terms.both(
+                terms.restrict(again, loop.guard), terms.equal(symbol, limit)
+            )
             if knowledge.equality.is_impossible(goes_on_there, lambda _: terms.true):
                 return True
     return again is terms.false

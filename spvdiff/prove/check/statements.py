@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.runs import (
@@ -36,6 +36,7 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import (
     ANYWHERE,
     DEVICE,
+    INPUTS,
     PLAIN,
     Access,
     Address,
@@ -72,7 +73,11 @@ def memory_of(variable: Variable) -> Region:
 
 @cache
 def _cells(layout: Layout) -> dict[int, tuple[int, Type]]:
-    return {offset: (n, scalar.type) for n, (offset, scalar) in enumerate(leaves(layout))}
+    scalars = leaves(layout)
+    spans = sorted((offset, offset + scalar.extent) for offset, scalar in scalars)
+    if any(stop > start for (_, stop), (start, _) in pairwise(spans)):
+        raise Obstacle("a variable whose parts overlap")
+    return {offset: (n, scalar.type) for n, (offset, scalar) in enumerate(scalars)}
 
 
 def local_variables(program: Program) -> dict[Region, Sequence[Type]]:
@@ -255,6 +260,14 @@ class Statements:
         addresses = [
             terms.scale(start, 1, offset) if offset else start for offset in access.offsets
         ]
+        if access.order and region == INPUTS:  # it changes only at an effect, such as a traced ray
+            world = self.state.variables[WORLD]
+            loads = zip(addresses, access.results, strict=True)
+            values = [
+                terms.term(UNKNOWN, width_of(x.type), (*world, at), region) for at, x in loads
+            ]
+            self.define(access.results, values)
+            return
         if access.order:
             details = "access", region, access.order, *(x.type.size for x in access.results)
             whole = self._ordered(access, [*addresses, *values], details)

@@ -4,15 +4,19 @@ Carried values that start equal are assumed to stay equal, and assumptions are d
 rest hold for the next iteration too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.claims import Claim
 from spvdiff.prove.check.induction import EffectPair, Knowledge, LoopPair, Moments, Step
 from spvdiff.prove.check.runs import Carried, Effect, Loop, Run
-from spvdiff.prove.check.terms import UNPAIRED, Carrier, Term, are_defined
+from spvdiff.prove.check.terms import BOOL, CONSTANT, UNPAIRED, Carrier, Term, are_defined
+from spvdiff.prove.guess.samples import SampleHints
 from spvdiff.prove.ir import operations as op
+
+_MOST_TRIES = 2  # for a partner of a carried value
 
 
 def cone(run: Run, roots: Sequence[Term]) -> list[Term]:
@@ -42,10 +46,18 @@ def cones(claim: Claim) -> list[list[Term]]:
     return each
 
 
+class _Way(NamedTuple):
+    """How to pair two loops."""
+
+    by_counter: bool = False  # each integer that moves in equal steps is defined by the iteration
+    narrower: Loop | None = None  # the one that is entered less often
+
+
 class Pairing:
     """Tries pairs on a `Knowledge` of its own. `needed` has the terms that matter."""
 
-    def __init__(self, knowledge: Knowledge, needed: set[Term]) -> None:
+    def __init__(self, knowledge: Knowledge, samples: SampleHints, needed: set[Term]) -> None:
+        self._samples = samples
         self.knowledge = knowledge
         self._needed = needed
         self._terms = knowledge.terms
@@ -88,93 +100,168 @@ class Pairing:
         The matcher's partner is tried first. One that explains all values beats any other.
         """
         knowledge, mark = self.knowledge, len(self.knowledge.trail)
-        best: tuple[int, Loop, bool] | None = None
-        for old in sorted(free, key=lambda old: old.header.label != new.header.label):
-            starts = old.start, new.start
-            is_entered_alike = knowledge.hold([(old.guard, new.guard, self._terms.true)], starts)
-            for by_counter in (False, True) if is_entered_alike else ():
-                if paired := self._induce(old, new, by_counter=by_counter):
-                    if not paired[1]:
-                        free.remove(old)
-                        return paired[0]
-                    if not best or paired[1] < best[0]:
-                        best = paired[1], old, by_counter
-                knowledge.forget(mark)
+        best: tuple[int, Loop, _Way] | None = None
+        for old, way in self._ways(
+            sorted(free, key=lambda x: x.header.label != new.header.label), new
+        ):
+            if pair := self._induce(old, new, way):
+                unexplained = self._unexplained(pair)
+                if not unexplained:
+                    free.remove(old)
+                    return pair
+                if not way.narrower and (not best or unexplained < best[0]):
+                    best = unexplained, old, way
             knowledge.forget(mark)
-        if best and (paired := self._induce(best[1], new, by_counter=best[2])):
+        if best and (pair := self._induce(best[1], new, best[2])):
             free.remove(best[1])
-            return paired[0]
+            return pair
         knowledge.forget(mark)
         return None
 
-    def _induce(self, old: Loop, new: Loop, *, by_counter: bool) -> tuple[LoopPair, int] | None:
-        """Pair two loops, and count NEW's values that have no partner.
+    def _ways(self, olds: list[Loop], new: Loop) -> Iterator[tuple[Loop, _Way]]:
+        knowledge, others = self.knowledge, []
+        for old in olds:
+            if knowledge.are_entered_alike(old, new):
+                yield from ((old, _Way(by_counter)) for by_counter in (False, True))
+            else:
+                others.append(old)
+        for old in others[:1]:
+            for narrower, wider in ((new, old), (old, new)):
+                goal = self._terms.true, wider.guard, narrower.guard
+                if knowledge.hold([goal], (old.start, new.start), is_guess=True):
+                    yield old, _Way(narrower=narrower)
 
-        With `by_counter`, each integer that moves in equal steps is defined by the iteration.
-        """
-        knowledge, starts, ends = self.knowledge, (old.start, new.start), (old.end, new.end)
-        ours, theirs = (
-            [c for c in loop.carried if c.symbol in self._needed or c is loop.carried[0]]
-            for loop in (new, old)
-        )
+    def _induce(self, old: Loop, new: Loop, way: _Way) -> LoopPair | None:
+        """Pair two loops, if they are then known to go on alike."""
+        knowledge, mark = self.knowledge, len(self.knowledge.trail)
+        loops = (old, new) if way.narrower is new else (new, old)  # the first defines the other
         linear = {
             c.symbol: form
-            for loop in (new, old)
+            for loop in loops
             for c in loop.carried[1:]
-            if by_counter and (form := self._linear(loop, c, new))
+            if way.by_counter and (form := self._linear(loop, c, new))
         }
-        if by_counter and not linear:
+        if way.by_counter and not linear:
             return None
-        is_new = {c.symbol: False for c in theirs} | {c.symbol: True for c in ours}
-        members = [c for c in (*ours, *theirs) if c.symbol not in linear]
-        started = self._split(members, attrgetter("first"), is_new, new.guard, starts)
+        pair = self._by_classes(LoopPair(old, new, linear), loops)
+        if way.narrower:
+            return self._assumed(self._resting(pair, *loops), mark)
+        if knowledge.go_on_alike(old, new):
+            return pair
+        return self._with_invariants(pair, mark)
+
+    def _assumed(self, pair: LoopPair, mark: int) -> LoopPair | None:
+        """Assume a pair in place of all since the mark, if the loops then go on alike."""
+        self.knowledge.forget(mark)
+        self.knowledge.assume(pair)
+        pair = pair._replace(steps=self._match(pair.old, pair.new))
+        return pair if self.knowledge.go_on_alike(pair.old, pair.new) else None
+
+    def _by_classes(self, pair: LoopPair, loops: tuple[Loop, Loop]) -> LoopPair:
+        """Add definitions for the values that are equal, and assume the pair."""
+        knowledge, old, new = self.knowledge, pair.old, pair.new
+        counters = [loop.carried[0] for loop in loops]
+        members = [
+            c for loop in loops for c in self._wanted(loop) if c.symbol not in pair.definitions
+        ]
+        is_new = {c.symbol: loop is new for loop in loops for c in loop.carried}
+        guard, again = (new.guard, new.again) if loops[0] is old else (old.guard, old.again)
+        started = self._split(members, attrgetter("first"), is_new, guard, (old.start, new.start))
         # Each class has its first value as a member, which assumes that it does not change.
-        classes = [[Carried(*[group[0].first] * 3), *group] for group in started]
-        mark = len(knowledge.trail)
+        kept = ([member for member in group if member not in counters] for group in started)
+        classes = [counters, *([Carried(*[group[0].first] * 3), *group] for group in kept if group)]
+        mark, ends = len(knowledge.trail), (old.end, new.end)
         while True:
-            definitions = {
-                member.symbol: leader.symbol for leader, *rest in classes for member in rest
-            }
-            if new.carried[0].symbol in definitions:  # it is still taken for a constant
-                classes = [
-                    c
-                    for group in classes
-                    for c in self._without(group, new.carried[0], old.carried[0])
-                ]
-                continue
-            knowledge.assume(old, new, definitions | linear)
+            equal = {member.symbol: leader.symbol for leader, *rest in classes for member in rest}
+            assumed = pair._replace(definitions={**equal, **pair.definitions})
+            knowledge.assume(assumed)
             steps = self._match(old, new)
-            refined = [
-                g
-                for c in classes
-                for g in self._split(c, attrgetter("following"), is_new, new.again, ends)
-            ]
+            following = attrgetter("following")
+            refined = [g for c in classes for g in self._split(c, following, is_new, again, ends)]
             if len(refined) == len(classes):
-                break
+                return assumed._replace(steps=steps)
             classes = refined
             knowledge.forget(mark)
-        if not knowledge.hold([(old.again, new.again, self._terms.true)], ends):
-            return None
-        unexplained = sum(all(is_new.get(member.symbol) for member in group) for group in classes)
-        return LoopPair(old, new, definitions | linear, steps), unexplained
 
-    def _without(self, group: list[Carried], *counters: Carried) -> list[list[Carried]]:
-        """A class with the counters of iterations split off, which surely change."""
-        rest = [member for member in group if member not in counters]
-        return [group] if len(rest) == len(group) else [rest, [*counters]]
+    def _wanted(self, loop: Loop) -> list[Carried]:
+        return [c for c in loop.carried[1:] if c.symbol in self._needed]
 
-    def _linear(self, loop: Loop, carried: Carried, new: Loop) -> Term | None:
-        """A carried integer in terms of NEW's iteration, if it moves by what the loop keeps."""
-        terms, (symbol, first, following) = self._terms, carried
+    def _unexplained(self, pair: LoopPair) -> int:
+        """Count NEW's values that have no partner."""
+        theirs = {c.symbol for c in pair.old.carried}
+        used = [value for symbol, value in pair.definitions.items() if symbol in theirs]
+        explained = {*pair.definitions, *used, *(arg for value in used for arg in value.args)}
+        return sum(c.symbol not in explained for c in self._wanted(pair.new))
+
+    def _resting(self, pair: LoopPair, wider: Loop, narrower: Loop) -> LoopPair:
+        """Let the narrower loop define the values that the wider keeps where it runs alone."""
+        terms, definitions = self._terms, dict(pair.definitions)
+        is_alone = terms.both(wider.again, terms.negate(narrower.guard))
+        moments = pair.old.end, pair.new.end
+        for own in narrower.carried:
+            leader = next(
+                (c for c in wider.carried if c.symbol is definitions.get(own.symbol)), None
+            )
+            if leader and self.knowledge.hold(
+                [(leader.following, leader.symbol, is_alone)], moments, is_guess=True
+            ):
+                del definitions[own.symbol]
+                value = terms.select(narrower.guard, own.symbol, leader.first)
+                definitions = {
+                    s: value if x is leader.symbol else x for s, x in definitions.items()
+                }
+                definitions[leader.symbol] = value
+        return pair._replace(definitions=definitions)
+
+    def _with_invariants(self, pair: LoopPair, mark: int) -> LoopPair | None:
+        """Add that counters never pass their first values, as far as that stays true."""
+        terms, knowledge, old, new = self._terms, self.knowledge, pair.old, pair.new
+        facts: dict[Term, Term] = {}  # each with what it says of the next iteration
+        for loop in (old, new):
+            for symbol, first, following in self._wanted(loop):
+                step = self._step(loop, Carried(symbol, first, following))
+                if step and step.op == CONSTANT and symbol.width > 1:
+                    way = -1 if step.bits >> step.width - 1 else 1
+                    for less in (op.SLT, op.ULT):
+                        passed = (
+                            terms.apply(less, BOOL, (x, first)[::way]) for x in (symbol, following)
+                        )
+                        now, then = map(terms.negate, passed)
+                        facts[now] = then
+        again = terms.both(old.again, new.again)
+        while facts:
+            knowledge.forget(mark)
+            knowledge.assume(pair._replace(invariants=[*facts]))
+            goals = {now: (terms.true, then, again) for now, then in facts.items()}
+            lost = [
+                now
+                for now, goal in goals.items()
+                if not knowledge.hold([goal], (old.end, new.end), is_guess=True)
+            ]
+            if not lost:
+                pair = pair._replace(invariants=[*facts])
+                return self._assumed(pair, mark)
+            facts = {now: then for now, then in facts.items() if now not in lost}
+        return None
+
+    def _step(self, loop: Loop, carried: Carried) -> Term | None:
+        """What each iteration adds to a carried integer, if that is always the same."""
+        terms, (symbol, _, following) = self._terms, carried
         if not 0 < symbol.width <= 64 or symbol not in self._needed or not are_defined(carried):
             return None
         step = terms.add(terms.under(loop.again, following), symbol, -1)
         inner = {each.serial for each in (loop, *loop.nested())}
         parts = postorder([step], lambda term: term.args if term.flags & UNPAIRED else ())
-        if any(isinstance(part.data, Carrier) and part.data.loop in inner for part in parts):
+        is_carried = any(isinstance(x.data, Carrier) and x.data.loop in inner for x in parts)
+        return None if is_carried else step
+
+    def _linear(self, loop: Loop, carried: Carried, new: Loop) -> Term | None:
+        """A carried integer in terms of NEW's iteration, if it moves in equal steps."""
+        if not (step := self._step(loop, carried)):
             return None
-        iteration = terms.resize(new.carried[0].symbol, symbol.width)
-        return terms.add(first, terms.apply(op.MUL, symbol.width, (step, iteration)))
+        terms = self._terms
+        iteration = terms.resize(new.carried[0].symbol, step.width)
+        return terms.add(carried.first, terms.apply(op.MUL, step.width, (step, iteration)))
 
     def _split(
         self,
@@ -193,17 +280,12 @@ class Pairing:
             sides = {is_new.get(member.symbol) for member in group}
             own = value_of(group[0])
             # One that has both sides needs no more partners.
-            for leader, others in () if {True, False} <= sides else groups.items():
-                theirs = value_of(others[0])
-                goals = (
-                    [(own, theirs, guard), (theirs, own, guard)]
-                    if True in sides
-                    else [(own, theirs, guard)]
-                )
-                if value.width == leader.width and self.knowledge.hold(
-                    goals, moments, is_guess=True
-                ):
-                    others += group
+            leaders = [] if {True, False} <= sides else self._samples.most_like(value, groups)
+            for leader in leaders[:_MOST_TRIES]:
+                theirs = value_of(groups[leader][0])
+                goals = [(own, theirs, guard), (theirs, own, guard)][: 1 + (True in sides)]
+                if self.knowledge.hold(goals, moments, is_guess=True):
+                    groups[leader] += group
                     break
             else:
                 groups[value] = group

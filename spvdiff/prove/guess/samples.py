@@ -3,10 +3,10 @@
 An unknown function gets arbitrary values. Nothing is ever proved by a sample.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import cycle
-from operator import mul
+from operator import eq, mul
 
 from spvdiff.prove.check.algebra import type_of
 from spvdiff.prove.check.terms import (
@@ -38,19 +38,23 @@ _EIGHTHS = (4, 7, 1, 4, 6, 2, 4)
 _POOL = 32
 _MIXER = 0x9E37_79B9_7F4A_7C15
 _FEW, _MANY = 14, 200
+_MOST_TERMS = 300  # that many samples are taken of at once; the solver is quicker with more
 
 
 class SampleHints:
     """The `Hints` that samples give."""
 
     def __init__(self, terms: Terms) -> None:
+        self._terms = terms
         self._few, self._many = Samples(terms, _FEW), Samples(terms, _MANY)
 
     def often_holds(self, condition: Term) -> bool:
         return any(self._few[condition])
 
     def ever_holds(self, condition: Term) -> bool:
-        return any(self._few[condition]) or any(self._many[condition])
+        if any(self._few[condition]):
+            return True
+        return self._many.unknown(condition) <= _MOST_TERMS and any(self._many[condition])
 
     def mostly_holds(self, condition: Term) -> bool:
         return sum(self._few[condition]) > _FEW // 4
@@ -58,6 +62,13 @@ class SampleHints:
     def seem_equal(self, old: Term, new: Term, guard: Term) -> bool:
         rows = zip(self._few[old], self._few[new], self._few[guard], strict=True)
         return all(a == b or not applies for a, b, applies in rows)
+
+    def most_like(self, term: Term, others: Iterable[Term]) -> list[Term]:
+        """Those of the other terms that ever have this one's value, the most often first."""
+        own, alike = self._few[term], [other for other in others if other.width == term.width]
+        self._terms.spend(len(alike) >> 1)
+        counts = {other: sum(map(eq, own, self._few[other])) for other in alike}
+        return sorted(filter(counts.__getitem__, alike), key=counts.__getitem__, reverse=True)
 
 
 class Samples:
@@ -68,6 +79,10 @@ class Samples:
         self._functions: dict[object, int] = {}
         self._pools: dict[int, list[int]] = {}  # of constants, for each function
         self._constants = [0]  # that were met so far, which tests are likely to compare with
+
+    def unknown(self, root: Term) -> int:
+        """How many terms it would take to evaluate this one."""
+        return len(visible_subterms([root], self._values))
 
     def __getitem__(self, root: Term) -> Sequence[int]:
         if root not in self._values:

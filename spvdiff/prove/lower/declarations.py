@@ -198,6 +198,10 @@ class Declarations:
                 inner = Placed(element, placed.member)
                 part = self._placed(inner)
                 stride = self._bytes.stride(placed) or self._bytes.spacing(inner) or _room(part)
+                if part.is_sized and stride < part.extent:
+                    if isinstance(part, Scalar) or self._is_laid_out(element):
+                        raise Malformed("an array whose elements overlap")
+                    stride = _room(part)  # the stride of a struct without offsets means nothing
                 known = self.size(length) if length else 0
                 return Repeated(part, known or 0, stride, length=length or 0, is_array=True)
             case types.Struct(members):
@@ -231,6 +235,12 @@ class Declarations:
         if self._bytes.is_row_major(placed):
             return Repeated(Repeated(column.element, column.count, stride), count, column.stride)
         return Repeated(column, count, stride)
+
+    def _is_laid_out(self, type_: int) -> bool:
+        """Whether a type is no struct without offsets, nor an array of such."""
+        inner = self.module.types.peel(type_)[1]
+        is_struct = isinstance(self.module.types[inner], types.Struct)
+        return not is_struct or self.stated((inner, 0), "Offset") is not None
 
     def _offsets(self, struct: int, layouts: Sequence[Layout]) -> Sequence[int]:
         stated = [self.stated((struct, n), "Offset") for n in range(len(layouts))]

@@ -267,9 +267,8 @@ def _query(site: Site) -> Scalars:
         operands["level"] = [b.resize(level, I32)]
         name, count = "image size", image.axes + image.is_arrayed
     args, labels = _flat(operands)
-    return [
-        b.resize(x, b.result) for x in b.intrinsic(name, [I32] * count, args, image, labels=labels)
-    ]
+    answers = b.intrinsic(name, [I32] * count, args, image, labels=labels)
+    return [b.resize(b.both(x, I32.sign - 1), b.result) for x in answers]  # none is that large
 
 
 def _texel_pointer(site: Site) -> Pointer:

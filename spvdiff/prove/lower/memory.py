@@ -168,7 +168,10 @@ def _array_length(site: Site) -> Scalars:
     start = pointer._replace(
         address=pointer.address._replace(offset=pointer.address.offset + offset)
     )
-    return [site.b.resize(_count(site, start, array), site.b.result)]
+    b, count = site.b, _count(site, start, array)
+    if array.stride > 1:  # a binding's range is at most 4 GiB
+        count = b.both(count, I32.sign - 1)
+    return [b.resize(count, b.result)]
 
 
 def use_descriptor(
