@@ -69,6 +69,9 @@ class Address(NamedTuple):
     offset: int = 0  # in the region
     indexes: tuple[Index, ...] = ()
 
+    def moved(self, distance: int) -> "Address":
+        return Address(self.variable, self.offset + distance, self.indexes)
+
 
 class Mode(NamedTuple):
     """What restricts a driver's rewriting of a float operation."""

@@ -22,12 +22,8 @@ def context_of(source: Source) -> Hashable:
     key = source.declarations.operand_key
     outputs = live_outputs(source) if source.entry.model == "Geometry" else ()
     sizes = tuple(map(key, source.workgroup_size))
-    return (
-        source.entry.model,
-        sizes,
-        "OutputPoints" in source.modes,
-        tuple(slot.offset for slot in outputs),
-    )
+    offsets = tuple(slot.offset for slot in outputs)
+    return source.entry.model, sizes, "OutputPoints" in source.modes, offsets
 
 
 def exported(source: Source) -> set[int]:
@@ -94,11 +90,8 @@ def _may_get_aliases(source: Source, function: Function) -> bool:
     if [*logical.values()] == ["Function"]:
         return False
     for call in module.uses.in_code.get(function.id, ()):
-        roots = {
-            memory.locate(argument).region
-            for n, argument in enumerate(call.ids[2:])
-            if n in logical
-        }
+        pointers = [argument for n, argument in enumerate(call.ids[2:]) if n in logical]
+        roots = {memory.locate(pointer).region for pointer in pointers}
         if len(roots) < len(logical) or not all(map(memory.is_local, roots)):
             return True
     return bool(module.annotations.decoration(function.id, "LinkageAttributes"))
@@ -107,9 +100,7 @@ def _may_get_aliases(source: Source, function: Function) -> bool:
 def check_declarations(source: Source, ids: Iterable[int]) -> None:
     """Raise `Malformed` if one of these declarations is, or if an id is defined twice."""
     module, ids = source.module, set(ids)
-    if len(module.definitions) != sum(
-        1 for instruction in module.instructions if instruction.result
-    ):
+    if len(module.definitions) != sum(1 for i in module.instructions if i.result):
         raise Malformed("an id that is defined twice")
     unique = [(i.form.key, i.ids) for i in module.globals if i.form.name in _UNIQUE] if ids else []
     if len(set(unique)) < len(unique):

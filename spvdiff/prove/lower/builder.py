@@ -1,6 +1,7 @@
 """Appending statements to a program. Operations on integer constants are folded at once."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 
 from spvdiff.prove.ir import operations as op
@@ -47,6 +48,14 @@ class Builder:
         self.blocks.append(block)
         self.block = block
         return block
+
+    @contextmanager
+    def in_first_block(self) -> Iterator[None]:
+        """Append to the first block for a while, in the middle of an instruction."""
+        before = self.block, self.origin, self.mode, self.result
+        self.block = self.blocks[0]
+        yield
+        self.block, self.origin, self.mode, self.result = before
 
     def value(self, type_: Type, bits: int | None = None) -> Value:
         self.value_count += 1
@@ -174,9 +183,9 @@ class Builder:
         """As `check`, for the instruction that gives a value."""
         if condition.bits == 0:
             return value
-        return self.emit(Check(self.origin, [self.value(value.type)], [condition, value], reason))[
-            0
-        ]
+        result = self.value(value.type)
+        self.emit(Check(self.origin, [result], [condition, value], reason))
+        return result
 
     def assume(
         self,

@@ -1,7 +1,7 @@
 """What each id stands for while a function is lowered, and one instruction's view of that."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import ANYWHERE, DEVICE, Address, ImageType, Value, Variable
@@ -11,6 +11,8 @@ from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv.instruction import Instruction
+
+T = TypeVar("T")
 
 
 class Texel(NamedTuple):
@@ -89,12 +91,16 @@ class Context:
             is_inside = b.less(b.resize(index, wide, signed=True), b.resize(count, wide))
             b.check(b.negate(is_inside), "an index out of bounds")
 
+    def rely_on_promises(self, qualifiers: Iterable[Hashable], address: Address) -> None:
+        """State that what a pointer's decorations promise, such as an alignment, is true of it."""
+        for promise in qualifiers:
+            if isinstance(promise, tuple):
+                self.b.assume(f"what {promise[0]} promises holds", key=promise, address=address)
+
     def _address_of(self, pointer: Pointer) -> Value:
         b, address = self.b, pointer.address
         if pointer.texel or pointer.component or pointer.element:
-            raise Obstacle(
-                "a pointer into an image, a matrix or descriptors that is used as a value"
-            )
+            raise Obstacle("a pointer to a texel, a component or a descriptor, used as a value")
         if address.variable.region not in (DEVICE, ANYWHERE):
             self.check_bounds(pointer)
             return b.intrinsic("address", [I64], address=address)[0]
@@ -163,6 +169,13 @@ Handler = Callable[[Site], Item | None]
 def require(condition: object) -> None:
     if not condition:
         raise Malformed("operands that do not fit")
+
+
+def expect(kind: type[T], found: object) -> T:
+    """Something that a valid module would have of this kind."""
+    if not isinstance(found, kind):
+        raise Malformed("operands that do not fit")
+    return found
 
 
 def is_vector_or_scalar(layout: Layout) -> bool:

@@ -47,9 +47,7 @@ class Declarations:
         if not stated:
             return {}
         operands = dict(stated)
-        if len(operands) < len(stated) and any(
-            operands[n] != o for n, o in stated if n != "FuncParamAttr"
-        ):
+        if any(operands[name] != each for name, each in stated if name != "FuncParamAttr"):
             raise Malformed("a decoration that is stated twice")
         names = qualifiers.DECORATIONS.known(operands)
         for name in names:
@@ -97,9 +95,8 @@ class Declarations:
             if isinstance(layout, Record):
                 for n, member in enumerate(self.parts(type_)):
                     own = frozenset(self.decorations((type_, n)).keys() & qualifiers.OF_MEMORY)
-                    inner = (
-                        self.member_qualifiers(member) or [frozenset()] * layout.part(n)[1].scalars
-                    )
+                    inner = self.member_qualifiers(member)
+                    inner = inner or [frozenset()] * layout.part(n)[1].scalars
                     found += (own | names for names in inner)
             elif isinstance(layout, Repeated) and layout.is_array:
                 found += [*self.member_qualifiers(self.part(type_, 0))] * layout.count

@@ -15,7 +15,8 @@ from spvdiff.prove.lower.builder import Scalars
 from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, require
 from spvdiff.prove.lower.images import token
 from spvdiff.prove.lower.interface import live_outputs
-from spvdiff.prove.lower.memory import load, pointer_at, store, use_descriptor
+from spvdiff.prove.lower.memory import load, store
+from spvdiff.prove.lower.pointers import pointer_at, use_descriptor
 
 VERTEX, END_OF_PRIMITIVE = "vertex", "end of primitive"
 _TRACE = "structure flags mask offset stride miss origin tmin direction tmax payload"
@@ -34,6 +35,12 @@ _REGROUPING = Trait.ORDERED | Trait.REGROUPS
 # They use variables that no operand points to.
 _WITH_HIDDEN_OPERANDS = ("OpTraceNV", "OpTraceMotionNV", "OpExecuteCallableNV")
 _ONLY_WRITING = ("OpRayQueryInitializeKHR",)
+# They make up a function's structure, and may not stand among the other code of a block.
+_STRUCTURAL = (
+    *("OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpPhi", "OpVariable"),
+    *("OpSelectionMerge", "OpLoopMerge", "OpBranch", "OpBranchConditional", "OpSwitch"),
+    *("OpReturn", "OpReturnValue"),
+)
 
 
 def _labelled(name: str, scalars: Scalars) -> list[str]:
@@ -89,11 +96,11 @@ def _end_primitive(site: Site) -> None:
 def print_values(site: Site) -> None:
     require(site.ids and site.ids[0] in site.source.module.declarations)
     text = site.source.module.declarations[site.ids[0]].form.key.partition(" OpString ")[2]
-    values = [site.vector(id_) for id_ in site.ids[1:]]
-    labels = [
-        label for n, each in enumerate(values, 1) for label in _labelled(f"argument {n}", each)
-    ]
-    args = [scalar for scalars in values for scalar in scalars]
+    args, labels = list[Value](), list[str]()
+    for n, id_ in enumerate(site.ids[1:], 1):
+        scalars = site.vector(id_)
+        args += scalars
+        labels += _labelled(f"argument {n}", scalars)
     site.b.intrinsic("event", (), args, f"print of {text}", Trait.ORDERED, labels=labels)
 
 
@@ -176,9 +183,8 @@ def _strides(layout: Layout) -> tuple[int, ...]:
 
 
 def _assume_true(site: Site) -> None:
-    site.b.check(
-        site.b.negate(site.context.scalar(site.ids[0], "bool")), "an assumption that fails"
-    )
+    condition = site.context.scalar(site.ids[0], "bool")
+    site.b.check(site.b.negate(condition), "an assumption that fails")
 
 
 def _unreachable(site: Site) -> None:
@@ -201,22 +207,5 @@ EVENTS: dict[str, Handler] = {
     "OpAssumeTrueKHR": _assume_true,
     "OpUnreachable": _unreachable,
     "OpNop": lambda site: None,
-    **{
-        f"Op{name}": _misplaced
-        for name in [
-            "Phi",
-            "Label",
-            "Variable",
-            "Function",
-            "FunctionParameter",
-            "FunctionEnd",
-            "SelectionMerge",
-            "LoopMerge",
-            "Branch",
-            "BranchConditional",
-            "Switch",
-            "Return",
-            "ReturnValue",
-        ]
-    },
+    **dict.fromkeys(_STRUCTURAL, _misplaced),
 }

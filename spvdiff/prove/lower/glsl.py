@@ -12,7 +12,8 @@ from spvdiff.prove.lower.arithmetic import Formula, arity, each, extreme, two_re
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.composites import Matrix, bitcast, dot, matrix, regroup
 from spvdiff.prove.lower.context import Handler, Site, require
-from spvdiff.prove.lower.memory import pointer_at, store
+from spvdiff.prove.lower.memory import store
+from spvdiff.prove.lower.pointers import pointer_at
 
 
 def fract(b: Builder, x: Value) -> Value:

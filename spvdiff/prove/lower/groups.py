@@ -36,11 +36,11 @@ def _constants(site: Site) -> tuple[int, ...]:
 
 
 def _barrier(site: Site) -> None:
-    is_control = site.name == "OpControlBarrier"
-    traits = Trait.ORDERED | Trait.CONVERGENT if is_control else Trait.ORDERED
-    site.b.intrinsic(
-        "barrier" if is_control else "memory barrier", details=_constants(site), traits=traits
-    )
+    if site.name == "OpControlBarrier":
+        name, traits = "barrier", Trait.ORDERED | Trait.CONVERGENT
+    else:
+        name, traits = "memory barrier", Trait.ORDERED
+    site.b.intrinsic(name, details=_constants(site), traits=traits)
 
 
 def _derivative(site: Site) -> Scalars:

@@ -7,8 +7,8 @@ from spvdiff.prove.ir.layouts import Scalar, first_leaf
 from spvdiff.prove.ir.types import BOOL, F32, I32, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, Texel, require
-from spvdiff.prove.lower.memory import pointer_at, use_descriptor
+from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, Texel, expect, require
+from spvdiff.prove.lower.pointers import pointer_at, use_descriptor
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Literal
 
@@ -43,9 +43,7 @@ def _image_of(site: Site, type_: int) -> types.Image:
     declared = site.source.module.types[type_]
     if isinstance(declared, types.SampledImage):
         declared = site.source.module.types[declared.image]
-    require(isinstance(declared, types.Image))
-    assert isinstance(declared, types.Image)
-    return declared
+    return expect(types.Image, declared)
 
 
 def _begin(
@@ -58,26 +56,21 @@ def _begin(
 ) -> tuple[ImageType, Operands]:
     """The details of an instruction on an image, and the operands that select its descriptors."""
     variable, sampler, b = descriptor.variable, descriptor.sampler, site.b
-    is_void = site.source.module.types.opcode(declared.element) == "OpTypeVoid"
-    texel = (
-        Scalar(F32) if is_void else first_leaf(site.source.declarations.layout(declared.element))
-    )
+    if site.source.module.types.opcode(declared.element) == "OpTypeVoid":
+        texel = Scalar(F32)
+    else:
+        texel = first_leaf(site.source.declarations.layout(declared.element))
     is_storage = declared.sampled != 1 and declared.dim != "SubpassData"
-    stated = {*flags & _ORDERING, *descriptor.qualifiers & {"Volatile"}, *declared.access}
-    stated.update(
-        name
-        for name in descriptor.qualifiers
-        if isinstance(name, tuple) and name[0] == "InputAttachmentIndex"
-    )
-    if (
-        "Query" not in site.name
-        and ("NonWritable" if writes else "NonReadable") in descriptor.qualifiers
-    ):
+    stated = set[Hashable]((*flags & _ORDERING, *declared.access))
+    for name in descriptor.qualifiers:
+        if name == "Volatile" or (isinstance(name, tuple) and name[0] == "InputAttachmentIndex"):
+            stated.add(name)
+    forbidden = "NonWritable" if writes else "NonReadable"
+    if forbidden in descriptor.qualifiers and "Query" not in site.name:
         b.check(b.number(BOOL, 1), "an access that the image's qualifiers rule out")
     for used in (descriptor, sampler) if sampler else (descriptor,):
-        use_descriptor(
-            site, used.variable, used.element, used.qualifiers | descriptor.qualifiers, site.ids[0]
-        )
+        names = used.qualifiers | descriptor.qualifiers
+        use_descriptor(site, used.variable, used.element, names, site.ids[0])
     image = ImageType(
         variable.region,
         sampler.variable.region if sampler else None,
@@ -88,7 +81,7 @@ def _begin(
         declared.format if is_storage else "Unknown",
         texel.type,
         "SignExtend" in flags or (texel.is_signed and "ZeroExtend" not in flags),
-        frozenset[Hashable](stated),
+        frozenset(stated),
     )
     operands: Operands = {"element": [descriptor.element]}
     return image, operands | ({"sampler": [sampler.element]} if sampler else {})
@@ -142,10 +135,9 @@ def _texels(
     b, is_sparse = site.b, "Sparse" in site.name
     wanted = site.types[is_sparse:]
     require(0 < len(wanted) <= _CHANNELS)
-    is_whole = "Read" in site.name or len(wanted) == (
-        1 if "Dref" in site.name and name == "sample" else 4
-    )
-    require(is_whole and (wanted[0].kind == image.texel.kind or site.source.is_kernel))
+    count = 1 if "Dref" in site.name and name == "sample" else _CHANNELS
+    require(len(wanted) == count or "Read" in site.name)
+    require(wanted[0].kind == image.texel.kind or site.source.is_kernel)
     args, labels = _flat(operands)
     kinds = [*[wanted[0]] * _CHANNELS, I32]
     *texel, residency = b.intrinsic(
@@ -165,20 +157,16 @@ def _sample(site: Site) -> Scalars:
         raise Obstacle("sampling in a kernel")
     point = _coordinates(site, axes + image.is_arrayed + ("Proj" in site.name), "float")
     if has_third:
-        operands["reference" if "Dref" in site.name else "channel"] = [
-            site.context.scalar(site.ids[2])
-        ]
+        label = "reference" if "Dref" in site.name else "channel"
+        operands[label] = [site.context.scalar(site.ids[2])]
     if "Proj" in site.name:
         *point, divisor = point
         point = [b.div(x, divisor) for x in point]
         if "reference" in operands:
             operands["reference"] = [b.div(operands["reference"][0], divisor)]
     operands["coordinates"] = point
-    _expect(
-        operands,
-        "float",
-        {"dx": axes, "dy": axes, **dict.fromkeys(("bias", "level", "least level", "reference"), 1)},
-    )
+    _expect(operands, "float", {"dx": axes, "dy": axes})
+    _expect(operands, "float", {"bias": 1, "level": 1, "least level": 1, "reference": 1})
     _expect(operands, "int", {"offset": axes, "offsets": 8, "channel": 1})
     is_explicit = not operands.keys().isdisjoint(("level", "dx"))
     require(is_gather or is_explicit == ("Explicit" in site.name))
@@ -201,11 +189,8 @@ def _place(site: Site, image: ImageType, operands: Operands) -> None:
 
 def _address(descriptor: Descriptor, operands: Operands) -> Address:
     """An address that is the same for two texels only if they are one."""
-    parts = [
-        x
-        for label in ("element", "level", "coordinates", "sample")
-        for x in operands.get(label, ())
-    ]
+    labels = "element", "level", "coordinates", "sample"
+    parts = [x for label in labels for x in operands.get(label, ())]
     indexes = (Index(x, 8 << n * _INDEX_BITS) for n, x in enumerate(parts))
     return Address(descriptor.variable, 0, tuple(indexes))
 
@@ -213,12 +198,10 @@ def _address(descriptor: Descriptor, operands: Operands) -> Address:
 def _storage_traits(
     site: Site, descriptor: Descriptor, image: ImageType, usual: Trait, address: Address
 ) -> Trait:
-    if site.source.setting.has_coherence and descriptor.qualifiers.isdisjoint(
-        ("Coherent", "Volatile")
-    ):
-        site.b.assume(
-            f"{descriptor.variable.name} need not be coherent", key="incoherent", address=address
-        )
+    is_coherent = not descriptor.qualifiers.isdisjoint(("Coherent", "Volatile"))
+    if site.source.setting.has_coherence and not is_coherent:
+        reason = f"{descriptor.variable.name} need not be coherent"
+        site.b.assume(reason, key="incoherent", address=address)
     is_ordered = not image.qualifiers.isdisjoint((*_ORDERING, "Volatile"))
     return Trait.ORDERED if is_ordered or descriptor.variable.may_alias else usual
 
@@ -226,10 +209,8 @@ def _storage_traits(
 def _read(site: Site) -> Scalars:
     descriptor, image, operands = _start(site, 2, has_sampler=False)
     _place(site, image, operands)
-    require(
-        site.source.is_kernel
-        or ("Fetch" in site.name) == (not image.is_storage and image.dim != "SubpassData")
-    )
+    is_sampled = not image.is_storage and image.dim != "SubpassData"
+    require(site.source.is_kernel or ("Fetch" in site.name) == is_sampled)
     if not image.is_storage:
         return _texels(site, "fetch", image, operands, Trait.NONE)
     address = _address(descriptor, operands)
@@ -241,10 +222,8 @@ def _write(site: Site) -> None:
     descriptor, image, operands = _start(site, 3, has_sampler=False)
     _place(site, image, operands)
     operands["texel"] = site.vector(site.ids[2])[: image.channels]
-    require(
-        image.is_storage
-        and (operands["texel"][0].type.kind == image.texel.kind or site.source.is_kernel)
-    )
+    require(image.is_storage)
+    require(operands["texel"][0].type.kind == image.texel.kind or site.source.is_kernel)
     address, (args, labels) = _address(descriptor, operands), _flat(operands)
     traits = _storage_traits(site, descriptor, image, Trait.WRITES, address)
     site.b.intrinsic("image write", (), args, image, traits, labels=labels, address=address)
@@ -254,9 +233,8 @@ def _query(site: Site) -> Scalars:
     b, is_lod = site.b, site.name == "OpImageQueryLod"
     _, image, operands = _start(site, 2 if site.name.endswith("Lod") else 1, has_sampler=is_lod)
     if is_lod:
-        operands["coordinates"] = _coordinates(
-            site, 3 if image.dim == "Cube" else image.axes, "float"
-        )
+        axes = 3 if image.dim == "Cube" else image.axes
+        operands["coordinates"] = _coordinates(site, axes, "float")
         args, labels = _flat(operands)
         return b.intrinsic(
             "level of detail", [F32] * 2, args, image, Trait.CONVERGENT, labels=labels
@@ -275,9 +253,8 @@ def _texel_pointer(site: Site) -> Pointer:
     id_, _, sample = site.operands(3)
     base, context = pointer_at(site, id_), site.context
     context.check_bounds(base)
-    descriptor = Descriptor(
-        base.address.variable, base.element or site.b.number(I32, 0), base.qualifiers
-    )
+    element = base.element or site.b.number(I32, 0)
+    descriptor = Descriptor(base.address.variable, element, base.qualifiers)
     declared = _image_of(site, base.type)
     image, operands = _begin(site, descriptor, declared, set(), writes=True)
     if image.is_multisampled:
@@ -286,21 +263,19 @@ def _texel_pointer(site: Site) -> Pointer:
     require(site.source.module.types.pointee(site.type) == declared.element)
     texel = Texel(image, *_flat(operands))
     address = _address(descriptor, operands)
-    return Pointer(
-        address,
-        Scalar(image.texel),
-        declared.element,
-        base.qualifiers,
-        element=base.element,
-        texel=texel,
+    return base._replace(
+        address=address, layout=Scalar(image.texel), type=declared.element, bounds=(), texel=texel
     )
+
+
+def _is_resident(site: Site) -> Scalars:
+    (code,) = site.operands(1)
+    return site.b.intrinsic("is resident", [BOOL], [site.context.scalar(code, "int")])
 
 
 def _combine(site: Site) -> Descriptor:
     image, sampler = site.operands(2)
-    combined = site.source.module.types[site.type]
-    require(isinstance(combined, types.SampledImage))
-    assert isinstance(combined, types.SampledImage)
+    combined = expect(types.SampledImage, site.source.module.types[site.type])
     given, expected = (_image_of(site, t) for t in (site.context.type_of(image), combined.image))
     require(given._replace(is_depth=False) == expected._replace(is_depth=False))
     require(site.source.module.types.opcode(site.context.type_of(sampler)) == "OpTypeSampler")
@@ -338,9 +313,7 @@ IMAGES: dict[str, Handler] = {
     **{f"OpImage{sparse}{verb}": _read for sparse in ("", "Sparse") for verb in ("Fetch", "Read")},
     "OpImageWrite": _write,
     **{f"OpImageQuery{n}": _query for n in ("Size", "SizeLod", "Levels", "Samples", "Lod")},
-    "OpImageSparseTexelsResident": lambda s: s.b.intrinsic(
-        "is resident", [BOOL], [*map(s.context.scalar, s.ids)]
-    ),
+    "OpImageSparseTexelsResident": _is_resident,
     "OpImageTexelPointer": _texel_pointer,
     "OpSampledImage": _combine,
     "OpImage": _image,

@@ -15,28 +15,25 @@ from spvdiff.prove.lower.events import EVENTS, print_values, without_model
 from spvdiff.prove.lower.glsl import GLSL
 from spvdiff.prove.lower.groups import GROUPS
 from spvdiff.prove.lower.images import IMAGES
-from spvdiff.prove.lower.memory import MEMORY, qualified, to_variable
+from spvdiff.prove.lower.memory import MEMORY
 from spvdiff.prove.lower.opencl import OPENCL
+from spvdiff.prove.lower.pointers import POINTERS, qualified, to_variable
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import constants
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.sections import is_constant
 
 _COMPUTING = ARITHMETIC | CONVERSIONS | COMPOSITES
-_CORE = _COMPUTING | MEMORY | IMAGES | GROUPS | EVENTS
+_CORE = _COMPUTING | POINTERS | MEMORY | IMAGES | GROUPS | EVENTS
 _EXTENDED = {"GLSL.std.450": GLSL, "OpenCL.std": OPENCL}
 _OF_DECLARATIONS = ("Type-Declaration", "Constant-Creation", "Annotation", "Mode-Setting")
 # A driver may evaluate these in another order than their definitions, even if they are precise.
 _INHERITING: tuple[str, ...] = ("OpExtInst", "OpDot", "OpFMod", "OpFRem", "OpVectorTimesMatrix")
 _INHERITING += ("OpMatrixTimesVector", "OpMatrixTimesMatrix")
+# The instructions whose handlers know cooperative matrices, by how their names start.
 _MOVING_MATRICES = (
-    "OpLoad",
-    "OpStore",
-    "OpCopyObject",
-    "OpUndef",
-    "OpSelect",
-    "OpCooperativeMatrixL",
-    "OpCooperativeMatrixS",
+    *("OpLoad", "OpStore", "OpCopyObject", "OpUndef", "OpSelect"),
+    *("OpCooperativeMatrixL", "OpCooperativeMatrixS"),
 )
 _OF_CONSTANTS = {"SpecId", "BuiltIn", "RelaxedPrecision", "NonUniform", "NoContraction"}
 _MOST_IN_A_SIZE = 100_000  # values
@@ -115,9 +112,8 @@ def _mode(site: Site) -> Mode:
         return PLAIN
     controls = ["strict"] if site.source.setting.is_strict else []
     for name in ("FPFastMathMode", "FPRoundingMode"):
-        controls += (
-            str(site.source.declarations.operand_key(x)) for x in site.decorations.get(name, ())
-        )
+        for operand in site.decorations.get(name, ()):
+            controls.append(str(site.source.declarations.operand_key(operand)))
     if site.instruction.form.name in _INHERITING:
         controls.append(site.name)
     return Mode(is_precise, " ".join(controls))
@@ -132,23 +128,19 @@ class Globals:
         self.context = Context(source, builder, self._missing)
 
     def __getitem__(self, id_: int) -> Item:
-        items, b = self.context.items, self._b
+        items = self.context.items
         if id_ not in items:
-            before = b.block, b.origin, b.mode, b.result
-            b.block = b.blocks[0]
-            for inner in postorder([id_], self._operands, items):
-                items[inner] = self._lower(inner)
-            b.block, b.origin, b.mode, b.result = before
+            with self._b.in_first_block():
+                for inner in postorder([id_], self._operands, items):
+                    items[inner] = self._lower(inner)
         return items[id_]
 
     def _missing(self, id_: int) -> Item:
         raise Malformed("a constant that rests on itself")
 
     def _operands(self, id_: int) -> list[int]:
-        declaration, constant = (
-            self._source.module.declarations.get(id_),
-            self._source.module.constants[id_],
-        )
+        module = self._source.module
+        declaration, constant = module.declarations.get(id_), module.constants[id_]
         if isinstance(constant, constants.Composite):
             return list(constant.constituents)
         return list(declaration.ids[1:]) if declaration and is_constant(declaration.form) else []
@@ -162,9 +154,8 @@ class Globals:
             raise Malformed("an id is used where its definition has not run, or is no value")
         constant = source.module.constants[id_]
         opcode = constant.opcode if isinstance(constant, constants.Operation) else None
-        site = Site(
-            self.context, declaration, source.declarations.decorations(id_, _OF_CONSTANTS), opcode
-        )
+        stated = source.declarations.decorations(id_, _OF_CONSTANTS)
+        site = Site(self.context, declaration, stated, opcode)
         if opcode and opcode not in _CORE:
             raise Obstacle(f"{opcode} as a specialization constant")
         item = _apply(_CORE[opcode] if opcode else _constant, site)
@@ -178,10 +169,8 @@ def _constant(site: Site) -> Scalars:
     b, source, id_ = site.b, site.source, site.instruction.result
     match source.module.constants[id_]:
         case constants.Number(_, bits):
-            require(
-                isinstance(site.layout, Scalar)
-                and (b.result is BOOL) != site.name.endswith("Constant")
-            )
+            has_literal = site.name.endswith("Constant")
+            require(isinstance(site.layout, Scalar) and has_literal == (b.result is not BOOL))
             number = source.declarations.stated(id_, "SpecId")
             if number is None or not source.module.constants.is_specializable(id_):
                 return [b.bits(b.result, bits)]

@@ -1,38 +1,42 @@
-"""Pointers, and the loads, stores and atomics that go through them."""
+"""Loads, stores, copies and atomics."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from spvdiff.prove.ir.code import (
-    ANYWHERE,
     BINDING,
-    DEVICE,
     INPUTS,
     Access,
-    Address,
     ImageType,
-    Index,
     Storage,
     Trait,
-    Value,
-    Variable,
 )
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Record, Repeated, Scalar, leaves
+from spvdiff.prove.ir.layouts import Record, Repeated, Scalar, leaves
 from spvdiff.prove.ir.types import BOOL, I8, I32, Malformed, Obstacle, OverBudget
 from spvdiff.prove.lower import built_ins, matrices, qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.composites import bitcast, pick
-from spvdiff.prove.lower.context import Context, Descriptor, Handler, Item, Pointer, Site, require
-from spvdiff.prove.lower.declarations import Decorations
+from spvdiff.prove.lower.composites import pick
+from spvdiff.prove.lower.context import (
+    Descriptor,
+    Handler,
+    Item,
+    Pointer,
+    Site,
+    expect,
+    require,
+)
+from spvdiff.prove.lower.pointers import (
+    element_count,
+    from_address,
+    pointer_at,
+    qualified,
+    use_descriptor,
+)
 from spvdiff.prove.lower.variables import built_in_at
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Literal, Operand
 
-_BYTES = Repeated(Scalar(I8), 0, 1, is_array=True)
-_IN_DEVICE_MEMORY = Variable(DEVICE, Storage.BUFFER, _BYTES, may_alias=True)
-_ANYWHERE = Variable(ANYWHERE, Storage.BUFFER, _BYTES, may_alias=True)
 _SHARED = (Storage.BUFFER, Storage.IMAGE)
-_WITH_OPERANDS = ("Alignment", "MaxByteOffset", "FuncParamAttr", "InputAttachmentIndex")
 _ORDERING = 0x1E | 0xE000  # the bits of memory semantics that order, and that make volatile
 _LONGEST_COPY = 1 << 12  # bytes
 
@@ -45,152 +49,23 @@ class Atomic(NamedTuple):
     image: ImageType | None
 
 
-def qualified(context: Context, pointer: Pointer, decorations: Decorations) -> Pointer:
-    """A pointer with the qualifiers of a variable, a parameter, a member or a result."""
-    added = set[Hashable](decorations.keys() & qualifiers.OF_MEMORY)
-    for name in _WITH_OPERANDS:
-        if name in decorations:
-            added.add((name, *map(context.source.declarations.operand_key, decorations[name])))
-    if "Restrict" in added:  # which holds within one function
-        added.add(("Restrict", context.function))
-    return pointer._replace(qualifiers=pointer.qualifiers | added) if added else pointer
-
-
-def to_variable(context: Context, variable: Variable, id_: int) -> Pointer:
-    """The pointer that a variable's id is."""
-    declarations = context.source.declarations
-    held = context.source.module.types.pointee(context.type_of(id_))
-    pointer = Pointer(Address(variable, variable.offset), variable.layout, held)
-    allowed = qualifiers.OF_MEMORY | qualifiers.OF_PLACES | qualifiers.OF_INTERFACES | {"Offset"}
-    return qualified(context, pointer, declarations.decorations(id_, allowed))
-
-
-def from_address(context: Context, address: Value, type_: int) -> Pointer:
-    """The pointer of a type that a number stands for."""
-    pointer = context.source.module.types[type_]
-    require(isinstance(pointer, types.Pointer))
-    assert isinstance(pointer, types.Pointer)
-    variable = _IN_DEVICE_MEMORY if pointer.storage == "PhysicalStorageBuffer" else _ANYWHERE
-    layout = context.source.declarations.layout(pointer.pointee)
-    return Pointer(Address(variable, 0, (Index(address, 1),)), layout, pointer.pointee)
-
-
-def pointer_at(site: Site, id_: int) -> Pointer:
-    item = site.context.item(id_)
-    if isinstance(item, Pointer):
-        return item
-    return from_address(site.context, site.context.scalar(id_), site.context.type_of(id_))
-
-
-def _storage(site: Site, pointer_type: int) -> str:
-    pointer = site.source.module.types[pointer_type]
-    return pointer.storage if isinstance(pointer, types.Pointer) else ""
-
-
-def _indexed(pointer: Pointer, index: Value, stride: int, count: int) -> Address:
-    address = pointer.address
-    if index.bits is not None:
-        return address._replace(offset=address.offset + index.type.signed(index.bits) * stride)
-    return address._replace(indexes=(*address.indexes, Index(index, stride, count)))
-
-
-def _access_chain(site: Site) -> Pointer:
-    context, (base, *indexes) = site.context, site.ids
-    pointer = pointer_at(site, base)
-    if "Ptr" in site.name:
-        require(indexes)
-        element = context.scalar(indexes.pop(0), "int")
-        if element.bits != 0:
-            if not site.source.is_kernel and pointer.address.variable.region != DEVICE:
-                raise Obstacle("OpPtrAccessChain on a variable pointer")
-            stride = site.source.declarations.pointer_stride(context.type_of(base))
-            pointer = pointer._replace(address=_indexed(pointer, element, stride, 0))
-    for id_ in indexes:
-        pointer = _step(site, pointer, id_)
-    require(site.source.module.types.pointee(site.type) == pointer.type)
-    require(_storage(site, site.type) == _storage(site, context.type_of(base)))
-    return pointer
-
-
-def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
-    """The pointer to the part of a composite that an index selects."""
-    context, declarations, layout = site.context, site.source.declarations, pointer.layout
-    index = context.scalar(id_, "int")
-    if matrices.is_matrix(site, pointer.type):
-        element = site.source.module.declarations[pointer.type].ids[0]
-        return pointer._replace(component=(index, pointer.type), type=element)
-    require(not isinstance(layout, Scalar))
-    if isinstance(layout, Record):
-        number = site.source.module.constants.integer(id_)
-        member = declarations.part(pointer.type, -1 if number is None else number)
-        offset, part = layout.part(number or 0)
-        address = pointer.address._replace(offset=pointer.address.offset + offset)
-        stated = declarations.decorations((pointer.type, number or 0))
-        return qualified(
-            context, pointer._replace(address=address, layout=part, type=member), stated
-        )
-    assert isinstance(layout, Repeated)
-    if layout.stride == DESCRIPTOR_STRIDE:
-        pointer = pointer._replace(element=site.b.resize(index, I32))
-        stated = declarations.decorations(id_)
-        pointer = qualified(context, pointer, {n: stated[n] for n in stated if n == "NonUniform"})
-    if pointer.address.variable.region not in (DEVICE, ANYWHERE) and not (
-        site.source.is_kernel and pointer.address.variable.storage is not Storage.LOCAL
-    ):
-        pointer = pointer._replace(bounds=(*pointer.bounds, (index, _count(site, pointer, layout))))
-    return pointer._replace(
-        address=_indexed(pointer, index, layout.stride, layout.count),
-        layout=layout.element,
-        type=declarations.part(pointer.type, 0),
-    )
-
-
-def _count(site: Site, pointer: Pointer, array: Repeated) -> Value:
-    """How many elements the array that a pointer points to has."""
-    if array.count:
-        return site.b.number(I32, array.count)
-    if array.length:
-        return site.context.scalar(array.length, "int")
-    return site.b.intrinsic("length", [I32], details=array.stride, address=pointer.address)[0]
-
-
 def _array_length(site: Site) -> Scalars:
     pointer = pointer_at(site, site.operands(1)[0])
-    require(
-        isinstance(pointer.layout, Record) and int(site.literals[0]) == pointer.layout.count - 1
-    )
-    assert isinstance(pointer.layout, Record)
-    offset, array = pointer.layout.part(-1)
-    require(isinstance(array, Repeated) and not array.count and not array.length)
-    assert isinstance(array, Repeated)
+    block = expect(Record, pointer.layout)
+    require(int(site.literals[0]) == block.count - 1)
+    offset, last = block.part(-1)
+    array = expect(Repeated, last)
+    require(not array.count and not array.length)
     site.context.check_bounds(pointer)
     use_descriptor(site, pointer.address.variable, pointer.element, pointer.qualifiers, site.ids[0])
-    start = pointer._replace(
-        address=pointer.address._replace(offset=pointer.address.offset + offset)
-    )
-    b, count = site.b, _count(site, start, array)
+    start = pointer._replace(address=pointer.address.moved(offset))
+    b, count = site.b, element_count(site, start, array)
     if array.stride > 1:  # a binding's range is at most 4 GiB
         count = b.both(count, I32.sign - 1)
     return [b.resize(count, b.result)]
 
 
-def use_descriptor(
-    site: Site, variable: Variable, element: Value | None, stated: frozenset[Hashable], id_: int
-) -> None:
-    """State what the use of a descriptor relies on. `id_` is the operand that leads to it."""
-    if not element:
-        return
-    b, name = site.b, variable.name
-    b.assume(f"the descriptor {name} is bound", [element], ("bound", variable.region))
-    if element.bits is None and "NonUniform" not in site.source.declarations.decorations(id_):
-        reason = f"the index into {name}, which lacks NonUniform, is uniform"
-        b.assume(reason, [element], ("uniform", variable.region), is_convergent=True)
-        # Drivers also heed a NonUniform that stands earlier than the specification asks.
-        if "NonUniform" not in stated:
-            b.assume(reason, [element], ("unmarked", variable.region), is_convergent=True)
-
-
-def memory_order(site: Site, operands: Sequence[Operand]) -> tuple[Hashable, int]:
+def _memory_order(site: Site, operands: Sequence[Operand]) -> tuple[Hashable, int]:
     """What memory operands say of an access: how it is ordered, if it is, and its alignment."""
     words = [operand.text for operand in operands if isinstance(operand, Literal)]
     numbers = [int(word) for word in words if word.isdigit()]
@@ -215,18 +90,18 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
         if any(name in names for names in set(stated)):
             b.check(b.number(BOOL, 1), f"an access to memory that is declared {name}")
     may_be_coherent = site.source.setting.has_coherence and variable.storage in _SHARED
-    for (offset, scalar), names in (
-        zip(scalars, stated, strict=True) if variable.may_alias or may_be_coherent else ()
-    ):
-        address = pointer.address._replace(offset=pointer.address.offset + offset)
+    if not may_be_coherent and not variable.may_alias:
+        return stated
+    for (offset, scalar), names in zip(scalars, stated, strict=True):
+        address = pointer.address.moved(offset)
         if may_be_coherent and names.isdisjoint(("Coherent", "Volatile")):
             reason = f"{variable.name or 'a buffer reference'} need not be coherent"
             b.assume(reason, key="incoherent", address=address)
-        if variable.may_alias and (variable.region[0] != BINDING):
-            b.assume("a pointer points to memory", key=("valid", scalar.extent), address=address)
-        for promise in names if variable.may_alias else ():
-            if isinstance(promise, tuple):
-                b.assume(f"what {promise[0]} promises holds", key=promise, address=address)
+        if variable.may_alias:
+            site.context.rely_on_promises(names, address)
+            if variable.region[0] != BINDING:
+                key = "valid", scalar.extent
+                b.assume("a pointer points to memory", key=key, address=address)
     return stated
 
 
@@ -294,7 +169,7 @@ def _accessed(site: Site, number: int, first_operand: int) -> tuple[Pointer, int
     """The pointer that is one of the operands, with its id and the order of the access."""
     id_ = site.ids[number]
     pointer = pointer_at(site, id_)
-    order, alignment = memory_order(site, site.instruction.typed_operands[first_operand:])
+    order, alignment = _memory_order(site, site.instruction.typed_operands[first_operand:])
     if pointer.address.variable.may_alias:
         for power in range(1, alignment.bit_length()):
             site.b.assume("a pointer is aligned", key=("aligned", power), address=pointer.address)
@@ -327,9 +202,8 @@ def _store(site: Site) -> None:
 
 def _copy(site: Site) -> None:
     is_sized = site.name.endswith("Sized")
-    (target, target_id, order), (source, source_id, _) = (
-        _accessed(site, n, 2 + is_sized) for n in (0, 1)
-    )
+    target, target_id, order = _accessed(site, 0, 2 + is_sized)
+    source, source_id, _ = _accessed(site, 1, 2 + is_sized)
     if is_sized:
         size = site.context.scalar(site.ids[2], "int").bits
         if size is None:
@@ -349,29 +223,10 @@ def _matrix_access(site: Site) -> Scalars:
     return matrices.access(site, pointer.address, pointer.layout.extent, order)
 
 
-def _cast(site: Site) -> Item:
-    """Lower a conversion that may be from or to a pointer."""
-    context, (id_,) = site.context, site.operands(1)
-    item, pointee = context.item(id_), site.source.module.types.pointee(site.type)
-    if pointee and isinstance(item, Pointer):
-        if not site.source.is_kernel and item.address.variable.region != DEVICE:
-            raise Obstacle("a cast of a logical pointer")
-        return item._replace(layout=site.source.declarations.layout(pointee), type=pointee)
-    if site.name == "OpBitcast":
-        return bitcast(site)
-    return [site.b.resize(context.scalar(id_, "int"), site.b.result)]
-
-
-def _compare_pointers(site: Site) -> Scalars:
-    are_equal = site.b.equal(*map(site.context.scalar, site.operands(2)))
-    return [are_equal if site.name == "OpPtrEqual" else site.b.negate(are_equal)]
-
-
 _ATOMICS = {
-    **{
-        f"OpAtomic{n}": n.lower()
-        for n in ["Load", "Store", "Exchange", "And", "Or", "Xor", "SMin", "UMin", "SMax", "UMax"]
-    },
+    **{f"OpAtomic{name}": name.lower() for name in ("Load", "Store", "Exchange")},
+    **{f"OpAtomic{name}": name.lower() for name in ("And", "Or", "Xor")},
+    **{f"OpAtomic{name}": name.lower() for name in ("SMin", "UMin", "SMax", "UMax")},
     **{f"OpAtomic{name}EXT": name.lower() for name in ("FAdd", "FMin", "FMax")},
     **{f"OpAtomicI{name}": "add" for name in ("Add", "Sub", "Increment", "Decrement")},
     "OpAtomicCompareExchange": "compare and exchange",
@@ -386,9 +241,8 @@ def _atomic(site: Site) -> Scalars:
     if not isinstance(pointer.layout, Scalar) or pointer.component:
         raise Obstacle(f"{site.name} of something else than a scalar")
     type_ = pointer.layout.type
-    require(
-        site.type in (0, pointer.type) and all(context.type_of(x) == pointer.type for x in operands)
-    )
+    require(site.type in (0, pointer.type))
+    require(all(context.type_of(operand) == pointer.type for operand in operands))
     is_generic = site.name in ("OpAtomicLoad", "OpAtomicStore", "OpAtomicExchange")
     require(type_.kind == ("float" if site.name.endswith("EXT") else "int") or is_generic)
     values = [context.scalar(operand) for operand in operands]
@@ -406,9 +260,8 @@ def _atomic(site: Site) -> Scalars:
         reach = 2  # none but the workgroup can see it
     is_relaxed = not any((mask or 0) & _ORDERING for mask in masks) and "Volatile" not in stated[0]
     texel = pointer.texel
-    details = Atomic(
-        _ATOMICS[site.name], (reach, *(() if is_relaxed else masks)), texel and texel.image
-    )
+    order = (reach,) if is_relaxed else (reach, *masks)
+    details = Atomic(_ATOMICS[site.name], order, texel and texel.image)
     traits = Trait.READS | Trait.WRITES if is_relaxed else Trait.ORDERED
     labels = [*(texel.labels if texel else ()), *["value"] * len(values)]
     args = [*(texel.args if texel else ()), *values]
@@ -422,11 +275,7 @@ MEMORY: dict[str, Handler] = {
     "OpLoad": _load,
     "OpStore": _store,
     **dict.fromkeys(("OpCopyMemory", "OpCopyMemorySized"), _copy),
-    **{f"Op{a}{b}AccessChain": _access_chain for a in ("", "InBounds") for b in ("", "Ptr")},
     "OpArrayLength": _array_length,
-    **dict.fromkeys(("OpPtrEqual", "OpPtrNotEqual"), _compare_pointers),
-    **dict.fromkeys(("OpBitcast", "OpConvertUToPtr", "OpConvertPtrToU"), _cast),
-    **dict.fromkeys(("OpPtrCastToGeneric", "OpGenericCastToPtr"), _cast),
     **dict.fromkeys(_ATOMICS, _atomic),
     **dict.fromkeys(("OpCooperativeMatrixLoadKHR", "OpCooperativeMatrixStoreKHR"), _matrix_access),
     "OpCooperativeMatrixLengthKHR": matrices.length,

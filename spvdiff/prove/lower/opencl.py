@@ -18,7 +18,8 @@ from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import Handler, Site, require
 from spvdiff.prove.lower.conversions import round_float
 from spvdiff.prove.lower.glsl import GLSL, fract, frexp, length, lowest_bit, modf, through_pointer
-from spvdiff.prove.lower.memory import load, pointer_at, store
+from spvdiff.prove.lower.memory import load, store
+from spvdiff.prove.lower.pointers import pointer_at
 
 _SAME_NAMES = "degrees radians step cross distance length normalize ldexp"
 _AS_IN_GLSL = {

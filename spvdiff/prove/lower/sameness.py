@@ -5,8 +5,7 @@ where all that defines it is written alike.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower.functions import is_reference
 from spvdiff.prove.lower.source import Source
+from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import Signature
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
 from spvdiff.spirv.module import Block, Function, Module
@@ -47,6 +47,10 @@ def _spelling(form: Form) -> object:
     return form.key, form.parts, form.extended
 
 
+def _id_of(target: AnnotationTarget) -> int:
+    return target if isinstance(target, int) else target[0]
+
+
 def body_of(function: Function) -> list[Instruction]:
     """A function's blocks, without debug information and variables."""
     code = chain.from_iterable(block.instructions for block in function.blocks)
@@ -69,9 +73,8 @@ class Sameness:
         for target in before.keys() | after.keys():
             if before.get(target) != after.get(target):
                 was, now = ({(n, *o) for n, o in each.get(target, ())} for each in (before, after))
-                self.redecorated |= (
-                    {target if isinstance(target, int) else target[0]} if was != now else set()
-                )
+                if was != now:
+                    self.redecorated.add(_id_of(target))
         self.altered = self._altered()
 
     def _altered(self) -> set[int]:
@@ -93,7 +96,7 @@ class Sameness:
                 users.setdefault(used, []).append(id_)
         for target, decorations in new.annotations.decorations.items() if altered else ():
             for used in (o for _, operands in decorations for o in operands if isinstance(o, int)):
-                users.setdefault(used, []).append(target if isinstance(target, int) else target[0])
+                users.setdefault(used, []).append(_id_of(target))
         return set(preorder(sorted(altered), lambda id_: users.get(id_, ())))
 
     def is_unchanged(self, old: Function, new: Function) -> bool:
@@ -105,13 +108,9 @@ class Sameness:
             return False
         if not self.altered and not self.redecorated:
             return True
-        return self.altered.isdisjoint(operand_ids(new)) and self._changed_ids.isdisjoint(
-            i.result for i in new
-        )
-
-    @cached_property
-    def _changed_ids(self) -> set[int]:
-        return self.altered | self.redecorated
+        results = {i.result for i in new}
+        is_altered = not self.altered.isdisjoint(chain(results, operand_ids(new)))
+        return not is_altered and self.redecorated.isdisjoint(results)
 
     def start_alike(self, sources: Sequence[Source]) -> bool:
         """Whether the global variables of two entry points start with the same values."""
@@ -120,10 +119,8 @@ class Sameness:
             for s in sources
         ]
         both = sources[0].globals.keys() & sources[1].globals.keys() & self.altered
-        initialized = (
-            id_ for id_ in both if any(source.globals[id_].ids[1:] for source in sources)
-        )
-        return outputs[0] == outputs[1] and next(initialized, None) is None
+        is_initialized = any(source.globals[id_].ids[1:] for id_ in both for source in sources)
+        return outputs[0] == outputs[1] and not is_initialized
 
     def windows(
         self, sources: Sequence[Source], old: Function, new: Function, cuts: Sequence[Cut]
@@ -133,18 +130,15 @@ class Sameness:
         outside: tuple[list[Instruction], ...] = [], []
         starts = [0, 0]
         for cut in (*cuts, tuple(range(len(body), len(body)) for body in bodies)):
-            if cut[0].start - starts[0] != cut[1].start - starts[1] or any(
-                s.start < at or s.stop < s.start for s, at in zip(cut, starts, strict=True)
-            ):
+            gaps = [span.start - start for span, start in zip(cut, starts, strict=True)]
+            if not 0 <= gaps[0] == gaps[1] or any(span.stop < span.start for span in cut):
                 raise Obstacle("windows that do not line up")
             for side in (0, 1):
                 outside[side].extend(bodies[side][starts[side] : cut[side].start])
                 starts[side] = cut[side].stop
-        used = set(operand_ids(outside[1]))
-        heads = [
-            [*(i for i in f.head if not i.form.is_debug), *_variables(f, old, new, used)]
-            for f in (old, new)
-        ]
+        kept = {i.result for i in _variables(old)} & {i.result for i in _variables(new)}
+        kept.update(operand_ids(outside[1]))
+        heads = [_head(function, kept) for function in (old, new)]
         if not self._mean_the_same(*outside) or not self._mean_the_same(*heads):
             raise Obstacle("a change outside the windows")
         return [self._window(sources, (old, new), bodies, cut) for cut in cuts]
@@ -157,38 +151,28 @@ class Sameness:
         cut: Cut,
     ) -> Window:
         codes = [body[span.start : span.stop] for body, span in zip(bodies, cut, strict=True)]
-        stretches = [
-            _stretch(f, body, span) for f, body, span in zip(functions, bodies, cut, strict=True)
-        ]
+        stretches = [*map(_stretch, functions, bodies, cut)]
         live: dict[int, None] = {}
         for source, code in zip(sources, codes, strict=True):
-            inside = Counter(operand_ids(code))
-            live |= {
-                i.result: None
-                for i in code
-                if i.result and source.use_counts[i.result] > inside[i.result]
-            }
+            inside, results = Counter(operand_ids(code)), (i.result for i in code if i.result)
+            live |= {id_: None for id_ in results if source.use_counts[id_] > inside[id_]}
         defined = [{i.result: i for i in code} for code in codes]
         waiting, values = [*live], []
         for id_ in waiting:
             pair = [each[id_] for each in defined if id_ in each]
-            if (
-                len(pair) < 2
-                or pair[0].ids[:1] != pair[1].ids[:1]
-                or pair[1].form.name == "OpLabel"
-            ):
-                if pair and not (
-                    len(pair) == 2
-                    and all(f.blocks[-1].label == id_ for f in stretches)
-                    and self._only_phis_use(id_, codes[1])
-                ):
-                    raise Obstacle("a value or a block that a window shares with other code")
-            elif not is_reference(sources[1], pair[1].ids[0]):
+            if not pair:  # an operand of an access chain, from outside
+                continue
+            if len(pair) < 2 or pair[0].ids[:1] != pair[1].ids[:1]:
+                raise Obstacle("a value that a window shares with other code")
+            old, new = pair
+            if new.form.name == "OpLabel":
+                is_last = all(stretch.blocks[-1].label == id_ for stretch in stretches)
+                if not is_last or not self._only_phis_use(id_, codes[1]):
+                    raise Obstacle("a block that a window shares with other code")
+            elif not is_reference(sources[1], new.ids[0]):
                 values.append(id_)
-            elif pair[1].form.name.endswith("AccessChain") and self._mean_the_same(
-                pair[:1], pair[1:]
-            ):
-                waiting += pair[1].ids[1:]
+            elif new.form.name.endswith("AccessChain") and self._mean_the_same([old], [new]):
+                waiting += new.ids[1:]
             else:
                 raise Obstacle("a pointer or an image that leaves a window")
         self._check_available(functions[1], bodies[1], cut[1], codes, defined[1])
@@ -207,14 +191,9 @@ class Sameness:
         defined: Iterable[int],
     ) -> None:
         """Check that NEW's window uses only ids that are sure to be defined before it."""
-        unsure = set(operand_ids(codes[1])).difference(
-            defined, operand_ids(codes[0]), self._new.declarations
-        )
-        unsure -= {
-            i.result
-            for i in (*function.head, *function.blocks[0].instructions)
-            if i.form.name in VARIABLES or i in function.head
-        }
+        unsure = set(operand_ids(codes[1])).difference(operand_ids(codes[0]))
+        unsure = unsure.difference(defined, self._new.declarations)
+        unsure -= {i.result for i in (*function.head, *_variables(function))}
         unsure -= {other.id for other in self._new.functions}
         for position in range(span.start - 1, -1, -1):
             unsure.discard(body[position].result)
@@ -224,18 +203,15 @@ class Sameness:
             raise Obstacle("a value from outside a window")
 
 
-def _variables(
-    function: Function, old: Function, new: Function, used: set[int]
-) -> list[Instruction]:
-    """A function's variables that code outside the windows uses, or that both functions have."""
-    before, after = (
-        {i.result for i in f.blocks[0].instructions if i.form.name in VARIABLES} for f in (old, new)
-    )
-    kept = (i for i in function.blocks[0].instructions if i.form.name in VARIABLES)
-    return sorted(
-        (i for i in kept if i.result in used or (i.result in before and i.result in after)),
-        key=lambda i: i.result,
-    )
+def _variables(function: Function) -> list[Instruction]:
+    return [i for i in function.blocks[0].instructions if i.form.name in VARIABLES]
+
+
+def _head(function: Function, kept: Container[int]) -> list[Instruction]:
+    """A function's definition and parameters, and those of its variables that are `kept`."""
+    variables = sorted(_variables(function), key=lambda i: i.result)
+    head = [i for i in function.head if not i.form.is_debug]
+    return head + [variable for variable in variables if variable.result in kept]
 
 
 def _stretch(whole: Function, body: list[Instruction], span: range) -> Function:
@@ -251,9 +227,9 @@ def _stretch(whole: Function, body: list[Instruction], span: range) -> Function:
         and body[at - 1].form.name not in MERGES
         for at in (span.start, span.stop)
     )
-    if not is_cut_cleanly or any(
-        i.form.name.startswith("OpReturn") or not defined.issuperset(labels_of(i)) for i in inside
-    ):
+    returns = any(i.form.name.startswith("OpReturn") for i in inside)
+    jumps_out = not all(defined.issuperset(labels_of(i)) for i in inside)
+    if not is_cut_cleanly or returns or jumps_out:
         raise Obstacle("a window that has more than one way in or out")
     label = next(body[n] for n in range(span.start - 1, -1, -1) if body[n].form.name == "OpLabel")
     stretch = Function([whole.definition])

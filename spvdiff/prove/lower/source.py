@@ -107,9 +107,9 @@ class Source:
 
     def size(self, operand: Operand) -> int | None:
         """The operand of an execution mode as a number, unless the application chooses it."""
-        return (
-            int(operand.value) if isinstance(operand, Literal) else self.declarations.size(operand)
-        )
+        if isinstance(operand, Literal):
+            return int(operand.value)
+        return self.declarations.size(operand)
 
     @cached_property
     def used(self) -> set[int]:

@@ -66,11 +66,8 @@ class Structure:
                 self.rejoins[construct.merge] = label
                 if is_loop:
                     self.loop_ends[label] = position[construct.merge]
-                    if (
-                        not position[label]
-                        <= position[construct.continue_target]
-                        < position[construct.merge]
-                    ):
+                    inside = range(position[label], position[construct.merge])
+                    if position[construct.continue_target] not in inside:
                         raise Malformed("a continue target outside its loop")
                     if construct.continue_target != label:
                         self.rejoins[construct.continue_target] = label
@@ -101,11 +98,8 @@ class Structure:
         inside = set()
         for target in self.cfg.exits[label].successors:
             if position[target] <= position[label]:
-                if (
-                    not loop
-                    or target != loop.header
-                    or position[label] < position[loop.continue_target]
-                ):
+                is_in_continue = loop and position[label] >= position[loop.continue_target]
+                if not (loop and is_in_continue and target == loop.header):
                     raise Malformed("a branch back that does not end a loop's continue construct")
             elif target not in exits and not (loop and target == loop.continue_target):
                 if around[target] is not innermost:
@@ -124,9 +118,8 @@ class Structure:
             if latches := [source for source in sources if position[source] >= position[header]]:
 
                 def earlier(label: int, start: int = position[header]) -> list[int]:
-                    return [
-                        x for x in cfg.predecessors[label] if position[x] > start < position[label]
-                    ]
+                    before = cfg.predecessors[label] if position[label] > start else ()
+                    return [x for x in before if position[x] > start]
 
                 bodies[header] = {header, *preorder(latches, earlier)}
         placed: dict[int, None] = {}

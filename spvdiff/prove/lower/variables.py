@@ -95,9 +95,8 @@ class Variables:
         layout, inner = declarations.layout(pointer.pointee), module.types.peel(pointer.pointee)[1]
         name = self._name(variable, inner)
         is_block = not declarations.decorations(inner).keys().isdisjoint(("Block", "BufferBlock"))
-        if storage in _LOCAL or (
-            storage == "Workgroup" and not is_block and self._is_never_read(id_)
-        ):
+        is_unseen = storage == "Workgroup" and not is_block and self._is_never_read(id_)
+        if storage in _LOCAL or is_unseen:
             key = storage, id_, declarations.digest(pointer.pointee)
             return Variable(("variable", *key), Storage.LOCAL, layout, name)
         if storage in ("Input", "Output"):

@@ -1,0 +1,177 @@
+"""Pointers: those of variables, access chains and casts, and the qualifiers that they carry."""
+
+from collections.abc import Hashable
+
+from spvdiff.prove.ir.code import (
+    ANYWHERE,
+    DEVICE,
+    Address,
+    Index,
+    Storage,
+    Value,
+    Variable,
+)
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Record, Repeated, Scalar
+from spvdiff.prove.ir.types import I8, I32, Obstacle
+from spvdiff.prove.lower import matrices, qualifiers
+from spvdiff.prove.lower.builder import Scalars
+from spvdiff.prove.lower.composites import bitcast
+from spvdiff.prove.lower.context import Context, Handler, Item, Pointer, Site, expect, require
+from spvdiff.prove.lower.declarations import Decorations
+from spvdiff.spirv import types
+
+_BYTES = Repeated(Scalar(I8), 0, 1, is_array=True)
+_IN_DEVICE_MEMORY = Variable(DEVICE, Storage.BUFFER, _BYTES, may_alias=True)
+_ANYWHERE = Variable(ANYWHERE, Storage.BUFFER, _BYTES, may_alias=True)
+_WITH_OPERANDS = ("Alignment", "MaxByteOffset", "FuncParamAttr", "InputAttachmentIndex")
+
+
+def qualified(context: Context, pointer: Pointer, decorations: Decorations) -> Pointer:
+    """A pointer with the qualifiers of a variable, a parameter, a member or a result."""
+    added = set[Hashable](decorations.keys() & qualifiers.OF_MEMORY)
+    for name in _WITH_OPERANDS:
+        if name in decorations:
+            added.add((name, *map(context.source.declarations.operand_key, decorations[name])))
+    if "Restrict" in added:  # which holds within one function
+        added.add(("Restrict", context.function))
+    return pointer._replace(qualifiers=pointer.qualifiers | added) if added else pointer
+
+
+def to_variable(context: Context, variable: Variable, id_: int) -> Pointer:
+    """The pointer that a variable's id is."""
+    declarations = context.source.declarations
+    held = context.source.module.types.pointee(context.type_of(id_))
+    pointer = Pointer(Address(variable, variable.offset), variable.layout, held)
+    allowed = qualifiers.OF_MEMORY | qualifiers.OF_PLACES | qualifiers.OF_INTERFACES | {"Offset"}
+    return qualified(context, pointer, declarations.decorations(id_, allowed))
+
+
+def from_address(context: Context, address: Value, type_: int) -> Pointer:
+    """The pointer of a type that a number stands for."""
+    pointer = expect(types.Pointer, context.source.module.types[type_])
+    variable = _IN_DEVICE_MEMORY if pointer.storage == "PhysicalStorageBuffer" else _ANYWHERE
+    layout = context.source.declarations.layout(pointer.pointee)
+    return Pointer(Address(variable, 0, (Index(address, 1),)), layout, pointer.pointee)
+
+
+def pointer_at(site: Site, id_: int) -> Pointer:
+    item = site.context.item(id_)
+    if isinstance(item, Pointer):
+        return item
+    return from_address(site.context, site.context.scalar(id_), site.context.type_of(id_))
+
+
+def _storage(site: Site, pointer_type: int) -> str:
+    pointer = site.source.module.types[pointer_type]
+    return pointer.storage if isinstance(pointer, types.Pointer) else ""
+
+
+def _indexed(pointer: Pointer, index: Value, stride: int, count: int) -> Address:
+    address = pointer.address
+    if index.bits is not None:
+        return address.moved(index.type.signed(index.bits) * stride)
+    return address._replace(indexes=(*address.indexes, Index(index, stride, count)))
+
+
+def _access_chain(site: Site) -> Pointer:
+    context, (base, *indexes) = site.context, site.ids
+    pointer = pointer_at(site, base)
+    if "Ptr" in site.name:
+        require(indexes)
+        element = context.scalar(indexes.pop(0), "int")
+        if element.bits != 0:
+            if not site.source.is_kernel and pointer.address.variable.region != DEVICE:
+                raise Obstacle("OpPtrAccessChain on a variable pointer")
+            stride = site.source.declarations.pointer_stride(context.type_of(base))
+            pointer = pointer._replace(address=_indexed(pointer, element, stride, 0))
+    for id_ in indexes:
+        pointer = _step(site, pointer, id_)
+    require(site.source.module.types.pointee(site.type) == pointer.type)
+    require(_storage(site, site.type) == _storage(site, context.type_of(base)))
+    return pointer
+
+
+def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
+    """The pointer to the part of a composite that an index selects."""
+    context, declarations, layout = site.context, site.source.declarations, pointer.layout
+    index = context.scalar(id_, "int")
+    if matrices.is_matrix(site, pointer.type):
+        element = site.source.module.declarations[pointer.type].ids[0]
+        return pointer._replace(component=(index, pointer.type), type=element)
+    if isinstance(layout, Record):
+        number = expect(int, site.source.module.constants.integer(id_))
+        type_ = declarations.part(pointer.type, number)
+        offset, part = layout.part(number)
+        member = pointer._replace(address=pointer.address.moved(offset), layout=part, type=type_)
+        return qualified(context, member, declarations.decorations((pointer.type, number)))
+    layout = expect(Repeated, layout)
+    if layout.stride == DESCRIPTOR_STRIDE:
+        pointer = pointer._replace(element=site.b.resize(index, I32))
+        stated = declarations.decorations(id_)
+        pointer = qualified(context, pointer, {n: stated[n] for n in stated if n == "NonUniform"})
+    if _has_bounds(site, pointer.address.variable):
+        bound = index, element_count(site, pointer, layout)
+        pointer = pointer._replace(bounds=(*pointer.bounds, bound))
+    return pointer._replace(
+        address=_indexed(pointer, index, layout.stride, layout.count),
+        layout=layout.element,
+        type=declarations.part(pointer.type, 0),
+    )
+
+
+def _has_bounds(site: Site, variable: Variable) -> bool:
+    """Whether an index into a variable must stay within its array."""
+    if site.source.is_kernel:
+        return variable.storage is Storage.LOCAL
+    return variable.region not in (DEVICE, ANYWHERE)
+
+
+def element_count(site: Site, pointer: Pointer, array: Repeated) -> Value:
+    """How many elements the array that a pointer points to has."""
+    if array.count:
+        return site.b.number(I32, array.count)
+    if array.length:
+        return site.context.scalar(array.length, "int")
+    return site.b.intrinsic("length", [I32], details=array.stride, address=pointer.address)[0]
+
+
+def use_descriptor(
+    site: Site, variable: Variable, element: Value | None, stated: frozenset[Hashable], id_: int
+) -> None:
+    """State what the use of a descriptor relies on. `id_` is the operand that leads to it."""
+    if not element:
+        return
+    b, name = site.b, variable.name
+    b.assume(f"the descriptor {name} is bound", [element], ("bound", variable.region))
+    if element.bits is None and "NonUniform" not in site.source.declarations.decorations(id_):
+        reason = f"the index into {name}, which lacks NonUniform, is uniform"
+        b.assume(reason, [element], ("uniform", variable.region), is_convergent=True)
+        # Drivers also heed a NonUniform that stands earlier than the specification asks.
+        if "NonUniform" not in stated:
+            b.assume(reason, [element], ("unmarked", variable.region), is_convergent=True)
+
+
+def _cast(site: Site) -> Item:
+    """Lower a conversion that may be from or to a pointer."""
+    context, (id_,) = site.context, site.operands(1)
+    item, pointee = context.item(id_), site.source.module.types.pointee(site.type)
+    if pointee and isinstance(item, Pointer):
+        if not site.source.is_kernel and item.address.variable.region != DEVICE:
+            raise Obstacle("a cast of a logical pointer")
+        return item._replace(layout=site.source.declarations.layout(pointee), type=pointee)
+    if site.name == "OpBitcast":
+        return bitcast(site)
+    return [site.b.resize(context.scalar(id_, "int"), site.b.result)]
+
+
+def _compare_pointers(site: Site) -> Scalars:
+    are_equal = site.b.equal(*map(site.context.scalar, site.operands(2)))
+    return [are_equal if site.name == "OpPtrEqual" else site.b.negate(are_equal)]
+
+
+POINTERS: dict[str, Handler] = {
+    **{f"Op{a}{b}AccessChain": _access_chain for a in ("", "InBounds") for b in ("", "Ptr")},
+    **dict.fromkeys(("OpPtrEqual", "OpPtrNotEqual"), _compare_pointers),
+    **dict.fromkeys(("OpBitcast", "OpConvertUToPtr", "OpConvertPtrToU"), _cast),
+    **dict.fromkeys(("OpPtrCastToGeneric", "OpGenericCastToPtr"), _cast),
+}
