@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,14 +15,15 @@ from spvdiff.prove.guess.explaining import Failure
 from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import Source, is_kernel, setting_for
-from spvdiff.prove.prover import Changes, Prover
-from spvdiff.results.proof import OUTCOMES, Outcome, Proof
+from spvdiff.prove.prover import Changes, Conclusion, Prover
+from spvdiff.results.proof import OUTCOMES, Proof
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.annotations import decode, is_annotation
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.module import EntryPoint, Module
 
 if TYPE_CHECKING:
+    from spvdiff.prove.run.conditions import Conditions
     from spvdiff.prove.run.experiment import Evidence, Experiment
 
 # Of the search, in steps of which one is about a microsecond.
@@ -30,10 +31,17 @@ _FIRST_LOOK = 150_000  # before the prover tries harder
 _SEARCH = 1_500_000
 _CONFIRMATION = 250_000  # of a proof for real numbers
 _NOTHING_TO_RUN = "there is no entry point to run"
+_ONLY_AS_REALS = "they are the same only for real numbers"
+_NOT_RUN = 100  # as a doubt, more serious than any that runs have
 # The execution modes that make a difference to a run.
 _MODES_OF_RUNS = ("LocalSize", "OutputVertices", "Invocations", "Triangles", "Quads", "Isolines")
 
-_Pair = tuple[str, EntryPoint | None, EntryPoint | None]  # with its name
+
+class _Pair(NamedTuple):
+    name: str
+    old: EntryPoint | None
+    new: EntryPoint | None
+    conditions: "Conditions | None" = None
 
 
 class Finding(NamedTuple):
@@ -49,14 +57,28 @@ class Finding(NamedTuple):
 
 def prove_modules(diff: ModuleDiff, options: Options, progress: Progress | None = None) -> Finding:
     """Find out whether two modules compute the same."""
+    pairs = [_with_conditions(diff, pair, options) for pair in _paired_entry_points(diff)]
     if diff.verdict < Verdict.CODE:
-        return Finding(Proof(outcome="same", reason="the code is the same"))
-    return _Verdict(diff, options, progress).finding()
+        finding = _same("the code is the same")
+    else:
+        finding = _Verdict(diff, pairs, options, progress).finding()
+    known = [pair.conditions for pair in pairs if pair.conditions]
+    met = {condition: text for conditions in known for condition, text in conditions.met.items()}
+    proof = replace(
+        finding.proof,
+        given=tuple(met[condition] for condition in options.given if condition in met),
+        given_is_whole=options.given_is_whole and bool(known),
+        input_names=tuple(sorted({name for conditions in known for name in conditions.names})),
+    )
+    return finding._replace(proof=proof)
 
 
 class _Verdict:
-    def __init__(self, diff: ModuleDiff, options: Options, progress: Progress | None) -> None:
+    def __init__(
+        self, diff: ModuleDiff, pairs: Sequence[_Pair], options: Options, progress: Progress | None
+    ) -> None:
         self._diff = diff
+        self._pairs = pairs
         self._options = options
         self._progress = progress
         rows = [row for row in diff.changed if row not in diff.debug]
@@ -65,128 +87,111 @@ class _Verdict:
         same = {new: old for old, new, is_same in diff.rows if is_same and old and new}
         added = {i for i in self._added if not is_annotation(i.form)}
         self._prover = Prover(Changes(self._changed, added, same), options.prove_budget, self._tick)
-        self._share = 0.0  # of the work that is done
-        self._pairs = _paired_entry_points(diff)
+        self._pairs_done = 0
+        self._share = 0.0  # of all the work, that is done
 
     def finding(self) -> Finding:
         findings = []
-        library: _Pair = "", _as_one_stage(self._diff.old), _as_one_stage(self._diff.new)
-        for done, (name, old, new) in enumerate(self._pairs or [library]):
-            if old and new:
-                finding = self._entry_points((old, new), partial(self._tell, done))
-            else:
-                finding = _undecided(f"only {'OLD' if old else 'NEW'} has this entry point")
-            entry_point = one_line(name) if self._pairs[1:] else None
+        library = _Pair("", _as_one_stage(self._diff.old), _as_one_stage(self._diff.new))
+        for pair in self._pairs or [library]:
+            finding = self._entry_points(pair)
+            entry_point = one_line(pair.name) if len(self._pairs) > 1 else None
             findings.append(finding._replace(proof=replace(finding.proof, entry_point=entry_point)))
             if finding.proof.outcome == "differs":
                 return findings[-1]
-        # Of those that are undecided, the one that has most to say.
-        worst = max(
-            findings, key=lambda f: (OUTCOMES.index(f.proof.outcome), f.doubt, bool(f.proof.reason))
-        )
+            self._pairs_done += 1
+        worst = max(findings, key=_seriousness)
         if worst.proof.outcome != "undecided":
             conclusion = self._prover.conclude()
             if not isinstance(conclusion, Failure):
-                outcome: Outcome = "close" if conclusion.rewrites else "same"
-                proof = replace(
-                    worst.proof,
-                    outcome=outcome,
-                    reason="; ".join(
-                        filter(None, (_why_proved(conclusion.rewrites), worst.proof.reason))
-                    ),
-                )
-                return Finding(replace(proof, unobserved=conclusion.unobserved, entry_point=None))
+                return _proved(worst.proof, conclusion)
             worst = _undecided("" if self._pairs else _NOTHING_TO_RUN, conclusion)
         return worst._replace(proof=replace(worst.proof, unobserved=len(self._added)))
 
-    def _tell(self, done: int, share: float) -> None:
-        self._share = max(self._share, (done + share) / max(len(self._pairs), 1))
+    def _advance(self, share: float) -> None:
+        """Note what share of the work on the current pair is done."""
+        self._share = max(self._share, (self._pairs_done + share) / max(len(self._pairs), 1))
         self._tick()
 
     def _tick(self) -> None:
         if self._progress:
             self._progress(int(100 * self._share), 100)
 
-    def _entry_points(
-        self, entries: Sequence[EntryPoint], tell: Callable[[float], None]
-    ) -> Finding:
+    def _entry_points(self, pair: _Pair) -> Finding:
         """Prove or refute one pair of entry points."""
-        diff, prover = self._diff, self._prover
-        tell(0)
+        if not pair.old or not pair.new:
+            return _undecided(f"only {'OLD' if pair.old else 'NEW'} has this entry point")
+        self._advance(0)
         try:
-            setting = setting_for(diff.old, diff.new)
-            sources = [
-                source_of(m, entry, setting)
-                for m, entry in zip((diff.old, diff.new), entries, strict=True)
-            ]
+            sources = _sources(self._diff, pair)
         except Obstacle as obstacle:
             return _undecided(obstacle.description)
-        rewrites = set(prover.rewrites)
-        failure = (
-            Failure("only one module breaks a rule of layout")
-            if diff.broken_rules
-            else prover.prove(sources, is_thorough=not self._pairs)
-        )
         if not self._pairs:
-            return (
-                _undecided(_NOTHING_TO_RUN, failure)
-                if failure
-                else Finding(Proof(outcome="same", reason=""))
-            )
+            failure = self._prove(sources, is_thorough=True)
+            return _undecided(_NOTHING_TO_RUN, failure) if failure else _same()
+        experiment = partial(self._experiment, sources, pair.conditions)
+        if pair.conditions and pair.conditions.is_whole:
+            return self._replay(sources, experiment())
+        return self._prove_or_refute(sources, cache(experiment))
+
+    def _prove_or_refute(
+        self, sources: Sequence[Source], experiment: Callable[[], "Experiment"]
+    ) -> Finding:
+        """Take turns between the prover and the search, each first with little effort."""
+        prover, share = self._prover, 1 / math.sqrt(len(self._pairs))
+
+        def search(budget: float, *, is_thorough: bool = False) -> "Evidence | None":
+            return experiment().search(budget * share, self._advance, is_thorough=is_thorough)
+
+        rewrites = set(prover.rewrites)
+        failure = self._prove(sources, is_thorough=False)
         if failure and self._runs_alike:
             return _undecided("the code is the same", failure)
-        if not failure and not prover.rewrites:
-            return self._same(sources, tell)
-        experiment, share = self._experiment(sources), 1 / math.sqrt(len(self._pairs))
         if failure and failure.was_tried:
-            if evidence := experiment.search(_FIRST_LOOK * share, tell, is_thorough=False):
-                return _finding(evidence)
-            example = prover.example(failure)
-            if example and (evidence := experiment.try_example(example)):
+            evidence = search(_FIRST_LOOK)
+            if not evidence and (example := prover.example(failure)):
+                evidence = experiment().try_example(example)
+            if evidence:
                 return _finding(evidence)
             prover.rewrites = rewrites
-            failure = prover.prove(sources, is_thorough=True) and failure
-            if not failure and not prover.rewrites:
-                return self._same(sources, tell)
-        evidence = experiment.search(_CONFIRMATION * share, tell, is_thorough=False)
-        if not evidence and (failure or experiment.is_near_tolerance):
-            evidence = experiment.search(_SEARCH * share, tell, is_thorough=bool(failure))
-        evidence = evidence or experiment.conclude()
-        if not failure and evidence.is_agreed:
-            return Finding(replace(evidence.proof, outcome="close", reason=experiment.mended()))
-        return _finding(evidence, failure or Failure("they are the same only for real numbers"))
+            failure = self._prove(sources, is_thorough=True) and failure
+        if not failure and not prover.rewrites:
+            if not prover.may_have_mended:
+                return _same()
+            evidence = search(_FIRST_LOOK / 3)
+            return _finding(evidence) if evidence else _same(experiment().mended())
+        evidence = search(_CONFIRMATION)
+        if not evidence and (failure or experiment().is_near_tolerance):
+            evidence = search(_SEARCH, is_thorough=bool(failure))
+        return _finding(evidence) if evidence else _concluded(experiment(), failure)
 
-    def _same(self, sources: Sequence[Source], tell: Callable[[float], None]) -> Finding:
-        """The finding for entry points that are proved, with a word on what NEW has mended."""
-        if not self._prover.may_have_mended:
-            return Finding(Proof(outcome="same", reason=""))
-        experiment = self._experiment(sources)
-        evidence = experiment.search(_FIRST_LOOK / 3, tell, is_thorough=False)
-        return (
-            _finding(evidence)
-            if evidence
-            else Finding(Proof(outcome="same", reason=experiment.mended()))
-        )
+    def _replay(self, sources: Sequence[Source], experiment: "Experiment") -> Finding:
+        """Run a whole witness again. If it shows no difference now, try for a proof."""
+        if evidence := experiment.replay():
+            return _finding(evidence)
+        failure = self._prove(sources, is_thorough=True)
+        return _concluded(experiment, failure) if failure or self._prover.rewrites else _same()
 
-    def _experiment(self, sources: Sequence[Source]) -> "Experiment":
+    def _prove(self, sources: Sequence[Source], *, is_thorough: bool) -> Failure | None:
+        if self._diff.broken_rules:
+            return Failure("only one module breaks a rule of layout")
+        return self._prover.prove(sources, is_thorough=is_thorough)
+
+    def _experiment(
+        self, sources: Sequence[Source], conditions: "Conditions | None"
+    ) -> "Experiment":
         from spvdiff.prove.run.experiment import Change, Experiment  # it loads numpy
 
-        rows = self._diff.rows
-        partners = {new: old for old, new, _ in rows if old and new}
+        partners = {new: old for old, new, _ in self._diff.rows if old and new}
         definitions = self._diff.old.definitions
-        partners |= {
-            i: definitions[i.result]
-            for i in self._added
-            if i not in partners and i.result in definitions
-        }
-        users = (
-            i
-            for s in sources
-            for id_ in self._changed_declarations
-            for i in s.module.uses.in_code.get(id_, ())
-        )
-        change = Change(self._changed.union(users), partners)
-        return Experiment(sources, change, self._options.tolerance, self._options.prove_budget)
+        for instruction in self._added:
+            if instruction.result in definitions:
+                partners.setdefault(instruction, definitions[instruction.result])
+        changed = set(self._changed)
+        for source in sources:
+            for id_ in self._changed_declarations:
+                changed.update(source.module.uses.in_code.get(id_, ()))
+        return Experiment(sources, Change(changed, partners), self._options, conditions)
 
     @cached_property
     def _changed_declarations(self) -> set[int]:
@@ -197,26 +202,73 @@ class _Verdict:
     @property
     def _runs_alike(self) -> bool:
         """Whether only execution modes changed that runs ignore, so that no search can succeed."""
-        modes = (
-            decode(i) if i.form.name.startswith("OpExecutionMode") else None for i in self._changed
-        )
-        return bool(self._changed) and all(
-            mode and mode.name not in _MODES_OF_RUNS for mode in modes
-        )
+        return bool(self._changed) and all(map(_is_ignored_mode, self._changed))
 
 
-def _finding(evidence: "Evidence", failure: Failure | None = None) -> Finding:
-    finding = Finding(evidence.proof, evidence.causes, evidence.accesses, doubt=evidence.doubt or 0)
-    if failure and evidence.proof.outcome == "undecided":
-        return finding._replace(unproved=failure.reason, unproved_at=failure.place)
-    return finding
+def _is_ignored_mode(instruction: Instruction) -> bool:
+    mode = decode(instruction) if instruction.form.name.startswith("OpExecutionMode") else None
+    return bool(mode and mode.name not in _MODES_OF_RUNS)
+
+
+def _sources(diff: ModuleDiff, pair: _Pair) -> list[Source]:
+    assert pair.old and pair.new
+    setting = pair.conditions.setting if pair.conditions else setting_for(diff.old, diff.new)
+    return [source_of(diff.old, pair.old, setting), source_of(diff.new, pair.new, setting)]
+
+
+def _with_conditions(diff: ModuleDiff, pair: _Pair, options: Options) -> _Pair:
+    """A pair with what `--given` means for it, if anything."""
+    if not (options.given or options.given_is_whole) or not (pair.old and pair.new):
+        return pair
+    from spvdiff.prove.run.conditions import Conditions  # it loads numpy
+
+    try:
+        sources, is_whole = _sources(diff, pair), options.given_is_whole
+        return pair._replace(conditions=Conditions(sources, options.given, is_whole=is_whole))
+    except Obstacle:  # the proof will meet it too, and name it
+        return pair
+
+
+def _seriousness(finding: Finding) -> tuple[int, int, bool]:
+    """Of findings with the same outcome, the one that has most to say is the most serious."""
+    return OUTCOMES.index(finding.proof.outcome), finding.doubt, bool(finding.proof.reason)
+
+
+def _same(reason: str = "") -> Finding:
+    return Finding(Proof(outcome="same", reason=reason))
+
+
+def _proved(proof: Proof, conclusion: Conclusion) -> Finding:
+    """The finding for modules whose entry points are all proved. `proof` is the worst one's."""
+    proof = replace(
+        proof,
+        outcome="close" if conclusion.rewrites else "same",
+        reason="; ".join(filter(None, (_why_proved(conclusion.rewrites), proof.reason))),
+        unobserved=conclusion.unobserved,
+        entry_point=None,
+    )
+    return Finding(proof)
+
+
+def _concluded(experiment: "Experiment", failure: Failure | None) -> Finding:
+    """The finding when no run differs. Without a `failure`, there is a proof for real numbers."""
+    evidence = experiment.conclude()
+    if not failure and evidence.is_agreed:
+        return Finding(replace(evidence.proof, outcome="close", reason=experiment.mended()))
+    return _unproved(_finding(evidence), failure or Failure(_ONLY_AS_REALS))
+
+
+def _finding(evidence: "Evidence") -> Finding:
+    return Finding(evidence.proof, evidence.causes, evidence.accesses, doubt=evidence.doubt or 0)
 
 
 def _undecided(reason: str, failure: Failure | None = None) -> Finding:
-    finding = Finding(Proof(outcome="undecided", reason=reason), doubt=100)
-    return (
-        finding._replace(unproved=failure.reason, unproved_at=failure.place) if failure else finding
-    )
+    finding = Finding(Proof(outcome="undecided", reason=reason), doubt=_NOT_RUN)
+    return _unproved(finding, failure) if failure else finding
+
+
+def _unproved(finding: Finding, failure: Failure) -> Finding:
+    return finding._replace(unproved=failure.reason, unproved_at=failure.place)
 
 
 def _why_proved(rewrites: Iterable[str]) -> str:
@@ -231,11 +283,12 @@ def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
     old, new = list(diff.old.entry_points), list(diff.new.entry_points)
     pairs: list[_Pair] = []
     for key in (attrgetter("model", "name"), attrgetter("model", "function")):
-        found = pair_in_order(*([(key(entry), entry) for entry in side] for side in (old, new)))
-        pairs += [(after.name, before, after) for before, after in found]
-        taken = {id(entry) for pair in pairs for entry in pair[1:]}
+        paired = pair_in_order(*([(key(entry), entry) for entry in side] for side in (old, new)))
+        pairs += [_Pair(after.name, before, after) for before, after in paired]
+        taken = {id(entry) for pair in pairs for entry in (pair.old, pair.new)}
         old, new = ([entry for entry in side if id(entry) not in taken] for side in (old, new))
-    return [*pairs, *((e.name, e, None) for e in old), *((e.name, None, e) for e in new)]
+    pairs += [_Pair(entry.name, entry, None) for entry in old]
+    return pairs + [_Pair(entry.name, None, entry) for entry in new]
 
 
 def _as_one_stage(library: Module) -> EntryPoint:

@@ -27,11 +27,22 @@ def claim(proof: Proof) -> str:
         text += f": {proof.reason}"
     if proof.largest_error and proof.outcome != "differs":
         text += f"; the largest error seen is {proof.largest_error:.1g}"
-    if proof.given:
-        text += f"; given {shorten(', '.join(proof.given), _INPUT_WIDTH)}"
+    text += conditions(proof)
     if is_partial(proof):
         text += f"; it says nothing about {plural(proof.unobserved, 'changed instruction')}"
     return ": ".join(filter(None, (proof.module, entry_point, text)))
+
+
+def conditions(proof: Proof) -> str:
+    """The end of a claim that says what was given, if anything."""
+    if proof.given_is_whole:
+        return "; given the input of an earlier report"
+    return f"; given {shorten(', '.join(proof.given), _INPUT_WIDTH)}" if proof.given else ""
+
+
+def others(proof: Proof) -> str:
+    """What the inputs are that a report leaves out."""
+    return "zero or default" if any(part.is_default for part in proof.input) else "zero"
 
 
 def is_partial(proof: Proof | None) -> bool:
@@ -78,10 +89,8 @@ def label_counts(proofs: Iterable[Proof | None]) -> dict[str, int]:
 
 
 def _input(proof: Proof) -> str:
-    values = [
-        f"{_short(part.name)} = {_short(part.value)}" for part in proof.input if not part.is_default
-    ]
-    zero = "zero" if len(values) == len(proof.input) else "zero or default"
+    chosen = (part for part in proof.input if not part.is_default)
+    values, zero = [f"{_short(part.name)} = {_short(part.value)}" for part in chosen], others(proof)
     if not values:
         return f"with every input {zero}"
     ends = accumulate(len(value) + len(", ") for value in values)

@@ -15,8 +15,9 @@ OUTCOMES: tuple[Outcome, ...] = "same", "close", "undecided", "differs"
 class InputValue:
     """A part of the input on which two modules differ.
 
-    `set` and `binding` are None unless it is in a buffer, and `location` and `component` unless it
-    is a varying. `offset` and `bytes` are None unless it is in a buffer or among push constants.
+    `set` and `binding` are None unless it belongs to a buffer, an image or a sampler, and
+    `location` and `component` unless it is a varying. `offset` and `bytes` are None unless it is
+    in a buffer or among push constants.
     """
 
     name: str
@@ -27,6 +28,8 @@ class InputValue:
     bytes: str | None = None  # in hexadecimal, as they are in memory
     location: int | None = None
     component: int | None = None
+    element: int | None = None  # of an array of descriptors, unless it is the first
+    constant_id: int | None = None  # of a specialization constant
     is_default: bool = False  # it is what a device or the module has unless told otherwise
 
 
@@ -63,6 +66,7 @@ class Proof:
     reached: int = 0  # of those
     largest_error: float | None = None  # of a float result in those runs, relative to its size
     given: tuple[str, ...] = ()  # the conditions on inputs that it keeps to
+    given_is_whole: bool = False  # those are a witness, in which all else is zero
     # It differs by a NaN or in its precision, so its reason says more than its results do.
     is_about_floats: bool = field(default=False, repr=False, metadata=INTERNAL)
     # What the inputs are called, if there are such conditions.

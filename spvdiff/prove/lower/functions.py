@@ -14,6 +14,7 @@ from spvdiff.prove.ir.types import I32, Malformed, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.context import Context, Descriptor, Item, Pointer, Site
 from spvdiff.prove.lower.control import Lowering
+from spvdiff.prove.lower.given import check_bounds
 from spvdiff.prove.lower.instructions import constant_value, lower_instruction
 from spvdiff.prove.lower.memory import load, store
 from spvdiff.prove.lower.pointers import to_variable
@@ -36,6 +37,7 @@ def lower_entry_point(source: Source, most_values: int) -> Program:
     function = source.function(source.entry.function)
     context = lowering.context(function.id)
     site = Site(context, function.definition, {})
+    check_bounds(site)
     lowering.initialize(site)
     arguments = [_entry_argument(site, n, p) for n, p in enumerate(function.parameters)]
     lowering.body(context, function, arguments)

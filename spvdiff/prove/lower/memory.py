@@ -141,9 +141,8 @@ def load(site: Site, pointer: Pointer, id_: int = 0, order: Hashable = None) -> 
         b.emit(Access(b.origin, results, (), offsets, order, address=address))
     if (given := site.source.setting.given) and not address.indexes:
         places = ((address.variable.region, address.offset + at) for at in offsets)
-        if address.variable.storage is Storage.CONSTANT:
-            pairs = zip(results, places, strict=True)
-            results = [b.bits(x.type, given[place]) if place in given else x for x, place in pairs]
+        pairs = zip(results, map(given.get, places), strict=True)
+        results = [b.bits(*fixed) if fixed and fixed[0] is x.type else x for x, fixed in pairs]
     return _relaxed(site, results, stated)
 
 

@@ -1,14 +1,15 @@
 """One module as one of its entry points sees it: all that the programs lowered from it share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.analysis.calls import code_of
 from spvdiff.analysis.effects import EffectModel
-from spvdiff.prove.ir.code import Region
-from spvdiff.prove.ir.types import Malformed, Obstacle
+from spvdiff.prove.ir.code import Region, Variable
+from spvdiff.prove.ir.layouts import Scalar, first_leaf
+from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Declarations, Decorations
 from spvdiff.prove.lower.variables import Variables
@@ -16,6 +17,38 @@ from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand, 
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
 _FLOAT_CONTROLS = ("Denorm", "SignedZeroInfNanPreserve", "RoundingMode", "FPFastMath")
+
+
+class Bound(NamedTuple):
+    """The numbers that the user allows an input to have. The variable is that one scalar."""
+
+    variable: Variable
+    low: float
+    high: float
+
+    @property
+    def scalar(self) -> Scalar:
+        return first_leaf(self.variable.layout)
+
+    @property
+    def place(self) -> tuple[Region, int]:
+        return self.variable.region, self.variable.offset
+
+    @property
+    def is_fixed(self) -> bool:
+        return not self.low < self.high
+
+    @property
+    def bits(self) -> int:
+        """The bits of its lower end."""
+        type_ = self.scalar.type
+        return type_.bits(self.low) if isinstance(type_, Float) else int(self.low) & type_.mask
+
+    def holds(self, bits: int) -> bool:
+        type_ = self.scalar.type
+        if isinstance(type_, Float):
+            return self.low <= type_.number(bits) <= self.high
+        return self.low <= (type_.signed(bits) if self.low < 0 else bits) <= self.high
 
 
 class Setting(NamedTuple):
@@ -26,7 +59,13 @@ class Setting(NamedTuple):
     is_strict: bool = False  # one forbids the driver to rewrite float arithmetic
     # The bits of the specialization constants that are fixed. None stands for the default.
     specialized: Mapping[int, int | None] = {}
-    given: Mapping[tuple[Region, int], int] = {}  # the bits of other inputs that are fixed
+    # The type and the bits of other inputs that are fixed.
+    given: Mapping[tuple[Region, int], tuple[Type, int]] = {}
+    bounds: Sequence[Bound] = ()  # on those and on others. No program writes to any of them
+
+    @property
+    def has_conditions(self) -> bool:
+        return bool(self.specialized or self.bounds)
 
 
 def setting_for(*modules: Module) -> Setting:

@@ -7,13 +7,20 @@ from spvdiff.prove.ir.layouts import Scalar
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv.constants import Number
 
+SPECIALIZATION = "specialization constant"  # the kind of region
+
 
 class SpecializationConstant(NamedTuple):
+    id: int
     number: int
     name: str
     default: int
     scalar: Scalar
     is_size: bool  # of an array, a vector, a matrix or the workgroup
+
+    @property
+    def title(self) -> str:
+        return self.name or f"{SPECIALIZATION} {self.number}"
 
 
 def specialization_constants(source: Source) -> list[SpecializationConstant]:
@@ -26,14 +33,15 @@ def specialization_constants(source: Source) -> list[SpecializationConstant]:
     def operands(id_: int) -> tuple[int, ...]:
         return module.declarations[id_].ids[1:] if module.constants.is_specializable(id_) else ()
 
-    deciding, found = set(preorder(sizes, operands)), []
+    deciding, constants = set(preorder(sizes, operands)), []
     for id_ in filter(module.constants.is_specializable, module.declarations):
         constant, number = module.constants[id_], declarations.stated(id_, "SpecId")
-        if isinstance(constant, Number) and number is not None:
-            scalar = declarations.layout(constant.type)
-            if isinstance(scalar, Scalar):
-                name = module.names.get(id_, "")
-                found.append(
-                    SpecializationConstant(number, name, constant.bits, scalar, id_ in deciding)
-                )
-    return found
+        if not isinstance(constant, Number) or number is None:
+            continue
+        scalar, name = declarations.layout(constant.type), module.names.get(id_, "")
+        if isinstance(scalar, Scalar):
+            is_size = id_ in deciding
+            constants.append(
+                SpecializationConstant(id_, number, name, constant.bits, scalar, is_size)
+            )
+    return constants

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spvdiff.prove.ir.types import BOOL, Float, Type
-from spvdiff.prove.run.numbers import Array, mixed, to_bits, unsigned
+from spvdiff.prove.lower.source import Bound
+from spvdiff.prove.run.numbers import Array, from_bits, mixed, signed, to_bits, unsigned
 
 _ROW = 512  # values in each style
 _SHORT_FLOATS = (0, 1, -1, 0.5, 2, -2, 3, 0.25, -0.5, 4, 10, 1.5)
@@ -26,6 +27,7 @@ _USUAL_FLOATS = 12  # the styles that are not extreme come first
 _SPANS = ((0, 2), (0, 4), (1, 5), (1, 3), (0, 9), (1, 17), (1, 2), (0, 1), (1, 70), (1, 300))
 _USUAL_INTEGERS = 7
 _SHARES = (0, 0, 16, 40, 40, 80, 128, 256)  # of 256 members, that have a style of their own
+_REACHES = (4, 64, 65536)  # from zero, of the values that are drawn within a bound
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -38,6 +40,25 @@ class Field(NamedTuple):
     choices: Sequence[int] = ()  # the only bits that it may have, the simplest first
     may_be_special: bool = False  # an infinity or a NaN
     is_slight: bool = False  # it is small, and often zero
+
+
+def bounded(bound: Bound, bits: Array, words: Array, choices: Sequence[int]) -> Array:
+    """Replace the values outside a bound. `words` are random, or 0 to ask for the simplest."""
+    if bound.is_fixed:
+        return np.full_like(bits, bound.bits)
+    type_, (_, low, high) = bound.scalar.type, bound
+    simplest = min(max(0, low), high)
+    numbers = [simplest]
+    for reach in _REACHES:
+        first, last = max(low, simplest - reach), min(high, simplest + reach)
+        numbers += [first, last, *(first + (last - first) * n / 16 for n in range(1, 16))]
+    if isinstance(type_, Float):
+        others, now = [*map(type_.bits, numbers)], from_bits(bits, type_)
+    else:
+        others = [min(max(int(n), int(low)), int(high)) & type_.mask for n in numbers]
+        now = signed(bits) if low < 0 else bits
+    table = np.array([*filter(bound.holds, choices)] or others, bits.dtype)
+    return np.where((low <= now) & (now <= high), bits, table[words % len(table)])
 
 
 class Draws:

@@ -1,33 +1,35 @@
 """Running a pair of entry points in every way that the budget allows, and what that shows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from spvdiff.base.options import Options
 from spvdiff.base.text import plural
 from spvdiff.prove.ir.code import Region
 from spvdiff.prove.ir.types import Obstacle, OverBudget
-from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import Source
-from spvdiff.prove.lower.specialization import specialization_constants
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import IS_SPECIALIZED, SPECIALIZATION, VALUE
+from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
+from spvdiff.prove.run.bench import MOST_VALUES, Bench, specialized
+from spvdiff.prove.run.conditions import Conditions
+from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Case
+from spvdiff.prove.run.inputs import Case, Catalogue
 from spvdiff.prove.run.judge import Finding, Kind
-from spvdiff.prove.run.naming import Namer, safe
+from spvdiff.prove.run.naming import safe
+from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.parting import causes
 from spvdiff.prove.run.search import Search, Tally
 from spvdiff.prove.run.shrinking import shrink
+from spvdiff.prove.run.witness import Witness
 from spvdiff.results.proof import Proof
 from spvdiff.spirv.instruction import Instruction
 
 # In steps, of which one is about a microsecond.
 _ONE_RUN = 250_000
 _SHRINKING = 400_000
-_MOST_VALUES = 400_000  # in a program
 _PATIENCE = 3  # times the budget, while changed code is still out of reach
 _MOST_CONFIGURATIONS = 6
 _NEAR = 30  # an error that is so many times smaller than the tolerance
@@ -61,20 +63,28 @@ class Evidence:
 
 
 class Experiment:
-    """A search for a difference between two entry points. `scale` multiplies its limits."""
+    """A search for a difference between two entry points."""
 
     def __init__(
-        self, sources: Sequence[Source], change: Change, tolerance: float, scale: float
+        self,
+        sources: Sequence[Source],
+        change: Change,
+        options: Options,
+        conditions: Conditions | None,
     ) -> None:
         self._sources = sources
         self._change = change
-        self._tolerance = tolerance
-        self._scale = scale
+        self._tolerance = options.tolerance
+        self._scale = options.prove_budget
+        self._conditions = conditions
         self._tally = Tally()
         self._configurations = _configurations(sources)
-        self._searches: list[tuple[Bench, Search]] = []
+        self._opened: dict[int, tuple[Bench, Search] | None] = {}  # for each choice of sizes
         self._obstacle: Obstacle | None = None
-        self._closed: set[int] = set()  # the choices of sizes that cannot be run
+
+    @property
+    def _searches(self) -> list[tuple[Bench, Search]]:
+        return [opened for opened in self._opened.values() if opened]
 
     @property
     def _work(self) -> float:
@@ -89,23 +99,21 @@ class Experiment:
         `is_thorough`, it goes on for longer while changed code has not been reached.
         """
         budget *= self._scale
-        shares = [
-            0.5,
-            *[0.5 / max(len(self._configurations) - 1, 1)] * (len(self._configurations) - 1),
-        ]
+        others = len(self._configurations) - 1
+        shares = [0.5, *[0.5 / others] * others] if others else [1.0]
+
+        def tell() -> None:
+            advance(min(self._work / (_PATIENCE * budget), 1))
+
         for factor in (1, _PATIENCE) if is_thorough else (1,):
             if factor > 1 and any(search.is_content for _, search in self._searches):
                 break
-            for number, share in enumerate(shares if shares[1:] else [1.0]):
+            for number, share in enumerate(shares):
                 if number and self._work > 2 * factor * budget:
                     break
                 if opened := self._open(number):
                     bench, search = opened
-                    finding = search.go_on(
-                        budget * factor * share,
-                        lambda: advance(min(self._work / (_PATIENCE * budget), 1)),
-                    )
-                    if finding:
+                    if finding := search.go_on(budget * factor * share, tell):
                         return self._difference(bench, finding)
         return None
 
@@ -125,52 +133,48 @@ class Experiment:
         """Run an input that the solver came up with."""
         if not (opened := self._open(0)):
             return None
-        (bench, search), rows = opened, []
-        for (region, offset, size), bits in example.items():
-            if (
-                region in bench.catalogue.numbers
-                and 0 <= offset < bench.catalogue.extent(region)
-                and not offset % size
-            ):
-                number = bench.catalogue.numbers[region]
-                is_constant = region[0] == SPECIALIZATION
-                rows += (
-                    [(number, IS_SPECIALIZED, 4, 1), (number, VALUE, size, bits)]
-                    if is_constant
-                    else []
-                )
-                field = bench.catalogue.field_at(region, offset)
-                if not is_constant and not (field and field.choices and bits not in field.choices):
-                    rows.append((number, offset, size, bits))
-        values = np.array(rows, np.uint64).reshape(-1, 4)
+        bench, search = opened
+        values = _stated(bench.catalogue, example)
         try:
             finding = search.try_cases([Case(seed, values) for seed in range(8)])
         except OverBudget:
             return None
         return finding and self._difference(bench, finding)
 
+    def replay(self) -> Evidence | None:
+        """Run the whole witness that was given, as it is. Gives the evidence of a difference."""
+        assert self._conditions
+        if opened := self._open(0):
+            bench, search = opened
+            try:
+                if finding := search.replay(self._conditions.witness(bench.catalogue)):
+                    return self._difference(bench, finding)
+            except OverBudget as obstacle:
+                self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
+        return None
+
+    @property
+    def _is_replay(self) -> bool:
+        return bool(self._conditions and self._conditions.is_whole)
+
     def _open(self, number: int) -> tuple[Bench, Search] | None:
         """The bench and the search for one choice of sizes, unless that cannot be run."""
-        specialized = self._configurations[number]
-        for bench, search in self._searches:
-            if bench.plans[0].source.setting.specialized is specialized:
-                return bench, search
-        if number in self._closed:
-            return None
+        if number in self._opened:
+            return self._opened[number]
+        self._opened[number] = None
+        # A witness must be run to its end, as it was when it was found.
+        allowance = _ONE_RUN * self._scale * (_PATIENCE if self._is_replay else 1)
         try:
-            sources = [
-                source_of(s.module, s.entry, s.setting._replace(specialized=specialized))
-                for s in self._sources
-            ]
-            bench = Bench(sources, round(_MOST_VALUES * self._scale), _ONE_RUN * self._scale)
+            sources = [specialized(s, self._configurations[number]) for s in self._sources]
+            bench = Bench(sources, round(MOST_VALUES * self._scale), allowance)
         except Obstacle as obstacle:
             self._obstacle = self._obstacle or obstacle
-            self._closed.add(number)
             return None
-        self._searches.append(
-            (bench, Search(bench, self._change.instructions, self._tolerance, self._tally))
-        )
-        return self._searches[-1]
+        if self._conditions and not self._is_replay:
+            bench.catalogue.bounds = self._conditions.bounds
+        search = Search(bench, self._change.instructions, self._tolerance, self._tally)
+        self._opened[number] = bench, search
+        return bench, search
 
     def _counted(self, proof: Proof) -> Proof:
         """A proof with what the runs reached and measured."""
@@ -188,30 +192,24 @@ class Experiment:
 
     def _shown(self, bench: Bench, finding: Finding, proof: Proof, budget: float) -> Evidence:
         """Evidence with a finding's input, its results and its place."""
-        finding = shrink(bench, finding, self._tolerance, budget * self._scale)
-        namer, fault = Namer(bench), finding.fault
-        proof = replace(
-            proof, input=tuple(namer.inputs(finding.case)), results=tuple(namer.results(finding))
-        )
+        if not self._is_replay:
+            finding = shrink(bench, finding, self._tolerance, budget * self._scale)
+        witness, fault = Witness(bench), finding.fault
+        inputs, results = tuple(witness.inputs(finding.case)), tuple(witness.results(finding))
+        proof = replace(proof, input=inputs, results=results)
         if proof.outcome == "differs":
-            proof = replace(
-                proof,
-                reason=_REASONS[finding.kind],
-                is_about_floats=finding.kind in (Kind.NEW_NAN, Kind.LESS_PRECISE),
-            )
-        racing = (
-            [s.origin for s in (fault.earlier, fault.statement) if s and s.origin]
-            if fault and fault.earlier
-            else []
-        )
+            is_about_floats = finding.kind in (Kind.NEW_NAN, Kind.LESS_PRECISE)
+            proof = replace(proof, reason=_REASONS[finding.kind], is_about_floats=is_about_floats)
+        racing = (fault.earlier, fault.statement) if fault and fault.earlier else ()
         return Evidence(
-            proof, False, causes(bench, finding, *self._change, self._tolerance), racing
+            proof,
+            causes=causes(bench, finding, *self._change, self._tolerance),
+            accesses=[access.origin for access in racing if access and access.origin],
         )
 
     def _difference(self, bench: Bench, finding: Finding) -> Evidence:
-        return self._shown(
-            bench, finding, self._counted(Proof(outcome="differs", reason="")), _SHRINKING
-        )
+        proof = self._counted(Proof(outcome="differs", reason=""))
+        return self._shown(bench, finding, proof, _SHRINKING)
 
     def conclude(self) -> Evidence:
         """What the runs showed, given that they found no difference."""
@@ -238,7 +236,8 @@ class Experiment:
     def _doubt(self) -> tuple[Cause | None, str]:
         """The most serious reason why runs said nothing. One that few inputs meet is none."""
         if self._obstacle and not self._searches:
-            return describe(self._obstacle)
+            cause = Cause.BUDGET if isinstance(self._obstacle, OverBudget) else Cause.NOT_MODELLED
+            return cause, self._obstacle.description
         faults = self._tally.faults
         is_rare = sum(faults.values()) <= self._tally.runs
         serious = [
@@ -246,9 +245,8 @@ class Experiment:
         ]
         if not serious:
             return None, "" if self._tally.runs else "no input could be found for them"
-        cause, reason, is_old = max(
-            serious, key=lambda key: (key[0] is Cause.NOT_MODELLED, faults[key])
-        )
+        key = max(serious, key=lambda key: (key[0] is Cause.NOT_MODELLED, faults[key]))
+        cause, reason, is_old = key
         side = "OLD" if is_old else "NEW"
         return cause, {
             Cause.UNDEFINED: f"{side} is often undefined: {safe(reason)}",
@@ -259,39 +257,54 @@ class Experiment:
         }[cause]
 
 
-def describe(obstacle: Obstacle) -> tuple[Cause, str]:
-    return Cause.BUDGET if isinstance(
-        obstacle, OverBudget
-    ) else Cause.NOT_MODELLED, obstacle.description
+def _stated(catalogue: Catalogue, example: Example) -> Array:
+    """The values of an example that an input can have."""
+    rows: list[tuple[int, int, int, int]] = []
+    for (region, offset, size), bits in example.items():
+        number = catalogue.numbers.get(region)
+        if number is None or offset % size or not 0 <= offset < catalogue.extent(region):
+            continue
+        field = catalogue.field_at(region, offset)
+        if region[0] == SPECIALIZATION:
+            rows += (number, IS_SPECIALIZED, 4, 1), (number, VALUE, size, bits)
+        elif not field or not field.choices or bits in field.choices:
+            rows.append((number, offset, size, bits))
+    return np.array(rows, np.uint64).reshape(-1, 4)
 
 
 def _configurations(sources: Sequence[Source]) -> list[dict[int, int | None]]:
     """Values for the specialization constants that are sizes. The defaults come first."""
     constants = [constant for source in sources for constant in specialization_constants(source)]
-    given = sources[0].setting.specialized
-    numbers = sorted({constant.number for constant in constants if constant.is_size} - given.keys())
-    largest = {n: max(c.default for c in constants if c.number == n) for n in numbers}
-    is_bool = {c.number for c in constants if c.scalar.type.kind != "int"}
+    setting = sources[0].setting
+    sizes = [c for c in constants if c.is_size and c.number not in setting.specialized]
+    defaults = {c.number: c.default for c in sorted(sizes, key=lambda c: (c.number, c.default))}
+    switches = {c.number for c in sizes if c.scalar.type.kind != "int"}
+    bounds = {bound.variable.region: bound for bound in setting.bounds}
 
-    def each() -> Iterator[dict[int, int | None]]:
-        yield dict.fromkeys(numbers)
-        for size in (4, 64):  # a default of 1 often stands for a size that must be given
-            yield {n: size if largest[n] <= 1 and n not in is_bool else largest[n] for n in numbers}
-        for factor in (2, 0.5):
-            yield {
-                n: 1 - largest[n] & 1 if n in is_bool else max(int(largest[n] * factor), 1)
-                for n in numbers
-            }
-        for number in numbers:
-            yield {
-                **largest,
-                number: 1 - largest[number] & 1 if number in is_bool else 2 * largest[number],
-            }
+    def scaled(number: int, factor: float) -> int:
+        default = defaults[number]
+        return 1 - default & 1 if number in switches else max(int(default * factor), 1)
 
-    seen: dict[tuple[int, ...], dict[int, int | None]] = {}
-    for values in each():
-        effective = (
-            c.default if values.get(c.number) is None else values[c.number] or 0 for c in constants
+    def within_bound(number: int, bits: int | None) -> int | None:
+        bound, value = (
+            bounds.get((SPECIALIZATION, number)),
+            defaults[number] if bits is None else bits,
         )
-        seen.setdefault(tuple(effective), {**values, **given})
-    return [*seen.values()][:_MOST_CONFIGURATIONS]
+        if not bound or bound.holds(value):
+            return bits
+        return int(bound.high) if value > bound.high > 0 else bound.bits
+
+    # A default of 1 often stands for a size that must be given.
+    unset = [number for number in defaults if defaults[number] <= 1 and number not in switches]
+    tries: list[Mapping[int, int | None]] = [
+        dict.fromkeys(defaults),
+        *(defaults | dict.fromkeys(unset, size) for size in (4, 64)),
+        *({number: scaled(number, factor) for number in defaults} for factor in (2, 0.5)),
+        *(defaults | {number: scaled(number, 2)} for number in defaults),
+    ]
+    distinct: dict[tuple[int | None, ...], dict[int, int | None]] = {}
+    for values in tries:
+        values = {number: within_bound(number, bits) for number, bits in values.items()}
+        effective = (c.default if values[c.number] is None else values[c.number] for c in sizes)
+        distinct.setdefault(tuple(effective), {**values, **setting.specialized})
+    return [*distinct.values()][:_MOST_CONFIGURATIONS]

@@ -13,8 +13,9 @@ import numpy as np
 from spvdiff.prove.ir.code import DEVICE, INPUTS, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, Scalar, paths
 from spvdiff.prove.ir.types import I32, I64, Type
+from spvdiff.prove.lower.source import Bound
 from spvdiff.prove.lower.variables import built_in_at
-from spvdiff.prove.run.draws import Draws, Field
+from spvdiff.prove.run.draws import Draws, Field, bounded
 from spvdiff.prove.run.numbers import Array, mixed
 from spvdiff.prove.run.pages import LARGEST_OFFSET, PAGE, Meter, Pages
 from spvdiff.spirv.instruction import stable_hash
@@ -26,6 +27,8 @@ _ADDRESSES = 1000
 # A value that an input states: its region's number, its offset, its size and its bits.
 REGION, OFFSET, SIZE, BITS = range(4)
 NO_VALUES: Array = np.zeros((0, 4), np.uint64)
+
+Place = tuple[Region, int]  # with an offset
 
 
 class Case(NamedTuple):
@@ -53,16 +56,6 @@ def choices(**members: Choice) -> Record:
     return Record([*members.values()], range(0, 4 * len(members), 4), names)
 
 
-class Bound(NamedTuple):
-    """The values that the user allows a scalar to have."""
-
-    region: Region
-    offset: int
-    type: Type
-    low: float
-    high: float
-
-
 class Catalogue:
     """The regions that inputs fill, with the variables that say what type each byte has.
 
@@ -75,6 +68,7 @@ class Catalogue:
         draws: Draws,
         choices_of: Callable[[str, int, Type], Sequence[int]],
         pointees: dict[int, Layout],
+        *,
         integers_are_addresses: bool,
     ) -> None:
         self.draws = draws
@@ -84,7 +78,7 @@ class Catalogue:
         self.fields: list[Field] = []
         self.pointees = pointees
         self.has_same_samplers = True  # in both modules; if not, all have one state
-        self.bounds: list[Bound] = []
+        self.bounds: Sequence[Bound] = ()
         self.labels: dict[str, int] = {}  # the titles of events and the names of their operands
         self._choices_of = choices_of
         self._integers_are_addresses = integers_are_addresses
@@ -112,29 +106,27 @@ class Catalogue:
         return self.labels.setdefault(text, len(self.labels) + 1)
 
     def extent(self, region: Region) -> int:
-        is_open = region == DEVICE or not all(view.layout.is_sized for view in self.views[region])
-        return (
-            LARGEST_OFFSET
-            if is_open
-            else max(v.offset + v.layout.extent for v in self.views[region])
-        )
+        views = self.views[region]
+        if region == DEVICE or not all(view.layout.is_sized for view in views):
+            return LARGEST_OFFSET
+        return max(view.offset + view.layout.extent for view in views)
+
+    def views_at(self, region: Region, offset: int) -> list[Variable]:
+        """The views of a region. Those of device memory depend on the address."""
+        if region != DEVICE or not self.pointees:
+            return self.views.get(region, [])
+        element = offset // DESCRIPTOR_STRIDE
+        layout = [*self.pointees.values()][element % POINTEES % len(self.pointees)]
+        if layout.is_sized:
+            layout = Repeated(layout, 0, -(-layout.extent // 4) * 4, is_array=True)
+        base = element * DESCRIPTOR_STRIDE
+        return [Variable(DEVICE, Storage.BUFFER, layout, f"(memory at {base:#x})", base)]
 
     def scalars(
         self, region: Region, start: int, stop: int
     ) -> Iterable[tuple[int, Scalar, Variable, tuple[int, ...]]]:
         """The scalars that reach into a range of bytes, each with its offset, view and indexes."""
-        views = self.views.get(region, [])
-        if region == DEVICE and self.pointees:
-            element = start // DESCRIPTOR_STRIDE
-            pointee = [*self.pointees.values()][element % POINTEES % len(self.pointees)]
-            layout = (
-                Repeated(pointee, 0, -(-pointee.extent // 4) * 4, is_array=True)
-                if pointee.is_sized
-                else pointee
-            )
-            base = element * DESCRIPTOR_STRIDE
-            views = [Variable(DEVICE, Storage.BUFFER, layout, f"(memory at {base:#x})", base)]
-        for view in views:
+        for view in self.views_at(region, start):
             for offset, scalar, path in paths(view.layout, start - view.offset, stop - view.offset):
                 yield view.offset + offset, scalar, view, path
 
@@ -158,9 +150,9 @@ class Catalogue:
             return start % (POINTEES * DESCRIPTOR_STRIDE)
         if isinstance(layout, Repeated) and layout.stride == DESCRIPTOR_STRIDE:
             layout, start = layout.element, start % DESCRIPTOR_STRIDE
-        first, array = (
-            layout.part(-1) if isinstance(layout, Record) and layout.count else (0, layout)
-        )
+        first, array = 0, layout
+        if isinstance(layout, Record) and layout.count:
+            first, array = layout.part(-1)
         if not isinstance(array, Repeated) or array.count or start < first:
             return start
         first = -(-first // PAGE) * PAGE
@@ -174,12 +166,8 @@ class Catalogue:
             is_in_array = is_in_array or (isinstance(layout, Repeated) and layout.is_array)
             layout = layout.part(index)[1]
         member = stable_hash(repr((view.region, view.offset, members)))
-        field = Field(
-            scalar.type,
-            member,
-            is_in_array,
-            may_be_special=view.region[0] not in ("input", GRADIENT),
-        )
+        may_be_special = view.region[0] not in ("input", GRADIENT)
+        field = Field(scalar.type, member, is_in_array, may_be_special=may_be_special)
         built_in, within = built_in_at(offset) if view.region == INPUTS else (None, 0)
         if isinstance(scalar, Choice):
             return field._replace(choices=tuple(scalar.choices))
@@ -187,12 +175,10 @@ class Catalogue:
             allowed = self._choices_of(built_in, within // scalar.extent, scalar.type)
             return field._replace(choices=tuple(allowed), member=member + within)
         if scalar.pointee or (scalar.type is I64 and self._integers_are_addresses):
-            pointee = (
-                [*self.pointees].index(scalar.pointee) if scalar.pointee in self.pointees else 0
-            )
-            element = (
-                1 + stable_hash(repr((view.region, offset))) % _ADDRESSES
-            ) * POINTEES + pointee
+            pointees = [*self.pointees]
+            pointee = pointees.index(scalar.pointee) if scalar.pointee in pointees else 0
+            allocation = 1 + stable_hash(repr((view.region, offset))) % _ADDRESSES
+            element = allocation * POINTEES + pointee
             return field._replace(choices=(element * DESCRIPTOR_STRIDE,))
         return field._replace(is_slight=view.region[0] == GRADIENT and scalar.type.kind == "float")
 
@@ -239,9 +225,8 @@ class Batch:
     def pages(self, region: Region) -> Pages:
         if region not in self._pages:
             extent = self.catalogue.extent(region)
-            pages = self._pages[region] = Pages(
-                self.count, extent, self.meter, partial(self._draw, region)
-            )
+            pages = Pages(self.count, extent, self.meter, partial(self._draw, region))
+            self._pages[region] = pages
             is_here = self._values[:, REGION] == self.catalogue.numbers[region]
             is_here &= self._values[:, OFFSET] + self._values[:, SIZE] <= extent
             values, owners = self._values[is_here], self._owners[is_here]
@@ -250,24 +235,19 @@ class Batch:
                 indexes = pages.locate(owners[rows], values[rows, OFFSET].astype(np.int64))
                 pages.write(indexes, size, values[rows, BITS])
             for bound in self.catalogue.bounds:
-                if bound.region == region:
+                if bound.variable.region == region and bound.variable.offset < extent:
                     self._keep_within(pages, bound)
         return self._pages[region]
 
     def _keep_within(self, pages: Pages, bound: Bound) -> None:
         """Move the values that are outside a bound into it."""
-        size, (low, high) = bound.type.size, bound[3:]
-        indexes = pages.locate(np.arange(self.count), np.full(self.count, bound.offset))
-        shares = (mixed(self._seeds + np.uint64(bound.offset)) >> 40) / 2.0**24 * (self._seeds != 0)
-        shares = np.clip(shares * 1.2 - 0.1, 0, 1)  # the ends come up often
-        if bound.type.kind == "float":
-            now = pages.read(indexes, size).view(f"<f{size}")
-            other = (low + (high - low) * shares).astype(now.dtype).clip(low, high)
-        else:
-            now = pages.read(indexes, size).view(f"<{'i' if low < 0 else 'u'}{size}")
-            other = np.array([int(low) + int((high - low) * share) for share in shares], now.dtype)
-        within = np.where((low <= now) & (now <= high), now, other)
-        pages.write(indexes, size, within.view(f"<u{size}"))
+        (region, offset), size = bound.place, bound.scalar.extent
+        indexes = pages.locate(np.arange(self.count), np.full(self.count, offset))
+        field = self.catalogue.field_at(region, offset)
+        words = mixed(self._seeds + np.uint64(offset)) * (self._seeds != 0)
+        bits = bounded(bound, pages.read(indexes, size), words, field.choices if field else ())
+        pages.write(indexes, size, bits)
+        self.meter.work += 60
 
     def note_read(self, region: Region, offsets: Array, size: int) -> None:
         if self.reads is not None:
@@ -287,14 +267,13 @@ class Batch:
             self._varies = self._varies or bool(np.ptp(self.columns[key]))
         return self.columns[key]
 
+    def _codes(self, region: Region, start: int, length: int) -> Array:
+        pages = [self.catalogue.codes(region, start + n) for n in range(0, length, PAGE)]
+        return np.concatenate(pages)[:length]
+
     def _draw(self, region: Region, owners: Array, starts: Array, length: int) -> Array:
         distinct, which = np.unique(starts, return_inverse=True)
-        rows = [
-            np.concatenate(
-                [self.catalogue.codes(region, start + n) for n in range(0, length, PAGE)]
-            )[:length]
-            for start in distinct.tolist()
-        ]
+        rows = [self._codes(region, start, length) for start in distinct.tolist()]
         data = np.zeros((len(owners), length), np.uint8)
         if len(distinct) == 1 or all(np.array_equal(row, rows[0]) for row in rows[1:]):
             codes, groups = rows[0][None], np.zeros(len(owners), np.int64)
@@ -308,9 +287,8 @@ class Batch:
             else:
                 pages, within = np.nonzero((codes == code)[groups])
             cases = np.broadcast_to(owners[pages], np.broadcast_shapes(pages.shape, within.shape))
-            bits = self.catalogue.draws.bits(
-                field, self._seeds, self._salts, cases, starts[pages] + within
-            )
+            offsets = starts[pages] + within
+            bits = self.catalogue.draws.bits(field, self._seeds, self._salts, cases, offsets)
             data.view(bits.dtype)[pages, within // bits.itemsize] = bits
             self.meter.work += 120 + self.count / 20 + bits.size / 25
         return data

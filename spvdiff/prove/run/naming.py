@@ -1,36 +1,41 @@
-"""The inputs and the results of a run, in the names that the modules have for them."""
+"""The names that reports have for the scalars of inputs and results, and the way back."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
-from spvdiff.base.text import one_line, plural, shorten
-from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Variable
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Scalar, paths, spell_path
+import numpy as np
+
+from spvdiff.base.text import one_line, shorten
+from spvdiff.prove.ir.code import DEVICE, OUTPUTS, Region, Variable
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Scalar, paths, spell_path
 from spvdiff.prove.ir.types import BOOL, Float, Type
-from spvdiff.prove.lower.specialization import specialization_constants
-from spvdiff.prove.lower.variables import LOCATION, built_in_at
+from spvdiff.prove.lower.source import Source
+from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.accesses import BUFFER_SIZE
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import (
-    EVENT,
-    EVENTS,
-    INVOCATION,
-    IS_SPECIALIZED,
-    OPERAND,
-    RETURNED,
-    SPECIALIZATION,
-    VALUE,
-)
-from spvdiff.prove.run.inputs import GRADIENT, Case, Choice
-from spvdiff.prove.run.judge import Disagreement, Finding
-from spvdiff.prove.run.lanes import DISPATCH, SUBGROUP_SIZE
-from spvdiff.prove.run.results import DISCARD
-from spvdiff.prove.run.shrinking import values_read
-from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXEL, TEXELS, texel_at
-from spvdiff.results.proof import InputValue, ResultValue
+from spvdiff.prove.run.events import EVENT, OPERAND, RETURNED
+from spvdiff.prove.run.inputs import GRADIENT, Catalogue, Choice, Place
+from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXEL, TEXELS, texel_at, texel_offset
 
+IN_NEW = " in NEW"  # follows a name that OLD has for another place
 _LONGEST_NAME = 120
+_MOST_MEANT = 256  # scalars that one name stands for
+_MOST_LISTED = 2000  # names in a region
+_STEP = re.compile(r"\[(\d{1,9})\]|\.[^.\[]*")
+_TEXEL = re.compile(r"\[(\d{1,4}), (\d{1,4})(?:, (\d{1,3}))?\]\.([xyzw])(?: at level (\d\d?))?$")
+_RETURNED = re.compile(r"scalar (\d{1,4}) that effect (\d{1,6}) gives back")
+_ADDRESS = re.compile(r"\(memory at (0x[0-9a-f]{1,14})\)")
+
+
+class Named(NamedTuple):
+    """A scalar, and the view that names it."""
+
+    name: str
+    place: Place
+    scalar: Scalar
+    view: Variable
 
 
 def safe(text: str) -> str:
@@ -58,151 +63,145 @@ def spell_bits(bits: int, scalar: Scalar) -> str:
     return spell_number(number, scalar.type, is_signed=scalar.is_signed)
 
 
-class Namer:
+class Names:
     """Names places after OLD's variables, or else after NEW's."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._catalogue = bench.catalogue
-        sources = [plan.source for plan in bench.plans]
-        self._constants = [c for source in sources for c in specialization_constants(source)]
-        declared = (source.variables[i] for source in sources for i in source.interface)
-        self._variables: list[Variable] = [*declared]
+    def __init__(self, sources: Sequence[Source], catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._old, self._new = ([s.variables[i] for i in s.interface] for s in sources)
 
-    def scalar_at(self, region: Region, offset: int) -> tuple[str, Scalar | None]:
-        """The name of the scalar at a place, and its layout."""
-        kind, element = region[0], offset // DESCRIPTOR_STRIDE
+    def at(self, region: Region, offset: int) -> Named | None:
+        """The scalar at a place."""
+        named = self._first(region, offset)
+        if named and named.view in self._new and region != OUTPUTS:
+            namesakes = self.meant_by(named.name)
+            if any(other.view in self._old and other.place != named.place for other in namesakes):
+                return named._replace(name=named.name + IN_NEW)
+        return named
+
+    def meant_by(self, name: str) -> list[Named]:
+        """The scalars of the input that have a name, or that are part of what has it."""
+        if name.endswith(IN_NEW):
+            meant = self.meant_by(name.removesuffix(IN_NEW))
+            return [named for named in meant if named.view in self._new]
+        meant = []
+        for region in self._catalogue.regions:
+            if region[0] in (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE, RETURNED):
+                guesses = (self._first(region, offset) for offset in _offsets(region, name))
+                meant += (named for named in guesses if named and named.name == name)
+            elif region[0] != SPECIALIZATION:
+                meant += self._in_views(region, name)
+        return meant
+
+    def listed(self) -> Iterator[str]:
+        """Some name for each kind of input. An array's first element stands for the others."""
+        for region, views in self._catalogue.views.items():
+            if region[0] not in (SPECIALIZATION, GRADIENT, RETURNED):
+                members = ((view, *member) for view in views for member in _members(view.layout))
+                for view, offset, scalar, path in islice(members, _MOST_LISTED):
+                    yield self._named(view, view.offset + offset, scalar, path).name
+
+    def of_descriptor(self, region: Region, offset: int) -> str:
+        """The name of the buffer or image that an offset of a region is in."""
+        variables = (v for v in (*self._old, *self._new) if v.region == region and v.name)
+        if not (variable := next(variables, None)):
+            return " ".join(map(str, region))
+        is_array = getattr(variable.layout, "stride", 0) == DESCRIPTOR_STRIDE
+        return f"{variable.name}[{offset // DESCRIPTOR_STRIDE}]" if is_array else variable.name
+
+    def _first(self, region: Region, offset: int) -> Named | None:
+        views = self._catalogue.views_at(region, offset)
         if region == OUTPUTS:
-            views = (view for view in self._variables if view.region == OUTPUTS)
-            places = (
-                (at, s, v, path)
-                for v in views
-                for at, s, path in paths(v.layout, offset - v.offset, offset - v.offset + 1)
-            )
-            found = next(places, None)
-        else:
-            found = next(iter(self._catalogue.scalars(region, offset, offset + 1)), None)
-        if not found:
-            return f"byte {offset % DESCRIPTOR_STRIDE} of {self._descriptor(region, element)}", None
-        _, scalar, view, path = found
+            views = [view for view in (*self._old, *self._new) if view.region == OUTPUTS]
+        for view in views:
+            start = offset - view.offset
+            for at, scalar, path in paths(view.layout, start, start + 1):
+                return self._named(view, view.offset + at, scalar, path)
+        return None
+
+    def _named(self, view: Variable, offset: int, scalar: Scalar, path: Sequence[int]) -> Named:
+        kind, owner = view.region[0], view.region[1:]
         name = (view.name + spell_path(view.layout, path)).lstrip(".")
         if kind == TEXELS:
             *point, level = texel_at(offset)
-            index = ", ".join(map(str, point[: 3 if point[2] else 2]))
-            name = f"{self._descriptor(region[1:], element)}[{index}].{'xyzw'[offset % TEXEL // 4]}"
+            index = ", ".join(map(str, point if point[2] else point[:2]))
+            name = f"{self.of_descriptor(owner, offset)}[{index}].{'xyzw'[offset % TEXEL // 4]}"
             name += f" at level {level}" if level else ""
         elif kind in (EXTENT, SAMPLER):
-            owner = self._descriptor(region[1:], element) if region[1:] else view.name
-            name = f"the {name.rpartition('.')[2]} of {owner}"
+            whose = self.of_descriptor(owner, offset) if owner else view.name
+            name = f"the {name.rpartition('.')[2]} of {whose}"
         elif kind == BUFFER_SIZE:
-            name = f"the size of {self._descriptor(region[1:], element)}"
+            name = f"the size of {self.of_descriptor(owner, offset)}"
         elif kind == GRADIENT:
-            name = f"dFd{'xy'[int(region[1])]}({name})"
+            name = f"{_derivative(view.region)}({name})"
         elif kind == RETURNED:
-            name = (
-                f"scalar {offset % EVENT // OPERAND} that effect {offset // EVENT + 1} gives back"
-            )
-        return name, scalar
+            effect, within = divmod(offset, EVENT)
+            name = f"scalar {within // OPERAND} that effect {effect + 1} gives back"
+        return Named(name, (view.region, offset), scalar, view)
 
-    def _descriptor(self, region: Region, element: int) -> str:
-        variable = next((v for v in self._variables if v.region == region and v.name), None)
-        if not variable:
-            return " ".join(map(str, region))
-        is_array = getattr(variable.layout, "stride", 0) == DESCRIPTOR_STRIDE
-        return f"{variable.name}[{element}]" if is_array else variable.name
-
-    def inputs(self, case: Case) -> Iterator[InputValue]:
-        """The values of an input that are read, except those that are zero."""
-        read = values_read(self._bench, case).tolist()
-        values = {
-            (self._catalogue.regions[region], offset): bits for region, offset, _, bits in read
-        }
-        yield from self._specializations(values)
-        for (region, offset), bits in values.items():
-            name, scalar = self.scalar_at(region, offset)
-            field = self._catalogue.field_at(region, offset)
-            is_default = bool(
-                field and field.choices and bits == field.choices[0] and len(field.choices) > 1
-            )
-            has_words = isinstance(scalar, Choice) and bool(scalar.words)
-            is_one_workgroup = region == DISPATCH and offset < SUBGROUP_SIZE and bits == 1
-            if (
-                scalar
-                and (bits or has_words)
-                and region[0] != SPECIALIZATION
-                and not is_one_workgroup
-            ):
-                value = (
-                    plural(bits, "byte") if region[0] == BUFFER_SIZE else spell_bits(bits, scalar)
-                )
-                named = InputValue(name=safe(name), value=value, is_default=is_default)
-                yield _placed(named, region, offset, bits.to_bytes(scalar.extent, "little"))
-        if subgroup := self._bench.stages[0].subgroup_size:
-            yield InputValue(name="gl_SubgroupSize", value=str(subgroup))
-
-    def _specializations(self, values: dict[tuple[Region, int], int]) -> Iterator[InputValue]:
-        fixed = self._bench.plans[0].source.setting.specialized
-        for number in sorted({constant.number for constant in self._constants}):
-            constants, region = (
-                [c for c in self._constants if c.number == number],
-                (SPECIALIZATION, number),
-            )
-            if number not in fixed and (region, IS_SPECIALIZED) not in values:
+    def _in_views(self, region: Region, name: str) -> Iterator[Named]:
+        if region[0] == GRADIENT:
+            if not (call := re.fullmatch(rf"{_derivative(region)}\((.*)\)", name)):
+                return
+            name = call[1]
+        address = _ADDRESS.match(name) if region == DEVICE else None
+        for view in self._catalogue.views_at(region, int(address[1], 16) if address else 0):
+            if not name.startswith(view.name):
                 continue
-            bits = (
-                values[region, VALUE] if values.get((region, IS_SPECIALIZED)) else fixed.get(number)
-            )
-            name = next((c.name for c in constants if c.name), f"{SPECIALIZATION} {number}")
-            default = next((c for c in constants if c.name == name), constants[0])
-            value = spell_bits(default.default if bits is None else bits, default.scalar)
-            yield InputValue(name=safe(name), value=value, is_default=bits is None)
-
-    def results(self, finding: Finding) -> Iterator[ResultValue]:
-        if finding.fault:
-            yield ResultValue(
-                name="the behaviour", old="defined", new=safe(f"undefined: {finding.fault.reason}")
-            )
-        titles = [d for d in finding.disagreements if d.region == EVENTS and not d.offset % EVENT]
-        for disagreement in titles[:1] or finding.disagreements:
-            name, old, new = self._result(disagreement)
-            if disagreement.new is None and finding.why_undefined:
-                new += f", after {finding.why_undefined}"
-            yield ResultValue(name=safe(name), old=safe(old), new=safe(new))
-
-    def _result(self, disagreement: Disagreement) -> tuple[str, str, str]:
-        region, offset, type_, old, new = disagreement
-        if region == DISCARD:
-            return "the fragment", "discarded" if old else "kept", "discarded" if new else "kept"
-        if region == EVENTS:
-            labels = {number: text for text, number in self._catalogue.labels.items()}
-            invocation, within = divmod(offset, INVOCATION)
-            name = f"effect {within // EVENT + 1}" + (
-                f" of invocation {invocation}" if invocation else ""
-            )
-            if not offset % EVENT:
-                return name, labels.get(int(old), "nothing"), labels.get(int(new or 0), "nothing")
-            label, scalar = labels[offset % EVENT // OPERAND], None
-            if label.startswith("output "):
-                label, scalar = self.scalar_at(OUTPUTS, int(label[7:]))
-            name = f"{label} of {name}"
-        else:
-            name, scalar = self.scalar_at(region, offset)
-        is_signed = bool(scalar and scalar.is_signed)
-        was = spell_number(old, type_, is_signed=is_signed)
-        return (
-            name,
-            was,
-            "undefined" if new is None else spell_number(new, type_, is_signed=is_signed),
-        )
+            steps = name[len(view.name) :] if view.name else f".{name}"
+            if part := _select(view.layout, steps):
+                start, layout, path = part
+                if layout.is_sized and layout.scalars <= _MOST_MEANT:
+                    for at, scalar, rest in paths(layout, 0, layout.extent):
+                        yield self._named(view, view.offset + start + at, scalar, (*path, *rest))
 
 
-def _placed(value: InputValue, region: Region, offset: int, data: bytes) -> InputValue:
-    """An input with where a program that runs it again must put it."""
-    if region[0] == BINDING:
-        value = replace(value, set=int(region[1]), binding=int(region[2]))
-    if region[0] in (BINDING, "push constants"):
-        return replace(value, offset=offset % DESCRIPTOR_STRIDE, bytes=data.hex())
-    if region == INPUTS and not built_in_at(offset)[0]:
-        location, within = divmod(offset % VERTEX_STRIDE, LOCATION)
-        return replace(value, location=location, component=within // 4)
-    return value
+def _derivative(region: Region) -> str:
+    return "dFdy" if region[1] else "dFdx"
+
+
+def _select(layout: Layout, steps: str) -> tuple[int, Layout, tuple[int, ...]] | None:
+    """The offset, the layout and the indexes of the part that text like `.lights[2].x` selects."""
+    if not steps:
+        return 0, layout, ()
+    step = _STEP.match(steps)
+    if not step or isinstance(layout, Scalar):
+        return None
+    indexes: Iterable[int] = range(layout.count if isinstance(layout, Record) else 4)
+    if step[1]:
+        indexes = [int(step[1])]
+    for index in indexes:
+        if layout.count and index >= layout.count:
+            return None
+        offset, inner = layout.part(index)
+        label = layout.label(index)
+        if steps.startswith(label) and (part := _select(inner, steps[len(label) :])):
+            return offset + part[0], part[1], (index, *part[2])
+    return None
+
+
+def _offsets(region: Region, name: str) -> Iterable[int]:
+    """The offsets that a name may stand for, in a region that no variable has."""
+    element = re.search(r"\[(\d{1,4})\]", name)
+    start = int(element[1]) * DESCRIPTOR_STRIDE if element else 0
+    if region[0] == TEXELS:
+        if not (texel := _TEXEL.search(name)):
+            return ()
+        x, y, z, level = (np.array(int(texel[n] or 0)) for n in (1, 2, 3, 5))
+        return [start + int(texel_offset(x, y, z, level)) + 4 * "xyzw".index(texel[4])]
+    if region[0] == RETURNED:
+        numbers = _RETURNED.fullmatch(name)
+        return [int(numbers[1]) * OPERAND + (int(numbers[2]) - 1) * EVENT] if numbers else ()
+    return range(start, start + 16, 4) if name.startswith("the ") else ()
+
+
+def _members(layout: Layout) -> Iterator[tuple[int, Scalar, tuple[int, ...]]]:
+    """The scalars of a layout with their offsets and indexes, but one element of each array."""
+    if isinstance(layout, Scalar):
+        yield 0, layout, ()
+        return
+    is_whole = isinstance(layout, Record) or (layout.count and not layout.is_array)
+    for index in range(layout.count if is_whole else 1):
+        start, part = layout.part(index)
+        for offset, scalar, path in _members(part):
+            yield start + offset, scalar, (index, *path)

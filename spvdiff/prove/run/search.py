@@ -8,6 +8,7 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Program
 from spvdiff.prove.ir.types import OverBudget
+from spvdiff.prove.lower.given import OUTSIDE
 from spvdiff.prove.run.bench import Bench, Trial
 from spvdiff.prove.run.faults import UNKNOWN, UNORDERED, Cause, Fault
 from spvdiff.prove.run.inputs import Case
@@ -37,9 +38,8 @@ class Tally:
     apart: int = 0  # runs in which a result is beyond the tolerance
     unlike: int = 0  # runs in which a result, however small, has no digit left
     kinds: Counter[Kind] = field(default_factory=Counter)
-    faults: Counter[tuple[Cause, str, bool]] = field(
-        default_factory=Counter
-    )  # with whether it was OLD's
+    # Each with its reason, and whether it was OLD's.
+    faults: Counter[tuple[Cause, str, bool]] = field(default_factory=Counter)
     example: tuple[Bench, Finding] | None = None  # of results that are apart
     has_flipped: bool = False  # rounding or a NaN changed an integer, or made a number none
     has_lost_precision: bool = False  # on inputs of some kind
@@ -78,18 +78,14 @@ class Search:
         """Run batches until the bench has done so much work, or a difference is found."""
         while not self._is_over and (self._bench.work < until or not self._batches):
             lanes = min(self._lanes, self._most_lanes)
-            per_case = self._bench.group_lanes * (2 if self._bench.stages[0].has_dispatch else 1)
-            cases = self._steering.cases(
-                min(
-                    max(lanes // per_case, 4 if self._most_lanes >= 4 * per_case else 1),
-                    _MOST_CASES,
-                )
-            )
+            per_case = self._bench.case_lanes
+            fewest = 4 if self._most_lanes >= 4 * per_case else 1
+            cases = self._steering.cases(min(max(lanes // per_case, fewest), _MOST_CASES))
+            if not self._batches and len(cases) > 1:
+                cases[0] = Case(0)
             self._batches, self._lanes = self._batches + 1, 4 * lanes
             try:
-                if finding := self.try_cases(
-                    cases if self._batches > 1 else [Case(0), *cases[1:]] if cases[1:] else cases
-                ):
+                if finding := self.try_cases(cases):
                     return finding
             except OverBudget as obstacle:
                 self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
@@ -104,19 +100,23 @@ class Search:
         measure = Measure(trial, bench.kept)
         has_inputs = trial.old.batch.has_been_read
         self._count(trial, measure, has_inputs)
-        self._steering.learn(
-            trial, measure.is_compared & (measure.has_result | ~measure.has_result.any())
-        )
+        is_useful = measure.is_compared & (measure.has_result | ~measure.has_result.any())
+        self._steering.learn(trial, is_useful)
         for side, position in self._steering.reached:
             self._tally.reached.update(self._changed[side].get(position, ()))
         bench.work += meter.work - before
-        is_stuck = (
-            not self._runs
-            and self._batches >= _HOPELESS
-            and trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
-        )
+        is_unmodelled = trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
+        is_stuck = is_unmodelled and not self._runs and self._batches >= _HOPELESS
         self._is_over = not has_inputs or is_stuck or self._runs >= _ENOUGH_RUNS
         return self._examine(trial, measure)
+
+    def replay(self, case: Case) -> Finding | None:
+        """Run an input that showed a difference before. A loss of precision needs no others."""
+        finding = self.try_cases([case])
+        example = self._tally.example and self._tally.example[1]
+        if example and example.kind is Kind.LESS_PRECISE and self._is_confirmed(example):
+            return example
+        return finding
 
     def mended(self) -> Fault | None:
         """A way in which OLD is undefined on an input that NEW runs to its end."""
@@ -140,13 +140,12 @@ class Search:
         if any(results.is_float for results in comparison.results):
             tally.largest_error = max(tally.largest_error or 0.0, float(measure.finite_error.max()))
         for run in trial.runs:
-            for fault, count in zip(
-                run.faults, np.bincount(run.fault_numbers)[1:].tolist(), strict=False
-            ):
-                if count and fault.cause is not Cause.IMPOSSIBLE:
+            counts = np.bincount(run.fault_numbers)[1:].tolist()
+            for fault, count in zip(run.faults, counts, strict=False):
+                if count and fault.cause is not Cause.IMPOSSIBLE and fault.reason != OUTSIDE:
                     tally.faults[fault.cause, fault.reason, run.is_reference] += count
         for number, fault in enumerate(trial.old.faults, 1):
-            if fault.is_undefined and len(self._undefined) < _OFTEN:
+            if fault.is_undefined and fault.reason != OUTSIDE and len(self._undefined) < _OFTEN:
                 cases = np.flatnonzero(trial.old.fault_numbers == number)[:_OFTEN].tolist()
                 self._undefined.setdefault(fault, [trial.old.batch.cases[n] for n in cases])
         if comparison.doubts & UNKNOWN:
@@ -170,20 +169,17 @@ class Search:
         self._judging += bench.work - before
         tally.kinds.update(finding.kind for finding in findings)
         for number, finding in zip(chosen, findings, strict=True):
-            if (
-                Kind.ROUNDING <= finding.kind <= Kind.LESS_PRECISE
-                and measure.error[number] == np.inf
-            ):
+            is_rounding = Kind.ROUNDING <= finding.kind <= Kind.LESS_PRECISE
+            if is_rounding and measure.error[number] == np.inf:
                 self._flips += 1
         for finding in findings:
             if finding.kind is Kind.LESS_PRECISE and not tally.has_lost_precision:
                 tally.has_lost_precision = self._is_no_fluke(finding.case)
         tally.has_flipped = tally.has_flipped or self._flips >= _OFTEN
+        worse, better = tally.kinds[Kind.LESS_PRECISE], tally.kinds[Kind.MORE_PRECISE]
+        is_often_worse = worse >= _OFTEN + _FAR_MORE_OFTEN * better
         for finding in sorted(findings, key=lambda finding: -finding.kind)[:3]:
-            worse, better = tally.kinds[Kind.LESS_PRECISE], tally.kinds[Kind.MORE_PRECISE]
-            is_often = (
-                finding.kind is Kind.LESS_PRECISE and worse >= _OFTEN + _FAR_MORE_OFTEN * better
-            )
+            is_often = finding.kind is Kind.LESS_PRECISE and is_often_worse
             if (finding.kind.is_difference or is_often) and self._is_confirmed(finding):
                 return finding
             most_telling = tally.example[1].kind if tally.example else Kind.NOTHING
@@ -203,7 +199,7 @@ class Search:
 
     def _is_confirmed(self, finding: Finding) -> bool:
         """Whether other drivers show the same."""
-        if not any(plan.has_floats for plan in self._bench.plans):
+        if not self._bench.has_floats:
             return True
         return judge(self._bench, [finding.case], self._tolerance, seed=2)[0].kind is finding.kind
 
@@ -217,15 +213,12 @@ def _by_block(program: Program, changed: Set[Instruction]) -> dict[int, Set[Inst
 def _most_telling(measure: Measure, suspects: Array, lanes: Array) -> Array:
     """Inputs in the order in which to judge them. Each sort of suspicion takes turns."""
     is_infinite = np.isinf(measure.gap[suspects])
-    sort = np.select(
-        [measure.is_undefined[suspects], is_infinite, measure.is_open[suspects]], [1, 2, 3], 0
+    sorts = np.select(
+        [measure.is_undefined[suspects], is_infinite, measure.is_open[suspects]], [1, 2, 3]
     )
-    size = (
-        np.minimum(measure.finite_error[suspects], 0.25)
-        + np.minimum(measure.gap[suspects], 1) / 1000
-    )
-    order = np.lexsort((-size / np.sqrt(lanes[suspects]), sort))
-    turns = np.arange(len(order)) - np.searchsorted(sort[order], sort[order])
-    return np.asarray(
-        suspects[order[np.argsort(turns * np.where(sort[order], 2, 1), kind="stable")]]
-    )
+    errors, gaps = measure.finite_error[suspects], measure.gap[suspects]
+    sizes = np.minimum(errors, 0.25) + np.minimum(gaps, 1) / 1000
+    order = np.lexsort((-sizes / np.sqrt(lanes[suspects]), sorts))
+    ranks = np.arange(len(order)) - np.searchsorted(sorts[order], sorts[order])
+    turns = ranks * np.where(sorts[order], 2, 1)  # plain errors get twice as many
+    return np.asarray(suspects[order[np.argsort(turns, kind="stable")]])

@@ -111,15 +111,17 @@ class _Shrinker:
 
     @property
     def _seeds(self) -> Sequence[int]:
-        return (1, 2) if any(plan.has_floats for plan in self._bench.plans) else (1,)
+        return (1, 2) if self._bench.has_floats else (1,)
 
     def _is_as_good(self, finding: Finding) -> bool:
         return finding.kind is self.finding.kind or finding.kind is Kind.APART
 
     @property
     def _capacity(self) -> int:
-        lanes = self._bench.group_lanes * (2 if self._bench.stages[0].has_dispatch else 1)
-        most = min(self._bench.most_lanes // lanes, _MOST_VALUES // (len(self._values) + 1))
+        most = min(
+            self._bench.most_lanes // self._bench.case_lanes,
+            _MOST_VALUES // (len(self._values) + 1),
+        )
         return max(min(most // (COPIES // 2 if self._is_careful else 1), _MOST_TRIED), 2)
 
     def _hold(self, candidates: Sequence[Array]) -> list[bool]:

@@ -16,17 +16,17 @@ from spvdiff.prove.ir.code import (
     Block,
     Compute,
     Intrinsic,
-    Region,
     Statement,
     Storage,
     Value,
 )
 from spvdiff.prove.ir.types import BOOL
+from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.bench import Bench, Trial
 from spvdiff.prove.run.draws import Field
-from spvdiff.prove.run.events import IS_SPECIALIZED, SPECIALIZATION, VALUE
+from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Case
+from spvdiff.prove.run.inputs import Case, Place
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.state import Run
 
@@ -36,7 +36,6 @@ _MOST_VARIED = 256  # inputs in a batch
 _MOST_AIMED_AT = 24  # blocks
 _LARGEST_SUGGESTION = 1 << 16
 
-Place = tuple[Region, int]  # with an offset
 Spot = tuple[int, int]  # a side, and the position of a block
 
 

@@ -1,0 +1,167 @@
+"""Finding all the inputs that two programs have."""
+
+import math
+from collections.abc import Sequence
+
+from spvdiff.prove.ir.code import DEVICE, INPUTS, Access, Storage, Value, Variable
+from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar
+from spvdiff.prove.ir.types import F16, F32, F64, I32, Float, Type
+from spvdiff.prove.lower.source import Source
+from spvdiff.prove.lower.specialization import specialization_constants
+from spvdiff.prove.lower.variables import built_in_at, built_in_offset
+from spvdiff.prove.run.accesses import buffer_sizes
+from spvdiff.prove.run.draws import Draws
+from spvdiff.prove.run.events import EVENT, OPERAND, RETURNED, declare_specialization
+from spvdiff.prove.run.inputs import GRADIENT, Catalogue
+from spvdiff.prove.run.lanes import Stage, declare_dispatch
+from spvdiff.prove.run.plan import Plan
+from spvdiff.prove.run.textures import declare_image, image_of
+from spvdiff.spirv.types import Pointer
+
+_FLOATS = {"16": F16, "32": F32, "64": F64}
+
+
+def catalogue_of(sources: Sequence[Source], plans: Sequence[Plan], stage: Stage) -> Catalogue:
+    """The inputs of OLD and NEW. Without plans, only those that the modules declare."""
+    old, new = sources
+    opcodes = {form.name for source in sources for form in source.module.forms}
+    catalogue = Catalogue(
+        Draws(*_mentioned(plans), kept_types(sources)),
+        stage.choices_of,
+        _pointees(old) or _pointees(new),
+        integers_are_addresses="OpConvertUToPtr" in opcodes and not old.is_kernel,
+    )
+    declare_dispatch(catalogue, {axis for plan in plans for axis in _dispatch_axes(plan)})
+    variables = _variables(sources, plans)
+    for variable in variables:
+        _add_variable(catalogue, variable, has_length="OpArrayLength" in opcodes)
+    for source in sources:
+        for constant in specialization_constants(source):
+            declare_specialization(catalogue, constant.number, constant.scalar, constant.name)
+    if old.entry.model == "Vertex":  # no base may exceed them, whether or not they are read
+        for name in ("VertexIndex", "InstanceIndex"):
+            offset = built_in_offset(name)
+            catalogue.add(Variable(INPUTS, Storage.CONSTANT, Scalar(I32), f"gl_{name}", offset))
+    catalogue.has_same_samplers = _descriptors(old) == _descriptors(new)
+    _declare_images(catalogue, plans, variables)
+    _declare_returned(catalogue, plans)
+    return catalogue
+
+
+def kept_types(sources: Sequence[Source]) -> set[Type]:
+    """The float types whose infinities and NaNs both modules say must be preserved."""
+    old, new = map(_kept_types, sources)
+    return old & new
+
+
+def built_ins_read(plan: Plan) -> dict[Value, tuple[str, int]]:
+    """For each value that is a built-in: its name and its component."""
+    read: dict[Value, tuple[str, int]] = {}
+    for statement in plan.program.statements():
+        address = statement.address
+        if isinstance(statement, Access) and address and address.variable.region == INPUTS:
+            for result, offset in zip(statement.results, statement.offsets, strict=True):
+                name, within = built_in_at(address.offset + offset)
+                if name:
+                    read[result] = name, within // result.type.size
+    return read
+
+
+def _variables(sources: Sequence[Source], plans: Sequence[Plan]) -> list[Variable]:
+    """The variables that are declared, and then those that lowering made. OLD's come first."""
+    declared = [source.variables[i] for source in sources for i in source.interface]
+    return [*dict.fromkeys([*declared, *(v for plan in plans for v in plan.variables)])]
+
+
+def _add_variable(catalogue: Catalogue, variable: Variable, *, has_length: bool) -> None:
+    if variable.storage in (Storage.CONSTANT, Storage.BUFFER):
+        catalogue.add(variable)
+    if variable.region == INPUTS and not built_in_at(variable.offset)[0]:
+        for axis in (0, 1):
+            region, layout = (GRADIENT, axis), variable.layout
+            catalogue.add(
+                Variable(region, Storage.CONSTANT, layout, variable.name, variable.offset)
+            )
+    is_buffer = variable.storage is Storage.BUFFER and variable.region != DEVICE
+    if is_buffer and has_length and (sizes := buffer_sizes(variable)):
+        catalogue.declare(*sizes, variable.name)
+
+
+def _descriptors(source: Source) -> set[object]:
+    opaque = (i for i in source.interface if i.literals[0] == "UniformConstant")
+    return {source.variables[i].region for i in opaque}
+
+
+def _declare_images(
+    catalogue: Catalogue, plans: Sequence[Plan], variables: Sequence[Variable]
+) -> None:
+    intrinsics = (s for plan in plans for group in plan.intrinsics.values() for s in group)
+    uses = [(s.name, image) for s in intrinsics if (image := image_of(s))]
+    names = {variable.region: variable.name for variable in reversed(variables)}
+    addressed = {
+        image.image for name, image in uses if name in ("fetch", "atomic") or image.is_storage
+    }
+    for _, image in uses:
+        name, sampler = names.get(image.image, ""), names.get(image.sampler or (), "")
+        if not catalogue.has_same_samplers:
+            sampler = "every sampler"
+        declare_image(catalogue, image, name, sampler, is_addressed=image.image in addressed)
+
+
+def _declare_returned(catalogue: Catalogue, plans: Sequence[Plan]) -> None:
+    """Add the region of what other shaders give back, with the types of the largest payload."""
+    events = (event for plan in plans for event in plan.intrinsics.get("event", ()))
+    if results := max((event.results for event in events), key=len, default=()):
+        scalars = [Scalar(result.type) for result in results]
+        returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
+        catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
+
+
+def _mentioned(plans: Sequence[Plan]) -> tuple[list[int], list[float]]:
+    """The integers and floats that the programs mention. Inputs near them reach branches."""
+    integers, floats = set[int](), set[float]()
+    for plan in plans:
+        for constant in plan.program.constants:
+            type_, bits = constant.type, constant.bits or 0
+            if isinstance(type_, Float):
+                floats.add(type_.number(bits))
+            elif type_.kind == "int":
+                integers.add(type_.signed(bits))
+        integers.update(case for block in plan.program.blocks for case in block.cases)
+    return sorted(integers), sorted(filter(math.isfinite, floats))
+
+
+def _kept_types(source: Source) -> set[Type]:
+    if source.is_kernel:
+        is_fast = any("FPFastMath" in instruction.form.key for instruction in source.module.globals)
+        return set() if is_fast else set(_FLOATS.values())
+    widths = map(source.declarations.operand_key, source.modes.get("SignedZeroInfNanPreserve", ()))
+    return {_FLOATS[str(width)] for width in widths if width in _FLOATS}
+
+
+def _pointees(source: Source) -> dict[int, Layout]:
+    """The layouts that buffer references point to. Blocks come first."""
+    types = source.module.types
+    pointers = (types[id_] for id_ in source.module.declarations)
+    pointees = [
+        pointer.pointee
+        for pointer in pointers
+        if isinstance(pointer, Pointer) and pointer.storage == "PhysicalStorageBuffer"
+    ]
+    pointees.sort(key=lambda type_: not types.members(type_))
+    return {pointee: source.declarations.layout(pointee) for pointee in pointees}
+
+
+def _dispatch_axes(plan: Plan) -> set[int]:
+    """The axes along which the results depend on the workgroup. Along others, all do the same."""
+    axes = {
+        value: axis
+        for value, (name, axis) in built_ins_read(plan).items()
+        if name in ("WorkgroupId", "GlobalInvocationId")
+    }
+    if not axes:
+        return set()
+    dependence = plan.dependence
+    results = filter(plan.is_result, dependence.written)
+    roots = [node for region in results for node in dependence.at_the_end(region)]
+    return {axes[node] for node in dependence.slice(roots) if node in axes}
