@@ -34,7 +34,12 @@ def diff_inputs(old: Input, new: Input, options: Options, progress: Progress | N
     documents = read(old, options), read(new, options)
     if not any(part.module.instructions for document in documents for part in document.parts):
         raise InputError(f"{old.name} and {new.name}", "both are empty, so nothing was compared")
-    return diff_documents(*documents, options, progress)
+    diff = diff_documents(*documents, options, progress)
+    if options.given:
+        from spvdiff.present.given import check_given
+
+        check_given([diff.proof], options)
+    return diff
 
 
 def diff_documents(

@@ -53,6 +53,8 @@ class FileChange:
     real_old_path: str | None = field(default=None, repr=False)
     # One for each side that was compared.
     checksums: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
+    # What its proof depends on besides those, and so its digest too.
+    conditions: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
     cost: Cost | None = field(default=None, repr=False, compare=False, metadata=INTERNAL)
 
     @property

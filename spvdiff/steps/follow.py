@@ -12,6 +12,7 @@ from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import prove
 from spvdiff.present.cost import count
 from spvdiff.present.diff import present
+from spvdiff.present.given import check_given
 from spvdiff.present.naming import common_names
 from spvdiff.present.summary import Summary, summarize, validator
 from spvdiff.results.cost import Cost
@@ -72,6 +73,7 @@ def follow(
             step = step._replace(cost=cost)
         if is_chosen and (not wanted.pattern or _matches(wanted.pattern, diff, summary, options)):
             steps.append(_described(step, diff, summary, wanted, options))
+    check_given((step.proof for step in steps), options)
     said = (warning for state in run.states for warning in state.document.warnings)
     return Series(
         old_name=run.first_name,

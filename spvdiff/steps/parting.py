@@ -2,6 +2,7 @@
 
 from spvdiff.base.options import Options, Progress
 from spvdiff.pipeline import compare, diff_documents
+from spvdiff.present.given import check_given
 from spvdiff.present.summary import summarize
 from spvdiff.results.steps import Parting, RunPosition, Series
 from spvdiff.results.verdict import Verdict
@@ -59,6 +60,7 @@ def first_parting(
             caught_up = (_after_idling(old, i), j), (i, _after_idling(new, j))
             i, j = next((at for at in caught_up if agree(*at)), (i, j))
     diff = diff_documents(old.states[i].document, new.states[j].document, options, progress)
+    check_given([diff.proof], options)
     return Parting(_place(old, i, ended[0]), _place(new, j, ended[1]), diff)
 
 

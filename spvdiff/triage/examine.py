@@ -11,6 +11,7 @@ from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.pipeline import compare, prove
 from spvdiff.present.cost import cost_of
+from spvdiff.present.given import conditions_of
 from spvdiff.present.summary import summarize, validator
 from spvdiff.results.interface import file_removed
 from spvdiff.results.proof import Proof, undecided
@@ -122,6 +123,7 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     row = replace(
         _row(file.pair, summary.verdict, proof),
         checksums=file.checksums(),
+        conditions=conditions_of(proof, options),
         removed=summary.removed,
         added=summary.added,
         interface=summary.interface,

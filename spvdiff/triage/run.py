@@ -1,16 +1,21 @@
 """The steps of a triage: examine every file, pair the renamed ones, group, then diff examples."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options, Progress
+from spvdiff.base.sources import may_be_included
 from spvdiff.base.text import one_line
+from spvdiff.present.given import check_given
 from spvdiff.present.summary import validator
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import depends_on_partners
+from spvdiff.results.proof import Proof
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
@@ -60,17 +65,21 @@ class Triage:
         known: set[str] = set()
         warnings: set[str] = set()
         changed: set[str] = set()  # real paths
+        proofs: dict[str, Proof] = {}  # those that know their inputs' names, by real path
         results = self._with_renames(self._examine(pairs, progress), pairs)
         for result in chain(self._with_partners(results), self._untouched()):
             known.update(result.file.edits)
             self._examined.update(filter(None, (result.file.path, result.file.old_path)))
             if result.file.verdict != Verdict.IDENTICAL or result.file.old_path:
                 changed.update(filter(None, (result.file.real_path, result.file.real_old_path)))
+            if result.file.proof and result.file.proof.input_names:
+                proofs[result.file.real_path] = result.file.proof
             grouper.add(result)
             if self._review.covers(result.file):
                 files.append(result.file)
                 warnings.update(result.warnings)
         self._review.check(known)
+        check_given(proofs.values(), self.options, partial(self._is_mentioned, proofs.keys()))
         max_size = self.options.max_size
         all_sources = sources_among(self._other_files, self.trees, max_size)
         if self.trees.build:
@@ -141,6 +150,24 @@ class Triage:
             raise InputError(file.path, "it changed while it was compared: run this again")
         is_paired = isinstance(file.verdict, Verdict)
         return loaded._replace(proof=file.proof, interface=file.interface if is_paired else None)
+
+    def _is_mentioned(self, proved: Collection[str], name: str) -> bool:
+        """Whether a shader with no proof has each word of an input's name.
+
+        A job keeps its `--given` for every change, also for one that leaves that shader alone.
+        """
+        build, whole = self.trees.build, self.trees.whole()
+        done = {build.source_of.get(path, path) for path in proved} if build else proved
+        words = [word.encode() for word in re.findall(r"[^\W\d]\w*", name)]
+        missing = {re.compile(rb"(?<!\w)%s(?!\w)" % word) for word in words}
+        for pair in whole.pairs():
+            if pair.path not in done:
+                file = load_pair(whole, pair, self.options.max_size)
+                if (build and may_be_included(pair.path)) or file.is_spirv():
+                    missing -= {w for w in missing if any(w.search(s.data) for s in file.sides)}
+            if not missing:
+                return bool(words)
+        return False
 
     def _untouched(self) -> Iterator[FileResult]:
         """The results for the shaders that were not compiled, since no change reaches them."""

@@ -3,8 +3,8 @@
 import pytest
 
 import spvdiff
-from tests.support import compiled, needs, run
-from tests.triage.support import LIT, folders
+from tests.support import compiled, needs, run, run_pytest
+from tests.triage.support import LIT, folders, write
 
 pytestmark = needs("glslang")
 
@@ -18,6 +18,38 @@ def test_the_printed_commands_repeat_both(tmp_path):
     folders(tmp_path, {f"{n}.spv": (kernel("data.v[1]"), kernel(n)) for n in range(10, 19)})
     report = run("old", "new", "--given=data.v[1]=1..5", "--tolerance=0", cwd=tmp_path).stdout
     assert "old new --prove --tolerance=0.0 '--given=data.v[1]=1..5' --group " in report
+
+
+def test_the_triage_of_a_pytest_run_keeps_to_them(tmp_path):
+    test = """def test_it(spirv_golden):
+        spirv_golden("new.spv", "goldens/a.spv", given=["data.v[1]=3"], tolerance=0.5)"""
+    write(
+        tmp_path, {"test_it.py": test, "goldens/a.spv": kernel("data.v[1]"), "new.spv": kernel(7)}
+    )
+    report = run_pytest(tmp_path, "--spvdiff-actual=kept").stdout
+    assert "--prove --tolerance=0.5 '--given=data.v[1]=3'" in report
+
+
+@pytest.fixture
+def pairs(monkeypatch):
+    """Two shaders. One changed, and its proof says which inputs it has."""
+    proof = spvdiff.Proof(outcome="same", reason="", input_names=("data.v[1]", "data.v[2]", "n"))
+    monkeypatch.setattr("spvdiff.present.proof.prove_documents", lambda *_: proof)
+    other = compiled("layout(constant_id = 0) const int SIZE = 1; void main() {}")
+    return {"a.spv": (kernel("data.v[1]"), kernel("data.v[2]")), "b.spv": (other, other)}
+
+
+def test_an_unknown_name_is_an_error_with_the_nearest(pairs):
+    assert spvdiff.diff(*pairs["a.spv"], given="n=1").proof
+    with pytest.raises(spvdiff.InputError, match=r"names are data.v\[1\], data.v\[2\]$"):
+        spvdiff.diff(*pairs["a.spv"], given=["n=1", "date.v[1]=1"])
+
+
+def test_a_name_may_be_that_of_a_shader_that_did_not_change(tmp_path, pairs):
+    trees = folders(tmp_path, pairs)
+    assert spvdiff.diff_trees(*trees, given="SIZE=2").verdict == "code"
+    with pytest.raises(spvdiff.InputError, match="--given SIZ: no compared module has this input"):
+        spvdiff.diff_trees(*trees, given="SIZ=2")
 
 
 @pytest.mark.parametrize("tolerance", ["-1", "1.5", "nan"])
