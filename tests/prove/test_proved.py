@@ -15,6 +15,11 @@ REFERENCE = """layout(buffer_reference) buffer R { int n; };
 layout(push_constant) uniform P { R r, q; }; |||"""
 TWIN = "layout(binding = 2) buffer C { int n; uint u; float x; int v[8]; int rest[]; } c; |||"
 MATRIX = "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>"
+IMAGES = (
+    "".join(f"layout(binding = {n}, r32f) uniform image2D {x};" for n, x in ("2i", "3j")) + "|||"
+)
+RELEASE = "atomicStore(a.n, 1, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);"
+LOAD = "atomicLoad(a.n, gl_ScopeDevice, 0, 0)"
 TEXTURES = "layout(binding = 3) uniform sampler2D ts[]; |||"
 
 
@@ -70,6 +75,29 @@ def cases(**pairs):
     atomics_in_a_loop=(
         "for (int i = 0; i < a.n; i++) b.u += uint(atomicAdd(b.n, i * 2));",
         "for (int i = 0; a.n > i; i++) b.u += uint(atomicAdd(b.n, i + i));",
+    ),
+    independent_atomics=(
+        "atomicAdd(b.n, 1); b.u = 1u; atomicAdd(a.n, 1);",
+        "atomicAdd(a.n, 1); atomicAdd(b.n, 1); b.u = 1u;",
+    ),
+    independent_image_stores=(
+        f"{IMAGES} imageStore(i, ivec2(a.n), vec4(1)); imageStore(j, ivec2(a.u), vec4(2));",
+        f"{IMAGES} imageStore(j, ivec2(a.u), vec4(2)); imageStore(i, ivec2(a.n), vec4(1));",
+    ),
+    a_clamp_by_its_definition=("b.x = min(max(a.x, 0.0), 1.0);", "b.x = clamp(a.x, 0.0, 1.0);"),
+    a_factored_index=("b.n = b.rest[a.n * b.n + a.n * 4];", "b.n = b.rest[(b.n + 4) * a.n];"),
+    a_sign_that_is_clear=("b.x = float(a.n & 7);", "b.x = float(uint(a.n) & 7u);"),
+    made_precise=(
+        "float r = a.x * a.y + a.z; b.x = r;",
+        "precise float r = a.x * a.y + a.z; b.x = r;",
+    ),
+    made_coherent=(
+        "layout(binding = 2) buffer C { int n; } c; ||| b.n = c.n;",
+        "layout(binding = 2) coherent buffer C { int n; } c; ||| b.n = c.n;",
+    ),
+    an_array_sized_by_specialization=(
+        SPECIAL.format(4) + "int t[N]; t[a.n] = a.v[0] * 2; b.n = t[a.n];",
+        SPECIAL.format(4) + "int t[N]; t[a.n] = a.v[0] << 1; b.n = t[a.n];",
     ),
     a_subgroup_sum=(
         "if (a.n > 0) b.n = subgroupAdd(a.n > 0 ? a.v[0] : 5);",
@@ -139,11 +167,15 @@ def test_compute_shaders_are_the_same(old, new):
         f"{SHARED} s[i] = 1; barrier(); b.v[i] = s[0];",
         f"{SHARED} s[i] = 1; b.v[i] = s[0];",
     ),
-    atomics_traded=(
-        "atomicAdd(b.n, 1); atomicAdd(a.n, 1);",
-        "atomicAdd(a.n, 1); atomicAdd(b.n, 1);",
+    atomics_that_may_meet_traded=(
+        "atomicAdd(b.v[a.u], 1); atomicMax(b.v[a.n], 1);",
+        "atomicMax(b.v[a.n], 1); atomicAdd(b.v[a.u], 1);",
     ),
-    a_store_past_an_atomic=("b.u = 1u; atomicAdd(a.n, 1);", "atomicAdd(a.n, 1); b.u = 1u;"),
+    a_store_past_a_release=(f"b.u = 1u; {RELEASE}", f"{RELEASE} b.u = 1u;"),
+    an_atomic_load_repeated=(f"int x = {LOAD}; b.n = x - x;", f"b.n = {LOAD} - {LOAD};"),
+    a_narrower_clamp=("b.x = min(max(a.x, a.y), a.z);", "b.x = clamp(a.x, a.y, a.z);"),
+    a_sign_that_matters=("b.x = float(a.n);", "b.x = float(uint(a.n));"),
+    a_function_of_constants_edited=("float g = 1.1; b.x = pow(g / 3.0, g);", "b.x = 0.33167;"),
     a_subgroup_sum_moved=(
         "int x = subgroupAdd(a.n); if (a.u > 0u) b.n = x;",
         "if (a.u > 0u) b.n = subgroupAdd(a.n);",
@@ -270,6 +302,13 @@ def test_fragment_shaders_are_the_same(old, new):
 def test_close_names_the_rewrites_that_it_took(old, new, rewrite):
     found = proof_of(f"b.x = {old};", f"b.x = {new};")
     assert (found.outcome, found.reason.rpartition(": ")[2]) == ("close", rewrite)
+
+
+def test_a_function_of_folded_constants_is_close():
+    assert (
+        proof_of("float g = 1.1; b.x = pow(g / 3.0, g);", "b.x = pow(1.1 / 3.0, 1.1);").outcome
+        == "close"
+    )
 
 
 def test_an_invariant_position_is_never_close():

@@ -5,8 +5,9 @@ import re
 import subprocess
 from collections import Counter
 
-from spvdiff.prove.symbolic.claims import Failure
-from spvdiff.prove.symbolic.prover import Prover
+from spvdiff.prove.guess.explaining import Failure
+from spvdiff.prove.prover import Prover
+from spvdiff.prove.run.experiment import Experiment
 from tests.programs import SIZE, random_program
 from tests.prove.evaluation import binding, bytes_after, evaluate
 from tests.prove.proofs import proof
@@ -46,16 +47,15 @@ def slips(code, rng):
 def test_the_search_finds_no_difference_in_a_slip_that_is_proved(monkeypatch):
     rng, proved, outcomes = random.Random(0), [], Counter()
     with monkeypatch.context() as patch:
-        patch.setattr("spvdiff.prove.verdict._BUDGET", 0)
-        patch.setattr("spvdiff.prove.verdict._BUDGET_AN_INSTRUCTION", 0)
+        patch.setattr(Experiment, "search", lambda *_, **__: None)
         for name in SHADERS:
             old = (TESTDATA / name).read_bytes()
             for code in (old, through("spirv-opt", "-O", "-", "-o", "-", data=old)):
                 for new in slips(code, rng):
                     outcomes[outcome := proof(old, new).outcome] += 1
                     proved += [(old, new)] * (outcome in ("same", "close"))
-    assert len(proved) >= 8 and outcomes["differs"] >= 25, outcomes
-    monkeypatch.setattr(Prover, "prove", lambda *_: Failure(""))
+    assert len(proved) >= 8 and outcomes["undecided"] >= 25, outcomes
+    monkeypatch.setattr(Prover, "prove", lambda *_, **__: Failure(""))
     for old, new in proved:
         assert proof(old, new, prove_budget=0.15).outcome != "differs", new.decode()
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spvdiff.prove.symbolic import prover
+from spvdiff.prove import prover
 from tests.prove.proofs import proof_of
 from tests.support import needs
 
@@ -17,9 +17,11 @@ def long(middle):
 
 @pytest.fixture
 def whole(monkeypatch):
-    """The calls that evaluate a whole function."""
-    calls, claim = [], prover.function_claim
-    monkeypatch.setattr(prover, "function_claim", lambda *a, **k: calls.append(a) or claim(*a, **k))
+    """The calls that lower a whole function of one side."""
+    calls = []
+    for name in ("lower_entry_point", "lower_function"):
+        lower = getattr(prover, name)
+        monkeypatch.setattr(prover, name, lambda *a, lower=lower: calls.append(a) or lower(*a))
     return calls
 
 
@@ -67,4 +69,4 @@ def test_a_refuted_function_is_inlined_only_into_the_entry_point(whole):
     callers = "".join(f"int f{n + 1}(int x) {{ return f{n}(x) + 1; }}" for n in range(5))
     old, new = (f"int f0(int x) {{ return x {op} 2; }} {callers} ||| b.n = f5(2);" for op in "+*")
     assert proof_of(old, new).outcome == "same"
-    assert len(whole) == 2
+    assert len(whole) == 4

@@ -88,6 +88,8 @@ def changed_meaning(old: Source, new: Source) -> str | None:
     for what in before | after:
         if before.get(what) != after.get(what):
             return f"{what} has changed"
+    if _lacks_a_set(new) and not _lacks_a_set(old):
+        return "a resource has no DescriptorSet"
     old_slots, new_slots = _varyings(old), _varyings(new)
     for place, was in old_slots.items():
         if not (now := new_slots.get(place)):
@@ -97,6 +99,12 @@ def changed_meaning(old: Source, new: Source) -> str | None:
             if old_meaning.get(what) != new_meaning.get(what):
                 return f"{what} of {was.name} has changed"
     return None
+
+
+def _lacks_a_set(source: Source) -> bool:
+    """Whether a resource has a binding alone, which only OpenGL allows."""
+    stated = (source.declarations.decorations(variable.result) for variable in source.interface)
+    return any("Binding" in names and "DescriptorSet" not in names for names in stated)
 
 
 def _stage(source: Source) -> dict[str, Hashable]:
