@@ -44,6 +44,12 @@ def test_two_files(new):
     validate("diff", run_json("diff", SHADERS / "lit.spv", SHADERS / new, "--cost"))
 
 
+def test_the_source_of_a_statement():
+    output = run_json("diff", *(SHADERS / f"debug/{n}.g.spv" for n in ("lit", "cosine")), "-s")
+    assert any("source" in line for hunk in output["statements"] for line in hunk["lines"])
+    validate("diff", output)
+
+
 def test_statements():
     output = run_json("diff", SHADERS / "lit.spv", SHADERS / "lit-edited.spv", "-s", "--full")
     assert any(line["instructions"] for hunk in output["statements"] for line in hunk["lines"])

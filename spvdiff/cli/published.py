@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 PUBLISHED_FORMATS = ("markdown", "html", "junit")
 _ABSOLUTE_FOLDERS = re.compile(
@@ -25,9 +26,22 @@ def portable_path(path: str) -> str | None:
     return None
 
 
-def published_name(path: str) -> str:
-    """The portable path, or else only the last part, as in `.../goldens`."""
-    return portable_path(path) or f".../{_last_part(path)}"
+def published_name(path: str, others: Iterable[str] = ()) -> str:
+    """The portable path, or else only the last part, as in `.../goldens`.
+
+    If one of the others would get the same name, it keeps the nearest folder in which the two
+    differ, as in `.../old/.../lit.spv`.
+    """
+    if portable := portable_path(path):
+        return portable
+    name, parts = _last_part(path), Path(os.path.normpath(path)).parts[:0:-1]
+    for other in others:
+        if _last_part(other) == name and not portable_path(other):
+            pairs = zip(parts, Path(os.path.normpath(other)).parts[::-1], strict=False)
+            for distance, (part, other_part) in enumerate(pairs):
+                if part != other_part:
+                    return f".../{part}/{name}" if distance == 1 else f".../{part}/.../{name}"
+    return f".../{name}"
 
 
 def without_machine_paths(message: str, arguments: Iterable[str]) -> str:

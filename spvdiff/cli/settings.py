@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spvdiff.base.given import is_file, read_given
@@ -27,9 +28,9 @@ class Settings(NamedTuple):
     def is_published(self) -> bool:
         return self.format_name in PUBLISHED_FORMATS
 
-    def name_of(self, path: str) -> str:
-        """What the output calls a file or a folder of the command line."""
-        return published_name(path) if self.is_published else path
+    def name_of(self, path: str, others: Sequence[str] = ()) -> str:
+        """What the output calls a file or a folder of the command line, beside the others."""
+        return published_name(path, others) if self.is_published else path
 
 
 def from_flags(flags: Flags) -> Settings:
@@ -88,8 +89,8 @@ def load_arguments(paths: Sequence[str], settings: Settings) -> Sequence[Input]:
     return with_sources_compiled(inputs, [p if p != "-" else None for p in paths], settings.options)
 
 
-def _load(path: str, settings: Settings) -> Input:
+def _load(path: str, settings: Settings, others: Sequence[str] = ()) -> Input:
     max_size = settings.options.max_size
     if path == "-":
         return load_stream(sys.stdin.buffer, "standard input", max_size)
-    return Input(settings.name_of(path), load(path, path, max_size).data)
+    return Input(settings.name_of(path, others), load(path, path, max_size).data)

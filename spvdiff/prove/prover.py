@@ -88,6 +88,7 @@ class Prover:
         self.rewrites: set[str] = set()
         self.may_have_mended = False  # NEW seems to be defined where OLD is not
         self._covered: set[Instruction] = set()
+        self._executed: set[Instruction] = set()
         self._apart: set[Region] = set()
 
     def prove(self, sources: Sequence[Source], *, is_thorough: bool) -> Failure | None:
@@ -112,6 +113,8 @@ class Prover:
                     reason=f"in a function that another module may call, {failure.reason}"
                 )
         missed = unobserved(self._sources, self._sameness, self._changes.added, self._covered)
+        if self._sources[1].setting.has_conditions:  # what they rule out is no gap in the proof
+            missed = [i for i in missed if i in self._executed or i.result in new.declarations]
         return Conclusion(self.rewrites, len(missed) or len(self._apart))
 
     def example(self, failure: Failure) -> dict[tuple[Region, int, int], int]:
@@ -288,6 +291,8 @@ class Prover:
     def _accept(self, proved: _Proved, function: Function) -> None:
         """Note what a proof of a function, or of a window in it, takes and covers."""
         self.rewrites |= proved.rewrites
+        for block in proved.claim.runs[1].executed:
+            self._executed.update(block.instructions, block.phis)
         old, new = self._sources
         try:
             self.may_have_mended = self.may_have_mended or seems_mended(proved.knowledge)

@@ -65,6 +65,8 @@ def can_be_accepted(group: Group) -> bool:
 
 
 def odd_heading(group: Group) -> str:
+    if not can_be_accepted(group):
+        return "files that differ:" if differs(group.example.proof) else "odd files:"
     if differs(group.example.proof):
         return "files that differ, which are accepted only one by one:"
     return "odd files, which the group's command leaves out:"

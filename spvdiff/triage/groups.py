@@ -127,8 +127,8 @@ class Grouper:
 
 
 def digest_of(files: Iterable[FileChange]) -> str:
-    """What `--expect` takes: a digest of the files' paths and bytes, on both sides."""
-    contents = [(file.real_path, file.real_old_path, file.checksums) for file in files]
+    """What `--expect` takes: a digest of the files' paths, bytes and proofs' conditions."""
+    contents = [(f.real_path, f.real_old_path, f.checksums, *f.conditions) for f in files]
     return checksum(json.dumps(contents).encode())[:_DIGEST_LENGTH]
 
 

@@ -58,3 +58,21 @@ def test_a_tolerance_is_from_0_to_1(tolerance):
     assert done.returncode == 2 and "--tolerance" in done.stderr
     with pytest.raises(ValueError, match="tolerance"):
         spvdiff.diff(LIT, LIT, tolerance=float(tolerance))
+
+
+def test_a_name_that_no_module_has(tmp_path):
+    old, new = folders(tmp_path, {"a.spv": (kernel("data.v[1]"), kernel("data.v[2]"))})
+    files = old / "a.spv", new / "a.spv"
+    for command in (files, (old, new), ("steps", *files)):
+        done = run(*command, "--given=date.v[1]=1")
+        assert done.returncode == 2
+        assert "--given date.v[1]: no compared module has this input; the nearest" in done.stderr
+    with pytest.raises(spvdiff.InputError, match=r"names are data\.v"):
+        spvdiff.diff(*files, given="date.v[1]=1")
+
+
+def test_a_digest_covers_what_the_outcome_depends_on(tmp_path):
+    trees = folders(tmp_path, {"a.spv": (kernel("data.v[1] * 2"), kernel("data.v[1] << 1"))})
+    choices = {}, {"given": "data.v[1]=1"}, {"given": "data.v[1]=2"}, {"tolerance": 0.5}
+    reports = (spvdiff.diff_trees(*trees, prove=True, **choice) for choice in choices)
+    assert len({report.groups[0].digest for report in reports}) == len(choices)

@@ -141,3 +141,10 @@ def test_dxc_is_preferred_for_hlsl(monkeypatch):
     command = " ".join(default_command("", Shader("HLSL", "frag"), ["./inc"], "1.5"))
     flags = "-fspv-target-env=vulkan1.2 -T ps_6_6 -E main -I./inc"
     assert command == f"dxc -spirv {flags} {{input}} -Fo {{output}}"
+
+
+def test_a_page_quotes_the_source_of_a_changed_statement(tmp_path):
+    files = pair(tmp_path, "frag", fragment(), fragment("-x"))
+    page = run(*files, "--format=html", cwd=tmp_path).stdout
+    statements = page.partition('class="view statements"')[2].partition("view instructions")[0]
+    assert "<span>new.frag:6</span> color = -x;" in statements

@@ -96,15 +96,17 @@ def statement_sections(diff: Diff) -> list[Section]:
     changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
     found = []
     for (module, function, heading), hunks in groupby(
-        diff.statements or (), lambda h: (h.module, h.function, h.heading)
+        diff.statements or (), lambda h: (h.module, h.function, h.heading.partition(" | ")[0])
     ):
         section = Section(module, [function] if function else [], changes.get((module, function)))
         section.title = heading.removeprefix(f"{module}: ")
         for n, hunk in enumerate(hunks):
             section.rows += [Gap(0)] * bool(n)
-            section.rows += (
-                Facing(x if x.mark != "+" else None, x if x.mark != "-" else None)
-                for x in hunk.lines
-            )
+            quoted = None
+            for line in hunk.lines:
+                if line.mark != " " and line.source and line.source != quoted:
+                    section.rows.append(quoted := line.source)
+                old, new = line if line.mark != "+" else None, line if line.mark != "-" else None
+                section.rows.append(Facing(old, new))
         found.append(section)
     return found
