@@ -85,11 +85,11 @@ def from_flags(flags: Flags) -> Settings:
 def load_arguments(paths: Sequence[str], settings: Settings) -> Sequence[Input]:
     """Loads the files of the command line, and compiles the sources. `-` is standard input."""
     settings.output.refuse_to_overwrite(paths)
-    inputs = [_load(path, settings) for path in paths]
+    inputs = [_load(path, settings, paths) for path in paths]
     return with_sources_compiled(inputs, [p if p != "-" else None for p in paths], settings.options)
 
 
-def _load(path: str, settings: Settings, others: Sequence[str] = ()) -> Input:
+def _load(path: str, settings: Settings, others: Sequence[str]) -> Input:
     max_size = settings.options.max_size
     if path == "-":
         return load_stream(sys.stdin.buffer, "standard input", max_size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 import click
 
@@ -33,7 +34,8 @@ def folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) -> T
     if new is None and not tree.suffixes:
         raise click.UsageError("Give two folders, or one folder and --suffixes.")
     new = old if new is None else new
-    return folder_trees(old, new, selection(tree), tree.suffixes, settings.name_of)
+    name_of = partial(settings.name_of, others=(old, new))
+    return folder_trees(old, new, selection(tree), tree.suffixes, name_of)
 
 
 @contextmanager

@@ -93,7 +93,6 @@ def test_a_texture_has_the_given_size():
     assert (found["the width of t"], found["the filter of t"]) == ("5", "nearest")
 
 
-@pytest.mark.xfail(reason="the prover counts it")
 def test_code_that_given_inputs_cannot_reach_is_not_unobserved():
     old, new = (HEAD + f"if (N == 1) b.n = a.n {op} 3; b.u = 1u;" for op in "+*")
     found = proof_of(old, new, given=["N=2"])

@@ -17,7 +17,7 @@ from tests.render.html.pages import (
     written,
 )
 from tests.support import needs
-from tests.triage.support import folders
+from tests.triage.support import AFTER, BEFORE, folders
 
 pytestmark = needs("chromium")
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -181,6 +181,15 @@ def test_the_header_keeps_what_tells_two_files_of_one_name_apart(show):
     uncut = "spans => spans.filter(s => s.scrollWidth <= s.clientWidth).map(s => s.textContent)"
     pieces = page.locator("h1 span span").evaluate_all(uncut)
     assert pieces == ["before/", "lit.spv", "after/", "lit.spv"]
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [("a", ".../{}/a"), ("sub/a", ".../{}/.../a"), ("sub", ".../{}/sub")]
+)
+def test_two_absolute_paths_of_one_name_are_told_apart(show, expect, tmp_path, path, name):
+    trees = folders(tmp_path, dict.fromkeys(["a", "sub/a"], (BEFORE, AFTER)))
+    page = show(written(tmp_path, *(tree / path for tree in trees)))
+    expect(page.locator("h1 > span")).to_have_text([name.format("old"), name.format("new")])
 
 
 def test_unfold_all_is_right_after_a_reload(show, expect):
