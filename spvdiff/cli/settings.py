@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from spvdiff.base.given import is_file, read_given

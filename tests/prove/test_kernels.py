@@ -4,11 +4,11 @@ import struct
 from math import inf, nan, pi
 
 import pytest
-
 from spvdiff.prove.machine import ARGUMENT
 from spvdiff.prove.opencl_std import OPENCL_STD, THROUGH_A_POINTER
 from spvdiff.prove.operations import CORE
 from spvdiff.prove.values import ROUNDED, Doubt, Float
+
 from tests.prove.evaluation import bytes_after, evaluate
 from tests.prove.tables import BOOL, F32, I8, I16, I32, U8, U16, U32, call, plain, vector
 

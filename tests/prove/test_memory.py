@@ -4,9 +4,9 @@ import random
 from types import SimpleNamespace
 
 import pytest
-
 from spvdiff.prove.memory import Memory, SharedMemory
 from spvdiff.prove.values import Doubt, Stop
+
 from tests.prove.tables import U8, U16, U32, U64
 
 

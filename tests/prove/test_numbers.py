@@ -7,12 +7,12 @@ from fractions import Fraction
 from math import inf, nan
 
 import pytest
-
 from spvdiff.prove.floats import DOUBLE, HALF, SINGLE, Floats
 from spvdiff.prove.glsl_std import GLSL_STD
 from spvdiff.prove.integers import NEGATIVE_REMAINDER, Integers
 from spvdiff.prove.operations import CORE, Site
 from spvdiff.prove.values import COMPUTED, ROUNDED, UNDEFINED, Doubt, Float
+
 from spvdiff.spirv.numbers import float_type
 from tests.prove.tables import BOOL, F32, I8, I32, U8, U32, call, plain, vector
 

@@ -9,11 +9,11 @@ import random
 from itertools import product
 
 import pytest
-
-from spvdiff.prove import glsl_std
 from spvdiff.prove.floats import DOUBLE, HALF, SINGLE
 from spvdiff.prove.operations import CORE
 from spvdiff.prove.values import Float, Unknown
+
+from spvdiff.prove import glsl_std
 from tests.prove.batches import Batch, name_of
 from tests.support import needs
 

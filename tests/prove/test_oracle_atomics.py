@@ -3,10 +3,10 @@
 from itertools import product
 
 import pytest
-
 from spvdiff.prove.accesses import ATOMICS
 from spvdiff.prove.floats import SINGLE
 from spvdiff.prove.values import Float
+
 from tests.prove.device import lavapipe
 from tests.prove.evaluation import assembled, binding, evaluate
 from tests.support import needs

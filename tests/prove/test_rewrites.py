@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 import pytest
 
-from spvdiff.prove.check import algebra
+from spvdiff.prove.check import rules
 from spvdiff.prove.check.algebra import type_of
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.reals import Reals
@@ -148,23 +148,23 @@ def drawn(rng, choices, count=24):
 @pytest.fixture
 def unfired(monkeypatch):
     """The rules that have not rewritten anything yet, each with its table."""
-    rules = set()
+    waiting = set()
 
     def watch(table, name, operation):
         rule = table[operation]
-        rules.add((name, operation))
+        waiting.add((name, operation))
 
         def watched(*arguments):
             if term := rule(*arguments):
-                rules.discard((name, operation))
+                waiting.discard((name, operation))
             return term
 
         monkeypatch.setitem(table, operation, watched)
 
-    for name, table in (("integer", algebra.INTEGER_RULES), ("float", algebra.FLOAT_RULES)):
+    for name, table in (("integer", rules.INTEGER_RULES), ("float", rules.FLOAT_RULES)):
         for operation in table:
             watch(table, name, operation)
-    return rules
+    return waiting
 
 
 def test_every_rule_keeps_all_bits_but_those_of_a_nan(unfired):

@@ -3,13 +3,14 @@
 from collections.abc import Container, Hashable, Sequence
 from typing import NamedTuple
 
+from spvdiff.prove.check.cells import local_variables
 from spvdiff.prove.check.equality import Equality, Goal
 from spvdiff.prove.check.induction import Knowledge, Step
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.reals import Reals
 from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Hazard, Loop, Reading, Run, State
 from spvdiff.prove.check.safety import added_hazard, loop_that_may_not_end
-from spvdiff.prove.check.statements import local_variables, memory_of
+from spvdiff.prove.check.statements import memory_of
 from spvdiff.prove.check.terms import BOOL, MEMORY, UNPAIRED, Term, are_alike, are_defined, width_of
 from spvdiff.prove.check.walker import walk
 from spvdiff.prove.ir.code import DEVICE, OUTPUTS, Program, Region, Storage

@@ -6,6 +6,7 @@ Stores that cannot overlap are kept in the order of their addresses, so their ow
 from collections.abc import Sequence
 
 from spvdiff.prove.check.algebra import Algebra, linear
+from spvdiff.prove.check.rules import FLOAT_RULES, INTEGER_RULES
 from spvdiff.prove.check.terms import (
     CONSTANT,
     IF,
@@ -22,6 +23,9 @@ _FARTHEST = 64  # stores that a new one is moved back past
 
 class Memories(Algebra):
     """Makes the terms for memory. Addresses count bytes and are defined. Values are whole bytes."""
+
+    integer_rules = INTEGER_RULES
+    float_rules = FLOAT_RULES
 
     def __init__(self, budget: int) -> None:
         super().__init__(budget)

@@ -1,9 +1,8 @@
 """Evaluating statements on symbols."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache
-from itertools import pairwise, product
 
+from spvdiff.prove.check.cells import Cells, local_variables
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.runs import (
     DIVERGENCE,
@@ -55,10 +54,8 @@ from spvdiff.prove.ir.code import (
     Value,
     Variable,
 )
-from spvdiff.prove.ir.layouts import Layout, leaves
 from spvdiff.prove.ir.types import Obstacle, Type
 
-_MOST_CELLS = 1024  # of a local variable that is held scalar by scalar
 _TEXEL_ADDRESS = 256  # bits
 _BOOLEAN = 32  # bits in memory
 _OWN = (Storage.LOCAL, Storage.OUTPUT)
@@ -69,41 +66,6 @@ def memory_of(variable: Variable) -> Region:
     return (
         DEVICE if variable.may_alias and variable.storage is not Storage.IMAGE else variable.region
     )
-
-
-@cache
-def _cells(layout: Layout) -> dict[int, tuple[int, Type]]:
-    scalars = leaves(layout)
-    spans = sorted((offset, offset + scalar.extent) for offset, scalar in scalars)
-    if any(stop > start for (_, stop), (start, _) in pairwise(spans)):
-        raise Obstacle("a variable whose parts overlap")
-    return {offset: (n, scalar.type) for n, (offset, scalar) in enumerate(scalars)}
-
-
-def local_variables(program: Program) -> dict[Region, Sequence[Type]]:
-    """The types of the scalars of each local variable. Empty for one that is held as a memory."""
-    held: dict[Region, Sequence[Type]] = {}
-    for statement in program.statements():
-        if not statement.address or statement.address.variable.storage is not Storage.LOCAL:
-            continue
-        (variable, start, indexes), layout = statement.address, statement.address.variable.layout
-        if isinstance(statement, Intrinsic) or (
-            indexes and indexes[-1].count_ == 0 and layout.is_sized
-        ):
-            raise Obstacle(
-                f"a pointer into {variable.name or 'a local variable'} that is kept or shared"
-            )
-        cells = _cells(layout) if layout.is_sized and layout.scalars <= _MOST_CELLS else {}
-        held.setdefault(variable.region, [type_ for _, type_ in cells.values()])
-        if isinstance(statement, Access):
-            for offset, value in zip(
-                statement.offsets, statement.results or statement.args, strict=True
-            ):
-                if cells.get(start + offset, (0, None))[1] is not value.type or not all(
-                    i.count_ for i in indexes
-                ):
-                    held[variable.region] = ()
-    return held
 
 
 class Statements:
@@ -257,42 +219,28 @@ class Statements:
             self._access_cells(access, values)
             return
         start = self._address(access.address)
-        addresses = [
-            terms.scale(start, 1, offset) if offset else start for offset in access.offsets
-        ]
+        addresses = [terms.scale(start, 1, at) if at else start for at in access.offsets]
         if access.order and region == INPUTS:  # it changes only at an effect, such as a traced ray
-            world = self.state.variables[WORLD]
-            loads = zip(addresses, access.results, strict=True)
-            values = [
-                terms.term(UNKNOWN, width_of(x.type), (*world, at), region) for at, x in loads
-            ]
-            self.define(access.results, values)
+            moment = *self.state.variables[WORLD], start
+            self._define_parts(access, terms.term(UNKNOWN, OPAQUE, moment, tuple(access.offsets)))
             return
         if access.order:
             details = "access", region, access.order, *(x.type.size for x in access.results)
             whole = self._ordered(access, [*addresses, *values], details)
             if access.results and region not in self._shared:  # it may change by itself
-                self.define(
-                    access.results,
-                    [terms.part(whole, width_of(x.type), n) for n, x in enumerate(access.results)],
-                )
+                self._define_parts(access, whole)
                 return
         if access.results:
-            loaded = (
-                self._load(region, at, x.type)
-                for at, x in zip(addresses, access.results, strict=True)
-            )
-            self.define(access.results, [*loaded])
+            loads = zip(addresses, access.results, strict=True)
+            self.define(access.results, [self._load(region, at, x.type) for at, x in loads])
             return
         for address, value in zip(addresses, values, strict=True):
-            self._store(
-                variable,
-                address,
-                terms.select(value, *(terms.constant(_BOOLEAN, n) for n in (1, 0)))
-                if value.width == BOOL
-                else value,
-            )
+            self._store(variable, address, value)
         self.trace(region, [*addresses, *values])
+
+    def _define_parts(self, statement: Statement, whole: Term) -> None:
+        widths = (width_of(result.type) for result in statement.results)
+        self.define(statement.results, [self.terms.part(whole, w, n) for n, w in enumerate(widths)])
 
     def _load(self, region: Region, address: Term, type_: Type) -> Term:
         terms = self.terms
@@ -304,11 +252,12 @@ class Statements:
     def _store(self, variable: Variable, address: Term, value: Term) -> None:
         terms, region, variables = self.terms, memory_of(variable), self.state.variables
         memory = self._memory(region)
+        if value.width == BOOL:
+            value = terms.select(value, terms.constant(_BOOLEAN, 1), terms.constant(_BOOLEAN, 0))
         if variable.storage not in _OWN:
             # Even a store that changes nothing may race with another invocation's.
-            written = terms.term(
-                "written", BOOL, (variables[WORLD][0], address), (region, value.width)
-            )
+            place = *variables[WORLD], address
+            written = terms.term("written", BOOL, place, (region, value.width))
             self.hazard(written, f"a store to {variable.name or 'memory'}")
             if self._program.has_helpers:
                 is_helper = terms.term("is helper", BOOL, variables[INVOCATIONS])
@@ -316,48 +265,17 @@ class Statements:
         variables[region] = (terms.store(memory, address, value),)
 
     def _access_cells(self, access: Access, values: Sequence[Term]) -> None:
-        """Load from or store to a local variable. An index out of bounds counts as the last."""
         assert access.address
         terms, (variable, start, indexes) = self.terms, access.address
-        cells, held = _cells(variable.layout), self.state.variables[variable.region]
-        steps: list[list[tuple[Term, int]]] = []
         given = [self.decisive(index.value) for index in indexes]
-        for index, (_, stride, count) in zip(given, indexes, strict=True):
-            numbers = [min(index.bits, count - 1)] if index.op == CONSTANT else range(count)
-            tests = [terms.equal(index, n) if index.op != CONSTANT else terms.true for n in numbers]
-            steps.append([(test, n * stride) for test, n in zip(tests, numbers, strict=True)])
-
-        def cell(offset: int) -> int:
-            if offset not in cells:
-                raise Obstacle(f"a pointer that leaves {variable.name or 'a local variable'}")
-            return cells[offset][0]
-
-        def load(offset: int, depth: int = 0) -> Term:
-            if depth == len(steps):
-                return held[cell(offset)]
-            *others, (_, last) = steps[depth]
-            loaded = load(offset + last, depth + 1)
-            for test, step in reversed(others):
-                loaded = terms.select(test, load(offset + step, depth + 1), loaded)
-            return loaded
-
+        cells, held = Cells(terms, access.address, given), self.state.variables[variable.region]
         if access.results:
-            self.define(access.results, [load(start + offset) for offset in access.offsets])
+            self.define(access.results, [cells.load(held, offset) for offset in access.offsets])
             return
-        stored = list(held)
-        terms.spend(len(held) >> 5)
-        for choice in product(*steps):
-            is_chosen = terms.true
-            for test, _ in choice:
-                is_chosen = terms.both(test, is_chosen)
-            for offset, value in zip(access.offsets, values, strict=True):
-                n = cell(start + offset + sum(step for _, step in choice))
-                stored[n] = terms.select(is_chosen, value, stored[n])
-        self.state.variables[variable.region] = tuple(stored)
-        self.trace(
-            variable.region,
-            [terms.constant(OPAQUE, start), *(terms.resize(x, OPAQUE) for x in given), *values],
-        )
+        stored = dict(zip(access.offsets, values, strict=True))
+        self.state.variables[variable.region] = cells.store(held, stored)
+        place = terms.constant(OPAQUE, start), *(terms.resize(index, OPAQUE) for index in given)
+        self.trace(variable.region, [*place, *values])
 
     def _where(self) -> list[Term]:
         """All that decides which other invocations run a statement together with this one."""
@@ -442,7 +360,4 @@ class Statements:
         if address and traits & Trait.WRITES:
             self._store(address.variable, place, terms.part(whole, size, "stored"))
             self.trace(region, [place, whole])
-        self.define(
-            intrinsic.results,
-            [terms.part(whole, width_of(x.type), n) for n, x in enumerate(intrinsic.results)],
-        )
+        self._define_parts(intrinsic, whole)
