@@ -85,7 +85,9 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
         raise Malformed("a store to read-only memory")
     inner = site.source.declarations.member_qualifiers(pointer.type) if pointer.type else ()
     stated = [pointer.qualifiers | names for names in inner] or [pointer.qualifiers] * len(scalars)
-    forbidden = ("NonWritable", "Constant") if writes else ("NonReadable",)
+    forbidden: tuple[str, ...] = ("NonWritable", "Constant") if writes else ("NonReadable",)
+    if variable.storage is Storage.LOCAL and not site.source.is_kernel:
+        forbidden = ()  # spirv-opt turns the initializer of such a variable into a store
     for name in forbidden:
         if any(name in names for names in set(stated)):
             b.check(b.number(BOOL, 1), f"an access to memory that is declared {name}")
