@@ -5,6 +5,7 @@ inlined into them, and at last into the entry points, where only what the outsid
 """
 
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -68,6 +69,13 @@ class _Proved(NamedTuple):
     rewrites: frozenset[str]
 
 
+class _Try(NamedTuple):
+    programs: Sequence[Program]
+    visible: Container[Region]
+    claim: Claim
+    outcome: _Proved | Failure
+
+
 class Prover:
     """Proves two modules the same.
 
@@ -84,6 +92,7 @@ class Prover:
         self._sources: Sequence[Source]  # of the latest entry points
         self._by_context: dict[Hashable, dict[int, Failure | None]] = {}
         self._failures: dict[int, Failure | None] = {}  # of each function by itself
+        self._first_tries: dict[Hashable, _Try] = {}  # that failed, for the thorough try
         self._is_thorough = False
         self.rewrites: set[str] = set()
         self.may_have_mended = False  # NEW seems to be defined where OLD is not
@@ -197,31 +206,33 @@ class Prover:
         for context in _CONTEXTS if is_long else ():
             if not _attempted(partial(self._in_windows, old, new, context)):
                 return None
-        most = 2 * terms.budget
-        programs = [
-            lower_entry_point(s, most) if is_entry else lower_function(s, id_, most)
-            for s, id_ in zip(sources, ids, strict=True)
-        ]
-        outcome = self._prove(
-            programs, () if is_entry else shared_locals(sources, programs, of_functions=False)
-        )
+        key = *sources, ids, is_entry
+        first = self._first_tries.pop(key, None) or self._first_try(*self._lowered(ids, is_entry))
+        if not self._is_thorough and isinstance(first.outcome, Failure):
+            self._first_tries[key] = first
+        outcome = self._finish(first)
         if isinstance(outcome, Failure):
             return outcome._replace(was_tried=True)
         for proved in outcome:
             self._accept(proved, new)
         return None
 
+    def _lowered(self, ids: Ids, is_entry: bool) -> tuple[list[Program], Container[Region]]:
+        """The programs of two functions, and the local variables that are results."""
+        sources, most = self._sources, 2 * self._terms.budget
+        if is_entry:
+            return [lower_entry_point(source, most) for source in sources], ()
+        programs = [lower_function(s, id_, most) for s, id_ in zip(sources, ids, strict=True)]
+        return programs, shared_locals(sources, programs, of_functions=False)
+
     def _in_windows(self, old: Function, new: Function, context: int) -> Failure | None:
         sources, proofs = self._sources, list[_Proved]()
-        for window in self._sameness.windows(
-            sources, old, new, cuts(old, new, self._changes.partners, context)
-        ):
-            pairs = zip(sources, window.stretches, strict=True)
-            programs = [
-                lower_stretch(source, stretch, window.live, 2 * self._terms.budget)
-                for source, stretch in pairs
-            ]
-            outcome = self._prove(programs, shared_locals(sources, programs, of_functions=True))
+        proposed = cuts(old, new, self._changes.partners, context)
+        for window in self._sameness.windows(sources, old, new, proposed):
+            most, pairs = 2 * self._terms.budget, zip(sources, window.stretches, strict=True)
+            programs = [lower_stretch(s, stretch, window.live, most) for s, stretch in pairs]
+            visible = shared_locals(sources, programs, of_functions=True)
+            outcome = self._finish(self._first_try(programs, visible))
             if isinstance(outcome, Failure):
                 return outcome
             proofs += outcome
@@ -230,36 +241,35 @@ class Prover:
             self._accept(proved, new)
         return None
 
-    def _prove(
-        self, programs: Sequence[Program], visible: Container[Region]
-    ) -> list[_Proved] | Failure:
-        """Prove that two programs do the same, by the first attempt that does."""
+    def _first_try(self, programs: Sequence[Program], visible: Container[Region]) -> _Try:
+        """Try to prove that two programs do the same, as they are written."""
         terms = self._terms
         terms.spend(sum(program.value_count for program in programs) // 2)
         claim = claim_about(terms, programs, visible, Attempt().readings, terms.true)
-        first = self._prove_claim(programs, claim, explains=True)
-        if isinstance(first, _Proved):
-            return [first]
-        for readings, case in (
-            further_attempts(programs, self._changes.instructions, claim)
-            if self._is_thorough
-            else ()
-        ):
-            proofs: list[_Proved] = []
-            try:
-                with terms.limited(terms.budget * 2 // 3):
-                    for holding in (case, terms.negate(case)) if case else (terms.true,):
-                        proved = self._prove_claim(
-                            programs, claim_about(terms, programs, visible, readings, holding)
-                        )
-                        if isinstance(proved, Failure):
-                            break
-                        proofs.append(proved)
-                    else:
+        return _Try(programs, visible, claim, self._prove_claim(programs, claim, explains=True))
+
+    def _finish(self, first: _Try) -> list[_Proved] | Failure:
+        """The proofs of the first attempt that has any, or else the failure of the first try."""
+        if isinstance(first.outcome, _Proved):
+            return [first.outcome]
+        if self._is_thorough:
+            for attempt in further_attempts(
+                first.programs, self._changes.instructions, first.claim
+            ):
+                with suppress(Obstacle), self._terms.limited(self._terms.budget * 2 // 3):
+                    if proofs := self._attempt(first, attempt):
                         return proofs
-            except Obstacle:
-                continue
-        return first
+        return first.outcome
+
+    def _attempt(self, first: _Try, attempt: Attempt) -> list[_Proved] | None:
+        terms, (readings, case), proofs = self._terms, attempt, []
+        for holding in (case, terms.negate(case)) if case else (terms.true,):
+            claim = claim_about(terms, first.programs, first.visible, readings, holding)
+            proved = self._prove_claim(first.programs, claim)
+            if isinstance(proved, Failure):
+                return None
+            proofs.append(proved)
+        return proofs
 
     def _prove_claim(
         self, programs: Sequence[Program], claim: Claim, *, explains: bool = False

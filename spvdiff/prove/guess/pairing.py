@@ -101,11 +101,17 @@ class Pairing:
         """
         knowledge, mark = self.knowledge, len(self.knowledge.trail)
         best: tuple[int, Loop, _Way] | None = None
+        in_step = set[Loop]()  # whose counters all have partners as they are
         for old, way in self._ways(
             sorted(free, key=lambda x: x.header.label != new.header.label), new
         ):
+            if way.by_counter and old in in_step:
+                continue
             if pair := self._induce(old, new, way):
-                unexplained = self._unexplained(pair)
+                alone = self._without_partner(pair)
+                unexplained = sum(loop is new for loop, _ in alone)
+                if not any(self._step(*each) for each in alone):
+                    in_step.add(old)
                 if not unexplained:
                     free.remove(old)
                     return pair
@@ -186,12 +192,12 @@ class Pairing:
     def _wanted(self, loop: Loop) -> list[Carried]:
         return [c for c in loop.carried[1:] if c.symbol in self._needed]
 
-    def _unexplained(self, pair: LoopPair) -> int:
-        """Count NEW's values that have no partner."""
-        theirs = {c.symbol for c in pair.old.carried}
-        used = [value for symbol, value in pair.definitions.items() if symbol in theirs]
-        explained = {*pair.definitions, *used, *(arg for value in used for arg in value.args)}
-        return sum(c.symbol not in explained for c in self._wanted(pair.new))
+    def _without_partner(self, pair: LoopPair) -> list[tuple[Loop, Carried]]:
+        """The values that no definition speaks of."""
+        values = pair.definitions.values()
+        explained = {*pair.definitions, *values, *(arg for value in values for arg in value.args)}
+        carried = ((loop, c) for loop in (pair.old, pair.new) for c in self._wanted(loop))
+        return [(loop, c) for loop, c in carried if c.symbol not in explained]
 
     def _resting(self, pair: LoopPair, wider: Loop, narrower: Loop) -> LoopPair:
         """Let the narrower loop define the values that the wider keeps where it runs alone."""
