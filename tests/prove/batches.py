@@ -1,4 +1,4 @@
-"""Many operations in one shader, which applies them all to each row of a table of operands.
+"""Many operations in one shader, which applies them all to a row of a table in each workgroup.
 
 A case is written `Name type operand ...`, such as `OpFAdd f a b` or `Sin f a`. The type `f` is the
 float of the batch's width and `i` the integer; `f3` is a vector, `m23` has two columns of three,
@@ -10,8 +10,11 @@ import re
 from string import ascii_lowercase
 from typing import NamedTuple
 
+import numpy as np
+
+from spvdiff.prove.run.numbers import from_bits, unsigned
 from tests.prove.device import lavapipe
-from tests.prove.evaluation import assembled, binding, evaluate
+from tests.prove.evaluation import TYPES, Evaluator, assembled, binding, every_way
 
 _SLOT = 8  # bytes, for each scalar
 _CAPABILITIES = """Shader Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAccess
@@ -20,12 +23,12 @@ _CAPABILITIES = """Shader Int8 Int16 Int64 Float16 Float64 StorageBuffer8BitAcce
 
 
 class Outcome(NamedTuple):
-    """One scalar of a case's result, for one row."""
+    """One scalar of a case's result. Each array has a column for each row of the table."""
 
-    row: int
-    scalar: object
-    ours: object  # the evaluator's value
-    theirs: int  # the driver's bits
+    case: str
+    type: object
+    ours: object  # the evaluator's `Values`
+    theirs: object  # the driver's
 
 
 def name_of(case):
@@ -46,18 +49,19 @@ class Batch:
         self._preserve = preserve
 
     def run(self, rows):
-        """The outcomes of each case. A row has the bits of its scalars."""
-        device, code = lavapipe(), assembled(self._text(len(rows)))
-        data = b"".join(bits.to_bytes(_SLOT, "little") for row in rows for bits in row)
-        cells = evaluate(code, {binding(0): data}).memories[binding(1)].cells
+        """The outcomes of all cases. A row has the bits of its scalars."""
+        device, code = lavapipe(), assembled(self.text(len(rows)))
+        data, workgroups = np.array(rows, unsigned(_SLOT)).tobytes(), (len(rows), 1, 1)
         results = device.buffer(bytes(len(rows) * len(self._results) * _SLOT))
-        device.run(code, [device.buffer(data), results])
-        theirs, found = memoryview(results.bytes[:]).cast("Q"), {}
-        for n, bits in enumerate(theirs):
-            row, column = divmod(n, len(self._results))
-            outcome = Outcome(row, *cells[n * _SLOT], bits)
-            found.setdefault(self._results[column][0], []).append(outcome)
-        return found
+        device.run(code, [device.buffer(data), results], workgroups=workgroups)
+        theirs = np.frombuffer(results.bytes[:], unsigned(_SLOT)).reshape(len(rows), -1)
+        runs = Evaluator(code).runs({binding(0): data}, workgroups=workgroups)
+        for column, (case, _, name) in enumerate(self._results):
+            type_ = TYPES[name]
+            offsets = (np.arange(len(rows)) * len(self._results) + column) * _SLOT
+            bits = theirs[:, column].astype(unsigned(type_.size))
+            ours = every_way(runs, binding(1), type_, offsets)
+            yield Outcome(case, type_, ours, from_bits(bits, type_))
 
     def _add(self, case):
         name, type_, *words = case.split()
@@ -117,8 +121,8 @@ class Batch:
         self._declarations.setdefault(name, text)
         return name
 
-    def _text(self, rows):
-        own = self._type(self._kind)
+    def text(self, rows):
+        own, _ = self._type(self._kind), self._type("i32x3")
         operands = ascii_lowercase[: self._count]
         tables = [[own] * self._count, [type_ for *_, type_ in self._results]]
         annotations, buffers = zip(*map(_table, (0, 1), tables), strict=True)
@@ -127,18 +131,20 @@ class Batch:
             *(f"OpCapability {name}" for name in _CAPABILITIES.split()),
             '%glsl = OpExtInstImport "GLSL.std.450"',
             "OpMemoryModel Logical GLSL450",
-            'OpEntryPoint GLCompute %main "main" %buffer0 %buffer1',
+            'OpEntryPoint GLCompute %main "main" %buffer0 %buffer1 %group',
             "OpExecutionMode %main LocalSize 1 1 1",
             *(f"OpExecutionMode %main SignedZeroInfNanPreserve {width}" for width in widths),
+            "OpDecorate %group BuiltIn WorkgroupId",
             *annotations,
             *(f"%i{width} = OpTypeInt {width} 0" for width in (8, 16, 32, 64)),
             *(f"%f{width} = OpTypeFloat {width}" for width in (16, 32, 64)),
             _START.format(rows=rows),
             *(f"%{name} = {text}" for name, text in self._declarations.items()),
+            "%to_ids = OpTypePointer Input %i32x3\n%group = OpVariable %to_ids Input",
             *buffers,
             "%main = OpFunction %void None %signature\n%entry = OpLabel",
             *self._variables,
-            _LOOP,
+            _LOAD,
             *(f"%{x} = OpCompositeExtract %{own} %operands {n}" for n, x in enumerate(operands)),
             *self._body,
             "%results = OpCompositeConstruct %row1 " + " ".join(r[1] for r in self._results),
@@ -173,17 +179,11 @@ _START = """%void = OpTypeVoid
     %zero = OpConstant %i32 0
     %one = OpConstant %i32 1
     %count = OpConstant %i32 {rows}"""
-_LOOP = """OpBranch %loop
-    %loop = OpLabel
-    %row = OpPhi %i32 %zero %entry %next %loop
+_LOAD = """%group_ids = OpLoad %i32x3 %group
+    %row = OpCompositeExtract %i32 %group_ids 0
     %source = OpAccessChain %to_row0 %buffer0 %zero %row
     %operands = OpLoad %row0 %source"""
 _END = """%target = OpAccessChain %to_row1 %buffer1 %zero %row
     OpStore %target %results
-    %next = OpIAdd %i32 %row %one
-    %goes_on = OpULessThan %bool %next %count
-    OpLoopMerge %end %loop None
-    OpBranchConditional %goes_on %loop %end
-    %end = OpLabel
     OpReturn
     OpFunctionEnd"""

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from functools import cache
+from typing import NamedTuple
 
 import pytest
 
@@ -40,6 +41,15 @@ def lavapipe():
     return found
 
 
+class Texture(NamedTuple):
+    """An image with a sampler. One with a single channel is of depths, and is compared."""
+
+    view: str  # as in `VK_IMAGE_VIEW_TYPE_2D_ARRAY`
+    levels: list  # arrays of singles, by layer, z, y, x and channel
+    is_nearest: bool = False
+    repeats: bool = False
+
+
 class Device:
     """Has every feature enabled that the driver offers."""
 
@@ -65,31 +75,33 @@ class Device:
     def buffer(self, data):
         return Buffer(self._vk, self._device, data)
 
-    def run(self, code, buffers, *, uniform=(), push=b"", specialization=None):
-        """Runs one workgroup, with the buffers at bindings 0, 1, ... of set 0.
+    def run(
+        self, code, buffers, *, uniform=(), push=b"", specialization=None, workgroups=(1, 1, 1)
+    ):
+        """Runs a dispatch, with the buffers and textures at bindings 0, 1, ... of set 0.
 
         `uniform` lists the bindings that are uniform buffers. `specialization` has the bytes of
         each specialization constant, by its number.
         """
         vk, stage = self._vk, self._vk.VK_SHADER_STAGE_COMPUTE_BIT
         with ExitStack() as self._cleanup:
-            set_layout, descriptors = self._descriptors(buffers, uniform)
+            pool = self._create("CommandPool", queueFamilyIndex=0)
+            request = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+            commands = vk.vkAllocateCommandBuffers(self._device, request)[0]
+            vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+            set_layout, descriptors = self._descriptors(commands, buffers, uniform)
             ranges = [vk.VkPushConstantRange(stage, 0, len(push))] if push else None
             layout = self._create(
                 "PipelineLayout", pSetLayouts=[set_layout], pPushConstantRanges=ranges
             )
             pipeline = self._pipeline(code, layout, specialization or {})
-            pool = self._create("CommandPool", queueFamilyIndex=0)
-            request = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
-            commands = vk.vkAllocateCommandBuffers(self._device, request)[0]
             compute = vk.VK_PIPELINE_BIND_POINT_COMPUTE
-            vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
             vk.vkCmdBindPipeline(commands, compute, pipeline)
             vk.vkCmdBindDescriptorSets(commands, compute, layout, 0, 1, [descriptors], 0, None)
             if push:
                 constants = vk.ffi.from_buffer(push)
                 vk.vkCmdPushConstants(commands, layout, stage, 0, len(push), constants)
-            vk.vkCmdDispatch(commands, 1, 1, 1)
+            vk.vkCmdDispatch(commands, *workgroups)
             vk.vkEndCommandBuffer(commands)
             queue = vk.vkGetDeviceQueue(self._device, 0, 0)
             vk.vkQueueSubmit(queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], None)
@@ -103,9 +115,14 @@ class Device:
         self._cleanup.callback(getattr(vk, f"vkDestroy{kind}"), self._device, made, None)
         return made
 
-    def _descriptors(self, buffers, uniform):
+    def _descriptors(self, commands, buffers, uniform):
         vk = self._vk
-        kinds = [vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER] * len(buffers)
+        kinds = [
+            vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
+            if isinstance(each, Texture)
+            else vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
+            for each in buffers
+        ]
         for binding in uniform:
             kinds[binding] = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
         bindings = [
@@ -118,15 +135,66 @@ class Device:
         request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[layout])
         descriptors = vk.vkAllocateDescriptorSets(self._device, request)[0]
         for n, (kind, buffer) in enumerate(zip(kinds, buffers, strict=True)):
+            if isinstance(buffer, Texture):
+                info = {"pImageInfo": [self._texture(commands, buffer)]}
+            else:
+                info = {
+                    "pBufferInfo": [vk.VkDescriptorBufferInfo(buffer.handle, 0, len(buffer.bytes))]
+                }
             write = vk.VkWriteDescriptorSet(
-                dstSet=descriptors,
-                dstBinding=n,
-                descriptorCount=1,
-                descriptorType=kind,
-                pBufferInfo=[vk.VkDescriptorBufferInfo(buffer.handle, 0, len(buffer.bytes))],
+                dstSet=descriptors, dstBinding=n, descriptorCount=1, descriptorType=kind, **info
             )
             vk.vkUpdateDescriptorSets(self._device, 1, [write], 0, None)
         return layout, descriptors
+
+    def _texture(self, commands, texture):
+        """Makes an image and a sampler. lavapipe needs no barriers, and has only one layout."""
+        vk, general = self._vk, self._vk.VK_IMAGE_LAYOUT_GENERAL
+        layers, *size, channels = texture.levels[0].shape
+        is_cube, is_depth = texture.view.startswith("CUBE"), channels == 1
+        form = vk.VK_FORMAT_D32_SFLOAT if is_depth else vk.VK_FORMAT_R32G32B32A32_SFLOAT
+        aspect = vk.VK_IMAGE_ASPECT_DEPTH_BIT if is_depth else vk.VK_IMAGE_ASPECT_COLOR_BIT
+        image = self._create(
+            "Image",
+            flags=vk.VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT * is_cube,
+            imageType=getattr(vk, "VK_IMAGE_TYPE_" + ("2D" if is_cube else texture.view[:2])),
+            format=form,
+            extent=vk.VkExtent3D(*size[::-1]),
+            mipLevels=len(texture.levels),
+            arrayLayers=layers,
+            samples=1,
+            usage=vk.VK_IMAGE_USAGE_SAMPLED_BIT | vk.VK_IMAGE_USAGE_TRANSFER_DST_BIT,
+        )
+        needed = vk.vkGetImageMemoryRequirements(self._device, image).size
+        request = vk.VkMemoryAllocateInfo(allocationSize=needed, memoryTypeIndex=0)
+        memory = vk.vkAllocateMemory(self._device, request, None)
+        vk.vkBindImageMemory(self._device, image, memory, 0)
+        for number, level in enumerate(texture.levels):
+            copy = vk.VkBufferImageCopy(
+                imageSubresource=vk.VkImageSubresourceLayers(aspect, number, 0, layers),
+                imageExtent=vk.VkExtent3D(*level.shape[3:0:-1]),
+            )
+            source = self.buffer(level.tobytes()).handle
+            vk.vkCmdCopyBufferToImage(commands, source, image, general, 1, [copy])
+        view = self._create(
+            "ImageView",
+            image=image,
+            viewType=getattr(vk, "VK_IMAGE_VIEW_TYPE_" + texture.view),
+            format=form,
+            subresourceRange=vk.VkImageSubresourceRange(aspect, 0, len(texture.levels), 0, layers),
+        )
+        wrap = getattr(
+            vk, "VK_SAMPLER_ADDRESS_MODE_" + ("REPEAT" if texture.repeats else "CLAMP_TO_EDGE")
+        )
+        sampler = self._create(
+            "Sampler",
+            **dict.fromkeys(("magFilter", "minFilter", "mipmapMode"), int(not texture.is_nearest)),
+            **dict.fromkeys(("addressModeU", "addressModeV", "addressModeW"), wrap),
+            compareEnable=is_depth,
+            compareOp=vk.VK_COMPARE_OP_LESS_OR_EQUAL,
+            maxLod=1000,
+        )
+        return vk.VkDescriptorImageInfo(sampler, view, general)
 
     def _pipeline(self, code, layout, specialization):
         vk, entries, data = self._vk, [], b""

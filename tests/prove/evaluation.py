@@ -2,11 +2,12 @@
 
 import struct
 import subprocess
+from typing import NamedTuple
 
 import numpy as np
 
 from spvdiff.prove.ir.code import BINDING
-from spvdiff.prove.ir.types import I8, Float
+from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, Float, floating, integer
 from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import setting_for
 from spvdiff.prove.lower.specialization import specialization_constants
@@ -22,8 +23,23 @@ from spvdiff.prove.run.pages import Meter
 from spvdiff.prove.run.state import Run
 from spvdiff.read.document import read_document
 from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.numbers import float_type
 
 _MOST_VALUES, _MOST_WORK, _MOST_BYTES = 10**6, 10**8, 1 << 30
+_MARGIN = 4  # times the spread among drivers
+ENCODINGS = {
+    "bf16": (16, "BFloat16KHR"),
+    "e5m2": (8, "Float8E5M2EXT"),
+    "e4m3": (8, "Float8E4M3EXT"),
+}
+TYPES = {
+    **{f"{sign}{width}": integer(width) for sign in "iu" for width in (8, 16, 32, 64)},
+    **{name: floating(float_type(*stated).floating) for name, stated in ENCODINGS.items()},
+    "bool": BOOL,
+    "f16": F16,
+    "f32": F32,
+    "f64": F64,
+}
 
 
 def binding(number):
@@ -64,8 +80,9 @@ class Evaluator:
     ):
         """`resources` has the bytes of some regions, which start at `starts` or at 0.
 
-        All else is zero. Unless the run `is_reference`, an undefined operation only taints its
-        result. A run `with_drivers` has `COPIES` of the input.
+        A region may also have several pieces, by their offsets. All else is zero. Unless the run
+        `is_reference`, an undefined operation only taints its result. A run `with_drivers` has
+        `COPIES` of the input.
         """
         bench, copies = self._bench, COPIES if with_drivers else 1
         given = {DISPATCH: struct.pack("<4I", *workgroups, subgroup_size), **resources}
@@ -85,11 +102,18 @@ class Evaluator:
         execute(run, _MOST_WORK)
         return run
 
+    def runs(self, resources, **options):
+        """The run as written, and the one with drivers."""
+        return [self.run(resources, with_drivers=each, **options) for each in (False, True)]
+
     def _stated(self, resources, starts):
         numbers, rows = self._bench.catalogue.numbers, [NO_VALUES]
-        for region, data in resources.items():
-            if region in numbers:
-                offsets = starts.get(region, 0) + np.arange(len(data))
+        for region in resources.keys() & numbers:
+            pieces = resources[region]
+            if not isinstance(pieces, dict):
+                pieces = {starts.get(region, 0): pieces}
+            for start, data in pieces.items():
+                offsets = start + np.arange(len(data))
                 columns = np.broadcast_arrays(numbers[region], offsets, 1, np.frombuffer(data, "B"))
                 rows.append(np.array(columns, np.uint64).T)
         return np.concatenate(rows)
@@ -109,6 +133,35 @@ def values_after(run, region, type_, offsets):
         values, taints = run.memory(region).final(cases, np.tile(offsets, copies), type_)
     taints = np.zeros(len(values), np.uint8) if taints is None else taints
     return values.reshape(copies, -1), taints.reshape(copies, -1)
+
+
+class Values(NamedTuple):
+    """Some results, as they are written and as the evaluator's drivers give them."""
+
+    written: np.ndarray
+    spread: np.ndarray  # the most that one is from the exact one; infinite for other integers
+    is_known: np.ndarray
+
+    def allow(self, theirs):
+        """Whether a real driver's results are as near as the judge of runs takes them to be."""
+        return ~self.is_known | (_distance(theirs, self.written) <= _MARGIN * self.spread)
+
+
+def every_way(runs, region, type_, offsets):
+    (written, taints), (drivers, _) = (values_after(run, region, type_, offsets) for run in runs)
+    spread = np.maximum(
+        _distance(written[0], drivers[0]), _distance(drivers, drivers[0]).max(axis=0)
+    )
+    least = type_.least_normal if isinstance(type_, Float) else 0
+    return Values(written[0], spread + least, taints[0] == 0)
+
+
+def _distance(a, b):
+    with np.errstate(all="ignore"):
+        gap = np.abs(a.astype(float) - b) if a.dtype.kind == "f" else np.inf
+        return np.where(
+            (a == b) | ((a != a) & (b != b)), 0, np.nan_to_num(gap, nan=np.inf, posinf=np.inf)
+        )
 
 
 def bytes_after(run, region, size, start=0):

@@ -3,14 +3,15 @@
 import struct
 from math import inf, nan, pi
 
+import numpy as np
 import pytest
-from spvdiff.prove.machine import ARGUMENT
-from spvdiff.prove.opencl_std import OPENCL_STD, THROUGH_A_POINTER
-from spvdiff.prove.operations import CORE
-from spvdiff.prove.values import ROUNDED, Doubt, Float
 
+from spvdiff.prove.ir.code import ARGUMENT
+from spvdiff.prove.ir.types import F32
+from spvdiff.prove.lower.opencl import OPENCL
+from tests.prove import evaluation
 from tests.prove.evaluation import bytes_after, evaluate
-from tests.prove.tables import BOOL, F32, I8, I16, I32, U8, U16, U32, call, plain, vector
+from tests.prove.tables import by_drivers, call
 
 LN2, ROOT3 = 0.6931471805599453, 1.7320508075688772
 # The operands, then the result.
@@ -103,23 +104,25 @@ UNSIGNED_CASES = {
     "bitselect": (0x0F, 0x55, 0x3C, 0x17),
     "select": (1, 2, 0x40, 2),
 }
-PAIR, QUAD, BYTES = vector(F32, 2), vector(F32, 4), vector(U8, 2)
+PAIR, QUAD, BYTES = "f32x2", "f32x4", "u8x2"
 # The name, the type of the result, those of the operands, the operands and the result.
 OTHER_CASES = [
-    ("s_upsample", I16, I8, (-2, 0x81), -2 * 256 + 0x81),
-    ("u_upsample", U16, U8, (0xFE, 0x81), 0xFE81),
-    ("s_mul24", I32, I32, (-(2**23), 3), -3 * 2**23),
-    ("s_mad24", I32, I32, (-5, 3, 2**30), 2**30 - 15),
-    ("u_mul24", U32, U32, (2**24 - 1, 512), 2**32 - 512),
-    ("u_mad24", U32, U32, (5, 3, 2**31), 2**31 + 15),
-    ("ldexp", PAIR, [PAIR, I32], ((3, 5), -1), (1.5, 2.5)),
+    ("s_upsample", "i16", "i8", (-2, 0x81), -2 * 256 + 0x81),
+    ("u_upsample", "u16", "u8", (0xFE, 0x81), 0xFE81),
+    ("s_mul24", "i32", "i32", (-(2**23), 3), -3 * 2**23),
+    ("s_mad24", "i32", "i32", (-5, 3, 2**30), 2**30 - 15),
+    ("u_mul24", "u32", "u32", (2**24 - 1, 512), 2**32 - 512),
+    ("u_mad24", "u32", "u32", (5, 3, 2**31), 2**31 + 15),
+    ("ldexp", PAIR, [PAIR, "i32"], ((3, 5), -1), (1.5, 2.5)),
     ("normalize", PAIR, PAIR, ((0, -3),), (0, -1)),
+    ("normalize", PAIR, PAIR, ((0, 0),), (0, 0)),
+    ("ldexp", "f32", ["f32", "i32"], (2**-140, 200), 2**60),
     ("cross", QUAD, QUAD, ((1, 2, 3, 9), (4, 5, 6, 9)), (-3, 6, -3, 0)),
     ("select", BYTES, BYTES, ((1, 2), (3, 4), (0x40, 0x80)), (1, 4)),
-    ("bitselect", F32, F32, (1.5, -2, -0.0), -1.5),
-    ("shuffle", PAIR, [QUAD, vector(U32, 2)], ((1, 2, 3, 4), (3, 5)), (4, 2)),
+    ("bitselect", "f32", "f32", (1.5, -2, -0.0), -1.5),
+    ("shuffle", PAIR, [QUAD, "u32x2"], ((1, 2, 3, 4), (3, 5)), (4, 2)),
     ("shuffle2", BYTES, BYTES, ((1, 2), (3, 4), (6, 1)), (3, 2)),
-    ("round", F32, F32, (0.5 - 2**-25,), 0),
+    ("round", "f32", "f32", (0.5 - 2**-25,), 0),
 ]
 POINTER_CASES = {
     "modf": ("float", -2.75, -0.75, -2),
@@ -129,62 +132,84 @@ POINTER_CASES = {
 }
 
 
+VECTOR_ACCESSES = ("vload", "vstore")
+
+
 def test_every_entry_has_a_case():
-    tested = {*FLOAT_CASES, *SIGNED_CASES, *UNSIGNED_CASES, *(case[0] for case in OTHER_CASES)}
-    assert (tested, set(POINTER_CASES)) == (set(OPENCL_STD), set(THROUGH_A_POINTER))
+    tested = {*FLOAT_CASES, *SIGNED_CASES, *UNSIGNED_CASES, *POINTER_CASES}
+    tested |= {name for name, *_ in OTHER_CASES}
+    assert tested == {name for name in OPENCL if not name.startswith(VECTOR_ACCESSES)}
 
 
 def test_float_functions():
     for name, (*operands, expected) in FLOAT_CASES.items():
-        found = call(OPENCL_STD[name], F32, F32, *operands)
-        assert found.value == pytest.approx(expected, rel=1e-6), name
-        assert found.error <= 0.005 * abs(expected), name
+        type_ = PAIR if type(operands[0]) is tuple else "f32"
+        assert call(name, "f32", type_, *operands) == pytest.approx(expected, rel=1e-6), name
+        assert by_drivers(name, "f32", type_, *operands) == pytest.approx(expected, rel=0.005), name
 
 
-@pytest.mark.parametrize(("type_", "cases"), [(I8, SIGNED_CASES), (U8, UNSIGNED_CASES)])
+@pytest.mark.parametrize(("type_", "cases"), [("i8", SIGNED_CASES), ("u8", UNSIGNED_CASES)])
 def test_integer_functions(type_, cases):
     for name, (*operands, expected) in cases.items():
-        assert plain(type_, call(OPENCL_STD[name], type_, type_, *operands)) == expected, name
+        assert call(name, type_, type_, *operands) == expected, name
 
 
 def test_functions_of_several_types():
     for name, result, types, operands, expected in OTHER_CASES:
-        assert plain(result, call(OPENCL_STD[name], result, types, *operands)) == expected, name
+        assert call(name, result, types, *operands) == expected, name
+
+
+@pytest.mark.parametrize(
+    ("name", "operands", "expected"),
+    [
+        ("fdim", (inf, inf), 0.0),
+        ("fdim", (nan, 1), nan),
+        ("sign", (-0.0,), -0.0),
+        ("sign", (nan,), 0.0),
+        ("round", (-0.25,), -0.0),
+        ("round", (inf,), inf),
+        ("pow", (-2, 3), -8.0),
+        ("powr", (-2, 2), nan),
+        ("powr", (0, 0), nan),
+        ("powr", (1, inf), nan),
+        ("powr", (-0.0, -1), inf),
+        ("normalize", (-0.0,), -0.0),
+    ],
+)
+def test_the_edges_of_float_functions(name, operands, expected):
+    assert repr(call(name, "f32", "f32", *operands)) == repr(expected)
 
 
 def test_what_is_up_to_the_device():
-    assert call(OPENCL_STD["s_mul24"], I32, I32, 2**23, 1).doubt is Doubt.NOT_MODELLED
-    assert call(OPENCL_STD["half_recip"], F32, F32, 1).error >= 8192 * F32.epsilon
-    assert call(OPENCL_STD["pow"], F32, F32, 1, 0).error >= 16 * F32.epsilon
-    assert call(OPENCL_STD["mix"], F32, F32, 0, 1, 0.5).error >= 1e-3
+    assert len(set(by_drivers("s_mul24", "i32", "i32", 2**23, 1))) > 1
+    assert set(by_drivers("s_mul24", "i32", "i32", 2**23 - 1, 1)) == {2**23 - 1}
+    # A quarter of the error that is allowed is what the margin of the judge asks for.
+    assert np.ptp(by_drivers("half_recip", "f32", "f32", 1)) >= 8192 * F32.epsilon / 4
+    assert np.ptp(by_drivers("pow", "f32", "f32", 1, 0)) >= 16 * F32.epsilon / 4
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("OpIsFinite", [True, True, False, False]),
-        ("OpIsNormal", [True, False, False, False]),
-        ("OpSignBitSet", [False, ROUNDED, True, ROUNDED]),
+        ("OpIsFinite", [True, True, True, False, False]),
+        ("OpIsNormal", [True, False, False, False, False]),
+        ("OpSignBitSet", [False, True, False, True, False]),
     ],
 )
 def test_classes_of_floats(name, expected):
-    assert [call(CORE[name], BOOL, F32, x) for x in (1, 0, -inf, nan)] == expected
-
-
-def test_a_range_around_zero_may_not_be_normal():
-    assert call(CORE["OpIsNormal"], BOOL, F32, Float(1.0, 2.0)) is ROUNDED
+    assert [call(name, "bool", "f32", x) for x in (1, -0.0, 1e-40, -inf, nan)] == expected
 
 
 def test_orders_and_saturation():
     names, pairs = ("OpLessOrGreater", "OpOrdered", "OpUnordered"), ((1, 2), (1, 1), (1, nan))
-    found = [[call(CORE[name], BOOL, F32, *pair) for pair in pairs] for name in names]
+    found = [[call(name, "bool", "f32", *pair) for pair in pairs] for name in names]
     assert found == [[True, False, False], [True, True, False], [False, False, True]]
-    assert [call(CORE["OpSatConvertSToU"], U8, I32, n) for n in (-1, 200, 300)] == [0, 200, 255]
-    assert [call(CORE["OpSatConvertUToS"], I8, U32, n) for n in (5, 2**31)] == [5, 127]
+    assert [call("OpSatConvertSToU", "u8", "i32", n) for n in (-1, 200, 300)] == [0, 200, 255]
+    assert [call("OpSatConvertUToS", "i8", "u32", n) for n in (5, 2**31)] == [5, 127]
 
 
 def kernel(body, data, *, source, target, declarations="", annotations="", bits=64):
-    """Runs a kernel whose `%in` points to the data. Gives its execution."""
+    """Runs a kernel whose `%in` points to the data. Gives its run."""
     text = f"""OpCapability Kernel
         OpCapability Addresses
         %cl = OpExtInstImport "OpenCL.std"
@@ -218,9 +243,9 @@ def kernel(body, data, *, source, target, declarations="", annotations="", bits=
     return evaluate(text.encode(), {(ARGUMENT, 0): data, (ARGUMENT, 1): bytes(64)})
 
 
-def stored(execution):
+def stored(run, argument=1):
     """The numbers that it wrote to `%out`, by their offsets."""
-    return {at: plain(*cell) for at, cell in execution.memories[ARGUMENT, 1].cells.items()}
+    return evaluation.stored(run, (ARGUMENT, argument))
 
 
 @pytest.mark.parametrize(
@@ -245,18 +270,22 @@ def test_a_struct_is_laid_out_as_in_opencl_c(members, annotations, bits, size, o
     body = f"""%last = OpInBoundsPtrAccessChain %to_target %in %u2 %u{members.count(" ")}
         OpCopyMemory %out %last"""
     options = {"declarations": declarations, "annotations": annotations, "bits": bits}
-    execution = kernel(body, bytes(range(256)), source="struct", target="uint", **options)
-    assert bytes_after(execution, (ARGUMENT, 1), 1)[0] == 2 * size + offset
+    run = kernel(body, bytes(range(256)), source="struct", target="uint", **options)
+    assert bytes_after(run, (ARGUMENT, 1), 1)[0] == 2 * size + offset
+
+
+def two_results(name, number):
+    body = f"""%x = OpLoad %float %in
+        %first = OpExtInst %float %cl {name} %x %out
+        OpStore %in %first"""
+    run = kernel(body, struct.pack("<f", number), source="float", target=POINTER_CASES[name][0])
+    return [stored(run, 0)[0], stored(run)[0]]
 
 
 @pytest.mark.parametrize("name", POINTER_CASES)
 def test_a_second_result_through_a_pointer(name):
-    second, number, *expected = POINTER_CASES[name]
-    body = f"""%x = OpLoad %float %in
-        %first = OpExtInst %float %cl {name} %x %out
-        OpStore %in %first"""
-    execution = kernel(body, struct.pack("<f", number), source="float", target=second)
-    assert [execution.memories[ARGUMENT, 0].read(0, F32).value, stored(execution)[0]] == expected
+    _, number, *expected = POINTER_CASES[name]
+    assert two_results(name, number) == expected
 
 
 @pytest.mark.parametrize(
@@ -280,8 +309,8 @@ def test_vectors_through_a_pointer_to_scalars(load, store, source, expected):
 def test_a_store_of_a_half_rounds(store, mode, expected):
     body = f"""%x = OpLoad %float %in
         %done = OpExtInst %void %cl {store} %x %u1 %out {mode}"""
-    execution = kernel(body, struct.pack("<f", 2051), source="float", target="half")
-    assert bytes_after(execution, (ARGUMENT, 1), 4) == struct.pack("<2e", 0, expected)
+    run = kernel(body, struct.pack("<f", 2051), source="float", target="half")
+    assert bytes_after(run, (ARGUMENT, 1), 4) == struct.pack("<2e", 0, expected)
 
 
 @pytest.mark.parametrize(
@@ -311,6 +340,37 @@ def test_conversions_that_round_or_saturate(opcode, source, target, decorations,
     body = f"%x = OpLoad %{source} %in\n%y = Op{opcode} %{target} %x\nOpStore %out %y"
     for number, expected in results.items():
         data = struct.pack("<f" if source == "float" else "<I", number)
-        execution = kernel(body, data, source=source, target=target, annotations=annotations)
-        scalar, found = execution.memories[ARGUMENT, 1].cells[0]
-        assert (plain(scalar, found), getattr(found, "error", 0)) == (expected, 0)
+        run = kernel(body, data, source=source, target=target, annotations=annotations)
+        assert stored(run) == {0: expected}
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "expected"),
+    [
+        ("fract", -1e-20, [1 - 2**-24, -1.0]),
+        ("fract", -inf, [-0.0, -inf]),
+        ("modf", -2, [-0.0, -2.0]),
+        ("modf", inf, [0.0, inf]),
+        ("frexp", 3 * 2**-149, [0.75, 2**32 - 147]),
+        ("frexp", inf, [inf, 0]),
+        ("frexp", 0, [0.0, 0]),
+    ],
+)
+def test_the_edges_of_functions_with_two_results(name, number, expected):
+    assert repr(two_results(name, number)) == repr(expected)
+
+
+def test_a_packed_struct_is_loaded_and_stored_whole():
+    options = {
+        "declarations": "%struct = OpTypeStruct %uchar %float %ushort %ulong",
+        "annotations": "OpDecorate %struct CPacked",
+    }
+    body = """%second = OpInBoundsPtrAccessChain %to_source %in %u1
+        %whole = OpLoad %struct %second
+        %float_ = OpCompositeExtract %float %whole 1
+        %twice = OpFAdd %float %float_ %float_
+        %changed = OpCompositeInsert %struct %twice %whole 1
+        OpStore %out %changed"""
+    data = bytes(15) + struct.pack("<BfHQ", 1, 2.5, 0x304, 2**60 + 5)
+    run = kernel(body, data, source="struct", target="struct", **options)
+    assert bytes_after(run, (ARGUMENT, 1), 15) == struct.pack("<BfHQ", 1, 5, 0x304, 2**60 + 5)

@@ -6,239 +6,280 @@ import random
 from fractions import Fraction
 from math import inf, nan
 
+import numpy as np
 import pytest
-from spvdiff.prove.floats import DOUBLE, HALF, SINGLE, Floats
-from spvdiff.prove.glsl_std import GLSL_STD
-from spvdiff.prove.integers import NEGATIVE_REMAINDER, Integers
-from spvdiff.prove.operations import CORE, Site
-from spvdiff.prove.values import COMPUTED, ROUNDED, UNDEFINED, Doubt, Float
 
-from spvdiff.spirv.numbers import float_type
-from tests.prove.tables import BOOL, F32, I8, I32, U8, U32, call, plain, vector
-
-TABLE = CORE | GLSL_STD
-BFLOAT, E5M2, E4M3 = (
-    Floats(float_type(width, encoding).floating)
-    for width, encoding in ((16, "BFloat16KHR"), (8, "Float8E5M2EXT"), (8, "Float8E4M3EXT"))
+from spvdiff.prove.ir import operations as op
+from spvdiff.prove.ir.code import PLAIN
+from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, I32, I64, Float
+from spvdiff.prove.ir.verifier import fits
+from spvdiff.prove.lower.arithmetic import ARITHMETIC
+from spvdiff.prove.run.numbers import (
+    COPIES,
+    AsWritten,
+    Drivers,
+    from_bits,
+    rounded,
+    to_bits,
+    unsigned,
 )
+from tests.prove.evaluation import TYPES
+from tests.prove.tables import UNDEFINED_BEHAVIOUR, UNDEFINED_VALUE, by_drivers, call
+
+BFLOAT, E5M2, E4M3 = (TYPES[name] for name in ("bf16", "e5m2", "e4m3"))
 
 
-def constant(name, floats, *numbers):
-    return call(TABLE[name], floats, floats, *(floats.exact(floats.round(n)) for n in numbers))
+@pytest.fixture(autouse=True)
+def _without_warnings():
+    with np.errstate(all="ignore"):
+        yield
 
 
-def contains(found, number):
-    return found.error == inf or abs(Fraction(found.value) - Fraction(number)) <= found.error
-
-
-@pytest.mark.parametrize(("short", "long"), [(BFLOAT, SINGLE), (E5M2, HALF)])
+@pytest.mark.parametrize(("short", "long"), [(BFLOAT, F32), (E5M2, F16)])
 def test_a_short_float_is_the_top_of_a_longer_one(short, long):
-    for bits in range(0, 1 << short.width, 1 + short.width // 16 * 60):
-        number = short.number(bits)
-        assert repr(number) == repr(long.number(bits << short.width))
-        assert math.isnan(number) or short.bits(number) == bits
+    every = np.arange(0, 1 << short.width, 1 + short.width // 16 * 60, dtype=unsigned(short.size))
+    for bits, number in zip(every.tolist(), from_bits(every, short).tolist(), strict=True):
+        assert repr(number) == repr(short.number(bits)) == repr(long.number(bits << short.width))
+        assert math.isnan(number) or short.bits(number) == to_bits(np.array(number), short) == bits
 
 
 def test_e4m3_has_no_infinity():
     numbers = [E4M3.number(bits) for bits in (0x01, 0x08, 0x38, 0x78, 0x7E, 0xFE)]
     assert numbers == [2**-9, 2**-6, 1, 256, 448, -448]
     assert math.isnan(E4M3.number(0x7F))
-    assert call(CORE["OpFConvert"], E4M3, SINGLE, 500).error == inf
+    assert math.isnan(E4M3.number(E4M3.bits(500))) and math.isnan(E4M3.number(E4M3.bits(nan)))
+    assert math.isnan(call("OpFConvert", "e4m3", "f32", 500))
 
 
-@pytest.mark.parametrize("floats", [E4M3, E5M2, BFLOAT, HALF, SINGLE, DOUBLE])
-def test_rounding_goes_to_the_nearest_and_then_to_even(floats):
-    rng, last = random.Random(0), floats.form.overflow - 2
-    normal = 1 << floats.form.fraction_bits
+@pytest.mark.parametrize("type_", [E4M3, E5M2, BFLOAT, F16, F32, F64], ids=repr)
+def test_rounding_goes_to_the_nearest_and_then_to_even(type_):
+    rng, last = random.Random(0), type_.form.overflow - 2
+    normal = 1 << type_.form.fraction_bits
     for bits in [0, 1, normal - 1, normal, last, *(rng.randrange(last) for _ in range(30))]:
-        low, high = floats.number(bits), floats.number(bits + 1)
-        tie, nudge = (Fraction(low) + Fraction(high)) / 2, Fraction(high - low) / 2**70
+        low, high = type_.number(bits), type_.number(bits + 1)
+        tie, nudge = (Fraction(low) + Fraction(high)) / 2, Fraction(high - low) / 2**20
         even = high if bits % 2 else low
-        found = [floats.round_exactly(x) for x in (tie - nudge, tie, tie + nudge, -tie)]
-        assert found == [low, even, high, -even]
-        assert floats is DOUBLE or floats.round(float(tie)) == even
+        near = tie - nudge, tie, tie + nudge, -tie
+        assert [type_.number(type_.bits(x)) for x in near] == [low, even, high, -even]
+        if type_ is not F64:
+            assert rounded(np.array(near, float), type_).tolist() == [low, even, high, -even]
 
 
-@pytest.mark.parametrize("floats", [E5M2, BFLOAT, HALF, SINGLE, DOUBLE])
-def test_rounding_overflows_from_halfway_past_the_largest(floats):
-    largest = Fraction(floats.largest)
-    tie = largest + floats.spacing(largest) / 2
-    assert [floats.round_exactly(x) for x in (tie - 1, tie, -tie)] == [floats.largest, inf, -inf]
+@pytest.mark.parametrize("type_", [E5M2, BFLOAT, F16, F32, F64], ids=repr)
+def test_rounding_overflows_from_halfway_past_the_largest(type_):
+    largest = Fraction(type_.largest)
+    tie = largest + type_.spacing(largest) / 2
+    assert [type_.number(type_.bits(x)) for x in (tie - 1, tie, -tie)] == [type_.largest, inf, -inf]
 
 
 def test_a_long_integer_is_rounded_once():
     """Through a double, it would become a tie and go down."""
-    assert SINGLE.from_integer(2**60 + 2**36 + 1).value == 2**60 + 2**37
-    assert contains(DOUBLE.from_integer(2**53 + 1), 2**53 + 1)
-    assert DOUBLE.from_integer(2**63).error == 0
+    assert call("OpConvertUToF", "f32", "u64", 2**60 + 2**36 + 1) == 2**60 + 2**37
+    assert call("OpConvertUToF", "f64", "u64", 2**63) == 2**63
 
 
 @pytest.mark.parametrize("name", ["Fma", "OpFmaKHR"])
-@pytest.mark.parametrize("floats", [BFLOAT, HALF, SINGLE, DOUBLE])
-def test_fma_is_rounded_once_and_may_be_rounded_twice(name, floats):
-    step = floats.epsilon
-    found = constant(name, floats, 8 + 8 * step, 8 - 8 * step, -64)
-    assert found.value == -64 * step**2
-    assert contains(found, 0)
+@pytest.mark.parametrize("type_", ["bf16", "f16", "f32", "f64"])
+def test_fma_is_rounded_once_and_may_be_rounded_twice(name, type_):
+    step = TYPES[type_].epsilon
+    case = name, type_, type_, 8 + 8 * step, 8 - 8 * step, -64
+    assert call(*case, in_shader=True) == -64 * step**2
+    assert type_ == "bf16" or 0 in by_drivers(*case, in_shader=True)
 
 
-OPERATORS = {
-    "OpFAdd": operator.add,
-    "OpFSub": operator.sub,
-    "OpFMul": operator.mul,
-    "OpFDiv": operator.truediv,
-    "OpFMod": operator.mod,
-    "FMin": min,
-    "FMax": max,
-}
+OPERATORS = {op.FADD: operator.add, op.FSUB: operator.sub, op.FMUL: operator.mul}
+OPERATORS |= {op.FDIV: operator.truediv, op.FMIN: min, op.FMAX: max}
 
 
-def as_a_driver_may(floats, number, rng):
-    """Rounded up or down, and perhaps flushed."""
-    if abs(number) < floats.least_normal and rng.random() < 0.5:
-        return Fraction(0)
-    spacing = floats.spacing(number)
+def as_a_driver_may(type_, number, rng):
+    """Rounded up or down."""
+    spacing = type_.spacing(number)
     return rng.choice((math.floor, math.ceil))(number / spacing) * spacing
 
 
-@pytest.mark.parametrize("floats", [BFLOAT, HALF, SINGLE, DOUBLE])
-def test_the_bound_of_a_chain_holds_the_exact_result_and_a_drivers(floats):
-    rng, bounded = random.Random(floats.width), 0
-    for _ in range(250):
-        scale = rng.choice((1, 1, 8, floats.form.bias - 2))
-        numbers = [
-            floats.round(
-                rng.choice((1, -3, rng.uniform(-2, 2))) * 2.0 ** rng.randint(-scale, scale)
-            )
-            for _ in range(3)
-        ]
-        pool = [(floats.exact(n, rng.randrange(2)), Fraction(n), Fraction(n)) for n in numbers]
-        for name, f in rng.choices(list(OPERATORS.items()), k=6):
-            ours, exact, theirs = zip(pool[-1], rng.choice(pool), strict=True)
-            found = call(TABLE[name], floats, floats, *ours)
-            if found.error < inf:
-                pool.append((found, f(*exact), as_a_driver_may(floats, f(*theirs), rng)))
-                assert contains(found, pool[-1][1]) and contains(found, pool[-1][2]), (name, ours)
-                bounded += found.error < abs(found.value) / 8
-    assert bounded > 600
+@pytest.mark.parametrize("type_", [BFLOAT, F16, F32], ids=repr)
+def test_the_spread_of_a_chain_is_about_the_error_that_a_driver_may_have(type_):
+    rng, drivers = random.Random(type_.width), Drivers(np.arange(COPIES), set(), False, 1)
+    within = tight = 0
+    for _ in range(300):
+        numbers = [type_.number(type_.bits(rng.uniform(0.5, 2))) for _ in range(7)]
+        ours, theirs = np.array(numbers[0]), Fraction(numbers[0])
+        for number in numbers[1:]:
+            operation, exact = rng.choice(list(OPERATORS.items()))
+            ours = drivers.function(operation, type_, type_, PLAIN)(ours, np.array(number))
+            theirs = as_a_driver_may(type_, exact(theirs, Fraction(number)), rng)
+        spread = np.abs(ours - ours[0]).max()
+        within += abs(theirs - Fraction(ours[0])) <= 4 * spread
+        tight += spread <= 64 * type_.epsilon * max(abs(ours[0]), 1)
+    assert within >= 297 and tight >= 297
 
 
-FUNCTIONS = """sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 log log2 sqrt
-    floor ceil trunc atan2 pow"""
-
-
-@pytest.mark.parametrize("name", FUNCTIONS.split())
-def test_the_bound_of_a_function_holds_over_its_operands_ranges(name):
-    rng, bounded = random.Random(name), 0
-    for _ in range(80):
-        operands = [
-            Float(SINGLE.round(rng.uniform(-1.5, 3)), rng.choice((1e-4, 0.01, 0.5)), COMPUTED)
-            for _ in range(1 + (name in ("atan2", "pow")))
-        ]
-        found = call(GLSL_STD[name.capitalize()], SINGLE, SINGLE, *operands)
-        if found.error < inf:
-            bounded += 1
-            for _ in range(4):
-                point = [x.value + x.error * rng.choice((-1, 1, rng.random())) for x in operands]
-                assert contains(found, getattr(math, name)(*point)), operands
-    assert bounded > 15
-
-
-@pytest.mark.parametrize("floats", [HALF, SINGLE, DOUBLE])
-def test_exact_arithmetic_on_constants_stays_exact(floats):
+@pytest.mark.parametrize("type_", ["f16", "f32", "f64"])
+def test_exact_arithmetic_stays_exact(type_):
     for name, expected in {"OpFAdd": 7, "OpFSub": -1, "OpFMul": 12, "OpFDiv": 0.75}.items():
-        found = constant(name, floats, 3, 4)
-        assert (found.value, found.error) == (expected, 0)
+        assert set(by_drivers(name, type_, type_, 3, 4, in_shader=True)) == {expected}
+
+
+def some_bits(type_, rng):
+    if isinstance(type_, Float):
+        return type_.bits(rng.choice((0, 1, -2, 0.5, 2.5, -3.5, 96, rng.uniform(-9, 9))))
+    return rng.choice((0, 1, 5, -1, type_.sign, rng.getrandbits(type_.width))) & type_.mask
+
+
+def test_constants_fold_to_what_a_run_gives():
+    """The prover folds with Python's numbers, and the evaluator uses arrays."""
+    rng, folded, types = random.Random(0), set(), (BOOL, I8, I32, I64, F16, F32, F64)
+    for operation in op.OPERATIONS.values():
+        letters = operation.signature.replace(":", "").rstrip("*")
+        for _ in range(600):
+            chosen = {letter: rng.choice(types) for letter in letters}
+            result, *operands = map(chosen.get, letters)
+            if not fits(operation, result, *operands) or (
+                operation is op.LDEXP and operands[1] is not I32
+            ):
+                continue
+            bits = [some_bits(type_, rng) for type_ in operands]
+            expected = op.fold(operation, result, operands, bits)
+            if operation in (op.FTOU, op.FTOS) and not 0 <= operands[0].number(bits[0]) < 128:
+                continue  # which lowering rules out
+            if expected is not None:
+                arrays = [
+                    from_bits(np.array([n], unsigned(t.size)), t)
+                    for t, n in zip(operands, bits, strict=True)
+                ]
+                function = AsWritten().function(operation, result, operands[0], PLAIN)
+                assert to_bits(function(*arrays), result) == expected, (operation, operands, bits)
+                folded.add(operation)
+    exact = {each for each in op.OPERATIONS.values() if not each.ulps}
+    assert exact - folded == {op.RELAX, op.UNDEFINED, op.UNSPECIFIED}
 
 
 @pytest.mark.parametrize(
-    ("name", "floats", "a", "b"),
+    ("operation", "type_", "a", "b"),
     [
-        ("OpFAdd", SINGLE, 2.0**100, 1),
-        ("OpFMul", DOUBLE, 0.1, 10),
-        ("OpFMul", DOUBLE, 2.0**-600, 2.0**-600),
-        ("OpFDiv", DOUBLE, 2.0**-600, 2.0**600),
+        (op.FADD, F32, 2.0**100, 1),
+        (op.FMUL, F64, 0.1, 10),
+        (op.FMUL, F64, 2.0**-600, 2.0**-600),
+        (op.FDIV, F64, 2.0**-600, 2.0**600),
+        (op.FDIV, F32, 6, 3),
+        (op.FMUL, F32, 2.0**-100, 2.0**-30),
     ],
+    ids=repr,
 )
-def test_what_a_double_cannot_hold_is_not_exact(name, floats, a, b):
-    assert contains(constant(name, floats, a, b), OPERATORS[name](Fraction(a), Fraction(b)))
+def test_what_a_driver_may_round_or_flush_is_not_folded(operation, type_, a, b):
+    assert op.fold(operation, type_, [type_] * 2, [type_.bits(a), type_.bits(b)]) is None
 
 
 def test_the_precision_that_vulkan_states():
-    assert contains(constant("OpFMul", SINGLE, 2.0**-100, 2.0**-30), 0)  # flushed
-    assert contains(constant("OpFDiv", DOUBLE, 1, 3), SINGLE.round(1 / 3))
-    assert constant("OpFDiv", SINGLE, 2.0**127, 1.5 * 2.0**126).error == inf
-    assert constant("Tanh", SINGLE, 100).error == inf  # exp overflows
-    assert constant("Atan", HALF, 1).error < 0.01
-    assert call(CORE["OpFMul"], F32, F32, SINGLE.largest, 2).error == inf  # it may saturate
+    def results(name, type_, *operands):
+        return by_drivers(name, type_, type_, *operands, in_shader=True)
+
+    assert {0, 2.0**-130} <= set(results("OpFMul", "f32", 2.0**-100, 2.0**-30))  # flushed
+    assert np.ptp(results("OpFDiv", "f64", 1, 3)) > F32.epsilon / 12
+    assert np.isnan(results("Tanh", "f32", 100)).any()  # exp overflows
+    assert np.ptp(results("Atan", "f16", 1)) < 0.03
+    assert np.ptp(results("Sin", "f32", 0)) > 2.0**-13
+    assert np.ptp(results("Sin", "f32", 1e6)) > 0.1
+    assert {inf, F32.largest} <= set(results("OpFMul", "f32", F32.largest, 2))  # it may saturate
 
 
 @pytest.mark.parametrize(
-    ("number", "error", "expected"),
-    [(2.5, 0.25, 2), (-0.5, 0.25, 0), (3, 0.1, ROUNDED), (0, 1, ROUNDED), (255.5, 1, ROUNDED)],
+    ("name", "type_", "numbers"),
+    [
+        (
+            "OpConvertFToU",
+            "u8",
+            {2.5: 2, -0.5: 0, 255.5: 255, -1: None, 256: None, inf: None, nan: None},
+        ),
+        ("OpConvertFToS", "i8", {-128.5: -128, -129: None, 127.5: 127, 128: None}),
+        ("OpConvertFToS", "i64", {-(2.0**63): -(2**63), -3: -3, 2.0**63: None}),
+        ("OpConvertFToU", "u64", {2.0**63: 2**63, 2.0**64: None}),
+    ],
 )
-def test_a_conversion_that_rounding_decides_is_not_undefined(number, error, expected):
-    assert call(CORE["OpConvertFToU"], U8, SINGLE, Float(number, error)) == expected
-
-
-@pytest.mark.parametrize("number", [-1, 256, inf, nan])
-def test_a_conversion_out_of_range_is_undefined(number):
-    assert call(CORE["OpConvertFToU"], U8, F32, number).doubt is Doubt.UNDEFINED_BEHAVIOUR
+def test_a_conversion_out_of_range_is_undefined(name, type_, numbers):
+    for number, expected in numbers.items():
+        assert call(name, type_, "f32", number) == (
+            UNDEFINED_BEHAVIOUR if expected is None else expected
+        )
 
 
 def test_either_operand_may_be_the_minimum_with_a_nan():
-    assert call(GLSL_STD["FMin"], F32, F32, nan, Float(1.0, 1e-6)).error == inf
-    assert call(GLSL_STD["NMin"], F32, F32, nan, Float(1.0, 1e-6)).error == 1e-6
+    assert {*map(repr, by_drivers("FMin", "f32", "f32", nan, 1).tolist())} == {"nan", "1.0"}
+    assert set(by_drivers("NMin", "f32", "f32", nan, 1)) == {1}
 
 
-def test_a_subnormal_keeps_its_bits_only_while_it_is_copied():
-    copied = call(CORE["OpBitcast"], SINGLE, U32, 5)
-    assert call(CORE["OpBitcast"], U32, SINGLE, copied) == 5
-    least = call(GLSL_STD["FMin"], SINGLE, SINGLE, copied, 1)
-    assert call(CORE["OpBitcast"], U32, SINGLE, least) is ROUNDED
-
-
-def test_the_length_of_what_may_be_zero_is_bounded():
-    assert call(GLSL_STD["Length"], SINGLE, SINGLE, Float(0.0, 1e-6)).error < 2e-6
+def test_a_subnormal_keeps_its_bits_while_it_is_copied():
+    assert set(by_drivers("OpBitcast", "u32", "f32", 5 * 2.0**-149, in_shader=True)) == {5}
 
 
 def test_signed_remainders_of_negative_numbers_are_known_only_in_kernels():
-    pairs, in_shader = [(7, 3), (-7, 3), (7, -3), (-7, -3)], Integers(32, True)
+    pairs = [(7, 3), (-7, 3), (7, -3), (-7, -3)]
     for name, expected in {"OpSRem": [1, -1, 1, -1], "OpSMod": [1, 2, -2, -1]}.items():
-        assert [plain(I32, call(CORE[name], I32, I32, *pair)) for pair in pairs] == expected
-        found = [call(CORE[name], in_shader, in_shader, *pair) for pair in pairs]
-        assert found == [1, *[NEGATIVE_REMAINDER] * 3]
+        assert [set(by_drivers(name, "i32", "i32", *pair)) for pair in pairs] == [
+            {n} for n in expected
+        ]
+        in_shader = (by_drivers(name, "i32", "i32", *pair, in_shader=True) for pair in pairs)
+        assert [len(set(results)) > 1 for results in in_shader] == [False, True, True, True]
 
 
 @pytest.mark.parametrize(
-    ("name", "operands", "doubt"),
+    ("name", "operands", "expected"),
     [
-        *((n, (1, 0), Doubt.UNDEFINED_BEHAVIOUR) for n in ("OpUDiv", "OpUMod", "OpSDiv", "OpSRem")),
-        *((n, (-128, -1), Doubt.UNDEFINED_BEHAVIOUR) for n in ("OpSDiv", "OpSRem", "OpSMod")),
-        *((n, (1, 8), Doubt.UNDEFINED) for n in CORE if n.startswith("OpShift")),
-        *((n, (1, 4, 5), Doubt.UNDEFINED) for n in ("OpBitFieldSExtract", "OpBitFieldUExtract")),
-        ("OpBitFieldInsert", (1, 1, 8, 1), Doubt.UNDEFINED),
-        ("SClamp", (0, 1, -1), Doubt.UNDEFINED),
-        ("UClamp", (0, -1, 1), Doubt.UNDEFINED),
-        ("OpSDotAccSat", ((100, 100), (2, -2), 0), Doubt.UNDEFINED),
-        ("OpUDotAccSat", ((255, 1), (2, 1), 0), Doubt.UNDEFINED),
+        *((n, (1, 0), UNDEFINED_BEHAVIOUR) for n in ("OpUDiv", "OpUMod", "OpSDiv", "OpSRem")),
+        *((n, (-128, -1), UNDEFINED_BEHAVIOUR) for n in ("OpSDiv", "OpSRem", "OpSMod")),
+        *((n, (1, 8), UNDEFINED_VALUE) for n in ARITHMETIC if n.startswith("OpShift")),
+        *((n, (1, 4, 5), UNDEFINED_VALUE) for n in ("OpBitFieldSExtract", "OpBitFieldUExtract")),
+        ("OpBitFieldInsert", (1, 1, 8, 1), UNDEFINED_VALUE),
+        ("SClamp", (0, 1, -1), UNDEFINED_VALUE),
+        ("UClamp", (0, -1, 1), UNDEFINED_VALUE),
+        ("OpSDotAccSat", ((100, 100), (2, -2), 0), UNDEFINED_VALUE),
+        ("OpUDotAccSat", ((255, 1), (2, 1), 0), UNDEFINED_VALUE),
+        ("OpVectorExtractDynamic", ((1, 2), 2), UNDEFINED_BEHAVIOUR),
     ],
 )
-def test_what_the_specification_leaves_open(name, operands, doubt):
-    assert call(TABLE[name], I8, I8, *operands).doubt is doubt
+def test_what_the_specification_leaves_open(name, operands, expected):
+    types = ["i8x2" if type(operand) is tuple else "i8" for operand in operands]
+    assert call(name, "i8", types, *operands) == expected
+
+
+WRAPPING = {
+    "OpIAdd": operator.add,
+    "OpISub": operator.sub,
+    "OpIMul": operator.mul,
+    "OpShiftLeftLogical": operator.lshift,
+}
+
+
+@pytest.mark.parametrize("name", WRAPPING)
+@pytest.mark.parametrize("width", [8, 64])
+def test_an_overflow_that_a_decoration_rules_out_is_undefined(name, width):
+    rng, sign = random.Random(name), 1 << width - 1
+    for type_, decoration, low in (("i", "NoSignedWrap", -sign), ("u", "NoUnsignedWrap", 0)):
+        edges = [low, low + 1, low + sign - 1, low + sign, low + sign + 2, low + 2 * sign - 1]
+        for _ in range(8):
+            a, b = rng.choice(edges), rng.choice((0, 1, width - 1) if "Shift" in name else edges)
+            exact, word = WRAPPING[name](a, b), f"{type_}{width}"
+            expected = exact if low <= exact < low + 2 * sign else UNDEFINED_BEHAVIOUR
+            assert call(name, word, word, a, b, decorations=[decoration]) == expected
 
 
 def test_one_operand_may_decide_a_logical_operation():
-    pair = vector(BOOL, 2)
-    assert call(CORE["OpLogicalAnd"], pair, pair, (False, True), (ROUNDED,) * 2) == (False, ROUNDED)
-    assert call(CORE["OpLogicalOr"], pair, pair, (ROUNDED,) * 2, (False, True)) == (ROUNDED, True)
-    assert call(CORE["OpAny"], BOOL, pair, (UNDEFINED, True)) is True
-    assert call(CORE["OpAll"], BOOL, pair, (UNDEFINED, True)) is UNDEFINED
+    unknown = (UNDEFINED_VALUE,) * 2
+    assert call("OpLogicalAnd", "boolx2", "boolx2", (False, True), unknown) == (
+        False,
+        UNDEFINED_VALUE,
+    )
+    assert call("OpLogicalOr", "boolx2", "boolx2", unknown, (False, True)) == (
+        UNDEFINED_VALUE,
+        True,
+    )
+    assert call("OpAny", "bool", "boolx2", (UNDEFINED_VALUE, True)) is True
+    assert call("OpAll", "bool", "boolx2", (UNDEFINED_VALUE, True)) is UNDEFINED_VALUE
+    assert call("OpSelect", "u8", ["bool", "u8", "u8"], True, 3, UNDEFINED_VALUE) == 3
 
 
 def test_instructions_that_only_copy():
-    assert call(CORE["OpExpectKHR"], U32, U32, 3, 4) == 3
-    assert call(CORE["OpCompositeConstructReplicateEXT"], vector(U32, 3), U32, 7) == (7, 7, 7)
-    pair = vector(U32, 2)
-    shuffle = CORE["OpVectorShuffle"](Site(pair, [pair, pair], [0xFFFFFFFF, 3]))
-    assert shuffle((1, 2), (3, 4)) == (UNDEFINED, 4)
+    assert call("OpExpectKHR", "u32", "u32", 3, 4) == 3
+    assert call("OpCompositeConstructReplicateEXT", "u32x3", "u32", 7) == (7, 7, 7)
+    shuffled = call("OpVectorShuffle", "u32x2", "u32x2", (1, 2), (3, 4), "0xFFFFFFFF", "3")
+    assert shuffled == (UNDEFINED_VALUE, 4)

@@ -1,4 +1,4 @@
-"""Every entry of the evaluator's tables, against lavapipe.
+"""Every instruction that computes, in the evaluator and on lavapipe.
 
 On every row, what the evaluator knows must be what the driver gives. On the ordinary rows it must
 also know every result, and closely. `batches` explains how a case is written.
@@ -8,16 +8,21 @@ import math
 import random
 from itertools import product
 
+import numpy as np
 import pytest
-from spvdiff.prove.floats import DOUBLE, HALF, SINGLE
-from spvdiff.prove.operations import CORE
-from spvdiff.prove.values import Float, Unknown
 
-from spvdiff.prove import glsl_std
+from spvdiff.analysis.effects import MAY_BE_UNDEFINED
+from spvdiff.prove.ir.code import Check
+from spvdiff.prove.ir.types import F16, F32, F64
+from spvdiff.prove.lower.arithmetic import ARITHMETIC
+from spvdiff.prove.lower.composites import COMPOSITES
+from spvdiff.prove.lower.conversions import CONVERSIONS
+from spvdiff.prove.lower.glsl import GLSL
 from tests.prove.batches import Batch, name_of
+from tests.prove.evaluation import Evaluator
 from tests.support import needs
 
-FLOATS = {16: HALF, 32: SINGLE, 64: DOUBLE}
+FLOATS = {16: F16, 32: F32, 64: F64}
 ORDINARY = 8  # rows, which come first
 ORDERS = ("Equal", "NotEqual", "LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual")
 
@@ -139,7 +144,8 @@ MATRIX_CASES = [
 ]
 # lavapipe has no instruction for these. `test_numbers` and `test_kernels` have them.
 NOT_ON_THE_DEVICE = """OpSatConvertSToU OpSatConvertUToS OpLessOrGreater OpOrdered OpUnordered
-    OpIsFinite OpIsNormal OpSignBitSet OpFmaKHR OpExpectKHR OpCompositeConstructReplicateEXT"""
+    OpIsFinite OpIsNormal OpSignBitSet OpFmaKHR OpExpectKHR OpCompositeConstructReplicateEXT
+    OpUndef"""
 IN_THE_LAYOUT_TESTS = ["OpCopyLogical"]
 
 
@@ -191,42 +197,37 @@ def float_rows(width):
     return rows + [[rng.getrandbits(width) for _ in range(6)] for _ in range(30)]
 
 
-def agrees(outcome):
-    ours = outcome.ours
-    if type(ours) is not Float:
-        return type(ours) is Unknown or ours == outcome.theirs
-    if type(bits := outcome.scalar.encode(ours)) is not Unknown:
-        return bits == outcome.theirs
-    theirs = outcome.scalar.number(outcome.theirs)
-    if ours.error == math.inf or (math.isnan(ours.value) and math.isnan(theirs)):
-        return True
-    return abs(theirs - ours.value) <= ours.error
-
-
-def is_a_fault_of_lavapipe(case, outcome, operands):
+def is_a_fault_of_lavapipe(outcome, first):
     """Mesa 22.3 rounds a double that is halfway toward zero, where RoundEven must go to even."""
-    return name_of(case) == "RoundEven" and outcome.scalar.width == 64 and operands[0] % 1 == 0.5
+    return (name_of(outcome.case) == "RoundEven") & (outcome.type is F64) & (first % 1 == 0.5)
+
+
+def may_overflow_in_another_order(outcome, table):
+    """A driver may regroup the sums in a product of matrices. The evaluator's drivers do not."""
+    return (outcome.case in MATRIX_CASES) & (np.abs(table).max(axis=1) == F32.largest)
 
 
 def is_tight(outcome, width):
     """The loosest that Vulkan allows is 2^-11 for a sine, and 2^-7 in half precision."""
-    ours = outcome.ours
-    if type(ours) is not Float:
-        return type(ours) is not Unknown
-    share = 0.1 if 16 in (width, outcome.scalar.width) else 0.002
-    return ours.error <= share * max(abs(ours.value), 1)
+    written, spread, is_known = outcome.ours
+    share = 0.1 if 16 in (width, outcome.type.width) else 0.002
+    return is_known & (spread <= share * np.maximum(np.abs(written.astype(float)), 1))
 
 
 def faults(cases, kind, width, rows, **options):
     """For each case that has one, the first wrong or vague result."""
-    found, numbers = {}, [list(map(FLOATS[width].number, r)) if kind == "f" else r for r in rows]
-    for case, outcomes in Batch(cases, kind, width, len(rows[0]), **options).run(rows).items():
-        wrong = [o for o in outcomes if not agrees(o)]
-        wrong = [o for o in wrong if not is_a_fault_of_lavapipe(case, o, numbers[o.row])]
-        vague = [o for o in outcomes if o.row < ORDINARY and not is_tight(o, width)]
-        for o in (wrong + vague)[:1]:
-            theirs = o.scalar.number(o.theirs) if type(o.ours) is Float else o.theirs
-            found[case] = f"of {numbers[o.row]}: ours is {o.ours}, and lavapipe's {theirs}"
+    numbers = [list(map(FLOATS[width].number, row)) for row in rows] if kind == "f" else rows
+    table, found = np.array(numbers, float), {}
+    for outcome in Batch(cases, kind, width, len(rows[0]), **options).run(rows):
+        with np.errstate(all="ignore"):
+            is_right = outcome.ours.allow(outcome.theirs) | may_overflow_in_another_order(
+                outcome, table
+            )
+            is_right |= is_a_fault_of_lavapipe(outcome, table[:, 0])
+            is_right[:ORDINARY] &= is_tight(outcome, width)[:ORDINARY]
+        for n in np.flatnonzero(~is_right)[:1]:
+            ours = f"{outcome.ours.written[n]} within {outcome.ours.spread[n]}"
+            found[outcome.case] = f"of {numbers[n]}: {ours}, but lavapipe's is {outcome.theirs[n]}"
     return found
 
 
@@ -235,7 +236,19 @@ def test_every_entry_has_a_case():
     cases += [case for width in INTEGER_CASES_AT for case in integer_cases(width)]
     cases += [case for width in FLOATS for case in float_cases(width)]
     tested = {*map(name_of, cases), *NOT_ON_THE_DEVICE.split(), *IN_THE_LAYOUT_TESTS}
-    assert tested == {*CORE, *glsl_std.GLSL_STD, *glsl_std.THROUGH_A_POINTER}
+    assert tested == {*ARITHMETIC, *CONVERSIONS, *COMPOSITES, *GLSL, "OpBitcast"}
+
+
+@pytest.mark.parametrize(
+    ("cases", "kind"), [(integer_cases(32), "i"), (float_cases(32) + MATRIX_CASES, "f")], ids="if"
+)
+def test_what_may_be_moved_is_what_lowering_takes_to_be_defined(cases, kind):
+    plan = Evaluator(Batch(cases, kind, 32, 6).text(1).encode()).plan
+    statements = [s for s in plan.program.statements() if s.origin]
+    checked = {s.origin for s in statements if isinstance(s, Check)}
+    computing = {s.origin for s in statements if s.origin.form.operation in map(name_of, cases)}
+    guarded = {i for i in computing if plan.source.effects.of(i).traits & MAY_BE_UNDEFINED}
+    assert guarded == checked & computing != set()
 
 
 @needs("spirv-as", "spirv-val")
@@ -248,7 +261,10 @@ def test_integers(width):
 @pytest.mark.parametrize("preserve", [False, True], ids=["default", "preserve"])
 @pytest.mark.parametrize("width", FLOATS)
 def test_floats(width, preserve):
-    assert not faults(float_cases(width), "f", width, float_rows(width), preserve=preserve)
+    rows = float_rows(width)
+    if not preserve:  # then no input has an infinity or a NaN
+        rows = [row for row in rows if all(math.isfinite(FLOATS[width].number(x)) for x in row)]
+    assert not faults(float_cases(width), "f", width, rows, preserve=preserve)
 
 
 @needs("spirv-as", "spirv-val")

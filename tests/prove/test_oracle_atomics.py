@@ -3,12 +3,11 @@
 from itertools import product
 
 import pytest
-from spvdiff.prove.accesses import ATOMICS
-from spvdiff.prove.floats import SINGLE
-from spvdiff.prove.values import Float
 
+from spvdiff.prove.ir.types import F32
+from spvdiff.prove.lower.memory import MEMORY
 from tests.prove.device import lavapipe
-from tests.prove.evaluation import assembled, binding, evaluate
+from tests.prove.evaluation import assembled, binding, bytes_after, evaluate
 from tests.support import needs
 
 # After the pointer. The scope is 1, the device, and the semantics are 0, relaxed.
@@ -78,7 +77,7 @@ def shader(type_, size, atomics):
 
 
 def test_every_atomic_has_a_case():
-    assert {"OpAtomic" + name for name in INTEGER | FLOAT} == set(ATOMICS)
+    assert {"OpAtomic" + name for name in INTEGER | FLOAT} == {n for n in MEMORY if "Atomic" in n}
 
 
 @needs("spirv-as", "spirv-val")
@@ -87,7 +86,7 @@ def test_every_atomic_has_a_case():
     [
         ("OpTypeInt 32 1", 4, INTEGER, (0, 1, 6, 2**31, 2**32 - 1)),
         ("OpTypeInt 64 0", 8, INTEGER, (0, 1, 2**32 + 6, 2**63, 2**64 - 1)),
-        ("OpTypeFloat 32", 4, FLOAT, [SINGLE.bits(x) for x in (0, 1, -0.1, 3.3, 1e20)]),
+        ("OpTypeFloat 32", 4, FLOAT, [F32.bits(x) for x in (0, 1, -0.1, 3.3, 1e20)]),
     ],
     ids=["int", "uint64", "float"],
 )
@@ -97,12 +96,4 @@ def test_atomics(type_, size, atomics, values):
     data = b"".join(n.to_bytes(size, "little") for row in rows for n in row)
     buffer = device.buffer(data)
     device.run(code, [buffer])
-    memory = evaluate(code, {binding(0): data}).memories[binding(0)]
-    scalar = next(iter(memory.cells.values()))[0]
-    for offset in range(0, len(data), size):
-        ours = memory.read(offset, scalar)
-        theirs = int.from_bytes(buffer.bytes[offset : offset + size], "little")
-        if type(ours) is Float:
-            assert abs(scalar.number(theirs) - ours.value) <= ours.error <= 1e-6 * abs(ours.value)
-        else:
-            assert ours == theirs, divmod(offset // size, len(rows[0]))
+    assert bytes_after(evaluate(code, {binding(0): data}), binding(0), len(data)) == buffer.bytes[:]

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Protocol, cast
 
 from spvdiff.prove.ir.types import BOOL, Float, Type
@@ -128,7 +129,8 @@ def _reversed(m: Arithmetic, bits: Number) -> Number:
     return bits
 
 
-def _either(m: Arithmetic, prefers_a: Number, a: Number, b: Number, *, keeps_nan: bool) -> Number:
+def _extreme(m: Arithmetic, a: Number, b: Number, *, is_least: bool, keeps_nan: bool) -> Number:
+    prefers_a = a < b if is_least else b < a
     return m.where(prefers_a | m.call("isnan", a if keeps_nan else b), a, b)
 
 
@@ -168,18 +170,10 @@ FMOD = _define("fmod", "f:ff")
 FNEG = _define("fneg", "f:f", lambda m, a: -a)
 FABS = _define("fabs", "f:f", lambda m, a: abs(a))
 # For a NaN, a driver's `fmin` may give either operand, and its `nmin` gives the other.
-FMIN = _define(
-    "fmin", "f:ff", lambda m, a, b: _either(m, a < b, a, b, keeps_nan=True), commutes=True
-)
-FMAX = _define(
-    "fmax", "f:ff", lambda m, a, b: _either(m, b < a, a, b, keeps_nan=True), commutes=True
-)
-NMIN = _define(
-    "nmin", "f:ff", lambda m, a, b: _either(m, a < b, a, b, keeps_nan=False), commutes=True
-)
-NMAX = _define(
-    "nmax", "f:ff", lambda m, a, b: _either(m, b < a, a, b, keeps_nan=False), commutes=True
-)
+FMIN = _define("fmin", "f:ff", partial(_extreme, is_least=True, keeps_nan=True), commutes=True)
+FMAX = _define("fmax", "f:ff", partial(_extreme, is_least=False, keeps_nan=True), commutes=True)
+NMIN = _define("nmin", "f:ff", partial(_extreme, is_least=True, keeps_nan=False), commutes=True)
+NMAX = _define("nmax", "f:ff", partial(_extreme, is_least=False, keeps_nan=False), commutes=True)
 FEQ = _define("feq", "b:ff", lambda m, a, b: m.call("equal", a, b), commutes=True)
 FLT = _define("flt", "b:ff", lambda m, a, b: a < b)
 FLE = _define("fle", "b:ff", lambda m, a, b: a <= b)

@@ -81,9 +81,8 @@ def _is_met(hazard: Hazard, site: Site, value: Value, operands: Scalars) -> Valu
         case Hazard.INDEX:
             return b.negate(b.less(*operands))
         case Hazard.FLOAT_RANGE:
-            below, above = beyond_range(
-                b, whole_part(site, operands[0]), signed=site.name.endswith("S")
-            )
+            whole = whole_part(site, operands[0])
+            below, above = beyond_range(b, whole, signed=site.name.endswith("S"))
             return b.either(b.either(below, above), b.compute(op.IS_NAN, operands[0]))
     return _wraps(site, value, operands, signed=hazard is Hazard.SIGNED_WRAP)
 
@@ -226,16 +225,25 @@ def _float_remainder(site: Site) -> Scalars:
     return each(remainder, "f==")(site)
 
 
-def _is_normal(b: Builder, x: Value) -> Value:
+def is_finite(b: Builder, x: Value) -> Value:
+    return b.less(b.compute(op.FABS, x), math.inf)
+
+
+def is_infinite(b: Builder, x: Value) -> Value:
+    return b.equal(b.compute(op.FABS, x), math.inf)
+
+
+def is_normal(b: Builder, x: Value) -> Value:
     assert isinstance(x.type, Float)
-    size = b.compute(op.FABS, x)
-    return b.both(b.compute(op.FLE, x.type.least_normal, size), b.less(size, math.inf))
+    return b.both(b.compute(op.FLE, x.type.least_normal, b.compute(op.FABS, x)), is_finite(b, x))
+
+
+def _has_sign_bit(b: Builder, x: Value) -> Value:
+    return b.less(b.bitcast(x, integer(x.type.width)), 0, signed=True)
 
 
 def _comparisons() -> dict[str, Handler]:
-    def handler(
-        test: Formula, kinds: str, *, swaps: bool = False, negates: bool = False
-    ) -> Handler:
+    def handler(test: Formula, kinds: str, swaps: bool = False, negates: bool = False) -> Handler:
         def compare(b: Builder, x: Value, y: Value) -> Value:
             holds = test(b, y, x) if swaps else test(b, x, y)
             return b.negate(holds) if negates else holds
@@ -258,19 +266,17 @@ def _comparisons() -> dict[str, Handler]:
     }
     for name, swaps in (("Less", False), ("Greater", True)):
         for sign, less in (("U", op.ULT), ("S", op.SLT)):
-            table[f"Op{sign}{name}Than"] = handler(of(less), "bii", swaps=swaps)
-            table[f"Op{sign}{name}ThanEqual"] = handler(
-                of(less), "bii", swaps=not swaps, negates=True
-            )
+            opcode = f"Op{sign}{name}Than"
+            table[opcode] = handler(of(less), "bii", swaps)
+            table[opcode + "Equal"] = handler(of(less), "bii", not swaps, negates=True)
         for end, test, opposite in (("", op.FLT, op.FLE), ("Equal", op.FLE, op.FLT)):
-            table[f"OpFOrd{name}Than{end}"] = handler(of(test), "bff", swaps=swaps)
-            table[f"OpFUnord{name}Than{end}"] = handler(
-                of(opposite), "bff", swaps=not swaps, negates=True
-            )
+            relation = f"{name}Than{end}"
+            table["OpFOrd" + relation] = handler(of(test), "bff", swaps)
+            table["OpFUnord" + relation] = handler(of(opposite), "bff", not swaps, negates=True)
     return table
 
 
-def two_results(formula: Callable[..., tuple[Value, Value]]) -> Handler:
+def two_results(formula: Callable[..., tuple[Value, Value]]) -> Callable[[Site], Scalars]:
     """The handler for an instruction whose result is a struct of two scalars or vectors."""
 
     def lower(site: Site) -> Scalars:
@@ -286,6 +292,10 @@ def two_results(formula: Callable[..., tuple[Value, Value]]) -> Handler:
 
 def _carry(b: Builder, low: Value, has_carry: Value) -> tuple[Value, Value]:
     return low, b.select(has_carry, b.number(low.type, 1), 0)
+
+
+def _extended_product(b: Builder, x: Value, y: Value, *, signed: bool) -> tuple[Value, Value]:
+    return b.mul(x, y), high_product(b, x, y, signed=signed)
 
 
 def _integer_dot(site: Site, *, signs: Sequence[bool]) -> Scalars:
@@ -311,9 +321,9 @@ def _integer_dot(site: Site, *, signs: Sequence[bool]) -> Scalars:
         b.total([extreme(b, x, zero, signed=signed, is_least=is_least) for x in products])
         for is_least in (False, True)
     ]
-    fit = [b.equal(b.resize(narrow(total), I64, signed=signed), total) for total in sums]
+    fit = [b.equal(b.resize(narrow(x), I64, signed=signed), x) for x in (*products, *sums)]
     start = b.resize(site.context.scalar(ids[2]), I64, signed=signed)
-    return [b.defined_if(b.both(*fit), narrow(b.total([*products, start])))]
+    return [b.defined_if(reduce(b.both, fit), narrow(b.total([*products, start])))]
 
 
 def _fold(operation: Operation) -> Handler:
@@ -349,12 +359,8 @@ ARITHMETIC: dict[str, Handler] = {
     "OpBitFieldUExtract": each(partial(_extract_field, signed=False), "i=ii", shared=2),
     "OpIAddCarry": two_results(lambda b, x, y: _carry(b, low := b.add(x, y), b.less(low, x))),
     "OpISubBorrow": two_results(lambda b, x, y: _carry(b, b.sub(x, y), b.less(x, y))),
-    "OpUMulExtended": two_results(
-        lambda b, x, y: (b.mul(x, y), high_product(b, x, y, signed=False))
-    ),
-    "OpSMulExtended": two_results(
-        lambda b, x, y: (b.mul(x, y), high_product(b, x, y, signed=True))
-    ),
+    "OpUMulExtended": two_results(partial(_extended_product, signed=False)),
+    "OpSMulExtended": two_results(partial(_extended_product, signed=True)),
     **{n + end: partial(_integer_dot, signs=s) for n, s in _DOTS.items() for end in ("", "AccSat")},
     "OpFAdd": each(op.FADD, "f=="),
     "OpFSub": each(op.FSUB, "f=="),
@@ -365,12 +371,10 @@ ARITHMETIC: dict[str, Handler] = {
     "OpVectorTimesScalar": each(op.FMUL, "f=f", shared=1),
     **dict.fromkeys(("OpFRem", "OpFMod"), _float_remainder),
     "OpIsNan": each(op.IS_NAN, "bf"),
-    "OpIsInf": each(lambda b, x: b.equal(b.compute(op.FABS, x), math.inf), "bf"),
-    "OpIsFinite": each(lambda b, x: b.less(b.compute(op.FABS, x), math.inf), "bf"),
-    "OpIsNormal": each(_is_normal, "bf"),
-    "OpSignBitSet": each(
-        lambda b, x: b.less(b.bitcast(x, integer(x.type.width)), 0, signed=True), "bf"
-    ),
+    "OpIsInf": each(is_infinite, "bf"),
+    "OpIsFinite": each(is_finite, "bf"),
+    "OpIsNormal": each(is_normal, "bf"),
+    "OpSignBitSet": each(_has_sign_bit, "bf"),
     **_comparisons(),
     "OpLogicalAnd": each(op.AND, "b=="),
     "OpLogicalOr": each(op.OR, "b=="),

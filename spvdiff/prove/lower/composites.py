@@ -97,9 +97,8 @@ def _insert_dynamic(site: Site) -> Scalars:
     scalars = _vector_of(site, vector, site.context.type_of(inserted))
     index, value = site.context.scalar(index_id, "int"), site.context.scalar(inserted)
     bounds = index, b.number(index.type, len(scalars))
-    return [
-        guarded(site, b.select(b.equal(index, n), value, x), bounds) for n, x in enumerate(scalars)
-    ]
+    changed = [b.select(b.equal(index, n), value, x) for n, x in enumerate(scalars)]
+    return [guarded(site, x, bounds) for x in changed]
 
 
 def _select(site: Site) -> Scalars:
@@ -136,9 +135,8 @@ def regroup(b: Builder, scalars: Scalars, to: Type) -> Scalars:
         parts = [b.resize(b.compute(op.LSHR, x, n), word) for x in words for n in shifts]
     else:
         ratio = to.width // given.width
-        scaled = [
-            b.mul(b.resize(x, word), 1 << n % ratio * given.width) for n, x in enumerate(words)
-        ]
+        factors = [1 << n % ratio * given.width for n in range(len(words))]
+        scaled = [b.mul(b.resize(x, word), by) for x, by in zip(words, factors, strict=True)]
         parts = [b.total(scaled[n : n + ratio]) for n in range(0, len(scaled), ratio)]
     return [b.bitcast(part, to) for part in parts]
 
@@ -180,6 +178,10 @@ def _times(b: Builder, left: Matrix, right: Matrix) -> Matrix:
     return [[dot(b, row, column) for row in _rows(left)] for column in right]
 
 
+def _vector_times_matrix(site: Site, left: int, right: int) -> Matrix:
+    return _times(site.b, _rows(matrix(site, right)), [site.vector(left)])
+
+
 def _dot(site: Site) -> Scalars:
     x, y = (_vector_of(site, id_, site.type) for id_ in site.operands(2))
     return [dot(site.b, x, y)]
@@ -213,9 +215,7 @@ COMPOSITES: dict[str, Handler] = {
     "OpTranspose": _transpose,
     "OpMatrixTimesScalar": _product(_scale_matrix),
     "OpMatrixTimesVector": _product(lambda s, x, y: _times(s.b, matrix(s, x), [s.vector(y)])),
-    "OpVectorTimesMatrix": _product(
-        lambda s, x, y: _times(s.b, _rows(matrix(s, y)), [s.vector(x)])
-    ),
+    "OpVectorTimesMatrix": _product(_vector_times_matrix),
     "OpMatrixTimesMatrix": _product(lambda s, x, y: _times(s.b, matrix(s, x), matrix(s, y))),
     "OpOuterProduct": _product(lambda s, x, y: _times(s.b, [s.vector(x)], _rows([s.vector(y)]))),
 }

@@ -69,9 +69,8 @@ def _to_float(site: Site, b: Builder, x: Value) -> Value:
     length, digits = b.compute(op.BIT_LENGTH, size), to.form.fraction_bits + 1
     excess = b.select(b.less(length, digits), 0, b.sub(length, digits))
     cut = b.compute(op.SHL, b.compute(op.LSHR, size, excess), excess)
-    cut = extreme(
-        b, cut, b.number(I64, min(int(to.largest), I64.mask)), signed=False, is_least=True
-    )
+    largest = b.number(I64, min(int(to.largest), I64.mask))
+    cut = extreme(b, cut, largest, signed=False, is_least=True)
     goes_up = b.both(_rounds_away(b, is_negative, rounding or ""), b.less(cut, size))
     rounded = _step_away(b, b.compute(op.UTOF, cut, to=to), b.select(goes_up, b.number(I8, 1), 0))
     return b.select(is_negative, b.compute(op.FNEG, rounded), rounded)
@@ -83,6 +82,10 @@ def _resize(site: Site, b: Builder, x: Value) -> Value:
     if "SaturatedConversion" in site.decorations:
         return saturate(b, x, b.result, from_signed=signed, to_signed=signed)
     return b.resize(x, b.result, signed=signed)
+
+
+def _change_sign(b: Builder, x: Value, *, to_signed: bool) -> Value:
+    return saturate(b, x, b.result, from_signed=not to_signed, to_signed=to_signed)
 
 
 def _convert_float(site: Site, b: Builder, x: Value) -> Value:
@@ -102,12 +105,8 @@ def _quantize(b: Builder, x: Value) -> Value:
 CONVERSIONS: dict[str, Handler] = {
     "OpUConvert": _conversion(_resize, "ui"),
     "OpSConvert": _conversion(_resize, "ii"),
-    "OpSatConvertSToU": each(
-        lambda b, x: saturate(b, x, b.result, from_signed=True, to_signed=False), "ii"
-    ),
-    "OpSatConvertUToS": each(
-        lambda b, x: saturate(b, x, b.result, from_signed=False, to_signed=True), "ii"
-    ),
+    "OpSatConvertSToU": each(partial(_change_sign, to_signed=False), "ii"),
+    "OpSatConvertUToS": each(partial(_change_sign, to_signed=True), "ii"),
     "OpConvertFToU": _conversion(_to_integer, "uf"),
     "OpConvertFToS": _conversion(_to_integer, "if"),
     **dict.fromkeys(("OpConvertSToF", "OpConvertUToF"), _conversion(_to_float, "fi")),

@@ -8,7 +8,16 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
 from spvdiff.prove.ir.operations import OPERATIONS, Operation
 from spvdiff.prove.ir.types import F16, F32, I32, Float, integer
-from spvdiff.prove.lower.arithmetic import Formula, arity, each, extreme, two_results
+from spvdiff.prove.lower.arithmetic import (
+    Formula,
+    arity,
+    each,
+    extreme,
+    is_infinite,
+    is_normal,
+    saturate,
+    two_results,
+)
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.composites import Matrix, bitcast, dot, matrix, regroup
 from spvdiff.prove.lower.context import Handler, Site, require
@@ -24,7 +33,7 @@ def _round(b: Builder, x: Value) -> Value:
     return b.unspecified_if(b.equal(fract(b, x), 0.5), b.compute(op.RINT, x), x)
 
 
-def _sign(b: Builder, x: Value) -> Value:
+def sign(b: Builder, x: Value) -> Value:
     zero = b.number(x.type, 0)
     return b.select(b.less(0, x, signed=True), 1, b.select(b.less(x, 0, signed=True), -1, zero))
 
@@ -73,27 +82,39 @@ def _highest_signed_bit(b: Builder, x: Value) -> Value:
 
 def modf(b: Builder, x: Value) -> tuple[Value, Value]:
     whole = b.compute(op.TRUNC, x)
-    return b.sub(x, whole), whole
+    return b.select(is_infinite(b, x), 0, b.sub(x, whole)), whole
 
 
-def frexp(b: Builder, x: Value) -> tuple[Value, Value]:
+def split_exponent(b: Builder, x: Value) -> tuple[Value, Value]:
+    """The fraction and the exponent of a normal float, or of zero."""
     require(isinstance(x.type, Float))
     assert isinstance(x.type, Float)
-    form, size = x.type.form, b.compute(op.FABS, x)
-    field = b.compute(op.LSHR, b.bitcast(size, integer(x.type.width)), form.fraction_bits)
-    is_zero = b.equal(x, 0)
-    exponent = b.select(is_zero, 0, b.sub(b.resize(field, I32), form.bias - 1))
-    is_tiny = b.both(b.less(size, x.type.least_normal), b.negate(is_zero))
-    is_open = b.either(is_tiny, b.negate(b.less(size, math.inf)))
-    fraction = b.compute(op.LDEXP, x, b.sub(0, exponent))
+    form, bits = x.type.form, b.bitcast(b.compute(op.FABS, x), integer(x.type.width))
+    field = b.resize(b.compute(op.LSHR, bits, form.fraction_bits), I32)
+    exponent = b.select(b.equal(x, 0), 0, b.sub(field, form.bias - 1))
+    return b.compute(op.LDEXP, x, b.sub(0, exponent)), exponent
+
+
+def _frexp(b: Builder, x: Value) -> tuple[Value, Value]:
+    fraction, exponent = split_exponent(b, x)
+    is_open = b.negate(b.either(is_normal(b, x), b.equal(x, 0)))
     return b.unspecified_if(is_open, fraction, x), b.unspecified_if(is_open, exponent, x)
+
+
+def _frexp_struct(site: Site) -> Scalars:
+    """`FrexpStruct`, whose exponents may have any width."""
+    scalars, exponent = two_results(_frexp)(site), site.types[-1]
+    return [site.b.resize(x, exponent, signed=True) if x.type is I32 else x for x in scalars]
 
 
 def _ldexp(b: Builder, x: Value, exponent: Value) -> Value:
     assert isinstance(x.type, Float)
-    exponent = b.resize(exponent, I32, signed=True)
-    is_large = b.less(x.type.form.bias + 1, exponent, signed=True)
-    return b.unspecified_if(is_large, b.compute(op.LDEXP, x, exponent), x, exponent)
+    exponent = saturate(b, exponent, I32, from_signed=True, to_signed=True)
+    bias = x.type.form.bias
+    is_open = b.either(
+        b.less(bias + 1, exponent, signed=True), b.less(exponent, 1 - bias, signed=True)
+    )
+    return b.unspecified_if(is_open, b.compute(op.LDEXP, x, exponent), x, exponent)
 
 
 def through_pointer(formula: Callable[[Builder, Value], tuple[Value, Value]]) -> Handler:
@@ -102,6 +123,7 @@ def through_pointer(formula: Callable[[Builder, Value], tuple[Value, Value]]) ->
     def lower(site: Site) -> Scalars:
         x, target = site.operands(2)
         site.has_result_type(x)
+        require(site.b.result.kind == "float")
         pairs = [formula(site.b, scalar) for scalar in site.vector(x)]
         store(site, pointer_at(site, target), [second for _, second in pairs])
         return [first for first, _ in pairs]
@@ -110,7 +132,7 @@ def through_pointer(formula: Callable[[Builder, Value], tuple[Value, Value]]) ->
 
 
 def length(b: Builder, x: Scalars) -> Value:
-    return b.compute(op.SQRT, dot(b, x, x)) if x[1:] else b.compute(op.FABS, x[0])
+    return b.compute(op.SQRT, dot(b, x, x))
 
 
 def _difference(b: Builder, x: Scalars, y: Scalars) -> Scalars:
@@ -118,7 +140,7 @@ def _difference(b: Builder, x: Scalars, y: Scalars) -> Scalars:
     return [b.sub(*pair) for pair in zip(x, y, strict=True)]
 
 
-def _normalize(b: Builder, x: Scalars) -> Scalars:
+def normalize(b: Builder, x: Scalars) -> Scalars:
     norm = length(b, x)
     return [b.div(part, norm) for part in x]
 
@@ -147,7 +169,7 @@ def _refract(b: Builder, incident: Scalars, normal: Scalars, ratio: Scalars) -> 
     return [b.select(b.less(k, 0), 0, part) for part in parts]
 
 
-def _of_vectors(formula: Callable[..., Scalars]) -> Handler:
+def of_vectors(formula: Callable[..., Scalars]) -> Handler:
     return lambda site: formula(site.b, *map(site.vector, site.operands(arity(formula))))
 
 
@@ -180,9 +202,8 @@ def _pack(b: Builder, parts: Scalars, *, count: int, signed: bool) -> Scalars:
 
 def _unpack(b: Builder, word: Scalars, *, count: int, signed: bool) -> Scalars:
     field = integer(32 // count)
-    numbers = (
-        b.compute(op.STOF if signed else op.UTOF, x, to=F32) for x in regroup(b, word, field)
-    )
+    convert = op.STOF if signed else op.UTOF
+    numbers = (b.compute(convert, x, to=F32) for x in regroup(b, word, field))
     if signed:
         return [b.compute(op.FMAX, b.div(x, field.sign - 1), -1) for x in numbers]
     return [b.div(x, field.mask) for x in numbers]
@@ -196,7 +217,7 @@ OF_FLOATS: dict[str, Formula | Operation] = {
     "RoundEven": op.RINT,
     "Round": _round,
     "Fract": fract,
-    "FSign": _sign,
+    "FSign": sign,
     "Radians": lambda b, x: b.mul(x, math.pi / 180),
     "Degrees": lambda b, x: b.mul(x, 180 / math.pi),
     "Atan2": _atan2,
@@ -209,7 +230,7 @@ OF_FLOATS: dict[str, Formula | Operation] = {
 }
 _OF_INTEGERS: dict[str, Formula] = {
     "SAbs": lambda b, x: b.select(b.less(x, 0, signed=True), b.sub(0, x), x),
-    "SSign": _sign,
+    "SSign": sign,
     "SMin": partial(extreme, signed=True, is_least=True),
     "SMax": partial(extreme, signed=True, is_least=False),
     "UMin": partial(extreme, signed=False, is_least=True),
@@ -223,7 +244,7 @@ _OF_INTEGERS: dict[str, Formula] = {
 _OF_VECTORS: dict[str, Callable[..., Scalars]] = {
     "Length": lambda b, x: [length(b, x)],
     "Distance": lambda b, x, y: [length(b, _difference(b, x, y))],
-    "Normalize": _normalize,
+    "Normalize": normalize,
     "Cross": _cross,
     "FaceForward": _face_forward,
     "Reflect": _reflect,
@@ -231,21 +252,21 @@ _OF_VECTORS: dict[str, Callable[..., Scalars]] = {
     "PackHalf2x16": lambda b, parts: regroup(b, [b.convert(x, F16) for x in parts], I32),
     "UnpackHalf2x16": lambda b, word: [b.convert(x, F32) for x in regroup(b, word, F16)],
     **{
-        f"{verb}{sign}norm{count}x{32 // count}": partial(formula, count=count, signed=sign == "S")
+        f"{verb}{kind}norm{count}x{32 // count}": partial(formula, count=count, signed=kind == "S")
         for verb, formula in (("Pack", _pack), ("Unpack", _unpack))
-        for sign in "SU"
+        for kind in "SU"
         for count in (2, 4)
     },
 }
 GLSL: dict[str, Handler] = {
     **{name: each(formula, "f" + "=" * arity(formula)) for name, formula in OF_FLOATS.items()},
     **{name: each(formula, "i" + "i" * arity(formula)) for name, formula in _OF_INTEGERS.items()},
-    **{name: _of_vectors(formula) for name, formula in _OF_VECTORS.items()},
+    **{name: of_vectors(formula) for name, formula in _OF_VECTORS.items()},
     "Ldexp": each(_ldexp, "f=i"),
     "ModfStruct": two_results(modf),
-    "FrexpStruct": two_results(frexp),
+    "FrexpStruct": _frexp_struct,
     "Modf": through_pointer(modf),
-    "Frexp": through_pointer(frexp),
+    "Frexp": through_pointer(_frexp),
     "Determinant": lambda site: [_determinant(site.b, matrix(site, site.operands(1)[0]))],
     "MatrixInverse": _inverse,
     **dict.fromkeys(("PackDouble2x32", "UnpackDouble2x32"), bitcast),

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Address, Mode, Trait, Value
 from spvdiff.prove.ir.layouts import first_leaf
+from spvdiff.prove.ir.operations import Operation
 from spvdiff.prove.ir.types import I32, I64, Obstacle, Type
+from spvdiff.prove.ir.verifier import fits
 from spvdiff.prove.lower.builder import Scalars
 from spvdiff.prove.lower.context import Site, require
 
@@ -31,6 +33,15 @@ class MatrixType(NamedTuple):
     columns: int
     is_of_subgroup: bool
     digest: str
+
+
+class Mapping(NamedTuple):
+    """The details of the intrinsic `matrix map`, which works on each component by itself."""
+
+    operation: Operation
+    mode: Mode
+    result: MatrixType
+    operand: MatrixType
 
 
 class Product(NamedTuple):
@@ -81,9 +92,8 @@ def _length(site: Site, type_: int) -> Value:
 
 def _checked(site: Site, index: Value, type_: int) -> Value:
     index = site.b.resize(index, I32)
-    site.b.check(
-        site.b.negate(site.b.less(index, _length(site, type_))), "an index beyond a matrix"
-    )
+    is_inside = site.b.less(index, _length(site, type_))
+    site.b.check(site.b.negate(is_inside), "an index beyond a matrix")
     return index
 
 
@@ -100,25 +110,26 @@ def with_component(site: Site, matrix: Value, value: Value, index: Value, type_:
 def compute(site: Site) -> Scalars | None:
     """Lower an instruction that computes with matrices. None if it has no model."""
     b, context, ids = site.b, site.context, site.ids
+    gives_matrix = is_matrix(site, site.type)
+    if gives_matrix and "RelaxedPrecision" in site.decorations:
+        raise Obstacle("a cooperative matrix of relaxed precision")
     match site.name:
-        case "OpCompositeConstruct" | "OpCompositeConstructReplicateEXT" if is_matrix(
-            site, site.type
-        ):
+        case "OpCompositeConstruct" | "OpCompositeConstructReplicateEXT" if gives_matrix:
             return [splat(site, context.scalar(site.operands(1)[0]))]
         case "OpCompositeExtract" if is_matrix(site, type_ := context.type_of(ids[0])):
-            return [
-                component(site, context.scalar(ids[0]), b.number(I32, int(site.literals[0])), type_)
-            ]
-        case "OpCompositeInsert" if is_matrix(site, site.type):
+            index = b.number(I32, int(site.literals[0]))
+            return [component(site, context.scalar(ids[0]), index, type_)]
+        case "OpCompositeInsert" if gives_matrix:
             value, matrix = map(context.scalar, ids)
-            return [
-                with_component(site, matrix, value, b.number(I32, int(site.literals[0])), site.type)
-            ]
+            index = b.number(I32, int(site.literals[0]))
+            return [with_component(site, matrix, value, index, site.type)]
         case "OpMatrixTimesScalar":
-            scaled = matrix_type(site, site.type)
-            operation = op.FMUL if scaled.element.kind == "float" else op.MUL
-            args = [context.scalar(ids[0]), splat(site, context.scalar(ids[1]))]
-            return b.intrinsic("matrix map", [I64], args, (operation, b.mode, scaled, scaled))
+            scaled, factor = map(context.scalar, site.operands(2))
+            operation = op.FMUL if factor.type.kind == "float" else op.MUL
+            return _map(site, operation, [scaled, splat(site, factor)])
+        case "OpSNegate" if not site.decorations:
+            zero = splat(site, b.bits(matrix_type(site, site.type).element, 0))
+            return _map(site, op.SUB, [zero, context.scalar(site.operands(1)[0])])
         case "OpCooperativeMatrixMulAddKHR":
             left, right, start = (matrix_type(site, context.type_of(x)) for x in site.operands(3))
             flags = frozenset("|".join(site.literals).split("|")) - {"", "NoneKHR", "None"}
@@ -126,11 +137,17 @@ def compute(site: Site) -> Scalars | None:
             args = [*map(context.scalar, ids)]
             return b.intrinsic("matrix product", [I64], args, details, Trait.CONVERGENT)
         case name if name in _ELEMENTWISE and not site.decorations.keys() - {"NoContraction"}:
-            result, operand = (matrix_type(site, t) for t in (site.type, context.type_of(ids[0])))
             require(all(context.type_of(id_) == context.type_of(ids[0]) for id_ in ids))
-            mapping = _ELEMENTWISE[name], b.mode, result, operand
-            return b.intrinsic("matrix map", [I64], [*map(context.scalar, ids)], mapping)
+            return _map(site, _ELEMENTWISE[name], [*map(context.scalar, ids)])
     return None
+
+
+def _map(site: Site, operation: Operation, matrices: Scalars) -> Scalars:
+    result, operand = (matrix_type(site, t) for t in (site.type, site.context.type_of(site.ids[0])))
+    require((result.rows, result.columns) == (operand.rows, operand.columns))
+    require(fits(operation, result.element, *[operand.element] * len(matrices)))
+    details = Mapping(operation, site.b.mode, result, operand)
+    return site.b.intrinsic("matrix map", [I64], matrices, details)
 
 
 def length(site: Site) -> Scalars:

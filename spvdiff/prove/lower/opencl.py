@@ -1,27 +1,39 @@
 """The common instructions of `OpenCL.std`.
 
-Where `GLSL.std.450` has the same instruction, its definition serves. The `native_` functions have
+Where `GLSL.std.450` means the same, its definition serves. The `native_` functions have
 none, since nothing is promised of their precision.
 """
 
+import math
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Index, Value
 from spvdiff.prove.ir.layouts import Repeated, Scalar
 from spvdiff.prove.ir.operations import OPERATIONS, Operation
-from spvdiff.prove.ir.types import Obstacle, integer
-from spvdiff.prove.lower.arithmetic import Formula, arity, each, extreme, high_product, of, saturate
+from spvdiff.prove.ir.types import I32, Float, Obstacle, integer
+from spvdiff.prove.lower import glsl
+from spvdiff.prove.lower.arithmetic import (
+    Formula,
+    arity,
+    each,
+    extreme,
+    high_product,
+    is_finite,
+    is_infinite,
+    of,
+    saturate,
+)
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import Handler, Site, require
 from spvdiff.prove.lower.conversions import round_float
-from spvdiff.prove.lower.glsl import GLSL, fract, frexp, length, lowest_bit, modf, through_pointer
+from spvdiff.prove.lower.glsl import GLSL, length, lowest_bit, through_pointer
 from spvdiff.prove.lower.memory import load, store
 from spvdiff.prove.lower.pointers import pointer_at
 
-_SAME_NAMES = "degrees radians step cross distance length normalize ldexp"
+_SAME_NAMES = "degrees radians step cross distance length"
 _AS_IN_GLSL = {
     **{name: name.capitalize() for name in _SAME_NAMES.split()},
     **{f"{s}_{f}": s.upper() + f.capitalize() for s in "su" for f in ("min", "max", "clamp")},
@@ -31,8 +43,6 @@ _AS_IN_GLSL = {
     "fmax_common": "FMax",
     "fmin_common": "FMin",
     "fclamp": "NClamp",
-    "powr": "Pow",
-    "sign": "FSign",
     "mix": "FMix",
     "smoothstep": "SmoothStep",
 }
@@ -53,8 +63,53 @@ def _copy_sign(b: Builder, x: Value, y: Value) -> Value:
     return _bit_select(b, x, y, b.bits(x.type, x.type.sign))
 
 
+def _modf(b: Builder, x: Value) -> tuple[Value, Value]:
+    fraction, whole = glsl.modf(b, x)
+    return _copy_sign(b, fraction, x), whole
+
+
+def _fract(b: Builder, x: Value) -> tuple[Value, Value]:
+    """`fract`, which stays below 1. A zero or an infinity gives a zero of its sign."""
+    assert isinstance(x.type, Float)
+    fraction = b.compute(op.FMIN, glsl.fract(b, x), 1 - x.type.epsilon / 2)
+    gives_zero = b.either(b.equal(x, 0), is_infinite(b, x))
+    zero = _copy_sign(b, b.number(x.type, 0), x)
+    return b.select(gives_zero, zero, fraction), b.compute(op.FLOOR, x)
+
+
+def _frexp(b: Builder, x: Value) -> tuple[Value, Value]:
+    """`frexp`, which also takes subnormal numbers, infinities and NaNs."""
+    assert isinstance(x.type, Float)
+    is_tiny = b.both(b.less(b.compute(op.FABS, x), x.type.least_normal), b.negate(b.equal(x, 0)))
+    scale = b.select(is_tiny, b.number(I32, x.type.form.fraction_bits), 0)
+    fraction, exponent = glsl.split_exponent(b, b.compute(op.LDEXP, x, scale))
+    is_number = is_finite(b, x)
+    return b.select(is_number, fraction, x), b.select(is_number, b.sub(exponent, scale), 0)
+
+
+def _ldexp(site: Site) -> Scalars:
+    """`ldexp`, whose exponent may be one scalar for a whole vector."""
+    is_shared = isinstance(site.context.layout_of(site.operands(2)[1]), Scalar)
+    require(site.vector(site.ids[1])[0].type is I32)
+    return each(op.LDEXP, "f=i", shared=int(is_shared))(site)
+
+
+def _power_of_positive(b: Builder, x: Value, y: Value) -> Value:
+    """`powr`, which is a NaN wherever `exp(y * log(x))` is."""
+    has_none = b.compute(op.IS_NAN, b.mul(y, b.compute(OPERATIONS["log"], x)))
+    return b.select(has_none, math.nan, b.compute(op.POW, b.compute(op.FABS, x), y))
+
+
+def _normalize(b: Builder, x: Scalars) -> Scalars:
+    """`normalize`, which leaves a vector of zeros as it is."""
+    is_zero = reduce(b.both, (b.equal(part, 0) for part in x))
+    first = b.select(is_zero, 1, x[0])
+    scaled = glsl.normalize(b, [first, *x[1:]])
+    return [b.select(is_zero, *pair) for pair in zip(x, scaled, strict=True)]
+
+
 def _round(b: Builder, x: Value) -> Value:
-    fraction, whole = modf(b, x)
+    fraction, whole = _modf(b, x)
     step = b.select(b.compute(op.FLE, 0.5, b.compute(op.FABS, fraction)), b.number(x.type, 1), 0)
     return b.add(whole, _copy_sign(b, step, x))
 
@@ -65,27 +120,14 @@ _OF_FLOATS: dict[str, Formula | Operation] = {
     "hypot": lambda b, x, y: length(b, (x, y)),
     "mad": lambda b, x, y, z: b.add(b.mul(x, y), z),
     "copysign": _copy_sign,
-    "fdim": lambda b, x, y: b.compute(op.FMAX, b.sub(x, y), 0),
+    "fdim": lambda b, x, y: b.select(b.compute(op.FLE, x, y), 0, b.sub(x, y)),
+    "powr": _power_of_positive,
+    "sign": lambda b, x: b.select(b.equal(x, 0), x, glsl.sign(b, x)),
     "round": _round,
 }
+_WITH_HALF_FORMS = "sin cos tan sqrt rsqrt exp exp2 exp10 log log2 log10 powr"
 _APPROXIMATED: dict[str, Formula | Operation] = {
-    **{
-        n: _OF_FLOATS[n]
-        for n in [
-            "sin",
-            "cos",
-            "tan",
-            "sqrt",
-            "rsqrt",
-            "exp",
-            "exp2",
-            "exp10",
-            "log",
-            "log2",
-            "log10",
-        ]
-    },
-    "powr": op.POW,
+    **{name: _OF_FLOATS[name] for name in _WITH_HALF_FORMS.split()},
     "divide": op.FDIV,
     "recip": lambda b, x: b.div(1, x),
 }
@@ -223,10 +265,12 @@ OPENCL: dict[str, Handler] = {
     **{f"half_{name}": _approximated(formula) for name, formula in _APPROXIMATED.items()},
     "bitselect": _of_any_kind(_bit_select, "="),
     "select": _select,
+    "ldexp": _ldexp,
+    "normalize": glsl.of_vectors(_normalize),
     **dict.fromkeys(("shuffle", "shuffle2"), _shuffle),
-    "modf": through_pointer(modf),
-    "frexp": through_pointer(frexp),
-    "fract": through_pointer(lambda b, x: (fract(b, x), b.compute(op.FLOOR, x))),
+    "modf": through_pointer(_modf),
+    "frexp": through_pointer(_frexp),
+    "fract": through_pointer(_fract),
     "sincos": through_pointer(lambda b, x: (b.compute(op.SIN, x), b.compute(op.COS, x))),
     **dict.fromkeys(_ACCESSES.split(), _vector_access),
 }

@@ -1,6 +1,6 @@
 """Running loads and stores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from spvdiff.prove.lower.variables import built_in_at
 from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, Cause
 from spvdiff.prove.run.inputs import GRADIENT, POINTEES, Choice
 from spvdiff.prove.run.lanes import is_free
-from spvdiff.prove.run.memory import Memory, Taint
+from spvdiff.prove.run.memory import Memory, Taint, joined
 from spvdiff.prove.run.numbers import Array, Drivers, from_bits, signed
 from spvdiff.prove.run.pages import LARGEST_OFFSET
 from spvdiff.prove.run.state import NOTHING, Run
@@ -31,6 +31,7 @@ from spvdiff.spirv.names import built_in_name
 
 BUFFER_SIZE = "size"  # the kind of region
 _TAG_BITS = 56  # an address has the number of its variable above these
+_FIRST_ADDRESS = POINTEES * DESCRIPTOR_STRIDE // 2  # in device memory
 _LONGEST_BUFFER = 1 << 24  # bytes, unless a module asks for its length
 _LENGTHS = (1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 64, 256, 1024, 4096)
 
@@ -45,9 +46,12 @@ def offsets_of(run: Run, address: Address) -> Array:
 
 
 def targets(
-    run: Run, address: Address, reach: int, size: int, *, writes: bool
+    run: Run, address: Address, reach: int, size: int | None = None, *, writes: bool
 ) -> Iterator[tuple[Memory, Array, Array]]:
-    """The memories that an access of so many bytes goes to, each with its lanes and offsets."""
+    """The memories that an access of so many bytes goes to, each with its lanes and offsets.
+
+    An access that cannot be split has a `size`, to which it must be aligned.
+    """
     variable, offsets = address.variable, offsets_of(run, address)
     parts: Sequence[tuple[Variable, Array | bool]] = [(variable, True)]
     if variable.region == ANYWHERE:
@@ -56,34 +60,34 @@ def targets(
         run.fail_if(is_stray, Cause.NOT_MODELLED, "a pointer that was made from a number")
         parts = [(each, tags == tag) for tag, each in enumerate(run.plan.escaping, 1)]
     for variable, is_there in parts:
-        usage = run.plan.usages[variable.region]
-        if variable.region == DEVICE:
-            is_stray = (offsets < POINTEES * DESCRIPTOR_STRIDE // 2) | (
-                offsets > LARGEST_OFFSET // 2
-            )
-            run.fail_if(is_stray, Cause.UNDEFINED, "an access through a null or stray pointer")
-        elif (
-            variable.may_alias
-            or not all(count for _, _, count in address.indexes)
-            or not offsets.ndim
-        ):
-            limit = min(
-                usage.extent, _LONGEST_BUFFER if run.plan.source.is_kernel else LARGEST_OFFSET
-            )
-            is_outside = (offsets < 0) | (offsets > limit - reach)
-            run.fail_if(is_outside & is_there, Cause.UNDEFINED, "a pointer that left its variable")
-        if address.offset % size or any(stride % size for _, stride, _ in address.indexes):
-            run.fail_if(
-                (offsets % size != 0) & is_there,
-                Cause.NOT_MODELLED,
-                "an access that is not aligned",
-            )
-        if writes and run.lanes.stage.model == "Fragment" and usage.storage is Storage.BUFFER:
+        _check_place(run, address, variable, offsets, reach, is_there)
+        unit = size or run.plan.usages[variable.region].grain
+        if address.offset % unit or any(stride % unit for _, stride, _ in address.indexes):
+            is_misaligned = (offsets % unit != 0) & is_there
+            run.fail_if(is_misaligned, Cause.NOT_MODELLED, "an access that is not aligned")
+        if writes and variable.storage is Storage.CONSTANT:
+            run.fail_if(run.mask & is_there, Cause.UNDEFINED, "a store to read-only memory")
+        if writes and run.lanes.stage.model == "Fragment" and variable.storage is Storage.BUFFER:
             is_there = is_there & ~run.is_helper
         at = run.at if is_there is True else np.flatnonzero(run.mask & is_there)
         if len(at):
             run.tick()
             yield run.memory(variable.region), at, run.active(offsets, at)
+
+
+def _check_place(
+    run: Run, address: Address, variable: Variable, offsets: Array, reach: int, where: Array | bool
+) -> None:
+    """End the runs in which an access is outside its variable, unless lowering has checked that."""
+    is_checked = offsets.ndim and all(count for _, _, count in address.indexes)
+    if variable.region == DEVICE:
+        is_stray = (offsets < _FIRST_ADDRESS) | (offsets > LARGEST_OFFSET // 2)
+        run.fail_if(is_stray & where, Cause.UNDEFINED, "an access through a null or stray pointer")
+    elif variable.may_alias or not is_checked:
+        longest = _LONGEST_BUFFER if run.plan.source.is_kernel else LARGEST_OFFSET
+        end = min(run.plan.usages[variable.region].extent, longest)
+        is_outside = (offsets < 0) | (offsets > end - reach)
+        run.fail_if(is_outside & where, Cause.UNDEFINED, "a pointer that left its variable")
 
 
 def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
@@ -92,9 +96,7 @@ def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
         values, offsets = groups.setdefault(value.type, ([], []))
         values.append(value)
         offsets.append(offset)
-    return {
-        type_: (values, np.array(offsets)[:, None]) for type_, (values, offsets) in groups.items()
-    }
+    return {type_: (values, np.array(at)[:, None]) for type_, (values, at) in groups.items()}
 
 
 def access(run: Run, statement: Access) -> None:
@@ -108,23 +110,35 @@ def access(run: Run, statement: Access) -> None:
                 values, taint = run.numbers.garbage(result.type, cell), np.asarray(UNDEFINED)
             run.assign(result.number, run.garbled(values, taint, result), taint)
         return
-    variable, _, indexes = statement.address
+    variable = statement.address.variable
     if statement.args:
         _store(run, statement)
-    elif variable.region == INPUTS or (variable.storage is Storage.CONSTANT and not indexes):
+    elif variable.region == INPUTS or (
+        variable.storage is Storage.CONSTANT and _is_direct(statement)
+    ):
         _load_input(run, statement)
     else:
         _load(run, statement)
-    is_memory = variable.storage in (Storage.BUFFER, Storage.CONSTANT)
-    if (
-        is_memory
-        and isinstance(run.numbers, Drivers)
-        and not run.plan.usages[variable.region].is_written
-    ):
-        for result in statement.results:
-            if isinstance(result.type, Float) and result.type not in run.numbers.kept:
-                is_special = ~np.isfinite(run.values[result.number])
-                run.fail_if(is_special, Cause.IMPOSSIBLE, "an input is no finite number")
+    if isinstance(run.numbers, Drivers) and variable.storage in (Storage.BUFFER, Storage.CONSTANT):
+        _rule_out_specials(run, statement, variable, run.numbers.kept)
+
+
+def _is_direct(load: Access) -> bool:
+    """Whether all lanes load from one place, and each scalar there is aligned."""
+    assert load.address
+    places = zip(load.offsets, load.results, strict=True)
+    start, indexes = load.address.offset, load.address.indexes
+    return not indexes and not any((start + at) % result.type.size for at, result in places)
+
+
+def _rule_out_specials(run: Run, load: Access, variable: Variable, kept: Set[Type]) -> None:
+    """End the runs whose input has an infinity or a NaN that the module need not preserve."""
+    if run.plan.usages[variable.region].is_written:
+        return
+    for result in load.results:
+        if isinstance(result.type, Float) and result.type not in kept:
+            is_special = ~np.isfinite(run.values[result.number])
+            run.fail_if(is_special, Cause.IMPOSSIBLE, "an input is no finite number")
 
 
 def _load(run: Run, statement: Access) -> None:
@@ -132,39 +146,31 @@ def _load(run: Run, statement: Access) -> None:
     for type_, (results, offsets) in _by_type(statement).items():
         reach = int(offsets.max()) + type_.size
         values, taints = None, None
-        for memory, at, starts in targets(run, statement.address, reach, type_.size, writes=False):
+        for memory, at, starts in targets(run, statement.address, reach, writes=False):
             loaded, taint = memory.load(at, starts + offsets, type_)
-            loaded = run.spread(loaded, at)
-            values = (
-                loaded if values is None else np.where(np.isin(run.lanes.all, at), loaded, values)
-            )
+            if values is None:
+                values = run.spread(loaded, at)
+            else:
+                values[:, at] = loaded
             if taint is not None:
-                taints = run.spread(taint, at) | (SOUND if taints is None else taints)
+                taints = joined(taints, run.spread(taint, at))
         assert values is not None
         for row, result in enumerate(results):
             taint = None if taints is None else run.pending(taints[row])
             run.assign(result.number, run.garbled(values[row], taint, result), taint)
-        drop_failed(run)
+        run.drop_failed()
 
 
 def _store(run: Run, statement: Access) -> None:
     assert statement.address
     for type_, (args, offsets) in _by_type(statement).items():
         reach = int(offsets.max()) + type_.size
-        for memory, at, starts in targets(run, statement.address, reach, type_.size, writes=True):
+        for memory, at, starts in targets(run, statement.address, reach, writes=True):
             values, taints = np.array([run.active(arg, at) for arg in args]), None
             if run.taint_of(args) is not None:
-                each = (run.taints[arg.number] for arg in args)
-                taints = np.array(
-                    [run.active(np.asarray(SOUND) if t is None else t, at) for t in each]
-                )
+                taints = np.array([run.active(joined(run.taints[x.number]), at) for x in args])
             memory.store(at, starts + offsets, type_, values, taints)
-        drop_failed(run)
-
-
-def drop_failed(run: Run) -> None:
-    if run.faults and run.faults[-1].statement is run.statement:
-        run.go_on()
+        run.drop_failed()
 
 
 def _load_input(run: Run, statement: Access) -> None:
@@ -179,10 +185,9 @@ def _load_input(run: Run, statement: Access) -> None:
         values, taint = run.numbers.garbage(result.type, 0), None
         for each in np.unique(run.active(starts)).tolist():
             chosen, unknown = _input(run, variable, each + offset, result.type)
-            values, taint = (
-                np.where(starts == each, chosen, values),
-                taint if unknown is None else unknown,
-            )
+            values = np.where(starts == each, chosen, values)
+            if unknown is not None:
+                taint = joined(taint, unknown * (starts == each))
         run.assign(result.number, values, taint)
 
 
@@ -194,20 +199,20 @@ def _input(run: Run, variable: Variable, offset: int, type_: Type) -> tuple[Arra
     if key in run.inputs:
         return run.inputs[key]
     if name and not is_free(name):
-        if (impossible := lanes.cannot_occur(name)) is not None:
-            run.fail_if(impossible, Cause.IMPOSSIBLE, "built-ins contradict each other")
+        if (impossible := lanes.cannot_occur(name)) is not None and impossible.any():
+            run.fail(impossible, Cause.IMPOSSIBLE, "built-ins contradict each other")
+            run.go_on()
         values = lanes.built_in(name, within // type_.size, type_)
         if values is None:
             run.unknown = f"the built-in {built_in_name(name)}"
             return run.numbers.garbage(type_, 0), np.asarray(UNKNOWN)
     else:
         values = from_bits(run.batch.column(variable.region, offset, type_.size), type_)[lanes.case]
-        is_varying = variable.region == INPUTS and not variable.is_flat and offset < VERTEX_STRIDE
-        for axis in (
-            (0, 1) if lanes.stage.has_quads and is_varying and isinstance(type_, Float) else ()
-        ):
-            slope = from_bits(run.batch.column((GRADIENT, axis), offset, type_.size), type_)
-            values = values + slope[lanes.case] * (lanes.local >> axis & 1).astype(values.dtype)
+        is_varying = variable.region == INPUTS and not name and offset < VERTEX_STRIDE
+        if lanes.stage.has_quads and is_varying and not variable.is_flat and type_.kind == "float":
+            for axis in (0, 1):
+                slope = from_bits(run.batch.column((GRADIENT, axis), offset, type_.size), type_)
+                values = values + slope[lanes.case] * (lanes.local >> axis & 1).astype(values.dtype)
     run.batch.meter.work += 10 + lanes.count / 200
     run.inputs[key] = run.numbers.held(values, type_), None
     return run.inputs[key]
@@ -218,9 +223,9 @@ def lifetime(run: Run, statement: Lifetime) -> None:
     if (cells := run.plan.cells.get(statement)) is None:
         if statement.is_start and (memory := run.memories.get(statement.address.variable.region)):
             memory.reset(run.mask, UNDEFINED)
-        return
-    for cell in cells if statement.is_start else ():
-        run.values[cell], run.taints[cell] = NOTHING, np.asarray(UNDEFINED)
+    elif statement.is_start:
+        for cell in cells:
+            run.values[cell], run.taints[cell] = NOTHING, np.asarray(UNDEFINED)
 
 
 def start_as_zero(run: Run, statement: Intrinsic) -> None:

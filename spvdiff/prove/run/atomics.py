@@ -1,28 +1,33 @@
 """Running atomics, and noting where another order of the invocations would show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic
 from spvdiff.prove.lower.memory import Atomic
-from spvdiff.prove.run.accesses import drop_failed, targets
-from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNORDERED
-from spvdiff.prove.run.memory import Memory
+from spvdiff.prove.run.accesses import targets
+from spvdiff.prove.run.faults import UNDEFINED, UNORDERED
+from spvdiff.prove.run.memory import Memory, joined
 from spvdiff.prove.run.numbers import Array, signed
-from spvdiff.prove.run.races import ATOMIC, READ, WRITE
+from spvdiff.prove.run.races import ATOMIC_READ, ATOMIC_WRITE
 from spvdiff.prove.run.state import Run
+
+Target = tuple[Memory, Array, Array]  # with the lanes that go there, and their offsets
 
 _UFUNCS: dict[str, np.ufunc] = {
     **dict.fromkeys(("add", "fadd"), np.add),
     **dict.fromkeys(("mul", "fmul"), np.multiply),
-    **dict.fromkeys(("umin", "smin", "fmin"), np.minimum),
-    **dict.fromkeys(("umax", "smax", "fmax"), np.maximum),
+    **dict.fromkeys(("umin", "smin", "fmin"), np.fmin),  # which passes over a NaN
+    **dict.fromkeys(("umax", "smax", "fmax"), np.fmax),
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,
 }
-_KINDS = [*_UFUNCS, "load", "store", "exchange", "compare and exchange"]
+# What has been done to a cell: nothing, one commutative kind of atomic, or what needs an order.
+_KINDS = {name: number for number, name in enumerate(_UFUNCS, 1)}
+_NEEDS_ORDER = len(_KINDS) + 1
+_FLOAT_SUM_ERROR = 2.0**-20
 
 
 def combiner(name: str) -> tuple[np.ufunc, Callable[[Array], Array]]:
@@ -30,52 +35,83 @@ def combiner(name: str) -> tuple[np.ufunc, Callable[[Array], Array]]:
     return _UFUNCS[name], signed if name in ("smin", "smax") else np.asarray
 
 
-def atomic(run: Run, statement: Intrinsic, memory: Memory, at: Array, offsets: Array) -> None:
-    """Run an atomic in the order of the lanes, and note where another order would show."""
+def atomic_in_memory(run: Run, statement: Intrinsic) -> None:
+    assert statement.address and isinstance(statement.details, Atomic)
+    size, writes = statement.results[0].type.size, statement.details.operation != "load"
+    atomic(run, statement, targets(run, statement.address, size, size, writes=writes))
+
+
+def atomic(run: Run, statement: Intrinsic, places: Iterable[Target]) -> None:
+    """Run an atomic in the order of the lanes. In a helper, its result is undefined."""
+    (result,) = statement.results
+    values = np.broadcast_to(run.numbers.garbage(result.type, 0), run.lanes.count).copy()
+    taints = np.full(run.lanes.count, UNDEFINED)
+    for memory, at, offsets in places:
+        values[at], taints[at] = _apply(run, statement, memory, at, offsets)
+        run.batch.meter.work += 150 + len(at) / 5
+    run.define(result, values, taints)
+    run.drop_failed()
+
+
+def _apply(
+    run: Run, statement: Intrinsic, memory: Memory, at: Array, offsets: Array
+) -> tuple[Array, Array]:
+    """What an atomic gives in some lanes, and the taint of that."""
     assert isinstance(statement.details, Atomic)
     name, (result,) = statement.details.operation, statement.results
-    args = [
-        arg for arg, label in zip(statement.args, statement.labels, strict=True) if label == "value"
-    ]
-    type_, is_used = result.type, result.number in run.plan.used
-    indexes = memory.locate(at, offsets[None], type_.size)
-    cells = memory.cells(indexes, type_.size)
-    earlier = memory.touch(ATOMIC, cells, at, (WRITE,) if name == "load" else (WRITE, READ))
-    is_contended = memory.accesses[ATOMIC].is_shared(cells[0])
-    # Only atomics of one commutative kind, whose results nothing reads, may come in any order.
-    kinds, kind = memory.pages.shadow("atomic kind", np.uint8), 1 + _KINDS.index(name)
-    has_been_read = memory.pages.shadow("atomic read", np.uint8)
-    matters = is_contended & (name in _KINDS[-3:])
-    if earlier:
-        matters |= earlier.where[0] & ((kinds[cells[0]] != kind) | (has_been_read[cells[0]] != 0))
-    run.is_unordered |= run.lanes.in_any(at[matters])
-    kinds[cells[0]], has_been_read[cells[0]] = kind, is_used & ~is_contended
-    (before,), taint = memory.read(indexes, type_)
-    own = run.taint_of(args)
-    taints = (SOUND if taint is None else taint[0]) | run.active(
-        np.asarray(SOUND if own is None else own), at
-    )
+    indexes = memory.locate(at, offsets[None], result.type.size)
+    cells = memory.cells(indexes, result.type.size)
+    (before,), was = memory.read(indexes, result.type)
+    was = np.zeros(len(at), np.uint8) if was is None else was[0]
+    if name == "load":
+        memory.touch(ATOMIC_READ, cells, at)
+        _note_order(run, memory, ATOMIC_WRITE, cells, at)
+        return before, was
+    is_contended = _touch(run, memory, name, cells, at, is_used=result.number in run.plan.used)
+    labelled = zip(statement.args, statement.labels, strict=True)
+    args = [arg for arg, label in labelled if label == "value"]
     seen, after, order = _in_turn(name, indexes[0], before, [run.active(arg, at) for arg in args])
-    if name != "load":
-        if taints.any():
-            stored = np.zeros(len(at), np.uint8)
-            _, which = np.unique(indexes[0], return_inverse=True)
-            np.bitwise_or.at(
-                stored,
-                which,
-                taints if name not in ("store", "exchange") or own is not None else SOUND,
-            )
-            taints = stored[which]
-        if name == "fadd":
-            after = run.numbers.blurred(
-                after, np.abs(after) * is_contended[order] * 2.0**-20, at[order]
-            )
-        memory.write(
-            indexes[:, order], type_, after[None], taints[order][None] if taints.any() else None
-        )
-    run.batch.meter.work += 150 + len(at) / 5
-    taints = run.spread((SOUND if taint is None else taint[0]) | is_contended * UNORDERED, at)
-    run.define(result, run.spread(seen, at), taints | run.is_helper * UNDEFINED)
+    if name == "fadd":
+        error = np.abs(after) * is_contended[order] * _FLOAT_SUM_ERROR
+        after = run.numbers.blurred(after, error, at[order])
+    given = run.active(joined(run.taint_of(args)), at)
+    left = _of_each_place(indexes[0], given if name in ("store", "exchange") else given | was)
+    memory.write(indexes[:, order], result.type, after[None], left[order] if left.any() else None)
+    return seen, was | is_contended * UNORDERED
+
+
+def _note_order(run: Run, memory: Memory, other: str, cells: Array, at: Array) -> None:
+    """Note the inputs in which accesses meet those of another kind in no order."""
+    if conflicts := memory.accesses[other].conflicts(cells, at):
+        run.is_unordered |= run.lanes.in_any(at[np.logical_or.reduce(conflicts.where)])
+
+
+def _touch(run: Run, memory: Memory, name: str, cells: Array, at: Array, *, is_used: bool) -> Array:
+    """Record an atomic that writes, and return where it is contended.
+
+    Only atomics of one commutative kind may come in any order, and what they give then says
+    nothing. So the order also matters if it is too late to taint what an earlier one gave.
+    """
+    writes, first = memory.accesses[ATOMIC_WRITE], cells[0]
+    kinds, kind = memory.pages.shadow("atomic kind", np.uint8), _KINDS.get(name, _NEEDS_ORDER)
+    is_mixed = writes.may_meet(first, at) & (kinds[first] != kind)
+    memory.touch(ATOMIC_WRITE, cells, at)
+    _note_order(run, memory, ATOMIC_READ, cells, at)
+    is_contended = writes.is_shared(first)
+    needs_order = is_mixed | (kind == _NEEDS_ORDER) | (is_used & ~is_contended)
+    run.is_unordered |= run.lanes.in_any(at[needs_order & is_contended])
+    kinds[first] = np.where(needs_order, _NEEDS_ORDER, kind)
+    return is_contended
+
+
+def _of_each_place(places: Array, taints: Array) -> Array:
+    """For each lane, the taints of all lanes that go to its place."""
+    if not taints.any():
+        return taints
+    _, which = np.unique(places, return_inverse=True)
+    combined = np.zeros(len(places), np.uint8)
+    np.bitwise_or.at(combined, which, taints)
+    return combined.take(which)
 
 
 def _in_turn(
@@ -98,18 +134,7 @@ def _in_turn(
         # Where lanes meet at one, the results rest on their order anyway.
         after = np.where(start == given[1], given[0], start)
     else:
-        after = given[0] if given else start
+        after = given[0]
     seen = np.empty_like(before)
     seen[order] = np.where(is_first, start, np.roll(after, 1))
     return seen, after, order
-
-
-def atomic_in_memory(run: Run, statement: Intrinsic) -> None:
-    assert statement.address
-    result = statement.results[0]
-    run.assign(result.number, run.numbers.garbage(result.type, 0), np.asarray(UNDEFINED))
-    for memory, at, offsets in targets(
-        run, statement.address, result.type.size, result.type.size, writes=True
-    ):
-        atomic(run, statement, memory, at, offsets)
-    drop_failed(run)

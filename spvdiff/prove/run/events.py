@@ -1,8 +1,10 @@
 """Running the intrinsics whose effects are results, or whose results are inputs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from spvdiff.prove.ir.code import Intrinsic, Region, Storage
+from spvdiff.prove.ir.code import Intrinsic, Region, Storage, Value
 from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
 from spvdiff.prove.ir.types import BOOL, I32, Type
 from spvdiff.prove.lower.events import END_OF_PRIMITIVE, VERTEX
@@ -19,6 +21,8 @@ OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
 IS_SPECIALIZED, VALUE = 0, 8
 _USAGE = Usage(Storage.SHARED_OUTPUT, "events", grain=4, is_written=True)
 _ONCE_A_WORKGROUP = ("launch of mesh shaders", "size of the mesh")
+
+_Operand = tuple[int, Type, Array, Taint]  # with its number
 
 
 def declare_specialization(catalogue: Catalogue, number: int, scalar: Scalar, name: str) -> None:
@@ -45,41 +49,41 @@ def event(run: Run, statement: Intrinsic) -> None:
     run.fail_if(run.event_counts >= INVOCATION // EVENT, Cause.BUDGET, "too many effects")
     is_heard = run.mask & ~run.is_helper
     at = np.flatnonzero(is_heard & (lanes.local == 0) if title in _ONCE_A_WORKGROUP else is_heard)
-    operands: list[tuple[int, Type, Array, Taint]] = [
-        (0, I32, np.array(catalogue.label(title)), None)
-    ]
+    operands: list[_Operand] = [(0, I32, np.array(catalogue.label(title)), None)]
     for label, arg in zip(statement.labels, statement.args, strict=True):
-        operands.append(
-            (catalogue.label(label), arg.type, run.values[arg.number], run.taints[arg.number])
-        )
+        number = catalogue.label(label)
+        operands.append((number, arg.type, run.values[arg.number], run.taints[arg.number]))
     if title == VERTEX and "OutputPoints" not in run.plan.source.modes:
-        operands.append(
-            (catalogue.label("whether it starts a primitive"), BOOL, run.starts_primitive, None)
-        )
+        number = catalogue.label("whether it starts a primitive")
+        operands.append((number, BOOL, run.starts_primitive, None))
     if len(catalogue.labels) >= EVENT // OPERAND:
         run.fail_if(run.mask, Cause.BUDGET, "effects with too many operands")
-    memory = run.memory(EVENTS, _USAGE)
-    starts = (at - lanes.first_of_case[lanes.case[at]]) * INVOCATION + run.event_counts[at] * EVENT
-    for number, type_, values, taint in operands if len(at) else ():
-        indexes = memory.locate(at, starts[None] + number * OPERAND, type_.size)
-        memory.write(
-            indexes,
-            type_,
-            run.active(values, at)[None],
-            None if taint is None else run.active(taint, at),
-        )
+    if len(at):
+        _record(run, at, operands)
     if statement.results:
-        scalars = [Scalar(result.type) for result in statement.results]
-        returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
-        region = catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
-        for n, result in enumerate(statement.results):
-            bits = run.batch.read(
-                region, lanes.case, run.event_counts * EVENT + n * OPERAND, result.type.size
-            )
-            run.define(result, from_bits(bits, result.type), None)
+        _give_returned(run, statement.results)
     run.event_counts[at] += 1
     if title == VERTEX:
         run.starts_primitive = run.starts_primitive & ~run.mask
+
+
+def _record(run: Run, at: Array, operands: Sequence[_Operand]) -> None:
+    memory, lanes = run.memory(EVENTS, _USAGE), run.lanes
+    starts = (at - lanes.first_of_case[lanes.case[at]]) * INVOCATION + run.event_counts[at] * EVENT
+    for number, type_, values, taint in operands:
+        indexes = memory.locate(at, starts[None] + number * OPERAND, type_.size)
+        taint = None if taint is None else run.active(taint, at)
+        memory.write(indexes, type_, run.active(values, at)[None], taint)
+
+
+def _give_returned(run: Run, results: Sequence[Value]) -> None:
+    scalars = [Scalar(result.type) for result in results]
+    returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
+    region = run.batch.catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
+    for number, result in enumerate(results):
+        offsets = run.event_counts * EVENT + number * OPERAND
+        bits = run.batch.read(region, run.lanes.case, offsets, result.type.size)
+        run.define(result, from_bits(bits, result.type), None)
 
 
 def discard(run: Run, statement: Intrinsic) -> None:
@@ -95,8 +99,5 @@ def descriptor(run: Run, statement: Intrinsic) -> None:
     """Give a number that tells a descriptor from all others."""
     assert isinstance(statement.details, tuple)
     number = run.batch.catalogue.label(f"descriptor {statement.details[0][0]}")
-    run.define(
-        statement.results[0],
-        run.values[statement.args[0].number] + (number << 16),
-        run.taint_of(statement.args),
-    )
+    token = run.values[statement.args[0].number] + (number << 16)
+    run.define(statement.results[0], token, run.taint_of(statement.args))

@@ -41,16 +41,8 @@ _CHOICES: dict[str, Sequence[Sequence[float]]] = {
     "LaunchSizeKHR": ((16, 24, 100), (16, 24, 100), (1,)),
 }
 # Nothing ties these to each other, so they are inputs like any other.
-_FREE = [
-    "Position",
-    "PointSize",
-    "ClipDistance",
-    "CullDistance",
-    "WorldRayOriginKHR",
-    "WorldRayDirectionKHR",
-    "ObjectToWorldKHR",
-    "HitTriangleVertexPositionsKHR",
-]
+_FREE = """Position PointSize ClipDistance CullDistance WorldRayOriginKHR WorldRayDirectionKHR
+    ObjectToWorldKHR HitTriangleVertexPositionsKHR"""
 _BASES = {"BaseVertex": "VertexIndex", "BaseInstance": "InstanceIndex"}
 
 
@@ -160,9 +152,8 @@ class Lanes:
             case "WorkgroupId":
                 return self._group_id(axis)
             case "GlobalInvocationId":
-                return np.asarray(
-                    self._group_id(axis) * stage.workgroup[axis] + self._local_id(axis)
-                )
+                first = self._group_id(axis) * stage.workgroup[axis]
+                return np.asarray(first + self._local_id(axis))
             case "SubgroupSize":
                 return self.subgroups()[0]
             case "SubgroupLocalInvocationId":
@@ -199,4 +190,4 @@ class Lanes:
 
 
 def is_free(name: str) -> bool:
-    return name in _FREE
+    return name in _FREE.split()

@@ -1,11 +1,12 @@
 """Running a program on all lanes at once. Control flow is a mask.
 
 The block that comes first among those with waiting lanes runs next, so lanes meet again at merges.
+Lanes that go round a loop wait at its end.
 """
 
 import heapq
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +23,9 @@ from spvdiff.prove.ir.code import (
     Trait,
 )
 from spvdiff.prove.ir.types import BOOL
-from spvdiff.prove.run import accesses, atomics, events, matrices, subgroups, textures
+from spvdiff.prove.run import accesses, atomics, events, matrices, sampling, subgroups, textures
 from spvdiff.prove.run.faults import SOUND, UNDEFINED, Cause
-from spvdiff.prove.run.memory import Taint
+from spvdiff.prove.run.memory import Taint, joined
 from spvdiff.prove.run.numbers import Array, Drivers
 from spvdiff.prove.run.plan import FOREVER
 from spvdiff.prove.run.state import NOTHING, NoLanesLeft, Run
@@ -38,9 +39,8 @@ _DRIVERS_COST = 6  # times as much
 def _compute(run: Run, statement: Compute) -> None:
     (result,), args, operation = statement.results, statement.args, statement.operation
     if operation is op.UNDEFINED:
-        run.assign(
-            result.number, run.numbers.garbage(result.type, result.number), np.asarray(UNDEFINED)
-        )
+        garbage = run.numbers.garbage(result.type, result.number)
+        run.assign(result.number, garbage, np.asarray(UNDEFINED))
         return
     values = [run.values[arg.number] for arg in args]
     function = run.numbers.function(operation, result.type, args[0].type, statement.mode)
@@ -56,10 +56,8 @@ def _narrowed(run: Run, statement: Compute, values: list[Array], taint: Array) -
     if statement.operation is op.SELECT:
         return np.asarray(each[0] | np.where(values[0], each[1], each[2]))
     if statement.operation in (op.AND, op.OR) and statement.results[0].type is BOOL:
-        decides = [
-            (x == (statement.operation is op.OR)) & (own == 0)
-            for x, own in zip(values, each, strict=True)
-        ]
+        deciding = statement.operation is op.OR
+        decides = [(x == deciding) & (own == 0) for x, own in zip(values, each, strict=True)]
         return np.where(decides[0] | decides[1], SOUND, taint)
     return taint
 
@@ -72,15 +70,16 @@ def _check(run: Run, statement: Check) -> None:
     for result in statement.results:
         value, taint = run.values[statement.args[1].number], run.taint_of(statement.args)
         if not run.is_reference and (run.values[condition.number] & run.mask).any():
-            taint = run.values[condition.number] * UNDEFINED | (SOUND if taint is None else taint)
+            taint = joined(taint, run.values[condition.number] * UNDEFINED)
             value = run.garbled(value, taint, result)
         run.assign(result.number, value, taint)
 
 
 def _atomic(run: Run, statement: Intrinsic) -> None:
-    (textures.texel_atomic if textures.image_of(statement) else atomics.atomic_in_memory)(
-        run, statement
-    )
+    if textures.image_of(statement):
+        textures.texel_atomic(run, statement)
+    else:
+        atomics.atomic_in_memory(run, statement)
 
 
 def _nothing(run: Run, statement: Intrinsic) -> None:
@@ -98,13 +97,13 @@ _INTRINSICS: dict[str, Callable[[Run, Intrinsic], None]] = {
     "reduce": subgroups.reduce,
     "ballot": subgroups.ballot,
     "shuffle": subgroups.shuffle,
-    "sample": textures.sample,
-    "gather": textures.gather,
-    "level of detail": textures.level_of_detail,
+    "sample": sampling.sample,
+    "gather": sampling.gather,
+    "level of detail": sampling.level_of_detail,
     **dict.fromkeys(("image size", "image levels", "image samples"), textures.query),
     **dict.fromkeys(("fetch", "image read"), textures.read),
     "image write": textures.write,
-    "is resident": lambda run, s: run.define(s.results[0], np.array(True), run.taint_of(s.args)),
+    "is resident": textures.is_resident,
     "matrix of": matrices.splat,
     "matrix length": matrices.length,
     "matrix component": matrices.component,
@@ -138,12 +137,26 @@ _STATEMENTS: dict[type, Callable[[Run, Any], None]] = {
 }
 
 
+class _Turn(NamedTuple):
+    """When lanes may run the block at a position. Turns compare in the order in which they come."""
+
+    after: int  # all blocks before this position
+    rank: int  # inner loops go round first, then outer ones, and then the block there runs
+    position: int
+
+
+def _turn(source: Block, target: Block) -> _Turn:
+    if target.position <= source.position:
+        return _Turn(target.loop_end, -1 - target.position, target.position)
+    return _Turn(target.position, 0, target.position)
+
+
 class _Scheduler:
     def __init__(self, run: Run, allowance: float, observer: Observer | None) -> None:
         self._run = run
         self._observer = observer
-        self._waiting: dict[int, Array] = {0: run.alive}
-        self._positions = [0]
+        self._waiting: dict[_Turn, Array] = {_Turn(0, 0, 0): run.alive}
+        self._turns = [*self._waiting]  # as a heap
         self._meter = run.batch.meter
         self._allowance = allowance
         self._start = self._meter.work
@@ -154,14 +167,14 @@ class _Scheduler:
 
     def run(self) -> None:
         run, blocks = self._run, self._run.plan.program.blocks
-        while self._positions:
-            position = heapq.heappop(self._positions)
-            run.first_waiting = self._positions[0] if self._positions else FOREVER + 1
-            run.activate(self._waiting.pop(position))
+        while self._turns:
+            turn = heapq.heappop(self._turns)
+            run.first_waiting = self._turns[0].after if self._turns else FOREVER + 1
+            run.activate(self._waiting.pop(turn))
             try:
                 if run.faults:
                     run.go_on()
-                self._block(blocks[position])
+                self._block(blocks[turn.position])
             except NoLanesLeft:
                 continue
 
@@ -169,10 +182,8 @@ class _Scheduler:
         run, position = self._run, block.position
         statements, drivers = run.plan.statements[position], run.numbers
         self._meter.work += self._cost * (len(statements) + 4)
-        visits = run.visits.get(position)
-        run.visits[position] = (
-            run.mask if visits is None or visits is run.mask else visits | run.mask
-        )
+        visits = run.visits.get(position, run.mask)
+        run.visits[position] = visits if visits is run.mask else visits | run.mask
         for statement in statements:
             run.statement = statement
             _STATEMENTS[type(statement)](run, statement)
@@ -212,24 +223,23 @@ class _Scheduler:
     def _follow(self, block: Block, ways: list[tuple[Edge, Array]]) -> None:
         """Send lanes along edges, with the values of the targets' parameters."""
         run = self._run
-        given = [
-            [(run.values[x.number], run.taints[x.number]) for x in edge.args] for edge, _ in ways
-        ]
+        # All are read before any is written, since an argument may be a parameter.
+        given = [[(run.values[x.number], run.taints[x.number]) for x in e.args] for e, _ in ways]
         for ((target, _), mask), values in zip(ways, given, strict=True):
             if target.position <= block.position and self._is_too_long(mask):
                 run.fail(mask, Cause.BUDGET, "it runs too long")
                 continue
             for parameter, (value, taint) in zip(target.parameters, values, strict=True):
-                if self._positions or ways[1:]:
+                if self._turns or ways[1:]:
                     value, taint = run.merged(parameter.number, value, taint, mask)
                     taint = taint if taint is not None and taint.any() else None
                 run.values[parameter.number], run.taints[parameter.number] = value, taint
             self._meter.work += self._cost * len(values)
-            if target.position in self._waiting:
-                self._waiting[target.position] = self._waiting[target.position] | mask
+            if (turn := _turn(block, target)) in self._waiting:
+                self._waiting[turn] = self._waiting[turn] | mask
             else:
-                self._waiting[target.position] = mask
-                heapq.heappush(self._positions, target.position)
+                self._waiting[turn] = mask
+                heapq.heappush(self._turns, turn)
 
     def _is_too_long(self, mask: Array) -> bool:
         """Whether the lanes that go round a loop again must end, so that the others can go on.

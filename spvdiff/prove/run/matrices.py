@@ -1,6 +1,6 @@
 """Running the intrinsics on cooperative matrices.
 
-A token is the number of an array that has a row for each lane. Of a matrix's components, row by
+A token is the number of an array that has a column for each lane. Of a matrix's components, row by
 row, each lane of a subgroup holds an equal range.
 """
 
@@ -10,16 +10,20 @@ import numpy as np
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import PLAIN, Intrinsic, Value
-from spvdiff.prove.ir.operations import Operation
 from spvdiff.prove.ir.types import Float
-from spvdiff.prove.lower.matrices import MatrixType
-from spvdiff.prove.run.accesses import drop_failed, targets
-from spvdiff.prove.run.faults import SOUND, Cause
-from spvdiff.prove.run.memory import Taint
+from spvdiff.prove.lower.matrices import Mapping, MatrixType, Product
+from spvdiff.prove.run.accesses import targets
+from spvdiff.prove.run.faults import UNDEFINED, Cause
+from spvdiff.prove.run.memory import Taint, joined
 from spvdiff.prove.run.numbers import Array, signed
 from spvdiff.prove.run.state import Run
 
 _ROW_MAJOR, _COLUMN_MAJOR = 0, 1
+_LONGEST_STRIDE = 1 << 20  # bytes
+
+
+def _give_up(run: Run, what: str) -> None:
+    run.fail_if(run.mask, Cause.NOT_MODELLED, what)
 
 
 def _share(run: Run, type_: MatrixType) -> int:
@@ -27,29 +31,25 @@ def _share(run: Run, type_: MatrixType) -> int:
     stage = run.lanes.stage
     count, size = type_.rows * type_.columns, stage.subgroup_size
     if not type_.is_of_subgroup or count % size or stage.group_lanes % size:
-        run.fail_if(
-            run.mask, Cause.NOT_MODELLED, "a cooperative matrix that no whole subgroup shares"
-        )
+        _give_up(run, "a cooperative matrix that no whole subgroup shares")
     return count // size
 
 
-def _held(run: Run, token: Value, type_: MatrixType) -> Array:
-    """The components of each lane, with a column for each."""
-    tokens, shape = (
-        np.broadcast_to(run.values[token.number], run.lanes.count),
-        (_share(run, type_), run.lanes.count),
-    )
+def _held(run: Run, token: Value, type_: MatrixType) -> tuple[Array, Array]:
+    """The components of a matrix, and the taint of each."""
+    tokens = np.broadcast_to(run.values[token.number], run.lanes.count)
+    shape = _share(run, type_), run.lanes.count
     components = np.broadcast_to(run.numbers.garbage(type_.element, token.number), shape)
-    for number in np.unique(tokens[run.at]).tolist():
-        if 0 < number <= len(run.matrices):
-            stored = run.matrices[number - 1]
-            if (stored.shape, stored.dtype) == (
-                shape,
-                components.dtype,
-            ):  # an undefined one may not
-                components = np.where(tokens == number, stored, components)
+    taints = joined(run.taints[token.number])
+    is_sound = taints == 0  # any other token stands for no matrix
+    for number in np.unique(tokens[run.mask & is_sound]).tolist():
+        if not 0 < number <= len(run.matrices) or run.matrices[number - 1][0].shape != shape:
+            _give_up(run, "a cooperative matrix that is read as another type")
+        stored, its_taints = run.matrices[number - 1]
+        is_this = is_sound & (tokens == number)
+        components, taints = np.where(is_this, stored, components), taints | is_this * its_taints
     run.batch.meter.work += 30 + components.size / 100
-    return components
+    return run.numbers.held(components, type_.element), np.broadcast_to(taints, shape)
 
 
 def _give(
@@ -58,8 +58,8 @@ def _give(
     components = run.numbers.held(components, type_.element)
     kept = run.batch.meter.allocate(components.size, components.dtype).reshape(components.shape)
     kept[:] = components
-    run.matrices.append(kept)
-    run.define(statement.results[0], np.array(len(run.matrices)), taint)
+    run.matrices.append((kept, joined(run.pending(taint))))
+    run.define(statement.results[0], np.array(len(run.matrices)), None)
 
 
 def _type(statement: Intrinsic) -> MatrixType:
@@ -78,149 +78,104 @@ def length(run: Run, statement: Intrinsic) -> None:
 
 def component(run: Run, statement: Intrinsic) -> None:
     token, index = statement.args
-    components = _held(run, token, _type(statement))
-    rows = run.values[index.number].astype(np.int64) % len(components)
-    run.define(statement.results[0], components[rows, run.lanes.all], run.taint_of(statement.args))
+    components, taints = _held(run, token, _type(statement))
+    place = run.values[index.number].astype(np.int64) % len(components), run.lanes.all
+    run.define(statement.results[0], components[place], taints[place])
 
 
 def with_component(run: Run, statement: Intrinsic) -> None:
     token, index, value = statement.args
-    components = _held(run, token, _type(statement))
+    components, taints = _held(run, token, _type(statement))
     is_chosen = np.arange(len(components))[:, None] == run.values[index.number]
-    taint = run.taint_of(statement.args)
-    if run.pending(run.taints[token.number]) is not None:
-        run.fail_if(
-            run.mask, Cause.NOT_MODELLED, "a cooperative matrix that is only partly defined"
-        )
-    _give(
-        run,
-        statement,
-        np.where(is_chosen, run.values[value.number], components),
-        _type(statement),
-        taint,
-    )
+    components = np.where(is_chosen, run.values[value.number], components)
+    taints = np.where(is_chosen, joined(run.taints[value.number]), taints)
+    _give(run, statement, components, _type(statement), taints)
 
 
 def elementwise(run: Run, statement: Intrinsic) -> None:
-    operation, _, result, operand = cast(
-        tuple[Operation, object, MatrixType, MatrixType], statement.details
-    )
-    function = run.numbers.function(operation, result.element, operand.element, PLAIN)
-    components = function(*(_held(run, arg, operand) for arg in statement.args))
-    _give(run, statement, components, result, run.taint_of(statement.args))
+    assert isinstance(statement.details, Mapping)
+    operation, mode, result, operand = statement.details
+    function = run.numbers.function(operation, result.element, operand.element, mode)
+    operands, taints = zip(*(_held(run, arg, operand) for arg in statement.args), strict=True)
+    _give(run, statement, function(*operands), result, joined(*taints))
 
 
-def _whole_subgroups(run: Run) -> int:
+def _check_subgroups_are_whole(run: Run) -> None:
     size = run.lanes.stage.subgroup_size
     is_whole = np.repeat(run.mask.reshape(-1, size).all(axis=1), size)
-    run.fail_if(
-        ~is_whole, Cause.UNDEFINED, "a cooperative matrix operation that not all invocations reach"
-    )
-    return size
+    reason = "a cooperative matrix operation that not all invocations reach"
+    run.fail_if(~is_whole, Cause.UNDEFINED, reason)
 
 
-def _across_subgroups(run: Run, taint: Taint, size: int) -> Taint:
-    if taint is None:
-        return None
-    return np.repeat(
-        np.bitwise_or.reduce(np.broadcast_to(taint, run.lanes.count).reshape(-1, size), axis=1),
-        size,
-    )
+def _whole(run: Run, token: Value, type_: MatrixType, *, is_signed: bool) -> tuple[Array, Array]:
+    """The matrix of each subgroup, as doubles or as long integers, and its taints."""
+    whole, taints = (x.T.reshape(-1, type_.rows, type_.columns) for x in _held(run, token, type_))
+    if isinstance(type_.element, Float):
+        return whole.astype(float), taints
+    return (signed(whole) if is_signed else whole).astype(np.int64), taints
+
+
+def _in_lanes(run: Run, whole: Array) -> Array:
+    return whole.reshape(run.lanes.count, -1).T
 
 
 def multiply_add(run: Run, statement: Intrinsic) -> None:
-    flags, _, *types = cast(tuple[frozenset[str], object, MatrixType], statement.details)
-    result, operands = types[-1], []
-    for arg, type_, letter in zip(statement.args, types, "ABC", strict=False):
-        whole = _held(run, arg, type_).T.reshape(-1, type_.rows, type_.columns)
-        is_signed = f"Matrix{letter}SignedComponentsKHR" in flags
-        operands.append(
-            (signed(whole) if is_signed else whole).astype(
-                float if isinstance(type_.element, Float) else np.int64
-            )
-        )
-    size, (a, b, c) = _whole_subgroups(run), operands
-    if (
-        "SaturatingAccumulationKHR" in flags
-        or a.shape[2] != b.shape[1]
-        or (a.shape[1], b.shape[2]) != c.shape[1:]
-    ):
-        run.fail_if(run.mask, Cause.NOT_MODELLED, "this product of cooperative matrices")
-    components = (a @ b + c).reshape(run.lanes.count, -1).T
-    if isinstance(
-        result.element, Float
-    ):  # the driver chooses the order and the precision of the sum
-        bound = (np.abs(a) @ np.abs(b) + np.abs(c)).reshape(run.lanes.count, -1).T
-        components = run.numbers.blurred(
-            components, bound * 4 * result.element.epsilon, run.lanes.all
-        )
-        components = run.numbers.function(op.FCONVERT, result.element, result.element, PLAIN)(
-            components
-        )
-    run.batch.meter.work += 50 + a.size * b.shape[2] / 500
-    _give(
-        run,
-        statement,
-        components,
-        result,
-        _across_subgroups(run, run.taint_of(statement.args), size),
+    assert isinstance(statement.details, Product)
+    flags, _, *types, result = statement.details
+    (a, of_a), (b, of_b), (c, of_c) = (
+        _whole(run, arg, type_, is_signed=f"Matrix{letter}SignedComponentsKHR" in flags)
+        for arg, type_, letter in zip(statement.args, types, "ABC", strict=True)
     )
+    _check_subgroups_are_whole(run)
+    shapes_fit = a.shape[2] == b.shape[1] and (a.shape[1], b.shape[2]) == c.shape[1:]
+    if "SaturatingAccumulationKHR" in flags or not shapes_fit:
+        _give_up(run, "this product of cooperative matrices")
+    components, element = _in_lanes(run, a @ b + c), result.element
+    if isinstance(element, Float):  # the driver chooses the order and the precision of the sum
+        bound = _in_lanes(run, np.abs(a) @ np.abs(b) + np.abs(c))
+        components = run.numbers.blurred(components, bound * 4 * element.epsilon, run.lanes.all)
+        components = run.numbers.function(op.FCONVERT, element, element, PLAIN)(components)
+    run.batch.meter.work += 50 + a.size * b.shape[2] / 500
+    of_rows = np.bitwise_or.reduce(of_a, axis=2, keepdims=True)
+    of_columns = np.bitwise_or.reduce(of_b, axis=1, keepdims=True)
+    _give(run, statement, components, result, _in_lanes(run, of_rows | of_columns | of_c))
+
+
+def _offsets(run: Run, type_: MatrixType, layout: Value, stride: Value) -> Array:
+    """Where each lane's components are in memory, counted from the start of the matrix."""
+    share, size = _share(run, type_), type_.element.size
+    run.decide_on([layout, stride])
+    order, step = run.values[layout.number], run.values[stride.number]
+    run.fail_if(order > _COLUMN_MAJOR, Cause.NOT_MODELLED, "this layout of a cooperative matrix")
+    run.fail_if(step > _LONGEST_STRIDE, Cause.BUDGET, "a long stride")
+    run.fail_if(step % size != 0, Cause.NOT_MODELLED, "an access that is not aligned")
+    numbers = np.arange(share)[:, None] + run.lanes.subgroups()[1] * share
+    row, column = np.divmod(numbers, type_.columns)
+    major, minor = np.where(order == _ROW_MAJOR, (row, column), (column, row))
+    return np.asarray(major * step.astype(np.int64) + minor * size)
 
 
 def transfer(run: Run, statement: Intrinsic) -> None:
     """Load or store a matrix."""
     assert statement.address
     type_, (layout, stride, *stored) = cast(tuple[MatrixType], statement.details)[0], statement.args
-    share, element = _share(run, type_), type_.element
-    size = _whole_subgroups(run)
-    run.decide_on([layout, stride])
-    run.fail_if(
-        run.values[layout.number] > _COLUMN_MAJOR,
-        Cause.NOT_MODELLED,
-        "this layout of a cooperative matrix",
-    )
-    run.fail_if(run.values[stride.number] > 1 << 20, Cause.BUDGET, "a long stride")
-    run.fail_if(
-        run.values[stride.number] % element.size != 0,
-        Cause.NOT_MODELLED,
-        "an access that is not aligned",
-    )
-    row, column = np.divmod(
-        np.arange(share)[:, None] + run.lanes.local % size * share, type_.columns
-    )
-    is_by_rows, step = (
-        run.values[layout.number] == _ROW_MAJOR,
-        run.values[stride.number].astype(np.int64),
-    )
-    within = np.where(
-        is_by_rows, row * step + column * element.size, column * step + row * element.size
-    )
-    extent = run.plan.usages[statement.address.variable.region].extent
-    for memory, at, starts in targets(
-        run, statement.address, element.size, element.size, writes=bool(stored)
-    ):
+    element, within = type_.element, _offsets(run, type_, layout, stride)
+    _check_subgroups_are_whole(run)
+    places = targets(run, statement.address, element.size, element.size, writes=bool(stored))
+    for memory, at, starts in places:
         offsets = starts + within[:, at]
-        is_outside = (offsets + element.size > extent).any(axis=0)
+        is_outside = (offsets + element.size > memory.usage.extent).any(axis=0)
         if is_outside.any():
             run.fail(at[is_outside], Cause.UNDEFINED, "a cooperative matrix beyond its variable")
             offsets = np.where(is_outside, starts, offsets)
         if stored:
-            taint = run.taints[stored[0].number]
-            memory.store(
-                at,
-                offsets,
-                element,
-                _held(run, stored[0], type_)[:, at],
-                None if taint is None else run.active(taint, at),
-            )
+            values, taints = (x[:, at] for x in _held(run, stored[0], type_))
+            memory.store(at, offsets, element, values, taints if taints.any() else None)
         else:
             values, taint = memory.load(at, offsets, element)
-            taint = (
-                run.spread(np.bitwise_or.reduce(taint), at)
-                if taint is not None
-                else np.asarray(SOUND)
-            )
-            _give(
-                run, statement, run.spread(values, at), type_, _across_subgroups(run, taint, size)
-            )
-    drop_failed(run)
+            values = run.spread(values, at)
+            if taint is not None:
+                taint = run.spread(taint, at)
+                values = np.where(taint & UNDEFINED, run.numbers.garbage(element, 0), values)
+            _give(run, statement, values, type_, taint)
+    run.drop_failed()

@@ -1,20 +1,31 @@
 """One region of memory during a run: its bits, what is wrong with them, and who touched them."""
 
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from spvdiff.prove.ir.code import Region, Storage
-from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, I16, I32, I64, Float, OverBudget, Type
+from spvdiff.prove.ir.types import BOOL, F16, F32, F64, Float, OverBudget, Type, integer
 from spvdiff.prove.run.faults import ABSENT, SOUND, UNDEFINED
 from spvdiff.prove.run.inputs import Batch
-from spvdiff.prove.run.numbers import Array, AsWritten, Drivers, from_bits, rounded, to_bits
+from spvdiff.prove.run.numbers import (
+    Array,
+    AsWritten,
+    Drivers,
+    from_bits,
+    rounded,
+    to_bits,
+    unsigned,
+)
 from spvdiff.prove.run.pages import LARGEST_OFFSET, Pages
-from spvdiff.prove.run.races import ATOMIC, READ, WRITE, Accesses, Clock, Conflicts
+from spvdiff.prove.run.races import RACING, READ, WRITE, Accesses, Clock, Conflicts
 
 # A stored result is known by its place in this list. Other floats count as their bits.
-STORED_TYPES: list[Type] = [BOOL, I8, I16, I32, I64, F16, F32, F64]
+STORED_TYPES: list[Type] = [BOOL, *map(integer, (8, 16, 32, 64)), F16, F32, F64]
+_STORED_SIZES = np.array([0, *(type_.size for type_ in STORED_TYPES)])
 UNSEEN = (Storage.LOCAL, Storage.WORKGROUP)
 _OWN = (Storage.LOCAL, Storage.OUTPUT)
 _MOST_AT_ONCE = 1 << 21  # scalars in one access
@@ -23,13 +34,19 @@ Taint = Array | None
 OnRace = Callable[[Conflicts, Array], None]  # also takes the lanes
 
 
+def joined(*taints: Array | np.uint8 | None) -> Array:
+    """All that some taints say. Without any, it is sound."""
+    given = (taint for taint in taints if taint is not None)
+    return np.asarray(reduce(or_, given, SOUND))
+
+
 class Usage(NamedTuple):
     """How a program uses a region."""
 
     storage: Storage
     name: str
     extent: int = LARGEST_OFFSET
-    grain: int = 8  # the bytes of the smallest scalar that it accesses
+    grain: int = 8  # bytes, that divide the size and the offset of each scalar that it accesses
     is_written: bool = False
     starts_undefined: bool = False
 
@@ -65,6 +82,7 @@ class Memory:
         elif storage in (Storage.OUTPUT, Storage.SHARED_OUTPUT):
             self.start = ABSENT
         self._is_input = not self.start
+        self._widest = 0  # of the scalars that were stored, in bytes
         if self._is_input and not usage.is_written:
             self.pages = batch.pages(region)
         else:
@@ -75,7 +93,10 @@ class Memory:
         self._is_watched = is_shared and (lanes.stage.has_dispatch or lanes.stage.group_lanes > 1)
         # For each input, whether lanes wrote one value to one place, which is a race in name.
         self.has_repeats = np.zeros(batch.count, bool)
-        self.accesses = {kind: Accesses(self.pages, kind, clock) for kind in (READ, WRITE, ATOMIC)}
+        self.accesses = {
+            kind: Accesses(self.pages, kind, clock, is_of_workgroup=storage is Storage.WORKGROUP)
+            for kind in RACING
+        }
 
     def _copy_input(self, owners: Array, starts: Array, length: int) -> Array:
         given = self._batch.pages(self.region)
@@ -96,10 +117,25 @@ class Memory:
             self._batch.note_read(self.region, offsets, size)
         return self.pages.locate(self._owners[at], offsets)
 
+    def _split(self, offsets: Array, type_: Type) -> tuple[Array, Type] | None:
+        """The offsets and the type of the pieces of scalars, if those are not aligned."""
+        grain = self.usage.grain
+        if grain >= type_.size or not (offsets % type_.size).any():
+            return None
+        return np.concatenate([offsets + n for n in range(0, type_.size, grain)]), integer(
+            8 * grain
+        )
+
     def load(self, at: Array, offsets: Array, type_: Type) -> tuple[Array, Taint]:
+        if split := self._split(offsets, type_):
+            words, taint = self.load(at, *split)
+            words = words.reshape(-1, *offsets.shape)
+            bits = np.stack([*words], axis=-1).view(unsigned(type_.size))[..., 0]
+            taint = None if taint is None else np.bitwise_or.reduce(taint.reshape(words.shape))
+            return self._numbers.held(from_bits(bits, type_), type_), taint
         indexes = self.locate(at, offsets, type_.size)
         if self._is_watched:
-            self.touch(READ, self.cells(indexes, type_.size), at, (WRITE, ATOMIC))
+            self.touch(READ, self.cells(indexes, type_.size), at)
         return self.read(indexes, type_)
 
     def read(self, indexes: Array, type_: Type) -> tuple[Array, Taint]:
@@ -107,7 +143,8 @@ class Memory:
         values = self._numbers.held(from_bits(pages.read(indexes, type_.size), type_), type_)
         if isinstance(type_, Float) and pages.has_shadow("exact"):
             exact = pages.shadow("exact", float)[indexes // pages.grain]
-            values = np.where(rounded(exact, type_) == values, exact, values)
+            is_current = (rounded(exact, type_) == values) & (exact != 0)
+            values = np.where(is_current, exact, values)
         if not self.start and not pages.has_shadow("taint"):
             return values, None
         taints = pages.shadow("taint", np.uint8, int(self.start))[self.cells(indexes, type_.size)]
@@ -116,6 +153,15 @@ class Memory:
         return values, np.bitwise_or.reduce(taints.reshape(-1, *indexes.shape))
 
     def store(self, at: Array, offsets: Array, type_: Type, values: Array, taint: Taint) -> None:
+        if split := self._split(offsets, type_):
+            words = np.ascontiguousarray(to_bits(values, type_))[..., None].view(
+                unsigned(split[1].size)
+            )
+            count = words.shape[-1]
+            if taint is not None:
+                taint = np.tile(np.broadcast_to(taint, offsets.shape), (count, 1))
+            self.store(at, *split, np.concatenate([words[..., n] for n in range(count)]), taint)
+            return
         indexes = self.locate(at, offsets, type_.size)
         if not self._is_watched:
             self.write(indexes, type_, values, taint)
@@ -124,7 +170,7 @@ class Memory:
         bits, cells = to_bits(values, type_), self.cells(indexes, type_.size)
         rows = len(cells) // len(indexes), 1
         is_other = np.tile(self.pages.read(indexes, type_.size) != bits, rows)
-        earlier = self.touch(WRITE, cells, at, (READ, ATOMIC))
+        earlier = self.touch(WRITE, cells, at)
         is_shared = self.accesses[WRITE].is_shared(cells).any(axis=0)
         if is_shared.any():
             self.has_repeats |= self._clock.lanes.in_any(at[is_shared])
@@ -145,20 +191,28 @@ class Memory:
             stored = 0 if taint is None else np.tile(np.broadcast_to(taint, indexes.shape), rows)
             pages.shadow("taint", np.uint8, int(self.start))[cells] = stored
         if self.usage.storage not in UNSEEN:
-            kinds = pages.shadow("stored", np.uint8)
-            kinds[cells[len(indexes) :]] = 0
-            kinds[cells[: len(indexes)]] = 1 + STORED_TYPES.index(_stored_type(type_))
+            self._note_result(cells, len(indexes), type_)
 
-    def touch(
-        self, kind: str, cells: Array, at: Array, racing: tuple[str, ...]
-    ) -> Conflicts | None:
+    def _note_result(self, cells: Array, rows: int, type_: Type) -> None:
+        """Note the type of scalars that start in the first rows of cells, and cover the others."""
+        kinds, grain = self.pages.shadow("stored", np.uint8), self.pages.grain
+        self._widest = max(self._widest, type_.size)
+        if type_.size < self._widest:  # the rest of a wider scalar stays a result, as bits
+            first = cells[:rows].ravel()
+            spans = _STORED_SIZES[kinds[first]] // grain
+            for n in range(1, self._widest // grain):
+                rest = first[spans > n] + n
+                kinds[rest[kinds[rest] == 0]] = _stored_number(integer(8 * grain))
+        kinds[cells[rows:]] = 0
+        kinds[cells[:rows]] = _stored_number(type_)
+
+    def touch(self, kind: str, cells: Array, at: Array) -> Conflicts | None:
         """Record accesses, and report those that race. Returns the conflicts within their kind."""
         self._batch.meter.work += 25 + cells.size / 30
-        within = self.usage.storage is Storage.WORKGROUP
-        for other in racing:
-            if conflicts := self.accesses[other].conflicts(cells, at, within_workgroup=within):
+        for other in RACING[kind]:
+            if conflicts := self.accesses[other].conflicts(cells, at):
                 self._on_race(conflicts, at)
-        own = self.accesses[kind].conflicts(cells, at, within_workgroup=within)
+        own = self.accesses[kind].conflicts(cells, at)
         self.accesses[kind].record(cells, at, own)
         return own
 
@@ -197,9 +251,9 @@ class Memory:
         indexes = self.pages.locate(owners, np.where(is_beyond, 0, offsets))
         values, taint = self.read(indexes[None], type_)
         if is_beyond.any():
-            return values[0], np.where(is_beyond, ABSENT, SOUND if taint is None else taint[0])
+            return values[0], np.where(is_beyond, ABSENT, joined(taint).ravel())
         return values[0], None if taint is None else taint[0]
 
 
-def _stored_type(type_: Type) -> Type:
-    return type_ if type_ in STORED_TYPES else STORED_TYPES[type_.size]
+def _stored_number(type_: Type) -> int:
+    return 1 + STORED_TYPES.index(type_ if type_ in STORED_TYPES else integer(type_.width))

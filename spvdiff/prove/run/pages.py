@@ -112,10 +112,8 @@ class Pages:
             self.data = self._grown(self.data, size, 0)
             for name, (array, start) in self._shadows.items():
                 self._shadows[name] = self._grown(array, size // self.grain, start), start
-        self._owners, self._starts = (
-            np.append(self._owners, owners),
-            np.append(self._starts, starts),
-        )
+        self._owners = np.append(self._owners, owners)
+        self._starts = np.append(self._starts, starts)
         if self._fill:
             self.data[used:needed] = self._fill(owners, starts, self._page).ravel()
 

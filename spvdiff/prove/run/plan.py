@@ -1,5 +1,6 @@
 """What the evaluator works out about a program once, before any run."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -22,7 +23,7 @@ from spvdiff.prove.ir.code import (
     Variable,
 )
 from spvdiff.prove.ir.types import BOOL, Type
-from spvdiff.prove.lower.memory import Atomic
+from spvdiff.prove.lower.matrices import MatrixType
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.run.memory import UNSEEN, Usage
 from spvdiff.prove.run.pages import LARGEST_OFFSET
@@ -45,7 +46,6 @@ class Plan:
         self.variables: dict[Variable, None] = {}
         self.usages: dict[Region, Usage] = {}
         self.intrinsics: dict[str, list[Intrinsic]] = {}
-        self.escaping: list[Variable] = []  # whose addresses are used as values
         self.register_count = program.value_count
         self.cells: dict[Statement, Sequence[int]] = {}  # of the accesses that need no memory
         # For a register that lanes which wait may still read: the last position where they may.
@@ -58,13 +58,12 @@ class Plan:
                 if isinstance(statement, Intrinsic):
                     self.intrinsics.setdefault(statement.name, []).append(statement)
                 if statement.address:
-                    self.variables[statement.address.variable] = None
-                    accesses.setdefault(statement.address.variable.region, []).append(
-                        (position, statement)
-                    )
-        self.escaping = [
-            *{s.address.variable: 0 for s in self.intrinsics.get("address", ()) if s.address}
-        ]
+                    variable = statement.address.variable
+                    self.variables[variable] = None
+                    accesses.setdefault(variable.region, []).append((position, statement))
+        addresses = (statement.address for statement in self.intrinsics.get("address", ()))
+        # The variables whose addresses are used as values.
+        self.escaping = [*dict.fromkeys(address.variable for address in addresses if address)]
         for region, placed in accesses.items():
             if not self._keep_in_registers(placed):
                 self.usages[region] = self._usage([statement for _, statement in placed])
@@ -84,9 +83,7 @@ class Plan:
     def may_synchronize(self) -> bool:
         """Whether it may order accesses through atomics, which finding races does not model."""
         atomics = self.intrinsics.get("atomic", ())
-        is_ordered = any(
-            isinstance(s.details, Atomic) and s.traits & Trait.ORDERED for s in atomics
-        )
+        is_ordered = any(atomic.traits & Trait.ORDERED for atomic in atomics)
         is_read = any(s.results[0].number in self.used for s in atomics)
         return is_ordered or (is_read and "memory barrier" in self.intrinsics)
 
@@ -102,9 +99,8 @@ class Plan:
             if indexes or variable.storage is not Storage.LOCAL or isinstance(statement, Intrinsic):
                 return False
             if isinstance(statement, Access):
-                for offset, value in zip(
-                    statement.offsets, statement.results or statement.args, strict=True
-                ):
+                values = statement.results or statement.args
+                for offset, value in zip(statement.offsets, values, strict=True):
                     if types.setdefault(start + offset, value.type) is not value.type:
                         return False
         if len({type_.size for type_ in types.values()}) > 1 and _overlap(types):
@@ -116,9 +112,8 @@ class Plan:
         for _, statement in placed:
             assert statement.address
             if isinstance(statement, Access):
-                self.cells[statement] = [
-                    registers[statement.address.offset + at] for at in statement.offsets
-                ]
+                start = statement.address.offset
+                self.cells[statement] = [registers[start + at] for at in statement.offsets]
             else:
                 self.cells[statement] = [*registers.values()]
         return True
@@ -128,32 +123,28 @@ class Plan:
         sizes, is_written = [8], False
         for statement in statements:
             if isinstance(statement, Access):
-                sizes += (value.type.size for value in statement.results or statement.args)
+                sizes += _alignments(statement)
                 is_written = is_written or bool(statement.args)
-            elif isinstance(statement, Intrinsic) and statement.name != "length":
-                is_typed = statement.name == "atomic" or statement.name.startswith("image")
-                sizes.append(4 if is_typed else 1 if statement.name.startswith("matrix") else 8)
+            elif isinstance(statement, Intrinsic):
+                sizes.append(_grain(statement))
                 is_written = is_written or bool(statement.traits & (Trait.WRITES | Trait.ORDERED))
         first = variables[0]
-        is_sized = (
-            all(variable.layout.is_sized for variable in variables)
-            and first.storage is not Storage.IMAGE
-        )
+        is_sized = first.storage is not Storage.IMAGE and all(v.layout.is_sized for v in variables)
         extent = max(v.offset + v.layout.extent for v in variables) if is_sized else LARGEST_OFFSET
         is_blank = (first.region[0], self.source.entry.model) in _WRITTEN_FOR_LATER
-        return Usage(first.storage, first.name, extent, min(sizes), is_written, is_blank)
+        return Usage(first.storage, first.name, extent, math.gcd(*sizes), is_written, is_blank)
 
     def _share_usage_of_addresses(self) -> None:
         """Let what is done through an address that may be anywhere count for all it may reach."""
-        if anywhere := self.usages.get(ANYWHERE):
-            for region in {DEVICE, *(variable.region for variable in self.escaping)}:
-                if usage := self.usages.get(region):
-                    is_written = usage.is_written or (
-                        anywhere.is_written and usage.storage is not Storage.CONSTANT
-                    )
-                    self.usages[region] = usage._replace(
-                        grain=min(usage.grain, anywhere.grain), is_written=is_written
-                    )
+        anywhere = self.usages.get(ANYWHERE)
+        if not anywhere:
+            return
+        for region in self.usages.keys() & {DEVICE, *(each.region for each in self.escaping)}:
+            usage = self.usages[region]
+            is_reached = anywhere.is_written and usage.storage is not Storage.CONSTANT
+            self.usages[region] = usage._replace(
+                grain=min(usage.grain, anywhere.grain), is_written=usage.is_written or is_reached
+            )
 
     def _find_lifetimes(self) -> None:
         homes: dict[int, int] = {}
@@ -178,6 +169,28 @@ class Plan:
                 self.horizons[number] = FOREVER
             elif number not in leaving and number not in kept:
                 self.temporaries[position].append(number)
+
+
+def _alignments(access: Access) -> list[int]:
+    """The sizes of the scalars of an access, and the distances that their offsets are sums of.
+
+    A stride of one byte is that of a pointer which is a number, and says nothing.
+    """
+    assert access.address
+    _, start, indexes = access.address
+    sizes = [value.type.size for value in access.results or access.args]
+    strides = [index.stride for index in indexes if index.stride != 1]
+    return [*sizes, *strides, *(start + offset for offset in access.offsets)]
+
+
+def _grain(intrinsic: Intrinsic) -> int:
+    """The bytes of the smallest scalar that an intrinsic accesses."""
+    match intrinsic.name, intrinsic.details:
+        case "atomic", _:
+            return intrinsic.results[0].type.size
+        case "matrix load" | "matrix store", (MatrixType(element), _):
+            return element.size
+    return 8
 
 
 def _overlap(types: dict[int, Type]) -> bool:

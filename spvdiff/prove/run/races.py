@@ -8,7 +8,14 @@ from spvdiff.prove.run.lanes import Lanes
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.pages import Pages
 
-READ, WRITE, ATOMIC = "read", "write", "atomic"
+READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = "read", "write", "atomic read", "atomic write"
+# For each kind of access, the other kinds that it races with.
+RACING = {
+    READ: (WRITE, ATOMIC_WRITE),
+    WRITE: (READ, ATOMIC_READ, ATOMIC_WRITE),
+    ATOMIC_READ: (WRITE,),
+    ATOMIC_WRITE: (READ, WRITE),
+}
 
 
 class Clock:
@@ -41,43 +48,46 @@ class Accesses:
     The range has all lanes whose accesses no barrier has put before the latest one.
     """
 
-    def __init__(self, pages: Pages, kind: str, clock: Clock) -> None:
+    def __init__(self, pages: Pages, kind: str, clock: Clock, *, is_of_workgroup: bool) -> None:
+        self._is_of_workgroup = is_of_workgroup  # no other sees the memory
         self._pages = pages
         self._kind = kind
         self._clock = clock
         self._latest = 0
 
     def _arrays(self) -> list[Array]:
-        return [
-            self._pages.shadow(f"{self._kind} {part}", np.int32) for part in ("time", "low", "high")
-        ]
+        parts = "time", "low", "high"
+        return [self._pages.shadow(f"{self._kind} {part}", np.int32) for part in parts]
 
-    def conflicts(self, cells: Array, at: Array, *, within_workgroup: bool) -> Conflicts | None:
+    def may_meet(self, cells: Array, at: Array) -> Array:
+        """Whether each cell has such an access that a later one may not be ordered after."""
+        since = self._clock.of_workgroup[at] if self._is_of_workgroup else 0
+        return np.asarray(self._arrays()[0][cells] > since)
+
+    def conflicts(self, cells: Array, at: Array) -> Conflicts | None:
         """Which of some accesses by the lanes `at` meet one of these. None if none does."""
         clock, lanes = self._clock, self._clock.lanes
         if not self._latest:
             return None
         barrier = clock.of_workgroup[at]
-        if within_workgroup and self._latest < barrier.min():
+        if self._is_of_workgroup and self._latest < barrier.min():
             return None
-        time, low, high = self._arrays()
-        times = time[cells]
-        is_open = times > barrier if within_workgroup else times > 0
+        is_open = self.may_meet(cells, at)
         if not is_open.any():
             return None
-        lows, highs = low[cells], high[cells]
+        times, lows, highs = (array[cells] for array in self._arrays())
         is_open &= (lows != at) | (highs != at)
         if not is_open.any():
             return None
-        if not within_workgroup:
+        if not self._is_of_workgroup:
             first = at - lanes.local[at]
-            is_open &= (
-                (times > barrier) | (lows < first) | (highs >= first + lanes.stage.group_lanes)
-            )
+            is_of_another = (lows < first) | (highs >= first + lanes.stage.group_lanes)
+            is_open &= (times > barrier) | is_of_another
         if clock.of_subgroup is not None:
             sizes, within = (array[at] for array in lanes.subgroups())
             first = at - within
-            is_open &= (times > clock.of_subgroup[at]) | (lows < first) | (highs >= first + sizes)
+            is_of_another = (lows < first) | (highs >= first + sizes)
+            is_open &= (times > clock.of_subgroup[at]) | is_of_another
         return Conflicts(is_open, times) if is_open.any() else None
 
     def record(self, cells: Array, at: Array, earlier: Conflicts | None) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Region, Statement, Value
 from spvdiff.prove.ir.types import Type
-from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, UNORDERED, Cause, Fault
+from spvdiff.prove.run.faults import UNDEFINED, UNKNOWN, UNORDERED, Cause, Fault
 from spvdiff.prove.run.lanes import Lanes
-from spvdiff.prove.run.memory import Memory, Taint, Usage
+from spvdiff.prove.run.memory import Memory, Taint, Usage, joined
 from spvdiff.prove.run.numbers import Array, AsWritten, from_bits, unsigned
 from spvdiff.prove.run.plan import FOREVER, Plan
 from spvdiff.prove.run.races import Clock, Conflicts
@@ -60,14 +60,13 @@ class Run:
         self.unknown = ""  # the latest thing that gave a value without a model
         self.why_undefined = ""  # likewise for an undefined value, unless it is a variable
         self.first_waiting = FOREVER + 1  # the position of the next block that lanes wait for
-        self.matrices: list[Array] = []
+        self.matrices: list[tuple[Array, Array]] = []  # components, and their taints
         self.inputs: dict[tuple[Region, int, Type], tuple[Array, Taint]] = {}
         self._at: Array | None = None
         for constant in plan.program.constants:
             bits = np.array(constant.bits, unsigned(constant.type.size))
-            self.values[constant.number] = numbers.held(
-                from_bits(bits, constant.type), constant.type
-            )[()]
+            value = numbers.held(from_bits(bits, constant.type), constant.type)
+            self.values[constant.number] = value[()]
 
     def activate(self, mask: Array) -> None:
         self.mask, self._at = mask, None
@@ -114,18 +113,20 @@ class Run:
         if before is not NOTHING and before is not value:
             value = np.where(mask, value, before)
         if taint is not None or was is not None:
-            taint = np.where(mask, SOUND if taint is None else taint, SOUND if was is None else was)
+            taint = np.where(mask, joined(taint), joined(was))
         return value, taint
 
     def define(self, result: Value, values: Array, taint: Taint, at: Array | None = None) -> None:
-        """Give a result its values in the running lanes, or in all if `at` is not given."""
+        """Give a result its values and their taint, for the lanes `at` or else for all.
+
+        A driver chooses those that are undefined.
+        """
         values = self.numbers.held(values, result.type)
         if at is not None:
-            values, taint = (
-                self.spread(values, at),
-                None if taint is None else self.spread(taint, at),
-            )
-        self.assign(result.number, values, self.pending(taint))
+            values = self.spread(values, at)
+            taint = None if taint is None else self.spread(taint, at)
+        taint = self.pending(taint)
+        self.assign(result.number, self.garbled(values, taint, result), taint)
 
     def pending(self, taint: Taint) -> Taint:
         """A taint, or None if no running lane has it."""
@@ -164,6 +165,11 @@ class Run:
         if not self.mask.any():
             raise NoLanesLeft
 
+    def drop_failed(self) -> None:
+        """Go on without the lanes for which the current statement called `fail`."""
+        if self.faults and self.faults[-1].statement is self.statement:
+            self.go_on()
+
     def fail_if(self, condition: Array, cause: Cause, reason: str) -> None:
         failing = condition & self.mask
         if failing.any():
@@ -185,11 +191,8 @@ class Run:
         self.is_unordered |= self.lanes.in_any(self.mask & (taint & UNORDERED != 0))
         self.fail_if(taint & UNKNOWN != 0, Cause.NOT_MODELLED, self.unknown)
         if self.is_reference:
-            self.fail_if(
-                taint & UNDEFINED != 0,
-                Cause.UNDEFINED,
-                "a branch or an index on an undefined value",
-            )
+            reason = "a branch or an index on an undefined value"
+            self.fail_if(taint & UNDEFINED != 0, Cause.UNDEFINED, reason)
         else:
             self.has_guessed |= self.lanes.in_any(self.mask & (taint & UNDEFINED != 0))
 
@@ -203,9 +206,8 @@ class Run:
         if region not in self.memories:
             usage = usage or self.plan.usages[region]
             on_race = partial(self._race, region, usage.name or str(region[0]))
-            self.memories[region] = Memory(
-                region, usage, self.batch, self.clock, self.numbers, on_race
-            )
+            memory = Memory(region, usage, self.batch, self.clock, self.numbers, on_race)
+            self.memories[region] = memory
         return self.memories[region]
 
     def _race(self, region: Region, name: str, conflicts: Conflicts, at: Array) -> None:
@@ -215,10 +217,10 @@ class Run:
         if self._reference and (theirs := self._reference.memories.get(region)):
             is_excused = theirs.has_repeats[self.lanes.case[lanes]]
             self.fail(lanes[is_excused], Cause.IMPOSSIBLE, "OLD races too")
-        for earlier in {self.history[time]: 0 for time in np.unique(times).tolist()}:
-            its_times = [
-                time for time in np.unique(times).tolist() if self.history[time] is earlier
-            ]
+        by_statement: dict[Statement, list[int]] = {}
+        for time in np.unique(times).tolist():
+            by_statement.setdefault(self.history[time], []).append(time)
+        for earlier, its_times in by_statement.items():
             self.fail(lanes[np.isin(times, its_times)], cause, f"a race on {name}", earlier)
 
     def release(self) -> None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from spvdiff.prove.ir.code import Intrinsic
+from spvdiff.prove.ir.code import Intrinsic, Value
 from spvdiff.prove.ir.types import Float
 from spvdiff.prove.lower.groups import SUBGROUP, WORKGROUP, Reduction
 from spvdiff.prove.run.atomics import combiner
-from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, Cause
-from spvdiff.prove.run.memory import Taint
+from spvdiff.prove.run.faults import UNDEFINED, UNKNOWN, Cause
+from spvdiff.prove.run.memory import Taint, joined
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.state import Run
 
@@ -21,9 +21,8 @@ def barrier(run: Run, statement: Intrinsic) -> None:
         run.fail_if(run.mask, Cause.NOT_MODELLED, "a barrier for more than the workgroup")
     if scope == WORKGROUP and len(run.at) < lanes.count:
         is_whole = np.asarray(run.mask.reshape(-1, lanes.stage.group_lanes).all(axis=1))
-        run.fail_if(
-            ~is_whole[lanes.group], Cause.UNDEFINED, "a barrier that not all invocations reach"
-        )
+        reason = "a barrier that not all invocations reach"
+        run.fail_if(~is_whole[lanes.group], Cause.UNDEFINED, reason)
     run.clock.barrier(run.at, is_of_workgroup=scope == WORKGROUP)
 
 
@@ -43,7 +42,7 @@ def quad_taint(run: Run, taint: Taint) -> Taint:
         return None
     if (run.mask != run.mask[run.lanes.all ^ 3]).any():
         run.why_undefined = "a derivative in control flow that varies across the quad"
-    each = np.where(run.mask, SOUND if taint is None else taint, UNDEFINED).reshape(-1, 4)
+    each = np.where(run.mask, joined(taint), UNDEFINED).reshape(-1, 4)
     return run.pending(np.repeat(np.bitwise_or.reduce(each, axis=1), 4))
 
 
@@ -53,48 +52,48 @@ def derivative(run: Run, statement: Intrinsic) -> None:
     values, taint = run.values[arg.number], quad_taint(run, run.taints[arg.number])
     if run.lanes.stage.has_quads:
         values = across_quad(run, values, axis, is_fine=grain == "Fine")
-    run.define(result, run.garbled(values, taint, result), taint)
+    run.define(result, values, taint)
 
 
 class _Grid:
-    """The lanes that take part in an operation, with a row for each subgroup."""
+    """The lanes that take part in an operation, with a row for each subgroup or cluster."""
 
-    def __init__(self, run: Run) -> None:
-        sizes, within = run.lanes.subgroups()
+    def __init__(self, run: Run, cluster: Array | int = _WIDEST, kind: str = "Reduce") -> None:
+        self._run = run
+        self._kind = kind
         self.at = np.flatnonzero(run.mask & ~run.is_helper)
-        self.sizes, self.columns = sizes[self.at], within[self.at]
+        self.columns = (run.lanes.subgroups()[1] % np.maximum(cluster, 1))[self.at]
         starts = self.at - self.columns
-        self.rows = np.cumsum(np.append(0, starts[1:] != starts[:-1]))[: len(starts)]
-        self.shape = int(self.rows.max(initial=0)) + 1, int(self.sizes.max(initial=_WIDEST // 16))
-        run.batch.meter.work += 60 + self.shape[0] * self.shape[1] / 60
+        self._rows = np.cumsum(np.diff(starts, prepend=-1) != 0) - 1
+        self._shape = int(self._rows.max(initial=0)) + 1, int(self.columns.max(initial=0)) + 2
+        run.batch.meter.work += 60 + self._shape[0] * self._shape[1] / 60
 
-    def laid_out(self, values: Array, rest: object) -> Array:
-        grid = np.full(self.shape, rest, values.dtype)
-        grid[self.rows, self.columns] = values
-        return grid
+    def combined(self, ufunc: np.ufunc, values: Array, identity: object) -> Array:
+        """The reduction or the scan of the values of its lanes."""
+        grid = np.full(self._shape, identity, values.dtype)  # the first column keeps the identity
+        grid[self._rows, self.columns + 1] = values
+        if not self._kind.endswith("Scan"):
+            return np.asarray(ufunc.reduce(grid, axis=1, dtype=values.dtype)[self._rows])
+        totals = ufunc.accumulate(grid, axis=1, dtype=values.dtype)
+        return np.asarray(totals[self._rows, self.columns + (self._kind == "InclusiveScan")])
 
-    def combined(
-        self, ufunc: np.ufunc, values: Array, identity: object, kind: str, cluster: int
-    ) -> Array:
-        grid, columns = self.laid_out(values, identity), self.columns
-        if kind.endswith("Scan"):
-            sums = ufunc.accumulate(grid, axis=1, dtype=values.dtype)
-            if kind == "InclusiveScan":
-                return np.asarray(sums[self.rows, columns])
-            return np.where(
-                columns > 0, sums[self.rows, columns - 1], np.array(identity, values.dtype)
-            )
-        cluster = min(cluster, self.shape[1])
-        sums = ufunc.reduce(grid.reshape(len(grid), -1, cluster), axis=2, dtype=values.dtype)
-        return np.asarray(sums[self.rows, columns // cluster])
+    def give(self, result: Value, values: Array, operand: Value, taint: Taint = None) -> None:
+        """Define a result, which has the taints of the operands that went into it."""
+        run = self._run
+        if (own := run.taints[operand.number]) is not None:
+            combined = self.combined(np.bitwise_or, run.active(own, self.at), 0)
+            taint = joined(taint, run.spread(combined, self.at))
+        run.define(
+            result, run.spread(values, self.at), joined(taint, _of_helpers(run, run.is_helper))
+        )
 
-    def taint(self, run: Run, taint: Taint, kind: str = "Reduce", cluster: int = _WIDEST) -> Array:
-        """The taint of a result in all lanes. Whether a helper takes part is up to the driver."""
-        if run.is_helper.any():
-            run.unknown = "a subgroup operation in a helper invocation"
-        own = run.active(np.asarray(SOUND if taint is None else taint), self.at)
-        combined = self.combined(np.bitwise_or, own, 0, kind, cluster) if taint is not None else own
-        return run.spread(combined, self.at) | run.is_helper * UNKNOWN
+
+def _of_helpers(run: Run, is_affected: Array) -> Taint:
+    """The taint of results that rest on whether helpers take part, which is up to the driver."""
+    if not (is_affected & run.mask).any():
+        return None
+    run.unknown = "a subgroup operation in a helper invocation"
+    return is_affected * UNKNOWN
 
 
 def _identity(name: str, dtype: np.dtype[np.generic]) -> object:
@@ -109,33 +108,28 @@ def _identity(name: str, dtype: np.dtype[np.generic]) -> object:
 def reduce(run: Run, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple) and isinstance(statement.details[0], Reduction)
     (name, kind), (arg, *sizes), (result,) = statement.details[0], statement.args, statement.results
-    grid, (ufunc, view) = _Grid(run), combiner(name)
-    cluster = int(run.active(sizes[0])[0]) if sizes else _WIDEST
-    if cluster.bit_count() != 1:
-        run.fail_if(run.mask, Cause.UNDEFINED, "a cluster whose size is no power of two")
-    given = run.active(arg, grid.at)
-    values = view(given)
-    totals = grid.combined(ufunc, values, _identity(name, values.dtype), kind, cluster)
-    if name in ("fadd", "fmul") and isinstance(result.type, Float):  # in any order
-        size = grid.combined(ufunc, np.abs(values), _identity(name, values.dtype), kind, cluster)
-        totals = run.numbers.blurred(totals, size * 4 * result.type.epsilon, grid.at)
-    taint = grid.taint(run, run.taints[arg.number], kind, cluster)
+    cluster, taint = np.array(_WIDEST), None
     if sizes:
-        taint = taint | run.spread((grid.sizes < cluster) * UNDEFINED, grid.at)
-    run.define(
-        result,
-        run.garbled(run.spread(totals.view(given.dtype), grid.at), run.pending(taint), result),
-        taint,
-    )
+        cluster = run.values[sizes[0].number].astype(np.int64)
+        is_odd = np.bitwise_count(cluster) != 1
+        run.fail_if(is_odd, Cause.UNDEFINED, "a cluster whose size is no power of two")
+        taint = (run.lanes.subgroups()[0] < cluster) * UNDEFINED
+    grid, (ufunc, view) = _Grid(run, cluster, kind), combiner(name)
+    given = run.active(arg, grid.at)
+    identity = _identity(name, view(given).dtype)
+    totals = grid.combined(ufunc, view(given), identity).view(given.dtype)
+    if name in ("fadd", "fmul") and isinstance(result.type, Float):  # in any order
+        size = grid.combined(ufunc, np.abs(given), identity)
+        totals = run.numbers.blurred(totals, size * 4 * result.type.epsilon, grid.at)
+    grid.give(result, totals, arg, taint)
 
 
 def ballot(run: Run, statement: Intrinsic) -> None:
     grid, (arg,) = _Grid(run), statement.args
     bits = run.active(arg, grid.at).astype(np.uint64) << grid.columns.astype(np.uint64)
-    mask = run.spread(grid.combined(np.bitwise_or, bits, 0, "Reduce", _WIDEST), grid.at)
-    taint = grid.taint(run, run.taints[arg.number])
+    mask = grid.combined(np.bitwise_or, bits, 0)
     for result, word in zip(statement.results, (mask, mask >> 32, mask * 0, mask * 0), strict=True):
-        run.define(result, word, taint)
+        grid.give(result, word, arg)
 
 
 def shuffle(run: Run, statement: Intrinsic) -> None:
@@ -144,16 +138,11 @@ def shuffle(run: Run, statement: Intrinsic) -> None:
     wanted = run.values[source.number].astype(np.int64)
     exists = (wanted < sizes) & (lanes.local - within + wanted < lanes.stage.group_lanes)
     others = np.where(exists, lanes.all - within + wanted, lanes.all)
-    taint = np.where(exists & run.mask[others], SOUND, UNDEFINED)
-    if not statement.details:  # outside a quad, a helper may take no part
-        taint |= (run.is_helper | run.is_helper[others]) * UNKNOWN
-        run.unknown = (
-            "a subgroup operation in a helper invocation" if run.is_helper.any() else run.unknown
-        )
-    if (theirs := run.taints[arg.number]) is not None:
-        taint |= np.broadcast_to(theirs, lanes.count)[others]
-    if (own := run.taints[source.number]) is not None:
-        taint |= own
-    values = np.broadcast_to(run.values[arg.number], lanes.count)[others]
+    theirs = np.broadcast_to(joined(run.taints[arg.number]), lanes.count)[others]
+    taint = joined(
+        np.where(exists & run.mask[others], theirs, UNDEFINED), run.taints[source.number]
+    )
+    if not statement.details:  # outside a quad
+        taint = joined(taint, _of_helpers(run, run.is_helper | run.is_helper[others]))
     run.batch.meter.work += 30 + lanes.count / 60
-    run.define(result, run.garbled(values, run.pending(taint), result), taint)
+    run.define(result, np.broadcast_to(run.values[arg.number], lanes.count)[others], taint)
