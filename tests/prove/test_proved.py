@@ -18,6 +18,8 @@ MATRIX = "coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>"
 IMAGES = (
     "".join(f"layout(binding = {n}, r32f) uniform image2D {x};" for n, x in ("2i", "3j")) + "|||"
 )
+TABLE = """layout(local_size_x = 4) in; shared int s[4][{}]; ||| uint i = gl_LocalInvocationIndex;
+s[i][a.u & 3u] = a.n; barrier(); b.v[i] = s[3u - i][a.u & 3u];"""
 RELEASE = "atomicStore(a.n, 1, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsRelease);"
 LOAD = "atomicLoad(a.n, gl_ScopeDevice, 0, 0)"
 TEXTURES = "layout(binding = 3) uniform sampler2D ts[]; |||"
@@ -99,6 +101,7 @@ def cases(**pairs):
         SPECIAL.format(4) + "int t[N]; t[a.n] = a.v[0] * 2; b.n = t[a.n];",
         SPECIAL.format(4) + "int t[N]; t[a.n] = a.v[0] << 1; b.n = t[a.n];",
     ),
+    a_table_padded=(TABLE.format(4), TABLE.format(5)),
     a_subgroup_sum=(
         "if (a.n > 0) b.n = subgroupAdd(a.n > 0 ? a.v[0] : 5);",
         "if (0 < a.n) b.n = subgroupAdd(a.v[0]);",
@@ -173,6 +176,12 @@ def test_compute_shaders_are_the_same(old, new):
     ),
     a_store_past_a_release=(f"b.u = 1u; {RELEASE}", f"{RELEASE} b.u = 1u;"),
     an_atomic_load_repeated=(f"int x = {LOAD}; b.n = x - x;", f"b.n = {LOAD} - {LOAD};"),
+    a_table_padded_under_a_matrix=tuple(
+        f"""shared float t[16][{pitch}]; ||| t[a.n][a.u & 15u] = 1.0; barrier(); {MATRIX} m;
+        coopMatLoad(m, t[0], 0, 16, 0); coopMatStore(m, b.rest, 0, 16, 0);"""
+        for pitch in (16, 17)
+    ),
+    a_table_narrowed=(TABLE.format(4), TABLE.format(3)),
     a_narrower_clamp=("b.x = min(max(a.x, a.y), a.z);", "b.x = clamp(a.x, a.y, a.z);"),
     a_sign_that_matters=("b.x = float(a.n);", "b.x = float(uint(a.n));"),
     a_function_of_constants_edited=("float g = 1.1; b.x = pow(g / 3.0, g);", "b.x = 0.33167;"),
@@ -295,6 +304,11 @@ def test_fragment_shaders_are_the_same(old, new):
         ("a.x * a.y + a.z", "fma(a.x, a.y, a.z)", "a fused multiply-add"),
         ("a.x * 0.1 * 3.0", "a.x * 0.3", "constants folded"),
         ("sin(a.x / 3.0)", "sin(a.x * 0.33333334)", "a quotient as a product"),
+        (
+            "min(max(a.x, a.y - abs(a.z)), a.y + abs(a.z))",
+            "clamp(a.x, a.y - abs(a.z), a.y + abs(a.z))",
+            "comparisons that differ only for NaN",
+        ),
         ("a.x - a.y + a.y", "a.x", "operations that cancel left out"),
         ("a.x < a.y ? 1.0 : 2.0", "a.x >= a.y ? 2.0 : 1.0", "comparisons that differ only for NaN"),
     ],

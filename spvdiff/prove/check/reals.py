@@ -44,6 +44,7 @@ _FUNCTION_ULPS = 4  # that a compiler's result for a function of constants may b
 _WIDEST_SPREAD = 16  # ulps, by which the rounding of its operands may move it
 _LONGEST_CONSTANT = 48  # times the width of the float; exact constants grow with every folding
 _PRIME = 0xC7E15A930B6FD24891AC37E562F08D1B4E97A3C518D6F02B7A49E3D15C86B07B
+_HALF = pow(2, -1, _PRIME)
 
 
 class _Factor(NamedTuple):
@@ -127,6 +128,8 @@ class Reals:
         if a and b and (max(a) < min(b) or max(b) < min(a)):
             return terms.constant(BOOL, made.op != "feq" and a[0] < b[0]), {FOLDED}
         args = made.args[::-1] if made.op == "fle" else made.args
+        if made.op != "feq" and self._format(type_).is_never_less(*args):
+            return terms.constant(BOOL, made.op == "fle"), {_NO_NAN}
         test = terms.apply(op.FLT, BOOL, args, signature) if made.op == "fle" else made
         difference = self._format(type_).difference(*args)
         key = (
@@ -152,6 +155,7 @@ class _Format:
         self._reals: dict[Term, _Real] = {}
         self._first: dict[int, tuple[Term, set[str]]] = {}  # by the value of its polynomial
         self._canonical: dict[Term, tuple[Term, set[str]]] = {}
+        self._never_negative: set[int] = set()  # values of polynomials
         self._inverses: dict[int, int] = {}
         self._functions: dict[Hashable, int] = {}
         self._extremes: dict[
@@ -162,8 +166,27 @@ class _Format:
     def canonical(self, term: Term) -> tuple[Term, set[str]]:
         """The first term that is equal to this one, and the rewrites that lead there."""
         if term not in self._canonical:
-            self._canonical[term] = self._find_canonical(term)
+            same, _ = self._canonical[term] = self._find_canonical(term)
+            if self._is_never_negative(term):
+                self._never_negative.add(_value(self._real(same)))
         return self._canonical[term]
+
+    def _is_never_negative(self, term: Term) -> bool:
+        if term.op in ("sqrt", "rsqrt", "fabs", "exp", "exp2", "utof"):
+            return True
+        if term.op not in ("fmax", "fmin", "fadd", "fmul", "fdiv"):
+            return False
+        zero = self._terms.constant(term.width, 0)
+        signs = [self.is_never_less(arg, zero) for arg in term.args]
+        is_square = term.op == "fmul" and term.args[0] is term.args[1]
+        return is_square or (any(signs) if term.op == "fmax" else all(signs))
+
+    def is_never_less(self, a: Term, b: Term) -> bool:
+        """Whether their difference, or half of it, is something that is never negative."""
+        difference = self.difference(a, b)
+        if are_constant((a, b)):
+            return self._scalar.number(a.bits) >= self._scalar.number(b.bits)
+        return not self._never_negative.isdisjoint((difference, difference * _HALF % _PRIME))
 
     def _find_canonical(self, term: Term) -> tuple[Term, set[str]]:
         self._has_folded = False

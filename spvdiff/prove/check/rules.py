@@ -186,7 +186,9 @@ def _equal(terms: Algebra, operation: Operation, width: int, args: Sequence[Term
 @rule(op.ULT, op.SLT)
 def _less(terms: Algebra, operation: Operation, width: int, args: Sequence[Term]) -> Term | None:
     a, b = args
-    if a is b:
+    sign = 1 << a.width - 1
+    is_extreme = (a.op, a.bits) == (CONSTANT, sign - 1) or (b.op, b.bits) == (CONSTANT, sign)
+    if a is b or (operation is op.SLT and is_extreme):
         return terms.false
     if operation is op.SLT and max(largest(a), largest(b)) >> a.width - 1:
         return None

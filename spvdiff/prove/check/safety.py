@@ -1,8 +1,10 @@
 """Proving that NEW ends wherever OLD does, and has undefined behaviour only where OLD has."""
 
+from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.induction import Knowledge, Moments, bears_on
+from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.runs import Hazard, Loop, Moment
-from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, Term, are_defined
+from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, UNPAIRED, Term, are_defined
 
 
 def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
@@ -10,27 +12,35 @@ def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
     pairs = ((old, new) for new, old in knowledge.partners.items())
     paired = {loop for pair in pairs if knowledge.are_entered_alike(*pair) for loop in pair}
     loops = (loop for run in reversed(knowledge.runs) for loop in run.body.nested())
-    return next((loop for loop in loops if loop not in paired and not _ends(knowledge, loop)), None)
+    return next(
+        (loop for loop in loops if loop not in paired and not _ends(knowledge.terms, loop)), None
+    )
 
 
-def _ends(knowledge: Knowledge, loop: Loop) -> bool:
+def _ends(terms: Memories, loop: Loop) -> bool:
     """Whether a loop surely ends.
 
     A counter that moves by one takes every value, so it is enough that one stops the loop.
     """
-    terms, again = knowledge.terms, loop.again
+    again = loop.again
     for symbol, _, following in loop.carried:
         if symbol.width <= 0 or not are_defined((symbol, following)):
             continue
         step, sign = terms.add(terms.under(again, following), symbol, -1), 1 << symbol.width - 1
         limits = {1: (sign - 1, -1, sign - 2, -2), 2 * sign - 1: (sign, 0)}
         for limit in limits.get(step.bits, ()) if step.op == CONSTANT else ():
-            goes_on_there = terms.both(
-                terms.restrict(again, loop.guard), terms.equal(symbol, limit)
-            )
-            if knowledge.equality.is_impossible(goes_on_there, lambda _: terms.true):
+            if _with_value(terms, again, symbol, limit) is terms.false:
                 return True
     return again is terms.false
+
+
+def _with_value(terms: Memories, root: Term, symbol: Term, bits: int) -> Term:
+    """A term with a constant in place of a carried value."""
+    known = {symbol: terms.constant(symbol.width, bits)}
+    for term in postorder([root], lambda t: t.args if t.flags & UNPAIRED else (), {symbol}):
+        args = tuple([known.get(arg, arg) for arg in term.args])
+        known[term] = term if args == term.args else terms.rebuilt(term, args)
+    return known[root]
 
 
 def added_hazard(knowledge: Knowledge) -> Hazard | None:

@@ -57,6 +57,7 @@ class Setting(NamedTuple):
     has_references: bool = False  # one has buffer references
     has_coherence: bool = False  # one declares memory coherent
     is_strict: bool = False  # one forbids the driver to rewrite float arithmetic
+    is_run: bool = False  # the programs are for the evaluator
     # The bits of the specialization constants that are fixed. None stands for the default.
     specialized: Mapping[int, int | None] = {}
     # The type and the bits of other inputs that are fixed.
@@ -114,7 +115,10 @@ class Source:
             module, lambda id_: evaluate(self, id_), is_kernel=self.is_kernel
         )
         self.variables = Variables(
-            self.declarations, entry.model, has_references=setting.has_references
+            self.declarations,
+            entry.model,
+            has_references=setting.has_references,
+            spreads=not setting.is_run,
         )
         self.effects = EffectModel(module)
         self.has_matrices = any(f.name == "OpTypeCooperativeMatrixKHR" for f in module.forms)

@@ -4,6 +4,7 @@ from functools import cache
 
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import (
+    LONGEST_ARRAY,
     DESCRIPTOR_STRIDE,
     VERTEX_STRIDE,
     Layout,
@@ -66,23 +67,54 @@ def built_in_at(offset: int) -> tuple[str | None, int]:
     return _built_in_names().get(number), within
 
 
+def _spread(layout: Layout) -> Layout:
+    """A table whose rows lie so far apart that padding them moves no element."""
+    row = layout.element if isinstance(layout, Repeated) and layout.is_array else None
+    if not isinstance(row, Repeated) or not row.is_array or not 0 < row.count <= LONGEST_ARRAY:
+        return layout
+    assert isinstance(layout, Repeated)
+    stride = LONGEST_ARRAY * row.stride
+    if stride >= VERTEX_STRIDE:
+        return layout
+    return Repeated(row, layout.count, stride, length=layout.length, is_array=True)
+
+
 class Variables:
     """Places the variables of a module, for a stage.
 
-    With `has_references`, a buffer reference may point into any storage buffer.
+    With `has_references`, a buffer reference may point into any storage buffer. With `spreads`,
+    the rows of a shared table lie far apart.
     """
 
-    def __init__(self, declarations: Declarations, stage: str, *, has_references: bool) -> None:
+    def __init__(
+        self, declarations: Declarations, stage: str, *, has_references: bool, spreads: bool
+    ) -> None:
         self._declarations = declarations
         self._module = declarations.module
         self._stage = stage
         self._has_references = has_references
+        self._spreads = spreads
         self._placed: dict[int, Variable] = {}
 
     def __getitem__(self, variable: Instruction) -> Variable:
         if variable.result not in self._placed:
             self._placed[variable.result] = self._place(variable)
         return self._placed[variable.result]
+
+    def _is_only_indexed(self, id_: int) -> bool:
+        """Whether all uses of a variable name their elements, so that its layout cannot matter."""
+        pointers, seen = [id_], set[int]()
+        for pointer in pointers:
+            seen.add(pointer)
+            for user in self._module.uses.in_code.get(pointer, ()):
+                name = user.form.name
+                if name in ("OpAccessChain", "OpInBoundsAccessChain"):
+                    pointers += [user.result] if user.result not in seen else []
+                elif name == "OpStore" and user.ids[1] == pointer:
+                    return False
+                elif name not in ("OpLoad", "OpStore") and not name.startswith("OpAtomic"):
+                    return False
+        return True
 
     def _place(self, variable: Instruction) -> Variable:
         if variable.form.name != "OpVariable":
@@ -103,6 +135,8 @@ class Variables:
             return self._varying(variable, pointer.pointee, name)
         if storage == "Workgroup":  # those with an explicit layout overlay each other
             region: Region = ("shared",) if is_block else ("shared", id_)
+            if self._spreads and not is_block and self._is_only_indexed(id_):
+                layout = _spread(layout)
             return Variable(region, Storage.WORKGROUP, layout, name, may_alias=self._is_kernel)
         if storage in _WITHOUT_A_BINDING:
             kind, access = _WITHOUT_A_BINDING[storage]
@@ -124,7 +158,7 @@ class Variables:
         for pointer in pointers:
             for user in self._module.uses.in_code.get(pointer, ()):
                 if user.form.name in ("OpAccessChain", "OpInBoundsAccessChain"):
-                    if user.result not in pointers:
+                    if user.result not in seen:
                         pointers.append(user.result)
                 elif user.form.key != "OpStore % %" or user.ids[1] == pointer:
                     return False

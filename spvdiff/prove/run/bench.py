@@ -139,7 +139,9 @@ class Bench:
 
 def specialized(source: Source, values: Mapping[int, int | None]) -> Source:
     """An entry point with these bits, or None for the default, in its specialization constants."""
-    return source_of(source.module, source.entry, source.setting._replace(specialized=values))
+    return source_of(
+        source.module, source.entry, source.setting._replace(specialized=values, is_run=True)
+    )
 
 
 def _bytes_of_a_lane(plan: Plan) -> int:
