@@ -25,7 +25,6 @@ from spvdiff.prove.guess.windows import cuts
 from spvdiff.prove.ir.code import PLAIN, Program, Region
 from spvdiff.prove.ir.types import Obstacle, OverBudget
 from spvdiff.prove.lower.boundaries import (
-    check_declarations,
     check_parameters,
     context_of,
     exported,
@@ -35,6 +34,7 @@ from spvdiff.prove.lower.functions import lower_entry_point, lower_function, low
 from spvdiff.prove.lower.interface import changed_meaning
 from spvdiff.prove.lower.sameness import Sameness
 from spvdiff.prove.lower.source import Source
+from spvdiff.prove.lower.validity import check_declarations, check_entry_point
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 
@@ -158,6 +158,7 @@ class Prover:
         self._failures = self._by_context.setdefault(
             (*map(context_of, sources), self._is_thorough), {}
         )
+        check_entry_point(new)
         starts_alike = self._sameness.start_alike(sources)
         if reason := changed_meaning(old, new):
             return Failure(reason)

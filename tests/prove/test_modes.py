@@ -22,7 +22,8 @@ def test_a_mode_that_runs_ignore_is_not_searched():
     new = COUNTING.replace(SIZE, f"{SIZE}\nOpExecutionMode %main DenormPreserve 32")
     proof = diff_text(COUNTING, new, prove=True).proof
     assert proof.outcome == "undecided"
-    assert proof.reason == "the code is the same; no proof: an execution mode has changed"
+    stopped = "no proof: the execution mode DenormPreserve has changed"
+    assert proof.reason == f"the code is the same; {stopped}"
 
 
 def test_another_workgroup_size_is_searched():

@@ -323,6 +323,8 @@ class Statements:
     def _intrinsic(self, intrinsic: Intrinsic) -> None:
         terms, traits, args = self.terms, intrinsic.traits, [*map(self.value, intrinsic.args)]
         details: Hashable = intrinsic.name, intrinsic.details, tuple(intrinsic.labels)
+        if intrinsic.name == "atomic" and self.loop.parent:
+            traits |= Trait.ORDERED  # the loop may wait for another invocation, which waits for it
         if address := intrinsic.address:
             region, place = memory_of(address.variable), self._address(address)
             if intrinsic.name == "address" and region == DEVICE:

@@ -27,7 +27,7 @@ def print_statement(statement: Statement) -> str:
     if statement.address:
         parts.append(_address(statement.address))
     if isinstance(statement, Access):
-        parts.append("+".join(["", ",".join(map(str, statement.offsets))]))
+        parts.append("+" + ",".join(map(str, statement.offsets)))
     if statement.args:
         parts.append(_values(statement.args))
     text = " ".join(parts)
@@ -40,8 +40,9 @@ def _block(block: Block) -> Iterator[str]:
     yield from (f"    {print_statement(statement)}" for statement in block.statements)
     edges = [f"b{target.position}({_values(args)})" for target, args in block.edges]
     if block.selector:
-        cases = (f"{case}: {edge}" for case, edge in zip(block.cases, edges, strict=False))
-        yield f"    switch {_value(block.selector)} {', '.join(cases)}, else {edges[-1]}"
+        cases = [f"{case}: {edge}" for case, edge in zip(block.cases, edges, strict=False)]
+        ways = ", ".join([*cases, f"else {edges[-1]}"])
+        yield f"    switch {_value(block.selector)} {ways}"
     elif edges:
         yield f"    goto {edges[0]}"
     else:

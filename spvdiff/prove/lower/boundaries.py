@@ -3,18 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from spvdiff.prove.ir.code import Program, Region, Storage
-from spvdiff.prove.ir.types import Malformed, Obstacle
+from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower.functions import is_reference
-from spvdiff.prove.lower.instructions import constant_bits
 from spvdiff.prove.lower.interface import live_outputs
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import VARIABLES
 from spvdiff.spirv.module import Function
-from spvdiff.spirv.sections import is_constant
-
-_WITHOUT_VALUES = ("OpTypeVoid", "OpTypeFunction")
-_UNIQUE = ("OpTypeVoid", "OpTypeBool", "OpTypeInt", "OpTypeFloat", "OpTypeVector", "OpTypeMatrix")
 
 
 def context_of(source: Source) -> Hashable:
@@ -95,26 +90,3 @@ def _may_get_aliases(source: Source, function: Function) -> bool:
         if len(roots) < len(logical) or not all(map(memory.is_local, roots)):
             return True
     return bool(module.annotations.decoration(function.id, "LinkageAttributes"))
-
-
-def check_declarations(source: Source, ids: Iterable[int]) -> None:
-    """Raise `Malformed` if one of these declarations is, or if an id is defined twice."""
-    module, ids = source.module, set(ids)
-    if len(module.definitions) != sum(1 for i in module.instructions if i.result):
-        raise Malformed("an id that is defined twice")
-    unique = [(i.form.key, i.ids) for i in module.globals if i.form.name in _UNIQUE] if ids else []
-    if len(set(unique)) < len(unique):
-        raise Malformed("a type that is declared twice")
-    for id_ in ids & module.declarations.keys():
-        form = module.declarations[id_].form
-        try:
-            if is_constant(form):
-                constant_bits(source, id_)
-            elif form.name in VARIABLES:
-                source.variables[module.declarations[id_]]
-            elif form.name.startswith("OpType") and form.name not in _WITHOUT_VALUES:
-                source.declarations.layout(id_)
-        except Malformed:
-            raise
-        except Obstacle:
-            continue  # it is one only where code uses it

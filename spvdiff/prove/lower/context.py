@@ -6,10 +6,11 @@ from typing import NamedTuple, TypeVar
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import ANYWHERE, DEVICE, Address, ImageType, Value, Variable
 from spvdiff.prove.ir.layouts import Layout, Repeated, Scalar
-from spvdiff.prove.ir.types import I32, I64, Malformed, Obstacle, Type
+from spvdiff.prove.ir.types import I8, I32, I64, Malformed, Obstacle, Type
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.prove.lower.source import Source
+from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction
 
 T = TypeVar("T")
@@ -60,8 +61,8 @@ class Context:
         self._missing = missing
 
     def define(self, id_: int, item: Item) -> None:
-        if id_ in self.homes:
-            raise Malformed("an id that is defined twice")
+        if id_ in self.items:
+            raise Malformed("an id that is defined twice, or used before its definition")
         self.items[id_], self.homes[id_] = item, self.b.block.position
 
     def item(self, id_: int) -> Item:
@@ -81,8 +82,8 @@ class Context:
         return self.relaxed(item) if self.relaxes_operands else item
 
     def relaxed(self, scalars: Scalars) -> Scalars:
-        """Values as `RelaxedPrecision` leaves them."""
-        return [self.b.compute(op.RELAX, x) if x.type.width == 32 else x for x in scalars]
+        """Values as `RelaxedPrecision` leaves them. A scope or a small index stays constant."""
+        return [self.b.compute(op.RELAX, x) if _may_be_relaxed(x) else x for x in scalars]
 
     def check_bounds(self, pointer: Pointer) -> None:
         b = self.b
@@ -101,6 +102,8 @@ class Context:
         b, address = self.b, pointer.address
         if pointer.texel or pointer.component or pointer.element:
             raise Obstacle("a pointer to a texel, a component or a descriptor, used as a value")
+        if address.variable.may_alias:  # a number carries no decorations
+            self.rely_on_promises(pointer.qualifiers, address)
         if address.variable.region not in (DEVICE, ANYWHERE):
             self.check_bounds(pointer)
             return b.intrinsic("address", [I64], address=address)[0]
@@ -108,8 +111,11 @@ class Context:
         return b.total([*steps, b.number(I64, address.offset)])
 
     def scalar(self, id_: int, kind: str = "") -> Value:
-        layout = self.layout_of(id_)
-        require(isinstance(layout, Scalar) and kind in ("", layout.type.kind))
+        """An id's value, which is one scalar. With a `kind` it is a number, and no address."""
+        layout = expect(Scalar, self.layout_of(id_))
+        if kind:
+            expect(types.Scalar, self.source.module.types[self.type_of(id_)])
+            require(layout.type.kind == kind)
         return self.scalars(id_)[0]
 
     def type_of(self, id_: int) -> int:
@@ -117,6 +123,11 @@ class Context:
 
     def layout_of(self, id_: int) -> Layout:
         return self.source.declarations.layout(self.type_of(id_))
+
+
+def _may_be_relaxed(value: Value) -> bool:
+    is_small = value.type is I32 and value.bits is not None and value.bits <= I8.mask
+    return value.type.width == 32 and not is_small
 
 
 class Site:

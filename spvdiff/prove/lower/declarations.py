@@ -21,7 +21,8 @@ Decorations = Mapping[str, Sequence[Operand]]
 _WIDTHS = (8, 16, 32, 64)
 _LARGEST = 1 << 60  # bytes, of a type that has room for arrays of any length
 _DEEPEST = 64  # types within types
-_OF_TYPES = qualifiers.OF_LAYOUTS | {"RelaxedPrecision"}
+_OF_TYPES = qualifiers.OF_LAYOUTS | qualifiers.OF_INTERFACES | {"RelaxedPrecision"}
+_OF_MEMBERS = _OF_TYPES | qualifiers.OF_MEMORY | qualifiers.OF_PLACES
 
 
 class Declarations:
@@ -53,6 +54,8 @@ class Declarations:
         for name in names:
             if name not in allowed:
                 raise Obstacle(f"the decoration {name} in this place")
+            if name in qualifiers.OF_LAYOUTS and any(isinstance(x, int) for x in operands[name]):
+                raise Obstacle(f"the decoration {name}IdEXT")
         return {name: [x for n, each in stated if n == name for x in each] for name in names}
 
     def stated(self, target: AnnotationTarget, name: str) -> int | None:
@@ -177,7 +180,7 @@ class Declarations:
         if not opcode.startswith("OpType"):
             raise Malformed("an id that is used as a type and is none")
         qualifiers.TYPES.known([opcode])
-        self.decorations(type_, _OF_TYPES | qualifiers.OF_INTERFACES)
+        self.decorations(type_, _OF_TYPES)
         match self.module.types[type_]:
             case types.Scalar("bool"):
                 return Scalar(BOOL)
@@ -202,6 +205,8 @@ class Declarations:
                 known = self.size(length) if length else 0
                 return Repeated(part, known or 0, stride, length=length or 0, is_array=True)
             case types.Struct(members):
+                for n in range(len(members)):
+                    self.decorations((type_, n), _OF_MEMBERS)
                 layouts = [self._placed(Placed(m, (type_, n))) for n, m in enumerate(members)]
                 names = [self._member_name(type_, n) for n in range(len(members))]
                 return Record(layouts, self._offsets(type_, layouts), names)

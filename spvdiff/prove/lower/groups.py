@@ -119,6 +119,14 @@ def _bit(site: Site, mask: int, index: Value) -> Scalars:
     return [b.defined_if(b.less(index, read(site, "SubgroupSize")), is_set)]
 
 
+def _inverse_ballot(site: Site, mask: int) -> Scalars:
+    words = site.vector(mask)
+    if any(word.bits is None for word in words):
+        reason = "the mask of an inverse ballot is uniform"
+        site.b.assume(reason, words, "inverse ballot", is_convergent=True)
+    return _bit(site, mask, _own(site))
+
+
 def _bit_count(site: Site, mask: int) -> Scalars:
     b, kind = site.b, site.literals[0]
     require(kind in ("Reduce", "InclusiveScan", "ExclusiveScan"))
@@ -180,7 +188,7 @@ _SUBGROUP_OPERATIONS: dict[str, Callable[..., Scalars]] = {
     "Broadcast": lambda s, x, lane: _shuffled(s, x, _uniform(s, lane)),
     "BroadcastFirst": lambda s, x: _shuffled(s, x, _first_active(s)),
     "Ballot": lambda s, x: _ballot(s.b, s.context.scalar(x)),
-    "InverseBallot": lambda s, mask: _bit(s, mask, _own(s)),
+    "InverseBallot": _inverse_ballot,
     "BallotBitExtract": lambda s, mask, index: _bit(s, mask, _index(s, index)),
     "BallotBitCount": _bit_count,
     "BallotFindLSB": lambda s, mask: [_find_bit(s.b, _mask_operand(s, mask), is_lowest=True)],

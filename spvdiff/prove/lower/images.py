@@ -46,27 +46,33 @@ def _image_of(site: Site, type_: int) -> types.Image:
     return expect(types.Image, declared)
 
 
+def _texel_type(site: Site, declared: types.Image) -> Scalar:
+    """The type of a texel's channels. In a kernel, each read and write chooses it."""
+    if site.source.module.types.opcode(declared.element) != "OpTypeVoid":
+        return first_leaf(site.source.declarations.layout(declared.element))
+    if site.name == "OpImageWrite":
+        return first_leaf(site.context.layout_of(site.ids[2]))
+    return first_leaf(site.layout)
+
+
+def _with_precision(site: Site, descriptor: Descriptor, texel: Scalars) -> Scalars:
+    return site.context.relaxed(texel) if "RelaxedPrecision" in descriptor.qualifiers else texel
+
+
 def _begin(
-    site: Site,
-    descriptor: Descriptor,
-    declared: types.Image,
-    flags: set[str],
-    *,
-    writes: bool = False,
+    site: Site, descriptor: Descriptor, declared: types.Image, flags: set[str]
 ) -> tuple[ImageType, Operands]:
     """The details of an instruction on an image, and the operands that select its descriptors."""
     variable, sampler, b = descriptor.variable, descriptor.sampler, site.b
-    if site.source.module.types.opcode(declared.element) == "OpTypeVoid":
-        texel = Scalar(F32)
-    else:
-        texel = first_leaf(site.source.declarations.layout(declared.element))
+    texel = _texel_type(site, declared)
     is_storage = declared.sampled != 1 and declared.dim != "SubpassData"
     stated = set[Hashable]((*flags & _ORDERING, *declared.access))
     for name in descriptor.qualifiers:
         if name == "Volatile" or (isinstance(name, tuple) and name[0] == "InputAttachmentIndex"):
             stated.add(name)
-    forbidden = "NonWritable" if writes else "NonReadable"
-    if forbidden in descriptor.qualifiers and "Query" not in site.name:
+    forbidden = "NonWritable" if site.name == "OpImageWrite" else "NonReadable"
+    is_access = "Query" not in site.name and site.name != "OpImageTexelPointer"
+    if is_access and forbidden in descriptor.qualifiers:
         b.check(b.number(BOOL, 1), "an access that the image's qualifiers rule out")
     for used in (descriptor, sampler) if sampler else (descriptor,):
         names = used.qualifiers | descriptor.qualifiers
@@ -96,8 +102,7 @@ def _start(site: Site, plain: int, *, has_sampler: bool) -> tuple[Descriptor, Im
     labels = [label for flag in flags for label in _LABELS.get(flag, ())]
     require(len(site.ids) == plain + len(labels))
     descriptor = _descriptor(site, site.ids[0])
-    writes = site.name == "OpImageWrite"
-    image, operands = _begin(site, descriptor, _image_of(site, type_), set(flags), writes=writes)
+    image, operands = _begin(site, descriptor, _image_of(site, type_), set(flags))
     for label, id_ in zip(labels, site.ids[plain:], strict=True):
         scalars = site.context.scalars(id_)
         if label not in _NEUTRAL_AT_ZERO or any(scalar.bits != 0 for scalar in scalars):
@@ -137,7 +142,7 @@ def _texels(
     require(0 < len(wanted) <= _CHANNELS)
     count = 1 if "Dref" in site.name and name == "sample" else _CHANNELS
     require(len(wanted) == count or "Read" in site.name)
-    require(wanted[0].kind == image.texel.kind or site.source.is_kernel)
+    require(wanted[0].kind == image.texel.kind)
     args, labels = _flat(operands)
     kinds = [*[wanted[0]] * _CHANNELS, I32]
     *texel, residency = b.intrinsic(
@@ -145,7 +150,8 @@ def _texels(
     )
     if name in ("fetch", "image read"):
         b.assume("a texel is inside its image", args, (name, image))
-    return [residency, *texel[: len(wanted)]] if is_sparse else texel[: len(wanted)]
+    channels = _with_precision(site, _descriptor(site, site.ids[0]), texel[: len(wanted)])
+    return [residency, *channels] if is_sparse else channels
 
 
 def _sample(site: Site) -> Scalars:
@@ -221,9 +227,10 @@ def _read(site: Site) -> Scalars:
 def _write(site: Site) -> None:
     descriptor, image, operands = _start(site, 3, has_sampler=False)
     _place(site, image, operands)
-    operands["texel"] = site.vector(site.ids[2])[: image.channels]
+    texel = site.vector(site.ids[2])[: image.channels]
+    operands["texel"] = _with_precision(site, descriptor, texel)
     require(image.is_storage)
-    require(operands["texel"][0].type.kind == image.texel.kind or site.source.is_kernel)
+    require(operands["texel"][0].type.kind == image.texel.kind)
     address, (args, labels) = _address(descriptor, operands), _flat(operands)
     traits = _storage_traits(site, descriptor, image, Trait.WRITES, address)
     site.b.intrinsic("image write", (), args, image, traits, labels=labels, address=address)
@@ -256,7 +263,7 @@ def _texel_pointer(site: Site) -> Pointer:
     element = base.element or site.b.number(I32, 0)
     descriptor = Descriptor(base.address.variable, element, base.qualifiers)
     declared = _image_of(site, base.type)
-    image, operands = _begin(site, descriptor, declared, set(), writes=True)
+    image, operands = _begin(site, descriptor, declared, set())
     if image.is_multisampled:
         operands["sample"] = [context.scalar(sample, "int")]
     _place(site, image, operands)

@@ -1,7 +1,7 @@
 """Lowering one instruction or one constant: finding its handler, and applying its decorations."""
 
 from spvdiff.base.graphs import postorder
-from spvdiff.prove.ir.code import PLAIN, Mode, Unused
+from spvdiff.prove.ir.code import PLAIN, Address, Mode, Unused
 from spvdiff.prove.ir.layouts import Scalar, first_leaf
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle
 from spvdiff.prove.lower import matrices, qualifiers
@@ -36,13 +36,16 @@ _MOVING_MATRICES = (
     *("OpCooperativeMatrixL", "OpCooperativeMatrixS"),
 )
 _OF_CONSTANTS = {"SpecId", "BuiltIn", "RelaxedPrecision", "NonUniform", "NoContraction"}
+# They state something about a value, which may not be true.
+_PROMISES = {"Uniform", "Alignment", "MaxByteOffset", "FPFastMathMode"}
 _MOST_IN_A_SIZE = 100_000  # values
 
 
 def lower_instruction(context: Context, instruction: Instruction) -> None:
     """Lower an instruction that is no call, and that does not branch."""
     form, source = instruction.form, context.source
-    stated = source.declarations.decorations(instruction.result, qualifiers.OF_RESULTS)
+    allowed = qualifiers.OF_CONVERSIONS if "Convert" in form.name else qualifiers.OF_RESULTS
+    stated = source.declarations.decorations(instruction.result, allowed)
     site = Site(context, instruction, stated)
     try:
         item = _apply(_handler(site), site)
@@ -55,21 +58,38 @@ def lower_instruction(context: Context, instruction: Instruction) -> None:
 def define(context: Context, instruction: Instruction, item: Item, stated: Decorations) -> None:
     """Give an instruction's result its value, with what its decorations do to that."""
     b, source = context.b, context.source
+    promises = stated.keys() & _PROMISES
     if isinstance(item, Pointer):
         item = qualified(context, item, stated)
+        _promise(context, promises & {"Uniform"}, stated, (), item.address)
     elif isinstance(item, Descriptor):
         item = item._replace(qualifiers=item.qualifiers | stated.keys() & qualifiers.OF_MEMORY)
+        _promise(context, promises, stated, [x.element for x in (item, item.sampler) if x])
     else:
         if [x.type for x in item] != source.declarations.scalar_types(instruction.ids[0]):
             raise Malformed(f"{instruction.form.operation}: a result of the wrong type")
         if "RelaxedPrecision" in stated:
             item = context.relaxed(item)
-        for name in stated.keys() & {"Uniform", "UniformId", "Alignment", "MaxByteOffset"}:
-            key = name, *map(source.declarations.operand_key, stated[name])
-            b.assume(f"what {name} promises holds", item, key, is_convergent=True)
+        if instruction.form.name in ARITHMETIC or instruction.form.extended:
+            promises.discard("FPFastMathMode")  # the operations have it in their mode
+        _promise(context, promises, stated, item)
         if item and not source.use_counts[instruction.result]:
             b.emit(Unused(instruction, (), item, source.declarations.digest(instruction.ids[0])))
     context.define(instruction.result, item)
+
+
+def _promise(
+    context: Context,
+    names: set[str],
+    stated: Decorations,
+    values: Scalars,
+    address: Address | None = None,
+) -> None:
+    """State that what some decorations say of values, or of an address, is true."""
+    for name in sorted(names):
+        key = name, *map(context.source.declarations.operand_key, stated[name])
+        reason = f"what {name} promises holds"
+        context.b.assume(reason, values, key, address=address, is_convergent=name == "Uniform")
 
 
 def _handler(site: Site) -> Handler:
@@ -100,7 +120,8 @@ def _apply(handler: Handler, site: Site) -> Item | None:
     is_void = not site.type or site.source.module.types.opcode(site.type) == "OpTypeVoid"
     b.result = BOOL if is_void or not site.layout.scalars else first_leaf(site.layout).type
     if "RelaxedPrecision" in site.decorations:
-        context.relaxes_operands = bool(form.extended) or site.name in _COMPUTING
+        is_computed = site.name in _COMPUTING or site.name in GROUPS
+        context.relaxes_operands = is_computed or bool(form.extended)
     item = handler(site)
     context.relaxes_operands = False
     return item
@@ -143,7 +164,8 @@ class Globals:
         declaration, constant = module.declarations.get(id_), module.constants[id_]
         if isinstance(constant, constants.Composite):
             return list(constant.constituents)
-        return list(declaration.ids[1:]) if declaration and is_constant(declaration.form) else []
+        is_operation = isinstance(constant, constants.Operation)
+        return list(declaration.ids[1:]) if declaration and is_operation else []
 
     def _lower(self, id_: int) -> Item:
         source = self._source

@@ -146,7 +146,8 @@ def _varyings(source: Source) -> dict[tuple[Hashable, int], Slot]:
 
 def _meaning(source: Source, slot: Slot) -> dict[str, Hashable]:
     names = slot.decorations.keys() & _OF_VARYINGS
-    is_interpolated = slot.scalar.type.kind == "float" and not built_in_at(slot.offset)[0]
+    built_in = built_in_at(slot.offset)[0]
+    is_interpolated = "BaryCoord" in built_in if built_in else slot.scalar.type.kind == "float"
     if not is_interpolated:
         names -= _INTERPOLATIONS
     if "XfbBuffer" not in names:

@@ -263,7 +263,9 @@ def _atomic(site: Site) -> Scalars:
     texel = pointer.texel
     order = (reach,) if is_relaxed else (reach, *masks)
     details = Atomic(_ATOMICS[site.name], order, texel and texel.image)
-    traits = Trait.READS | Trait.WRITES if is_relaxed else Trait.ORDERED
+    # The texels of images that may alias have no addresses in common.
+    is_apart = not (texel and pointer.address.variable.may_alias)
+    traits = Trait.READS | Trait.WRITES if is_relaxed and is_apart else Trait.ORDERED
     labels = [*(texel.labels if texel else ()), *["value"] * len(values)]
     args = [*(texel.args if texel else ()), *values]
     results = b.intrinsic(

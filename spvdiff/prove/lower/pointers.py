@@ -161,7 +161,9 @@ def _cast(site: Site) -> Item:
         return item._replace(layout=site.source.declarations.layout(pointee), type=pointee)
     if site.name == "OpBitcast":
         return bitcast(site)
-    return [site.b.resize(context.scalar(id_, "int"), site.b.result)]
+    require(bool(pointee) == (site.name != "OpConvertPtrToU"))
+    given = context.scalar(id_, "int" if site.name == "OpConvertUToPtr" else "")
+    return [site.b.resize(given, site.b.result)]
 
 
 def _compare_pointers(site: Site) -> Scalars:

@@ -36,10 +36,10 @@ _HINT = "it is a hint, which a driver may ignore"
 
 # The decorations that are modelled, by where they may stand.
 OF_RESULTS = _names(
-    """RelaxedPrecision NoContraction NonUniform NoSignedWrap NoUnsignedWrap FPRoundingMode
-    SaturatedConversion FPFastMathMode Uniform UniformId Alignment AlignmentId MaxByteOffset
-    MaxByteOffsetId"""
+    """RelaxedPrecision NoContraction NonUniform NoSignedWrap NoUnsignedWrap FPFastMathMode Uniform
+    UniformId Alignment AlignmentId MaxByteOffset MaxByteOffsetId"""
 )
+OF_CONVERSIONS = OF_RESULTS | {"FPRoundingMode", "SaturatedConversion"}
 OF_MEMORY = _names(
     """RelaxedPrecision NonUniform Coherent Volatile NonWritable NonReadable Constant Restrict
     RestrictPointer Aliased AliasedPointer Alignment AlignmentId MaxByteOffset MaxByteOffsetId
@@ -55,7 +55,7 @@ OF_INTERFACES = _names(
 
 DECORATIONS = Vocabulary(
     "decoration",
-    OF_RESULTS | OF_MEMORY | OF_LAYOUTS | OF_PLACES | OF_INTERFACES | {"SpecId"},
+    OF_CONVERSIONS | OF_MEMORY | OF_LAYOUTS | OF_PLACES | OF_INTERFACES | {"SpecId"},
     _because("it is for reflection", "UserSemantic UserTypeGOOGLE CounterBuffer"),
 )
 MEMORY_OPERANDS = Vocabulary(

@@ -12,7 +12,7 @@ from spvdiff.prove.ir.layouts import Scalar, first_leaf
 from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Declarations, Decorations
-from spvdiff.prove.lower.variables import Variables
+from spvdiff.prove.lower.variables import Variables, shared_bindings
 from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand, operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
@@ -58,6 +58,7 @@ class Setting(NamedTuple):
     has_coherence: bool = False  # one declares memory coherent
     is_strict: bool = False  # one forbids the driver to rewrite float arithmetic
     is_run: bool = False  # the programs are for the evaluator
+    shared_bindings: frozenset[tuple[int, int]] = frozenset()  # of either
     # The bits of the specialization constants that are fixed. None stands for the default.
     specialized: Mapping[int, int | None] = {}
     # The type and the bits of other inputs that are fixed.
@@ -80,6 +81,7 @@ def setting_for(*modules: Module) -> Setting:
         has_references=any(memory_model(module)[:1] != ["Logical"] for module in modules),
         has_coherence="Coherent" in names,
         is_strict=has_controls or "Invariant" in names or any(map(is_kernel, modules)),
+        shared_bindings=frozenset().union(*map(shared_bindings, modules)),
     )
 
 
@@ -117,6 +119,7 @@ class Source:
         self.variables = Variables(
             self.declarations,
             entry.model,
+            setting.shared_bindings,
             has_references=setting.has_references,
             spreads=not setting.is_run,
         )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from spvdiff.analysis.cfg import MERGES, Cfg
 from spvdiff.base.graphs import preorder
-from spvdiff.prove.ir.types import Malformed
+from spvdiff.prove.ir.types import Malformed, Obstacle
 from spvdiff.spirv.module import Function
 
 
@@ -44,6 +44,8 @@ class Structure:
             named = (*targets, *(merge.ids if merge else ()))
             if not code or not all(target in cfg.code for target in named):
                 raise Malformed("a block without an end, or a branch to no block")
+            if merge and merge.form.unknown:
+                raise Obstacle(f"{merge.form.name}, which the grammar does not explain")
 
     def _find_constructs(self) -> None:
         cfg = self.cfg
@@ -95,10 +97,12 @@ class Structure:
     ) -> None:
         innermost, loop, _ = ways_out
         exits = {construct.merge for construct in ways_out if construct}
-        inside = set()
-        for target in self.cfg.exits[label].successors:
+        inside, targets = set(), self.cfg.exits[label].successors
+        is_in_continue = loop and position[label] >= position[loop.continue_target]
+        if loop and is_in_continue and loop.header not in (loop.continue_target, *targets):
+            exits.discard(loop.merge)  # only the last block of a continue construct may leave
+        for target in targets:
             if position[target] <= position[label]:
-                is_in_continue = loop and position[label] >= position[loop.continue_target]
                 if not (loop and is_in_continue and target == loop.header):
                     raise Malformed("a branch back that does not end a loop's continue construct")
             elif target not in exits and not (loop and target == loop.continue_target):

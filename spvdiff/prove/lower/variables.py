@@ -1,5 +1,6 @@
 """What each global variable is to the outside: which region it is in, and where."""
 
+from collections.abc import Container
 from functools import cache
 
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Storage, Variable
@@ -19,11 +20,13 @@ from spvdiff.spirv import types
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Module
 from spvdiff.spirv.names import built_in_name
 from spvdiff.spirv.roles import address
 
 LOCATION = 16  # bytes; a component has four
 _SECOND_SOURCE = 1 << 20  # where the outputs for dual-source blending start
+_PATCH = VERTEX_STRIDE << 16  # where the locations for a whole patch start
 _FIRST_BUILT_IN, _BUILT_IN_ROOM = 1 << 24, 1 << 12
 _LOCAL = ("Function", "Private", "RayPayloadKHR", "CallableDataKHR")
 _WITHOUT_A_BINDING = {
@@ -79,19 +82,51 @@ def _spread(layout: Layout) -> Layout:
     return Repeated(row, layout.count, stride, length=layout.length, is_array=True)
 
 
+def shared_bindings(module: Module) -> set[tuple[int, int]]:
+    """The sets and bindings at which a module has resources of several kinds.
+
+    Those are different resources in OpenGL, where each kind has its own bindings.
+    """
+    kinds: dict[tuple[int, int], set[str]] = {}
+    for variable in module.globals:
+        places = address(module, variable.result) if variable.form.name == "OpVariable" else {}
+        if "binding" in places:
+            binding = int(places.get("set", 0)), int(places["binding"])
+            kinds.setdefault(binding, set()).add(_resource_kind(module, variable))
+    return {binding for binding, found in kinds.items() if len(found) > 1}
+
+
+def _resource_kind(module: Module, variable: Instruction) -> str:
+    inner = module.types.peel(module.types.held_by(variable))[1]
+    if variable.literals[0] == "UniformConstant":
+        image = module.types[inner]
+        return "image" if isinstance(image, types.Image) and image.sampled == 2 else "texture"
+    is_uniform = variable.literals[0] == "Uniform"
+    is_buffer = module.annotations.decoration(inner, "BufferBlock")
+    return "uniform" if is_uniform and not is_buffer else "buffer"
+
+
 class Variables:
     """Places the variables of a module, for a stage.
 
-    With `has_references`, a buffer reference may point into any storage buffer. With `spreads`,
-    the rows of a shared table lie far apart.
+    With `has_references`, a buffer reference may point into any storage buffer. At one of the
+    `shared_bindings`, each kind of resource has a region of its own. With `spreads`, the rows of a
+    shared table lie far apart.
     """
 
     def __init__(
-        self, declarations: Declarations, stage: str, *, has_references: bool, spreads: bool
+        self,
+        declarations: Declarations,
+        stage: str,
+        shared_bindings: Container[tuple[int, int]],
+        *,
+        has_references: bool,
+        spreads: bool,
     ) -> None:
         self._declarations = declarations
         self._module = declarations.module
         self._stage = stage
+        self._shared_bindings = shared_bindings
         self._has_references = has_references
         self._spreads = spreads
         self._placed: dict[int, Variable] = {}
@@ -127,6 +162,10 @@ class Variables:
         layout, inner = declarations.layout(pointer.pointee), module.types.peel(pointer.pointee)[1]
         name = self._name(variable, inner)
         is_block = not declarations.decorations(inner).keys().isdisjoint(("Block", "BufferBlock"))
+        is_table = storage == "UniformConstant" and variable.ids[1:]
+        is_linked = "LinkageAttributes" in declarations.decorations(id_)
+        if is_linked and storage != "Input" and not is_table:
+            raise Obstacle(f"a variable that another module may use, {name}")
         is_unseen = storage == "Workgroup" and not is_block and self._is_never_read(id_)
         if storage in _LOCAL or is_unseen:
             key = storage, id_, declarations.digest(pointer.pointee)
@@ -144,7 +183,7 @@ class Variables:
         is_descriptor = module.types.opcode(inner) in qualifiers.DESCRIPTOR_TYPES
         if is_descriptor or is_block:
             return self._bound(variable, layout, name, is_descriptor=is_descriptor)
-        if self._is_kernel and storage == "UniformConstant" and variable.ids[1:]:
+        if self._is_kernel and is_table:
             return Variable(("variable", storage, id_), Storage.LOCAL, layout, name)
         location = declarations.stated(id_, "Location")
         if storage == "UniformConstant" and location is not None and not variable.ids[1:]:
@@ -177,7 +216,10 @@ class Variables:
         binding, set_ = (declarations.stated(id_, n) for n in ("Binding", "DescriptorSet"))
         if binding is None or len(arrays) > 1:
             raise Obstacle(f"a resource without a binding of its own, {name}")
+        kind = _resource_kind(self._module, variable)
         region: Region = BINDING, set_ or 0, binding
+        if region[1:] in self._shared_bindings:
+            region += (kind,)
         if isinstance(layout, Repeated):
             layout = Repeated(
                 layout.element, layout.count, DESCRIPTOR_STRIDE, length=layout.length, is_array=True
@@ -187,8 +229,7 @@ class Variables:
         is_aliased = any("Aliased" in declarations.decorations(target) for target in targets)
         if is_descriptor:
             return Variable(region, Storage.IMAGE, layout, name, may_alias=is_aliased)
-        is_uniform = variable.literals[0] == "Uniform"
-        if is_uniform and "BufferBlock" not in declarations.decorations(inner):
+        if kind == "uniform":
             return Variable(region, Storage.CONSTANT, layout, name, may_alias=is_aliased)
         may_alias = is_aliased or self._has_references
         return Variable(region, Storage.BUFFER, layout, name, may_alias=may_alias)
@@ -207,6 +248,8 @@ class Variables:
             layout: Layout = Repeated(element, count, VERTEX_STRIDE, is_array=True)
         else:
             offset, layout, _ = self._located(id_, type_, 0)
+        if "Patch" in stated and not built_in:
+            offset += _PATCH
         if side == "Input":
             members = range(len(self._module.types.members(inner)))
             stated.update(*(declarations.decorations((inner, n)) for n in members))
