@@ -197,7 +197,7 @@ class Variables:
         for pointer in pointers:
             for user in self._module.uses.in_code.get(pointer, ()):
                 if user.form.name in ("OpAccessChain", "OpInBoundsAccessChain"):
-                    if user.result not in seen:
+                    if user.result not in pointers:
                         pointers.append(user.result)
                 elif user.form.key != "OpStore % %" or user.ids[1] == pointer:
                     return False
