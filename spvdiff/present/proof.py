@@ -75,7 +75,7 @@ class _Place(NamedTuple):
 
     def __str__(self) -> str:
         where = f" ({one_line(self.source.file)}:{self.source.line})" if self.source else ""
-        return shorten(self.text, _LONGEST_STATEMENT) + where
+        return shorten(self.text.removesuffix(";"), _LONGEST_STATEMENT) + where
 
 
 def _worded(finding: Finding, index: int, part: PartDiff, options: Options) -> Proof:
@@ -89,13 +89,11 @@ def _worded(finding: Finding, index: int, part: PartDiff, options: Options) -> P
     if accesses:
         race, *others = proof.results
         how = "between {} and {}" if len(accesses) > 1 else "between two invocations at {}"
-        proof = replace(
-            proof, results=(replace(race, new=f"{race.new}, {how.format(*accesses)}"), *others)
-        )
+        race = replace(race, new=f"{race.new}, {how.format(*accesses)}")
+        proof = replace(proof, results=(race, *others))
     if place := places.first(finding.causes[:_MOST_CAUSES]):
-        proof = replace(
-            proof, function=place.function, statement=place.text, parting_row=(index, place.row)
-        )
+        row = index, place.row
+        proof = replace(proof, function=place.function, statement=place.text, parting_row=row)
         if place.source:
             proof = replace(proof, file=one_line(place.source.file), line=place.source.line)
     return proof
@@ -132,7 +130,6 @@ class _Places:
         if found := find_statement(diff, self._statements, instruction, context=0):
             printer = RowPrinter(self._statements.lifter.symbols, raw_id=options.raw_id)
             lines = printer.lines(found.function, found.row)
-            text = " ".join(each.text.strip() for each in lines if each.mark != "-").removesuffix(
-                " {"
-            )
+            of_new = (each.text.strip() for each in lines if each.mark != "-")
+            text = " ".join(of_new).removesuffix(" {")
         return _Place(at, line.function, text, bool(found), diff.source_lines.get(instruction))

@@ -97,11 +97,9 @@ class Dependence:
         """The blocks whose branches decide whether these are run."""
 
         def controls(node: Node) -> list[Node]:
-            return (
-                self._controls(node.block)
-                if isinstance(node, Reached)
-                else [Reached(cast(Block, node))]
-            )
+            if isinstance(node, Reached):
+                return self._controls(node.block)
+            return [Reached(cast(Block, node))]
 
         roots: list[Node] = [*map(Reached, blocks)]
         nodes = preorder(roots, controls)
@@ -111,9 +109,8 @@ class Dependence:
         if isinstance(node, Value):
             statement = self._definitions.get(node)
             if isinstance(statement, Access):  # only this one of its scalars counts
-                yield from self._loaded(
-                    statement, [statement.offsets[statement.results.index(node)]]
-                )
+                offset = statement.offsets[statement.results.index(node)]
+                yield from self._loaded(statement, offset)
             yield from [statement] if statement else self._parameters.get(node, ())
         elif isinstance(node, Block):
             yield from [node.selector] if node.selector else ()
@@ -131,13 +128,13 @@ class Dependence:
             if isinstance(node, Intrinsic) and node.traits & (Trait.ORDERED | Trait.READS_ANYTHING):
                 yield from (Cell(region, None, *self.places[node]) for region in self._shared)
 
-    def _loaded(self, load: Access, offsets: Iterable[int]) -> Iterator[Node]:
+    def _loaded(self, load: Access, offset: int) -> Iterator[Node]:
         assert load.address
         variable, start, indexes = load.address
         regions = self._stores if variable.region == ANYWHERE else (variable.region, ANYWHERE)
         for region in regions:
             is_exact = not indexes and region == variable.region
-            for offset in offsets if region in self._stores else ():
+            if region in self._stores:
                 yield Cell(region, start + offset if is_exact else None, *self.places[load])
 
     def _stored(self, cell: Cell) -> Iterator[Node]:
@@ -193,9 +190,8 @@ class Dependence:
         blocks, end = self._program.blocks, len(self._program.blocks)
         joins = [end] * (end + 1)  # where all paths from each block meet
         for block in reversed(blocks):
-            ahead = [
-                t.position if t.position > block.position else t.loop_end for t, _ in block.edges
-            ]
+            targets = (edge.target for edge in block.edges)
+            ahead = [t.position if t.position > block.position else t.loop_end for t in targets]
             join = ahead[0] if ahead else end
             for other in ahead[1:]:
                 while join != other:
@@ -224,6 +220,6 @@ def with_arguments(statement: Statement) -> list[Node]:
 def _writes(statement: Statement) -> bool:
     if isinstance(statement, Intrinsic):
         return bool(statement.traits & (Trait.WRITES | Trait.ORDERED))
-    return isinstance(statement, Lifetime) or (
-        isinstance(statement, Access) and bool(statement.args)
-    )
+    if isinstance(statement, Access):
+        return bool(statement.args)
+    return isinstance(statement, Lifetime)

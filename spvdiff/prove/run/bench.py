@@ -14,6 +14,7 @@ from spvdiff.prove.run.faults import Cause
 from spvdiff.prove.run.inputs import Batch, Case
 from spvdiff.prove.run.lanes import Lanes, Stage, workgroup_counts
 from spvdiff.prove.run.machine import Observer, execute
+from spvdiff.prove.run.memory import UNSEEN
 from spvdiff.prove.run.numbers import COPIES, AsWritten, Drivers
 from spvdiff.prove.run.pages import Meter
 from spvdiff.prove.run.plan import Plan
@@ -26,6 +27,9 @@ _MOST_IN_A_DISPATCH = 2048  # lanes
 _MOST_BYTES = 300 << 20  # that a batch may hold in memories
 _REGISTER_BYTES = 100 << 20
 _DRIVERS_PATIENCE = 8  # times the usual allowance
+_FEWEST_COPIES = 2  # of an input in one trial with drivers
+
+_Side = tuple[Plan, Stage, Observer | None]
 
 
 class Trial(NamedTuple):
@@ -51,7 +55,9 @@ class Bench:
         self.catalogue = catalogue_of(sources, self.plans, self.stages[0])
         self._allowance = allowance
         self._as_written = AsWritten()
-        self._latest: dict[bool, Trial] = {}
+        # The latest trials, whose memories are still held.
+        self._written: list[Trial] = []
+        self._driven: list[Trial] = []
 
     @cached_property
     def group_lanes(self) -> int:
@@ -76,33 +82,51 @@ class Bench:
         self,
         cases: Sequence[Case],
         *,
-        with_drivers: int = 0,
         records: bool = False,
         is_swapped: bool = False,
         observers: Sequence[Observer | None] = (None, None),
     ) -> Trial:
-        """Run both programs. The memories of the previous such trial are given up.
+        """Run both programs as written. The memories of the previous such trial are given up.
 
-        `with_drivers` is the seed of the drivers that run copies of each input. Without it, each
-        is run once as written. If it `is_swapped`, NEW takes the place of OLD.
+        If it `is_swapped`, NEW takes the place of OLD.
         """
-        for run in self._latest.pop(bool(with_drivers), ())[:2]:
-            run.release()
-        copies, meter = COPIES if with_drivers else 1, Meter(_MOST_BYTES)
-        copied = [case for case in cases for _ in range(copies)]
-        batch = Batch(self.catalogue, copied, meter, records=records)
-        allowance = self._allowance * (_DRIVERS_PATIENCE if with_drivers else 1)
-        groups = workgroup_counts(batch, self.stages[0]).prod(axis=0)
-        most_groups = max(_MOST_IN_A_DISPATCH // self.group_lanes, 1)
-        is_wanted = (groups > 0) & (groups <= most_groups)
+        _release(self._written)
+        sides = [*zip(self.plans, self.stages, observers, strict=True)]
+        batch = Batch(self.catalogue, cases, Meter(_MOST_BYTES), records=records)
+        old, new = self._execute(batch, sides[::-1] if is_swapped else sides, None)
+        self._written.append(Trial(old, new))
+        return self._written[0]
+
+    def run_drivers(self, cases: Sequence[Case], seed: int) -> list[Trial]:
+        """Run copies of each input with the drivers that a seed gives, in as few trials as fit."""
+        _release(self._driven)
+        sides = [(plan, stage, None) for plan, stage in zip(self.plans, self.stages, strict=True)]
+        count = COPIES
+        while count > _FEWEST_COPIES and count * len(cases) * self.group_lanes > self.most_lanes:
+            count //= 2
+        for first in range(0, COPIES, count):
+            copied = [case for case in cases for _ in range(count)]
+            batch = Batch(self.catalogue, copied, Meter(_MOST_BYTES))
+            old, new = self._execute(batch, sides, (range(first, first + count), seed))
+            self._driven.append(Trial(old, new, count))
+        return self._driven
+
+    def _execute(
+        self, batch: Batch, sides: Sequence[_Side], drivers: tuple[range, int] | None
+    ) -> list[Run]:
+        """Run one side and then the other. `drivers` has the numbers of the copies, and a seed."""
+        allowance = self._allowance * (_DRIVERS_PATIENCE if drivers else 1)
         runs = list[Run]()
         try:
-            sides = [*zip(self.plans, self.stages, observers, strict=True)]
-            for plan, stage, observer in sides[::-1] if is_swapped else sides:
+            groups = workgroup_counts(batch, self.stages[0]).prod(axis=0)
+            most_groups = max(_MOST_IN_A_DISPATCH // self.group_lanes, 1)
+            is_wanted = (groups > 0) & (groups <= most_groups)
+            for plan, stage, observer in sides:
                 lanes, numbers = Lanes(batch, stage, is_wanted), self._as_written
-                if with_drivers:
-                    drivers = lanes.case % copies
-                    numbers = Drivers(drivers, self.kept, plan.source.is_kernel, with_drivers)
+                if drivers:
+                    copies, seed = drivers
+                    of_lanes = copies.start + lanes.case % len(copies)
+                    numbers = Drivers(of_lanes, self.kept, plan.source.is_kernel, seed)
                 run = Run(plan, lanes, numbers, runs[0] if runs else None)
                 runs.append(run)
                 run.skip(~is_wanted, Cause.IMPOSSIBLE)
@@ -113,9 +137,10 @@ class Bench:
                 run.release()
             raise
         finally:
-            self.work += meter.work
-        trial = self._latest[bool(with_drivers)] = Trial(runs[0], runs[1], copies)
-        return trial
+            self.work += batch.meter.work
+        for run in runs:  # only results are looked at from here on
+            run.memories = {r: m for r, m in run.memories.items() if m.usage.storage not in UNSEEN}
+        return runs
 
     def _stage(self, plan: Plan) -> Stage:
         source, model = plan.source, plan.source.entry.model
@@ -135,6 +160,12 @@ class Bench:
             invocations=_mode(source, "Invocations") or 1,
             is_triangle="Triangles" in source.modes if has_domain else None,
         )
+
+
+def _release(trials: list[Trial]) -> None:
+    while trials:
+        for run in trials.pop().runs:
+            run.release()
 
 
 def specialized(source: Source, values: Mapping[int, int | None]) -> Source:

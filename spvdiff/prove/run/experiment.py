@@ -8,9 +8,10 @@ import numpy as np
 
 from spvdiff.base.options import Options
 from spvdiff.base.text import plural
-from spvdiff.prove.ir.code import Region
-from spvdiff.prove.ir.types import Obstacle, OverBudget
-from spvdiff.prove.lower.source import Source
+from spvdiff.prove.ir.code import Region, Storage, Variable
+from spvdiff.prove.ir.layouts import Scalar
+from spvdiff.prove.ir.types import I32, Obstacle, OverBudget
+from spvdiff.prove.lower.source import Bound, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.run.bench import MOST_VALUES, Bench, specialized
 from spvdiff.prove.run.conditions import Conditions
@@ -30,6 +31,7 @@ from spvdiff.spirv.instruction import Instruction
 # In steps, of which one is about a microsecond.
 _ONE_RUN = 250_000
 _SHRINKING = 400_000
+_AT_DEFAULTS = 400_000  # for a witness that needs no specialization
 _PATIENCE = 3  # times the budget, while changed code is still out of reach
 _MOST_CONFIGURATIONS = 6
 _NEAR = 30  # an error that is so many times smaller than the tolerance
@@ -209,7 +211,25 @@ class Experiment:
 
     def _difference(self, bench: Bench, finding: Finding) -> Evidence:
         proof = self._counted(Proof(outcome="differs", reason=""))
-        return self._shown(bench, finding, proof, _SHRINKING)
+        evidence = self._shown(bench, finding, proof, _SHRINKING)
+        return self._at_defaults(bench, evidence.proof) or evidence
+
+    def _at_defaults(self, bench: Bench, proof: Proof) -> Evidence | None:
+        """Another witness for one that needs specialization, if a short search finds one."""
+        setting = bench.plans[0].source.setting
+        bounded = {bound.variable.region for bound in setting.bounds}
+        regions = [region for region in bench.catalogue.regions if region[0] == SPECIALIZATION]
+        free = [r for r in regions if r[1] not in setting.specialized and r not in bounded]
+        chosen = {(SPECIALIZATION, part.constant_id) for part in proof.input if not part.is_default}
+        if self._is_replay or chosen.isdisjoint(free):
+            return None
+        flags = (
+            Variable(region, Storage.CONSTANT, Scalar(I32), "", IS_SPECIALIZED) for region in free
+        )
+        bench.catalogue.bounds = [*bench.catalogue.bounds, *(Bound(flag, 0, 0) for flag in flags)]
+        search = Search(bench, self._change.instructions, self._tolerance, Tally())
+        finding = search.go_on(bench.work + _AT_DEFAULTS * self._scale, lambda: None)
+        return finding and self._shown(bench, finding, proof, _SHRINKING)
 
     def conclude(self) -> Evidence:
         """What the runs showed, given that they found no difference."""

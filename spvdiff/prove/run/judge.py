@@ -74,10 +74,8 @@ class Measure:
         self.is_discrete = np.zeros(comparison.count, bool)  # an integer or a boolean differs
         self.is_open = trial.new.has_guessed & self.is_compared
         self.has_result = np.zeros(comparison.count, bool)
-        self.is_undefined = (
-            trial.new.has_fault(Cause.UNDEFINED, Cause.RACE) & ~trial.old.is_unordered
-        )
-        self.is_undefined |= trial.new.has_fault(Cause.RACE)
+        is_undefined = trial.new.has_fault(Cause.UNDEFINED) & ~trial.old.is_unordered
+        self.is_undefined = is_undefined | trial.new.has_fault(Cause.RACE)
         with np.errstate(all="ignore"):
             for results in comparison.results:
                 self._add(results, kept)
@@ -104,7 +102,7 @@ class Measure:
 def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Finding]:
     """Run inputs in every way, and say what each shows."""
     written = bench.run(cases)
-    comparison = Comparison([written, bench.run(cases, with_drivers=seed)])
+    comparison = Comparison([written, *bench.run_drivers(cases, seed)])
     return _Judge(comparison, written, tolerance).findings(cases)
 
 
@@ -117,14 +115,14 @@ class _Judge:
         old, new = (comparison.flags("has_met_special", side)[_EXACT:] for side in (0, 1))
         self._old_is_special = np.asarray(old.any(axis=0))
         self._new_is_special = np.asarray(new[_ROUNDED].all(axis=0))
+        self._is_newly_special = self._new_is_special & ~self._old_is_special
         self._has_guessed = comparison.in_any_run("has_guessed", [1])
 
     def findings(self, cases: Sequence[Case]) -> list[Finding]:
         with np.errstate(all="ignore"):
             judged = [(results, self._kinds(results)) for results in self._comparison.results]
-        return [
-            self._fault(n, case) or self._finding(n, case, judged) for n, case in enumerate(cases)
-        ]
+        numbered = enumerate(cases)
+        return [self._fault(n, case) or self._finding(n, case, judged) for n, case in numbered]
 
     def _fault(self, number: int, case: Case) -> Finding | None:
         """The finding for an input on which NEW is undefined, whatever the driver."""
@@ -135,9 +133,7 @@ class _Judge:
             return None
         if self._written.old.is_unordered[number] and fault.cause is not Cause.RACE:
             return None
-        follows_nan = (
-            self._new_is_special[number] and not self._old_is_special[number] and new[_WRITTEN]
-        )
+        follows_nan = self._is_newly_special[number] and new[_WRITTEN]
         follows_guess = self._has_guessed[number] and new[_FILLED].any()
         is_sure = new.all() or follows_nan or follows_guess
         return Finding(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
@@ -147,18 +143,17 @@ class _Judge:
         kind = Kind(max((int(kinds.max()) for kinds in each), default=Kind.NOTHING))
         if kind is Kind.LESS_PRECISE and any((kinds == Kind.MORE_PRECISE).any() for kinds in each):
             kind = Kind.ROUNDING
+        if kind is Kind.NOTHING:
+            return Finding(kind, case)
         shown = []
-        for (results, _), kinds in (
-            zip(judged, each, strict=True) if kind is not Kind.NOTHING else ()
-        ):
+        for (results, _), kinds in zip(judged, each, strict=True):
             for n in np.flatnonzero(kinds >= min(kind, Kind.NEW_NAN))[:_MOST_SHOWN].tolist():
                 new = None if kinds[n] == Kind.UNDEFINED_VALUE else results.new[_WRITTEN, n].item()
                 offset, old = int(results.offsets[n]), results.old[_WRITTEN, n].item()
                 shown.append(Disagreement(results.region, offset, results.type, old, new))
         shown.sort(key=lambda d: (d.new is None, repr(d.region), d.offset))
-        return Finding(
-            kind, case, shown[:_MOST_SHOWN], why_undefined=self._written.new.why_undefined
-        )
+        why = self._written.new.why_undefined
+        return Finding(kind, case, shown[:_MOST_SHOWN], why_undefined=why)
 
     def _kinds(self, results: Results) -> Array:
         """What each result shows."""
@@ -168,39 +163,34 @@ class _Judge:
         old_errors, new_errors = distance(old, old[_EXACT]), distance(new, new[_EXACT])
         old_spread, new_spread = old_errors.max(axis=0), new_errors.max(axis=0)
         gap = distance(old[_WRITTEN], new[_WRITTEN])
-        kinds = np.where(
-            gap > tolerated,
-            np.where(self._old_is_special[cases], Kind.ON_A_NAN, Kind.ROUNDING),
-            Kind.NOTHING,
-        )
-        if results.is_float:
-            for kind, errors, others in (
-                (Kind.MORE_PRECISE, old_errors, new_errors),
-                (Kind.LESS_PRECISE, new_errors, old_errors),
-            ):
-                other = others[_ROUNDED].max(axis=0)
-                is_worse = (errors[_WRITTEN] > np.maximum(tolerated, _FAR_WORSE * other)) & (
-                    other < tolerated
-                )
-                kinds = np.where(
-                    is_worse & (gap > tolerated) & np.isfinite(old_spread), kind, kinds
-                )
         beyond_old = _MARGIN * old_spread + small
-        is_no_number = ~np.isfinite(new[_WRITTEN]) & (old_spread < results.size(1) / _MARGIN)
-        shows_special = (is_no_number & np.isfinite(old[_WRITTEN])) | (
-            ~self._old_is_special[cases] & (gap > beyond_old)
-        )
-        kinds = np.where(self._new_is_special[cases] & shows_special, Kind.NEW_NAN, kinds)
-        is_apart = (
-            np.minimum(gap, distance(old[_EXACT], new[_EXACT])) > beyond_old + _MARGIN * new_spread
-        )
-        is_open = results.is_open | results.is_absent
-        kinds = np.where(is_open, Kind.NOTHING, np.where(is_apart, Kind.APART, kinds))
+        is_beyond, old_is_special = gap > tolerated, self._old_is_special[cases]
+
+        def is_worse(errors: Array, others: Array) -> Array:
+            """Where one side is far from its exact result as written, and the other never is."""
+            other = others[_ROUNDED].max(axis=0)
+            is_far = errors[_WRITTEN] > np.maximum(tolerated, _FAR_WORSE * other)
+            is_measured = is_beyond & np.isfinite(old_spread) & results.is_float
+            return np.asarray(is_far & (other < tolerated) & is_measured)
+
+        is_old_stable = np.isfinite(old[_WRITTEN]) & (old_spread < results.size(1) / _MARGIN)
+        is_no_number = is_old_stable & ~np.isfinite(new[_WRITTEN])
+        shows_special = is_no_number | (~old_is_special & (gap > beyond_old))
+        least_gap = np.minimum(gap, distance(old[_EXACT], new[_EXACT]))
         may_differ = distance(new[_FILLED], old[_EXACT]).max(axis=0) > beyond_old
         is_filled_apart = distance(new[_FILLED], new[_EXACT]).max(axis=0) > 0
-        is_undefined = (is_open | (self._has_guessed[cases] & is_filled_apart)) & may_differ
-        return np.where(
-            is_undefined | (results.is_absent & np.isfinite(old_spread)),
-            Kind.UNDEFINED_VALUE,
-            kinds,
+        is_open = results.is_open | results.is_absent
+        is_undefined = is_open | (self._has_guessed[cases] & is_filled_apart)
+        # The first of these that holds says what a result shows.
+        rules = (
+            (is_undefined & may_differ, Kind.UNDEFINED_VALUE),
+            (results.is_absent & np.isfinite(old_spread), Kind.UNDEFINED_VALUE),
+            (is_open, Kind.NOTHING),
+            (least_gap > beyond_old + _MARGIN * new_spread, Kind.APART),
+            (self._new_is_special[cases] & shows_special, Kind.NEW_NAN),
+            (is_worse(new_errors, old_errors), Kind.LESS_PRECISE),
+            (is_worse(old_errors, new_errors), Kind.MORE_PRECISE),
+            (is_beyond & old_is_special, Kind.ON_A_NAN),
+            (is_beyond, Kind.ROUNDING),
         )
+        return np.select([holds for holds, _ in rules], [kind for _, kind in rules], Kind.NOTHING)

@@ -16,6 +16,8 @@ from spvdiff.prove.run.state import Run
 from spvdiff.prove.run.textures import TEXELS
 from spvdiff.spirv.instruction import Instruction
 
+_CALLING = ("OpFunctionCall", "OpReturnValue")
+_NO_VALUES = ("OpLabel", "OpFunction")
 _MOST_TRACED = 60_000  # executions of statements
 
 
@@ -36,10 +38,8 @@ class _Trace:
         if isinstance(executed, Block):
             values = [executed.selector] if executed.selector else []
         else:
-            values = [
-                *(executed.results or executed.args),
-                *executed.operands[len(executed.args) :],
-            ]
+            indexes = executed.operands[len(executed.args) :]
+            values = [*(executed.results or executed.args), *indexes]
         weights = run.at + 1.0
         total = sum(n * float(np.dot(run.active(x), weights)) for n, x in enumerate(values[:16], 1))
         records.append((self._time, total))
@@ -58,20 +58,8 @@ def causes(
     """
     old, new = traces = _Trace(), _Trace()
     bench.run([finding.case], observers=traces)
-    plan, parted, alike = bench.plans[1], dict[Instruction, int](), set[Instruction]()
-    for instruction, records in new.records.items():
-        partner = partners.get(instruction)
-        if partner and partner.form.key == instruction.form.key and partner in old.records:
-            theirs = old.records[partner]
-            times = (
-                t
-                for (t, a), (_, b) in zip(records, theirs, strict=False)
-                if _are_apart(a, b, tolerance)
-            )
-            if time := next(times, 0):
-                parted[instruction] = time
-            elif len(records) == len(theirs):
-                alike.add(instruction)
+    plan = bench.plans[1]
+    parted, alike = _compared(old, new, partners, tolerance)
 
     def behind(roots: list[Node], stops: Set[Instruction]) -> list[Instruction]:
         """The instructions that were run, and that the roots depend on."""
@@ -81,19 +69,12 @@ def causes(
 
     def changes(instructions: list[Instruction]) -> list[Instruction]:
         """The changed ones among these, and among their operands that only pass values on."""
-        definitions = plan.source.module.definitions
+        module = plan.source.module
 
         def moves(instruction: Instruction) -> list[Instruction]:
-            operands = (
-                definitions[id_]
-                for id_ in instruction.ids
-                if id_ not in plan.source.module.declarations
-            )
-            return [
-                i
-                for i in operands
-                if i not in new.records and i.form.name not in ("OpLabel", "OpFunction")
-            ]
+            ids = (id_ for id_ in instruction.ids if id_ not in module.declarations)
+            untraced = (module.definitions[id_] for id_ in ids)
+            return [i for i in untraced if i not in new.records and i.form.name not in _NO_VALUES]
 
         return [i for each in instructions for i in preorder([each], moves) if i in changed]
 
@@ -103,7 +84,27 @@ def causes(
     nodes: list[Node] = [node for node in code if node.origin in in_time[:1]]
     nearest = changes(behind(nodes, alike))
     unlike = changes([i for i in relevant if i not in alike])
+    # What goes wrong in a callee is more telling than its call.
+    nearest.sort(key=lambda instruction: instruction.form.name in _CALLING)
     return [*dict.fromkeys((*nearest, *unlike, *in_time, *changes(relevant), *relevant))]
+
+
+def _compared(
+    old: _Trace, new: _Trace, partners: Mapping[Instruction, Instruction], tolerance: float
+) -> tuple[dict[Instruction, int], set[Instruction]]:
+    """When each instruction first gave other values than its partner, and those that never did."""
+    parted, alike = dict[Instruction, int](), set[Instruction]()
+    for instruction, records in new.records.items():
+        partner = partners.get(instruction)
+        if not partner or partner.form.key != instruction.form.key or partner not in old.records:
+            continue
+        pairs = zip(records, old.records[partner], strict=False)
+        times = (time for (time, ours), (_, theirs) in pairs if _are_apart(ours, theirs, tolerance))
+        if first := next(times, 0):
+            parted[instruction] = first
+        elif len(records) == len(old.records[partner]):
+            alike.add(instruction)
+    return parted, alike
 
 
 def _are_apart(a: float, b: float, tolerance: float) -> bool:

@@ -51,9 +51,8 @@ class Results(NamedTuple):
         if not self.is_float:
             return np.where(a == b, 0.0, np.inf)
         gap = np.abs(a - b)
-        return np.where(
-            (a == b) | (np.isnan(a) & np.isnan(b)), 0.0, np.where(np.isnan(gap), np.inf, gap)
-        )
+        is_same = (a == b) | (np.isnan(a) & np.isnan(b))
+        return np.where(is_same, 0.0, np.where(np.isnan(gap), np.inf, gap))
 
     def size(self, least: float) -> Array:
         """What an error is relative to: the larger of the two as written, and at least this."""
@@ -72,7 +71,8 @@ class Comparison:
         self.doubts = SOUND  # what kept some results from being compared
         self.unknown = ""
         self.is_unordered = self.in_any_run("is_unordered")
-        self.is_compared = ~self.in_any_run("fault_numbers") & ~self.is_unordered
+        self._has_ended = ~self.in_any_run("fault_numbers")
+        self.is_compared = self._has_ended & ~self.is_unordered
         with np.errstate(all="ignore"):
             self.results = [results for results in self._all() if len(results.cases)]
 
@@ -95,9 +95,8 @@ class Comparison:
         is_discarded = self.in_any_run("is_discarded")
         if is_discarded.any():
             never = np.zeros(len(cases), bool)
-            yield Results(
-                DISCARD, BOOL, cases, cases * 0, old[:, cases], new[:, cases], never, never
-            )
+            offsets = np.zeros_like(cases)
+            yield Results(DISCARD, BOOL, cases, offsets, old[:, cases], new[:, cases], never, never)
         usages = {
             region: memory.usage
             for trial in self._trials
@@ -109,12 +108,11 @@ class Comparison:
             usages.pop(OUTPUTS, None)
         for region, usage in usages.items():
             cases, offsets, numbers = self._places(region)
-            is_wanted = self.is_compared[cases] & ~(is_discarded[cases] & (region == OUTPUTS))
+            is_wanted = self._has_ended[cases] & ~(is_discarded[cases] & (region == OUTPUTS))
             for number in np.unique(numbers[is_wanted]).tolist():
                 chosen = is_wanted & (numbers == number)
-                yield self._read(
-                    region, usage, STORED_TYPES[number], cases[chosen], offsets[chosen]
-                )
+                type_ = STORED_TYPES[number]
+                yield self._read(region, usage, type_, cases[chosen], offsets[chosen])
 
     def _places(self, region: Region) -> tuple[Array, Array, Array]:
         """The places that were written. Where both sides wrote, OLD says what type it has."""
@@ -137,59 +135,51 @@ class Comparison:
     def _read(
         self, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array
     ) -> Results:
-        sides = []
-        for side in (0, 1):
-            rows, taints = [], np.zeros(len(cases), np.uint8)
-            for trial in self._trials:
-                memory = trial.runs[side].memory(region, usage._replace(is_written=False))
-                copies = (cases * trial.copies + np.arange(trial.copies)[:, None]).ravel()
-                values, taint = memory.final(copies, np.tile(offsets, trial.copies), type_)
-                rows.append(
-                    values.reshape(trial.copies, -1).astype(
-                        float if isinstance(type_, Float) else values.dtype
-                    )
-                )
-                if taint is not None:
-                    taints |= np.bitwise_or.reduce(taint.reshape(trial.copies, -1))
-            sides.append((np.concatenate(rows), taints))
-        (old, was), (new, now) = sides
+        old, was = self._final(0, region, usage, type_, cases, offsets)
+        new, now = self._final(1, region, usage, type_, cases, offsets)
         if region == EVENTS:  # a title that is absent says that nothing happened
             was, now = (np.where(offsets % EVENT == 0, SOUND, taints) for taints in (was, now))
         is_absent = now & ABSENT != 0
         if is_absent.any():
             now = now | self._have_defaults(region, offsets, is_absent) * UNKNOWN
-        doubts = np.bitwise_or.reduce((was | now)[was & (UNDEFINED | ABSENT) == 0]) & (
-            UNKNOWN | UNORDERED
-        )
-        if doubts:
+        is_defined = was & (UNDEFINED | ABSENT) == 0
+        if doubts := np.bitwise_or.reduce((was | now)[is_defined]) & (UNKNOWN | UNORDERED):
+            first = self._trials[0]
             self.doubts |= doubts
-            self.unknown = (
-                self.unknown or self._trials[0].old.unknown or self._trials[0].new.unknown
-            )
-        kept = (was == 0) & (now & (UNKNOWN | UNORDERED) == 0)
-        is_open = now[kept] & UNDEFINED != 0
-        return Results(
-            region,
-            type_,
-            cases[kept],
-            offsets[kept],
-            old[:, kept],
-            new[:, kept],
-            is_open,
-            is_absent[kept],
-        )
+            self.unknown = self.unknown or first.old.unknown or first.new.unknown
+        is_open = now & UNDEFINED != 0
+        kept = self.is_compared[cases] & (was == 0) & (now & (UNKNOWN | UNORDERED) == 0)
+        if is_open.any():
+            # The order of atomics may move results about, but does not make any undefined.
+            is_whole = ~np.isin(cases, cases[~is_defined])
+            kept |= is_open & is_whole & ((was | now) & UNKNOWN == 0)
+        each = cases, offsets, old, new, is_open, is_absent
+        return Results(region, type_, *(array[..., kept] for array in each))
+
+    def _final(
+        self, side: int, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array
+    ) -> tuple[Array, Array]:
+        """What one side left at some places: a row of values for each copy, and their taints."""
+        rows, taints = [], np.zeros(len(cases), np.uint8)
+        for trial in self._trials:
+            memory = trial.runs[side].memory(region, usage._replace(is_written=False))
+            copies = (cases * trial.copies + np.arange(trial.copies)[:, None]).ravel()
+            values, taint = memory.final(copies, np.tile(offsets, trial.copies), type_)
+            dtype = float if isinstance(type_, Float) else values.dtype
+            rows.append(values.reshape(trial.copies, -1).astype(dtype))
+            if taint is not None:
+                taints |= np.bitwise_or.reduce(taint.reshape(trial.copies, -1))
+        return np.concatenate(rows), taints
 
     def _have_defaults(self, region: Region, offsets: Array, is_absent: Array) -> Array:
         """Which of the outputs that NEW lacks have a meaning all the same."""
         labels = {n: text for text, n in self._trials[0].old.batch.catalogue.labels.items()}
         with_defaults = []
         for offset in np.unique(offsets[is_absent]).tolist():
-            label = (
-                labels.get(offset % EVENT // OPERAND, "")
-                if region == EVENTS
-                else f"output {offset}"
-            )
-            name = built_in_at(int(label[7:]))[0] if label.startswith("output ") else None
+            output = f"output {offset}"
+            label = labels.get(offset % EVENT // OPERAND, "") if region == EVENTS else output
+            is_output = label.startswith("output ")
+            name = built_in_at(int(label.removeprefix("output ")))[0] if is_output else None
             if name in _WITH_DEFAULTS:
                 with_defaults.append(offset)
                 self.unknown = f"the default of {name}"

@@ -106,7 +106,8 @@ class Search:
             self._tally.reached.update(self._changed[side].get(position, ()))
         bench.work += meter.work - before
         is_unmodelled = trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
-        is_stuck = is_unmodelled and not self._runs and self._batches >= _HOPELESS
+        is_endless = trial.old.has_fault(Cause.BUDGET).all()
+        is_stuck = (is_unmodelled or is_endless) and not self._runs and self._batches >= _HOPELESS
         self._is_over = not has_inputs or is_stuck or self._runs >= _ENOUGH_RUNS
         return self._examine(trial, measure)
 

@@ -20,7 +20,11 @@ from spvdiff.prove.run.results import Comparison
 
 _MOST_TRIED = 256  # inputs in a batch
 _MOST_VALUES = 400_000  # that they state together
+_MOST_LOOKED_UP = 20_000  # values whose fields are looked up one by one
+_ROUNDS = 4
 _MOST_SIMPLIFIED = 64  # values that are tried as shorter numbers
+_READABLE = 24  # values
+_PATIENCE = 3  # times the budget
 _ORDERS = 4  # in which edits are combined
 
 Edit = tuple[Array, int | None]  # rows of the values, and their new bits; None removes them
@@ -59,9 +63,9 @@ def stated(batch: Batch) -> Array:
 
 def shrink(bench: Bench, finding: Finding, tolerance: float, budget: float) -> Finding:
     """A finding on an input without a seed, with as few and as short values as were found."""
-    shrinker = _Shrinker(bench, finding, tolerance, bench.work + budget)
+    shrinker = _Shrinker(bench, finding, tolerance, budget)
     try:
-        for phase in (shrinker.remove, shrinker.simplify, shrinker.remove):
+        for phase in (shrinker.reduce_sizes, shrinker.remove, shrinker.simplify, shrinker.remove):
             shrinker.do(phase)
     except OverBudget:
         pass  # what was found so far has been confirmed
@@ -69,14 +73,20 @@ def shrink(bench: Bench, finding: Finding, tolerance: float, budget: float) -> F
 
 
 class _Shrinker:
-    def __init__(self, bench: Bench, finding: Finding, tolerance: float, limit: float) -> None:
+    def __init__(self, bench: Bench, finding: Finding, tolerance: float, budget: float) -> None:
         self._bench = bench
         self._tolerance = tolerance
-        self._limit = limit
+        self._start, self._budget = bench.work, budget
         self._random = random.Random(0)
         self._values = self._needed(finding.case)
         self.finding = finding._replace(case=Case(0, self._values))
         self._is_careful = False
+
+    @property
+    def _may_go_on(self) -> bool:
+        """Whether there is budget left. An input that is too long to read is worth more."""
+        factor = _PATIENCE if len(self._values) > _READABLE else 1
+        return self._bench.work < self._start + factor * self._budget
 
     def _field(self, row: Array) -> Field:
         catalogue = self._bench.catalogue
@@ -88,7 +98,7 @@ class _Shrinker:
         """The values that are read, and that an input would not have anyway."""
         values = values_read(self._bench, case)
         self._bench.work += len(values) / 2
-        is_few = len(values) < 20_000
+        is_few = len(values) < _MOST_LOOKED_UP
         simplest = [(self._field(row).choices or (0,))[0] for row in values] if is_few else -1
         return np.asarray(values[values[:, BITS] != np.array(simplest).astype(np.uint64)])
 
@@ -155,7 +165,7 @@ class _Shrinker:
         """The edits that keep the difference, each by itself."""
         passing, size = list[Edit](), self._capacity
         for start in range(0, len(edits), size):
-            if self._bench.work < self._limit:
+            if self._may_go_on:
                 some = edits[start : start + size]
                 holds = self._hold([self._edited([edit]) for edit in some])
                 passing += (edit for edit, is_held in zip(some, holds, strict=True) if is_held)
@@ -169,14 +179,13 @@ class _Shrinker:
         tries = [order[:n] for n in lengths for order in orders[: 1 if n == len(edits) else None]]
         tries = tries[: self._capacity] if edits[1:] else []
         holds = self._hold([self._edited(some) for some in tries]) if tries else []
-        self._values = self._edited(
-            next((t for t, h in zip(tries, holds, strict=True) if h), edits[:1])
-        )
+        held = (some for some, is_held in zip(tries, holds, strict=True) if is_held)
+        self._values = self._edited(next(held, edits[:1]))
 
     def remove(self) -> None:
         """Remove values in ever smaller groups."""
         groups = min(self._capacity, 64)
-        while len(self._values) and self._bench.work < self._limit:
+        while len(self._values) and self._may_go_on:
             count = len(self._values)
             if count <= 2 * self._capacity:
                 groups = count
@@ -188,19 +197,36 @@ class _Shrinker:
             if len(self._values) > count * 3 // 4:
                 groups *= 2
 
+    def reduce_sizes(self) -> None:
+        """Make the integers outside arrays smaller, so that less of the arrays is read."""
+        for _ in range(_ROUNDS):
+            if not _READABLE < len(self._values) < _MOST_LOOKED_UP:
+                return
+            fields = enumerate(map(self._field, self._values))
+            sizes = [n for n, field in fields if field.type.kind == "int" and not field.is_in_array]
+            if not self._simplify(sizes, may_remove=True):
+                return
+            self._values = self._needed(Case(0, self._values))
+
     def simplify(self) -> None:
         """Put short numbers in place of the others."""
-        for _ in range(4):
-            rows = enumerate(self._values[:_MOST_SIMPLIFIED])
-            edits: list[Edit] = [
-                (np.array([n]), bits)
-                for n, row in rows
-                for bits in _simpler(self._field(row), int(row[BITS]))
-            ]
-            best = {int(edit[0][0]): edit for edit in reversed(self._passing(edits))}
-            if not best:
+        for _ in range(_ROUNDS):
+            if not self._simplify(range(len(self._values)), may_remove=False):
                 return
-            self._apply([*best.values()][::-1])
+
+    def _simplify(self, rows: Sequence[int], *, may_remove: bool) -> bool:
+        """Make some values simpler. Says whether that could be done for any."""
+        edits: list[Edit] = []
+        for row in rows[:_MOST_SIMPLIFIED]:
+            options = _simpler(self._field(self._values[row]), int(self._values[row, BITS]))
+            edits += [(np.array([row]), None)] if may_remove else []
+            edits += ((np.array([row]), bits) for bits in options)
+        simplest: dict[int, Edit] = {}
+        for edit in self._passing(edits):
+            simplest.setdefault(int(edit[0][0]), edit)
+        if simplest:
+            self._apply([*simplest.values()])
+        return bool(simplest)
 
 
 def _simpler(field: Field, bits: int) -> list[int]:

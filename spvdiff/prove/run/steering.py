@@ -65,9 +65,8 @@ class Steering:
         self._fields: list[Field] = []
         self._knob_values: dict[Value, list[int]] = {}
         self._hints: dict[Node, _Hints] = {}
-        self._reached: dict[
-            Spot, list[_Parent]
-        ] = {}  # by inputs on which the results were compared
+        # The blocks that were reached by inputs on which the results were compared.
+        self._reached: dict[Spot, list[_Parent]] = {}
         self._counts: dict[Spot, int] = {}
         self._frontier: dict[object, list[_Parent]] = {}
         self._seeds = 0
@@ -89,10 +88,8 @@ class Steering:
         if isinstance(statement, Intrinsic) and statement.name == "specialization":
             assert isinstance(statement.details, tuple)
             region = SPECIALIZATION, statement.details[0]
-            self._knob_values[statement.results[0]] = [
-                *self._knob((region, VALUE)),
-                *self._knob((region, IS_SPECIALIZED)),
-            ]
+            knobs = self._knob((region, VALUE)) + self._knob((region, IS_SPECIALIZED))
+            self._knob_values[statement.results[0]] = knobs
         elif isinstance(statement, Access) and address and not address.indexes:
             if address.variable.storage not in (Storage.CONSTANT, Storage.BUFFER):
                 return
@@ -114,12 +111,9 @@ class Steering:
         spots = sorted(self._reached, key=lambda spot: self._counts[spot])[:_MOST_AIMED_AT]
         pools = [self._reached[spot] for spot in spots]
         frontier = [*self._frontier.values()]
-        varied = []
-        for _ in range(
-            min(count * 3 // 4 or self._random.randrange(2), _MOST_VARIED)
-            if pools or frontier
-            else 0
-        ):
+        varied: list[Case] = []
+        wanted = min(count * 3 // 4 or self._random.randrange(2), _MOST_VARIED)
+        while len(varied) < wanted and (pools or frontier):
             some = pools if pools and (not frontier or self._random.random() < 0.5) else frontier
             varied.append(self._varied(self._random.choice(self._random.choice(some))))
         first, self._seeds = self._seeds + 1, self._seeds + count - len(varied)
@@ -128,12 +122,10 @@ class Steering:
     def _varied(self, parent: _Parent) -> Case:
         rng, knobs = self._random, parent.knobs.copy()
         aimed = parent.hints.knobs if parent.hints else []
-        for _ in range(
-            rng.choice((1, 1, 2, 2, 3, 5) if aimed else (0, 1, 1, 2, 3)) if knobs else 0
-        ):
-            number = (
-                rng.choice(aimed) if aimed and rng.random() < 0.85 else rng.randrange(len(knobs))
-            )
+        turns = rng.choice((1, 1, 2, 2, 3, 5) if aimed else (0, 1, 1, 2, 3)) if knobs else 0
+        for _ in range(turns):
+            is_aimed = aimed and rng.random() < 0.85
+            number = rng.choice(aimed) if is_aimed else rng.randrange(len(knobs))
             field = self._fields[number]
             knobs[number] = self._turned(field, knobs[number], parent) & field.type.mask
         catalogue, sizes = self._bench.catalogue, (field.type.size for field in self._fields)
@@ -149,9 +141,8 @@ class Steering:
         rng = self._random
         if field.choices or field.type is BOOL:
             return rng.choice(field.choices or (0, 1))
-        constants = (
-            parent.hints and parent.hints.constants
-        ) or self._bench.catalogue.draws.integers
+        hinted = parent.hints.constants if parent.hints else []
+        constants = hinted or self._bench.catalogue.draws.integers
         constant, other = rng.choice(constants), rng.choice(parent.knobs)
         suggested = rng.choice(parent.suggestions or constants)
         return rng.choice(
@@ -180,57 +171,44 @@ class Steering:
                     spot = side, position
                     self._counts[spot] = self._counts.get(spot, 0) + count
                     if spot in self._targets:
-                        self._keep(
-                            self._reached.setdefault(spot, []),
-                            run,
-                            knobs,
-                            is_there & is_useful,
-                            None,
-                        )
-            self._aim(side, run, knobs, visitors, is_useful)
+                        kept = self._reached.setdefault(spot, [])
+                        self._keep(kept, run, knobs, is_there & is_useful, None)
+            self._aim_at_branches(side, run, knobs, visitors, is_useful)
+            self._aim_at_faults(side, run, knobs, visitors)
 
-    def _aim(
+    def _aim_at_branches(
         self, side: int, run: Run, knobs: Array, visitors: dict[int, Array], is_useful: Array
     ) -> None:
-        """Keep the inputs that were turned away from changed code, or that met a fault there."""
+        """Keep the inputs that were turned away from changed code."""
         blocks = run.plan.program.blocks
         missed = sorted(at for s, at in self._targets if s == side and (s, at) not in self._counts)
         branches = [b for b in blocks if b.selector and b.position in visitors]
-        wanted = [
-            b for b in branches if any((side, t.position) not in self._counts for t, _ in b.edges)
-        ]
-        for key in [
-            key
-            for key in self._frontier
-            if isinstance(key, Block) and key in branches and key not in wanted
-        ]:
-            del self._frontier[key]
+        wanted = []
+        for block in branches:
+            if any((side, edge.target.position) not in self._counts for edge in block.edges):
+                wanted.append(block)
+            else:
+                self._frontier.pop(block, None)
         guards = set(run.plan.dependence.guards([blocks[at] for at in missed[:_MOST_AIMED_AT]]))
-        wanted.sort(key=lambda block: block not in guards)
         for block in [b for b in wanted if b in guards][:_MOST_AIMED_AT] or wanted[:4]:
             is_there = visitors[block.position]
             chosen = is_there & is_useful if (is_there & is_useful).any() else is_there
             self._keep(self._frontier.setdefault(block, []), run, knobs, chosen, block)
-        went_far = [
-            visitors[at]
-            for s, at in self._targets
-            if s == side and at in visitors and self._counts.get((s, at), 0) < _KEPT
-        ]
-        for number, fault in enumerate(run.faults, 1) if went_far or not self._counts else ():
-            is_its = run.fault_numbers == number
-            is_its &= np.logical_or.reduce(went_far) if went_far else True
-            if fault.statement and fault.cause is not Cause.NOT_MODELLED and is_its.any():
-                self._keep(
-                    self._frontier.setdefault(fault.statement, []),
-                    run,
-                    knobs,
-                    is_its,
-                    fault.statement,
-                )
-        if not went_far and self._counts and not side:
-            self._frontier = {
-                key: kept for key, kept in self._frontier.items() if isinstance(key, Block)
-            }
+
+    def _aim_at_faults(self, side: int, run: Run, knobs: Array, visitors: dict[int, Array]) -> None:
+        """Keep the inputs that met a fault in changed code that few others got through."""
+        rare = (spot for spot in self._targets if self._counts.get(spot, 0) < _KEPT)
+        went_far = [visitors[at] for its_side, at in rare if its_side == side and at in visitors]
+        if not went_far and self._counts:
+            if not side:
+                aims = self._frontier.items()
+                self._frontier = {aim: kept for aim, kept in aims if isinstance(aim, Block)}
+            return
+        has_gone_far = np.logical_or.reduce(went_far) if went_far else True
+        for number, (cause, _, statement, _) in enumerate(run.faults, 1):
+            is_its = (run.fault_numbers == number) & has_gone_far
+            if statement and cause is not Cause.NOT_MODELLED and is_its.any():
+                self._keep(self._frontier.setdefault(statement, []), run, knobs, is_its, statement)
 
     def _keep(
         self,
@@ -247,27 +225,20 @@ class Steering:
             seen = (run.values[value.number] for value in (hints.compared if hints else ()))
             numbers = [int(x[lane] if x.ndim else x) for x in seen]
             suggestions = [number for number in numbers if number < _LARGEST_SUGGESTION]
-            kept.append(
-                _Parent(run.batch.cases[case].seed, knobs[case].tolist(), hints, suggestions)
-            )
+            seed = run.batch.cases[case].seed
+            kept.append(_Parent(seed, knobs[case].tolist(), hints, suggestions))
         del kept[:-_KEPT]
         run.batch.meter.work += 40
 
     def _hints_for(self, run: Run, aim: Block | Statement) -> _Hints:
         if aim not in self._hints:
             nodes = run.plan.dependence.slice([aim], by_control=not isinstance(aim, Block))
-            values = [
-                node for node in nodes if isinstance(node, Value) and node.type.kind != "float"
-            ]
+            values = [n for n in nodes if isinstance(n, Value) and n.type.kind != "float"]
             tests = (n for n in nodes if isinstance(n, Compute) and n.results[0].type is BOOL)
             self._hints[aim] = _Hints(
-                [number for value in values for number in self._knob_values.get(value, ())],
-                [
-                    value.type.signed(value.bits)
-                    for value in values
-                    if value.bits and value.type is not BOOL
-                ],
-                [arg for test in tests for arg in test.args if arg.type.kind == "int"][:8],
+                knobs=[number for value in values for number in self._knob_values.get(value, ())],
+                constants=[x.type.signed(x.bits) for x in values if x.bits and x.type is not BOOL],
+                compared=[arg for test in tests for arg in test.args if arg.type.kind == "int"][:8],
             )
             run.batch.meter.work += 2 * len(nodes)
         return self._hints[aim]
