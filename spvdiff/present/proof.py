@@ -84,7 +84,9 @@ def _worded(finding: Finding, index: int, part: PartDiff, options: Options) -> P
     if finding.unproved:
         place = places.first(filter(None, [finding.unproved_at]))
         reason = f"no proof: {finding.unproved}" + (f", at: {place}" if place else "")
-        proof = replace(proof, reason="; ".join(filter(None, (proof.reason, reason))))
+        # What stops the proof may stop the runs too, and is told once.
+        of_runs = proof.reason.removeprefix(f"{finding.unproved}; ")
+        proof = replace(proof, reason="; ".join(filter(None, (of_runs, reason))))
     accesses = dict.fromkeys(str(place) for i in finding.accesses if (place := places.first([i])))
     if accesses:
         race, *others = proof.results

@@ -57,7 +57,7 @@ def proof_json(proof: Proof) -> Json:
         "input": inputs,
         "results": [*map(vars, proof.results)],
         **_fields(proof, "unobserved", "module", "entry_point", "function", "statement"),
-        **_fields(proof, "file", "line", "runs", "changed", "reached", "largest_error"),
+        **_fields(proof, "file", "line", "runs", "apart", "changed", "reached", "largest_error"),
         **_fields(proof, "given", "given_is_whole"),
     }
 

@@ -25,19 +25,24 @@ def claim(proof: Proof) -> str:
     text = _input(proof) if proof.outcome == "differs" else proof.reason
     if proof.outcome == "differs" and proof.is_about_floats:
         text += f": {proof.reason}"
-    if proof.largest_error and proof.outcome != "differs":
-        text += f"; the largest error seen is {proof.largest_error:.1g}"
-    text += conditions(proof)
+    text += remarks(proof)
     if is_partial(proof):
         text += f"; it says nothing about {plural(proof.unobserved, 'changed instruction')}"
     return ": ".join(filter(None, (proof.module, entry_point, text)))
 
 
-def conditions(proof: Proof) -> str:
-    """The end of a claim that says what was given, if anything."""
+def remarks(proof: Proof) -> str:
+    """The end of a claim: the largest error, and what was given."""
+    text = ""
+    if proof.largest_error and proof.outcome != "differs":
+        text += f"; the largest error seen is {proof.largest_error:.1g}"
+    if proof.apart and proof.outcome == "close":
+        text += f", and rounding puts {proof.apart:,} of {plural(proof.runs, 'run')} apart"
     if proof.given_is_whole:
-        return "; given the input of an earlier report"
-    return f"; given {shorten(', '.join(proof.given), _INPUT_WIDTH)}" if proof.given else ""
+        text += "; given the input of an earlier report"
+    elif proof.given:
+        text += f"; given {shorten(', '.join(proof.given), _INPUT_WIDTH)}"
+    return text
 
 
 def others(proof: Proof) -> str:

@@ -62,6 +62,7 @@ class Proof:
     file: str | None = None  # of that statement, if the module says
     line: int | None = None
     runs: int = 0  # the inputs on which both were run and compared
+    apart: int = 0  # of those, the ones on which a result was beyond the tolerance
     changed: int = 0  # instructions that those runs could reach
     reached: int = 0  # of those
     largest_error: float | None = None  # of a float result in those runs, relative to its size

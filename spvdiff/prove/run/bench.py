@@ -54,6 +54,7 @@ class Bench:
         self.kept = kept_types(sources)
         self.catalogue = catalogue_of(sources, self.plans, self.stages[0])
         self._allowance = allowance
+        self._patience = 1.0  # times that
         self._as_written = AsWritten()
         # The latest trials, whose memories are still held.
         self._written: list[Trial] = []
@@ -97,6 +98,10 @@ class Bench:
         self._written.append(Trial(old, new))
         return self._written[0]
 
+    def expect(self, work: float) -> None:
+        """Allow for runs that take so much work because they have many lanes, not long loops."""
+        self._patience = min(max(work / self._allowance, 1), _DRIVERS_PATIENCE)
+
     def run_drivers(self, cases: Sequence[Case], seed: int) -> list[Trial]:
         """Run copies of each input with the drivers that a seed gives, in as few trials as fit."""
         _release(self._driven)
@@ -115,7 +120,7 @@ class Bench:
         self, batch: Batch, sides: Sequence[_Side], drivers: tuple[range, int] | None
     ) -> list[Run]:
         """Run one side and then the other. `drivers` has the numbers of the copies, and a seed."""
-        allowance = self._allowance * (_DRIVERS_PATIENCE if drivers else 1)
+        allowance = self._allowance * (_DRIVERS_PATIENCE if drivers else self._patience)
         runs = list[Run]()
         try:
             groups = workgroup_counts(batch, self.stages[0]).prod(axis=0)

@@ -34,6 +34,7 @@ _SHRINKING = 400_000
 _AT_DEFAULTS = 400_000  # for a witness that needs no specialization
 _PATIENCE = 3  # times the budget, while changed code is still out of reach
 _MOST_CONFIGURATIONS = 6
+_MOST_AROUND_AN_EXAMPLE = 256  # inputs
 _NEAR = 30  # an error that is so many times smaller than the tolerance
 _REASONS = {
     Kind.APART: "both were run on an input, and their results differ",
@@ -136,9 +137,12 @@ class Experiment:
         if not (opened := self._open(0)):
             return None
         bench, search = opened
-        values = _stated(bench.catalogue, example)
+        # The solver knows little of floats, so most of the inputs take only its integers.
+        values, integers = (_stated(bench.catalogue, example, has_floats=x) for x in (True, False))
+        count = min(max(bench.most_lanes // bench.case_lanes // 4, 4), _MOST_AROUND_AN_EXAMPLE)
+        cases = [Case(seed, values if seed < 4 else integers) for seed in range(count + 4)]
         try:
-            finding = search.try_cases([Case(seed, values) for seed in range(8)])
+            finding = search.try_cases(cases)
         except OverBudget:
             return None
         return finding and self._difference(bench, finding)
@@ -187,6 +191,7 @@ class Experiment:
         return replace(
             proof,
             runs=tally.runs,
+            apart=tally.apart,
             changed=len(changed),
             reached=reached,
             largest_error=tally.largest_error,
@@ -242,12 +247,14 @@ class Experiment:
             return Evidence(replace(proof, reason=reason), is_agreed=True, doubt=cause)
         reach = f"{proof.reached:,} of {plural(proof.changed, 'changed instruction')}"
         reason = f"no difference in {plural(tally.runs, 'run')}, which reached {reach}"
+        share = f"{tally.apart:,} of {plural(tally.runs, 'run')}"
+        if tally.apart and not tally.kinds:
+            reason = f"results are apart in {share}, but judging that is beyond the budget"
         if tally.is_agreed or not tally.example:
             reason += f"; {doubt}" if doubt else ""
             return Evidence(replace(proof, reason=reason), tally.is_agreed, doubt=cause)
         bench, finding = tally.example
         what = "a NaN or an infinity" if finding.kind is Kind.ON_A_NAN else "rounding"
-        share = f"{tally.apart:,} of {plural(tally.runs, 'run')}"
         reason = f"results are apart in {share}, where they rest on {what}"
         if tally.has_lost_precision:
             reason = "NEW is less precise on some kinds of input"
@@ -277,7 +284,7 @@ class Experiment:
         }[cause]
 
 
-def _stated(catalogue: Catalogue, example: Example) -> Array:
+def _stated(catalogue: Catalogue, example: Example, *, has_floats: bool) -> Array:
     """The values of an example that an input can have."""
     rows: list[tuple[int, int, int, int]] = []
     for (region, offset, size), bits in example.items():
@@ -285,6 +292,8 @@ def _stated(catalogue: Catalogue, example: Example) -> Array:
         if number is None or offset % size or not 0 <= offset < catalogue.extent(region):
             continue
         field = catalogue.field_at(region, offset)
+        if field and field.type.kind == "float" and not has_floats:
+            continue
         if region[0] == SPECIALIZATION:
             rows += (number, IS_SPECIALIZED, 4, 1), (number, VALUE, size, bits)
         elif not field or not field.choices or bits in field.choices:

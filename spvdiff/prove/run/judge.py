@@ -20,6 +20,7 @@ from spvdiff.prove.run.results import Comparison, Results
 
 _MARGIN = 4  # times the spread among drivers, that two results must be apart
 _FAR_WORSE = 16  # times the error of the other side
+_MOST_JUDGED = 2048  # results of one type in one region, of each input
 _MOST_SHOWN = 64
 # Rows of a comparison, in which the run as written comes first.
 _WRITTEN, _EXACT = 0, 1
@@ -102,8 +103,21 @@ class Measure:
 def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Finding]:
     """Run inputs in every way, and say what each shows."""
     written = bench.run(cases)
-    comparison = Comparison([written, *bench.run_drivers(cases, seed)])
+    with np.errstate(all="ignore"):
+        suspects = [_suspects(results, written) for results in Comparison([written]).results]
+    comparison = Comparison([written, *bench.run_drivers(cases, seed)], suspects)
     return _Judge(comparison, written, tolerance).findings(cases)
+
+
+def _suspects(results: Results, written: Trial) -> Results:
+    """The results as written that may show a difference: of each input, those furthest apart."""
+    gaps = results.distance(results.old[0], results.new[0]) / results.size(1)
+    gaps[results.is_open | results.is_absent] = np.inf
+    suspects = np.flatnonzero((gaps > 0) | written.new.has_guessed[results.cases])
+    suspects = suspects[np.lexsort((-gaps[suspects], results.cases[suspects]))]
+    cases = results.cases[suspects]
+    ranks = np.arange(len(cases)) - np.searchsorted(cases, cases)
+    return results.chosen(np.sort(suspects[ranks < _MOST_JUDGED]))
 
 
 class _Judge:

@@ -46,6 +46,11 @@ class Results(NamedTuple):
     def is_float(self) -> bool:
         return isinstance(self.type, Float)
 
+    def chosen(self, which: Array) -> "Results":
+        """Some of the results, by a mask or by indexes."""
+        arrays = self.cases, self.offsets, self.old, self.new, self.is_open, self.is_absent
+        return Results(self.region, self.type, *(array[..., which] for array in arrays))
+
     def distance(self, a: Array, b: Array) -> Array:
         """How far values are apart. Infinite for different integers, or for a number and a NaN."""
         if not self.is_float:
@@ -63,10 +68,14 @@ class Results(NamedTuple):
 
 
 class Comparison:
-    """The results of trials on the same inputs. Those that cannot be compared are left out."""
+    """The results of trials on the same inputs. Those that cannot be compared are left out.
 
-    def __init__(self, trials: Sequence[Trial]) -> None:
+    Several trials are compared only at the places of the results that they are `among`.
+    """
+
+    def __init__(self, trials: Sequence[Trial], among: Sequence[Results] | None = None) -> None:
         self._trials = trials
+        self._among = among
         self.count = trials[0].old.batch.count // trials[0].copies
         self.doubts = SOUND  # what kept some results from being compared
         self.unknown = ""
@@ -116,20 +125,25 @@ class Comparison:
 
     def _places(self, region: Region) -> tuple[Array, Array, Array]:
         """The places that were written. Where both sides wrote, OLD says what type it has."""
-        parts = []
-        for side in (0, 1):
-            for trial in self._trials:
-                if memory := trial.runs[side].memories.get(region):
-                    cases, offsets, numbers = memory.stored()
-                    parts.append(np.array([cases // trial.copies, offsets, numbers]))
-        is_alike = len(self._trials) == 1 and len(parts) == 2 and np.array_equal(parts[0], parts[1])
-        places = parts[0] if is_alike else np.concatenate(parts, axis=1)
-        if not is_alike and places.size:
+        if self._among is not None:
+            chosen = (results for results in self._among if results.region == region)
+            parts = [
+                np.array(np.broadcast_arrays(r.cases, r.offsets, STORED_TYPES.index(r.type)))
+                for r in chosen
+            ]
+            cases, offsets, numbers = np.concatenate([np.zeros((3, 0), np.int64), *parts], axis=1)
+            return cases, offsets, numbers
+        (trial,) = self._trials
+        memories = filter(None, (run.memories.get(region) for run in trial.runs))
+        parts = [np.array(memory.stored()) for memory in memories]
+        places = parts[0]
+        if len(parts) == 2 and not np.array_equal(parts[0], parts[1]):
+            places = np.concatenate(parts, axis=1)
             sizes = np.array([type_.size for type_ in STORED_TYPES])[places[2]]
             order = np.lexsort((sizes, places[1], places[0]))
             keys = np.array([places[0], places[1], sizes])[:, order]
             places = places[:, order[np.append(True, (keys[:, 1:] != keys[:, :-1]).any(axis=0))]]
-        self._trials[0].old.batch.meter.work += 100 + sum(part.size for part in parts) / 20
+        trial.old.batch.meter.work += 100 + sum(part.size for part in parts) / 20
         return places[0], places[1], places[2]
 
     def _read(
@@ -153,8 +167,7 @@ class Comparison:
             # The order of atomics may move results about, but does not make any undefined.
             is_whole = ~np.isin(cases, cases[~is_defined])
             kept |= is_open & is_whole & ((was | now) & UNKNOWN == 0)
-        each = cases, offsets, old, new, is_open, is_absent
-        return Results(region, type_, *(array[..., kept] for array in each))
+        return Results(region, type_, cases, offsets, old, new, is_open, is_absent).chosen(kept)
 
     def _final(
         self, side: int, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array

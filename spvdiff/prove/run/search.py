@@ -17,7 +17,7 @@ from spvdiff.prove.run.numbers import COPIES, Array
 from spvdiff.prove.run.steering import Steering
 from spvdiff.spirv.instruction import Instruction
 
-_FIRST_LANES = 512  # of the first batch; each later one has more
+_FIRST_LANES, _GROWTH = 512, 4  # of the first batch; each later one has so many times more
 _MOST_CASES = 4096
 _MOST_JUDGED = 48  # inputs of one batch
 _ENOUGH_RUNS = 30_000
@@ -83,13 +83,13 @@ class Search:
             cases = self._steering.cases(min(max(lanes // per_case, fewest), _MOST_CASES))
             if not self._batches and len(cases) > 1:
                 cases[0] = Case(0)
-            self._batches, self._lanes = self._batches + 1, 4 * lanes
+            self._batches, self._lanes = self._batches + 1, _GROWTH * lanes
             try:
                 if finding := self.try_cases(cases):
                     return finding
             except OverBudget as obstacle:
                 self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
-                self._is_over, self._most_lanes = len(cases) == 1, lanes // 4
+                self._is_over, self._most_lanes = len(cases) == 1, lanes // _GROWTH
             advance()
         return None
 
@@ -105,6 +105,8 @@ class Search:
         for side, position in self._steering.reached:
             self._tally.reached.update(self._changed[side].get(position, ()))
         bench.work += meter.work - before
+        # The next batch is larger, and none of its runs should be cut short for that alone.
+        bench.expect(0 if trial.old.has_fault(Cause.BUDGET).any() else _GROWTH * before)
         is_unmodelled = trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
         is_endless = trial.old.has_fault(Cause.BUDGET).all()
         is_stuck = (is_unmodelled or is_endless) and not self._runs and self._batches >= _HOPELESS

@@ -4,7 +4,8 @@ Many simpler inputs are tried in one batch.
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -23,6 +24,8 @@ _MOST_VALUES = 400_000  # that they state together
 _MOST_LOOKED_UP = 20_000  # values whose fields are looked up one by one
 _ROUNDS = 4
 _MOST_SIMPLIFIED = 64  # values that are tried as shorter numbers
+_LONG = 256  # values
+_KEPT = 4, 64  # values at the start of a region, and bytes around a result
 _READABLE = 24  # values
 _PATIENCE = 3  # times the budget
 _ORDERS = 4  # in which edits are combined
@@ -64,11 +67,8 @@ def stated(batch: Batch) -> Array:
 def shrink(bench: Bench, finding: Finding, tolerance: float, budget: float) -> Finding:
     """A finding on an input without a seed, with as few and as short values as were found."""
     shrinker = _Shrinker(bench, finding, tolerance, budget)
-    try:
-        for phase in (shrinker.reduce_sizes, shrinker.remove, shrinker.simplify, shrinker.remove):
-            shrinker.do(phase)
-    except OverBudget:
-        pass  # what was found so far has been confirmed
+    with suppress(OverBudget):  # what was found so far has been confirmed
+        shrinker.shrink()
     return shrinker.finding
 
 
@@ -78,6 +78,8 @@ class _Shrinker:
         self._tolerance = tolerance
         self._start, self._budget = bench.work, budget
         self._random = random.Random(0)
+        self._drawn = finding.case
+        self._under = Case(0)  # gives the values that are not stated
         self._values = self._needed(finding.case)
         self.finding = finding._replace(case=Case(0, self._values))
         self._is_careful = False
@@ -99,18 +101,26 @@ class _Shrinker:
         values = values_read(self._bench, case)
         self._bench.work += len(values) / 2
         is_few = len(values) < _MOST_LOOKED_UP
-        simplest = [(self._field(row).choices or (0,))[0] for row in values] if is_few else -1
+        simplest = [_simplest(self._field(row)) for row in values] if is_few else -1
         return np.asarray(values[values[:, BITS] != np.array(simplest).astype(np.uint64)])
 
-    def do(self, phase: Callable[[], None]) -> None:
-        """Run a phase on runs as written alone, and again with drivers if they do not agree."""
-        before = self._values
-        phase()
-        if self._values is not before and not self._is_careful and not self._confirm():
-            self._values, self._is_careful = before, True
+    def shrink(self) -> None:
+        """Go by runs as written alone, and with drivers from the phase where they disagree."""
+        phases = self._reduce_sizes, self._cut_arrays, self._remove, self._shorten, self._remove
+        states = [self._values]
+        for phase in phases:
             phase()
-        if self._values is not before and self._is_careful and not self._confirm():
-            self._values = before
+            states.append(self._values)
+        done = len(phases)
+        while states[done] is not states[0] and not self._confirm():
+            done = next(n for n, state in enumerate(states) if state is states[done]) - 1
+            self._values = states[done]
+        self._is_careful, self._start = True, self._bench.work
+        for phase in phases[max(done, 1) :]:  # the first needs the seed
+            before = self._values
+            phase()
+            if self._values is not before and not self._confirm():
+                self._values = before
 
     def _confirm(self) -> bool:
         case = Case(0, self._needed(Case(0, self._values)))
@@ -136,10 +146,10 @@ class _Shrinker:
 
     def _hold(self, candidates: Sequence[Array]) -> list[bool]:
         """Whether each of some inputs still shows the difference."""
-        cases = [Case(0, values) for values in candidates]
+        cases = [self._under._replace(values=values) for values in candidates]
         if self._is_careful:
             return [*map(self._is_as_good, judge(self._bench, cases, self._tolerance))]
-        trial = self._bench.run([Case(0, self._values), *cases])
+        trial = self._bench.run([self._under._replace(values=self._values), *cases])
         measure = Measure(trial, self._bench.kept)
         if self.finding.kind is Kind.UNDEFINED_BEHAVIOUR:
             holds = measure.is_undefined | measure.is_open
@@ -182,7 +192,7 @@ class _Shrinker:
         held = (some for some, is_held in zip(tries, holds, strict=True) if is_held)
         self._values = self._edited(next(held, edits[:1]))
 
-    def remove(self) -> None:
+    def _remove(self) -> None:
         """Remove values in ever smaller groups."""
         groups = min(self._capacity, 64)
         while len(self._values) and self._may_go_on:
@@ -197,36 +207,62 @@ class _Shrinker:
             if len(self._values) > count * 3 // 4:
                 groups *= 2
 
-    def reduce_sizes(self) -> None:
-        """Make the integers outside arrays smaller, so that less of the arrays is read."""
-        for _ in range(_ROUNDS):
-            if not _READABLE < len(self._values) < _MOST_LOOKED_UP:
-                return
-            fields = enumerate(map(self._field, self._values))
-            sizes = [n for n, field in fields if field.type.kind == "int" and not field.is_in_array]
-            if not self._simplify(sizes, may_remove=True):
-                return
-            self._values = self._needed(Case(0, self._values))
+    def _cut_arrays(self) -> None:
+        """Try a long input with only the start of each region, and what is near a result."""
+        values = self._values
+        if len(values) <= _LONG:
+            return
+        ranks = np.arange(len(values)) - np.searchsorted(values[:, REGION], values[:, REGION])
+        offsets = values[:, OFFSET].astype(np.int64)
+        for disagreement in self.finding.disagreements[:1]:
+            ranks = np.minimum(ranks, np.abs(offsets - disagreement.offset))
+        masks = [ranks < kept for kept in _KEPT]
+        if passing := self._passing([(np.flatnonzero(~mask), None) for mask in masks]):
+            self._values = self._edited(passing[:1])
 
-    def simplify(self) -> None:
+    def _reduce_sizes(self) -> None:
+        """Make the integers outside arrays smaller, while the seed fills what is then read."""
+        explicit = self._values
+        if len(explicit) >= _MOST_LOOKED_UP:
+            return
+        fields = map(self._field, explicit)
+        sizes = explicit[[f.type.kind == "int" and not f.is_in_array for f in fields]]
+        places = {(region, offset) for region, offset, _, _ in sizes.tolist()}
+        stated = self._drawn.values
+        others = stated[[(region, at) not in places for region, at, _, _ in stated.tolist()]]
+        self._under, self._values = self._drawn, np.concatenate([sizes, others])
+        rounds = 0
+        while rounds < _ROUNDS and self._simplify(range(len(sizes)), to_nothing=True):
+            rounds += 1
+        smaller = self._under._replace(values=self._values)
+        self._under, self._values = Case(0), self._needed(smaller) if rounds else explicit
+
+    def _shorten(self) -> None:
         """Put short numbers in place of the others."""
         for _ in range(_ROUNDS):
-            if not self._simplify(range(len(self._values)), may_remove=False):
+            if not self._simplify(range(len(self._values)), to_nothing=False):
                 return
 
-    def _simplify(self, rows: Sequence[int], *, may_remove: bool) -> bool:
-        """Make some values simpler. Says whether that could be done for any."""
+    def _simplify(self, rows: Sequence[int], *, to_nothing: bool) -> bool:
+        """Make some values simpler, or even the simplest. Says whether any could be."""
         edits: list[Edit] = []
         for row in rows[:_MOST_SIMPLIFIED]:
-            options = _simpler(self._field(self._values[row]), int(self._values[row, BITS]))
-            edits += [(np.array([row]), None)] if may_remove else []
-            edits += ((np.array([row]), bits) for bits in options)
+            field, bits = self._field(self._values[row]), int(self._values[row, BITS])
+            if bits != _simplest(field):
+                options = [_simplest(field)] if to_nothing else []
+                options += _simpler(field, bits)
+                edits += ((np.array([row]), option) for option in options)
         simplest: dict[int, Edit] = {}
         for edit in self._passing(edits):
             simplest.setdefault(int(edit[0][0]), edit)
         if simplest:
             self._apply([*simplest.values()])
         return bool(simplest)
+
+
+def _simplest(field: Field) -> int:
+    """The bits that an input without a seed has."""
+    return field.choices[0] if field.choices else 0
 
 
 def _simpler(field: Field, bits: int) -> list[int]:

@@ -64,6 +64,7 @@ class Steering:
         self._places: dict[Place, int] = {}
         self._fields: list[Field] = []
         self._knob_values: dict[Value, list[int]] = {}
+        self._flags: dict[int, list[int]] = {}  # that make a specialization constant's knob count
         self._hints: dict[Node, _Hints] = {}
         # The blocks that were reached by inputs on which the results were compared.
         self._reached: dict[Spot, list[_Parent]] = {}
@@ -88,8 +89,9 @@ class Steering:
         if isinstance(statement, Intrinsic) and statement.name == "specialization":
             assert isinstance(statement.details, tuple)
             region = SPECIALIZATION, statement.details[0]
-            knobs = self._knob((region, VALUE)) + self._knob((region, IS_SPECIALIZED))
-            self._knob_values[statement.results[0]] = knobs
+            value, flag = self._knob((region, VALUE)), self._knob((region, IS_SPECIALIZED))
+            self._knob_values[statement.results[0]] = value + flag
+            self._flags |= dict.fromkeys(value, flag)
         elif isinstance(statement, Access) and address and not address.indexes:
             if address.variable.storage not in (Storage.CONSTANT, Storage.BUFFER):
                 return
@@ -128,6 +130,8 @@ class Steering:
             number = rng.choice(aimed) if is_aimed else rng.randrange(len(knobs))
             field = self._fields[number]
             knobs[number] = self._turned(field, knobs[number], parent) & field.type.mask
+            for flag in self._flags.get(number, ()):
+                knobs[flag] = 1
         catalogue, sizes = self._bench.catalogue, (field.type.size for field in self._fields)
         rows = [
             (catalogue.numbers[r], at, n, bits)
