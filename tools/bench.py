@@ -4,6 +4,7 @@
 Examples:
   python tools/bench.py run --save before.json
   python tools/bench.py run --sizes '' some/folder/of/pairs
+  python tools/bench.py prove some/folder/of/refactors
   python tools/bench.py compare before.json after.json
 """
 
@@ -15,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
-from benchmark import measuring, tables, workloads
+from benchmark import measuring, proofs, tables, workloads
 from benchmark.processes import Caps
 from rich.console import Console
 
@@ -76,10 +77,36 @@ def run(
     for sentence in tables.peer_failures(cases):
         click.echo(sentence)
     if save:
-        machine = (
-            f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
-        )
-        save.write_text(json.dumps({"machine": machine, "cases": cases}, indent=1) + "\n")
+        _save(save, cases)
+
+
+@main.command()
+@click.argument("folders", nargs=-1, type=_EXISTING)
+@click.option("--repeats", default=1, show_default=True, type=click.IntRange(1))
+@click.option("--save", type=click.Path(path_type=Path), help="Write the run as JSON.")
+def prove(folders: tuple[Path, ...], repeats: int, save: Path | None) -> None:
+    """Measure whole proofs: of a shader with a 32-tap loop, and of every pair below FOLDERS.
+
+    A pair is `old.*` with `new.*`, or a GLSL file `base.*` with another beside it. Needs glslang.
+    """
+    summaries = []
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        cases = {proofs.TAPS: proofs.measure(*proofs.write_taps(scratch), scratch, repeats)}
+        for folder in folders:
+            measured = {}
+            for old, new in (*_cases([folder]), *proofs.refactors(folder)):
+                name = f"{new.resolve().parent.name}/{new.stem}"
+                click.echo(name, err=True)
+                measured[name] = proofs.measure(old, new, scratch, repeats)
+            if not measured:
+                raise click.UsageError(f"{folder} has no pair.")
+            summaries.append(tables.proof_summary(str(folder), [*measured.values()]))
+            cases |= measured
+    Console(width=_TABLE_WIDTH).print(tables.proof_table(cases))
+    click.echo("\n".join(summaries))
+    if save:
+        _save(save, cases)
 
 
 @main.command()
@@ -91,6 +118,11 @@ def compare(before: Path, after: Path) -> None:
     Console(width=_TABLE_WIDTH).print(
         tables.change_table(found) if found else "No change beyond the noise."
     )
+
+
+def _save(path: Path, cases: dict[str, measuring.Case]) -> None:
+    machine = f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    path.write_text(json.dumps({"machine": machine, "cases": cases}, indent=1) + "\n")
 
 
 def _cases(folders: Iterable[Path]) -> Iterator[tuple[Path, Path]]:

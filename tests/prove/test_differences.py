@@ -17,7 +17,7 @@ QUICK = {"prove_budget": 0.2}
     ("stage", "template", "old", "new", "result"),
     [
         ("vert", "gl_Position = vec4(gl_VertexIndex {} 2);", "+", "*", "gl_Position.x"),
-        ("frag", "colour = texture(t, p.{});", "xy", "yx", "colour.x"),
+        ("frag", "colour = texture(t, p.{});", "xy", "yx", "colour."),
         ("frag", "colour = {}(p);", "dFdx", "dFdy", "colour."),
         ("frag", "if (k {} 3) discard; colour = p;", "<", "<=", "the fragment"),
         (

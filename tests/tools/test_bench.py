@@ -91,6 +91,18 @@ def test_the_proofs_of_trees_are_counted_and_timed(tmp_path):
 
 
 @posix_only
+@needs("glslang")
+def test_whole_proofs_are_timed_and_their_runs_counted(tmp_path):
+    (tmp_path / "lit").mkdir()
+    for name, source in (("base", "lit"), ("edited", "lit-edited")):
+        shutil.copy(SHADERS / f"{source}.frag", tmp_path / "lit" / f"{name}.frag")
+    printed = bench("prove", "--save", tmp_path / "run.json", tmp_path)
+    cases = json.loads((tmp_path / "run.json").read_text())["cases"]
+    assert cases["taps-32"]["runs"] > 1000 and cases["lit/edited"]["outcome"] == "differs"
+    assert f"the median pair takes {cases['lit/edited']['seconds']:.2f} s" in printed
+
+
+@posix_only
 @needs("spirv-diff")
 def test_a_peer_that_failed_is_not_compared_with(tmp_path):
     listing = TESTDATA / "forms" / "blur.out"  # glslang's, which only spvdiff reads

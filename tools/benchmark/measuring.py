@@ -97,6 +97,12 @@ def steps(log: Path, dumps: Path, repeats: int, caps: Caps | None) -> Case:
     return case
 
 
+def whole_proof(old: Path, new: Path, repeats: int) -> tuple[Case, bytes]:
+    """Measures a diff with its proof, from start to end, and gives its JSON."""
+    (ours,) = _in_turns([_spvdiff(old, new, "--prove", "--format", "json")], repeats)
+    return _figures(ours), ours[0].output
+
+
 def _copy_tree(source: Path, target: Path, number: int) -> None:
     """Copies a folder with other bytes but the same modules, or a triage would skip the repeats."""
     for path in shutil.copytree(source, target).rglob("*"):

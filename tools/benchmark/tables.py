@@ -1,5 +1,6 @@
 """A run as a table, and the changes between two runs."""
 
+from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
@@ -48,6 +49,27 @@ def run_table(cases: dict[str, Case]) -> Table:
             cells.append(_ratio(peer, case))
         table.add_row(Text(name), *cells)
     return table
+
+
+def proof_table(cases: dict[str, Case]) -> Table:
+    columns = {
+        "outcome": "",
+        "seconds": ".2f",
+        "megabytes": ".0f",
+        "runs": ",d",
+        "runs_a_second": ",.0f",
+    }
+    table = _table("pair", "outcome", "s", "MB", "runs", "runs a second")
+    for name, case in cases.items():
+        table.add_row(Text(name), *(_cell(case, key, spec) for key, spec in columns.items()))
+    return table
+
+
+def proof_summary(folder: str, cases: list[Case]) -> str:
+    seconds, megabytes = ([case[key] for case in cases] for key in ("seconds", "megabytes"))
+    outcomes = Counter(case.get("outcome", "failed") for case in cases)
+    times = f"the median pair takes {median(seconds):.2f} s and the slowest {max(seconds):.2f} s"
+    return f"{folder}: {times}, in up to {max(megabytes):.0f} MB; {_counts(outcomes)}."
 
 
 def peer_failures(cases: dict[str, Case]) -> Iterator[str]:
@@ -99,8 +121,12 @@ def _proof_cells(proof: Case) -> list[str]:
         _cell(proof, "seconds", "+.3f"),
         f"{multiple}x" if proof.get("finished") else multiple,
         _cell(proof, "megabytes", "+.0f"),
-        ", ".join(f"{count} {outcome}" for outcome, count in proof.get("outcomes", {}).items()),
+        _counts(proof.get("outcomes", {})),
     ]
+
+
+def _counts(outcomes: dict[str, int]) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
 
 
 def _ratio(other: Case, ours: Case) -> str:
