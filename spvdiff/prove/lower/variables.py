@@ -136,21 +136,6 @@ class Variables:
             self._placed[variable.result] = self._place(variable)
         return self._placed[variable.result]
 
-    def _is_only_indexed(self, id_: int) -> bool:
-        """Whether all uses of a variable name their elements, so that its layout cannot matter."""
-        pointers, seen = [id_], set[int]()
-        for pointer in pointers:
-            seen.add(pointer)
-            for user in self._module.uses.in_code.get(pointer, ()):
-                name = user.form.name
-                if name in ("OpAccessChain", "OpInBoundsAccessChain"):
-                    pointers += [user.result] if user.result not in seen else []
-                elif name == "OpStore" and user.ids[1] == pointer:
-                    return False
-                elif name not in ("OpLoad", "OpStore") and not name.startswith("OpAtomic"):
-                    return False
-        return True
-
     def _place(self, variable: Instruction) -> Variable:
         if variable.form.name != "OpVariable":
             raise Obstacle(variable.form.name)
@@ -193,15 +178,28 @@ class Variables:
 
     def _is_never_read(self, variable: int) -> bool:
         """Whether the code only stores to a variable, so that no other invocation can tell."""
-        pointers = [variable]
+        return self._uses(variable) <= {"OpStore"}
+
+    def _is_only_indexed(self, variable: int) -> bool:
+        """Whether all uses of a variable name their elements, so that its layout cannot matter."""
+        uses = self._uses(variable) - {"OpLoad", "OpStore"}
+        return not self._is_kernel and all(name.startswith("OpAtomic") for name in uses)
+
+    def _uses(self, variable: int) -> set[str]:
+        """The opcodes that take pointers into a variable. An unusual store has its whole key."""
+        pointers, uses = [variable], set[str]()
         for pointer in pointers:
             for user in self._module.uses.in_code.get(pointer, ()):
-                if user.form.name in ("OpAccessChain", "OpInBoundsAccessChain"):
-                    if user.result not in pointers:
-                        pointers.append(user.result)
-                elif user.form.key != "OpStore % %" or user.ids[1] == pointer:
-                    return False
-        return True
+                name = user.form.name
+                if name in ("OpAccessChain", "OpInBoundsAccessChain"):
+                    pointers += [user.result] if user.result not in pointers else []
+                elif name == "OpStore" and (
+                    user.form.key != "OpStore % %" or user.ids[1] == pointer
+                ):
+                    uses.add(user.form.key)
+                else:
+                    uses.add(name)
+        return uses
 
     @property
     def _is_kernel(self) -> bool:
