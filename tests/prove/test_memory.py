@@ -5,11 +5,12 @@ import struct
 
 import pytest
 
-from spvdiff.prove.ir.code import ARGUMENT
-from spvdiff.prove.run.faults import Cause
+from spvdiff.prove.ir.code import ARGUMENT, OUTPUTS
+from spvdiff.prove.ir.types import F32
+from spvdiff.prove.run.faults import ABSENT, Cause
 from spvdiff.prove.run.memory import STORED_TYPES
 from spvdiff.prove.run.textures import EXTENT
-from tests.prove.evaluation import binding, bytes_after, evaluate, stored
+from tests.prove.evaluation import binding, bytes_after, evaluate, stored, values_after
 from tests.support import compiled, needs
 
 HEAD = """
@@ -170,6 +171,13 @@ def test_a_barrier_orders_nothing_between_workgroups():
     )
     assert outcome("s[i] = g; barrier(); results[16 * g + i] = s[15 - i];", 2) is None
     assert outcome("atomicAdd(words[0], 1); barrier(); atomicMax(words[0], g);", 2) is Cause.ORDER
+
+
+@needs("glslang")
+def test_an_output_beyond_all_that_a_module_declares_is_absent():
+    code = compiled("layout(location = 0) out float colour; void main() { colour = 1; }")
+    values, taints = values_after(evaluate(code, {}), OUTPUTS, F32, [0, 16, 1 << 24])
+    assert (values[0, 0], taints[0].tolist()) == (1, [0, ABSENT, ABSENT])
 
 
 @needs("glslang")

@@ -111,9 +111,8 @@ def _ldexp(b: Builder, x: Value, exponent: Value) -> Value:
     assert isinstance(x.type, Float)
     exponent = saturate(b, exponent, I32, from_signed=True, to_signed=True)
     bias = x.type.form.bias
-    is_open = b.either(
-        b.less(bias + 1, exponent, signed=True), b.less(exponent, 1 - bias, signed=True)
-    )
+    is_large = b.less(bias + 1, exponent, signed=True)
+    is_open = b.either(is_large, b.less(exponent, 1 - bias, signed=True))
     return b.unspecified_if(is_open, b.compute(op.LDEXP, x, exponent), x, exponent)
 
 

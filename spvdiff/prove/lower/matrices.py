@@ -61,9 +61,8 @@ def is_matrix(site: Site, type_: int) -> bool:
 
 def has_matrices(site: Site) -> bool:
     """Whether an instruction takes or gives a matrix."""
-    return is_matrix(site, site.type) or any(
-        is_matrix(site, site.context.type_of(id_)) for id_ in site.ids
-    )
+    types = site.type, *map(site.context.type_of, site.ids)
+    return any(is_matrix(site, type_) for type_ in types)
 
 
 def matrix_type(site: Site, type_: int) -> MatrixType:

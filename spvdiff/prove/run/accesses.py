@@ -113,9 +113,7 @@ def access(run: Run, statement: Access) -> None:
     variable = statement.address.variable
     if statement.args:
         _store(run, statement)
-    elif variable.region == INPUTS or (
-        variable.storage is Storage.CONSTANT and _is_direct(statement)
-    ):
+    elif variable.region == INPUTS or _is_direct_input(statement):
         _load_input(run, statement)
     else:
         _load(run, statement)
@@ -123,12 +121,14 @@ def access(run: Run, statement: Access) -> None:
         _rule_out_specials(run, statement, variable, run.numbers.kept)
 
 
-def _is_direct(load: Access) -> bool:
-    """Whether all lanes load from one place, and each scalar there is aligned."""
+def _is_direct_input(load: Access) -> bool:
+    """Whether all lanes load aligned scalars from one place in memory that is only read."""
     assert load.address
+    variable, start, indexes = load.address
+    if indexes or variable.storage is not Storage.CONSTANT:
+        return False
     places = zip(load.offsets, load.results, strict=True)
-    start, indexes = load.address.offset, load.address.indexes
-    return not indexes and not any((start + at) % result.type.size for at, result in places)
+    return not any((start + at) % result.type.size for at, result in places)
 
 
 def _rule_out_specials(run: Run, load: Access, variable: Variable, kept: Set[Type]) -> None:

@@ -117,18 +117,17 @@ class Memory:
             self._batch.note_read(self.region, offsets, size)
         return self.pages.locate(self._owners[at], offsets)
 
-    def _split(self, offsets: Array, type_: Type) -> tuple[Array, Type] | None:
+    def _pieces(self, offsets: Array, type_: Type) -> tuple[Array, Type] | None:
         """The offsets and the type of the pieces of scalars, if those are not aligned."""
         grain = self.usage.grain
         if grain >= type_.size or not (offsets % type_.size).any():
             return None
-        return np.concatenate([offsets + n for n in range(0, type_.size, grain)]), integer(
-            8 * grain
-        )
+        starts = [offsets + n for n in range(0, type_.size, grain)]
+        return np.concatenate(starts), integer(8 * grain)
 
     def load(self, at: Array, offsets: Array, type_: Type) -> tuple[Array, Taint]:
-        if split := self._split(offsets, type_):
-            words, taint = self.load(at, *split)
+        if pieces := self._pieces(offsets, type_):
+            words, taint = self.load(at, *pieces)
             words = words.reshape(-1, *offsets.shape)
             bits = np.stack([*words], axis=-1).view(unsigned(type_.size))[..., 0]
             taint = None if taint is None else np.bitwise_or.reduce(taint.reshape(words.shape))
@@ -153,14 +152,12 @@ class Memory:
         return values, np.bitwise_or.reduce(taints.reshape(-1, *indexes.shape))
 
     def store(self, at: Array, offsets: Array, type_: Type, values: Array, taint: Taint) -> None:
-        if split := self._split(offsets, type_):
-            words = np.ascontiguousarray(to_bits(values, type_))[..., None].view(
-                unsigned(split[1].size)
-            )
-            count = words.shape[-1]
+        if pieces := self._pieces(offsets, type_):
+            bits = np.ascontiguousarray(to_bits(values, type_))
+            words = np.moveaxis(bits[..., None].view(unsigned(self.usage.grain)), -1, 0)
             if taint is not None:
-                taint = np.tile(np.broadcast_to(taint, offsets.shape), (count, 1))
-            self.store(at, *split, np.concatenate([words[..., n] for n in range(count)]), taint)
+                taint = np.concatenate(np.broadcast_to(taint, words.shape))
+            self.store(at, *pieces, np.concatenate(words), taint)
             return
         indexes = self.locate(at, offsets, type_.size)
         if not self._is_watched:

@@ -247,15 +247,14 @@ class Drivers(AsWritten):
         if is_precise:
             return lambda *operands: self._precise(result, value(*operands))
         if operation in (op.FADD, op.FSUB):
-            return partial(self._sum, operation, value, result)
+            return partial(self._sum, operation, result)
         return lambda *operands: self._erring(operation, result, value(*operands).astype(float))
 
-    def _sum(
-        self, operation: Operation, value: Function, type_: Float, a: Array, b: Array
-    ) -> Array:
+    def _sum(self, operation: Operation, type_: Float, a: Array, b: Array) -> Array:
         """A sum or a difference. It is also rounded if a term is too small to show in a double."""
-        exact = value(a, b)
-        has_lost = np.abs(exact - a) != np.abs(b)
+        b = -b if operation is op.FSUB else b
+        exact = a + b
+        has_lost = (exact - a != b) | (exact - b != a)
         return self._erring(operation, type_, exact, is_rounded=has_lost)
 
     def _by_formula(

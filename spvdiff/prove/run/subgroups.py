@@ -83,9 +83,8 @@ class _Grid:
         if (own := run.taints[operand.number]) is not None:
             combined = self.combined(np.bitwise_or, run.active(own, self.at), 0)
             taint = joined(taint, run.spread(combined, self.at))
-        run.define(
-            result, run.spread(values, self.at), joined(taint, _of_helpers(run, run.is_helper))
-        )
+        taint = joined(taint, _of_helpers(run, run.is_helper))
+        run.define(result, run.spread(values, self.at), taint)
 
 
 def _of_helpers(run: Run, is_affected: Array) -> Taint:
@@ -139,9 +138,8 @@ def shuffle(run: Run, statement: Intrinsic) -> None:
     exists = (wanted < sizes) & (lanes.local - within + wanted < lanes.stage.group_lanes)
     others = np.where(exists, lanes.all - within + wanted, lanes.all)
     theirs = np.broadcast_to(joined(run.taints[arg.number]), lanes.count)[others]
-    taint = joined(
-        np.where(exists & run.mask[others], theirs, UNDEFINED), run.taints[source.number]
-    )
+    is_running = exists & run.mask[others]
+    taint = joined(np.where(is_running, theirs, UNDEFINED), run.taints[source.number])
     if not statement.details:  # outside a quad
         taint = joined(taint, _of_helpers(run, run.is_helper | run.is_helper[others]))
     run.batch.meter.work += 30 + lanes.count / 60
