@@ -309,6 +309,7 @@ def test_fragment_shaders_are_the_same(old, new):
             "clamp(a.x, a.y - abs(a.z), a.y + abs(a.z))",
             "comparisons that differ only for NaN",
         ),
+        ("a.x / (1.0 / (a.y * a.z))", "a.x * (a.y * a.z)", "a quotient as a product"),
         ("a.x - a.y + a.y", "a.x", "operations that cancel left out"),
         ("a.x < a.y ? 1.0 : 2.0", "a.x >= a.y ? 2.0 : 1.0", "comparisons that differ only for NaN"),
     ],

@@ -279,7 +279,7 @@ class _Format:
             return None
         if are_constant(term.args):
             numbers = [op.evaluate(operation, signature.operands, [x.bits for x in term.args])]
-        elif operation.ulps and set(signature.operands) == {scalar}:
+        elif set(signature.operands) == {scalar}:
             corners = product(*([*map(F64.bits, self.bounds(arg))] for arg in term.args))
             numbers = [op.evaluate(operation, [F64] * len(bits), bits) for bits in corners]
         else:
@@ -325,8 +325,10 @@ class _Format:
                 self._product(factor, other.scale), other.core, self._product(factor, other.offset)
             )
         (first, x), (second, y) = map(_scaled, (a, b))
-        self._inverses.setdefault(x * y % _PRIME, self._inverse(x) * self._inverse(y) % _PRIME)
-        return _Real(self._product(first, second), x * y % _PRIME, _ZERO)
+        core = x * y % _PRIME
+        inverse = self._inverses.setdefault(core, self._inverse(x) * self._inverse(y) % _PRIME)
+        self._inverses.setdefault(inverse, core)
+        return _Real(self._product(first, second), core, _ZERO)
 
     def _inverse(self, core: int) -> int:
         """What stands for the reciprocal of a polynomial. That of a product is a product."""
