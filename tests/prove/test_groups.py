@@ -78,6 +78,7 @@ SUBGROUP_CASES = {
     "subgroupShuffleXor(x, 5)": lambda v, n, size: v.get(n ^ 5),
     "subgroupShuffleUp(x, 3)": lambda v, n, size: v.get(n - 3),
     "subgroupShuffleDown(x, 3)": lambda v, n, size: v.get(n + 3),
+    "subgroupShuffleDown(x, -1)": lambda v, n, size: None,
     "subgroupRotate(x, 3)": lambda v, n, size: v.get((n + 3) % size),
     "subgroupClusteredRotate(x, 1, 4)": lambda v, n, size: v.get(n & ~3 | n + 1 & 3),
     "subgroupQuadBroadcast(x, 1)": lambda v, n, size: v.get(n & ~3 | 1),

@@ -161,6 +161,13 @@ def _arithmetic(site: Site, id_: int, *cluster: int, operation: str, kind: str) 
     return [_reduced(site.b, x, operation, how, *sizes) for x in site.vector(id_)]
 
 
+def _shifted(site: Site, id_: int, delta: int, *, operation: op.Operation) -> Scalars:
+    """A shuffle up or down. A distance beyond any subgroup does not wrap around."""
+    b, distance = site.b, _index(site, delta)
+    shuffled = _shuffled(site, id_, b.compute(operation, _own(site), distance))
+    return [b.defined_if(b.less(distance, 32 * MASK_WORDS), x) for x in shuffled]
+
+
 def _quad_swap(site: Site, id_: int, direction: int) -> Scalars:
     lane = site.b.compute(op.XOR, _own(site), site.b.add(_index(site, direction), 1))
     return _shuffled(site, id_, lane, in_quad=True)
@@ -195,8 +202,8 @@ _SUBGROUP_OPERATIONS: dict[str, Callable[..., Scalars]] = {
     "BallotFindMSB": lambda s, mask: [_find_bit(s.b, _mask_operand(s, mask), is_lowest=False)],
     "Shuffle": lambda s, x, lane: _shuffled(s, x, _index(s, lane)),
     "ShuffleXor": lambda s, x, n: _shuffled(s, x, s.b.compute(op.XOR, _own(s), _index(s, n))),
-    "ShuffleUp": lambda s, x, n: _shuffled(s, x, s.b.sub(_own(s), _index(s, n))),
-    "ShuffleDown": lambda s, x, n: _shuffled(s, x, s.b.add(_own(s), _index(s, n))),
+    "ShuffleUp": partial(_shifted, operation=op.SUB),
+    "ShuffleDown": partial(_shifted, operation=op.ADD),
     "RotateKHR": _rotate,
     "QuadBroadcast": _quad_broadcast,
     "QuadSwap": _quad_swap,
