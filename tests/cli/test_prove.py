@@ -30,9 +30,10 @@ def summing(operation="+", **options):
     return kernel(f"dst.v[0] = src.v[0] {operation} src.v[1];", **options)
 
 
-def endless(value):
-    """No run of it ends, so nothing can be said of it."""
-    return kernel(f"while (src.v[0] == src.v[0]) dst.v[0] = {value};")
+def unrunnable(value):
+    """Its workgroup is too large to run, so no difference can be shown."""
+    size = "layout(local_size_x = 1024, local_size_y = 2) in;"
+    return kernel(f"dst.v[gl_LocalInvocationIndex] = {value};", functions=size)
 
 
 def several(*modules):
@@ -60,7 +61,7 @@ def trees(tmp_path):
         "differs.spv": (summing(), summing("-")),
         "identical.spv": (summing(), summing()),
         "stripped.spv": (summing(), summing(optimise=["--strip-debug"])),
-        "undecided.spv": (endless(1), endless(2)),
+        "undecided.spv": (unrunnable(1), unrunnable(2)),
     }
     return folders(tmp_path, pairs)
 
@@ -88,7 +89,7 @@ def test_every_format_tells_each_outcome(diff, flags):
     differing = diff(summing(), summing("-"), "--prove", *flags).stdout
     assert "differs" in differing and "with src.v[1] = 1, and all else zero" in differing
     assert ("the runs part here" in differing) == (flags != ["--stat"])
-    undecided = diff(endless(1), endless(2), "--prove", *flags).stdout
+    undecided = diff(unrunnable(1), unrunnable(2), "--prove", *flags).stdout
     assert "undecided" in undecided and "beyond the budget" in undecided
     assert "the code is the same" in diff(LIT, LIT, "--prove", *flags).stdout
 
@@ -177,12 +178,12 @@ def test_a_name_from_a_module_stays_text(diff, name):
 
 
 def test_the_worst_module_gives_the_outcome(diff):
-    old = several(LIT, endless(1), summing())
-    text = diff(old, several(LIT, endless(2), summing("-")), "--prove").stdout
+    old = several(LIT, unrunnable(1), summing())
+    text = diff(old, several(LIT, unrunnable(2), summing("-")), "--prove").stdout
     assert text.startswith("# differs: shader2 (GLCompute main): with src.v[1] = 1")
     (line,) = marked(text)
     assert "OpISub" in line
-    text = diff(old, several(LIT, endless(2), summing()), "--prove").stdout
+    text = diff(old, several(LIT, unrunnable(2), summing()), "--prove").stdout
     assert text.startswith("# undecided: shader1 (GLCompute main): ")
 
 
@@ -198,7 +199,7 @@ def test_fail_on_differs_fails_on_a_difference_or_a_breaking_change(diff):
         return diff(old, new, "--fail-on=differs", *flags).returncode
 
     assert code(summing(), summing("-")) == code(summing(), summing("-"), "-q") == 1
-    assert code(endless(1), endless(2)) == code(summing(), summing(optimise=["-O"])) == 0
+    assert code(unrunnable(1), unrunnable(2)) == code(summing(), summing(optimise=["-O"])) == 0
     old, new = (kernel("dst.v[0] = src.v[0] * 0;", binding=n) for n in (0, 2))
     assert (code(old, new), code(old, new, "--allow=descriptor")) == (1, 0)
     assert diff(summing(), summing("-"), "--prove", "--fail-on=breaking").returncode == 0
@@ -208,7 +209,7 @@ def test_fail_on_unproved_also_fails_on_what_is_undecided(diff):
     def code(old, new):
         return diff(old, new, "--fail-on=unproved").returncode
 
-    assert code(summing(), summing("-")) == code(endless(1), endless(2)) == 1
+    assert code(summing(), summing("-")) == code(unrunnable(1), unrunnable(2)) == 1
     assert code(summing(), summing(optimise=["--strip-debug"])) == 0
 
 
@@ -248,7 +249,7 @@ def test_the_library_proves_only_when_asked():
 
 
 def test_every_file_but_an_added_one_has_an_outcome(trees):
-    write(trees[0], {"damaged.spv": LIT, "removed.spv": endless(3), "text.spvasm": "SKIP: a"})
+    write(trees[0], {"damaged.spv": LIT, "removed.spv": unrunnable(3), "text.spvasm": "SKIP: a"})
     write(trees[1], {"damaged.spv": LIT[:50], "text.spvasm": "SKIP: b"})
     report = run_json("diff", *trees, "--prove")
     undecided = ["damaged.spv", "removed.spv", "text.spvasm", "undecided.spv"]
@@ -376,3 +377,13 @@ runpy.run_module("spvdiff", run_name="__main__")"""
             command, *files, *flags, program=("-c", impatient), env={"PAGER": "cat"}
         )
         assert (b"Proving" in shown) == is_shown
+
+
+def test_a_page_shows_the_example_of_an_undecided_pair_with_its_line(diff):
+    source = """layout(binding = 0) buffer B { int n; } b;
+    void main() { b.n = int(float(b.n) %s); }"""
+    old, new = (compiled(source % x, "-g", stage="comp") for x in ("/ 41.0", "* (1.0 / 41.0)"))
+    page = diff(old, new, "--prove", "--format=html", "--given=b.n=41").stdout
+    text = re.sub("<[^>]*>", "", page.partition('class="proof undecided"')[2])
+    assert "rest on rounding" in text and "; given b.n=41" in text
+    assert re.search(r"The runs part in main, at \S+:3: b.n = ", text)
