@@ -97,6 +97,24 @@ def test_a_patch_and_its_vertices_have_locations_of_their_own():
     assert refusal(*(side.replace("Location 1", "Location 0") for side in sides))
 
 
+def test_a_primitive_and_its_vertices_have_locations_of_their_own():
+    text = """#extension GL_EXT_mesh_shader : enable
+    layout(triangles, max_vertices = 3, max_primitives = 1) out;
+    layout(location = 0) out float each[];
+    layout(location = 1) perprimitiveEXT out float whole[];
+    void main() {{ SetMeshOutputsEXT(3, 1); whole[0] = {}.0; each[0] = 0.0; }}"""
+    sides = [compiled(text.format(n), "--target-env", "vulkan1.2", stage="mesh") for n in (1, 2)]
+    assert refusal(*(disassembled(side).replace("Location 1", "Location 0") for side in sides))
+
+
+def test_a_plain_load_before_a_barrier_excuses_none_after_it():
+    text = """layout(binding = 0) coherent buffer C {{ int n; }} c;
+    ||| int before = a.n; barrier(); b.n = before + {}.n;"""
+    coherent, plain = (shader(text.format(name)) for name in "ca")
+    assert "need not be coherent" in refusal(coherent, plain)
+    assert refusal(plain, coherent) is None
+
+
 KERNEL = """OpCapability Addresses
 OpCapability Kernel
 OpCapability ImageBasic

@@ -288,6 +288,7 @@ class Statements:
         args, address = [*map(self.value, assumption.args)], assumption.address
         args += [self._address(address)] if address else []
         args += self._where() if assumption.is_convergent else []
+        args += self.state.variables[WORLD] if assumption.is_ordered else ()
         key = assumption.key, address and memory_of(address.variable)
         condition = self.terms.frozen(self.terms.term("assumption", BOOL, args, key))
         self.hazard(condition, f"it relies on this: {assumption.reason}")

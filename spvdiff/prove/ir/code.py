@@ -129,12 +129,14 @@ class Assumption(Statement):
     """The code relies on something that has no model, such as that a descriptor is bound.
 
     NEW may do so only where OLD does, with the same `key`, arguments and address. With
-    `is_convergent`, the same other invocations must be running too.
+    `is_convergent`, the same other invocations must be running too. With `is_ordered`, it must
+    come after the same ordered effects.
     """
 
     reason: str
     key: Hashable = None
     is_convergent: bool = False
+    is_ordered: bool = False
 
 
 @dataclass(slots=True, eq=False)

@@ -195,8 +195,11 @@ class Builder:
         *,
         address: Address | None = None,
         is_convergent: bool = False,
+        is_ordered: bool = False,
     ) -> None:
-        self.emit(Assumption(self.origin, (), args, reason, key, is_convergent, address=address))
+        statement = Assumption(self.origin, (), args, reason, key, is_convergent, is_ordered)
+        statement.address = address
+        self.emit(statement)
 
     def intrinsic(
         self,

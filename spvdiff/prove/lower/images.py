@@ -207,7 +207,7 @@ def _storage_traits(
     is_coherent = not descriptor.qualifiers.isdisjoint(("Coherent", "Volatile"))
     if site.source.setting.has_coherence and not is_coherent:
         reason = f"{descriptor.variable.name} need not be coherent"
-        site.b.assume(reason, key="incoherent", address=address)
+        site.b.assume(reason, key="incoherent", address=address, is_ordered=True)
     is_ordered = not image.qualifiers.isdisjoint((*_ORDERING, "Volatile"))
     return Trait.ORDERED if is_ordered or descriptor.variable.may_alias else usual
 

@@ -98,7 +98,7 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
         address = pointer.address.moved(offset)
         if may_be_coherent and names.isdisjoint(("Coherent", "Volatile")):
             reason = f"{variable.name or 'a buffer reference'} need not be coherent"
-            b.assume(reason, key="incoherent", address=address)
+            b.assume(reason, key="incoherent", address=address, is_ordered=True)
         if variable.may_alias:
             site.context.rely_on_promises(names, address)
             if variable.region[0] != BINDING:

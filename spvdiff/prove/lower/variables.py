@@ -5,8 +5,8 @@ from functools import cache
 
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import (
-    LONGEST_ARRAY,
     DESCRIPTOR_STRIDE,
+    LONGEST_ARRAY,
     VERTEX_STRIDE,
     Layout,
     Record,
@@ -26,7 +26,7 @@ from spvdiff.spirv.roles import address
 
 LOCATION = 16  # bytes; a component has four
 _SECOND_SOURCE = 1 << 20  # where the outputs for dual-source blending start
-_PATCH = VERTEX_STRIDE << 16  # where the locations for a whole patch start
+_PER_PRIMITIVE = VERTEX_STRIDE << 16  # where the locations for a patch or a primitive start
 _FIRST_BUILT_IN, _BUILT_IN_ROOM = 1 << 24, 1 << 12
 _LOCAL = ("Function", "Private", "RayPayloadKHR", "CallableDataKHR")
 _WITHOUT_A_BINDING = {
@@ -193,12 +193,10 @@ class Variables:
                 name = user.form.name
                 if name in ("OpAccessChain", "OpInBoundsAccessChain"):
                     pointers += [user.result] if user.result not in pointers else []
-                elif name == "OpStore" and (
-                    user.form.key != "OpStore % %" or user.ids[1] == pointer
-                ):
-                    uses.add(user.form.key)
                 else:
-                    uses.add(name)
+                    is_stored = name == "OpStore" and user.ids[1] == pointer
+                    is_unusual = name == "OpStore" and user.form.key != "OpStore % %"
+                    uses.add(user.form.key if is_stored or is_unusual else name)
         return uses
 
     @property
@@ -246,8 +244,8 @@ class Variables:
             layout: Layout = Repeated(element, count, VERTEX_STRIDE, is_array=True)
         else:
             offset, layout, _ = self._located(id_, type_, 0)
-        if "Patch" in stated and not built_in:
-            offset += _PATCH
+        if "BuiltIn" not in stated and not stated.isdisjoint(("Patch", "PerPrimitiveEXT")):
+            offset += _PER_PRIMITIVE
         if side == "Input":
             members = range(len(self._module.types.members(inner)))
             stated.update(*(declarations.decorations((inner, n)) for n in members))
