@@ -120,4 +120,4 @@ class Reading(NamedTuple):
     rotated: frozenset[int] = frozenset()  # an iteration starts after the loop's first test
     doubled: frozenset[int] = frozenset()  # an iteration is two
     # OLD's unspecified and relaxed values of these are the plain ones. NEW's are not precise.
-    plain: frozenset[Instruction | None] = frozenset()
+    plain: frozenset[Instruction] = frozenset()

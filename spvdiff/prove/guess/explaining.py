@@ -8,7 +8,8 @@ from spvdiff.prove.check.induction import Knowledge
 from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Effect, Loop
 from spvdiff.prove.check.statements import memory_of
 from spvdiff.prove.check.terms import ALL, BOOL, UNPAIRED, Term
-from spvdiff.prove.ir.code import Access, Block, Compute, Intrinsic, Program, Trait
+from spvdiff.prove.guess.attempts import computations
+from spvdiff.prove.ir.code import Access, Intrinsic, Program, Statement, Trait
 from spvdiff.prove.ir.layouts import paths, spell_path
 from spvdiff.spirv.instruction import Instruction
 
@@ -49,141 +50,106 @@ def explain(
 
 def seems_mended(knowledge: Knowledge) -> bool:
     """Whether samples suggest that NEW is defined on an input on which OLD is not."""
-    terms, (old, new) = (
-        knowledge.terms,
-        ([h for h in run.hazards if h.is_real] for run in knowledge.runs),
-    )
-    kept = {(knowledge.rewritten(h.guard), knowledge.rewritten(h.condition)) for h in new}
-    origins = {h.origin.result for h in new if h.origin} | {0}
-    gone = [
-        h
-        for h in old
-        if (knowledge.rewritten(h.guard), knowledge.rewritten(h.condition)) not in kept
-    ]
+    terms, rewrite = knowledge.terms, knowledge.rewritten
+    old, new = ([hazard for hazard in run.hazards if hazard.is_real] for run in knowledge.runs)
+    kept = {(rewrite(h.guard), rewrite(h.condition)) for h in new}
     # One that went with its instruction was in dead code.
-    blocks = knowledge.runs[1].executed
-    origins.update(i.result for block in blocks for i in block.instructions)
-    gone = [
-        h
-        for h in gone
-        if h.origin and h.origin.result in origins and not h.condition.flags & UNPAIRED
-    ]
+    ids = {0, *(i.result for block in knowledge.runs[1].executed for i in block.instructions)}
+    alive = (h for h in old if h.origin and h.origin.result in ids)
+    sampled = (h for h in alive if not h.condition.flags & UNPAIRED)
+    gone = [h for h in sampled if (rewrite(h.guard), rewrite(h.condition)) not in kept]
     if not gone:
         return False
-    only_old = terms.term(
-        ALL, BOOL, (terms.negate(knowledge.none_of(gone)), knowledge.none_of(new))
-    )
-    return knowledge.equality.hints.often_holds(only_old)
+    only_old = terms.negate(knowledge.none_of(gone)), knowledge.none_of(new)
+    return knowledge.equality.hints.often_holds(terms.term(ALL, BOOL, only_old))
 
 
 def _less_precise(programs: Sequence[Program]) -> Failure | None:
-    old, new = (
-        {s.origin.result: s for s in p.statements() if isinstance(s, Compute) and s.origin}
-        for p in programs
-    )
-    for id_, statement in new.items():
-        if id_ in old and old[id_].mode.is_precise and not statement.mode.is_precise:
-            return Failure("an operation is no longer precise (NoContraction)", statement.origin)
+    old, new = map(computations, programs)
+    precise = {instruction.result for instruction, s in old if s.mode.is_precise}
+    kept = {instruction for instruction, s in new if s.mode.is_precise}
+    for instruction, _ in new:
+        if instruction.result in precise and instruction not in kept:
+            return Failure("an operation is no longer precise (NoContraction)", instruction)
     return None
 
 
-def _unpaired_loop(programs: Sequence[Program], loop: Loop, problem: str) -> Failure:
+def _unpaired_loop(programs: Sequence[Program], loop: Loop, problem: str = "") -> Failure:
     is_new = loop.header in programs[1].blocks
     blocks = programs[is_new].blocks[loop.header.position : loop.header.loop_end]
     test = next((block.origin for block in blocks if block.selector), loop.header.origin)
-    return Failure(
-        f"a loop of {'NEW' if is_new else 'OLD'} that has no counterpart {problem}".rstrip(),
-        test if is_new else None,
-    )
+    reason = f"a loop of {'NEW' if is_new else 'OLD'} that has no counterpart {problem}"
+    return Failure(reason.rstrip(), test if is_new else None)
 
 
 def _unpaired(
     programs: Sequence[Program], knowledge: Knowledge, needed: set[Term], loop: Loop
 ) -> Failure | None:
     """The first loop or effect of NEW that nothing of OLD's was found to be."""
-    theirs = {
-        knowledge.rewritten(e.term)
-        for e in knowledge.partners[loop].inside
-        if isinstance(e, Effect)
-    }
+    effects = (item for item in knowledge.partners[loop].inside if isinstance(item, Effect))
+    theirs = {knowledge.rewritten(effect.term) for effect in effects}
     for item in loop.inside:
-        if isinstance(item, Loop):
-            failure = (
-                _unpaired(programs, knowledge, needed, item)
-                if item in knowledge.partners
-                else _unpaired_loop(programs, item, "")
-            )
-            if failure:
-                return failure
-        elif item.term in needed and knowledge.rewritten(item.term) not in theirs:
-            statement = item.statement
-            name = (
-                _NOUNS.get(statement.name, statement.name)
-                if isinstance(statement, Intrinsic)
-                else "volatile or synchronizing access"
-            )
-            is_ordered = not isinstance(statement, Intrinsic) or statement.traits & Trait.ORDERED
-            what = "after the same stores" if is_ordered else "in the same invocations"
-            return Failure(
-                f"OLD has no {name} that is known to run {what}, on the same operands",
-                statement.origin,
-            )
+        if isinstance(item, Effect):
+            if item.term in needed and knowledge.rewritten(item.term) not in theirs:
+                return _unpaired_effect(item.statement)
+        elif item not in knowledge.partners:
+            return _unpaired_loop(programs, item)
+        elif failure := _unpaired(programs, knowledge, needed, item):
+            return failure
     return None
+
+
+def _unpaired_effect(statement: Statement) -> Failure:
+    name, when = "volatile or synchronizing access", "after the same stores"
+    if isinstance(statement, Intrinsic):
+        name = _NOUNS.get(statement.name, statement.name)
+        if statement.traits & Trait.CONVERGENT and not statement.traits & Trait.ORDERED:
+            when = "in the same invocations"
+    reason = f"OLD has no {name} that is known to run {when}, on the same operands"
+    return Failure(reason, statement.origin)
 
 
 def _unequal(programs: Sequence[Program], claim: Claim, knowledge: Knowledge) -> Failure:
     """The first result that seems to differ, with the store that gives it."""
-    (old, new), rewrite, hints = claim.runs, knowledge.rewritten, knowledge.equality.hints
-    unlike = [
-        key
-        for key, goals in claim.goals.items()
-        if any(rewrite(a) is not rewrite(b) for a, b, _ in goals)
-    ]
-    suspect = [
-        k
-        for k in unlike
-        if not all(hints.seem_equal(*map(rewrite, goal)) for goal in claim.goals[k])
-    ]
-    key: Hashable = next(iter((*suspect, *unlike)), ENDING)
-    if loop := next(
-        (each for each in old.body.nested() if each not in knowledge.partners.values()), None
-    ):
-        return _unpaired_loop(programs, loop, "")
+    (old, new), rewrite = claim.runs, knowledge.rewritten
+    for loop in old.body.nested():
+        if loop not in knowledge.partners.values():
+            return _unpaired_loop(programs, loop)
+    key = _suspect(claim, knowledge)
     if key == ENDING:
         return Failure("the two are not known to end in the same way")
-    theirs = {tuple(map(rewrite, (trace.guard, *trace.values))) for trace in old.traces}
-    stores = [t for t in new.traces if not isinstance(t.node, Block) and t.node.address]
-    stores = [t for t in stores if key in (WORLD, INVOCATIONS) or t.kind == key]
-    store = next(
-        (
-            t.node
-            for t in stores
-            if t.node.origin and tuple(map(rewrite, (t.guard, *t.values))) not in theirs
-        ),
-        None,
-    )
-    if (
-        store
-        and not isinstance(store, Block)
-        and store.address
-        and memory_of(store.address.variable) == key
-    ):
-        variable, offset, indexes = store.address
-        name = variable.name
-        if isinstance(store, Access) and not indexes and len(store.offsets) == 1:
-            at = offset + store.offsets[0] - variable.offset
-            name += next(
-                (
-                    spell_path(variable.layout, path)
-                    for _, _, path in paths(variable.layout, at, at + 1)
-                ),
-                "",
-            )
-        return Failure(f"{name.lstrip('.') or 'a result'} could not be shown equal", store.origin)
     if key in (WORLD, INVOCATIONS):
         return Failure("OLD has an effect that NEW is not known to have, such as a barrier")
-    variables = (
-        s.address.variable for program in programs for s in program.statements() if s.address
-    )
-    name = next((v.name for v in variables if memory_of(v) == key and v.name), "a result")
-    return Failure(f"{name} could not be shown equal")
+    theirs = {tuple(map(rewrite, (trace.guard, *trace.values))) for trace in old.traces}
+    for store, kind, guard, values, *_ in new.traces:
+        is_store = kind == key and isinstance(store, Statement)
+        if is_store and store.origin and tuple(map(rewrite, (guard, *values))) not in theirs:
+            assert isinstance(store, Statement)
+            return Failure(f"{_target(store)} could not be shown equal", store.origin)
+    addresses = filter(None, (s.address for program in programs for s in program.statements()))
+    names = (variable.name for variable, _, _ in addresses if memory_of(variable) == key)
+    return Failure(f"{next(filter(None, names), 'a result')} could not be shown equal")
+
+
+def _suspect(claim: Claim, knowledge: Knowledge) -> Hashable:
+    """The key of the first goals that fail on samples, or else that are not plainly true."""
+    unlike = []
+    for key, goals in claim.goals.items():
+        rewritten = [tuple(map(knowledge.rewritten, goal)) for goal in goals]
+        if any(old is not new for old, new, _ in rewritten):
+            unlike.append(key)
+            if not all(knowledge.equality.hints.seem_equal(*goal) for goal in rewritten):
+                return key
+    return unlike[0] if unlike else ENDING
+
+
+def _target(store: Statement) -> str:
+    """The name of what a statement stores to."""
+    assert store.address
+    variable, offset, indexes = store.address
+    name = variable.name
+    if isinstance(store, Access) and not indexes and len(store.offsets) == 1:
+        at = offset + store.offsets[0] - variable.offset
+        for _, _, path in [*paths(variable.layout, at, at + 1)][:1]:
+            name += spell_path(variable.layout, path)
+    return name.lstrip(".") or "a result"

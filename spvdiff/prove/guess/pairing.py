@@ -5,6 +5,7 @@ rest hold for the next iteration too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -37,12 +38,8 @@ def cones(claim: Claim) -> list[list[Term]]:
         roots = [goal[side] for goal in goals]
         roots += [term for hazard in run.hazards for term in hazard[:2]]
         roots += [term for trace in run.traces for term in (trace.guard, *trace.values)]
-        each.append(
-            cone(
-                run,
-                roots + [term for loop in run.body.nested() for term in (loop.guard, loop.again)],
-            )
-        )
+        roots += [term for loop in run.body.nested() for term in (loop.guard, loop.again)]
+        each.append(cone(run, roots))
     return each
 
 
@@ -204,51 +201,48 @@ class Pairing:
         terms, definitions = self._terms, dict(pair.definitions)
         is_alone = terms.both(wider.again, terms.negate(narrower.guard))
         moments = pair.old.end, pair.new.end
+        leaders = {c.symbol: c for c in wider.carried}
         for own in narrower.carried:
-            leader = next(
-                (c for c in wider.carried if c.symbol is definitions.get(own.symbol)), None
-            )
-            if leader and self.knowledge.hold(
-                [(leader.following, leader.symbol, is_alone)], moments, is_guess=True
-            ):
+            if not (leader := leaders.get(definitions.get(own.symbol, own.symbol))):
+                continue
+            rests = leader.following, leader.symbol, is_alone
+            if self.knowledge.hold([rests], moments, is_guess=True):
                 del definitions[own.symbol]
+                led = [symbol for symbol, value in definitions.items() if value is leader.symbol]
                 value = terms.select(narrower.guard, own.symbol, leader.first)
-                definitions = {
-                    s: value if x is leader.symbol else x for s, x in definitions.items()
-                }
-                definitions[leader.symbol] = value
+                definitions |= dict.fromkeys((leader.symbol, *led), value)
         return pair._replace(definitions=definitions)
 
     def _with_invariants(self, pair: LoopPair, mark: int) -> LoopPair | None:
         """Add that counters never pass their first values, as far as that stays true."""
         terms, knowledge, old, new = self._terms, self.knowledge, pair.old, pair.new
-        facts: dict[Term, Term] = {}  # each with what it says of the next iteration
-        for loop in (old, new):
-            for symbol, first, following in self._wanted(loop):
-                step = self._step(loop, Carried(symbol, first, following))
-                if step and step.op == CONSTANT and symbol.width > 1:
-                    way = -1 if step.bits >> step.width - 1 else 1
-                    for less in (op.SLT, op.ULT):
-                        passed = (
-                            terms.apply(less, BOOL, (x, first)[::way]) for x in (symbol, following)
-                        )
-                        now, then = map(terms.negate, passed)
-                        facts[now] = then
+        facts = self._bounds(old) | self._bounds(new)
         again = terms.both(old.again, new.again)
+        holds = partial(knowledge.hold, moments=(old.end, new.end), is_guess=True)
         while facts:
+            pair = pair._replace(invariants=[*facts])
             knowledge.forget(mark)
-            knowledge.assume(pair._replace(invariants=[*facts]))
-            goals = {now: (terms.true, then, again) for now, then in facts.items()}
-            lost = [
-                now
-                for now, goal in goals.items()
-                if not knowledge.hold([goal], (old.end, new.end), is_guess=True)
-            ]
-            if not lost:
-                pair = pair._replace(invariants=[*facts])
+            knowledge.assume(pair)
+            facts = {now: then for now, then in facts.items() if holds([(terms.true, then, again)])}
+            if len(facts) == len(pair.invariants):
                 return self._assumed(pair, mark)
-            facts = {now: then for now, then in facts.items() if now not in lost}
         return None
+
+    def _bounds(self, loop: Loop) -> dict[Term, Term]:
+        """That each counter has not wrapped around, with what that says of the next iteration."""
+        terms, facts = self._terms, {}
+        for carried in self._wanted(loop):
+            step = self._step(loop, carried)
+            if not step or step.op != CONSTANT:
+                continue
+            symbol, first, following = carried
+            way = -1 if step.bits >> step.width - 1 else 1
+            for less in (op.SLT, op.ULT):
+                now, then = (
+                    terms.apply(less, BOOL, (x, first)[::way]) for x in (symbol, following)
+                )
+                facts[terms.negate(now)] = terms.negate(then)
+        return facts
 
     def _step(self, loop: Loop, carried: Carried) -> Term | None:
         """What each iteration adds to a carried integer, if that is always the same."""
