@@ -42,6 +42,9 @@ def values(found):
             "pc.size=1..9",
         ),
         ("b.x = pc.gain > 0.01 ? a.x : 0.0;", "b.x = a.x;", "pc.gain=0.5"),
+        ("b.x = pc.gain > 0.01 ? a.x : 0.0;", "b.x = a.x;", "pc.gain=0.05..1"),
+        ("float g = pc.gain; b.x = a.x / max(g, 0.04);", "b.x = a.x / pc.gain;", "pc.gain=0.05..1"),
+        ("b.x = clamp(pc.gain, 0.0, 1.0);", "b.x = pc.gain;", "pc.gain=0..1"),
         ("b.u = gl_SubgroupSize;", "b.u = 64u;", "gl_SubgroupSize=64"),
         ("b.u = gl_NumWorkGroups.y;", "b.u = 2u;", "gl_NumWorkGroups.y=2"),
     ],
@@ -63,9 +66,12 @@ def test_the_search_keeps_to_a_condition(name, low, high):
     assert low <= float(values(found)[name]) <= high
 
 
-def test_no_float_outside_its_range_is_a_difference():
+def test_only_a_float_within_its_range_makes_a_difference():
     old, new = HEAD + "b.x = max(pc.gain, 0.04);", HEAD + "b.x = pc.gain;"
     assert proof_of(old, new, given=["pc.gain=0..1"]).outcome == "differs"
+    old, new = (HEAD + f"b.n = int(pc.gain {test} 1.0);" for test in ("<", "<="))
+    assert values(proof_of(old, new, given=["pc.gain=0..1"])) == {"pc.gain": "1.0"}
+    old, new = HEAD + "b.x = max(pc.gain * pc.gain, 0.002);", HEAD + "b.x = pc.gain * pc.gain;"
     assert proof_of(old, new, given=["pc.gain=0.05..1"], **QUICK).outcome != "differs"
 
 

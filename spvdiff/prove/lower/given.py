@@ -1,8 +1,10 @@
 """Keeping a program to the inputs that the user allows."""
 
+from collections.abc import Iterator
+
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Access, Address, Value
-from spvdiff.prove.ir.types import BOOL, Float
+from spvdiff.prove.ir.types import BOOL, Float, integer
 from spvdiff.prove.lower.builder import Builder
 from spvdiff.prove.lower.context import Site
 from spvdiff.prove.lower.source import Bound
@@ -20,6 +22,26 @@ def check_bounds(site: Site) -> None:
     for bound in site.source.setting.bounds:
         for value in _values(site, bound):
             b.check(_is_outside(b, value, bound), OUTSIDE)
+            for landmark in bound.landmarks:
+                for fact in _facts(b, value, bound, landmark):
+                    b.check(b.negate(fact), OUTSIDE)
+
+
+def _facts(b: Builder, value: Value, bound: Bound, landmark: float) -> Iterator[Value]:
+    """How a float within a bound compares with a landmark. The checker has no order of floats."""
+    constant = b.number(value.type, landmark)
+    lesser, greater = (constant, value) if landmark <= bound.low else (value, constant)
+    yield b.compute(op.FLE, lesser, greater)
+    yield b.negate(b.compute(op.FLT, greater, lesser))
+    if landmark not in (bound.low, bound.high):
+        yield b.compute(op.FLT, lesser, greater)
+        yield b.negate(b.compute(op.FLE, greater, lesser))
+        yield b.negate(b.compute(op.FEQ, lesser, greater))
+    bits = integer(value.type.width)
+    for operations, result in (((op.FMIN, op.NMIN), lesser), ((op.FMAX, op.NMAX), greater)):
+        for operation in operations:
+            extreme = b.compute(operation, value, constant)
+            yield b.equal(b.bitcast(extreme, bits), b.bitcast(result, bits))
 
 
 def _values(site: Site, bound: Bound) -> list[Value]:

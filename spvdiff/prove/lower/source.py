@@ -25,6 +25,7 @@ class Bound(NamedTuple):
     variable: Variable
     low: float
     high: float
+    landmarks: Sequence[float] = ()  # floats of its type, not between its ends, that the code has
 
     @property
     def scalar(self) -> Scalar:

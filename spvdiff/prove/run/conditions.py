@@ -40,6 +40,7 @@ from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXELS
 # The kinds of region that only runs have.
 _OF_RUNS = (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE, GRADIENT, RETURNED)
 _LARGEST_IMAGE, _MOST_LAYERS = 4096, 32
+_MOST_LANDMARKS = 16
 
 
 class Conditions:
@@ -130,7 +131,17 @@ class Conditions:
                 if not any(plan.source.is_kernel for plan in self._plans):  # which has wider ones
                     self._assumed.append(bound._replace(variable=built_in))
             elif not self.is_whole and self._never_changes(variable):
-                self._assumed.append(bound)
+                self._assumed.append(bound._replace(landmarks=self._landmarks(bound)))
+
+    def _landmarks(self, bound: Bound) -> list[float]:
+        """The programs' constants that lie around a range of floats, the nearest first."""
+        type_, low, high = bound.scalar.type, bound.low, bound.high
+        if not isinstance(type_, Float) or bound.is_fixed:
+            return []
+        constants = (c for plan in self._plans for c in plan.program.constants if c.type is type_)
+        numbers = {type_.number(constant.bits or 0) for constant in constants}
+        around = sorted(x for x in numbers if x <= low or x >= high)
+        return sorted(around, key=lambda x: max(low - x, x - high))[:_MOST_LANDMARKS]
 
     def _is_printed(self, named: Named, name: str) -> bool:
         """Whether a witness has this name for a scalar, and not for a namesake."""
@@ -204,7 +215,7 @@ def _bound(condition: Given, variable: Variable, *, allows_nan: bool) -> Bound:
     numbers = [end for end in ends if end is not None and (allows_nan or not math.isnan(end))]
     if len(numbers) < 2 or numbers[0] > numbers[1]:
         raise InputError(f"--given {_spelled(condition)}", f"this input takes {_wanted(scalar)}")
-    bound = Bound(variable, *numbers)
+    bound = Bound(variable, numbers[0], numbers[1])
     if isinstance(scalar, Choice) and (cause := _why_impossible(bound, scalar)):
         raise InputError(f"--given {_spelled(condition)}", cause)
     return bound

@@ -46,7 +46,7 @@ def bounded(bound: Bound, bits: Array, words: Array, choices: Sequence[int]) -> 
     """Replace the values outside a bound. `words` are random, or 0 to ask for the simplest."""
     if bound.is_fixed:
         return np.full_like(bits, bound.bits)
-    type_, (_, low, high) = bound.scalar.type, bound
+    type_, low, high = bound.scalar.type, bound.low, bound.high
     simplest = min(max(0, low), high)
     numbers = [simplest]
     for reach in _REACHES:
