@@ -8,7 +8,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from spvdiff.prove.ir.code import ARGUMENT
+from spvdiff.prove.ir.code import ARGUMENT, INPUTS
+from spvdiff.prove.lower.variables import built_in_offset
 from spvdiff.prove.run.faults import Cause
 from tests.prove.evaluation import Evaluator, binding, bytes_after, evaluate, stored
 from tests.support import compiled, needs
@@ -263,3 +264,15 @@ def test_the_components_of_a_cooperative_matrix_are_defined_one_by_one():
 )
 def test_the_misuse_of_a_cooperative_matrix(body, cause):
     assert with_matrices(body).run({}).faults[0].cause is cause
+
+
+def test_built_ins_that_contradict_each_other_end_a_run():
+    source = """#extension GL_ARB_shader_draw_parameters : require
+        void main() { gl_Position = vec4(gl_VertexIndex - gl_BaseVertexARB); }"""
+    evaluator = Evaluator(compiled(source, stage="vert"))
+    for index, causes in ((1, [Cause.IMPOSSIBLE]), (2, [])):
+        given = {
+            built_in_offset("VertexIndex"): bytes([index]),
+            built_in_offset("BaseVertex"): b"\2",
+        }
+        assert [fault.cause for fault in evaluator.run({INPUTS: given}).faults] == causes

@@ -208,14 +208,14 @@ def test_orders_and_saturation():
     assert [call("OpSatConvertUToS", "i8", "u32", n) for n in (5, 2**31)] == [5, 127]
 
 
-def kernel(body, data, *, source, target, declarations="", annotations="", bits=64):
+def kernel(body, data, *, source, target, declarations="", annotations="", bits=64, lanes=1):
     """Runs a kernel whose `%in` points to the data. Gives its run."""
     text = f"""OpCapability Kernel
         OpCapability Addresses
         %cl = OpExtInstImport "OpenCL.std"
         OpMemoryModel Physical{bits} OpenCL
         OpEntryPoint Kernel %main "main"
-        OpExecutionMode %main LocalSize 1 1 1
+        OpExecutionMode %main LocalSize {lanes} 1 1
         {annotations}
         %void = OpTypeVoid
         %uchar = OpTypeInt 8 0
@@ -374,3 +374,25 @@ def test_a_packed_struct_is_loaded_and_stored_whole():
     data = bytes(15) + struct.pack("<BfHQ", 1, 2.5, 0x304, 2**60 + 5)
     run = kernel(body, data, source="struct", target="struct", **options)
     assert bytes_after(run, (ARGUMENT, 1), 15) == struct.pack("<BfHQ", 1, 5, 0x304, 2**60 + 5)
+
+
+def test_each_lane_follows_its_own_pointer():
+    body = """%ids = OpLoad %uint3 %id
+        %own = OpCompositeExtract %uint %ids 0
+        %is_first = OpIEqual %bool %own %u0
+        %other = OpBitcast %to_source %out
+        %chosen = OpSelect %to_source %is_first %in %other
+        %loaded = OpLoad %uint %chosen
+        %seen = OpAtomicIAdd %uint %chosen %u1 %u0 %u2
+        %sum = OpIAdd %uint %loaded %seen
+        %next = OpPtrAccessChain %to_source %chosen %u1
+        OpStore %next %sum"""
+    options = {
+        "annotations": "OpDecorate %id BuiltIn LocalInvocationId",
+        "declarations": """%bool = OpTypeBool
+            %uint3 = OpTypeVector %uint 3
+            %to_id = OpTypePointer Input %uint3
+            %id = OpVariable %to_id Input""",
+    }
+    run = kernel(body, struct.pack("<I", 5), source="uint", target="uint", lanes=2, **options)
+    assert [stored(run, 0), stored(run, 1)] == [{0: 7, 4: 10}, {0: 2, 4: 0}]
