@@ -34,7 +34,7 @@ from spvdiff.prove.lower.functions import lower_entry_point, lower_function, low
 from spvdiff.prove.lower.interface import changed_meaning
 from spvdiff.prove.lower.sameness import Sameness
 from spvdiff.prove.lower.source import Source
-from spvdiff.prove.lower.validity import check_declarations, check_entry_point
+from spvdiff.prove.lower.validity import check_declarations, check_entry_point, check_uncalled
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 
@@ -121,6 +121,9 @@ class Prover:
                 return failure._replace(
                     reason=f"in a function that another module may call, {failure.reason}"
                 )
+        unproved = [id_ for id_, failure in self._failures.items() if failure]
+        if failure := _attempted(lambda: check_uncalled(self._sources[1], unproved, _MOST_STEPS)):
+            return failure._replace(reason=f"in a function that nothing calls, {failure.reason}")
         missed = unobserved(self._sources, self._sameness, self._changes.added, self._covered)
         if self._sources[1].setting.has_conditions:  # what they rule out is no gap in the proof
             missed = [i for i in missed if i in self._executed or i.result in new.declarations]

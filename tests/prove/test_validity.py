@@ -112,6 +112,8 @@ def test_no_invalid_mutant_is_proved(name):
     [
         ("OpLoopMerge %end %continue", "OpLoopMerge %end %test", "out of the middle"),
         ("OpSelectionMerge %last None", "OpSelectionMerge %last 0x40", "OpSelectionMerge"),
+        ("OpLoopMerge %end", "OpLoopMerge %header", "its own header"),
+        ("OpStore %at %id", "OpStore %at %id\nOpMemoryBarrier %u1 %at", "do not fit"),
         ("OpSwitch %u1", "OpSwitch %index", "do not fit"),
         ("%buffer %u0 %i", "%buffer %u0 %next", "may not have run"),
         ('"main" %index', '"main"', "does not list"),
@@ -124,6 +126,18 @@ def test_no_invalid_mutant_is_proved(name):
 def test_a_broken_rule_is_named(before, after, reason):
     assert COUNTING.count(before) == 1
     assert reason in refusal(COUNTING, COUNTING.replace(before, after))
+
+
+def test_a_function_that_nothing_calls_must_be_valid_too():
+    uncalled = """%uncalled = OpFunction %void None %fn
+    %first = OpLabel
+    %sum = OpIAdd %uint %u1 {}
+    OpReturn
+    OpFunctionEnd"""
+    valid, invalid = (COUNTING + uncalled.format(id_) for id_ in ("%u2", "%true"))
+    assert refusal(COUNTING, valid) is None
+    for old in (COUNTING, valid):
+        assert "in a function that nothing calls, not valid" in refusal(old, invalid)
 
 
 @needs("spirv-val", "spirv-as")

@@ -16,6 +16,7 @@ from spvdiff.prove.lower.built_ins import MASK_WORDS, bits_below, read
 from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import Handler, Site, require
 from spvdiff.prove.lower.glsl import lowest_bit
+from spvdiff.prove.lower.memory import scopes_and_semantics
 
 WORKGROUP, SUBGROUP = 2, 3  # the scopes
 _PREFIX = "OpGroupNonUniform"
@@ -28,19 +29,12 @@ class Reduction(NamedTuple):
     kind: str  # "Reduce", "InclusiveScan", "ExclusiveScan" or "ClusteredReduce"
 
 
-def _constants(site: Site) -> tuple[int, ...]:
-    numbers = [site.context.scalar(id_, "int").bits for id_ in site.ids]
-    if None in numbers:
-        raise Obstacle("a scope or memory semantics that are not constant")
-    return tuple(number or 0 for number in numbers)
-
-
 def _barrier(site: Site) -> None:
     if site.name == "OpControlBarrier":
         name, traits = "barrier", Trait.ORDERED | Trait.CONVERGENT
     else:
         name, traits = "memory barrier", Trait.ORDERED
-    site.b.intrinsic(name, details=_constants(site), traits=traits)
+    site.b.intrinsic(name, details=scopes_and_semantics(site, site.ids), traits=traits)
 
 
 def _derivative(site: Site) -> Scalars:

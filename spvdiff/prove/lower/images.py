@@ -247,6 +247,8 @@ def _query(site: Site) -> Scalars:
             "level of detail", [F32] * 2, args, image, Trait.CONVERGENT, labels=labels
         )
     name, count = f"image {site.name.removeprefix('OpImageQuery').lower()}", 1
+    if site.name in ("OpImageQuerySamples", "OpImageQueryLevels"):
+        require(site.source.is_kernel or image.is_multisampled == ("Samples" in site.name))
     if "Size" in site.name:
         level = site.context.scalar(site.ids[1], "int") if site.ids[1:] else b.number(I32, 0)
         operands["level"] = [b.resize(level, I32)]

@@ -234,6 +234,15 @@ _ATOMICS = {
 }
 
 
+def scopes_and_semantics(site: Site, ids: Sequence[int]) -> tuple[int, ...]:
+    """The values of such operands."""
+    values = [site.context.scalar(id_, "int") for id_ in ids]
+    require(all(value.type is I32 for value in values))
+    if any(value.bits is None for value in values):
+        raise Obstacle("a scope or memory semantics that are not constant")
+    return tuple(value.bits or 0 for value in values)
+
+
 def _atomic(site: Site) -> Scalars:
     b, context, (id_, scope, *rest) = site.b, site.context, site.ids
     count = 2 if "Compare" in site.name else 1
@@ -253,13 +262,10 @@ def _atomic(site: Site) -> Scalars:
         values = [b.sub(0, values[0])]
     coherent = pointer._replace(qualifiers=pointer.qualifiers | {"Coherent"})
     stated = _prepare(site, coherent, id_, writes=site.name != "OpAtomicLoad")
-    masks = [context.scalar(mask, "int").bits for mask in semantics]
-    reach = context.scalar(scope, "int").bits
-    if reach is None or None in masks:
-        raise Obstacle("a scope or memory semantics that are not constant")
+    reach, *masks = scopes_and_semantics(site, [scope, *semantics])
     if pointer.address.variable.storage is Storage.WORKGROUP and reach in (1, 5):
         reach = 2  # none but the workgroup can see it
-    is_relaxed = not any((mask or 0) & _ORDERING for mask in masks) and "Volatile" not in stated[0]
+    is_relaxed = not any(mask & _ORDERING for mask in masks) and "Volatile" not in stated[0]
     texel = pointer.texel
     order = (reach,) if is_relaxed else (reach, *masks)
     details = Atomic(_ATOMICS[site.name], order, texel and texel.image)

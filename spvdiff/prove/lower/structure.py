@@ -44,6 +44,8 @@ class Structure:
             named = (*targets, *(merge.ids if merge else ()))
             if not code or not all(target in cfg.code for target in named):
                 raise Malformed("a block without an end, or a branch to no block")
+            if merge and merge.ids[0] in (label, *merge.ids[1:]):
+                raise Malformed("a merge block that is its own header, or its continue target")
             if merge and merge.form.unknown:
                 raise Obstacle(f"{merge.form.name}, which the grammar does not explain")
 

@@ -1,4 +1,4 @@
-"""The rules of SPIR-V about declarations, as far as a proof would otherwise pass over them.
+"""The rules of SPIR-V that a proof would otherwise pass over.
 
 Lowering checks the code that it reads. Only spirv-val knows all rules.
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.types import Malformed, Obstacle
+from spvdiff.prove.lower.functions import lower_function
 from spvdiff.prove.lower.instructions import constant_bits
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import types
@@ -84,3 +85,12 @@ def check_entry_point(source: Source) -> None:
             raise Malformed("an input or an output that its entry point does not list")
     if not source.is_kernel and source.entry.function in source.module.uses.in_code:
         raise Malformed("a shader's entry point that is called")
+
+
+def check_uncalled(source: Source, changed: Iterable[int], most_values: int) -> None:
+    """Raise `Obstacle` unless each of these functions is called, or can be lowered by itself."""
+    entries = [entry.function for entry in source.module.entry_points]
+    called = set(source.effects.calls.reachable(entries))
+    for id_ in changed:
+        if id_ not in called and source.effects.calls.functions[id_].blocks:
+            lower_function(source, id_, most_values)
