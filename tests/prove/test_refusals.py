@@ -107,6 +107,16 @@ def test_a_primitive_and_its_vertices_have_locations_of_their_own():
     assert refusal(*(disassembled(side).replace("Location 1", "Location 0") for side in sides))
 
 
+def test_outputs_of_two_streams_at_one_location():
+    text = """layout(points) in;
+    layout(points, max_vertices = 1) out;
+    layout(location = 0, stream = 0) out float first;
+    layout(location = 1, stream = 1) out float second;
+    void main() {{ first = {}.0; second = 0.0; EmitStreamVertex(0); }}"""
+    sides = [disassembled(compiled(text.format(n), stage="geom")) for n in (1, 2)]
+    assert "one location" in refusal(*(x.replace("Location 1", "Location 0") for x in sides))
+
+
 def test_a_plain_load_before_a_barrier_excuses_none_after_it():
     text = """layout(binding = 0) coherent buffer C {{ int n; }} c;
     ||| int before = a.n; barrier(); b.n = before + {}.n;"""

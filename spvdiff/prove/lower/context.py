@@ -94,9 +94,8 @@ class Context:
 
     def rely_on_promises(self, qualifiers: Iterable[Hashable], address: Address) -> None:
         """State that what a pointer's decorations promise, such as an alignment, is true of it."""
-        for promise in qualifiers:
-            if isinstance(promise, tuple):
-                self.b.assume(f"what {promise[0]} promises holds", key=promise, address=address)
+        for promise in sorted((x for x in qualifiers if isinstance(x, tuple)), key=repr):
+            self.b.assume(f"what {promise[0]} promises holds", key=promise, address=address)
 
     def _address_of(self, pointer: Pointer) -> Value:
         b, address = self.b, pointer.address

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from spvdiff.prove.ir.code import INPUTS, OUTPUTS, Storage, Variable
 from spvdiff.prove.ir.layouts import VERTEX_STRIDE, Layout, Record, Repeated, Scalar, spell_path
+from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.prove.lower.source import Source, memory_model
@@ -60,7 +61,10 @@ def slots(source: Source, declaration: Instruction) -> Iterator[Slot]:
 def live_outputs(source: Source) -> list[Slot]:
     """The outputs of the stage. A built-in of `gl_PerVertex` is none if the code never names it."""
     outputs = [i for i in source.interface if i.literals[0] == "Output"]
-    return [slot for i in outputs for slot in slots(source, i) if _is_live(source, i, slot)]
+    live = [slot for i in outputs for slot in slots(source, i) if _is_live(source, i, slot)]
+    if len({slot.offset for slot in live}) < len(live):
+        raise Obstacle("two outputs at one location")
+    return live
 
 
 def _is_live(source: Source, declaration: Instruction, slot: Slot) -> bool:
