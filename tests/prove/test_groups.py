@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from spvdiff.prove.ir.code import ARGUMENT, INPUTS
+from spvdiff.prove.ir.code import ARGUMENT, INPUTS, OUTPUTS
 from spvdiff.prove.lower.variables import built_in_offset
 from spvdiff.prove.run.faults import Cause
 from tests.prove.evaluation import Evaluator, binding, bytes_after, evaluate, stored
@@ -249,6 +249,31 @@ def test_the_components_of_a_cooperative_matrix_are_defined_one_by_one():
         coopMatStore(c, results, 64 * n, 8, ROWS);"""
     assert numbers(with_matrices(body.format(0)).run({})) == [5] * 128
     assert numbers(with_matrices(body.format(1)).run({})) == [None, 5] * 64
+
+
+def test_a_null_array_has_cooperative_matrices_of_zeros():
+    text = """OpCapability Shader
+        OpMemoryModel Logical Vulkan
+        OpEntryPoint Vertex %main "main" %out
+        OpDecorate %out Location 0
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        %u2 = OpConstant %uint 2
+        %u3 = OpConstant %uint 3
+        %matrix = OpTypeCooperativeMatrixKHR %uint %u3 %u2 %u2 %u2
+        %array = OpTypeArray %matrix %u2
+        %null = OpConstantNull %array
+        %pointer = OpTypePointer Output %uint
+        %out = OpVariable %pointer Output
+        %signature = OpTypeFunction %void
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        %second = OpCompositeExtract %matrix %null 1
+        %component = OpCompositeExtract %uint %second 0
+        OpStore %out %component
+        OpReturn
+        OpFunctionEnd"""
+    assert numbers(evaluate(text.encode(), {}), OUTPUTS) == [0]
 
 
 @pytest.mark.parametrize(

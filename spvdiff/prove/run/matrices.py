@@ -43,7 +43,10 @@ def _held(run: Run, token: Value, type_: MatrixType) -> tuple[Array, Array]:
     taints = joined(run.taints[token.number])
     is_sound = taints == 0  # any other token stands for no matrix
     for number in np.unique(tokens[run.mask & is_sound]).tolist():
-        if not 0 < number <= len(run.matrices) or run.matrices[number - 1][0].shape != shape:
+        if not number:  # in the null constant of an array or a struct
+            components = np.where(is_sound & (tokens == 0), 0, components)
+            continue
+        if number > len(run.matrices) or run.matrices[number - 1][0].shape != shape:
             _give_up(run, "a cooperative matrix that is read as another type")
         stored, its_taints = run.matrices[number - 1]
         is_this = is_sound & (tokens == number)
