@@ -182,6 +182,11 @@ def test_compute_shaders_are_the_same(old, new):
         for pitch in (16, 17)
     ),
     a_table_narrowed=(TABLE.format(4), TABLE.format(3)),
+    a_matrix_at_a_lower_precision=tuple(
+        f"""{precision} {MATRIX} m; coopMatLoad(m, b.rest, 0, 16, 0);
+        coopMatStore(m, b.rest, 256, 16, 0);"""
+        for precision in ("highp", "mediump")
+    ),
     a_narrower_clamp=("b.x = min(max(a.x, a.y), a.z);", "b.x = clamp(a.x, a.y, a.z);"),
     a_sign_that_matters=("b.x = float(a.n);", "b.x = float(uint(a.n));"),
     a_function_of_constants_edited=("float g = 1.1; b.x = pow(g / 3.0, g);", "b.x = 0.33167;"),

@@ -83,6 +83,8 @@ class Context:
 
     def relaxed(self, scalars: Scalars) -> Scalars:
         """Values as `RelaxedPrecision` leaves them. A scope or a small index stays constant."""
+        if self.source.has_matrices and any(x.type is I64 for x in scalars):
+            raise Obstacle("RelaxedPrecision on a cooperative matrix")
         return [self.b.compute(op.RELAX, x) if _may_be_relaxed(x) else x for x in scalars]
 
     def check_bounds(self, pointer: Pointer) -> None:
