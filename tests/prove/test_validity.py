@@ -114,6 +114,7 @@ def test_no_invalid_mutant_is_proved(name):
         ("OpSelectionMerge %last None", "OpSelectionMerge %last 0x40", "OpSelectionMerge"),
         ("OpLoopMerge %end", "OpLoopMerge %header", "its own header"),
         ("OpStore %at %id", "OpStore %at %id\nOpMemoryBarrier %u1 %at", "do not fit"),
+        ("OpStore %at", "%cast = OpPtrCastToGeneric %to_uint %at\nOpStore %at", "do not fit"),
         ("OpSwitch %u1", "OpSwitch %index", "do not fit"),
         ("%buffer %u0 %i", "%buffer %u0 %next", "may not have run"),
         ('"main" %index', '"main"', "does not list"),

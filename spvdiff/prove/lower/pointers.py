@@ -155,6 +155,7 @@ def _cast(site: Site) -> Item:
     """Lower a conversion that may be from or to a pointer."""
     context, (id_,) = site.context, site.operands(1)
     item, pointee = context.item(id_), site.source.module.types.pointee(site.type)
+    require(site.source.is_kernel or "Generic" not in site.name)
     if pointee and isinstance(item, Pointer):
         if not site.source.is_kernel and item.address.variable.region != DEVICE:
             raise Obstacle("a cast of a logical pointer")
