@@ -15,9 +15,8 @@ OUTCOMES: tuple[Outcome, ...] = "same", "close", "undecided", "differs"
 class InputValue:
     """A part of the input on which two modules differ.
 
-    `set` and `binding` are None unless it belongs to a buffer, an image or a sampler, and
-    `location` and `component` unless it is a varying. `offset` and `bytes` are None unless it is
-    in a buffer or among push constants.
+    `set` and `binding` are None unless it is in a buffer, and `location` and `component` unless it
+    is a varying. `offset` and `bytes` are None unless it is in a buffer or among push constants.
     """
 
     name: str
@@ -28,6 +27,9 @@ class InputValue:
     bytes: str | None = None  # in hexadecimal, as they are in memory
     location: int | None = None
     component: int | None = None
+    # Of the image, the sampler or the buffer that it describes, if it is no bytes of a buffer.
+    resource_set: int | None = None
+    resource_binding: int | None = None
     element: int | None = None  # of an array of descriptors, unless it is the first
     constant_id: int | None = None  # of a specialization constant
     is_default: bool = False  # it is what a device or the module has unless told otherwise

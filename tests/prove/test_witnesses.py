@@ -18,7 +18,7 @@ def inputs(found):
 
 def test_a_texture_is_defined_by_its_size_its_sampler_and_its_texels():
     given = inputs(proof_of(*(f"colour = texture(t, p.xy) * {n}.0;" for n in (2, 3)), stage="frag"))
-    place = {"set": 0, "binding": 2}
+    place = {"resource_set": 0, "resource_binding": 2}
     assert given["the width of t"] == {"value": "1", **place, "is_default": True}
     assert given["the address mode of t"]["value"] == "clamp to edge"
     (texel,) = (part for name, part in given.items() if name.startswith("t[0, 0]."))

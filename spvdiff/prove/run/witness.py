@@ -116,10 +116,11 @@ class Witness:
 def _placed(value: InputValue, region: Region, offset: int, data: bytes) -> InputValue:
     """An input with where a program that runs it again must put it."""
     element, start = divmod(offset, DESCRIPTOR_STRIDE)
-    is_of_descriptor = region[0] in (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE)
-    match region[1:] if is_of_descriptor else region:
-        case kind, int(set_), int(binding) if kind == BINDING:
-            value = replace(value, set=set_, binding=binding, element=element or None)
+    if region[0] == BINDING:
+        value = replace(value, set=int(region[1]), binding=int(region[2]), element=element or None)
+    elif region[0] in (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE) and region[1:2] == (BINDING,):
+        set_, binding = map(int, region[2:])
+        return replace(value, resource_set=set_, resource_binding=binding, element=element or None)
     if region[0] in (BINDING, "push constants"):
         return replace(value, offset=start, bytes=data.hex())
     if region == INPUTS and not built_in_at(offset)[0]:
