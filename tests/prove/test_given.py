@@ -32,6 +32,7 @@ def values(found):
         ("b.n = FAST ? 1 : a.n;", "b.n = 1;", "FAST=true"),
         ("b.n = a.n * pc.mode;", "b.n = -a.n;", "pc.mode=-1"),
         ("b.n = a.n;", "b.n = 7;", "a.n=7"),
+        ("b.n = a.n + 3;", "b.n = a.n + pc.mode;", "pc.mode=3"),
         ("b.n = a.v[a.n & 1];", "b.n = 7;", "a.v=7"),
         ("b.n = 5;", "b.n = min(5, pc.mode);", "pc.mode=5..100"),
         ("b.n = abs(N);", "b.n = -N;", "N=-9..0"),
@@ -51,7 +52,7 @@ def values(found):
 )
 def test_the_proof_keeps_to_a_condition(old, new, given):
     found = proof_of(HEAD + old, HEAD + new, given=[given])
-    assert (found.outcome, found.given) == ("same", (given,))
+    assert (found.outcome, found.given, found.unobserved) == ("same", (given,), 0)
     assert f"; given {given}" in claim(found)
 
 

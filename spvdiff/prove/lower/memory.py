@@ -10,6 +10,7 @@ from spvdiff.prove.ir.code import (
     ImageType,
     Storage,
     Trait,
+    Value,
 )
 from spvdiff.prove.ir.layouts import Record, Repeated, Scalar, leaves
 from spvdiff.prove.ir.types import BOOL, I8, I32, Malformed, Obstacle, OverBudget
@@ -138,13 +139,18 @@ def load(site: Site, pointer: Pointer, id_: int = 0, order: Hashable = None) -> 
                 (index, _, count), *_ = address.indexes
                 return [pick(b, [formula(site, type_, n) for n in range(count)], index)]
             return [formula(site, type_, (within + at) // type_.size) for at, _ in scalars]
-    results, offsets = [b.value(scalar.type) for _, scalar in scalars], [at for at, _ in scalars]
-    if results:
-        b.emit(Access(b.origin, results, (), offsets, order, address=address))
-    if (given := site.source.setting.given) and not address.indexes:
-        places = ((address.variable.region, address.offset + at) for at in offsets)
-        pairs = zip(results, map(given.get, places), strict=True)
-        results = [b.bits(*fixed) if fixed and fixed[0] is x.type else x for x, fixed in pairs]
+    given = {} if address.indexes or order else site.source.setting.given
+    results, loaded, offsets = list[Value](), list[Value](), list[int]()
+    for at, scalar in scalars:
+        fixed = given.get((address.variable.region, address.offset + at)) if given else None
+        if fixed and fixed[0] is scalar.type:
+            results.append(b.bits(*fixed))
+        else:
+            results.append(b.value(scalar.type))
+            loaded.append(results[-1])
+            offsets.append(at)
+    if loaded:
+        b.emit(Access(b.origin, loaded, (), offsets, order, address=address))
     return _relaxed(site, results, stated)
 
 
