@@ -10,10 +10,10 @@ from spvdiff.prove.ir.code import BINDING
 from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, Float, floating, integer
 from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import setting_for
-from spvdiff.prove.lower.specialization import specialization_constants
+from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.run.accesses import BUFFER_SIZE
 from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import IS_SPECIALIZED, SPECIALIZATION, VALUE
+from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.inputs import NO_VALUES, Batch, Case
 from spvdiff.prove.run.lanes import DISPATCH, Lanes
 from spvdiff.prove.run.machine import execute

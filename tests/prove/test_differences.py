@@ -93,3 +93,16 @@ def test_a_proof_is_the_same_every_time():
     old, new = (shader(f"b.u = a.u * {n}u == 77u ? 1u : 0u;") for n in (12345, 12347))
     assert proof(old, new) == proof(old, new)
     assert proof(old, new).outcome == "differs"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("a.x + (a.y - a.x) * a.z", "mix(a.x, a.y, a.z)"),
+        ("(a.x - a.y) * a.z", "a.x * a.z - a.y * a.z"),
+    ],
+)
+def test_digits_that_only_large_inputs_lose_are_no_difference(old, new):
+    found = proof_of(f"b.x = {old};", f"b.x = {new};")
+    assert found.outcome == "undecided"
+    assert found.reason.startswith("NEW is less precise on some kinds of input")

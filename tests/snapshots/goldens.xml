@@ -1,12 +1,32 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="spvdiff" tests="9" failures="6" errors="0">
   <testsuite name="goldens/old -&gt; goldens/new" tests="9" failures="6" errors="0" skipped="0">
+    <testcase classname="spvdiff" name="sky.spv">
+      <failure type="interface" message="layout(binding = 1) -&gt; layout(binding = 2)">sky.spv: interface (-1 +1)
+group 1564fdb6be: layout(binding = 1) -&gt; layout(binding = 2)
+== group 1564fdb6be: interface, 1 file; breaking
+  e8ce8f58  layout(binding = 1) -&gt; layout(binding = 2)
+  1 breaking interface change, for the application:
+    combined image sampler clouds moved from binding 1 to 2 in set 0
+  to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
+# 1 breaking interface change, for the application:
+#   combined image sampler clouds moved from binding 1 to 2 in set 0
+--- goldens/old/sky.spv
++++ goldens/new/sky.spv
+@@ declarations
+ entry Fragment main;
+ mode main: OriginUpperLeft;
+ layout(location = 0) out vec4 color;
+-layout(set = 0, binding = 1) uniform sampler2D clouds;
++layout(set = 0, binding = 2) uniform sampler2D clouds;
+ layout(location = 0) in vec4 base;</failure>
+    </testcase>
     <testcase classname="spvdiff" name="copy.spv" />
     <testcase classname="spvdiff" name="dim.spv">
       <failure type="code" message="$1 / # -&gt; $1 * #">dim.spv: code (-2 +2)
 group 89191257ab: $1 / # -&gt; $1 * #
 == group 89191257ab: code, 3 files
-  $1 / # -&gt; $1 * #
+  5f1e4e60  $1 / # -&gt; $1 * #
   values differ in $1 / # -&gt; $1 * #
     $1 / 4.0 -&gt; $1 * 0.25  (haze.spv)
     $1 / 2.0 -&gt; $1 * 0.5  (2 files)
@@ -27,8 +47,8 @@ group 89191257ab: $1 / # -&gt; $1 * #
       <failure type="code" message="$1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5">edge.spv: code (-5 +5)
 group 834a095032: $1 - $2 -&gt; $2 - $1; $1 / 2.0 -&gt; $1 * 0.5
 == group 834a095032: code, 1 file
-  $1 - $2 -&gt; $2 - $1
-  $1 / 2.0 -&gt; $1 * 0.5
+  b6bfd27b  $1 - $2 -&gt; $2 - $1
+  5f1e4e60  $1 / 2.0 -&gt; $1 * 0.5
   to accept: spvdiff accept goldens/old goldens/new --group 834a095032 --expect fab3f3be41c14a2e
 # folded: 2 supporting declarations (--full shows all)
 --- goldens/old/edge.spv
@@ -46,10 +66,10 @@ for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff" name="grey.spv">
       <failure type="debug" message="name &quot;sum&quot; -&gt; &quot;total&quot;">grey.spv: debug (-1 +1)
-group d8b3fb4030: name "sum" -&gt; "total"
-== group d8b3fb4030: debug, 1 file
-  name "sum" -&gt; "total"
-  to accept: spvdiff accept goldens/old goldens/new --group d8b3fb4030 --expect 0aab3172113bda7c
+group 0f6b3d3bb3: name "sum" -&gt; "total"
+== group 0f6b3d3bb3: debug, 1 file
+  93b727f1  name "sum" -&gt; "total"
+  to accept: spvdiff accept goldens/old goldens/new --group 0f6b3d3bb3 --expect 0aab3172113bda7c
 --- goldens/old/grey.spv
 +++ goldens/new/grey.spv
 @@ main
@@ -66,26 +86,6 @@ odd: $1 / 4.0 -&gt; $1 * 0.25
 for a diff, see dim.spv</failure>
     </testcase>
     <testcase classname="spvdiff" name="invert.spv" />
-    <testcase classname="spvdiff" name="sky.spv">
-      <failure type="interface" message="layout(binding = 1) -&gt; layout(binding = 2)">sky.spv: interface (-1 +1)
-group 1564fdb6be: layout(binding = 1) -&gt; layout(binding = 2)
-== group 1564fdb6be: interface, 1 file
-  layout(binding = 1) -&gt; layout(binding = 2)
-  1 breaking interface change, for the application:
-    combined image sampler clouds moved from binding 1 to 2 in set 0
-  to accept: spvdiff accept goldens/old goldens/new --group 1564fdb6be --expect 61f920637282d059
-# 1 breaking interface change, for the application:
-#   combined image sampler clouds moved from binding 1 to 2 in set 0
---- goldens/old/sky.spv
-+++ goldens/new/sky.spv
-@@ declarations
- entry Fragment main;
- mode main: OriginUpperLeft;
- layout(location = 0) out vec4 color;
--layout(set = 0, binding = 1) uniform sampler2D clouds;
-+layout(set = 0, binding = 2) uniform sampler2D clouds;
- layout(location = 0) in vec4 base;</failure>
-    </testcase>
     <testcase classname="spvdiff" name="square.spv" />
   </testsuite>
 </testsuites>

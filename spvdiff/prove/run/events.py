@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic, Region, Storage, Value
-from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
+from spvdiff.prove.ir.layouts import Record, Scalar
 from spvdiff.prove.ir.types import BOOL, I32, Type
 from spvdiff.prove.lower.events import END_OF_PRIMITIVE, VERTEX
+from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.faults import Cause
 from spvdiff.prove.run.inputs import Catalogue, Choice
 from spvdiff.prove.run.memory import Taint, Usage
@@ -15,7 +16,7 @@ from spvdiff.prove.run.numbers import Array, from_bits
 from spvdiff.prove.run.state import Run
 
 EVENTS: Region = ("events",)
-SPECIALIZATION, RETURNED = "specialization constant", "returned"  # the kinds of region
+RETURNED = "returned"  # the kind of region
 # An event's offset has its invocation, its number and that of an operand. Operand 0 is its title.
 OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
 IS_SPECIALIZED, VALUE = 0, 8
@@ -77,12 +78,9 @@ def _record(run: Run, at: Array, operands: Sequence[_Operand]) -> None:
 
 
 def _give_returned(run: Run, results: Sequence[Value]) -> None:
-    scalars = [Scalar(result.type) for result in results]
-    returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
-    region = run.batch.catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
     for number, result in enumerate(results):
         offsets = run.event_counts * EVENT + number * OPERAND
-        bits = run.batch.read(region, run.lanes.case, offsets, result.type.size)
+        bits = run.batch.read((RETURNED,), run.lanes.case, offsets, result.type.size)
         run.define(result, from_bits(bits, result.type), None)
 
 

@@ -14,6 +14,7 @@ from spvdiff.prove.run.faults import UNKNOWN, UNORDERED, Cause, Fault
 from spvdiff.prove.run.inputs import Case
 from spvdiff.prove.run.judge import Finding, Kind, Measure, judge
 from spvdiff.prove.run.numbers import COPIES, Array
+from spvdiff.prove.run.shrinking import largest_float
 from spvdiff.prove.run.steering import Steering
 from spvdiff.spirv.instruction import Instruction
 
@@ -24,6 +25,11 @@ _ENOUGH_RUNS = 30_000
 _HOPELESS = 3  # batches whose runs all end for a reason which no input is likely to mend
 # NEW is less precise once so many inputs show that, and so many times more than show the reverse.
 _OFTEN, _FAR_MORE_OFTEN = 4, 10
+# Among larger inputs that lie close together, nearly any regrouping loses digits. It shows no more
+# than that on some kinds of input.
+_FAR = 500
+_CLEARLY = 8  # times the tolerance
+_MOST_SIZED = 16  # inputs of one batch
 _FLUKES = 0.02  # the share of the runs that rounding may put apart
 _CANCELLATIONS = 0.2  # and in which it may be all that is left of a small result
 
@@ -181,14 +187,24 @@ class Search:
         tally.has_flipped = tally.has_flipped or self._flips >= _OFTEN
         worse, better = tally.kinds[Kind.LESS_PRECISE], tally.kinds[Kind.MORE_PRECISE]
         is_often_worse = worse >= _OFTEN + _FAR_MORE_OFTEN * better
-        for finding in sorted(findings, key=lambda finding: -finding.kind)[:3]:
-            is_often = finding.kind is Kind.LESS_PRECISE and is_often_worse
+        tally.has_lost_precision |= is_often_worse
+        shown = self._clear_loss(findings, measure.error[chosen]) if is_often_worse else None
+        ranked = sorted(findings, key=lambda f: (-f.kind, f is not shown))
+        for finding in ranked[:3]:
+            is_often = finding is shown
             if (finding.kind.is_difference or is_often) and self._is_confirmed(finding):
                 return finding
             most_telling = tally.example[1].kind if tally.example else Kind.NOTHING
             if finding.kind > most_telling and not finding.kind.is_difference:
                 tally.example = bench, finding
         return None
+
+    def _clear_loss(self, findings: Sequence[Finding], errors: Array) -> Finding | None:
+        """A loss of precision that is well beyond the tolerance, on inputs that are not large."""
+        pairs = zip(findings, errors > _CLEARLY * self._tolerance, strict=True)
+        clear = [f for f, is_clear in pairs if is_clear and f.kind is Kind.LESS_PRECISE]
+        usual = (f for f in clear[:_MOST_SIZED] if largest_float(self._bench, f.case) < _FAR)
+        return next(usual, None)
 
     def _is_no_fluke(self, case: Case) -> bool:
         """Whether NEW is often less precise on inputs whose values are of the same kinds."""

@@ -40,6 +40,16 @@ def values_read(bench: Bench, case: Case) -> Array:
     return stated(trial.old.batch)
 
 
+def largest_float(bench: Bench, case: Case) -> float:
+    """The size of the largest float that is read of an input."""
+    catalogue, sizes = bench.catalogue, [0.0]
+    for region, offset, _, bits in values_read(bench, case)[:_MOST_LOOKED_UP].tolist():
+        field = catalogue.field_at(catalogue.regions[region], offset)
+        if field and isinstance(field.type, Float):
+            sizes.append(abs(field.type.number(bits)))
+    return max(sizes)
+
+
 def stated(batch: Batch) -> Array:
     """The values that were read of a batch's one input."""
     catalogue, rows = batch.catalogue, [NO_VALUES]
