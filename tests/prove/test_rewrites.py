@@ -297,3 +297,20 @@ def test_floats_that_are_equal_as_real_numbers_differ_only_by_rounding():
             is_open |= ~np.isfinite(a) | ~np.isfinite(b)
             assert (np.isclose(a, b, rtol=1e-4, atol=1e-4) | is_open).all(), (tree, other)
     assert merged > 300
+
+
+def test_cases_of_one_value_exclude_each_other():
+    rng, terms = random.Random(7), Memories(10**7)
+    x, y = terms.symbol(8, "x"), terms.symbol(8, "y")
+    tests = [terms.equal(value, n) for n in range(3) for value in (x, y)]
+    assert terms.both(tests[0], tests[2]) is terms.false
+    assert terms.both(terms.negate(tests[0]), tests[2]) is tests[2]
+    columns = np.array([*itertools.product(range(4), repeat=2)], np.uint64).T
+    inputs = dict(zip("xy", columns, strict=True))
+    made = [(test, meaning(test, inputs)) for test in (*tests, terms.true, terms.false)]
+    for _ in range(500):
+        (test, holds), (a, first), (b, second) = rng.choices(made, k=3)
+        made.append((terms.select(test, a, b), np.where(holds, first, second)))
+        term, values = made[-1]
+        assert (meaning(term, inputs) == values).all()
+        assert (meaning(terms.restrict(term, test), inputs) == values)[holds == 1].all()

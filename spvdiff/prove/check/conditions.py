@@ -37,6 +37,7 @@ class Conditions(Terms):
         super().__init__(budget)
         self._chosen: dict[tuple[Term, Term, Term], Term] = {}
         self._restricted: dict[tuple[Term, Term], Term] = {}
+        self._caseless: dict[tuple[Term, Term], Term] = {}
         self._undefined: dict[Term, Term] = {}
 
     def negate(self, a: Term) -> Term:
@@ -178,7 +179,23 @@ class Conditions(Terms):
             return condition.args[1], condition.args[2]
         return condition, condition
 
+    def _in_no_case(self, condition: Term, subject: Term) -> Term:
+        """What a condition becomes if each comparison of a value with a constant fails."""
+        test = _test(condition)
+        if condition.op == CONSTANT or test.number < subject.number:
+            return condition
+        if (condition, subject) not in self._caseless:
+            self.spend(1)
+            high, low = (self._in_no_case(arm, subject) for arm in self._arms(condition, test))
+            found = low if _subject(test) is subject else self._node(test, high, low)
+            self._caseless[condition, subject] = found
+        return self._caseless[condition, subject]
+
     def _node(self, test: Term, high: Term, low: Term) -> Term:
+        if subject := _subject(test):  # where it equals one constant, it equals no other
+            high = self._in_no_case(high, subject)
+            if high is self._in_no_case(low, subject):
+                return low
         if high is low:
             return low
         if high is self.true and low is self.false:
@@ -189,6 +206,14 @@ class Conditions(Terms):
 def _test(condition: Term) -> Term:
     """The first test that a condition makes. The constants are older than any test."""
     return condition.args[0] if condition.op == IF else condition
+
+
+def _subject(test: Term) -> Term | None:
+    """The integer that a test compares with a constant, if it does."""
+    if test.op != "eq":
+        return None
+    a, b = test.args
+    return b if a.op == CONSTANT else a if b.op == CONSTANT else None
 
 
 def _holds_by_default(condition: Term) -> bool:
