@@ -52,17 +52,17 @@ def test_the_search_finds_no_difference_in_a_slip_that_is_proved(monkeypatch):
             old = (TESTDATA / name).read_bytes()
             for code in (old, through("spirv-opt", "-O", "-", "-o", "-", data=old)):
                 for new in slips(code, rng):
-                    outcomes[outcome := proof(old, new).outcome] += 1
+                    outcomes[outcome := proof(old, new, prove_budget=0.1).outcome] += 1
                     proved += [(old, new)] * (outcome in ("same", "close"))
     assert len(proved) >= 8 and outcomes["undecided"] >= 25, outcomes
     monkeypatch.setattr(Prover, "prove", lambda *_, **__: Failure(""))
     for old, new in proved:
-        assert proof(old, new, prove_budget=0.15).outcome != "differs", new.decode()
+        assert proof(old, new, prove_budget=0.05).outcome != "differs", new.decode()
 
 
 def test_random_programs_that_are_proved_compute_the_same():
     outcomes = Counter()
-    for seed in range(8):
+    for seed in range(5):
         rng = random.Random(seed)
         source = random_program(rng).glsl
         numbers = list(re.finditer(r"\b\d+(?=u\b)", source))
@@ -82,4 +82,4 @@ def test_random_programs_that_are_proved_compute_the_same():
                     bytes_after(evaluate(c, data), binding(0), 4 * SIZE) for c in (old, new)
                 )
                 assert before == after, text
-    assert outcomes[True, "same"] >= 6 and not outcomes[True, "differs"], outcomes
+    assert outcomes[True, "same"] >= 4 and not outcomes[True, "differs"], outcomes

@@ -28,7 +28,7 @@ _OFTEN, _FAR_MORE_OFTEN = 4, 10
 # Among larger inputs that lie close together, nearly any regrouping loses digits. It shows no more
 # than that on some kinds of input.
 _FAR = 500
-_CLEARLY = 8  # times the tolerance
+_CLEARLY, _COMMON = 8, 0.1  # times the tolerance, and the share of the runs that are apart
 _MOST_SIZED = 16  # inputs of one batch
 _FLUKES = 0.02  # the share of the runs that rounding may put apart
 _CANCELLATIONS = 0.2  # and in which it may be all that is left of a small result
@@ -200,8 +200,11 @@ class Search:
         return None
 
     def _clear_loss(self, findings: Sequence[Finding], errors: Array) -> Finding | None:
-        """A loss of precision that is well beyond the tolerance, on inputs that are not large."""
-        pairs = zip(findings, errors > _CLEARLY * self._tolerance, strict=True)
+        """A loss of precision that is common or large, on inputs that are not large."""
+        is_common = self._tally.apart > _COMMON * self._tally.runs
+        pairs = zip(
+            findings, errors > (1 if is_common else _CLEARLY) * self._tolerance, strict=True
+        )
         clear = [f for f, is_clear in pairs if is_clear and f.kind is Kind.LESS_PRECISE]
         usual = (f for f in clear[:_MOST_SIZED] if largest_float(self._bench, f.case) < _FAR)
         return next(usual, None)
