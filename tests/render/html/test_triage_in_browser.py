@@ -86,7 +86,8 @@ def test_any_file_has_a_diff_as_good_as_the_example(show, expect, markup):
     expect(file.locator("ins mark:visible").last).to_have_text("%float_0_5")
     page.keyboard.press("n")
     page.keyboard.press("p")
-    address, row = page.url, page.locator(".here").inner_text()
+    # Playwright hears of a new address a little later than the page has it.
+    address, row = page.evaluate("location.href"), page.locator(".here").inner_text()
     page.goto("about:blank")
     page.goto(address)
     expect(page.locator(".files .instructions .here")).to_be_in_viewport()
