@@ -12,9 +12,10 @@ from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.interface.validity import Validator
 from spvdiff.lift.diff import StatementDiff
+from spvdiff.present.hunks import source_place
 from spvdiff.present.listing import Listing
 from spvdiff.present.parting import find_statement
-from spvdiff.present.places import row_positions
+from spvdiff.present.places import RowPosition, row_positions
 from spvdiff.present.statement_lines import RowPrinter
 from spvdiff.prove.verdict import Finding, prove_modules
 from spvdiff.results.diff import SourceLine
@@ -74,7 +75,7 @@ class _Place(NamedTuple):
     source: SourceLine | None
 
     def __str__(self) -> str:
-        where = f" ({one_line(self.source.file)}:{self.source.line})" if self.source else ""
+        where = f" ({source_place(self.source)})" if self.source else ""
         return shorten(self.text.removesuffix(";"), _LONGEST_STATEMENT) + where
 
 
@@ -97,7 +98,7 @@ def _worded(finding: Finding, index: int, part: PartDiff, options: Options) -> P
         row = index, place.row
         proof = replace(proof, function=place.function, statement=place.text, parting_row=row)
         if place.source:
-            proof = replace(proof, file=one_line(place.source.file), line=place.source.line)
+            proof = replace(proof, file=place.source.file, line=place.source.line)
     return proof
 
 
@@ -109,6 +110,10 @@ class _Places:
     @cached_property
     def _rows(self) -> dict[Instruction, int]:
         return {row.new: n for n, row in enumerate(self._diff.rows) if row.new}
+
+    @cached_property
+    def _positions(self) -> list[RowPosition]:
+        return row_positions(self._diff, (0, 0))
 
     @cached_property
     def _statements(self) -> StatementDiff:
@@ -127,7 +132,7 @@ class _Places:
 
     def _of(self, instruction: Instruction) -> _Place:
         diff, options, at = self._diff, self._options, self._rows[instruction]
-        line = Listing(diff, options).row_lines(diff.rows[at], row_positions(diff, (0, 0))[at])[-1]
+        line = Listing(diff, options).row_lines(diff.rows[at], self._positions[at])[-1]
         text = one_line(line.text)
         if found := find_statement(diff, self._statements, instruction, context=0):
             printer = RowPrinter(self._statements.lifter.symbols, raw_id=options.raw_id)

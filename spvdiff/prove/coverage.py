@@ -52,8 +52,7 @@ class Coverage:
         holds = partial(knowledge.hold, moments=moments, is_guess=True)
         # The variables that both sides have, that nothing reads, and that may end up different.
         self.apart = {region for region, goals in claim.optional.items() if not holds(goals)}
-        blocks = self._new.executed
-        self._executed = {i for block in blocks for i in (*block.instructions, *block.phis)}
+        self._executed = self._new.instructions
         statements = (s for s in program.statements() if s.results or isinstance(s, Access))
         self._with_statements = {s.origin for s in statements}
 

@@ -305,8 +305,7 @@ class Prover:
     def _accept(self, proved: _Proved, function: Function) -> None:
         """Note what a proof of a function, or of a window in it, takes and covers."""
         self.rewrites |= proved.rewrites
-        for block in proved.claim.runs[1].executed:
-            self._executed.update(block.instructions, block.phis)
+        self._executed |= proved.claim.runs[1].instructions
         old, new = self._sources
         try:
             self.may_have_mended = self.may_have_mended or seems_mended(proved.knowledge)

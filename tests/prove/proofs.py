@@ -3,6 +3,7 @@
 import spvdiff
 from tests.support import compiled
 
+QUICK = {"prove_budget": 0.2}  # for pairs that the search would try for long
 BUFFERS = """
 layout(binding = 0) buffer A { int n; uint u; float x, y, z; int v[8]; } a;
 layout(binding = 1) buffer B { int n; uint u; float x; int v[8]; int rest[]; } b;

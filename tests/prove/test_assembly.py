@@ -2,10 +2,8 @@
 
 import pytest
 
-from tests.prove.proofs import proof
+from tests.prove.proofs import QUICK, proof
 from tests.support import module
-
-QUICK = {"prove_budget": 0.2}  # for pairs that the search would try for long
 
 
 def stored(code, *, annotations="", declarations="", functions=""):

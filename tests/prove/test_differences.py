@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.prove.proofs import proof, proof_of, shader
+from tests.prove.proofs import QUICK, proof, proof_of, shader
 from tests.support import module, needs
 
 pytestmark = needs("glslang")
@@ -10,7 +10,6 @@ pytestmark = needs("glslang")
 GROUP = "layout(local_size_x = 4) in; shared int s[4]; ||| uint i = gl_LocalInvocationIndex;"
 GEOMETRY = "layout(points) in; layout(points, max_vertices = 2) out; |||"
 CONTROL = "layout(vertices = 2) out; |||"
-QUICK = {"prove_budget": 0.2}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import spvdiff
 from spvdiff.render.diff_json import proof_json
 from spvdiff.render.proof import claim
-from tests.prove.proofs import proof, proof_of, shader
+from tests.prove.proofs import QUICK, proof, proof_of, shader
 from tests.support import needs
 
 pytestmark = needs("glslang")
@@ -18,7 +18,6 @@ layout(constant_id = 3) const int N = 2;
 layout(constant_id = 4) const bool FAST = false;
 ||| """
 SIZED = "layout(constant_id = 0) const int N = 1; layout(local_size_x_id = 0) in; ||| "
-QUICK = {"prove_budget": 0.2}
 
 
 def values(found):

@@ -3,12 +3,11 @@
 import pytest
 
 from spvdiff.render.proof import claim, lines
-from tests.prove.proofs import proof_of
+from tests.prove.proofs import QUICK, proof_of
 from tests.support import needs
 
 pytestmark = needs("glslang")
 
-QUICK = {"prove_budget": 0.2}
 GROUP = "layout(local_size_x = 4) in; shared int s[4]; ||| uint i = gl_LocalInvocationIndex;"
 SIZES = """layout(push_constant) uniform P { uint columns, stride, mode; } pc;
 layout(binding = 2) readonly buffer C { int v[]; } c; ||| """

@@ -2,12 +2,11 @@
 
 import pytest
 
-from tests.prove.proofs import proof, proof_of, shader
+from tests.prove.proofs import QUICK, proof, proof_of, shader
 from tests.support import needs
 
 pytestmark = needs("glslang", "spirv-opt")
 
-QUICK = {"prove_budget": 0.2}  # for pairs that the search would try for long
 SUM = "int s = 0; for (int i = 0; i < a.n; i++) s += a.v[i & 7]; b.n = s;"
 SHARED = "layout(local_size_x = 4) in; shared int s[4]; ||| uint i = gl_LocalInvocationIndex;"
 SPECIAL = "layout(constant_id = 0) const int N = {}; |||"

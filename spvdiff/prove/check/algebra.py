@@ -6,6 +6,7 @@ Integers are polynomials. Constants are folded with the language's own table.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 
+from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.conditions import Conditions
 from spvdiff.prove.check.terms import (
     BOOL,
@@ -15,6 +16,7 @@ from spvdiff.prove.check.terms import (
     IF,
     IS_UNDEFINED,
     SUM,
+    UNPAIRED,
     Signature,
     Term,
     are_constant,
@@ -105,6 +107,14 @@ class Algebra(Conditions):
                 return reduce(lambda a, b: self.apply(operation, term.width, (a, b)), args)
             return self.apply(operation, term.width, args, signature)
         return self.term(term.op, term.width, args, term.data, term.bits, term.factors)
+
+    def substituted(self, roots: Sequence[Term], values: Mapping[Term, Term]) -> dict[Term, Term]:
+        """What terms and their parts become with other terms in place of some carried values."""
+        made = dict(values)
+        for term in postorder(roots, lambda t: t.args if t.flags & UNPAIRED else (), values):
+            args = tuple([made.get(arg, arg) for arg in term.args])
+            made[term] = term if args == term.args else self.rebuilt(term, args)
+        return made
 
     def sum(self, width: int, constant: int, scaled: Iterable[tuple[Term, int]]) -> Term:
         """The constant plus each term times its factor, with wrapping. None may be undefined."""

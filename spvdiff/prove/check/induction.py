@@ -242,13 +242,12 @@ class Knowledge:
     ) -> list[Term] | None:
         """Terms with some carried values replaced. None if they rest on others of these loops."""
         inner = {loop.serial for outer in loops for loop in (outer, *outer.nested())}
-        for term in postorder(roots, lambda t: t.args if t.flags & UNPAIRED else (), set(known)):
-            args = tuple([known.get(arg, arg) for arg in term.args])
+        made = self.terms.substituted(roots, known)
+        for term in made.keys() - known.keys():
             is_inner = isinstance(term.data, Carrier) and term.data.loop in inner
-            if is_inner or (term.op == EFFECT and args != term.args):
+            if is_inner or (term.op == EFFECT and made[term] is not term):
                 return None
-            known[term] = term if args == term.args else self.terms.rebuilt(term, args)
-        return [known[root] for root in roots]
+        return [made[root] for root in roots]
 
 
 def bears_on(hazard: Hazard, question: Term) -> bool:

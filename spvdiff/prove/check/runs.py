@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.prove.check.terms import Term
@@ -104,6 +105,11 @@ class Run:
     executed: set[Block] = field(default_factory=set)
     varying: set[Instruction | None] = field(default_factory=set)  # that gave more than constants
     has_constant_count: bool = False  # one of its loops may have
+
+    @cached_property
+    def instructions(self) -> set[Instruction]:
+        """Those of the executed blocks. It is asked only once the run is over."""
+        return {i for block in self.executed for i in (*block.instructions, *block.phis)}
 
     @property
     def now(self) -> Moment:

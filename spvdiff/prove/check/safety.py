@@ -1,10 +1,9 @@
 """Proving that NEW ends wherever OLD does, and has undefined behaviour only where OLD has."""
 
-from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.induction import Knowledge, Moments, bears_on
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.runs import Hazard, Loop, Moment
-from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, UNPAIRED, Term, are_defined
+from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, Term, are_defined
 
 
 def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
@@ -29,18 +28,10 @@ def _ends(terms: Memories, loop: Loop) -> bool:
         step, sign = terms.add(terms.under(again, following), symbol, -1), 1 << symbol.width - 1
         limits = {1: (sign - 1, -1, sign - 2, -2), 2 * sign - 1: (sign, 0)}
         for limit in limits.get(step.bits, ()) if step.op == CONSTANT else ():
-            if _with_value(terms, again, symbol, limit) is terms.false:
+            at_the_limit = terms.substituted([again], {symbol: terms.constant(symbol.width, limit)})
+            if at_the_limit[again] is terms.false:
                 return True
     return again is terms.false
-
-
-def _with_value(terms: Memories, root: Term, symbol: Term, bits: int) -> Term:
-    """A term with a constant in place of a carried value."""
-    known = {symbol: terms.constant(symbol.width, bits)}
-    for term in postorder([root], lambda t: t.args if t.flags & UNPAIRED else (), {symbol}):
-        args = tuple([known.get(arg, arg) for arg in term.args])
-        known[term] = term if args == term.args else terms.rebuilt(term, args)
-    return known[root]
 
 
 def added_hazard(knowledge: Knowledge) -> Hazard | None:

@@ -7,6 +7,7 @@ from functools import reduce
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import (
     PLAIN,
+    Access,
     Address,
     Assumption,
     Block,
@@ -75,6 +76,11 @@ class Builder:
     def emit(self, statement: Statement) -> Sequence[Value]:
         self.block.statements.append(statement)
         return statement.results
+
+    def load(self, type_: Type, address: Address, order: Hashable = None) -> Value:
+        """The scalar at an address, with no check of the access."""
+        access = Access(self.origin, [self.value(type_)], (), [0], order, address=address)
+        return self.emit(access)[0]
 
     def compute(self, operation: Operation, *operands: Operand, to: Type | None = None) -> Value:
         """Apply an operation. `to` is the result's type, where the operands do not tell it."""

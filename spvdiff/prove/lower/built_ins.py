@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import INPUTS, Access, Address, Storage, Value, Variable
+from spvdiff.prove.ir.code import INPUTS, Address, Storage, Value, Variable
 from spvdiff.prove.ir.layouts import Repeated, Scalar
 from spvdiff.prove.ir.types import I32, Type
 from spvdiff.prove.lower.builder import Builder
@@ -24,7 +24,7 @@ def read(site: Site, name: str, type_: Type = I32, axis: int = 0) -> Value:
     address = Address(variable, start + axis * type_.size)
     # A ray tracing shader may go on in another subgroup after it has traced a ray.
     order = "Volatile" if site.source.entry.model.endswith("KHR") else None
-    return b.emit(Access(b.origin, [b.value(type_)], (), [0], order, address=address))[0]
+    return b.load(type_, address, order)
 
 
 def _size(site: Site, type_: Type, axis: int) -> Value:

@@ -24,7 +24,7 @@ from spvdiff.prove.lower.instructions import Globals, define, lower_instruction
 from spvdiff.prove.lower.interface import live_outputs
 from spvdiff.prove.lower.memory import store
 from spvdiff.prove.lower.pointers import from_address, to_variable
-from spvdiff.prove.lower.source import Source, is_kernel
+from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.structure import Structure
 from spvdiff.spirv import constants
 from spvdiff.spirv.instruction import Instruction, Literal
@@ -51,7 +51,6 @@ class Lowering:
         self._contexts: list[Context] = []
         self._stack: list[int] = []
         self._structures: dict[int, Structure] = {}
-        self._is_structured = not is_kernel(source.module)
         self._steps_left = most_values
         self.b.block.edges.append(Edge(second := Block(0)))
         self.b.start(second)
@@ -132,7 +131,9 @@ class Lowering:
         for parameter, argument in zip(function.parameters, arguments, strict=True):
             self._pass(context, parameter, argument)
         if function.id not in self._structures:
-            self._structures[function.id] = Structure(function, is_structured=self._is_structured)
+            self._structures[function.id] = Structure(
+                function, is_structured=self.source.is_structured
+            )
         structure = self._structures[function.id]
         for declaration in structure.cfg.variables:
             require(declaration.literals[0] == "Function")
@@ -169,7 +170,7 @@ class Lowering:
             if position:
                 b.start(block)
                 header = targets.get(structure.rejoins.get(label, 0))
-                block.rejoins = header if self._is_structured else first
+                block.rejoins = header if self.source.is_structured else first
             if label in structure.loop_ends:
                 open_loops.append((structure.loop_ends[label], block))
             *code, last = structure.cfg.code[label]

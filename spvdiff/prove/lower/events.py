@@ -81,7 +81,7 @@ def _emit(site: Site) -> None:
     args, labels = [*map(site.context.scalar, site.ids)], ["stream"] * len(site.ids)
     for slot in outputs:
         address, type_ = Address(slot.variable, slot.offset), slot.scalar.type
-        args += b.emit(Access(b.origin, [b.value(type_)], (), [0], address=address))
+        args.append(b.load(type_, address))
         b.emit(Access(b.origin, (), [b.undefined(type_)], [0], address=address))
         labels.append(f"output {slot.offset}")
     b.intrinsic("event", (), args, VERTEX, Trait.ORDERED, labels=labels)

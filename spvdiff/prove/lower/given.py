@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import Access, Address, Value
+from spvdiff.prove.ir.code import Address, Value
 from spvdiff.prove.ir.types import BOOL, Float, integer
 from spvdiff.prove.lower.builder import Builder
 from spvdiff.prove.lower.context import Site
@@ -53,7 +53,7 @@ def _values(site: Site, bound: Bound) -> list[Value]:
         values = map(site.context.scalar, ids)
         return [value for value in values if value.type is bound.scalar.type]
     address = Address(variable, variable.offset)
-    return [*b.emit(Access(b.origin, [b.value(bound.scalar.type)], (), [0], address=address))]
+    return [b.load(bound.scalar.type, address)]
 
 
 def _is_outside(b: Builder, value: Value, bound: Bound) -> Value:

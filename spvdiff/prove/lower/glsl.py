@@ -71,13 +71,16 @@ def _atan2(b: Builder, y: Value, x: Value) -> Value:
     return b.unspecified_if(is_open, b.compute(op.ATAN2, y, x), y, x)
 
 
+def highest_bit(b: Builder, x: Value) -> Value:
+    return b.sub(b.compute(op.BIT_LENGTH, x), 1)
+
+
 def lowest_bit(b: Builder, x: Value) -> Value:
-    return b.sub(b.compute(op.BIT_LENGTH, b.both(x, b.sub(0, x))), 1)
+    return highest_bit(b, b.both(x, b.sub(0, x)))
 
 
 def _highest_signed_bit(b: Builder, x: Value) -> Value:
-    bits = b.select(b.less(x, 0, signed=True), b.negate(x), x)
-    return b.sub(b.compute(op.BIT_LENGTH, bits), 1)
+    return highest_bit(b, b.select(b.less(x, 0, signed=True), b.negate(x), x))
 
 
 def modf(b: Builder, x: Value) -> tuple[Value, Value]:
@@ -169,7 +172,8 @@ def _refract(b: Builder, incident: Scalars, normal: Scalars, ratio: Scalars) -> 
 
 
 def of_vectors(formula: Callable[..., Scalars]) -> Handler:
-    return lambda site: formula(site.b, *map(site.vector, site.operands(arity(formula))))
+    count = arity(formula)
+    return lambda site: formula(site.b, *map(site.vector, site.operands(count)))
 
 
 def _cofactor(b: Builder, columns: Matrix, column: int, row: int) -> Value:
@@ -237,7 +241,7 @@ _OF_INTEGERS: dict[str, Formula] = {
     "SClamp": partial(_integer_clamp, signed=True),
     "UClamp": partial(_integer_clamp, signed=False),
     "FindILsb": lowest_bit,
-    "FindUMsb": lambda b, x: b.sub(b.compute(op.BIT_LENGTH, x), 1),
+    "FindUMsb": highest_bit,
     "FindSMsb": _highest_signed_bit,
 }
 _OF_VECTORS: dict[str, Callable[..., Scalars]] = {

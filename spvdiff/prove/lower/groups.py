@@ -15,7 +15,7 @@ from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.built_ins import MASK_WORDS, bits_below, read
 from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import Handler, Site, require
-from spvdiff.prove.lower.glsl import lowest_bit
+from spvdiff.prove.lower.glsl import highest_bit, lowest_bit
 from spvdiff.prove.lower.memory import scopes_and_semantics
 
 WORKGROUP, SUBGROUP = 2, 3  # the scopes
@@ -76,7 +76,7 @@ def _reduced(b: Builder, x: Value, operation: str, kind: str = "Reduce", *cluste
 def _find_bit(b: Builder, mask: Scalars, *, is_lowest: bool) -> Value:
     found = b.undefined(I32)
     for n in reversed(range(MASK_WORDS)) if is_lowest else range(MASK_WORDS):
-        bit = lowest_bit(b, mask[n]) if is_lowest else b.sub(b.compute(op.BIT_LENGTH, mask[n]), 1)
+        bit = lowest_bit(b, mask[n]) if is_lowest else highest_bit(b, mask[n])
         found = b.select(b.equal(mask[n], 0), found, b.add(bit, 32 * n))
     return found
 

@@ -88,13 +88,13 @@ def _is_live(source: Source, declaration: Instruction, slot: Slot) -> bool:
 
 def changed_meaning(old: Source, new: Source) -> str | None:
     """Name the first thing that gives the same code another meaning in NEW, if any does."""
-    before, after = _stage(old), _stage(new)
+    old_slots, new_slots = _varyings(old), _varyings(new)
+    before, after = _stage(old, old_slots), _stage(new, new_slots)
     for what in before | after:
         if before.get(what) != after.get(what):
             return f"{what} has changed"
     if _lacks_a_set(new) and not _lacks_a_set(old):
         return "a resource has no DescriptorSet"
-    old_slots, new_slots = _varyings(old), _varyings(new)
     for place, was in old_slots.items():
         if not (now := new_slots.get(place)):
             continue
@@ -111,7 +111,7 @@ def _lacks_a_set(source: Source) -> bool:
     return any("Binding" in names and "DescriptorSet" not in names for names in stated)
 
 
-def _stage(source: Source) -> dict[str, Hashable]:
+def _stage(source: Source, varyings: dict[tuple[Hashable, int], Slot]) -> dict[str, Hashable]:
     """What holds for the whole entry point."""
 
     def key(operands: list[Operand]) -> Hashable:
@@ -125,13 +125,13 @@ def _stage(source: Source) -> dict[str, Hashable]:
     facts["the size of the workgroup"] = key(source.workgroup_size)
     model = memory_model(source.module)
     facts["the memory model"] = tuple(model if source.is_kernel else model[1:])
-    inputs = [slot for (region, _), slot in _varyings(source).items() if region == INPUTS]
+    inputs = [slot for (region, _), slot in varyings.items() if region == INPUTS]
     facts["whether it runs for each sample"] = source.entry.model == "Fragment" and any(
         "Sample" in slot.decorations or built_in_at(slot.offset)[0] in _PER_SAMPLE
         for slot in inputs
     )
-    for slot in live_outputs(source):
-        if built_in := built_in_at(slot.offset)[0]:
+    for (region, _), slot in varyings.items():
+        if region == OUTPUTS and (built_in := built_in_at(slot.offset)[0]):
             facts[f"the output {built_in_name(built_in)}"] = slot.offset  # of its last scalar
     for declaration in source.interface:
         variable = source.variables[declaration]

@@ -137,6 +137,11 @@ class Source:
         return function
 
     @cached_property
+    def is_structured(self) -> bool:
+        """Whether the module's control flow must be structured, as in all but OpenCL's."""
+        return not is_kernel(self.module)
+
+    @cached_property
     def modes(self) -> Decorations:
         stated = self.module.annotations.modes.get(self.entry.function, ())
         names = qualifiers.EXECUTION_MODES.known(name for name, _ in stated)

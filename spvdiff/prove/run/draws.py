@@ -41,6 +41,11 @@ class Field(NamedTuple):
     may_be_special: bool = False  # an infinity or a NaN
     is_slight: bool = False  # it is small, and often zero
 
+    @property
+    def simplest(self) -> int:
+        """The bits that an input without a seed has."""
+        return self.choices[0] if self.choices else 0
+
 
 def bounded(bound: Bound, bits: Array, words: Array, choices: Sequence[int]) -> Array:
     """Replace the values outside a bound. `words` are random, or 0 to ask for the simplest."""
@@ -96,7 +101,7 @@ class Draws:
             bits = to_bits(bits.view(f"<f{field.type.size}") / 16, field.type)
             bits[(seeds >> 8 & 1 == 0)[cases]] = 0
         if not seeds.all():
-            bits[seeds[cases] == 0] = field.choices[0] if field.choices else 0
+            bits[seeds[cases] == 0] = field.simplest
         return np.asarray(bits)
 
     def _styles(self, field: Field, seeds: Array, of_member: Array, count: int) -> Array:

@@ -21,7 +21,7 @@ _NUMPY_NAMES = {"bit_count": "bitwise_count"}
 
 # The copies of an input that drivers run: one that is exact, some that only fill undefined values
 # in other ways, some that round in other ways, and some that take every freedom that Vulkan gives.
-EXACT, FILLING, ROUNDING, LOOSE = slice(1), slice(1, 4), slice(4, 8), slice(8, 16)
+FILLING, ROUNDING, LOOSE = slice(1, 4), slice(4, 8), slice(8, 16)
 COPIES = LOOSE.stop
 _NAIVE = COPIES - 2  # from here on, they use the formulas below and never hide a NaN
 

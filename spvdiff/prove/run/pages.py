@@ -12,7 +12,6 @@ _PAGE_BITS = 8
 PAGE = 1 << _PAGE_BITS  # bytes
 _OFFSET_BITS = 55
 LARGEST_OFFSET = (1 << _OFFSET_BITS) - 1
-MOST_OWNERS = 1 << 63 - _OFFSET_BITS + _PAGE_BITS
 _MOST_DENSE = 1 << 24  # bytes
 
 Fill = Callable[[Array, Array, int], Array]  # gives so many bytes, for each owner and start

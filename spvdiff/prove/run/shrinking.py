@@ -111,7 +111,7 @@ class _Shrinker:
         values = values_read(self._bench, case)
         self._bench.work += len(values) / 2
         is_few = len(values) < _MOST_LOOKED_UP
-        simplest = [_simplest(self._field(row)) for row in values] if is_few else -1
+        simplest = [self._field(row).simplest for row in values] if is_few else -1
         return np.asarray(values[values[:, BITS] != np.array(simplest).astype(np.uint64)])
 
     def shrink(self) -> None:
@@ -258,8 +258,8 @@ class _Shrinker:
         edits: list[Edit] = []
         for row in rows[:_MOST_SIMPLIFIED]:
             field, bits = self._field(self._values[row]), int(self._values[row, BITS])
-            if bits != _simplest(field):
-                options = [_simplest(field)] if to_nothing else []
+            if bits != field.simplest:
+                options = [field.simplest] if to_nothing else []
                 options += _simpler(field, bits)
                 edits += ((np.array([row]), option) for option in options)
         simplest: dict[int, Edit] = {}
@@ -268,11 +268,6 @@ class _Shrinker:
         if simplest:
             self._apply([*simplest.values()])
         return bool(simplest)
-
-
-def _simplest(field: Field) -> int:
-    """The bits that an input without a seed has."""
-    return field.choices[0] if field.choices else 0
 
 
 def _simpler(field: Field, bits: int) -> list[int]:
