@@ -158,11 +158,11 @@ def diff_trees(
     command's flags do. A damaged file is a row of the report; a folder that cannot be read, or a
     selection that matches no file, raises `InputError`.
     """
-    from spvdiff.triage.diffs import without_failing_diffs
-    from spvdiff.triage.folders import folder_trees
-    from spvdiff.triage.run import Triage
-    from spvdiff.triage.trees import Selection
-    from spvdiff.triage.workers import Workers, core_count
+    from spvdiff.triage.running.diffs import without_failing_diffs
+    from spvdiff.triage.running.run import Triage
+    from spvdiff.triage.running.workers import Workers, core_count
+    from spvdiff.triage.trees.folders import folder_trees
+    from spvdiff.triage.trees.tree import Selection
 
     options = _checked(
         view=view,
@@ -184,7 +184,7 @@ def diff_trees(
     selection = Selection(_globs(include), _globs(exclude))
     trees = folder_trees(os.fspath(old), os.fspath(new), selection, suffixes)
     if sources or options.compile:
-        from spvdiff.triage.compiled import compiled_trees
+        from spvdiff.triage.trees.compiled import compiled_trees
 
         trees = compiled_trees(trees, options, core_count())
 

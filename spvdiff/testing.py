@@ -6,8 +6,8 @@ from typing import Any
 import spvdiff
 from spvdiff.goldens.passing import passes as _passes
 from spvdiff.read.inputs import as_source as _as_source
-from spvdiff.render import unified as _unified
 from spvdiff.render.summary import verdict_line as _verdict_line
+from spvdiff.render.terminal import unified as _unified
 from spvdiff.render.view import View as _View
 
 __all__ = ["assert_equivalent"]

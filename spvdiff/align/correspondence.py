@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Final, NamedTuple
+
+# The indexes of the two sides, in anything that comes as (old, new).
+OLD: Final = 0
+NEW: Final = 1
 
 # For each edited struct, by its old id: its new members' indexes, with the old ones.
 MemberMaps = Mapping[int, Mapping[int, int]]

@@ -19,7 +19,7 @@ from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.results.proof import differs
 from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.accept import Acceptor
+from spvdiff.triage.trees.accept import Acceptor
 
 _DONE = {"update": "updated", "add": "added", "delete": "deleted", "keep": "kept"}
 _FOLDER = click.Path(exists=True, file_okay=False)

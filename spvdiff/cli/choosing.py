@@ -11,7 +11,7 @@ from spvdiff.cli.output import Output
 from spvdiff.cli.triaging import review
 from spvdiff.cli.values import TreeFlags
 from spvdiff.results.report import FileChange, Group, Report, usual_files
-from spvdiff.triage.groups import digest_of
+from spvdiff.triage.groups.grouping import digest_of
 
 _WHY_MISSING = "it is accepted already, or the files or the flags have changed"
 _NOT_AS_REPORTED = "its files are not those of the report: review it again"

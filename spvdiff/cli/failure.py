@@ -15,8 +15,8 @@ from spvdiff.cli.output import Output
 from spvdiff.cli.published import PUBLISHED_FORMATS, without_machine_paths
 from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.render.failure import render_failure
-from spvdiff.triage.shaders import has_shader_format, has_spirv_suffix
-from spvdiff.triage.trees import Pair, Selection, read_start
+from spvdiff.triage.trees.shaders import has_shader_format, has_spirv_suffix
+from spvdiff.triage.trees.tree import Pair, Selection, read_start
 
 _HUNK = b"@@ "  # a diff may quote enough assembly to look like a module
 

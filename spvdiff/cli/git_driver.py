@@ -18,12 +18,12 @@ from spvdiff.cli.values import Flags
 from spvdiff.pipeline import diff_documents
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
-from spvdiff.render.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.render.summary import verdict_line
-from spvdiff.triage.files import Loaded, read_sides
+from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.triage.git.setup import install_driver
-from spvdiff.triage.shaders import has_spirv_suffix
-from spvdiff.triage.trees import Pair
+from spvdiff.triage.trees.files import Loaded, read_sides
+from spvdiff.triage.trees.shaders import has_spirv_suffix
+from spvdiff.triage.trees.tree import Pair
 
 _ABSENT = "."  # as a mode
 _MODE = re.compile(r"[0-7]{6}|\.")

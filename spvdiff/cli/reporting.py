@@ -17,20 +17,20 @@ from spvdiff.cli.triaging import tell_errors, tell_skipped, triaged
 from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import Diffs, file_title
-from spvdiff.render.report_text import cost_lines, describe
+from spvdiff.render.terminal.report_text import cost_lines, describe
 from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.diffs import without_failing_diffs
-from spvdiff.triage.page_diffs import within_budget
-from spvdiff.triage.run import Triage
-from spvdiff.triage.trees import Trees
-from spvdiff.triage.workers import core_count
+from spvdiff.triage.running.diffs import without_failing_diffs
+from spvdiff.triage.running.page_diffs import within_budget
+from spvdiff.triage.running.run import Triage
+from spvdiff.triage.running.workers import core_count
+from spvdiff.triage.trees.tree import Trees
 
 
 def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands) -> int:
     """Triages the trees and prints the report. Gives the exit code."""
     if tree.sources or flags.compile:
-        from spvdiff.triage.compiled import compiled_trees
+        from spvdiff.triage.trees.compiled import compiled_trees
 
         options, jobs = from_flags(flags).options, tree.jobs or core_count()
         with progress_bar("Compiling", quiet=flags.quiet) as progress:

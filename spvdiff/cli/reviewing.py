@@ -8,12 +8,12 @@ from spvdiff.cli.commands import Commands
 from spvdiff.cli.output import say
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
-from spvdiff.render import unified
 from spvdiff.render.report_summary import file_title
-from spvdiff.render.report_text import describe
+from spvdiff.render.terminal import unified
+from spvdiff.render.terminal.report_text import describe
 from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Report
-from spvdiff.triage.run import Triage
+from spvdiff.triage.running.run import Triage
 
 
 def reviewed_files(

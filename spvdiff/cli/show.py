@@ -53,7 +53,7 @@ def _lines(document: Document, settings: Settings) -> Iterator[str]:
 
 
 def _statements(module: Module, settings: Settings) -> Iterator[str]:
-    from spvdiff.present.statement_lines import module_lines
+    from spvdiff.present.statements.lines import module_lines
 
     if settings.options.header:
         yield from header_lines(module.header)

@@ -13,11 +13,11 @@ from spvdiff.cli.settings import Settings
 from spvdiff.cli.values import TreeFlags
 from spvdiff.render.report_summary import skipped_lines
 from spvdiff.results.report import Report
-from spvdiff.triage.folders import folder_trees
-from spvdiff.triage.review import Review
-from spvdiff.triage.run import Triage
-from spvdiff.triage.trees import Selection, Trees
-from spvdiff.triage.workers import Workers, core_count
+from spvdiff.triage.groups.review import Review
+from spvdiff.triage.running.run import Triage
+from spvdiff.triage.running.workers import Workers, core_count
+from spvdiff.triage.trees.folders import folder_trees
+from spvdiff.triage.trees.tree import Selection, Trees
 
 _MOST_SOURCES = 5  # in warnings
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.analysis.layout_rules import Violation, function_violations, module_violations
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.instruction import Instruction

@@ -19,8 +19,8 @@ from spvdiff.base.files import remove_file, write_atomically
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.goldens import ACTUAL
 from spvdiff.read.sniff import looks_like_spirv
-from spvdiff.triage.shaders import has_spirv_suffix
-from spvdiff.triage.trees import read_start
+from spvdiff.triage.trees.shaders import has_spirv_suffix
+from spvdiff.triage.trees.tree import read_start
 
 _RECORD = ".spvdiff-outputs"  # under xdist, each worker adds its name
 _ADVICE = f"move it away, or give {ACTUAL} a folder of its own"

@@ -11,7 +11,8 @@ from spvdiff.interface.entry_points import EntryPoints, titles
 from spvdiff.interface.heaps import heap_descriptors
 from spvdiff.interface.impact import Effect, change
 from spvdiff.interface.indirect import buffer_references, heap_views
-from spvdiff.interface.linking import Pipelines
+from spvdiff.interface.linking.links import Pipelines
+from spvdiff.interface.linking.varyings import stages_in
 from spvdiff.interface.module import ModuleInterface
 from spvdiff.interface.pairing import pair_items
 from spvdiff.interface.reporter import ChangeReporter
@@ -22,7 +23,6 @@ from spvdiff.interface.resources import (
 )
 from spvdiff.interface.strides import stride_changes
 from spvdiff.interface.undefined import undefined_changes, unknown_types
-from spvdiff.interface.varyings import stages_in
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, depends_on_partners, finished
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module

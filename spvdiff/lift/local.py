@@ -11,19 +11,19 @@ No idiom spans instructions here, so a rewrite has the same tree whatever stands
 """
 
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from functools import cached_property
+from typing import NamedTuple
 
 from spvdiff.analysis.effects import PURE, EffectModel, Effects
 from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder
 from spvdiff.lift.idioms import IdiomFinder
 from spvdiff.lift.inlining import is_reference
 from spvdiff.lift.nodes import Node, Op, assignment
-from spvdiff.lift.positions import Position
 from spvdiff.lift.statement import Expression
 from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.module import Function
+from spvdiff.spirv.module import Function, Module
 
 # In nodes. A larger value gets a name.
 _LARGEST_TREE = 60
@@ -32,6 +32,24 @@ _LONGEST_WAIT = 64  # instructions between a value with effects and its use
 _LONGEST_PATH = 4  # access chains that build on each other
 _NEVER_INLINED = VARIABLES | {"OpPhi", "OpFunction", "OpFunctionParameter"}
 PRECISION = "RelaxedPrecision"  # as good as a part of a value's type, so no tree has it
+
+
+class Position(NamedTuple):
+    function: Function
+    label: int  # of its block; 0 in the function's head and for its end
+    code: list[Instruction]  # all of that block
+    at: int
+
+
+def positions_near(module: Module, wanted: Set[Instruction]) -> dict[Instruction, Position]:
+    """The position of every instruction in the functions that have a wanted one."""
+    found = {}
+    for function in module.functions:
+        if not wanted.isdisjoint(function.instructions):
+            for label, code in ((0, function.head), *function.blocks, (0, function.end)):
+                for at, instruction in enumerate(code):
+                    found[instruction] = tuple.__new__(Position, (function, label, code, at))
+    return found
 
 
 def is_computed(instruction: Instruction) -> bool:

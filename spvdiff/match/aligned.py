@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import compress
 from operator import ne
 
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.match import keys
 from spvdiff.match.matching import Matching
 from spvdiff.spirv.instruction import Instruction, operand_ids

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from itertools import chain
 
 from spvdiff.align.blocks import counterparts
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Run, common_runs
-from spvdiff.align.sides import NEW, OLD
 from spvdiff.match import keys
 from spvdiff.match.aligned import pair_aligned
 from spvdiff.match.ballot import Ballot

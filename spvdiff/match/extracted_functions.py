@@ -5,7 +5,7 @@ the diff will list them. That is kept if enough of the helpers' code turns out t
 """
 
 from spvdiff.align.blocks import layouts_with_helpers
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.graphs import preorder
 from spvdiff.match.bodies import Body
 from spvdiff.match.functions import Outlines

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from spvdiff.align.by_key import pair_in_order, pair_unique
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Budget
-from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.assignment import assign
 from spvdiff.spirv.module import Part
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from spvdiff.align.by_key import pair_unique
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.match.aligned import pair_aligned
 from spvdiff.match.bodies import Body
 from spvdiff.match.functions import Outlines

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from spvdiff.align.blocks import arrange, follow, is_worth_another_order
 from spvdiff.align.by_key import pair_unique
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Run, align_in_levels, common_runs_by, gaps
-from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.ballot import Ballot
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide

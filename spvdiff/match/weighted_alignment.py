@@ -14,8 +14,8 @@ from operator import eq
 from typing import NamedTuple
 
 from spvdiff.align.by_key import pair_unique
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Run, common_runs, gaps
-from spvdiff.align.sides import NEW, OLD
 from spvdiff.match.effort import Effort
 from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
 from spvdiff.spirv.instruction import Instruction

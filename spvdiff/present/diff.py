@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
 from spvdiff.base.text import one_line, plural
 from spvdiff.compare.documents import DocumentDiff, PartDiff
@@ -116,7 +116,7 @@ class _Writer:
                 options.context, part.label, even_unchanged=listing.is_whole
             )
         if options.view == STATEMENTS:
-            from spvdiff.present.statements import StatementView
+            from spvdiff.present.statements.view import StatementView
 
             view = StatementView(part, listing, options, selected, self._lines)
             self.statements += (*text_hunks(self.hunks[first_hunk:]), *view.hunks)

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 from functools import cached_property, partial
 
-from spvdiff.align.sides import NEW, OLD
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.base.text import escape_bytes, has_controls
 from spvdiff.compare.module_diff import ModuleDiff
@@ -11,11 +11,11 @@ from spvdiff.compare.operands import compare_operands
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.comments import Commenter
-from spvdiff.present.headings import Headings
 from spvdiff.present.highlights import field_slices
 from spvdiff.present.hunks import Place, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
 from spvdiff.present.places import Home, Position, RowPosition, pass_over, step
+from spvdiff.present.statements.headings import Headings
 from spvdiff.present.text import text_diff_lines
 from spvdiff.results.diff import Line, Mark, Role, defined_id
 from spvdiff.spirv.grammar import load_grammar

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from spvdiff.align.by_key import bucket
-from spvdiff.align.sides import OLD
+from spvdiff.align.correspondence import OLD
 from spvdiff.base.text import plural
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.documents import DocumentDiff

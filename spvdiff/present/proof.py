@@ -16,7 +16,7 @@ from spvdiff.present.hunks import source_place
 from spvdiff.present.listing import Listing
 from spvdiff.present.parting import find_statement
 from spvdiff.present.places import RowPosition, row_positions
-from spvdiff.present.statement_lines import RowPrinter
+from spvdiff.present.statements.lines import RowPrinter
 from spvdiff.prove.verdict import Finding, prove_modules
 from spvdiff.results.diff import SourceLine
 from spvdiff.results.proof import Proof, undecided, worst

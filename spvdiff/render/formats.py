@@ -13,16 +13,16 @@ if TYPE_CHECKING:
 TERMINAL_FORMATS = ("unified", "side-by-side")
 # Each module has `render(diff, view) -> str`.
 DIFF_FORMATS = {
-    "unified": "unified",
-    "side-by-side": "side_by_side",
+    "unified": "terminal.unified",
+    "side-by-side": "terminal.side_by_side",
     "json": "diff_json",
     "html": "html.diff_page",
     "markdown": "markdown.diff_comment",
 }
 # Each module has `render(report, view) -> str`.
 REPORT_FORMATS = {
-    "unified": "report_text",
-    "side-by-side": "report_side_by_side",
+    "unified": "terminal.report_text",
+    "side-by-side": "terminal.report_side_by_side",
     "json": "report_json",
     "html": "html.report_page",
     "markdown": "markdown.report_comment",
@@ -30,8 +30,8 @@ REPORT_FORMATS = {
 }
 # Each module has `render(series, view) -> str`.
 STEPS_FORMATS = {
-    "unified": "steps_text",
-    "side-by-side": "steps_side_by_side",
+    "unified": "terminal.steps_text",
+    "side-by-side": "terminal.steps_side_by_side",
     "json": "steps_json",
     "html": "html.steps_page",
     "markdown": "markdown.steps_comment",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from spvdiff.base.text import plural, shorten
-from spvdiff.render.paint import ATTENTION, NOTE
+from spvdiff.render.terminal.paint import ATTENTION, NOTE
 from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 
 _INPUT_WIDTH = 200  # characters for the values of an input, though the first is always shown

@@ -6,7 +6,7 @@ Every such line starts with `#`, so that no diff parser takes it for part of a h
 from collections.abc import Iterator
 
 from spvdiff.render import cost
-from spvdiff.render.paint import ATTENTION, NOTE, Painter
+from spvdiff.render.terminal.paint import ATTENTION, NOTE, Painter
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
 from spvdiff.results.verdict import MEANINGS, Verdict

@@ -24,7 +24,7 @@ from spvdiff.spirv.spelling import tokens
 from spvdiff.steps.chain import Chain
 from spvdiff.steps.headline import headline
 from spvdiff.steps.runs import PassRun
-from spvdiff.triage.edits import find_edits
+from spvdiff.triage.edits.kinds import find_edits
 
 _CLOSE_ENOUGH = 0.4  # so that the first word of a pass's name finds it
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.triage.edits import EditKind, Edits
-from spvdiff.triage.occurrence import told_apart
-from spvdiff.triage.tallies import Wording
+from spvdiff.triage.edits.kinds import EditKind, Edits
+from spvdiff.triage.edits.occurrence import told_apart
+from spvdiff.triage.groups.tallies import Wording
 
 _MANY_EDITS = 8
 _LEAST_SHARE = 4  # one in this many, for an edit to stand for a step that has many

@@ -20,7 +20,7 @@ from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
-from spvdiff.triage.shaders import has_spirv_suffix
+from spvdiff.triage.trees.shaders import has_spirv_suffix
 
 _MESSAGE_WIDTH = 200
 

@@ -24,7 +24,7 @@ pytestmark = posix_only
 ACCEPT = "accept", "old", "new", "--up-to=interface", "--delete"
 FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
 LONG = AFTER + "; more than fits\n" * 100
-AFTER_COMPARING, WHILE_WRITING = "spvdiff.triage.groups:_group", "os:fsync"
+AFTER_COMPARING, WHILE_WRITING = "spvdiff.triage.groups.grouping:_group", "os:fsync"
 
 
 def editing(path, moment):

@@ -19,7 +19,7 @@ def _(first, *_):
         os.kill(os.getpid(), signal.SIGKILL)
 """
 KILLING_ONCE = """
-@before("spvdiff.triage.examine:find_edits")
+@before("spvdiff.triage.running.examine:find_edits")
 def _(*_):
     if not os.path.exists("killed"):
         Path("killed").touch()
@@ -29,7 +29,7 @@ def _(*_):
 USING_UP_THE_MEMORY = """
 kept = []
 
-@before("spvdiff.triage.examine:find_edits")
+@before("spvdiff.triage.running.examine:find_edits")
 def _(diff, *_):
     if "bad" in diff.old.name:
         size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
@@ -59,7 +59,7 @@ def errors(done):
 
 
 def test_a_file_that_kills_its_worker(trees):
-    hooks = KILLING % "spvdiff.triage.examine:find_edits"
+    hooks = KILLING % "spvdiff.triage.running.examine:find_edits"
     done = run_with(hooks, trees, "old", "new", "-j2", "--format=json")
     assert done.returncode == 2 and errors(done).keys() == {"bad", "its bad twin"}
     assert "spvdiff: bad: the process that compared it ended by signal 9" in done.stderr
@@ -68,7 +68,9 @@ def test_a_file_that_kills_its_worker(trees):
 def test_a_file_that_kills_its_worker_only_when_it_is_shown(trees):
     (trees / "old/its bad twin").unlink()
     (trees / "new/its bad twin").unlink()
-    done = run_with(KILLING % "spvdiff.triage.diffs:diff_documents", trees, "old", "new", "-j2")
+    done = run_with(
+        KILLING % "spvdiff.triage.running.diffs:diff_documents", trees, "old", "new", "-j2"
+    )
     assert done.returncode == 2 and "17 files (1 error, 16 code); 1 group" in done.stdout
     assert "error: bad: " in done.stdout
 

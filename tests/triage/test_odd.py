@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from spvdiff.triage.odd import odd_ones
+from spvdiff.triage.groups.odd import odd_ones
 
 
 @pytest.mark.parametrize(

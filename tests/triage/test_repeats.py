@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from spvdiff.triage import examine, repeats
+from spvdiff.triage.running import examine, repeats
 from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, OTHERWISE, triage, verdicts
 
 UNKNOWN = AFTER.replace("OpStore %b %x", "OpStore %b %x\nOpNotYetInvented %x")

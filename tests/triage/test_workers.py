@@ -11,11 +11,11 @@ from spvdiff import pipeline
 from spvdiff.base.options import Options
 from spvdiff.cli.group import main
 from spvdiff.spirv.module import Module
-from spvdiff.triage import examine
-from spvdiff.triage.files import Loaded
-from spvdiff.triage.review import Review
-from spvdiff.triage.trees import Pair
-from spvdiff.triage.workers import Workers
+from spvdiff.triage.groups.review import Review
+from spvdiff.triage.running import examine
+from spvdiff.triage.running.workers import Workers
+from spvdiff.triage.trees.files import Loaded
+from spvdiff.triage.trees.tree import Pair
 from tests.support import run
 from tests.triage.support import AFTER, BEFORE, LIT, OTHERWISE, folders, triage, verdicts
 

@@ -11,8 +11,8 @@ from spvdiff.render.facing import Facing
 from spvdiff.render.html import folds
 from spvdiff.render.html.expansions import Expansions, position
 from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
-from spvdiff.render.paint import line_style, pieces
-from spvdiff.render.unified import margin
+from spvdiff.render.terminal.paint import line_style, pieces
+from spvdiff.render.terminal.unified import margin
 from spvdiff.render.view import View
 from spvdiff.results.diff import (
     Diff,

@@ -12,7 +12,7 @@ from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
 from spvdiff.render.proof import claim, label
 from spvdiff.render.proof import details as proof_details
-from spvdiff.render.unified import hunk_lines
+from spvdiff.render.terminal.unified import hunk_lines
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, StatementHunk
 from spvdiff.results.proof import Proof, differs

@@ -8,8 +8,8 @@ from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, diff_line
-from spvdiff.render.paint import painter
-from spvdiff.render.unified import shown_hunks
+from spvdiff.render.terminal.paint import painter
+from spvdiff.render.terminal.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, FunctionChange
 from spvdiff.results.verdict import MEANINGS, Verdict

@@ -17,7 +17,7 @@ from spvdiff.render.report_summary import (
     odd_title,
     shows_every_value,
 )
-from spvdiff.render.unified import shown_hunks
+from spvdiff.render.terminal.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs

@@ -5,7 +5,7 @@ from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, html_code
 from spvdiff.render.proof import label
-from spvdiff.render.unified import shown_hunks
+from spvdiff.render.terminal.unified import shown_hunks
 from spvdiff.render.view import View
 from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step

@@ -16,7 +16,7 @@ from spvdiff.triage.git.links import LinkFollower
 from spvdiff.triage.git.objects import Objects
 from spvdiff.triage.git.pathspecs import matching_paths
 from spvdiff.triage.git.revisions import INDEX, Revision
-from spvdiff.triage.trees import Pair, Selection
+from spvdiff.triage.trees.tree import Pair, Selection
 
 
 def changed_files(

@@ -9,7 +9,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.triage.git.entries import ON_DISK, SUBMODULE, UNMERGED, Entry
 from spvdiff.triage.git.lfs import LONGEST_POINTER, LfsStore, parse_pointer
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision
-from spvdiff.triage.trees import NotAFile, read_start
+from spvdiff.triage.trees.tree import NotAFile, read_start
 
 _SKIP_BYTES = 1 << 20  # read at a time from a blob that is too large to keep
 _LONGEST_PATH = 4096

@@ -14,10 +14,10 @@ from pathlib import Path, PurePosixPath
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import prepared_write, remove_file, writing
-from spvdiff.triage.files import checksum
 from spvdiff.triage.git.entries import LINK, Entries, all_entries, changed_entries
 from spvdiff.triage.git.process import git, temporary_index
 from spvdiff.triage.git.revisions import INDEX, WORKING_TREE, Revision
+from spvdiff.triage.trees.files import checksum
 
 _WATCHED = "H "  # how `ls-files -v` tags a file that is merged, and whose edits git looks for
 

@@ -11,8 +11,8 @@ from spvdiff.triage.git.entries import FILE, Entries, Entry
 from spvdiff.triage.git.objects import Objects
 from spvdiff.triage.git.process import git, git_program
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision, sides
-from spvdiff.triage.shaders import is_named_after_a_shader
-from spvdiff.triage.trees import Pair, Selection, Surroundings, Tree, Trees
+from spvdiff.triage.trees.shaders import is_named_after_a_shader
+from spvdiff.triage.trees.tree import Pair, Selection, Surroundings, Tree, Trees
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from spvdiff.triage import page_diffs
+from spvdiff.triage.running import page_diffs
 from tests.render.html.pages import stores, written
 from tests.support import needs
 from tests.triage.support import (

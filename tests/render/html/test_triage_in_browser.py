@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import spvdiff
-from spvdiff.triage import page_diffs
+from spvdiff.triage.running import page_diffs
 from tests.render.html.pages import Parsed, written
 from tests.support import needs
 from tests.triage.support import AFTER, BEFORE, GOLDENS, OTHERWISE, folders

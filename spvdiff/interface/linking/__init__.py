@@ -1,0 +1,1 @@
+"""Judging a change between stages by the stages on its other side."""

@@ -1,0 +1,1 @@
+"""The statement view: typed trees as text."""

@@ -1,0 +1,253 @@
+"""The pieces of edits, from the trees that differ, and their words."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from spvdiff.align.correspondence import NEW, OLD
+from spvdiff.base.text import shorten
+from spvdiff.lift.local import LocalTrees
+from spvdiff.lift.nodes import Node, Op
+from spvdiff.lift.tree_diff import Difference, shared_parts
+from spvdiff.present.statements import operators
+from spvdiff.present.statements.contrast import Contrast, new_alignments
+from spvdiff.present.statements.expression_printer import Detail
+from spvdiff.present.statements.printer import Printer
+from spvdiff.present.statements.symbol_names import SymbolNames
+from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.triage.edits.constructs import Token
+from spvdiff.triage.edits.occurrence import (
+    ARROW,
+    Circumstance,
+    Facet,
+    Occurrence,
+    Word,
+    fixed,
+    from_words,
+)
+from spvdiff.triage.edits.patterns import Holes, PatternPrinter
+
+MARKS = "- ", "+ "
+_DEEPEST_DEFINITION = 3
+_LONGEST_DEFINITION = 60  # characters
+_MOST_OPERANDS = 8  # of a definition whose operands are described too
+
+
+@dataclass
+class Piece:
+    """An edit, or a part of one: a rewrite, statements that came or went, or else plain words."""
+
+    function: int  # 0 for a declaration
+    # The lines of each side: statements, or the one expression of a rewrite.
+    sides: tuple[list[Sequence[Token]], list[Sequence[Token]]] = field(
+        default_factory=lambda: ([], [])
+    )
+    words: Sequence[Word] = ()  # after the lines, or in their place
+    is_rewrite: bool = False
+    shared: Mapping[Hashable, Hashable] = field(default_factory=dict)
+    details: Mapping[Node, Detail] = field(default_factory=dict)
+    remark: str = ""  # for where the pattern alone would say little; no part of its value
+    circumstances: list[Circumstance] = field(default_factory=list)
+    # What it is made of, on each side. Where it stands is where the last of them does.
+    instructions: tuple[Sequence[Instruction], Sequence[Instruction]] = (), ()
+
+    def nodes(self, side: int) -> list[Node]:
+        return [token for line in self.sides[side] for token in line if isinstance(token, Node)]
+
+    @property
+    def is_statement(self) -> bool:
+        return any(self.sides) and not self.is_rewrite
+
+
+def lone(
+    function: int, side: int, tokens: Sequence[Token], instructions: Sequence[Instruction]
+) -> Piece:
+    """A statement that only one side has."""
+    if side == OLD:
+        return Piece(function, ([tokens], []), instructions=(instructions, ()))
+    return Piece(function, ([], [tokens]), instructions=((), instructions))
+
+
+class PieceSpeller:
+    def __init__(self, trees: Sequence[LocalTrees]) -> None:
+        self._trees = trees
+        self._names = names = SymbolNames(trees[OLD].words.symbols)
+        self._printers = [Printer(side.module, names, anonymous=True) for side in trees]
+        self._numbering = [Printer(side.module, names) for side in trees]
+        self.patterns = [PatternPrinter(side.module, names) for side in trees]
+
+    def contrast(self, function: int, old: Node, new: Node) -> Contrast:
+        return Contrast(self._numbering, function, old, new)
+
+    def rewrite(self, function: int, difference: Difference, contrast: Contrast) -> Piece:
+        old, new, around, shared = difference
+        if difference.is_attribute and around and around.op is not Op.MODE:
+            return self.qualifier(function, old, new, is_global=around.op in (Op.GLOBAL, Op.STRUCT))
+        assert old and new
+        if around and around.op is Op.ATTRIBUTE:  # as in `LocalSize(8, 1, 1)`
+            old, new, shared = contrast.old, contrast.new, {}
+        piece = Piece(function, ([[old]], [[new]]), (), True, shared, contrast.details)
+        if function and around and not old.children and not new.children:
+            piece.remark = f" (in {self.patterns[NEW].operation(around)})"
+        return piece
+
+    def qualifier(
+        self, function: int, old: Node | None, new: Node | None, *, is_global: bool = False
+    ) -> Piece:
+        """The piece for one changed decoration, on a result or on a declaration."""
+
+        def words(side: int, node: Node) -> list[Word]:
+            if name := operators.DECORATION_CALLS.get(node.value):
+                return [fixed(name)]
+            spell = partial(PatternPrinter.qualifier, function=function, attribute=node)
+            return self.patterns[side].words(spell, Holes({}), partial(self.text, side, function))
+
+        if old and new:
+            start, end = map(fixed, ("layout(", ")") if is_global else ("[[", "]]"))
+            sides = [start, *words(OLD, old), end], [start, *words(NEW, new), end]
+            return Piece(function, words=[*sides[OLD], fixed(ARROW), *sides[NEW]])
+        side, only = (NEW, new) if new else (OLD, old)
+        assert only
+        return Piece(function, words=[fixed(MARKS[side] + "qualifier "), *words(side, only)])
+
+    def occurrence(self, pieces: Sequence[Piece]) -> Occurrence:
+        """One edit from pieces that belong together. Statements in a row become one rewrite."""
+        merged: list[Piece] = []
+        for is_statement, run in groupby(pieces, lambda piece: piece.is_statement):
+            in_a_row = list(run)
+            merged += [_as_one(in_a_row)] if is_statement else in_a_row
+        is_alone = len(pieces) == 1 and pieces[0].is_rewrite
+        holes = Holes(pieces[0].shared, _repeated(pieces[0])) if is_alone else _holes(merged)
+        words: list[Word] = []
+        for piece in merged:
+            if words:
+                words.append(fixed(" " if words[-1][0].endswith(";") else "; "))
+            words += self._piece(piece, holes)
+        circumstances = [found for piece in pieces for found in piece.circumstances]
+        if len(merged) == 1 and all(merged[0].sides):  # it stands where it stood
+            circumstances = [c for c in circumstances if c[0] is not Facet.ARM]
+        found = from_words(words, dict.fromkeys(circumstances))
+        return found._replace(words=(*words, ("", pieces[0].remark))) if is_alone else found
+
+    def text(self, side: int, function: int, node: Node, within: Node | None = None) -> str:
+        """Spells a tree without ids, as it reads `within` another.
+
+        A value without a name goes by how it was computed.
+        """
+        return self._spell(side, function, node, within or node, lambda leaf: leaf)
+
+    def mention(self, side: int, function: int, node: Node) -> str:
+        """Spells a tree for an edit in words. A variable without a name is `<local vec4>`."""
+        trees = self._trees[side]
+
+        def by_type(leaf: Node) -> Node:
+            found = trees.module.definitions.get(trees.id_of(leaf.value))
+            if not found or not found.form.has_type:
+                return leaf
+            role = "parameter" if found.form.name == "OpFunctionParameter" else "some"
+            type_ = found.ids[0]
+            if found.form.name in VARIABLES:
+                role = "global" if found.result in trees.module.declarations else "local"
+                type_ = trees.module.types.held_by(found) or type_
+            spelled = self.text(side, function, trees.words.type(type_))
+            return Node(Op.KEYWORD, (), leaf.type, f"<{role} {spelled}>")
+
+        return self._spell(side, function, node, node, by_type)
+
+    def _spell(
+        self, side: int, function: int, node: Node, whole: Node, nameless: Callable[[Node], Node]
+    ) -> str:
+        """`nameless` gives what to put for a leaf that has neither a name nor a description."""
+        trees, spell = self._trees[side], partial(self._printers[side].spell, function)
+        alone = (whole, *whole.children[1:]) if whole.op is Op.ASSIGN else (whole,)
+
+        def described(part: Node, depth: int) -> Node:
+            name = part.children[0] if part.op is Op.DEREFERENCE else part
+            if name.op is not Op.NAME or self._names.common(function, name.value):
+                children = [described(child, depth) for child in part.children]
+                return part.replace(children) if children else part
+            if trees.is_phi(part):
+                return Node(Op.KEYWORD, (), part.type, "phi(...)")
+            found = trees.definition(name)
+            # However deep it is, a read is told by the name of what it reads.
+            is_read = bool(found and found.form.name == "OpLoad")
+            if not found or depth >= _DEEPEST_DEFINITION + is_read:
+                return nameless(part) if name is part else part.replace([nameless(name)])
+            tree = trees.tree(found)
+            is_wide = len(found.ids) > _MOST_OPERANDS
+            inner = tree.value if name is part else tree.place
+            value = spell(
+                described(inner, max(depth + 1, _DEEPEST_DEFINITION) if is_wide else depth + 1)
+            )
+            text = shorten(value.text, _LONGEST_DEFINITION)
+            text = text if value.precedence == operators.POSTFIX or part in alone else f"({text})"
+            return Node(Op.KEYWORD, (), part.type, text)
+
+        return spell(described(node, 0)).text
+
+    def _piece(self, piece: Piece, holes: Holes) -> Iterator[Word]:
+        old, new = (list(self._lines(piece, side, holes)) for side in (OLD, NEW))
+        if old and new:
+            for side in (old, new):
+                side[-1:] = [] if side[-1] == fixed(";") else side[-1:]
+            yield from (*old, fixed(ARROW), *new)
+        elif old or new:
+            yield from (fixed(MARKS[bool(new)]), *old, *new)
+        yield from piece.words
+
+    def _lines(self, piece: Piece, side: int, holes: Holes) -> Iterator[Word]:
+        """The words of one side of a piece. Statements that repeat a pattern become `...`."""
+
+        def words(token: Token) -> list[Word]:
+            if isinstance(token, str):
+                return [fixed(token)]
+            details = piece.details if piece.is_rewrite else self._alignments(side, token)
+            spell = partial(
+                PatternPrinter.spell, function=piece.function, node=token, details=details
+            )
+            fill = partial(self.text, side, piece.function, within=token)
+            return self.patterns[side].words(spell, holes, fill)
+
+        lines = [[word for token in line for word in words(token)] for line in piece.sides[side]]
+        for n, (_, run) in enumerate(groupby(lines, lambda line: [word[0] for word in line])):
+            first, *rest = run
+            yield from [fixed(" ")] * bool(n) + first
+            if rest:
+                yield " ...", "".join(" " + from_words(line).value for line in rest)
+
+    def _alignments(self, side: int, node: Node) -> dict[Node, Detail]:
+        return new_alignments(self._printers[side], node.walk())
+
+
+def _as_one(pieces: Sequence[Piece]) -> Piece:
+    old, new = ([line for piece in pieces for line in piece.sides[side]] for side in (OLD, NEW))
+    return Piece(pieces[0].function, (old, new))
+
+
+def _holes(pieces: Sequence[Piece]) -> Holes:
+    """The holes of an edit: whatever any old tree has in common with any new one."""
+    old, new = ([node for piece in pieces for node in piece.nodes(side)] for side in (OLD, NEW))
+    shared = shared_parts(old, new) if old and new else {}
+    declared = {n.value for tree in old + new for n in tree.walk() if n.op is Op.DECLARED_NAME}
+    holes = Holes(shared | {key: hole for piece in pieces for key, hole in piece.shared.items()})
+    holes.declared = declared
+    return holes
+
+
+def _repeated(rewrite: Piece) -> dict[Hashable, int]:
+    """The shared operands that the old operation takes several times, and the new tree as often."""
+
+    def holes(node: Node) -> Iterator[Hashable]:
+        if node.key in rewrite.shared:
+            yield node.key
+        else:
+            yield from (key for child in node.children for key in holes(child))
+
+    (old,), (new,) = rewrite.nodes(OLD), rewrite.nodes(NEW)
+    direct = Counter(child.key for child in old.children)
+    if len(direct) == len(old.children) or old.op is Op.CONSTRUCT or len(old.children) > 2:
+        return {}
+    before, after = Counter(holes(old)), Counter(holes(new))
+    return {key: n for key, n in direct.items() if n == before[key] == after[key] > 1}

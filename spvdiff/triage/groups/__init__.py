@@ -1,0 +1,1 @@
+"""Comparing the edits of many files, and gathering the files into groups."""

@@ -1,0 +1,1 @@
+"""Running a triage, on several cores."""

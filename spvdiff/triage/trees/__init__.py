@@ -1,0 +1,1 @@
+"""Trees of files: finding, loading and accepting the files that changed."""
