@@ -12,6 +12,7 @@ from typing import NamedTuple
 from zlib import adler32, crc32
 
 from spvdiff.spirv.grammar import Signature
+from spvdiff.spirv.opcodes import VARIABLES as VARIABLES
 
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]
@@ -19,7 +20,6 @@ Identity = tuple[str, int, tuple[int, ...]]
 FORMS_KEPT = 1024  # by each cache of answers about forms; the files of a project repeat each other
 _LINE_RECORDS = frozenset(("OpLine", "OpNoLine", "DebugLine", "DebugNoLine"))
 UNKNOWN_CATEGORY = "Unknown"  # of an opcode that the grammar lacks
-VARIABLES = frozenset(("OpVariable", "OpUntypedVariableKHR"))
 # After the first id, the ids of these instructions come in groups whose order means nothing.
 _FREE_GROUP_WIDTHS = {"OpPhi": 2, "OpEntryPoint": 1, "OpGroupDecorate": 1}
 _READ_BY_DRIVERS = '% = OpString "kernel_arg_type'  # OpenCL's answers to clGetKernelArgInfo
