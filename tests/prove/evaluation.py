@@ -11,16 +11,16 @@ from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, Float, floating, int
 from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import setting_for
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
-from spvdiff.prove.run.accesses import BUFFER_SIZE
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
-from spvdiff.prove.run.inputs import NO_VALUES, Batch, Case
-from spvdiff.prove.run.lanes import DISPATCH, Lanes
-from spvdiff.prove.run.machine import execute
-from spvdiff.prove.run.memory import STORED_TYPES
-from spvdiff.prove.run.numbers import COPIES, AsWritten, Drivers
-from spvdiff.prove.run.pages import Meter
-from spvdiff.prove.run.state import Run
+from spvdiff.prove.run.evaluator.drivers import COPIES, Drivers
+from spvdiff.prove.run.evaluator.lanes import Lanes
+from spvdiff.prove.run.evaluator.machine import execute
+from spvdiff.prove.run.evaluator.memory import STORED_TYPES
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.batch import NO_VALUES, Batch, Case
+from spvdiff.prove.run.inputs.pages import Meter
+from spvdiff.prove.run.inputs.regions import BUFFER_SIZE, DISPATCH, IS_SPECIALIZED, VALUE
+from spvdiff.prove.run.numbers import AsWritten
+from spvdiff.prove.run.search.bench import Bench
 from spvdiff.read.document import read_document
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.numbers import float_type
@@ -97,7 +97,7 @@ class Evaluator:
         lanes, numbers = Lanes(batch, bench.stages[0], np.ones(copies, bool)), AsWritten()
         if with_drivers:
             numbers = Drivers(lanes.case, bench.kept, self.plan.source.is_kernel, 1)
-        run = Run(self.plan, lanes, numbers, None)
+        run = BatchRun(self.plan, lanes, numbers, None)
         run.is_reference = is_reference
         execute(run, _MOST_WORK)
         return run

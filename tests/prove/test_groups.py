@@ -10,7 +10,7 @@ import pytest
 
 from spvdiff.prove.ir.code import ARGUMENT, INPUTS, OUTPUTS
 from spvdiff.prove.lower.variables import built_in_offset
-from spvdiff.prove.run.faults import Cause
+from spvdiff.prove.run.evaluator.faults import FaultCause
 from tests.prove.evaluation import Evaluator, binding, bytes_after, evaluate, stored
 from tests.support import compiled, needs
 
@@ -279,12 +279,12 @@ def test_a_null_array_has_cooperative_matrices_of_zeros():
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("coopMatStore(C(n), results, 32 * n, 8, ROWS);", Cause.RACE),
+        ("coopMatStore(C(n), results, 32 * n, 8, ROWS);", FaultCause.RACE),
         (
             "if (gl_SubgroupInvocationID > 0) coopMatStore(C(1), results, 0, 8, ROWS);",
-            Cause.UNDEFINED,
+            FaultCause.UNDEFINED,
         ),
-        ("C c = C(1); results[0] = c[c.length()];", Cause.UNDEFINED),
+        ("C c = C(1); results[0] = c[c.length()];", FaultCause.UNDEFINED),
     ],
 )
 def test_the_misuse_of_a_cooperative_matrix(body, cause):
@@ -295,7 +295,7 @@ def test_built_ins_that_contradict_each_other_end_a_run():
     source = """#extension GL_ARB_shader_draw_parameters : require
         void main() { gl_Position = vec4(gl_VertexIndex - gl_BaseVertexARB); }"""
     evaluator = Evaluator(compiled(source, stage="vert"))
-    for index, causes in ((1, [Cause.IMPOSSIBLE]), (2, [])):
+    for index, causes in ((1, [FaultCause.IMPOSSIBLE]), (2, [])):
         given = {
             built_in_offset("VertexIndex"): bytes([index]),
             built_in_offset("BaseVertex"): b"\2",

@@ -7,9 +7,9 @@ import pytest
 
 from spvdiff.prove.ir.code import ARGUMENT, OUTPUTS
 from spvdiff.prove.ir.types import F32
-from spvdiff.prove.run.faults import ABSENT, Cause
-from spvdiff.prove.run.memory import STORED_TYPES
-from spvdiff.prove.run.textures import EXTENT
+from spvdiff.prove.run.evaluator.faults import ABSENT, FaultCause
+from spvdiff.prove.run.evaluator.memory import STORED_TYPES
+from spvdiff.prove.run.inputs.regions import EXTENT
 from tests.prove.evaluation import binding, bytes_after, evaluate, stored, values_after
 from tests.support import compiled, needs
 
@@ -94,7 +94,9 @@ def run_of(body, workgroups=1):
 
 def outcome(body, workgroups=1):
     run = run_of(body, workgroups)
-    return run.faults[0].cause if run.faults else Cause.ORDER if run.is_unordered.any() else None
+    return (
+        run.faults[0].cause if run.faults else FaultCause.ORDER if run.is_unordered.any() else None
+    )
 
 
 @needs("glslang")
@@ -111,7 +113,7 @@ def outcome(body, workgroups=1):
 def test_accesses_race_where_they_overlap(a, b, overlap):
     for written, read in ((a, b), (b, a)):
         found = outcome(f"if (i == 0) {written}++; if (i == 1) results[0] = uint({read});")
-        assert found is (Cause.RACE if overlap else None)
+        assert found is (FaultCause.RACE if overlap else None)
 
 
 RACES = [
@@ -157,7 +159,7 @@ ORDERS = [
 
 @needs("glslang")
 @pytest.mark.parametrize(
-    ("bodies", "expected"), [(RACES, Cause.RACE), (NO_RACES, None), (ORDERS, Cause.ORDER)]
+    ("bodies", "expected"), [(RACES, FaultCause.RACE), (NO_RACES, None), (ORDERS, FaultCause.ORDER)]
 )
 def test_within_a_workgroup(bodies, expected):
     assert [body for body in bodies if outcome(body) is not expected] == []
@@ -167,10 +169,12 @@ def test_within_a_workgroup(bodies, expected):
 def test_a_barrier_orders_nothing_between_workgroups():
     assert (
         outcome("words[16 * g + i] = i; barrier(); results[16 * g + i] = words[i];", 2)
-        is Cause.RACE
+        is FaultCause.RACE
     )
     assert outcome("s[i] = g; barrier(); results[16 * g + i] = s[15 - i];", 2) is None
-    assert outcome("atomicAdd(words[0], 1); barrier(); atomicMax(words[0], g);", 2) is Cause.ORDER
+    assert (
+        outcome("atomicAdd(words[0], 1); barrier(); atomicMax(words[0], g);", 2) is FaultCause.ORDER
+    )
 
 
 @needs("glslang")
@@ -195,8 +199,8 @@ def test_what_a_contended_atomic_gives_says_nothing():
 
 @needs("glslang")
 def test_a_barrier_that_some_invocations_miss_is_undefined():
-    assert outcome("if (i < 8) barrier();") is Cause.UNDEFINED
-    assert outcome("if (i == 3) return; barrier();") is Cause.UNDEFINED
+    assert outcome("if (i < 8) barrier();") is FaultCause.UNDEFINED
+    assert outcome("if (i == 3) return; barrier();") is FaultCause.UNDEFINED
     assert outcome("if (g == 1) return; barrier();", 2) is None
 
 

@@ -7,8 +7,7 @@ import pytest
 
 from spvdiff.prove.ir.code import INPUTS, OUTPUTS
 from spvdiff.prove.ir.types import F32
-from spvdiff.prove.run.inputs import GRADIENT
-from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXELS, texel_offset
+from spvdiff.prove.run.inputs.regions import EXTENT, GRADIENT, SAMPLER, TEXELS, texel_offset
 from tests.prove.device import Texture, lavapipe
 from tests.prove.evaluation import Evaluator, binding, evaluate, every_way, stored
 from tests.support import compiled, needs

@@ -21,24 +21,30 @@ from spvdiff.prove.ir.code import (
     Trait,
     Variable,
 )
-from spvdiff.prove.ir.layouts import Scalar
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Scalar
 from spvdiff.prove.ir.types import BOOL, I32, Float, Obstacle
 from spvdiff.prove.lower.functions import lower_entry_point
 from spvdiff.prove.lower.source import Bound, Setting, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import built_in_at, built_in_offset
-from spvdiff.prove.run.accesses import BUFFER_SIZE
-from spvdiff.prove.run.bench import MOST_VALUES, specialized
-from spvdiff.prove.run.cataloguing import catalogue_of
-from spvdiff.prove.run.events import IS_SPECIALIZED, RETURNED, VALUE
-from spvdiff.prove.run.inputs import GRADIENT, Case, Catalogue, Choice
-from spvdiff.prove.run.lanes import DISPATCH, SUBGROUP_SIZE, Stage, is_free
-from spvdiff.prove.run.naming import IN_NEW, Named, Names, safe
-from spvdiff.prove.run.plan import Plan
-from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXELS
+from spvdiff.prove.run.evaluator.lanes import StageShape, is_free
+from spvdiff.prove.run.evaluator.plan import RunPlan
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration
+from spvdiff.prove.run.inputs.naming import IN_NEW, NamedScalar, ScalarNames, safe
+from spvdiff.prove.run.inputs.regions import (
+    DEPTH,
+    DISPATCH,
+    EXTENT,
+    GRADIENT,
+    IS_SPECIALIZED,
+    NAMED_BY_OFFSET,
+    SUBGROUP_SIZE,
+    VALUE,
+)
+from spvdiff.prove.run.search.bench import MOST_VALUES, specialized
+from spvdiff.prove.run.search.cataloguing import catalogue_of
 
-# The kinds of region that only runs have.
-_OF_RUNS = (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE, GRADIENT, RETURNED)
 _LARGEST_IMAGE, _MOST_LAYERS = 4096, 32
 _MOST_LANDMARKS = 16
 
@@ -56,7 +62,7 @@ class Conditions:
         self.is_whole = is_whole
         self.bounds: list[Bound] = []
         self.met: dict[Given, str] = {}
-        self._stage = Stage(sources[0].entry.model, (1, 1, 1))
+        self._stage = StageShape(sources[0].entry.model, (1, 1, 1))
         self._constants = [c for source in sources for c in specialization_constants(source)]
         self._fixed: dict[int, int | None] = {}
         self._assumed: list[Bound] = []
@@ -64,7 +70,7 @@ class Conditions:
             self._specialize(condition)
         self._plans = self._plans_of(sources)
         lowered = [plan.source for plan in self._plans] or sources
-        self._names = Names(lowered, catalogue_of(lowered, self._plans, self._stage))
+        self._names = ScalarNames(lowered, catalogue_of(lowered, self._plans, self._stage))
         for condition in given:
             self._bind(condition)
         self.names = {
@@ -104,12 +110,12 @@ class Conditions:
                 flag = replace(variable, layout=Scalar(I32), offset=IS_SPECIALIZED)
                 self.bounds.append(Bound(flag, 1, 1))
 
-    def _plans_of(self, sources: Sequence[Source]) -> list[Plan]:
+    def _plans_of(self, sources: Sequence[Source]) -> list[RunPlan]:
         """The plans with sizes at their defaults, unless the entry points cannot be lowered."""
         sizes = dict.fromkeys(c.number for c in self._constants if c.is_size)
         try:
             fixed = [specialized(source, sizes | self._fixed) for source in sources]
-            return [Plan(lower_entry_point(source, MOST_VALUES), source) for source in fixed]
+            return [RunPlan(lower_entry_point(source, MOST_VALUES), source) for source in fixed]
         except Obstacle:
             return []
 
@@ -143,15 +149,15 @@ class Conditions:
         around = sorted(x for x in numbers if x <= low or x >= high)
         return sorted(around, key=lambda x: max(low - x, x - high))[:_MOST_LANDMARKS]
 
-    def _is_printed(self, named: Named, name: str) -> bool:
+    def _is_printed(self, named: NamedScalar, name: str) -> bool:
         """Whether a witness has this name for a scalar, and not for a namesake."""
         first = self._names.at(*named.place)
         return bool(first and first.name.endswith(IN_NEW) == name.endswith(IN_NEW))
 
-    def _meant(self, name: str) -> list[Named]:
+    def _meant(self, name: str) -> list[NamedScalar]:
         return [named for named in self._names.meant_by(name) if self._can_be_chosen(named)]
 
-    def _can_be_chosen(self, named: Named) -> bool:
+    def _can_be_chosen(self, named: NamedScalar) -> bool:
         """Whether an application chooses a scalar. An invocation's id follows from the dispatch."""
         region, offset = named.place
         if region == DISPATCH:
@@ -164,7 +170,7 @@ class Conditions:
     def _never_changes(self, scalar: Variable) -> bool:
         """Whether an input keeps its value, so that a proof may rely on a bound on it."""
         if scalar.storage is Storage.CONSTANT:
-            return scalar.region[0] not in _OF_RUNS
+            return scalar.region[0] not in (*NAMED_BY_OFFSET, GRADIENT)  # only runs have these
         if scalar.region[0] not in (BINDING, ARGUMENT) or not self._plans:
             return False
         statements = (s for plan in self._plans for s in plan.program.statements())
@@ -216,7 +222,7 @@ def _bound(condition: Given, variable: Variable, *, allows_nan: bool) -> Bound:
     if len(numbers) < 2 or numbers[0] > numbers[1]:
         raise InputError(f"--given {_spelled(condition)}", f"this input takes {_wanted(scalar)}")
     bound = Bound(variable, numbers[0], numbers[1])
-    if isinstance(scalar, Choice) and (cause := _why_impossible(bound, scalar)):
+    if isinstance(scalar, Enumeration) and (cause := _why_impossible(bound, scalar)):
         raise InputError(f"--given {_spelled(condition)}", cause)
     return bound
 
@@ -240,7 +246,7 @@ def _number(text: str, scalar: Scalar) -> float | None:
 def _words(scalar: Scalar) -> Sequence[str]:
     if scalar.type is BOOL:
         return "false", "true"
-    return scalar.words if isinstance(scalar, Choice) else ()
+    return scalar.words if isinstance(scalar, Enumeration) else ()
 
 
 def _limits(scalar: Scalar) -> tuple[int, int]:
@@ -258,7 +264,7 @@ def _wanted(scalar: Scalar) -> str:
     return "a whole number from {} to {}".format(*_limits(scalar))
 
 
-def _why_impossible(bound: Bound, choice: Choice) -> str | None:
+def _why_impossible(bound: Bound, choice: Enumeration) -> str | None:
     """Say why no run can have a size within a bound."""
     region, offset = bound.place
     if (region, offset) == (DISPATCH, SUBGROUP_SIZE):
@@ -268,7 +274,7 @@ def _why_impossible(bound: Bound, choice: Choice) -> str | None:
     elif not choice.words and bound.low < 1:
         return "a size is at least 1"
     elif region[0] == EXTENT and not choice.words:
-        most = _MOST_LAYERS if offset % 16 == 8 else _LARGEST_IMAGE
+        most = _MOST_LAYERS if offset % DESCRIPTOR_STRIDE == DEPTH else _LARGEST_IMAGE
         if bound.high > most:
             return f"runs have sizes up to {most}"
     return None

@@ -13,18 +13,19 @@ from spvdiff.prove.ir.layouts import Scalar
 from spvdiff.prove.ir.types import I32, Obstacle, OverBudget
 from spvdiff.prove.lower.source import Bound, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
-from spvdiff.prove.run.bench import MOST_VALUES, Bench, specialized
 from spvdiff.prove.run.conditions import Conditions
-from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
-from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Case, Catalogue
-from spvdiff.prove.run.judge import Finding, Kind
-from spvdiff.prove.run.naming import safe
+from spvdiff.prove.run.evaluator.faults import FaultCause
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.catalogue import Catalogue
+from spvdiff.prove.run.inputs.naming import safe
+from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.parting import causes
-from spvdiff.prove.run.search import Search, Tally
-from spvdiff.prove.run.shrinking import shrink
-from spvdiff.prove.run.witness import Witness
+from spvdiff.prove.run.search.bench import MOST_VALUES, Bench, specialized
+from spvdiff.prove.run.search.causes import causes
+from spvdiff.prove.run.search.judge import Judgement, Kind
+from spvdiff.prove.run.search.search import RunTally, Search
+from spvdiff.prove.run.search.shrinking import shrink
+from spvdiff.prove.run.search.witness import Witness
 from spvdiff.results.proof import Proof
 from spvdiff.spirv.instruction import Instruction
 
@@ -62,7 +63,7 @@ class Evidence:
     is_agreed: bool = False  # the runs found nothing that speaks against `close`
     causes: Sequence[Instruction] = ()
     accesses: Sequence[Instruction] = ()  # that race
-    doubt: Cause | None = None  # the most serious reason why some runs said nothing
+    doubt: FaultCause | None = None  # the most serious reason why some runs said nothing
 
 
 class Experiment:
@@ -80,7 +81,7 @@ class Experiment:
         self._tolerance = options.tolerance
         self._scale = options.prove_budget
         self._conditions = conditions
-        self._tally = Tally()
+        self._tally = RunTally()
         self._configurations = _configurations(sources)
         self._opened: dict[int, tuple[Bench, Search] | None] = {}  # for each choice of sizes
         self._obstacle: Obstacle | None = None
@@ -116,8 +117,8 @@ class Experiment:
                     break
                 if opened := self._open(number):
                     bench, search = opened
-                    if finding := search.go_on(budget * factor * share, tell):
-                        return self._difference(bench, finding)
+                    if judgement := search.go_on(budget * factor * share, tell):
+                        return self._difference(bench, judgement)
         return None
 
     @property
@@ -142,10 +143,10 @@ class Experiment:
         count = min(max(bench.most_lanes // bench.case_lanes // 4, 4), _MOST_AROUND_AN_EXAMPLE)
         cases = [Case(seed, values if seed < 4 else integers) for seed in range(count + 4)]
         try:
-            finding = search.try_cases(cases)
+            judgement = search.try_cases(cases)
         except OverBudget:
             return None
-        return finding and self._difference(bench, finding)
+        return judgement and self._difference(bench, judgement)
 
     def replay(self) -> Evidence | None:
         """Run the whole witness that was given, as it is. Gives the evidence of a difference."""
@@ -153,10 +154,10 @@ class Experiment:
         if opened := self._open(0):
             bench, search = opened
             try:
-                if finding := search.replay(self._conditions.witness(bench.catalogue)):
-                    return self._difference(bench, finding)
+                if judgement := search.replay(self._conditions.witness(bench.catalogue)):
+                    return self._difference(bench, judgement)
             except OverBudget as obstacle:
-                self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
+                self._tally.faults[FaultCause.BUDGET, str(obstacle), True] += 1
         return None
 
     @property
@@ -197,26 +198,26 @@ class Experiment:
             largest_error=tally.largest_error,
         )
 
-    def _shown(self, bench: Bench, finding: Finding, proof: Proof, budget: float) -> Evidence:
-        """Evidence with a finding's input, its results and its place."""
+    def _shown(self, bench: Bench, judgement: Judgement, proof: Proof, budget: float) -> Evidence:
+        """Evidence with a judgement's input, its results and its place."""
         if not self._is_replay:
-            finding = shrink(bench, finding, self._tolerance, budget * self._scale)
-        witness, fault = Witness(bench), finding.fault
-        inputs, results = tuple(witness.inputs(finding.case)), tuple(witness.results(finding))
+            judgement = shrink(bench, judgement, self._tolerance, budget * self._scale)
+        witness, fault = Witness(bench), judgement.fault
+        inputs, results = tuple(witness.inputs(judgement.case)), tuple(witness.results(judgement))
         proof = replace(proof, input=inputs, results=results)
         if proof.outcome == "differs":
-            is_about_floats = finding.kind in (Kind.NEW_NAN, Kind.LESS_PRECISE)
-            proof = replace(proof, reason=_REASONS[finding.kind], is_about_floats=is_about_floats)
+            is_about_floats = judgement.kind in (Kind.NEW_NAN, Kind.LESS_PRECISE)
+            proof = replace(proof, reason=_REASONS[judgement.kind], is_about_floats=is_about_floats)
         racing = (fault.earlier, fault.statement) if fault and fault.earlier else ()
         return Evidence(
             proof,
-            causes=causes(bench, finding, *self._change, self._tolerance),
+            causes=causes(bench, judgement, *self._change, self._tolerance),
             accesses=[access.origin for access in racing if access and access.origin],
         )
 
-    def _difference(self, bench: Bench, finding: Finding) -> Evidence:
+    def _difference(self, bench: Bench, judgement: Judgement) -> Evidence:
         proof = self._counted(Proof(outcome="differs", reason=""))
-        evidence = self._shown(bench, finding, proof, _SHRINKING)
+        evidence = self._shown(bench, judgement, proof, _SHRINKING)
         return self._at_defaults(bench, evidence.proof) or evidence
 
     def _at_defaults(self, bench: Bench, proof: Proof) -> Evidence | None:
@@ -232,16 +233,20 @@ class Experiment:
             Variable(region, Storage.CONSTANT, Scalar(I32), "", IS_SPECIALIZED) for region in free
         )
         bench.catalogue.bounds = [*bench.catalogue.bounds, *(Bound(flag, 0, 0) for flag in flags)]
-        search = Search(bench, self._change.instructions, self._tolerance, Tally())
-        finding = search.go_on(bench.work + _AT_DEFAULTS * self._scale, lambda: None)
-        return finding and self._shown(bench, finding, proof, _SHRINKING)
+        search = Search(bench, self._change.instructions, self._tolerance, RunTally())
+        judgement = search.go_on(bench.work + _AT_DEFAULTS * self._scale, lambda: None)
+        return judgement and self._shown(bench, judgement, proof, _SHRINKING)
 
     def conclude(self) -> Evidence:
         """What the runs showed, given that they found no difference."""
         tally, proof = self._tally, self._counted(Proof(outcome="undecided", reason=""))
         cause, doubt = self._doubt()
         if mended := self.mended():
-            doubt = mended if cause in (None, Cause.UNDEFINED, Cause.RACE) else f"{doubt}; {mended}"
+            doubt = (
+                mended
+                if cause in (None, FaultCause.UNDEFINED, FaultCause.RACE)
+                else f"{doubt}; {mended}"
+            )
         if not tally.runs:
             reason = f"{doubt}; no run got to the end, so none of the changed code was compared"
             return Evidence(replace(proof, reason=reason), is_agreed=True, doubt=cause)
@@ -253,34 +258,40 @@ class Experiment:
         if tally.is_agreed or not tally.example:
             reason += f"; {doubt}" if doubt else ""
             return Evidence(replace(proof, reason=reason), tally.is_agreed, doubt=cause)
-        bench, finding = tally.example
-        what = "a NaN or an infinity" if finding.kind is Kind.ON_A_NAN else "rounding"
+        bench, judgement = tally.example
+        what = "a NaN or an infinity" if judgement.kind is Kind.ON_A_NAN else "rounding"
         reason = f"results are apart in {share}, where they rest on {what}"
         if tally.has_lost_precision:
             reason = "NEW is less precise on some kinds of input"
-        return self._shown(bench, finding, replace(proof, reason=reason), _SHRINKING / 2)
+        return self._shown(bench, judgement, replace(proof, reason=reason), _SHRINKING / 2)
 
-    def _doubt(self) -> tuple[Cause | None, str]:
+    def _doubt(self) -> tuple[FaultCause | None, str]:
         """The most serious reason why runs said nothing. One that few inputs meet is none."""
         if self._obstacle and not self._searches:
-            cause = Cause.BUDGET if isinstance(self._obstacle, OverBudget) else Cause.NOT_MODELLED
+            cause = (
+                FaultCause.BUDGET
+                if isinstance(self._obstacle, OverBudget)
+                else FaultCause.NOT_MODELLED
+            )
             return cause, self._obstacle.description
         faults = self._tally.faults
         is_rare = sum(faults.values()) <= self._tally.runs
         serious = [
-            key for key in faults if not is_rare or key[0] in (Cause.NOT_MODELLED, Cause.ORDER)
+            key
+            for key in faults
+            if not is_rare or key[0] in (FaultCause.NOT_MODELLED, FaultCause.ORDER)
         ]
         if not serious:
             return None, "" if self._tally.runs else "no input could be found for them"
-        key = max(serious, key=lambda key: (key[0] is Cause.NOT_MODELLED, faults[key]))
+        key = max(serious, key=lambda key: (key[0] is FaultCause.NOT_MODELLED, faults[key]))
         cause, reason, is_old = key
         side = "OLD" if is_old else "NEW"
         return cause, {
-            Cause.UNDEFINED: f"{side} is often undefined: {safe(reason)}",
-            Cause.RACE: f"{side} often has {safe(reason)}",
-            Cause.ORDER: "a result rests on the order of atomics",
-            Cause.BUDGET: f"{side} is beyond the budget: {reason}",
-            Cause.NOT_MODELLED: f"not modelled: {safe(reason)}",
+            FaultCause.UNDEFINED: f"{side} is often undefined: {safe(reason)}",
+            FaultCause.RACE: f"{side} often has {safe(reason)}",
+            FaultCause.ORDER: "a result rests on the order of atomics",
+            FaultCause.BUDGET: f"{side} is beyond the budget: {reason}",
+            FaultCause.NOT_MODELLED: f"not modelled: {safe(reason)}",
         }[cause]
 
 

@@ -7,12 +7,20 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Region, Statement, Value
 from spvdiff.prove.ir.types import Type
-from spvdiff.prove.run.faults import UNDEFINED, UNKNOWN, UNORDERED, Cause, Fault
-from spvdiff.prove.run.lanes import Lanes
-from spvdiff.prove.run.memory import Memory, Taint, Usage, joined
+from spvdiff.prove.run.evaluator.faults import (
+    UNDEFINED,
+    UNKNOWN,
+    UNORDERED,
+    Fault,
+    FaultCause,
+    Taint,
+    joined,
+)
+from spvdiff.prove.run.evaluator.lanes import Lanes
+from spvdiff.prove.run.evaluator.memory import RegionMemory, RegionUsage
+from spvdiff.prove.run.evaluator.plan import FOREVER, RunPlan
+from spvdiff.prove.run.evaluator.races import Clock, Conflicts
 from spvdiff.prove.run.numbers import Array, AsWritten, from_bits, unsigned
-from spvdiff.prove.run.plan import FOREVER, Plan
-from spvdiff.prove.run.races import Clock, Conflicts
 
 NOTHING: Array = np.zeros((), np.uint8)  # in a register that was never written
 
@@ -21,7 +29,7 @@ class NoLanesLeft(Exception):
     """Ends a block whose lanes have all met a fault."""
 
 
-class Run:
+class BatchRun:
     """Has the registers and the memories, and which lanes are running.
 
     OLD's run is the `reference` of NEW's, and ends wherever its behaviour is undefined. NEW's goes
@@ -29,7 +37,7 @@ class Run:
     """
 
     def __init__(
-        self, plan: Plan, lanes: Lanes, numbers: AsWritten, reference: "Run | None"
+        self, plan: RunPlan, lanes: Lanes, numbers: AsWritten, reference: "BatchRun | None"
     ) -> None:
         self.plan = plan
         self.lanes = lanes
@@ -41,7 +49,7 @@ class Run:
         self.taints: list[Taint] = [None] * plan.register_count
         self.clock = Clock(lanes)
         self.history: dict[int, Statement] = {}  # the access that was made at each time
-        self.memories: dict[Region, Memory] = {}
+        self.memories: dict[Region, RegionMemory] = {}
         self.statement: Statement | None = None
         # For each lane.
         self.alive = np.ones(lanes.count, bool)
@@ -144,7 +152,7 @@ class Run:
             self.assign(result.number, self.numbers.garbage(result.type, 0), np.asarray(UNKNOWN))
 
     def fail(
-        self, lanes: Array, cause: Cause, reason: str, earlier: Statement | None = None
+        self, lanes: Array, cause: FaultCause, reason: str, earlier: Statement | None = None
     ) -> None:
         """End the run of each input that has one of these lanes, given as a mask or as indexes."""
         self.faults.append(Fault(cause, reason, self.statement, earlier))
@@ -153,7 +161,7 @@ class Run:
         self.alive = self.alive & ~cases[self.lanes.case]
         self.batch.meter.work += 20 + self.lanes.count / 100
 
-    def skip(self, cases: Array, cause: Cause) -> None:
+    def skip(self, cases: Array, cause: FaultCause) -> None:
         """Note that some inputs have no lanes in this run."""
         if cases.any():
             self.faults.append(Fault(cause, "it was not run"))
@@ -170,7 +178,7 @@ class Run:
         if self.faults and self.faults[-1].statement is self.statement:
             self.go_on()
 
-    def fail_if(self, condition: Array, cause: Cause, reason: str) -> None:
+    def fail_if(self, condition: Array, cause: FaultCause, reason: str) -> None:
         failing = condition & self.mask
         if failing.any():
             self.fail(failing, cause, reason)
@@ -180,7 +188,7 @@ class Run:
         number = self.fault_numbers[case]
         return self.faults[number - 1] if number else None
 
-    def has_fault(self, *causes: Cause) -> Array:
+    def has_fault(self, *causes: FaultCause) -> Array:
         """For each input, whether it met a fault of one of these causes."""
         return np.array([False, *(f.cause in causes for f in self.faults)])[self.fault_numbers]
 
@@ -189,10 +197,10 @@ class Run:
         if (taint := self.pending(self.taint_of(values))) is None:
             return
         self.is_unordered |= self.lanes.in_any(self.mask & (taint & UNORDERED != 0))
-        self.fail_if(taint & UNKNOWN != 0, Cause.NOT_MODELLED, self.unknown)
+        self.fail_if(taint & UNKNOWN != 0, FaultCause.NOT_MODELLED, self.unknown)
         if self.is_reference:
             reason = "a branch or an index on an undefined value"
-            self.fail_if(taint & UNDEFINED != 0, Cause.UNDEFINED, reason)
+            self.fail_if(taint & UNDEFINED != 0, FaultCause.UNDEFINED, reason)
         else:
             self.has_guessed |= self.lanes.in_any(self.mask & (taint & UNDEFINED != 0))
 
@@ -202,21 +210,21 @@ class Run:
         self.clock.now += 1
         self.history[self.clock.now] = self.statement
 
-    def memory(self, region: Region, usage: Usage | None = None) -> Memory:
+    def memory(self, region: Region, usage: RegionUsage | None = None) -> RegionMemory:
         if region not in self.memories:
             usage = usage or self.plan.usages[region]
             on_race = partial(self._race, region, usage.name or str(region[0]))
-            memory = Memory(region, usage, self.batch, self.clock, self.numbers, on_race)
+            memory = RegionMemory(region, usage, self.batch, self.clock, self.numbers, on_race)
             self.memories[region] = memory
         return self.memories[region]
 
     def _race(self, region: Region, name: str, conflicts: Conflicts, at: Array) -> None:
         lanes = np.broadcast_to(at, conflicts.where.shape)[conflicts.where]
         times = conflicts.times[conflicts.where]
-        cause = Cause.ORDER if self.plan.may_synchronize else Cause.RACE
+        cause = FaultCause.ORDER if self.plan.may_synchronize else FaultCause.RACE
         if self._reference and (theirs := self._reference.memories.get(region)):
             is_excused = theirs.has_repeats[self.lanes.case[lanes]]
-            self.fail(lanes[is_excused], Cause.IMPOSSIBLE, "OLD races too")
+            self.fail(lanes[is_excused], FaultCause.IMPOSSIBLE, "OLD races too")
         by_statement: dict[Statement, list[int]] = {}
         for time in np.unique(times).tolist():
             by_statement.setdefault(self.history[time], []).append(time)

@@ -31,7 +31,7 @@ _REACHES = (4, 64, 65536)  # from zero, of the values that are drawn within a bo
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Field(NamedTuple):
+class InputField(NamedTuple):
     """The scalars of an input that are drawn alike: one member, in all elements of its arrays."""
 
     type: Type
@@ -79,7 +79,9 @@ class Draws:
     def integers(self) -> Sequence[int]:
         return self._integers or [1]
 
-    def bits(self, field: Field, seeds: Array, salts: Array, cases: Array, offsets: Array) -> Array:
+    def bits(
+        self, field: InputField, seeds: Array, salts: Array, cases: Array, offsets: Array
+    ) -> Array:
         """The bits at some offsets of some inputs. An input whose seed is 0 has the simplest.
 
         Its seed decides its styles, and its salt which values of those it has.
@@ -104,7 +106,7 @@ class Draws:
             bits[seeds[cases] == 0] = field.simplest
         return np.asarray(bits)
 
-    def _styles(self, field: Field, seeds: Array, of_member: Array, count: int) -> Array:
+    def _styles(self, field: InputField, seeds: Array, of_member: Array, count: int) -> Array:
         """The style of a member in each input."""
         is_float = isinstance(field.type, Float)
         common = mixed(seeds + np.uint64(1 if is_float else 2 + field.is_in_array))
@@ -119,7 +121,7 @@ class Draws:
             rows = np.where(seeds >> 20 & 3, count - 1, rows)  # packed data
         return rows.astype(np.int64)
 
-    def _table(self, field: Field) -> Array:
+    def _table(self, field: InputField) -> Array:
         key = field.type, field.may_be_special and field.type in self._kept
         if key not in self._tables:
             self._tables[key] = self._make_table(*key)

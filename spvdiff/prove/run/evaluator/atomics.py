@@ -6,14 +6,14 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic
 from spvdiff.prove.lower.memory import Atomic
-from spvdiff.prove.run.accesses import targets
-from spvdiff.prove.run.faults import UNDEFINED, UNORDERED
-from spvdiff.prove.run.memory import Memory, joined
+from spvdiff.prove.run.evaluator.accesses import targets
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNORDERED, joined
+from spvdiff.prove.run.evaluator.memory import RegionMemory
+from spvdiff.prove.run.evaluator.races import ATOMIC_READ, ATOMIC_WRITE
+from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.numbers import Array, signed
-from spvdiff.prove.run.races import ATOMIC_READ, ATOMIC_WRITE
-from spvdiff.prove.run.state import Run
 
-Target = tuple[Memory, Array, Array]  # with the lanes that go there, and their offsets
+Target = tuple[RegionMemory, Array, Array]  # with the lanes that go there, and their offsets
 
 _UFUNCS: dict[str, np.ufunc] = {
     **dict.fromkeys(("add", "fadd"), np.add),
@@ -35,13 +35,13 @@ def combiner(name: str) -> tuple[np.ufunc, Callable[[Array], Array]]:
     return _UFUNCS[name], signed if name in ("smin", "smax") else np.asarray
 
 
-def atomic_in_memory(run: Run, statement: Intrinsic) -> None:
+def atomic_in_memory(run: BatchRun, statement: Intrinsic) -> None:
     assert statement.address and isinstance(statement.details, Atomic)
     size, writes = statement.results[0].type.size, statement.details.operation != "load"
     atomic(run, statement, targets(run, statement.address, size, size, writes=writes))
 
 
-def atomic(run: Run, statement: Intrinsic, places: Iterable[Target]) -> None:
+def atomic(run: BatchRun, statement: Intrinsic, places: Iterable[Target]) -> None:
     """Run an atomic in the order of the lanes. In a helper, its result is undefined."""
     (result,) = statement.results
     values = np.broadcast_to(run.numbers.garbage(result.type, 0), run.lanes.count).copy()
@@ -54,7 +54,7 @@ def atomic(run: Run, statement: Intrinsic, places: Iterable[Target]) -> None:
 
 
 def _apply(
-    run: Run, statement: Intrinsic, memory: Memory, at: Array, offsets: Array
+    run: BatchRun, statement: Intrinsic, memory: RegionMemory, at: Array, offsets: Array
 ) -> tuple[Array, Array]:
     """What an atomic gives in some lanes, and the taint of that."""
     assert isinstance(statement.details, Atomic)
@@ -80,13 +80,15 @@ def _apply(
     return seen, was | is_contended * UNORDERED
 
 
-def _note_order(run: Run, memory: Memory, other: str, cells: Array, at: Array) -> None:
+def _note_order(run: BatchRun, memory: RegionMemory, other: str, cells: Array, at: Array) -> None:
     """Note the inputs in which accesses meet those of another kind in no order."""
     if conflicts := memory.accesses[other].conflicts(cells, at):
         run.is_unordered |= run.lanes.in_any(at[np.logical_or.reduce(conflicts.where)])
 
 
-def _touch(run: Run, memory: Memory, name: str, cells: Array, at: Array, *, is_used: bool) -> Array:
+def _touch(
+    run: BatchRun, memory: RegionMemory, name: str, cells: Array, at: Array, *, is_used: bool
+) -> Array:
     """Record an atomic that writes, and return where it is contended.
 
     Only atomics of one commutative kind may come in any order, and what they give then says

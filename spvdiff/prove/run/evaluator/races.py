@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spvdiff.prove.run.lanes import Lanes
+from spvdiff.prove.run.evaluator.lanes import Lanes
+from spvdiff.prove.run.inputs.pages import Pages
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.pages import Pages
 
 READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = "read", "write", "atomic read", "atomic write"
 # For each kind of access, the other kinds that it races with.

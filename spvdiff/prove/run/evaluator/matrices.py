@@ -12,21 +12,20 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import PLAIN, Intrinsic, Value
 from spvdiff.prove.ir.types import Float
 from spvdiff.prove.lower.matrices import Mapping, MatrixType, Product
-from spvdiff.prove.run.accesses import targets
-from spvdiff.prove.run.faults import UNDEFINED, Cause
-from spvdiff.prove.run.memory import Taint, joined
+from spvdiff.prove.run.evaluator.accesses import targets
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.numbers import Array, signed
-from spvdiff.prove.run.state import Run
 
 _ROW_MAJOR, _COLUMN_MAJOR = 0, 1
 _LONGEST_STRIDE = 1 << 20  # bytes
 
 
-def _give_up(run: Run, what: str) -> None:
-    run.fail_if(run.mask, Cause.NOT_MODELLED, what)
+def _give_up(run: BatchRun, what: str) -> None:
+    run.fail_if(run.mask, FaultCause.NOT_MODELLED, what)
 
 
-def _share(run: Run, type_: MatrixType) -> int:
+def _share(run: BatchRun, type_: MatrixType) -> int:
     """How many components each lane holds."""
     stage = run.lanes.stage
     count, size = type_.rows * type_.columns, stage.subgroup_size
@@ -35,7 +34,7 @@ def _share(run: Run, type_: MatrixType) -> int:
     return count // size
 
 
-def _held(run: Run, token: Value, type_: MatrixType) -> tuple[Array, Array]:
+def _held(run: BatchRun, token: Value, type_: MatrixType) -> tuple[Array, Array]:
     """The components of a matrix, and the taint of each."""
     tokens = np.broadcast_to(run.values[token.number], run.lanes.count)
     shape = _share(run, type_), run.lanes.count
@@ -56,7 +55,7 @@ def _held(run: Run, token: Value, type_: MatrixType) -> tuple[Array, Array]:
 
 
 def _give(
-    run: Run, statement: Intrinsic, components: Array, type_: MatrixType, taint: Taint
+    run: BatchRun, statement: Intrinsic, components: Array, type_: MatrixType, taint: Taint
 ) -> None:
     components = run.numbers.held(components, type_.element)
     kept = run.batch.meter.allocate(components.size, components.dtype).reshape(components.shape)
@@ -69,24 +68,24 @@ def _type(statement: Intrinsic) -> MatrixType:
     return cast(MatrixType, statement.details)
 
 
-def splat(run: Run, statement: Intrinsic) -> None:
+def splat(run: BatchRun, statement: Intrinsic) -> None:
     shape = _share(run, _type(statement)), run.lanes.count
     components = np.broadcast_to(run.values[statement.args[0].number], shape)
     _give(run, statement, components, _type(statement), run.taint_of(statement.args))
 
 
-def length(run: Run, statement: Intrinsic) -> None:
+def length(run: BatchRun, statement: Intrinsic) -> None:
     run.define(statement.results[0], np.array(_share(run, _type(statement))), None)
 
 
-def component(run: Run, statement: Intrinsic) -> None:
+def component(run: BatchRun, statement: Intrinsic) -> None:
     token, index = statement.args
     components, taints = _held(run, token, _type(statement))
     place = run.values[index.number].astype(np.int64) % len(components), run.lanes.all
     run.define(statement.results[0], components[place], taints[place])
 
 
-def with_component(run: Run, statement: Intrinsic) -> None:
+def with_component(run: BatchRun, statement: Intrinsic) -> None:
     token, index, value = statement.args
     components, taints = _held(run, token, _type(statement))
     is_chosen = np.arange(len(components))[:, None] == run.values[index.number]
@@ -95,7 +94,7 @@ def with_component(run: Run, statement: Intrinsic) -> None:
     _give(run, statement, components, _type(statement), taints)
 
 
-def elementwise(run: Run, statement: Intrinsic) -> None:
+def elementwise(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, Mapping)
     operation, mode, result, operand = statement.details
     function = run.numbers.function(operation, result.element, operand.element, mode)
@@ -103,14 +102,16 @@ def elementwise(run: Run, statement: Intrinsic) -> None:
     _give(run, statement, function(*operands), result, joined(*taints))
 
 
-def _check_subgroups_are_whole(run: Run) -> None:
+def _check_subgroups_are_whole(run: BatchRun) -> None:
     size = run.lanes.stage.subgroup_size
     is_whole = np.repeat(run.mask.reshape(-1, size).all(axis=1), size)
     reason = "a cooperative matrix operation that not all invocations reach"
-    run.fail_if(~is_whole, Cause.UNDEFINED, reason)
+    run.fail_if(~is_whole, FaultCause.UNDEFINED, reason)
 
 
-def _whole(run: Run, token: Value, type_: MatrixType, *, is_signed: bool) -> tuple[Array, Array]:
+def _whole(
+    run: BatchRun, token: Value, type_: MatrixType, *, is_signed: bool
+) -> tuple[Array, Array]:
     """The matrix of each subgroup, as doubles or as long integers, and its taints."""
     whole, taints = (x.T.reshape(-1, type_.rows, type_.columns) for x in _held(run, token, type_))
     if isinstance(type_.element, Float):
@@ -118,11 +119,11 @@ def _whole(run: Run, token: Value, type_: MatrixType, *, is_signed: bool) -> tup
     return (signed(whole) if is_signed else whole).astype(np.int64), taints
 
 
-def _in_lanes(run: Run, whole: Array) -> Array:
+def _in_lanes(run: BatchRun, whole: Array) -> Array:
     return whole.reshape(run.lanes.count, -1).T
 
 
-def multiply_add(run: Run, statement: Intrinsic) -> None:
+def multiply_add(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, Product)
     flags, _, *types, result = statement.details
     (a, of_a), (b, of_b), (c, of_c) = (
@@ -144,21 +145,23 @@ def multiply_add(run: Run, statement: Intrinsic) -> None:
     _give(run, statement, components, result, _in_lanes(run, of_rows | of_columns | of_c))
 
 
-def _offsets(run: Run, type_: MatrixType, layout: Value, stride: Value) -> Array:
+def _offsets(run: BatchRun, type_: MatrixType, layout: Value, stride: Value) -> Array:
     """Where each lane's components are in memory, counted from the start of the matrix."""
     share, size = _share(run, type_), type_.element.size
     run.decide_on([layout, stride])
     order, step = run.values[layout.number], run.values[stride.number]
-    run.fail_if(order > _COLUMN_MAJOR, Cause.NOT_MODELLED, "this layout of a cooperative matrix")
-    run.fail_if(step > _LONGEST_STRIDE, Cause.BUDGET, "a long stride")
-    run.fail_if(step % size != 0, Cause.NOT_MODELLED, "an access that is not aligned")
+    run.fail_if(
+        order > _COLUMN_MAJOR, FaultCause.NOT_MODELLED, "this layout of a cooperative matrix"
+    )
+    run.fail_if(step > _LONGEST_STRIDE, FaultCause.BUDGET, "a long stride")
+    run.fail_if(step % size != 0, FaultCause.NOT_MODELLED, "an access that is not aligned")
     numbers = np.arange(share)[:, None] + run.lanes.subgroups()[1] * share
     row, column = np.divmod(numbers, type_.columns)
     major, minor = np.where(order == _ROW_MAJOR, (row, column), (column, row))
     return np.asarray(major * step.astype(np.int64) + minor * size)
 
 
-def transfer(run: Run, statement: Intrinsic) -> None:
+def transfer(run: BatchRun, statement: Intrinsic) -> None:
     """Load or store a matrix."""
     assert statement.address
     type_, (layout, stride, *stored) = cast(tuple[MatrixType], statement.details)[0], statement.args
@@ -169,7 +172,9 @@ def transfer(run: Run, statement: Intrinsic) -> None:
         offsets = starts + within[:, at]
         is_outside = (offsets + element.size > memory.usage.extent).any(axis=0)
         if is_outside.any():
-            run.fail(at[is_outside], Cause.UNDEFINED, "a cooperative matrix beyond its variable")
+            run.fail(
+                at[is_outside], FaultCause.UNDEFINED, "a cooperative matrix beyond its variable"
+            )
             offsets = np.where(is_outside, starts, offsets)
         if stored:
             values, taints = (x[:, at] for x in _held(run, stored[0], type_))

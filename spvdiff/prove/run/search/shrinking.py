@@ -11,13 +11,14 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Region
 from spvdiff.prove.ir.types import Float, OverBudget
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.draws import Field
-from spvdiff.prove.run.inputs import BITS, NO_VALUES, OFFSET, REGION, Batch, Case
-from spvdiff.prove.run.judge import Finding, Kind, Measure, judge
-from spvdiff.prove.run.numbers import COPIES, Array
-from spvdiff.prove.run.pages import PAGE
-from spvdiff.prove.run.results import Comparison
+from spvdiff.prove.run.evaluator.drivers import COPIES
+from spvdiff.prove.run.inputs.batch import BITS, NO_VALUES, OFFSET, REGION, Batch, Case
+from spvdiff.prove.run.inputs.draws import InputField
+from spvdiff.prove.run.inputs.pages import PAGE
+from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.search.bench import Bench
+from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
+from spvdiff.prove.run.search.results import Comparison
 
 _MOST_TRIED = 256  # inputs in a batch
 _MOST_VALUES = 400_000  # that they state together
@@ -74,24 +75,24 @@ def stated(batch: Batch) -> Array:
     return np.asarray(values[np.lexsort((values[:, OFFSET], values[:, REGION]))])
 
 
-def shrink(bench: Bench, finding: Finding, tolerance: float, budget: float) -> Finding:
-    """A finding on an input without a seed, with as few and as short values as were found."""
-    shrinker = _Shrinker(bench, finding, tolerance, budget)
+def shrink(bench: Bench, judgement: Judgement, tolerance: float, budget: float) -> Judgement:
+    """A judgement on an input without a seed, with as few and as short values as were found."""
+    shrinker = _Shrinker(bench, judgement, tolerance, budget)
     with suppress(OverBudget):  # what was found so far has been confirmed
         shrinker.shrink()
-    return shrinker.finding
+    return shrinker.judgement
 
 
 class _Shrinker:
-    def __init__(self, bench: Bench, finding: Finding, tolerance: float, budget: float) -> None:
+    def __init__(self, bench: Bench, judgement: Judgement, tolerance: float, budget: float) -> None:
         self._bench = bench
         self._tolerance = tolerance
         self._start, self._budget = bench.work, budget
         self._random = random.Random(0)
-        self._drawn = finding.case
+        self._drawn = judgement.case
         self._under = Case(0)  # gives the values that are not stated
-        self._values = self._needed(finding.case)
-        self.finding = finding._replace(case=Case(0, self._values))
+        self._values = self._needed(judgement.case)
+        self.judgement = judgement._replace(case=Case(0, self._values))
         self._is_careful = False
 
     @property
@@ -100,7 +101,7 @@ class _Shrinker:
         factor = _PATIENCE if len(self._values) > _READABLE else 1
         return self._bench.work < self._start + factor * self._budget
 
-    def _field(self, row: Array) -> Field:
+    def _field(self, row: Array) -> InputField:
         catalogue = self._bench.catalogue
         field = catalogue.field_at(catalogue.regions[int(row[REGION])], int(row[OFFSET]))
         assert field
@@ -134,17 +135,17 @@ class _Shrinker:
 
     def _confirm(self) -> bool:
         case = Case(0, self._needed(Case(0, self._values)))
-        findings = [judge(self._bench, [case], self._tolerance, seed)[0] for seed in self._seeds]
-        if all(self._is_as_good(finding) for finding in findings):
-            self.finding, self._values = findings[0], case.values
-        return self.finding.case is case
+        judgements = [judge(self._bench, [case], self._tolerance, seed)[0] for seed in self._seeds]
+        if all(self._is_as_good(judgement) for judgement in judgements):
+            self.judgement, self._values = judgements[0], case.values
+        return self.judgement.case is case
 
     @property
     def _seeds(self) -> Sequence[int]:
         return (1, 2) if self._bench.has_floats else (1,)
 
-    def _is_as_good(self, finding: Finding) -> bool:
-        return finding.kind is self.finding.kind or finding.kind is Kind.APART
+    def _is_as_good(self, judgement: Judgement) -> bool:
+        return judgement.kind is self.judgement.kind or judgement.kind is Kind.APART
 
     @property
     def _capacity(self) -> int:
@@ -161,11 +162,11 @@ class _Shrinker:
             return [*map(self._is_as_good, judge(self._bench, cases, self._tolerance))]
         trial = self._bench.run([self._under._replace(values=self._values), *cases])
         measure = Measure(trial, self._bench.kept)
-        if self.finding.kind is Kind.UNDEFINED_BEHAVIOUR:
+        if self.judgement.kind is Kind.UNDEFINED_BEHAVIOUR:
             holds = measure.is_undefined | measure.is_open
-        elif self.finding.kind is Kind.UNDEFINED_VALUE:
+        elif self.judgement.kind is Kind.UNDEFINED_VALUE:
             holds = measure.is_open
-        elif self.finding.kind is Kind.APART and not measure.is_discrete[0]:
+        elif self.judgement.kind is Kind.APART and not measure.is_discrete[0]:
             least = min(measure.finite_error[0] / 8, 0.01)
             holds = (measure.finite_error >= least) & (measure.gap > self._tolerance)
         else:
@@ -224,7 +225,7 @@ class _Shrinker:
             return
         ranks = np.arange(len(values)) - np.searchsorted(values[:, REGION], values[:, REGION])
         offsets = values[:, OFFSET].astype(np.int64)
-        for disagreement in self.finding.disagreements[:1]:
+        for disagreement in self.judgement.disagreements[:1]:
             ranks = np.minimum(ranks, np.abs(offsets - disagreement.offset))
         masks = [ranks < kept for kept in _KEPT]
         if passing := self._passing([(np.flatnonzero(~mask), None) for mask in masks]):
@@ -270,7 +271,7 @@ class _Shrinker:
         return bool(simplest)
 
 
-def _simpler(field: Field, bits: int) -> list[int]:
+def _simpler(field: InputField, bits: int) -> list[int]:
     """The values to try in place of one, the simplest first."""
     type_ = field.type
     if field.choices:

@@ -5,22 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 
 from spvdiff.prove.ir.code import ImageType, Intrinsic, Region, Storage, Value
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Repeated, Scalar
-from spvdiff.prove.ir.types import F32, I32, Float, Type
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
+from spvdiff.prove.ir.types import I32, Float
 from spvdiff.prove.lower.memory import Atomic
-from spvdiff.prove.run.atomics import atomic
-from spvdiff.prove.run.faults import UNDEFINED, UNKNOWN, Cause
-from spvdiff.prove.run.inputs import Catalogue, Choice, choices
-from spvdiff.prove.run.memory import Memory, Taint, Usage, joined
+from spvdiff.prove.run.evaluator.atomics import atomic
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNKNOWN, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.memory import RegionMemory, RegionUsage
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.regions import (
+    DEPTH,
+    EXTENT,
+    HAS_LEVELS,
+    HEIGHT,
+    TEXEL,
+    TEXELS,
+    WIDTH,
+    channel_type,
+    texel_offset,
+)
 from spvdiff.prove.run.numbers import Array, from_bits, signed
-from spvdiff.prove.run.state import Run
 
-TEXELS, EXTENT, SAMPLER = "texels", "extent", "sampler"  # the kinds of region
-TEXEL = 16  # bytes
 SAMPLES = 4
-_WIDTH, _HEIGHT, _DEPTH, _HAS_LEVELS = range(0, 16, 4)
-IS_NEAREST, REPEATS = 0, 4  # in the state of a sampler
-_SMALL, _LARGE = (1, 2, 4, 4, 3, 4, 2, 8), (1, 4, 16, 64, 128, 64, 48, 256)
 _MOST_DESCRIPTORS = 1024
 _MOST_LEVELS = 16
 _WITHOUT_LEVELS = ("Buffer", "Rect", "SubpassData")
@@ -33,50 +38,10 @@ def image_of(statement: Intrinsic) -> ImageType | None:
     return statement.details if isinstance(statement.details, ImageType) else None
 
 
-def _channel_type(image: ImageType) -> Type:
-    """What holds a channel of a texel, whatever the format."""
-    return F32 if isinstance(image.texel, Float) else I32
-
-
-def declare_image(
-    catalogue: Catalogue, image: ImageType, name: str, sampler: str, *, is_addressed: bool
-) -> None:
-    """Add the regions of an image. One that `is_addressed` by whole coordinates may be large."""
-    texel = Scalar(_channel_type(image), is_signed=image.is_signed)
-    texels = Repeated(Repeated(texel, 4, 4), 0, TEXEL, is_array=True)
-    sizes = _LARGE if is_addressed else _SMALL
-    extent = choices(
-        width=Choice(sizes),
-        height=Choice(sizes),
-        depth_or_layers=Choice((1, 2, 4, 4, 8)),
-        mipmaps=Choice((0, 1, 1), ("none", "all")),
-    )
-    catalogue.declare((TEXELS, *image.image), Repeated(texels, 0, DESCRIPTOR_STRIDE), name)
-    catalogue.declare((EXTENT, *image.image), Repeated(extent, 0, DESCRIPTOR_STRIDE), name)
-    if image.sampler:
-        state = choices(
-            filter=Choice((0, 0, 0, 1), ("linear", "nearest")),
-            address_mode=Choice((0, 1), ("clamp to edge", "repeat")),
-        )
-        region = catalogue.sampler_of(image.sampler)
-        catalogue.declare(region, Repeated(state, 0, DESCRIPTOR_STRIDE), sampler)
-
-
-def texel_offset(x: Array, y: Array, z: Array, level: Array | int) -> Array:
-    """Where a texel is. A page holds a tile of four by four."""
-    return (x & 3 | (y & 3) << 2 | x >> 2 << 4 | y >> 2 << 14 | z << 24 | level << 32) * TEXEL
-
-
-def texel_at(offset: int) -> tuple[int, int, int, int]:
-    """The coordinates and the level of the texel at an offset."""
-    n = offset % DESCRIPTOR_STRIDE // TEXEL
-    return n & 3 | (n >> 4 & 1023) << 2, n >> 2 & 3 | (n >> 14 & 1023) << 2, n >> 24 & 255, n >> 32
-
-
-class Image:
+class ImageAccess:
     """An image as some lanes use it in one statement."""
 
-    def __init__(self, run: Run, statement: Intrinsic, *, writes: bool = False) -> None:
+    def __init__(self, run: BatchRun, statement: Intrinsic, *, writes: bool = False) -> None:
         image = image_of(statement)
         assert image
         self.run, self.type = run, image
@@ -84,12 +49,12 @@ class Image:
         for label, arg in zip(statement.labels, statement.args, strict=True):
             self.operands.setdefault(label, []).append(arg)
         if image.texel.width > 32:
-            run.fail_if(run.mask, Cause.NOT_MODELLED, "an image of 64-bit texels")
+            run.fail_if(run.mask, FaultCause.NOT_MODELLED, "an image of 64-bit texels")
         descriptors = [*self.operands["element"], *self.operands.get("sampler", ())]
         run.decide_on([*descriptors, *self.operands["coordinates"]] if writes else descriptors)
         for element in descriptors:
             is_outside = run.values[element.number] >= _MOST_DESCRIPTORS
-            run.fail_if(is_outside, Cause.UNDEFINED, "an index out of bounds")
+            run.fail_if(is_outside, FaultCause.UNDEFINED, "an index out of bounds")
         self.at = np.flatnonzero(run.mask & ~run.is_helper) if writes else run.at
         self.cases = run.lanes.case[self.at]
         self.texels: Region = TEXELS, *image.image
@@ -121,17 +86,17 @@ class Image:
         return self._state(region, "sampler", offset).astype(bool)
 
     def size(self, level: Array | int = 0) -> list[Array]:
-        offsets = (_WIDTH, _WIDTH if self.type.dim == "Cube" else _HEIGHT, _DEPTH)
+        offsets = (WIDTH, WIDTH if self.type.dim == "Cube" else HEIGHT, DEPTH)
         level = np.clip(level, 0, _MOST_LEVELS)
         return [np.maximum(self._extent(at) >> level, 1) for at in offsets[: self.type.axes]]
 
     def layers(self) -> Array:
-        return self._extent(_DEPTH) if self.type.is_arrayed else np.ones(len(self.at), np.int64)
+        return self._extent(DEPTH) if self.type.is_arrayed else np.ones(len(self.at), np.int64)
 
     def levels(self) -> Array:
         if self.type.is_storage or self.type.is_multisampled or self.type.dim in _WITHOUT_LEVELS:
             return np.ones(len(self.at), np.int64)
-        return np.where(self._extent(_HAS_LEVELS), np.frexp(np.maximum.reduce(self.size()))[1], 1)
+        return np.where(self._extent(HAS_LEVELS), np.frexp(np.maximum.reduce(self.size()))[1], 1)
 
     def offsets(self, point: Sequence[Array], layer: Array, level: Array | int) -> Array:
         x, y, z = (*point, *[np.array(0)] * 2)[:3]
@@ -144,7 +109,7 @@ class Image:
         batch.note_read(self.texels, offsets, TEXEL)
         rows = pages.locate(self.cases, offsets) // TEXEL
         batch.meter.work += 20 + offsets.size / 15
-        return from_bits(pages.words(4).reshape(-1, 4)[rows], _channel_type(self.type))
+        return from_bits(pages.words(4).reshape(-1, 4)[rows], channel_type(self.type))
 
     def place(self) -> tuple[Array, Array]:
         """The offset of the texel at whole coordinates, and whether there is one."""
@@ -163,9 +128,9 @@ class Image:
         layer = layer * SAMPLES + sample if image.is_multisampled else layer
         return np.where(is_inside, self.offsets(point, layer, level), self.base), is_inside
 
-    def memory(self) -> Memory:
+    def memory(self) -> RegionMemory:
         declared = self.run.plan.usages[self.type.image]
-        usage = Usage(Storage.IMAGE, declared.name, grain=4, is_written=declared.is_written)
+        usage = RegionUsage(Storage.IMAGE, declared.name, grain=4, is_written=declared.is_written)
         self.run.tick()
         return self.run.memory(self.texels, usage)
 
@@ -178,12 +143,12 @@ class Image:
             run.define(result, values, taint, self.at)
 
 
-def is_resident(run: Run, statement: Intrinsic) -> None:
+def is_resident(run: BatchRun, statement: Intrinsic) -> None:
     run.define(statement.results[0], np.array(True), run.taint_of(statement.args))
 
 
-def query(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement)
+def query(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement)
     if statement.name == "image levels":
         image.give(statement, [image.levels()])
     elif statement.name == "image samples":
@@ -213,7 +178,7 @@ def _in_format(image: ImageType, values: Array) -> tuple[Array, Array]:
     return np.rint(np.clip(values, -is_signed, 1) * scale) / scale, sure
 
 
-def _formatted(run: Run, image: ImageType, values: Array) -> tuple[Array, Array]:
+def _formatted(run: BatchRun, image: ImageType, values: Array) -> tuple[Array, Array]:
     """As `_in_format`, and names the format if it leaves a channel unknown."""
     values, unsure = _in_format(image, values)
     if unsure.any():
@@ -221,8 +186,8 @@ def _formatted(run: Run, image: ImageType, values: Array) -> tuple[Array, Array]
     return values, unsure
 
 
-def read(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement)
+def read(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement)
     (offsets, is_inside), kind = image.place(), image.type
     taint = ~is_inside * UNKNOWN  # robust access may give it a value
     if taint.any():
@@ -234,17 +199,17 @@ def read(run: Run, statement: Intrinsic) -> None:
     texels = np.zeros((4, len(image.at)), float if isinstance(kind.texel, Float) else np.uint32)
     texels[3] = 1
     if is_inside.any():
-        values, stored = image.memory().load(image.at[is_inside], places, _channel_type(kind))
+        values, stored = image.memory().load(image.at[is_inside], places, channel_type(kind))
         texels[: kind.channels, is_inside], unsure = _formatted(run, kind, values)
         taint[is_inside] = np.bitwise_or.reduce(joined(unsure, stored))
     image.give(statement, [*texels], taint)
     run.drop_failed()
 
 
-def write(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement, writes=True)
+def write(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement, writes=True)
     offsets, is_inside = image.place()
-    at, texel, type_ = image.at[is_inside], image.operands["texel"], _channel_type(image.type)
+    at, texel, type_ = image.at[is_inside], image.operands["texel"], channel_type(image.type)
     if not len(at):
         return
     given = np.array([run.active(x, at) for x in texel])
@@ -257,10 +222,10 @@ def write(run: Run, statement: Intrinsic) -> None:
     run.drop_failed()
 
 
-def texel_atomic(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement, writes=True)
+def texel_atomic(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement, writes=True)
     offsets, is_inside = image.place()
     if not is_inside.all():
-        run.fail(image.at[~is_inside], Cause.NOT_MODELLED, _OUTSIDE)
+        run.fail(image.at[~is_inside], FaultCause.NOT_MODELLED, _OUTSIDE)
     at = image.at[is_inside]
     atomic(run, statement, [(image.memory(), at, offsets[is_inside])] if len(at) else [])

@@ -8,16 +8,28 @@ from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Scalar
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import LOCATION, built_in_at
-from spvdiff.prove.run.accesses import BUFFER_SIZE
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import EVENT, EVENTS, INVOCATION, IS_SPECIALIZED, OPERAND, VALUE
-from spvdiff.prove.run.inputs import Case, Choice, Place
-from spvdiff.prove.run.judge import Disagreement, Finding
-from spvdiff.prove.run.lanes import DISPATCH, SUBGROUP_SIZE
-from spvdiff.prove.run.naming import Names, safe, spell_bits, spell_number
-from spvdiff.prove.run.results import DISCARD
-from spvdiff.prove.run.shrinking import values_read
-from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXELS
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.catalogue import Enumeration, Place
+from spvdiff.prove.run.inputs.naming import ScalarNames, safe, spell_bits, spell_number
+from spvdiff.prove.run.inputs.regions import (
+    BUFFER_SIZE,
+    DISCARD,
+    DISPATCH,
+    EVENT,
+    EVENTS,
+    EXTENT,
+    INVOCATION,
+    IS_SPECIALIZED,
+    OPERAND,
+    SAMPLER,
+    SUBGROUP_SIZE,
+    TEXELS,
+    VALUE,
+    emitted_output,
+)
+from spvdiff.prove.run.search.bench import Bench
+from spvdiff.prove.run.search.judge import Disagreement, Judgement
+from spvdiff.prove.run.search.shrinking import values_read
 from spvdiff.results.proof import InputValue, ResultValue
 
 
@@ -26,7 +38,7 @@ class Witness:
         self._bench = bench
         self._catalogue = bench.catalogue
         self._sources = [plan.source for plan in bench.plans]
-        self._names = Names(self._sources, bench.catalogue)
+        self._names = ScalarNames(self._sources, bench.catalogue)
 
     def inputs(self, case: Case) -> Iterator[InputValue]:
         """The values of an input that are read, except those that are zero."""
@@ -46,7 +58,7 @@ class Witness:
         if not field or not named:
             return
         scalar = named.scalar
-        if bits or (isinstance(scalar, Choice) and scalar.words):
+        if bits or (isinstance(scalar, Enumeration) and scalar.words):
             text = plural(bits, "byte") if region[0] == BUFFER_SIZE else spell_bits(bits, scalar)
             is_default = len(field.choices) > 1 and bits == field.choices[0]
             value = InputValue(name=safe(named.name), value=text, is_default=is_default)
@@ -72,16 +84,16 @@ class Witness:
                 is_default=bits is None or has_default,
             )
 
-    def results(self, finding: Finding) -> Iterator[ResultValue]:
-        if finding.fault:
-            new = safe(f"undefined: {finding.fault.reason}")
+    def results(self, judgement: Judgement) -> Iterator[ResultValue]:
+        if judgement.fault:
+            new = safe(f"undefined: {judgement.fault.reason}")
             yield ResultValue(name="the behaviour", old="defined", new=new)
         # Once the effects themselves are others, their operands have nothing in common.
-        titles = [d for d in finding.disagreements if d.region == EVENTS and not d.offset % EVENT]
-        for disagreement in titles[:1] or finding.disagreements:
+        titles = [d for d in judgement.disagreements if d.region == EVENTS and not d.offset % EVENT]
+        for disagreement in titles[:1] or judgement.disagreements:
             name, old, new = self._result(disagreement)
-            if disagreement.new is None and finding.why_undefined:
-                new += f", after {finding.why_undefined}"
+            if disagreement.new is None and judgement.why_undefined:
+                new += f", after {judgement.why_undefined}"
             yield ResultValue(name=safe(name), old=safe(old), new=safe(new))
 
     def _result(self, disagreement: Disagreement) -> tuple[str, str, str]:
@@ -90,15 +102,16 @@ class Witness:
         if region == DISCARD:
             return "the fragment", "discarded" if old else "kept", "discarded" if new else "kept"
         if region == EVENTS:
-            labels = {number: text for text, number in self._catalogue.labels.items()}
+            text_of = self._catalogue.text_of
             invocation, within = divmod(offset, INVOCATION)
             effect = f"effect {within // EVENT + 1}"
-            effect += f" of invocation {invocation}" if invocation else ""
+            if invocation:
+                effect += f" of invocation {invocation}"
             if not offset % EVENT:
-                return effect, labels.get(int(old), "nothing"), labels.get(int(new or 0), "nothing")
-            operand, scalar = labels[offset % EVENT // OPERAND], None
-            if operand.startswith("output "):
-                operand, scalar = self._scalar(OUTPUTS, int(operand.removeprefix("output ")))
+                return effect, text_of(int(old)) or "nothing", text_of(int(new or 0)) or "nothing"
+            operand, scalar = text_of(offset % EVENT // OPERAND) or "", None
+            if (output := emitted_output(operand)) is not None:
+                operand, scalar = self._scalar(OUTPUTS, output)
             name = f"{operand} of {effect}"
         else:
             name, scalar = self._scalar(region, offset)

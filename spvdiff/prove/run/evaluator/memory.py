@@ -1,27 +1,18 @@
 """One region of memory during a run: its bits, what is wrong with them, and who touched them."""
 
 from collections.abc import Callable
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from spvdiff.prove.ir.code import Region, Storage
 from spvdiff.prove.ir.types import BOOL, F16, F32, F64, Float, OverBudget, Type, integer
-from spvdiff.prove.run.faults import ABSENT, SOUND, UNDEFINED
-from spvdiff.prove.run.inputs import Batch
-from spvdiff.prove.run.numbers import (
-    Array,
-    AsWritten,
-    Drivers,
-    from_bits,
-    rounded,
-    to_bits,
-    unsigned,
-)
-from spvdiff.prove.run.pages import LARGEST_OFFSET, Pages
-from spvdiff.prove.run.races import RACING, READ, WRITE, Accesses, Clock, Conflicts
+from spvdiff.prove.run.evaluator.drivers import Drivers
+from spvdiff.prove.run.evaluator.faults import ABSENT, SOUND, UNDEFINED, Taint, joined
+from spvdiff.prove.run.evaluator.races import RACING, READ, WRITE, Accesses, Clock, Conflicts
+from spvdiff.prove.run.inputs.batch import Batch
+from spvdiff.prove.run.inputs.pages import LARGEST_OFFSET, Pages
+from spvdiff.prove.run.numbers import Array, AsWritten, from_bits, rounded, to_bits, unsigned
 
 # A stored result is known by its place in this list. Other floats count as their bits.
 STORED_TYPES: list[Type] = [BOOL, *map(integer, (8, 16, 32, 64)), F16, F32, F64]
@@ -30,17 +21,10 @@ UNSEEN = (Storage.LOCAL, Storage.WORKGROUP)
 _OWN = (Storage.LOCAL, Storage.OUTPUT)
 _MOST_AT_ONCE = 1 << 21  # scalars in one access
 
-Taint = Array | None
 OnRace = Callable[[Conflicts, Array], None]  # also takes the lanes
 
 
-def joined(*taints: Array | np.uint8 | None) -> Array:
-    """All that some taints say. Without any, it is sound."""
-    given = (taint for taint in taints if taint is not None)
-    return np.asarray(reduce(or_, given, SOUND))
-
-
-class Usage(NamedTuple):
+class RegionUsage(NamedTuple):
     """How a program uses a region."""
 
     storage: Storage
@@ -51,13 +35,13 @@ class Usage(NamedTuple):
     starts_undefined: bool = False
 
 
-class Memory:
+class RegionMemory:
     """Accesses take the lanes `at`, and offsets with a row for each scalar and a column a lane."""
 
     def __init__(
         self,
         region: Region,
-        usage: Usage,
+        usage: RegionUsage,
         batch: Batch,
         clock: Clock,
         numbers: AsWritten,

@@ -23,20 +23,28 @@ from spvdiff.prove.ir.code import (
     Trait,
 )
 from spvdiff.prove.ir.types import BOOL
-from spvdiff.prove.run import accesses, atomics, events, matrices, sampling, subgroups, textures
-from spvdiff.prove.run.faults import SOUND, UNDEFINED, Cause
-from spvdiff.prove.run.memory import Taint, joined
-from spvdiff.prove.run.numbers import Array, Drivers
-from spvdiff.prove.run.plan import FOREVER
-from spvdiff.prove.run.state import NOTHING, NoLanesLeft, Run
+from spvdiff.prove.run.evaluator import (
+    accesses,
+    atomics,
+    events,
+    matrices,
+    sampling,
+    subgroups,
+    textures,
+)
+from spvdiff.prove.run.evaluator.drivers import Drivers
+from spvdiff.prove.run.evaluator.faults import SOUND, UNDEFINED, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.plan import FOREVER
+from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun, NoLanesLeft
+from spvdiff.prove.run.numbers import Array
 
-Observer = Callable[[Run, Statement | Block], None]  # is told of each statement and branch
+Observer = Callable[[BatchRun, Statement | Block], None]  # is told of each statement and branch
 
 _LANES_A_STEP = 2500  # that cost as much as starting an operation
 _DRIVERS_COST = 6  # times as much
 
 
-def _compute(run: Run, statement: Compute) -> None:
+def _compute(run: BatchRun, statement: Compute) -> None:
     (result,), args, operation = statement.results, statement.args, statement.operation
     if operation is op.UNDEFINED:
         garbage = run.numbers.garbage(result.type, result.number)
@@ -50,7 +58,7 @@ def _compute(run: Run, statement: Compute) -> None:
     run.assign(result.number, function(*values), taint)
 
 
-def _narrowed(run: Run, statement: Compute, values: list[Array], taint: Array) -> Taint:
+def _narrowed(run: BatchRun, statement: Compute, values: list[Array], taint: Array) -> Taint:
     """The taint of a result, without that of an operand which makes no difference."""
     each = [SOUND if (own := run.taints[arg.number]) is None else own for arg in statement.args]
     if statement.operation is op.SELECT:
@@ -62,11 +70,11 @@ def _narrowed(run: Run, statement: Compute, values: list[Array], taint: Array) -
     return taint
 
 
-def _check(run: Run, statement: Check) -> None:
+def _check(run: BatchRun, statement: Check) -> None:
     condition = statement.args[0]
     if not statement.results or run.is_reference:
         run.decide_on([condition])
-        run.fail_if(run.values[condition.number], Cause.UNDEFINED, statement.reason)
+        run.fail_if(run.values[condition.number], FaultCause.UNDEFINED, statement.reason)
     for result in statement.results:
         value, taint = run.values[statement.args[1].number], run.taint_of(statement.args)
         if not run.is_reference and (run.values[condition.number] & run.mask).any():
@@ -75,18 +83,18 @@ def _check(run: Run, statement: Check) -> None:
         run.assign(result.number, value, taint)
 
 
-def _atomic(run: Run, statement: Intrinsic) -> None:
+def _atomic(run: BatchRun, statement: Intrinsic) -> None:
     if textures.image_of(statement):
         textures.texel_atomic(run, statement)
     else:
         atomics.atomic_in_memory(run, statement)
 
 
-def _nothing(run: Run, statement: Intrinsic) -> None:
+def _nothing(run: BatchRun, statement: Intrinsic) -> None:
     """Run what makes no difference to a run."""
 
 
-_INTRINSICS: dict[str, Callable[[Run, Intrinsic], None]] = {
+_INTRINSICS: dict[str, Callable[[BatchRun, Intrinsic], None]] = {
     "address": accesses.address_of,
     "length": accesses.length,
     "starts as zero": accesses.start_as_zero,
@@ -119,16 +127,16 @@ _INTRINSICS: dict[str, Callable[[Run, Intrinsic], None]] = {
 }
 
 
-def _intrinsic(run: Run, statement: Intrinsic) -> None:
+def _intrinsic(run: BatchRun, statement: Intrinsic) -> None:
     if handler := _INTRINSICS.get(statement.name):
         handler(run, statement)
     elif statement.traits & Trait.ORDERED:
-        run.fail_if(run.mask, Cause.NOT_MODELLED, statement.name)
+        run.fail_if(run.mask, FaultCause.NOT_MODELLED, statement.name)
     else:
         run.give_unknown(statement, statement.name)
 
 
-_STATEMENTS: dict[type, Callable[[Run, Any], None]] = {
+_STATEMENTS: dict[type, Callable[[BatchRun, Any], None]] = {
     Compute: _compute,
     Check: _check,
     Access: accesses.access,
@@ -152,7 +160,7 @@ def _turn(source: Block, target: Block) -> _Turn:
 
 
 class _Scheduler:
-    def __init__(self, run: Run, allowance: float, observer: Observer | None) -> None:
+    def __init__(self, run: BatchRun, allowance: float, observer: Observer | None) -> None:
         self._run = run
         self._observer = observer
         self._waiting: dict[_Turn, Array] = {_Turn(0, 0, 0): run.alive}
@@ -227,7 +235,7 @@ class _Scheduler:
         given = [[(run.values[x.number], run.taints[x.number]) for x in e.args] for e, _ in ways]
         for ((target, _), mask), values in zip(ways, given, strict=True):
             if target.position <= block.position and self._is_too_long(mask):
-                run.fail(mask, Cause.BUDGET, "it runs too long")
+                run.fail(mask, FaultCause.BUDGET, "it runs too long")
                 continue
             for parameter, (value, taint) in zip(target.parameters, values, strict=True):
                 if self._turns or ways[1:]:
@@ -257,7 +265,7 @@ class _Scheduler:
         return True
 
 
-def execute(run: Run, allowance: float, observer: Observer | None = None) -> None:
+def execute(run: BatchRun, allowance: float, observer: Observer | None = None) -> None:
     """Run all lanes to their end. Loops are cut short after about `allowance` steps."""
     if run.lanes.count:
         with np.errstate(all="ignore"):

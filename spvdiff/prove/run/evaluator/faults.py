@@ -1,11 +1,14 @@
 """Why a run on an input, or one of its values, says nothing."""
 
 from enum import IntEnum, auto
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from spvdiff.prove.ir.code import Statement
+from spvdiff.prove.run.numbers import Array
 
 # What may be wrong with a value, as bits. An operation passes them on.
 UNDEFINED = np.uint8(1)
@@ -14,8 +17,21 @@ UNORDERED = np.uint8(4)  # it rests on the order of atomics
 ABSENT = np.uint8(8)  # an output that the module does not have
 SOUND = np.uint8(0)
 
+Taint = Array | None  # those bits for each lane
 
-class Cause(IntEnum):
+
+def joined(*taints: Array | np.uint8 | None) -> Array:
+    """All that some taints say. Without any, it is sound."""
+    given = (taint for taint in taints if taint is not None)
+    return np.asarray(reduce(or_, given, SOUND))
+
+
+def tainted(where: Array, bits: Array | np.uint8) -> Array:
+    """A taint that has these bits in some lanes, and is sound in the others."""
+    return np.where(where, bits, SOUND)
+
+
+class FaultCause(IntEnum):
     """From the least worth telling to the most."""
 
     IMPOSSIBLE = auto()  # no device gives this input
@@ -29,11 +45,11 @@ class Cause(IntEnum):
 class Fault(NamedTuple):
     """What ended a run. A race also has the `earlier` access."""
 
-    cause: Cause
+    cause: FaultCause
     reason: str
     statement: Statement | None = None
     earlier: Statement | None = None
 
     @property
     def is_undefined(self) -> bool:
-        return self.cause in (Cause.UNDEFINED, Cause.RACE)
+        return self.cause in (FaultCause.UNDEFINED, FaultCause.RACE)

@@ -9,16 +9,17 @@ from spvdiff.prove.ir.code import Access, Intrinsic, Storage, Trait
 from spvdiff.prove.ir.types import OverBudget
 from spvdiff.prove.lower.functions import lower_entry_point, source_of
 from spvdiff.prove.lower.source import Source
-from spvdiff.prove.run.cataloguing import built_ins_read, catalogue_of, kept_types
-from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Batch, Case
-from spvdiff.prove.run.lanes import Lanes, Stage, workgroup_counts
-from spvdiff.prove.run.machine import Observer, execute
-from spvdiff.prove.run.memory import UNSEEN
-from spvdiff.prove.run.numbers import COPIES, AsWritten, Drivers
-from spvdiff.prove.run.pages import Meter
-from spvdiff.prove.run.plan import Plan
-from spvdiff.prove.run.state import Run
+from spvdiff.prove.run.evaluator.drivers import COPIES, Drivers
+from spvdiff.prove.run.evaluator.faults import FaultCause
+from spvdiff.prove.run.evaluator.lanes import Lanes, StageShape, workgroup_counts
+from spvdiff.prove.run.evaluator.machine import Observer, execute
+from spvdiff.prove.run.evaluator.memory import UNSEEN
+from spvdiff.prove.run.evaluator.plan import RunPlan
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.batch import Batch, Case
+from spvdiff.prove.run.inputs.pages import Meter
+from spvdiff.prove.run.numbers import AsWritten
+from spvdiff.prove.run.search.cataloguing import built_ins_read, catalogue_of, kept_types
 
 MOST_VALUES = 400_000  # in a program
 _LARGEST_WORKGROUP = 1024
@@ -29,18 +30,18 @@ _REGISTER_BYTES = 100 << 20
 _DRIVERS_PATIENCE = 8  # times the usual allowance
 _FEWEST_COPIES = 2  # of an input in one trial with drivers
 
-_Side = tuple[Plan, Stage, Observer | None]
+_Side = tuple[RunPlan, StageShape, Observer | None]
 
 
 class Trial(NamedTuple):
     """The runs of both programs on a batch that has so many copies of each input."""
 
-    old: Run
-    new: Run
+    old: BatchRun
+    new: BatchRun
     copies: int = 1
 
     @property
-    def runs(self) -> tuple[Run, Run]:
+    def runs(self) -> tuple[BatchRun, BatchRun]:
         return self.old, self.new
 
 
@@ -48,7 +49,7 @@ class Bench:
     """`allowance` is about the most work that one run may take."""
 
     def __init__(self, sources: Sequence[Source], most_values: int, allowance: float) -> None:
-        self.plans = [Plan(lower_entry_point(source, most_values), source) for source in sources]
+        self.plans = [RunPlan(lower_entry_point(source, most_values), source) for source in sources]
         self.work = 12.0 * sum(plan.program.value_count for plan in self.plans)
         self.stages = [self._stage(plan) for plan in self.plans]
         self.kept = kept_types(sources)
@@ -118,10 +119,10 @@ class Bench:
 
     def _execute(
         self, batch: Batch, sides: Sequence[_Side], drivers: tuple[range, int] | None
-    ) -> list[Run]:
+    ) -> list[BatchRun]:
         """Run one side and then the other. `drivers` has the numbers of the copies, and a seed."""
         allowance = self._allowance * (_DRIVERS_PATIENCE if drivers else self._patience)
-        runs = list[Run]()
+        runs = list[BatchRun]()
         try:
             groups = workgroup_counts(batch, self.stages[0]).prod(axis=0)
             most_groups = max(_MOST_IN_A_DISPATCH // self.group_lanes, 1)
@@ -132,9 +133,9 @@ class Bench:
                     copies, seed = drivers
                     of_lanes = copies.start + lanes.case % len(copies)
                     numbers = Drivers(of_lanes, self.kept, plan.source.is_kernel, seed)
-                run = Run(plan, lanes, numbers, runs[0] if runs else None)
+                run = BatchRun(plan, lanes, numbers, runs[0] if runs else None)
                 runs.append(run)
-                run.skip(~is_wanted, Cause.IMPOSSIBLE)
+                run.skip(~is_wanted, FaultCause.IMPOSSIBLE)
                 execute(run, allowance, observer)
                 is_wanted = run.fault_numbers == 0
         except OverBudget:
@@ -147,7 +148,7 @@ class Bench:
             run.memories = {r: m for r, m in run.memories.items() if m.usage.storage not in UNSEEN}
         return runs
 
-    def _stage(self, plan: Plan) -> Stage:
+    def _stage(self, plan: RunPlan) -> StageShape:
         source, model = plan.source, plan.source.entry.model
         size = _workgroup_size(plan)
         if math.prod(size) > _LARGEST_WORKGROUP:
@@ -157,7 +158,7 @@ class Bench:
         if not subgroup_size and any(s.name.startswith("matrix") for s in intrinsics):
             subgroup_size = math.gcd(math.prod(size), 32)
         has_domain = source.modes.keys() & {"Triangles", "Quads", "Isolines"}
-        return Stage(
+        return StageShape(
             model,
             size,
             has_quads=model == "Fragment" and any(map(_needs_quad, intrinsics)),
@@ -180,7 +181,7 @@ def specialized(source: Source, values: Mapping[int, int | None]) -> Source:
     )
 
 
-def _bytes_of_a_lane(plan: Plan) -> int:
+def _bytes_of_a_lane(plan: RunPlan) -> int:
     lasting = plan.register_count - sum(map(len, plan.temporaries))
     registers = lasting + max(map(len, plan.temporaries))
     private = (usage.extent for usage in plan.usages.values() if usage.storage is Storage.LOCAL)
@@ -194,7 +195,7 @@ def _mode(source: Source, name: str) -> int:
     return max((source.size(operand) or 0 for operand in source.modes.get(name, ())), default=0)
 
 
-def _workgroup_size(plan: Plan) -> list[int]:
+def _workgroup_size(plan: RunPlan) -> list[int]:
     source = plan.source
     if source.entry.model == "TessellationControl":
         return [_mode(source, "OutputVertices") or 1, 1, 1]

@@ -5,35 +5,34 @@ import numpy as np
 from spvdiff.prove.ir.code import Intrinsic, Value
 from spvdiff.prove.ir.types import Float
 from spvdiff.prove.lower.groups import SUBGROUP, WORKGROUP, Reduction
-from spvdiff.prove.run.atomics import combiner
-from spvdiff.prove.run.faults import UNDEFINED, UNKNOWN, Cause
-from spvdiff.prove.run.memory import Taint, joined
+from spvdiff.prove.run.evaluator.atomics import combiner
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNKNOWN, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.state import Run
 
 _WIDEST = 64  # lanes of a subgroup
 
 
-def barrier(run: Run, statement: Intrinsic) -> None:
+def barrier(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple)
     scope, lanes = statement.details[0], run.lanes
     if scope not in (WORKGROUP, SUBGROUP):
-        run.fail_if(run.mask, Cause.NOT_MODELLED, "a barrier for more than the workgroup")
+        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "a barrier for more than the workgroup")
     if scope == WORKGROUP and len(run.at) < lanes.count:
         is_whole = np.asarray(run.mask.reshape(-1, lanes.stage.group_lanes).all(axis=1))
         reason = "a barrier that not all invocations reach"
-        run.fail_if(~is_whole[lanes.group], Cause.UNDEFINED, reason)
+        run.fail_if(~is_whole[lanes.group], FaultCause.UNDEFINED, reason)
     run.clock.barrier(run.at, is_of_workgroup=scope == WORKGROUP)
 
 
-def across_quad(run: Run, values: Array, axis: int, *, is_fine: bool) -> Array:
+def across_quad(run: BatchRun, values: Array, axis: int, *, is_fine: bool) -> Array:
     """How a value changes along an axis. Unless that is fine, it may be taken in either row."""
     pixels, own, bit = np.broadcast_to(values, run.lanes.count), run.lanes.all, 1 << axis
     near = pixels[own | bit] - pixels[own & ~bit]
     return near if is_fine else run.numbers.blurred(near, np.abs(near - near[own ^ 3]), own)
 
 
-def quad_taint(run: Run, taint: Taint) -> Taint:
+def quad_taint(run: BatchRun, taint: Taint) -> Taint:
     """What is wrong with a derivative: with any of its pixels, or that one is not running."""
     if not run.lanes.stage.has_quads:
         run.unknown = "a derivative outside a fragment shader"
@@ -46,7 +45,7 @@ def quad_taint(run: Run, taint: Taint) -> Taint:
     return run.pending(np.repeat(np.bitwise_or.reduce(each, axis=1), 4))
 
 
-def derivative(run: Run, statement: Intrinsic) -> None:
+def derivative(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple)
     (axis, grain), (arg,), (result,) = statement.details, statement.args, statement.results
     values, taint = run.values[arg.number], quad_taint(run, run.taints[arg.number])
@@ -58,7 +57,7 @@ def derivative(run: Run, statement: Intrinsic) -> None:
 class _Grid:
     """The lanes that take part in an operation, with a row for each subgroup or cluster."""
 
-    def __init__(self, run: Run, cluster: Array | int = _WIDEST, kind: str = "Reduce") -> None:
+    def __init__(self, run: BatchRun, cluster: Array | int = _WIDEST, kind: str = "Reduce") -> None:
         self._run = run
         self._kind = kind
         self.at = np.flatnonzero(run.mask & ~run.is_helper)
@@ -87,7 +86,7 @@ class _Grid:
         run.define(result, run.spread(values, self.at), taint)
 
 
-def _of_helpers(run: Run, is_affected: Array) -> Taint:
+def _of_helpers(run: BatchRun, is_affected: Array) -> Taint:
     """The taint of results that rest on whether helpers take part, which is up to the driver."""
     if not (is_affected & run.mask).any():
         return None
@@ -104,14 +103,14 @@ def _identity(name: str, dtype: np.dtype[np.generic]) -> object:
     return ~np.zeros((), dtype) if name == "and" else int(name.endswith("mul"))
 
 
-def reduce(run: Run, statement: Intrinsic) -> None:
+def reduce(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple) and isinstance(statement.details[0], Reduction)
     (name, kind), (arg, *sizes), (result,) = statement.details[0], statement.args, statement.results
     cluster, taint = np.array(_WIDEST), None
     if sizes:
         cluster = run.values[sizes[0].number].astype(np.int64)
         is_odd = np.bitwise_count(cluster) != 1
-        run.fail_if(is_odd, Cause.UNDEFINED, "a cluster whose size is no power of two")
+        run.fail_if(is_odd, FaultCause.UNDEFINED, "a cluster whose size is no power of two")
         taint = (run.lanes.subgroups()[0] < cluster) * UNDEFINED
     grid, (ufunc, view) = _Grid(run, cluster, kind), combiner(name)
     given = run.active(arg, grid.at)
@@ -123,7 +122,7 @@ def reduce(run: Run, statement: Intrinsic) -> None:
     grid.give(result, totals, arg, taint)
 
 
-def ballot(run: Run, statement: Intrinsic) -> None:
+def ballot(run: BatchRun, statement: Intrinsic) -> None:
     grid, (arg,) = _Grid(run), statement.args
     bits = run.active(arg, grid.at).astype(np.uint64) << grid.columns.astype(np.uint64)
     mask = grid.combined(np.bitwise_or, bits, 0)
@@ -131,7 +130,7 @@ def ballot(run: Run, statement: Intrinsic) -> None:
         grid.give(result, word, arg)
 
 
-def shuffle(run: Run, statement: Intrinsic) -> None:
+def shuffle(run: BatchRun, statement: Intrinsic) -> None:
     lanes, (arg, source), (result,) = run.lanes, statement.args, statement.results
     sizes, within = lanes.subgroups()
     wanted = run.values[source.number].astype(np.int64)

@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic
-from spvdiff.prove.run.faults import UNKNOWN
-from spvdiff.prove.run.memory import Taint, joined
+from spvdiff.prove.run.evaluator.faults import UNKNOWN, Taint, joined
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.evaluator.subgroups import across_quad, quad_taint
+from spvdiff.prove.run.evaluator.textures import ImageAccess
+from spvdiff.prove.run.inputs.regions import IS_NEAREST, REPEATS
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.state import Run
-from spvdiff.prove.run.subgroups import across_quad, quad_taint
-from spvdiff.prove.run.textures import IS_NEAREST, REPEATS, Image
 
 _WEIGHT_ERROR, _LEVEL_ERROR = 2.0**-8, 0.25
 _LEAST_LEVEL = -50  # that stands for the level of a coordinate that does not change
@@ -50,7 +50,7 @@ def _slopes_on_face(direction: Sequence[Array], slopes: Sequence[Array]) -> list
     return [(normal * dx - x * d_normal) / (2 * normal**2) for x, dx in ((s, ds), (t, dt))]
 
 
-def _level(image: Image, statement: Intrinsic) -> tuple[Array, Taint]:
+def _level(image: ImageAccess, statement: Intrinsic) -> tuple[Array, Taint]:
     """The level of detail before it is clamped to the image's levels, and its taint."""
     taint = None
     if "level" in image.operands:
@@ -67,7 +67,7 @@ def _level(image: Image, statement: Intrinsic) -> tuple[Array, Taint]:
     return np.nan_to_num(level), taint
 
 
-def _implicit_level(image: Image) -> tuple[Array, Taint]:
+def _implicit_level(image: ImageAccess) -> tuple[Array, Taint]:
     run = image.run
     point = image.operands["coordinates"][: 3 if image.type.dim == "Cube" else image.type.axes]
     taint = quad_taint(run, run.taint_of(point))
@@ -81,7 +81,7 @@ def _implicit_level(image: Image) -> tuple[Array, Taint]:
     return _level_of_slopes(image, slopes), taint
 
 
-def _level_of_slopes(image: Image, slopes: Sequence[Sequence[Array]]) -> Array:
+def _level_of_slopes(image: ImageAccess, slopes: Sequence[Sequence[Array]]) -> Array:
     """The level for the changes of the coordinates along each axis of the screen."""
     if image.type.dim == "Cube":
         slopes = [_slopes_on_face(image.floats("coordinates")[:3], each) for each in slopes]
@@ -98,7 +98,11 @@ class _Footprint:
     """The texels of one level around a point: along each axis two coordinates and a weight."""
 
     def __init__(
-        self, image: Image, level: Array, shifts: Sequence[Array], is_nearest: Array | bool = False
+        self,
+        image: ImageAccess,
+        level: Array,
+        shifts: Sequence[Array],
+        is_nearest: Array | bool = False,
     ) -> None:
         self._image = image
         self._level = level
@@ -169,8 +173,8 @@ def _mix(first: Array, second: Array, weight: Array) -> Array:
     return np.where(share == 0, first, np.where(share == 1, second, mixed))
 
 
-def sample(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement)
+def sample(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement)
     level, taint = _level(image, statement)
     is_nearest = image.sampler_has(IS_NEAREST) | (image.type.texel.kind == "int")
     level = np.clip(level, 0, image.levels() - 1 if level.max() > 0 else 0)
@@ -184,8 +188,8 @@ def sample(run: Run, statement: Intrinsic) -> None:
     image.give(statement, [*texels.T], taint)
 
 
-def gather(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement)
+def gather(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement)
     level, taint = _level(image, statement)
     level = np.clip(_nearest_level(level), 0, image.levels() - 1).astype(np.int64)
     if shifts := image.whole("offsets"):
@@ -198,8 +202,8 @@ def gather(run: Run, statement: Intrinsic) -> None:
     image.give(statement, [*texels[:, np.arange(len(channel)), channel & 3]], taint)
 
 
-def level_of_detail(run: Run, statement: Intrinsic) -> None:
-    image = Image(run, statement)
+def level_of_detail(run: BatchRun, statement: Intrinsic) -> None:
+    image = ImageAccess(run, statement)
     level, taint = _level(image, statement)
     is_constant = level < _LEAST_LEVEL + 1
     if is_constant.any():

@@ -4,34 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spvdiff.prove.ir.code import Intrinsic, Region, Storage, Value
-from spvdiff.prove.ir.layouts import Record, Scalar
+from spvdiff.prove.ir.code import Intrinsic, Storage, Value
 from spvdiff.prove.ir.types import BOOL, I32, Type
 from spvdiff.prove.lower.events import END_OF_PRIMITIVE, VERTEX
 from spvdiff.prove.lower.specialization import SPECIALIZATION
-from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Catalogue, Choice
-from spvdiff.prove.run.memory import Taint, Usage
+from spvdiff.prove.run.evaluator.faults import FaultCause, Taint
+from spvdiff.prove.run.evaluator.memory import RegionUsage
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.regions import (
+    EVENT,
+    EVENTS,
+    INVOCATION,
+    IS_SPECIALIZED,
+    OPERAND,
+    RETURNED,
+    VALUE,
+)
 from spvdiff.prove.run.numbers import Array, from_bits
-from spvdiff.prove.run.state import Run
 
-EVENTS: Region = ("events",)
-RETURNED = "returned"  # the kind of region
-# An event's offset has its invocation, its number and that of an operand. Operand 0 is its title.
-OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
-IS_SPECIALIZED, VALUE = 0, 8
-_USAGE = Usage(Storage.SHARED_OUTPUT, "events", grain=4, is_written=True)
+_USAGE = RegionUsage(Storage.SHARED_OUTPUT, "events", grain=4, is_written=True)
 _ONCE_A_WORKGROUP = ("launch of mesh shaders", "size of the mesh")
 
 _Operand = tuple[int, Type, Array, Taint]  # with its number
 
 
-def declare_specialization(catalogue: Catalogue, number: int, scalar: Scalar, name: str) -> None:
-    layout = Record([Choice((0, 0, 0, 1)), scalar], (IS_SPECIALIZED, VALUE), ("", ""))
-    catalogue.declare((SPECIALIZATION, number), layout, name)
-
-
-def specialization(run: Run, statement: Intrinsic) -> None:
+def specialization(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple)
     (number, default), (result,) = statement.details, statement.results
     region, type_ = (SPECIALIZATION, number), result.type
@@ -41,13 +38,13 @@ def specialization(run: Run, statement: Intrinsic) -> None:
     run.define(result, from_bits(bits[0] if is_alike else bits[run.lanes.case], type_), None)
 
 
-def event(run: Run, statement: Intrinsic) -> None:
+def event(run: BatchRun, statement: Intrinsic) -> None:
     """Record an event. What another shader gives back is an input."""
     title, lanes, catalogue = str(statement.details), run.lanes, run.batch.catalogue
     if title == END_OF_PRIMITIVE:
         run.starts_primitive |= run.mask
         return
-    run.fail_if(run.event_counts >= INVOCATION // EVENT, Cause.BUDGET, "too many effects")
+    run.fail_if(run.event_counts >= INVOCATION // EVENT, FaultCause.BUDGET, "too many effects")
     is_heard = run.mask & ~run.is_helper
     at = np.flatnonzero(is_heard & (lanes.local == 0) if title in _ONCE_A_WORKGROUP else is_heard)
     operands: list[_Operand] = [(0, I32, np.array(catalogue.label(title)), None)]
@@ -58,7 +55,7 @@ def event(run: Run, statement: Intrinsic) -> None:
         number = catalogue.label("whether it starts a primitive")
         operands.append((number, BOOL, run.starts_primitive, None))
     if len(catalogue.labels) >= EVENT // OPERAND:
-        run.fail_if(run.mask, Cause.BUDGET, "effects with too many operands")
+        run.fail_if(run.mask, FaultCause.BUDGET, "effects with too many operands")
     if len(at):
         _record(run, at, operands)
     if statement.results:
@@ -68,7 +65,7 @@ def event(run: Run, statement: Intrinsic) -> None:
         run.starts_primitive = run.starts_primitive & ~run.mask
 
 
-def _record(run: Run, at: Array, operands: Sequence[_Operand]) -> None:
+def _record(run: BatchRun, at: Array, operands: Sequence[_Operand]) -> None:
     memory, lanes = run.memory(EVENTS, _USAGE), run.lanes
     starts = (at - lanes.first_of_case[lanes.case[at]]) * INVOCATION + run.event_counts[at] * EVENT
     for number, type_, values, taint in operands:
@@ -77,23 +74,23 @@ def _record(run: Run, at: Array, operands: Sequence[_Operand]) -> None:
         memory.write(indexes, type_, run.active(values, at)[None], taint)
 
 
-def _give_returned(run: Run, results: Sequence[Value]) -> None:
+def _give_returned(run: BatchRun, results: Sequence[Value]) -> None:
     for number, result in enumerate(results):
         offsets = run.event_counts * EVENT + number * OPERAND
         bits = run.batch.read((RETURNED,), run.lanes.case, offsets, result.type.size)
         run.define(result, from_bits(bits, result.type), None)
 
 
-def discard(run: Run, statement: Intrinsic) -> None:
+def discard(run: BatchRun, statement: Intrinsic) -> None:
     run.is_discarded |= run.lanes.in_any(run.mask & (run.lanes.local == 0))
     run.is_helper = run.is_helper | run.mask
 
 
-def is_helper(run: Run, statement: Intrinsic) -> None:
+def is_helper(run: BatchRun, statement: Intrinsic) -> None:
     run.define(statement.results[0], run.is_helper, None)
 
 
-def descriptor(run: Run, statement: Intrinsic) -> None:
+def descriptor(run: BatchRun, statement: Intrinsic) -> None:
     """Give a number that tells a descriptor from all others."""
     assert isinstance(statement.details, tuple)
     number = run.batch.catalogue.label(f"descriptor {statement.details[0][0]}")

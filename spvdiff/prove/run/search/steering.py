@@ -22,13 +22,14 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.types import BOOL
 from spvdiff.prove.lower.specialization import SPECIALIZATION
-from spvdiff.prove.run.bench import Bench, Trial
-from spvdiff.prove.run.draws import Field
-from spvdiff.prove.run.events import IS_SPECIALIZED, VALUE
-from spvdiff.prove.run.faults import Cause
-from spvdiff.prove.run.inputs import Case, Place
+from spvdiff.prove.run.evaluator.faults import FaultCause
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.catalogue import Place
+from spvdiff.prove.run.inputs.draws import InputField
+from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.state import Run
+from spvdiff.prove.run.search.bench import Bench, Trial
 
 _MOST_KNOBS = 160
 _KEPT = 6  # inputs for each block and each fault
@@ -62,7 +63,7 @@ class Steering:
         self._random = random.Random(0)
         self._targets = {(side, position) for side, some in enumerate(targets) for position in some}
         self._places: dict[Place, int] = {}
-        self._fields: list[Field] = []
+        self._fields: list[InputField] = []
         self._knob_values: dict[Value, list[int]] = {}
         self._flags: dict[int, list[int]] = {}  # that make a specialization constant's knob count
         self._hints: dict[Node, _Hints] = {}
@@ -140,7 +141,7 @@ class Steering:
         seed = parent.seed if rng.random() < 0.35 else rng.getrandbits(60) + 1
         return Case(seed, np.array(rows, np.uint64).reshape(-1, 4))
 
-    def _turned(self, field: Field, value: int, parent: _Parent) -> int:
+    def _turned(self, field: InputField, value: int, parent: _Parent) -> int:
         """Another value for a knob."""
         rng = self._random
         if field.choices or field.type is BOOL:
@@ -181,7 +182,7 @@ class Steering:
             self._aim_at_faults(side, run, knobs, visitors)
 
     def _aim_at_branches(
-        self, side: int, run: Run, knobs: Array, visitors: dict[int, Array], is_useful: Array
+        self, side: int, run: BatchRun, knobs: Array, visitors: dict[int, Array], is_useful: Array
     ) -> None:
         """Keep the inputs that were turned away from changed code."""
         blocks = run.plan.program.blocks
@@ -199,7 +200,9 @@ class Steering:
             chosen = is_there & is_useful if (is_there & is_useful).any() else is_there
             self._keep(self._frontier.setdefault(block, []), run, knobs, chosen, block)
 
-    def _aim_at_faults(self, side: int, run: Run, knobs: Array, visitors: dict[int, Array]) -> None:
+    def _aim_at_faults(
+        self, side: int, run: BatchRun, knobs: Array, visitors: dict[int, Array]
+    ) -> None:
         """Keep the inputs that met a fault in changed code that few others got through."""
         rare = (spot for spot in self._targets if self._counts.get(spot, 0) < _KEPT)
         went_far = [visitors[at] for its_side, at in rare if its_side == side and at in visitors]
@@ -211,13 +214,13 @@ class Steering:
         has_gone_far = np.logical_or.reduce(went_far) if went_far else True
         for number, (cause, _, statement, _) in enumerate(run.faults, 1):
             is_its = (run.fault_numbers == number) & has_gone_far
-            if statement and cause is not Cause.NOT_MODELLED and is_its.any():
+            if statement and cause is not FaultCause.NOT_MODELLED and is_its.any():
                 self._keep(self._frontier.setdefault(statement, []), run, knobs, is_its, statement)
 
     def _keep(
         self,
         kept: list[_Parent],
-        run: Run,
+        run: BatchRun,
         knobs: Array,
         is_chosen: Array,
         aim: Block | Statement | None,
@@ -234,7 +237,7 @@ class Steering:
         del kept[:-_KEPT]
         run.batch.meter.work += 40
 
-    def _hints_for(self, run: Run, aim: Block | Statement) -> _Hints:
+    def _hints_for(self, run: BatchRun, aim: Block | Statement) -> _Hints:
         if aim not in self._hints:
             nodes = run.plan.dependence.slice([aim], by_control=not isinstance(aim, Block))
             values = [n for n in nodes if isinstance(n, Value) and n.type.kind != "float"]

@@ -8,13 +8,12 @@ import numpy as np
 from spvdiff.prove.ir.code import OUTPUTS, Region
 from spvdiff.prove.ir.types import BOOL, Float, Type
 from spvdiff.prove.lower.variables import built_in_at
-from spvdiff.prove.run.bench import Trial
-from spvdiff.prove.run.events import EVENT, EVENTS, OPERAND
-from spvdiff.prove.run.faults import ABSENT, SOUND, UNDEFINED, UNKNOWN, UNORDERED, Fault
-from spvdiff.prove.run.memory import STORED_TYPES, UNSEEN, Usage
+from spvdiff.prove.run.evaluator.faults import ABSENT, SOUND, UNDEFINED, UNKNOWN, UNORDERED, Fault
+from spvdiff.prove.run.evaluator.memory import STORED_TYPES, UNSEEN, RegionUsage
+from spvdiff.prove.run.inputs.regions import DISCARD, EVENT, EVENTS, OPERAND, emitted_output
 from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.search.bench import Trial
 
-DISCARD: Region = ("the fragment",)
 # Outputs that have a meaning even if they are not written.
 _WITH_DEFAULTS = [
     "PointSize",
@@ -147,7 +146,7 @@ class Comparison:
         return places[0], places[1], places[2]
 
     def _read(
-        self, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array
+        self, region: Region, usage: RegionUsage, type_: Type, cases: Array, offsets: Array
     ) -> Results:
         old, was = self._final(0, region, usage, type_, cases, offsets)
         new, now = self._final(1, region, usage, type_, cases, offsets)
@@ -170,7 +169,13 @@ class Comparison:
         return Results(region, type_, cases, offsets, old, new, is_open, is_absent).chosen(kept)
 
     def _final(
-        self, side: int, region: Region, usage: Usage, type_: Type, cases: Array, offsets: Array
+        self,
+        side: int,
+        region: Region,
+        usage: RegionUsage,
+        type_: Type,
+        cases: Array,
+        offsets: Array,
     ) -> tuple[Array, Array]:
         """What one side left at some places: a row of values for each copy, and their taints."""
         rows, taints = [], np.zeros(len(cases), np.uint8)
@@ -186,14 +191,12 @@ class Comparison:
 
     def _have_defaults(self, region: Region, offsets: Array, is_absent: Array) -> Array:
         """Which of the outputs that NEW lacks have a meaning all the same."""
-        labels = {n: text for text, n in self._trials[0].old.batch.catalogue.labels.items()}
-        with_defaults = []
+        catalogue, with_defaults = self._trials[0].old.batch.catalogue, []
         for offset in np.unique(offsets[is_absent]).tolist():
-            output = f"output {offset}"
-            label = labels.get(offset % EVENT // OPERAND, "") if region == EVENTS else output
-            is_output = label.startswith("output ")
-            name = built_in_at(int(label.removeprefix("output ")))[0] if is_output else None
-            if name in _WITH_DEFAULTS:
+            output = offset
+            if region == EVENTS:
+                output = emitted_output(catalogue.text_of(offset % EVENT // OPERAND) or "")
+            if output is not None and (name := built_in_at(output)[0]) in _WITH_DEFAULTS:
                 with_defaults.append(offset)
                 self.unknown = f"the default of {name}"
         return np.asarray(is_absent & np.isin(offsets, with_defaults))

@@ -14,10 +14,21 @@ from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Scalar, 
 from spvdiff.prove.ir.types import BOOL, Float, Type
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION
-from spvdiff.prove.run.accesses import BUFFER_SIZE
-from spvdiff.prove.run.events import EVENT, OPERAND, RETURNED
-from spvdiff.prove.run.inputs import GRADIENT, Catalogue, Choice, Place
-from spvdiff.prove.run.textures import EXTENT, SAMPLER, TEXEL, TEXELS, texel_at, texel_offset
+from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration, Place
+from spvdiff.prove.run.inputs.regions import (
+    BUFFER_SIZE,
+    EVENT,
+    EXTENT,
+    GRADIENT,
+    NAMED_BY_OFFSET,
+    OPERAND,
+    RETURNED,
+    SAMPLER,
+    TEXEL,
+    TEXELS,
+    texel_at,
+    texel_offset,
+)
 
 IN_NEW = " in NEW"  # follows a name that OLD has for another place
 _LONGEST_NAME = 120
@@ -29,7 +40,7 @@ _RETURNED = re.compile(r"scalar (\d{1,4}) that effect (\d{1,6}) gives back")
 _ADDRESS = re.compile(r"\(memory at (0x[0-9a-f]{1,14})\)")
 
 
-class Named(NamedTuple):
+class NamedScalar(NamedTuple):
     """A scalar, and the view that names it."""
 
     name: str
@@ -55,7 +66,7 @@ def spell_number(number: float, type_: Type, *, is_signed: bool = False) -> str:
 
 
 def spell_bits(bits: int, scalar: Scalar) -> str:
-    if isinstance(scalar, Choice) and scalar.words:
+    if isinstance(scalar, Enumeration) and scalar.words:
         return scalar.words[bits]
     if scalar.pointee:
         return hex(bits)
@@ -63,14 +74,14 @@ def spell_bits(bits: int, scalar: Scalar) -> str:
     return spell_number(number, scalar.type, is_signed=scalar.is_signed)
 
 
-class Names:
+class ScalarNames:
     """Names places after OLD's variables, or else after NEW's."""
 
     def __init__(self, sources: Sequence[Source], catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._old, self._new = ([s.variables[i] for i in s.interface] for s in sources)
 
-    def at(self, region: Region, offset: int) -> Named | None:
+    def at(self, region: Region, offset: int) -> NamedScalar | None:
         """The scalar at a place."""
         named = self._first(region, offset)
         if named and named.view in self._new and region != OUTPUTS:
@@ -79,14 +90,14 @@ class Names:
                 return named._replace(name=named.name + IN_NEW)
         return named
 
-    def meant_by(self, name: str) -> list[Named]:
+    def meant_by(self, name: str) -> list[NamedScalar]:
         """The scalars of the input that have a name, or that are part of what has it."""
         if name.endswith(IN_NEW):
             meant = self.meant_by(name.removesuffix(IN_NEW))
             return [named for named in meant if named.view in self._new]
         meant = []
         for region in self._catalogue.regions:
-            if region[0] in (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE, RETURNED):
+            if region[0] in NAMED_BY_OFFSET:
                 guesses = (self._first(region, offset) for offset in _offsets(region, name))
                 meant += (named for named in guesses if named and named.name == name)
             elif region[0] != SPECIALIZATION:
@@ -109,7 +120,7 @@ class Names:
         is_array = getattr(variable.layout, "stride", 0) == DESCRIPTOR_STRIDE
         return f"{variable.name}[{offset // DESCRIPTOR_STRIDE}]" if is_array else variable.name
 
-    def _first(self, region: Region, offset: int) -> Named | None:
+    def _first(self, region: Region, offset: int) -> NamedScalar | None:
         views = self._catalogue.views_at(region, offset)
         if region == OUTPUTS:
             views = [view for view in (*self._old, *self._new) if view.region == OUTPUTS]
@@ -119,7 +130,9 @@ class Names:
                 return self._named(view, view.offset + at, scalar, path)
         return None
 
-    def _named(self, view: Variable, offset: int, scalar: Scalar, path: Sequence[int]) -> Named:
+    def _named(
+        self, view: Variable, offset: int, scalar: Scalar, path: Sequence[int]
+    ) -> NamedScalar:
         kind, owner = view.region[0], view.region[1:]
         name = (view.name + spell_path(view.layout, path)).lstrip(".")
         if kind == TEXELS:
@@ -137,9 +150,9 @@ class Names:
         elif kind == RETURNED:
             effect, within = divmod(offset, EVENT)
             name = f"scalar {within // OPERAND} that effect {effect + 1} gives back"
-        return Named(name, (view.region, offset), scalar, view)
+        return NamedScalar(name, (view.region, offset), scalar, view)
 
-    def _in_views(self, region: Region, name: str) -> Iterator[Named]:
+    def _in_views(self, region: Region, name: str) -> Iterator[NamedScalar]:
         if region[0] == GRADIENT:
             if not (call := re.fullmatch(rf"{_derivative(region)}\((.*)\)", name)):
                 return

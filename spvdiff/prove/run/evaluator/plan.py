@@ -25,15 +25,15 @@ from spvdiff.prove.ir.code import (
 from spvdiff.prove.ir.types import BOOL, Type
 from spvdiff.prove.lower.matrices import MatrixType
 from spvdiff.prove.lower.source import Source
-from spvdiff.prove.run.memory import UNSEEN, Usage
-from spvdiff.prove.run.pages import LARGEST_OFFSET
+from spvdiff.prove.run.evaluator.memory import UNSEEN, RegionUsage
+from spvdiff.prove.run.inputs.pages import LARGEST_OFFSET
 
 FOREVER = 1 << 60  # as a position
 # A shader that fills these for a later one finds nothing in them.
 _WRITTEN_FOR_LATER = (("hit attributes", "IntersectionKHR"), ("task payload", "TaskEXT"))
 
 
-class Plan:
+class RunPlan:
     """A register is a value's number, or a cell of a local variable that no index reaches."""
 
     def __init__(self, program: Program, source: Source) -> None:
@@ -44,7 +44,7 @@ class Plan:
             for block in program.blocks
         ]
         self.variables: dict[Variable, None] = {}
-        self.usages: dict[Region, Usage] = {}
+        self.usages: dict[Region, RegionUsage] = {}
         self.intrinsics: dict[str, list[Intrinsic]] = {}
         self.register_count = program.value_count
         self.cells: dict[Statement, Sequence[int]] = {}  # of the accesses that need no memory
@@ -118,7 +118,7 @@ class Plan:
                 self.cells[statement] = [*registers.values()]
         return True
 
-    def _usage(self, statements: list[Statement]) -> Usage:
+    def _usage(self, statements: list[Statement]) -> RegionUsage:
         variables = [s.address.variable for s in statements if s.address]
         sizes, is_written = [8], False
         for statement in statements:
@@ -132,7 +132,9 @@ class Plan:
         is_sized = first.storage is not Storage.IMAGE and all(v.layout.is_sized for v in variables)
         extent = max(v.offset + v.layout.extent for v in variables) if is_sized else LARGEST_OFFSET
         is_blank = (first.region[0], self.source.entry.model) in _WRITTEN_FOR_LATER
-        return Usage(first.storage, first.name, extent, math.gcd(*sizes), is_written, is_blank)
+        return RegionUsage(
+            first.storage, first.name, extent, math.gcd(*sizes), is_written, is_blank
+        )
 
     def _share_usage_of_addresses(self) -> None:
         """Let what is done through an address that may be anywhere count for all it may reach."""

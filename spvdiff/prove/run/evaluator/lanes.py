@@ -1,22 +1,18 @@
 """The invocations that a batch of inputs has, and the built-ins that describe them."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from spvdiff.prove.ir.code import INPUTS, Region
-from spvdiff.prove.ir.layouts import Record
+from spvdiff.prove.ir.code import INPUTS
 from spvdiff.prove.ir.types import Float, Type
 from spvdiff.prove.lower.variables import built_in_offset
-from spvdiff.prove.run.inputs import Batch, Catalogue, Choice
+from spvdiff.prove.run.inputs.batch import Batch
+from spvdiff.prove.run.inputs.regions import DISPATCH, SUBGROUP_SIZE
 from spvdiff.prove.run.numbers import Array, from_bits
 
-DISPATCH: Region = ("dispatch",)
-SUBGROUP_SIZES = (32, 4, 8, 16, 64, 32, 64)
-SUBGROUP_SIZE = 12  # its offset, after the count of workgroups along each axis
-_COUNTS = (1, 2, 1, 2, 1, 1, 3, 1), (1, 1, 2, 2, 1, 1, 1, 1), (1, 1, 1, 1, 1, 2, 1, 1)
 _SMALL = (0, 1, 2, 3, 4, 5, 7, 8, 12)
 _INDEXES = """VertexIndex InstanceIndex VertexId InstanceId PrimitiveId DrawIndex Layer ViewIndex
     ViewportIndex InstanceCustomIndexKHR RayGeometryIndexKHR"""
@@ -46,7 +42,7 @@ _FREE = """Position PointSize ClipDistance CullDistance WorldRayOriginKHR WorldR
 _BASES = {"BaseVertex": "VertexIndex", "BaseInstance": "InstanceIndex"}
 
 
-class Stage(NamedTuple):
+class StageShape(NamedTuple):
     """What the lanes of an entry point are."""
 
     model: str
@@ -74,14 +70,7 @@ class Stage(NamedTuple):
         return [type_.bits(x) if isinstance(type_, Float) else int(x) for x in values]
 
 
-def declare_dispatch(catalogue: Catalogue, axes: Container[int]) -> None:
-    """Add the region that says what is dispatched. Only these axes have several workgroups."""
-    counts = [Choice(_COUNTS[axis] if axis in axes else (1,)) for axis in range(3)]
-    names = [*(f"gl_NumWorkGroups.{axis}" for axis in "xyz"), "gl_SubgroupSize"]
-    catalogue.declare(DISPATCH, Record([*counts, Choice(SUBGROUP_SIZES)], range(0, 16, 4), names))
-
-
-def workgroup_counts(batch: Batch, stage: Stage) -> Array:
+def workgroup_counts(batch: Batch, stage: StageShape) -> Array:
     """For each axis, the workgroups of each input."""
     if not stage.has_dispatch:
         return np.ones((3, batch.count), np.int64)
@@ -94,7 +83,7 @@ class Lanes:
     The lanes of an input, of a workgroup and of a subgroup are each a range.
     """
 
-    def __init__(self, batch: Batch, stage: Stage, is_wanted: Array) -> None:
+    def __init__(self, batch: Batch, stage: StageShape, is_wanted: Array) -> None:
         self.batch = batch
         self.stage = stage
         self._counts = workgroup_counts(batch, stage)

@@ -9,13 +9,14 @@ import numpy as np
 from spvdiff.prove.ir.code import Program
 from spvdiff.prove.ir.types import OverBudget
 from spvdiff.prove.lower.given import OUTSIDE
-from spvdiff.prove.run.bench import Bench, Trial
-from spvdiff.prove.run.faults import UNKNOWN, UNORDERED, Cause, Fault
-from spvdiff.prove.run.inputs import Case
-from spvdiff.prove.run.judge import Finding, Kind, Measure, judge
-from spvdiff.prove.run.numbers import COPIES, Array
-from spvdiff.prove.run.shrinking import largest_float
-from spvdiff.prove.run.steering import Steering
+from spvdiff.prove.run.evaluator.drivers import COPIES
+from spvdiff.prove.run.evaluator.faults import UNKNOWN, UNORDERED, Fault, FaultCause
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.search.bench import Bench, Trial
+from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
+from spvdiff.prove.run.search.shrinking import largest_float
+from spvdiff.prove.run.search.steering import Steering
 from spvdiff.spirv.instruction import Instruction
 
 _FIRST_LANES, _GROWTH = 512, 4  # of the first batch; each later one has so many times more
@@ -35,7 +36,7 @@ _CANCELLATIONS = 0.2  # and in which it may be all that is left of a small resul
 
 
 @dataclass
-class Tally:
+class RunTally:
     """What the runs of a search have shown, short of a difference."""
 
     runs: int = 0  # whose results were compared
@@ -45,8 +46,8 @@ class Tally:
     unlike: int = 0  # runs in which a result, however small, has no digit left
     kinds: Counter[Kind] = field(default_factory=Counter)
     # Each with its reason, and whether it was OLD's.
-    faults: Counter[tuple[Cause, str, bool]] = field(default_factory=Counter)
-    example: tuple[Bench, Finding] | None = None  # of results that are apart
+    faults: Counter[tuple[FaultCause, str, bool]] = field(default_factory=Counter)
+    example: tuple[Bench, Judgement] | None = None  # of results that are apart
     has_flipped: bool = False  # rounding or a NaN changed an integer, or made a number none
     has_lost_precision: bool = False  # on inputs of some kind
 
@@ -61,7 +62,7 @@ class Search:
     """A search on one bench. `changed` has the instructions that it aims at."""
 
     def __init__(
-        self, bench: Bench, changed: Set[Instruction], tolerance: float, tally: Tally
+        self, bench: Bench, changed: Set[Instruction], tolerance: float, tally: RunTally
     ) -> None:
         self._bench = bench
         self._tolerance = tolerance
@@ -80,7 +81,7 @@ class Search:
     def is_content(self) -> bool:
         return self._steering.is_content
 
-    def go_on(self, until: float, advance: Callable[[], None]) -> Finding | None:
+    def go_on(self, until: float, advance: Callable[[], None]) -> Judgement | None:
         """Run batches until the bench has done so much work, or a difference is found."""
         while not self._is_over and (self._bench.work < until or not self._batches):
             lanes = min(self._lanes, self._most_lanes)
@@ -91,15 +92,15 @@ class Search:
                 cases[0] = Case(0)
             self._batches, self._lanes = self._batches + 1, _GROWTH * lanes
             try:
-                if finding := self.try_cases(cases):
-                    return finding
+                if judgement := self.try_cases(cases):
+                    return judgement
             except OverBudget as obstacle:
-                self._tally.faults[Cause.BUDGET, str(obstacle), True] += 1
+                self._tally.faults[FaultCause.BUDGET, str(obstacle), True] += 1
                 self._is_over, self._most_lanes = len(cases) == 1, lanes // _GROWTH
             advance()
         return None
 
-    def try_cases(self, cases: Sequence[Case]) -> Finding | None:
+    def try_cases(self, cases: Sequence[Case]) -> Judgement | None:
         bench = self._bench
         trial = bench.run(cases)
         meter, before = trial.old.batch.meter, trial.old.batch.meter.work
@@ -112,20 +113,20 @@ class Search:
             self._tally.reached.update(self._changed[side].get(position, ()))
         bench.work += meter.work - before
         # The next batch is larger, and none of its runs should be cut short for that alone.
-        bench.expect(0 if trial.old.has_fault(Cause.BUDGET).any() else _GROWTH * before)
-        is_unmodelled = trial.old.has_fault(Cause.NOT_MODELLED).mean() > 0.9
-        is_endless = trial.old.has_fault(Cause.BUDGET).all()
+        bench.expect(0 if trial.old.has_fault(FaultCause.BUDGET).any() else _GROWTH * before)
+        is_unmodelled = trial.old.has_fault(FaultCause.NOT_MODELLED).mean() > 0.9
+        is_endless = trial.old.has_fault(FaultCause.BUDGET).all()
         is_stuck = (is_unmodelled or is_endless) and not self._runs and self._batches >= _HOPELESS
         self._is_over = not has_inputs or is_stuck or self._runs >= _ENOUGH_RUNS
         return self._examine(trial, measure)
 
-    def replay(self, case: Case) -> Finding | None:
+    def replay(self, case: Case) -> Judgement | None:
         """Run an input that showed a difference before. A loss of precision needs no others."""
-        finding = self.try_cases([case])
+        judgement = self.try_cases([case])
         example = self._tally.example and self._tally.example[1]
         if example and example.kind is Kind.LESS_PRECISE and self._is_confirmed(example):
             return example
-        return finding
+        return judgement
 
     def mended(self) -> Fault | None:
         """A way in which OLD is undefined on an input that NEW runs to its end."""
@@ -151,18 +152,18 @@ class Search:
         for run in trial.runs:
             counts = np.bincount(run.fault_numbers)[1:].tolist()
             for fault, count in zip(run.faults, counts, strict=False):
-                if count and fault.cause is not Cause.IMPOSSIBLE and fault.reason != OUTSIDE:
+                if count and fault.cause is not FaultCause.IMPOSSIBLE and fault.reason != OUTSIDE:
                     tally.faults[fault.cause, fault.reason, run.is_reference] += count
         for number, fault in enumerate(trial.old.faults, 1):
             if fault.is_undefined and fault.reason != OUTSIDE and len(self._undefined) < _OFTEN:
                 cases = np.flatnonzero(trial.old.fault_numbers == number)[:_OFTEN].tolist()
                 self._undefined.setdefault(fault, [trial.old.batch.cases[n] for n in cases])
         if comparison.doubts & UNKNOWN:
-            tally.faults[Cause.NOT_MODELLED, comparison.unknown, True] += runs
+            tally.faults[FaultCause.NOT_MODELLED, comparison.unknown, True] += runs
         if comparison.doubts & UNORDERED or comparison.is_unordered.any():
-            tally.faults[Cause.ORDER, "", True] += runs + 1
+            tally.faults[FaultCause.ORDER, "", True] += runs + 1
 
-    def _examine(self, trial: Trial, measure: Measure) -> Finding | None:
+    def _examine(self, trial: Trial, measure: Measure) -> Judgement | None:
         """Judge the inputs whose results are furthest apart."""
         bench, tally = self._bench, self._tally
         suspects = np.flatnonzero(measure.is_suspect(self._tolerance))
@@ -174,36 +175,36 @@ class Search:
         fitting = np.cumsum(lanes[order]) * COPIES <= self._most_lanes
         chosen = order[: max(min(int(fitting.sum()), _MOST_JUDGED), 1)].tolist()
         before = bench.work
-        findings = judge(bench, [trial.old.batch.cases[n] for n in chosen], self._tolerance)
+        judgements = judge(bench, [trial.old.batch.cases[n] for n in chosen], self._tolerance)
         self._judging += bench.work - before
-        tally.kinds.update(finding.kind for finding in findings)
-        for number, finding in zip(chosen, findings, strict=True):
-            is_rounding = Kind.ROUNDING <= finding.kind <= Kind.LESS_PRECISE
+        tally.kinds.update(judgement.kind for judgement in judgements)
+        for number, judgement in zip(chosen, judgements, strict=True):
+            is_rounding = Kind.ROUNDING <= judgement.kind <= Kind.LESS_PRECISE
             if is_rounding and measure.error[number] == np.inf:
                 self._flips += 1
-        for finding in findings:
-            if finding.kind is Kind.LESS_PRECISE and not tally.has_lost_precision:
-                tally.has_lost_precision = self._is_no_fluke(finding.case)
+        for judgement in judgements:
+            if judgement.kind is Kind.LESS_PRECISE and not tally.has_lost_precision:
+                tally.has_lost_precision = self._is_no_fluke(judgement.case)
         tally.has_flipped = tally.has_flipped or self._flips >= _OFTEN
         worse, better = tally.kinds[Kind.LESS_PRECISE], tally.kinds[Kind.MORE_PRECISE]
         is_often_worse = worse >= _OFTEN + _FAR_MORE_OFTEN * better
         tally.has_lost_precision |= is_often_worse
-        shown = self._clear_loss(findings, measure.error[chosen]) if is_often_worse else None
-        ranked = sorted(findings, key=lambda f: (-f.kind, f is not shown))
-        for finding in ranked[:3]:
-            is_often = finding is shown
-            if (finding.kind.is_difference or is_often) and self._is_confirmed(finding):
-                return finding
+        shown = self._clear_loss(judgements, measure.error[chosen]) if is_often_worse else None
+        ranked = sorted(judgements, key=lambda f: (-f.kind, f is not shown))
+        for judgement in ranked[:3]:
+            is_often = judgement is shown
+            if (judgement.kind.is_difference or is_often) and self._is_confirmed(judgement):
+                return judgement
             most_telling = tally.example[1].kind if tally.example else Kind.NOTHING
-            if finding.kind > most_telling and not finding.kind.is_difference:
-                tally.example = bench, finding
+            if judgement.kind > most_telling and not judgement.kind.is_difference:
+                tally.example = bench, judgement
         return None
 
-    def _clear_loss(self, findings: Sequence[Finding], errors: Array) -> Finding | None:
+    def _clear_loss(self, judgements: Sequence[Judgement], errors: Array) -> Judgement | None:
         """A loss of precision that is common or large, on inputs that are not large."""
         is_common = self._tally.apart > _COMMON * self._tally.runs
         pairs = zip(
-            findings, errors > (1 if is_common else _CLEARLY) * self._tolerance, strict=True
+            judgements, errors > (1 if is_common else _CLEARLY) * self._tolerance, strict=True
         )
         clear = [f for f, is_clear in pairs if is_clear and f.kind is Kind.LESS_PRECISE]
         usual = (f for f in clear[:_MOST_SIZED] if largest_float(self._bench, f.case) < _FAR)
@@ -216,14 +217,16 @@ class Search:
         self._studied.add(case.seed)
         count = min(max(self._most_lanes // COPIES // self._bench.group_lanes, 3), _MOST_JUDGED)
         alike = [case._replace(salt=salt) for salt in range(1, count + 1)]
-        kinds = Counter(finding.kind for finding in judge(self._bench, alike, self._tolerance))
+        kinds = Counter(judgement.kind for judgement in judge(self._bench, alike, self._tolerance))
         return kinds[Kind.LESS_PRECISE] > count / 4 + _FAR_MORE_OFTEN * kinds[Kind.MORE_PRECISE]
 
-    def _is_confirmed(self, finding: Finding) -> bool:
+    def _is_confirmed(self, judgement: Judgement) -> bool:
         """Whether other drivers show the same."""
         if not self._bench.has_floats:
             return True
-        return judge(self._bench, [finding.case], self._tolerance, seed=2)[0].kind is finding.kind
+        return (
+            judge(self._bench, [judgement.case], self._tolerance, seed=2)[0].kind is judgement.kind
+        )
 
 
 def _by_block(program: Program, changed: Set[Instruction]) -> dict[int, Set[Instruction]]:

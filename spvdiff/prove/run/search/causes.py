@@ -7,13 +7,11 @@ import numpy as np
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.dependence import Node
 from spvdiff.prove.ir.code import Block, Lifetime, Statement
-from spvdiff.prove.run.bench import Bench
-from spvdiff.prove.run.events import EVENTS
-from spvdiff.prove.run.judge import Finding
-from spvdiff.prove.run.plan import Plan
-from spvdiff.prove.run.results import DISCARD
-from spvdiff.prove.run.state import Run
-from spvdiff.prove.run.textures import TEXELS
+from spvdiff.prove.run.evaluator.plan import RunPlan
+from spvdiff.prove.run.evaluator.state import BatchRun
+from spvdiff.prove.run.inputs.regions import DISCARD, EVENTS, TEXELS
+from spvdiff.prove.run.search.bench import Bench
+from spvdiff.prove.run.search.judge import Judgement
 from spvdiff.spirv.instruction import Instruction
 
 _CALLING = ("OpFunctionCall", "OpReturnValue")
@@ -28,7 +26,7 @@ class _Trace:
         self.records: dict[Instruction, list[tuple[int, float]]] = {}
         self._time = 0
 
-    def __call__(self, run: Run, executed: Statement | Block) -> None:
+    def __call__(self, run: BatchRun, executed: Statement | Block) -> None:
         self._time += 1
         if not executed.origin or isinstance(executed, Lifetime):
             return
@@ -47,7 +45,7 @@ class _Trace:
 
 def causes(
     bench: Bench,
-    finding: Finding,
+    judgement: Judgement,
     changed: Set[Instruction],
     partners: Mapping[Instruction, Instruction],
     tolerance: float,
@@ -57,7 +55,7 @@ def causes(
     The n-th execution of an instruction is compared with the n-th of its partner in OLD.
     """
     old, new = traces = _Trace(), _Trace()
-    bench.run([finding.case], observers=traces)
+    bench.run([judgement.case], observers=traces)
     plan = bench.plans[1]
     parted, alike = _compared(old, new, partners, tolerance)
 
@@ -78,7 +76,7 @@ def causes(
 
         return [i for each in instructions for i in preorder([each], moves) if i in changed]
 
-    relevant = behind(_roots(plan, finding), frozenset())
+    relevant = behind(_roots(plan, judgement), frozenset())
     in_time = sorted(filter(parted.__contains__, relevant), key=parted.__getitem__)
     code: list[Statement | Block] = [*plan.program.statements(), *plan.program.blocks]
     nodes: list[Node] = [node for node in code if node.origin in in_time[:1]]
@@ -112,10 +110,10 @@ def _are_apart(a: float, b: float, tolerance: float) -> bool:
     return not is_near and not (a != a and b != b)
 
 
-def _roots(plan: Plan, finding: Finding) -> list[Node]:
-    if finding.fault:
-        return [s for s in (finding.fault.statement, finding.fault.earlier) if s]
-    region, offset, *_ = finding.disagreements[0]
+def _roots(plan: RunPlan, judgement: Judgement) -> list[Node]:
+    if judgement.fault:
+        return [s for s in (judgement.fault.statement, judgement.fault.earlier) if s]
+    region, offset, *_ = judgement.disagreements[0]
     if region in (EVENTS, DISCARD):
         names = ("event",) if region == EVENTS else ("discard", "demote")
         return [statement for name in names for statement in plan.intrinsics.get(name, ())]

@@ -12,11 +12,12 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Region
 from spvdiff.prove.ir.types import Float, Type
-from spvdiff.prove.run.bench import Bench, Trial
-from spvdiff.prove.run.faults import Cause, Fault
-from spvdiff.prove.run.inputs import Case
-from spvdiff.prove.run.numbers import FILLING, ROUNDING, Array
-from spvdiff.prove.run.results import Comparison, Results
+from spvdiff.prove.run.evaluator.drivers import FILLING, ROUNDING
+from spvdiff.prove.run.evaluator.faults import Fault, FaultCause
+from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.search.bench import Bench, Trial
+from spvdiff.prove.run.search.results import Comparison, Results
 
 _MARGIN = 4  # times the spread among drivers, that two results must be apart
 _FAR_WORSE = 16  # times the error of the other side
@@ -53,7 +54,7 @@ class Disagreement(NamedTuple):
     new: float | None  # None if it is undefined
 
 
-class Finding(NamedTuple):
+class Judgement(NamedTuple):
     kind: Kind
     case: Case
     disagreements: Sequence[Disagreement] = ()
@@ -75,8 +76,8 @@ class Measure:
         self.is_discrete = np.zeros(comparison.count, bool)  # an integer or a boolean differs
         self.is_open = trial.new.has_guessed & self.is_compared
         self.has_result = np.zeros(comparison.count, bool)
-        is_undefined = trial.new.has_fault(Cause.UNDEFINED) & ~trial.old.is_unordered
-        self.is_undefined = is_undefined | trial.new.has_fault(Cause.RACE)
+        is_undefined = trial.new.has_fault(FaultCause.UNDEFINED) & ~trial.old.is_unordered
+        self.is_undefined = is_undefined | trial.new.has_fault(FaultCause.RACE)
         with np.errstate(all="ignore"):
             for results in comparison.results:
                 self._add(results, kept)
@@ -100,13 +101,13 @@ class Measure:
         return np.asarray((self.gap > tolerance) | self.is_open | self.is_undefined)
 
 
-def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Finding]:
+def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Judgement]:
     """Run inputs in every way, and say what each shows."""
     written = bench.run(cases)
     with np.errstate(all="ignore"):
         suspects = [_suspects(results, written) for results in Comparison([written]).results]
     comparison = Comparison([written, *bench.run_drivers(cases, seed)], suspects)
-    return _Judge(comparison, written, tolerance).findings(cases)
+    return _Judge(comparison, written, tolerance).judgements(cases)
 
 
 def _suspects(results: Results, written: Trial) -> Results:
@@ -132,33 +133,33 @@ class _Judge:
         self._is_newly_special = self._new_is_special & ~self._old_is_special
         self._has_guessed = comparison.in_any_run("has_guessed", [1])
 
-    def findings(self, cases: Sequence[Case]) -> list[Finding]:
+    def judgements(self, cases: Sequence[Case]) -> list[Judgement]:
         with np.errstate(all="ignore"):
             judged = [(results, self._kinds(results)) for results in self._comparison.results]
         numbered = enumerate(cases)
-        return [self._fault(n, case) or self._finding(n, case, judged) for n, case in numbered]
+        return [self._fault(n, case) or self._judgement(n, case, judged) for n, case in numbered]
 
-    def _fault(self, number: int, case: Case) -> Finding | None:
-        """The finding for an input on which NEW is undefined, whatever the driver."""
+    def _fault(self, number: int, case: Case) -> Judgement | None:
+        """The judgement for an input on which NEW is undefined, whatever the driver."""
         old, new = (self._comparison.flags("fault_numbers", side)[:, number] for side in (0, 1))
         faults = self._comparison.faults_of_new(number)
         fault = next((fault for fault in faults if fault), None)
         if old.any() or not fault or not all(not each or each.is_undefined for each in faults):
             return None
-        if self._written.old.is_unordered[number] and fault.cause is not Cause.RACE:
+        if self._written.old.is_unordered[number] and fault.cause is not FaultCause.RACE:
             return None
         follows_nan = self._is_newly_special[number] and new[_WRITTEN]
         follows_guess = self._has_guessed[number] and new[_FILLED].any()
         is_sure = new.all() or follows_nan or follows_guess
-        return Finding(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
+        return Judgement(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
 
-    def _finding(self, number: int, case: Case, judged: list[tuple[Results, Array]]) -> Finding:
+    def _judgement(self, number: int, case: Case, judged: list[tuple[Results, Array]]) -> Judgement:
         each = [np.where(results.cases == number, kinds, Kind.NOTHING) for results, kinds in judged]
         kind = Kind(max((int(kinds.max()) for kinds in each), default=Kind.NOTHING))
         if kind is Kind.LESS_PRECISE and any((kinds == Kind.MORE_PRECISE).any() for kinds in each):
             kind = Kind.ROUNDING
         if kind is Kind.NOTHING:
-            return Finding(kind, case)
+            return Judgement(kind, case)
         shown = []
         for (results, _), kinds in zip(judged, each, strict=True):
             for n in np.flatnonzero(kinds >= min(kind, Kind.NEW_NAN))[:_MOST_SHOWN].tolist():
@@ -167,7 +168,7 @@ class _Judge:
                 shown.append(Disagreement(results.region, offset, results.type, old, new))
         shown.sort(key=lambda d: (d.new is None, repr(d.region), d.offset))
         why = self._written.new.why_undefined
-        return Finding(kind, case, shown[:_MOST_SHOWN], why_undefined=why)
+        return Judgement(kind, case, shown[:_MOST_SHOWN], why_undefined=why)
 
     def _kinds(self, results: Results) -> Array:
         """What each result shows."""

@@ -1,27 +1,46 @@
 """Finding all the inputs that two programs have."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 
-from spvdiff.prove.ir.code import DEVICE, INPUTS, Access, Storage, Value, Variable
-from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar
+from spvdiff.prove.ir.code import DEVICE, INPUTS, Access, ImageType, Storage, Value, Variable
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, Scalar
 from spvdiff.prove.ir.types import F16, F32, F64, I32, Float, Type
 from spvdiff.prove.lower.source import Source
-from spvdiff.prove.lower.specialization import specialization_constants
+from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import built_in_at, built_in_offset
-from spvdiff.prove.run.accesses import buffer_sizes
-from spvdiff.prove.run.draws import Draws
-from spvdiff.prove.run.events import EVENT, OPERAND, RETURNED, declare_specialization
-from spvdiff.prove.run.inputs import GRADIENT, Catalogue
-from spvdiff.prove.run.lanes import Stage, declare_dispatch
-from spvdiff.prove.run.plan import Plan
-from spvdiff.prove.run.textures import declare_image, image_of
+from spvdiff.prove.run.evaluator.lanes import StageShape
+from spvdiff.prove.run.evaluator.plan import RunPlan
+from spvdiff.prove.run.evaluator.textures import image_of
+from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration
+from spvdiff.prove.run.inputs.draws import Draws
+from spvdiff.prove.run.inputs.regions import (
+    BUFFER_SIZE,
+    DISPATCH,
+    EVENT,
+    EXTENT,
+    GRADIENT,
+    IS_SPECIALIZED,
+    OPERAND,
+    RETURNED,
+    TEXEL,
+    TEXELS,
+    VALUE,
+    channel_type,
+)
 from spvdiff.spirv.types import Pointer
 
 _FLOATS = {"16": F16, "32": F32, "64": F64}
+# What a device or an application may choose. The first is the default, and repeats are likelier.
+_WORKGROUPS = (1, 2, 1, 2, 1, 1, 3, 1), (1, 1, 2, 2, 1, 1, 1, 1), (1, 1, 1, 1, 1, 2, 1, 1)
+_SUBGROUP_SIZES = (32, 4, 8, 16, 64, 32, 64)
+_ARRAY_LENGTHS = (1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 64, 256, 1024, 4096)
+_SMALL_IMAGES, _LARGE_IMAGES = (1, 2, 4, 4, 3, 4, 2, 8), (1, 4, 16, 64, 128, 64, 48, 256)
 
 
-def catalogue_of(sources: Sequence[Source], plans: Sequence[Plan], stage: Stage) -> Catalogue:
+def catalogue_of(
+    sources: Sequence[Source], plans: Sequence[RunPlan], stage: StageShape
+) -> Catalogue:
     """The inputs of OLD and NEW. Without plans, only those that the modules declare."""
     old, new = sources
     opcodes = {form.name for source in sources for form in source.module.forms}
@@ -31,13 +50,15 @@ def catalogue_of(sources: Sequence[Source], plans: Sequence[Plan], stage: Stage)
         _pointees(old) or _pointees(new),
         integers_are_addresses="OpConvertUToPtr" in opcodes and not old.is_kernel,
     )
-    declare_dispatch(catalogue, {axis for plan in plans for axis in _dispatch_axes(plan)})
+    _declare_dispatch(catalogue, {axis for plan in plans for axis in _dispatch_axes(plan)})
     variables = _variables(sources, plans)
     for variable in variables:
         _add_variable(catalogue, variable, has_length="OpArrayLength" in opcodes)
     for source in sources:
         for constant in specialization_constants(source):
-            declare_specialization(catalogue, constant.number, constant.scalar, constant.name)
+            members = [Enumeration((0, 0, 0, 1)), constant.scalar]
+            layout = Record(members, (IS_SPECIALIZED, VALUE), ("", ""))
+            catalogue.declare((SPECIALIZATION, constant.number), layout, constant.name)
     if old.entry.model == "Vertex":  # no base may exceed them, whether or not they are read
         for name in ("VertexIndex", "InstanceIndex"):
             offset = built_in_offset(name)
@@ -54,7 +75,7 @@ def kept_types(sources: Sequence[Source]) -> set[Type]:
     return old & new
 
 
-def built_ins_read(plan: Plan) -> dict[Value, tuple[str, int]]:
+def built_ins_read(plan: RunPlan) -> dict[Value, tuple[str, int]]:
     """For each value that is a built-in: its name and its component."""
     read: dict[Value, tuple[str, int]] = {}
     for statement in plan.program.statements():
@@ -67,10 +88,26 @@ def built_ins_read(plan: Plan) -> dict[Value, tuple[str, int]]:
     return read
 
 
-def _variables(sources: Sequence[Source], plans: Sequence[Plan]) -> list[Variable]:
+def _variables(sources: Sequence[Source], plans: Sequence[RunPlan]) -> list[Variable]:
     """The variables that are declared, and then those that lowering made. OLD's come first."""
     declared = [source.variables[i] for source in sources for i in source.interface]
     return [*dict.fromkeys([*declared, *(v for plan in plans for v in plan.variables)])]
+
+
+def _struct(members: Mapping[str, Enumeration]) -> Record:
+    """A struct of choices, each of four bytes."""
+    return Record([*members.values()], range(0, 4 * len(members), 4), [*members])
+
+
+def _declare_dispatch(catalogue: Catalogue, axes: Container[int]) -> None:
+    """Add the region that says what is dispatched. Only these axes have several workgroups."""
+    members = {
+        f"gl_NumWorkGroups.{letter}": Enumeration(_WORKGROUPS[axis] if axis in axes else (1,))
+        for axis, letter in enumerate("xyz")
+    }
+    catalogue.declare(
+        DISPATCH, _struct({**members, "gl_SubgroupSize": Enumeration(_SUBGROUP_SIZES)})
+    )
 
 
 def _add_variable(catalogue: Catalogue, variable: Variable, *, has_length: bool) -> None:
@@ -82,9 +119,18 @@ def _add_variable(catalogue: Catalogue, variable: Variable, *, has_length: bool)
             catalogue.add(
                 Variable(region, Storage.CONSTANT, layout, variable.name, variable.offset)
             )
-    is_buffer = variable.storage is Storage.BUFFER and variable.region != DEVICE
-    if is_buffer and has_length and (sizes := buffer_sizes(variable)):
-        catalogue.declare(*sizes, variable.name)
+    if has_length and variable.storage is Storage.BUFFER and variable.region != DEVICE:
+        _declare_size(catalogue, variable)
+
+
+def _declare_size(catalogue: Catalogue, buffer: Variable) -> None:
+    """Add the region that says how long a buffer is, if it has a runtime array."""
+    block = buffer.layout.element if isinstance(buffer.layout, Repeated) else buffer.layout
+    start, array = block.part(-1) if isinstance(block, Record) and block.count else (0, block)
+    if isinstance(array, Repeated) and not array.count:
+        sizes = Enumeration([start + count * array.stride for count in _ARRAY_LENGTHS])
+        layout = Repeated(sizes, 0, DESCRIPTOR_STRIDE, is_array=True)
+        catalogue.declare((BUFFER_SIZE, *buffer.region), layout, buffer.name)
 
 
 def _descriptors(source: Source) -> set[object]:
@@ -93,7 +139,7 @@ def _descriptors(source: Source) -> set[object]:
 
 
 def _declare_images(
-    catalogue: Catalogue, plans: Sequence[Plan], variables: Sequence[Variable]
+    catalogue: Catalogue, plans: Sequence[RunPlan], variables: Sequence[Variable]
 ) -> None:
     intrinsics = (s for plan in plans for group in plan.intrinsics.values() for s in group)
     uses = [(s.name, image) for s in intrinsics if (image := image_of(s))]
@@ -105,10 +151,29 @@ def _declare_images(
         name, sampler = names.get(image.image, ""), names.get(image.sampler or (), "")
         if not catalogue.has_same_samplers:
             sampler = "every sampler"
-        declare_image(catalogue, image, name, sampler, is_addressed=image.image in addressed)
+        _declare_image(catalogue, image, name, sampler, is_addressed=image.image in addressed)
 
 
-def _declare_returned(catalogue: Catalogue, plans: Sequence[Plan]) -> None:
+def _declare_image(
+    catalogue: Catalogue, image: ImageType, name: str, sampler: str, *, is_addressed: bool
+) -> None:
+    """Add the regions of an image. One that `is_addressed` by whole coordinates may be large."""
+    channel = Scalar(channel_type(image), is_signed=image.is_signed)
+    texels = Repeated(Repeated(channel, 4, 4), 0, TEXEL, is_array=True)
+    catalogue.declare((TEXELS, *image.image), Repeated(texels, 0, DESCRIPTOR_STRIDE), name)
+    size = Enumeration(_LARGE_IMAGES if is_addressed else _SMALL_IMAGES)
+    depth, mipmaps = Enumeration((1, 2, 4, 4, 8)), Enumeration((0, 1, 1), ("none", "all"))
+    extent = _struct({"width": size, "height": size, "depth or layers": depth, "mipmaps": mipmaps})
+    catalogue.declare((EXTENT, *image.image), Repeated(extent, 0, DESCRIPTOR_STRIDE), name)
+    if image.sampler:
+        filter_ = Enumeration((0, 0, 0, 1), ("linear", "nearest"))
+        wrapping = Enumeration((0, 1), ("clamp to edge", "repeat"))
+        state = _struct({"filter": filter_, "address mode": wrapping})
+        region = catalogue.sampler_of(image.sampler)
+        catalogue.declare(region, Repeated(state, 0, DESCRIPTOR_STRIDE), sampler)
+
+
+def _declare_returned(catalogue: Catalogue, plans: Sequence[RunPlan]) -> None:
     """Add the region of what other shaders give back, with the types of the largest payload."""
     events = (event for plan in plans for event in plan.intrinsics.get("event", ()))
     if results := max((event.results for event in events), key=len, default=()):
@@ -117,7 +182,7 @@ def _declare_returned(catalogue: Catalogue, plans: Sequence[Plan]) -> None:
         catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
 
 
-def _mentioned(plans: Sequence[Plan]) -> tuple[list[int], list[float]]:
+def _mentioned(plans: Sequence[RunPlan]) -> tuple[list[int], list[float]]:
     """The integers and floats that the programs mention. Inputs near them reach branches."""
     integers, floats = set[int](), set[float]()
     for plan in plans:
@@ -152,7 +217,7 @@ def _pointees(source: Source) -> dict[int, Layout]:
     return {pointee: source.declarations.layout(pointee) for pointee in pointees}
 
 
-def _dispatch_axes(plan: Plan) -> set[int]:
+def _dispatch_axes(plan: RunPlan) -> set[int]:
     """The axes along which the results depend on the workgroup. Along others, all do the same."""
     axes = {
         value: axis

@@ -12,31 +12,30 @@ from spvdiff.prove.ir.code import (
     Address,
     Intrinsic,
     Lifetime,
-    Region,
     Storage,
     Value,
     Variable,
 )
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Record, Repeated
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE
 from spvdiff.prove.ir.types import Float, Type
 from spvdiff.prove.lower.variables import built_in_at
-from spvdiff.prove.run.faults import SOUND, UNDEFINED, UNKNOWN, Cause
-from spvdiff.prove.run.inputs import GRADIENT, POINTEES, Choice
-from spvdiff.prove.run.lanes import is_free
-from spvdiff.prove.run.memory import Memory, Taint, joined
-from spvdiff.prove.run.numbers import Array, Drivers, from_bits, signed
-from spvdiff.prove.run.pages import LARGEST_OFFSET
-from spvdiff.prove.run.state import NOTHING, Run
+from spvdiff.prove.run.evaluator.drivers import Drivers
+from spvdiff.prove.run.evaluator.faults import SOUND, UNDEFINED, UNKNOWN, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.lanes import is_free
+from spvdiff.prove.run.evaluator.memory import RegionMemory
+from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun
+from spvdiff.prove.run.inputs.catalogue import POINTEES
+from spvdiff.prove.run.inputs.pages import LARGEST_OFFSET
+from spvdiff.prove.run.inputs.regions import BUFFER_SIZE, GRADIENT
+from spvdiff.prove.run.numbers import Array, from_bits, signed
 from spvdiff.spirv.names import built_in_name
 
-BUFFER_SIZE = "size"  # the kind of region
 _TAG_BITS = 56  # an address has the number of its variable above these
 _FIRST_ADDRESS = POINTEES * DESCRIPTOR_STRIDE // 2  # in device memory
 _LONGEST_BUFFER = 1 << 24  # bytes, unless a module asks for its length
-_LENGTHS = (1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 64, 256, 1024, 4096)
 
 
-def offsets_of(run: Run, address: Address) -> Array:
+def offsets_of(run: BatchRun, address: Address) -> Array:
     """An address's offset in all lanes."""
     run.decide_on([index.value for index in address.indexes])
     offsets = np.array(address.offset)
@@ -46,8 +45,8 @@ def offsets_of(run: Run, address: Address) -> Array:
 
 
 def targets(
-    run: Run, address: Address, reach: int, size: int | None = None, *, writes: bool
-) -> Iterator[tuple[Memory, Array, Array]]:
+    run: BatchRun, address: Address, reach: int, size: int | None = None, *, writes: bool
+) -> Iterator[tuple[RegionMemory, Array, Array]]:
     """The memories that an access of so many bytes goes to, each with its lanes and offsets.
 
     An access that cannot be split has a `size`, to which it must be aligned.
@@ -57,16 +56,16 @@ def targets(
     if variable.region == ANYWHERE:
         tags, offsets = offsets >> _TAG_BITS, offsets & (1 << _TAG_BITS) - 1
         is_stray = (tags < 1) | (tags > len(run.plan.escaping))
-        run.fail_if(is_stray, Cause.NOT_MODELLED, "a pointer that was made from a number")
+        run.fail_if(is_stray, FaultCause.NOT_MODELLED, "a pointer that was made from a number")
         parts = [(each, tags == tag) for tag, each in enumerate(run.plan.escaping, 1)]
     for variable, is_there in parts:
         _check_place(run, address, variable, offsets, reach, is_there)
         unit = size or run.plan.usages[variable.region].grain
         if address.offset % unit or any(stride % unit for _, stride, _ in address.indexes):
             is_misaligned = (offsets % unit != 0) & is_there
-            run.fail_if(is_misaligned, Cause.NOT_MODELLED, "an access that is not aligned")
+            run.fail_if(is_misaligned, FaultCause.NOT_MODELLED, "an access that is not aligned")
         if writes and variable.storage is Storage.CONSTANT:
-            run.fail_if(run.mask & is_there, Cause.UNDEFINED, "a store to read-only memory")
+            run.fail_if(run.mask & is_there, FaultCause.UNDEFINED, "a store to read-only memory")
         if writes and run.lanes.stage.model == "Fragment" and variable.storage is Storage.BUFFER:
             is_there = is_there & ~run.is_helper
         at = run.at if is_there is True else np.flatnonzero(run.mask & is_there)
@@ -76,18 +75,25 @@ def targets(
 
 
 def _check_place(
-    run: Run, address: Address, variable: Variable, offsets: Array, reach: int, where: Array | bool
+    run: BatchRun,
+    address: Address,
+    variable: Variable,
+    offsets: Array,
+    reach: int,
+    where: Array | bool,
 ) -> None:
     """End the runs in which an access is outside its variable, unless lowering has checked that."""
     is_checked = offsets.ndim and all(count for _, _, count in address.indexes)
     if variable.region == DEVICE:
         is_stray = (offsets < _FIRST_ADDRESS) | (offsets > LARGEST_OFFSET // 2)
-        run.fail_if(is_stray & where, Cause.UNDEFINED, "an access through a null or stray pointer")
+        run.fail_if(
+            is_stray & where, FaultCause.UNDEFINED, "an access through a null or stray pointer"
+        )
     elif variable.may_alias or not is_checked:
         longest = _LONGEST_BUFFER if run.plan.source.is_kernel else LARGEST_OFFSET
         end = min(run.plan.usages[variable.region].extent, longest)
         is_outside = (offsets < 0) | (offsets > end - reach)
-        run.fail_if(is_outside & where, Cause.UNDEFINED, "a pointer that left its variable")
+        run.fail_if(is_outside & where, FaultCause.UNDEFINED, "a pointer that left its variable")
 
 
 def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
@@ -99,7 +105,7 @@ def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
     return {type_: (values, np.array(at)[:, None]) for type_, (values, at) in groups.items()}
 
 
-def access(run: Run, statement: Access) -> None:
+def access(run: BatchRun, statement: Access) -> None:
     assert statement.address
     if (cells := run.plan.cells.get(statement)) is not None:
         for cell, value in zip(cells, statement.args, strict=False):
@@ -131,17 +137,17 @@ def _is_direct_input(load: Access) -> bool:
     return not any((start + at) % result.type.size for at, result in places)
 
 
-def _rule_out_specials(run: Run, load: Access, variable: Variable, kept: Set[Type]) -> None:
+def _rule_out_specials(run: BatchRun, load: Access, variable: Variable, kept: Set[Type]) -> None:
     """End the runs whose input has an infinity or a NaN that the module need not preserve."""
     if run.plan.usages[variable.region].is_written:
         return
     for result in load.results:
         if isinstance(result.type, Float) and result.type not in kept:
             is_special = ~np.isfinite(run.values[result.number])
-            run.fail_if(is_special, Cause.IMPOSSIBLE, "an input is no finite number")
+            run.fail_if(is_special, FaultCause.IMPOSSIBLE, "an input is no finite number")
 
 
-def _load(run: Run, statement: Access) -> None:
+def _load(run: BatchRun, statement: Access) -> None:
     assert statement.address
     for type_, (results, offsets) in _by_type(statement).items():
         reach = int(offsets.max()) + type_.size
@@ -161,7 +167,7 @@ def _load(run: Run, statement: Access) -> None:
         run.drop_failed()
 
 
-def _store(run: Run, statement: Access) -> None:
+def _store(run: BatchRun, statement: Access) -> None:
     assert statement.address
     for type_, (args, offsets) in _by_type(statement).items():
         reach = int(offsets.max()) + type_.size
@@ -173,7 +179,7 @@ def _store(run: Run, statement: Access) -> None:
         run.drop_failed()
 
 
-def _load_input(run: Run, statement: Access) -> None:
+def _load_input(run: BatchRun, statement: Access) -> None:
     """Load from memory that is only read. What all lanes read at one offset is kept."""
     assert statement.address
     variable, start, indexes = statement.address
@@ -191,7 +197,7 @@ def _load_input(run: Run, statement: Access) -> None:
         run.assign(result.number, values, taint)
 
 
-def _input(run: Run, variable: Variable, offset: int, type_: Type) -> tuple[Array, Taint]:
+def _input(run: BatchRun, variable: Variable, offset: int, type_: Type) -> tuple[Array, Taint]:
     key, lanes = (variable.region, offset, type_), run.lanes
     name, within = built_in_at(offset) if variable.region == INPUTS else (None, 0)
     if name == "HelperInvocation":
@@ -200,7 +206,7 @@ def _input(run: Run, variable: Variable, offset: int, type_: Type) -> tuple[Arra
         return run.inputs[key]
     if name and not is_free(name):
         if (impossible := lanes.cannot_occur(name)) is not None and impossible.any():
-            run.fail(impossible, Cause.IMPOSSIBLE, "built-ins contradict each other")
+            run.fail(impossible, FaultCause.IMPOSSIBLE, "built-ins contradict each other")
             run.go_on()
         values = lanes.built_in(name, within // type_.size, type_)
         if values is None:
@@ -218,7 +224,7 @@ def _input(run: Run, variable: Variable, offset: int, type_: Type) -> tuple[Arra
     return run.inputs[key]
 
 
-def lifetime(run: Run, statement: Lifetime) -> None:
+def lifetime(run: BatchRun, statement: Lifetime) -> None:
     assert statement.address
     if (cells := run.plan.cells.get(statement)) is None:
         if statement.is_start and (memory := run.memories.get(statement.address.variable.region)):
@@ -228,24 +234,24 @@ def lifetime(run: Run, statement: Lifetime) -> None:
             run.values[cell], run.taints[cell] = NOTHING, np.asarray(UNDEFINED)
 
 
-def start_as_zero(run: Run, statement: Intrinsic) -> None:
+def start_as_zero(run: BatchRun, statement: Intrinsic) -> None:
     assert statement.address
     memory = run.memory(statement.address.variable.region)
     if memory.usage.storage is Storage.WORKGROUP:
         memory.start = SOUND
     else:
-        run.fail_if(run.mask, Cause.NOT_MODELLED, "an output that has an initializer")
+        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "an output that has an initializer")
 
 
-def address_of(run: Run, statement: Intrinsic) -> None:
+def address_of(run: BatchRun, statement: Intrinsic) -> None:
     assert statement.address
     tag = run.plan.escaping.index(statement.address.variable) + 1
     if tag >= 1 << 63 - _TAG_BITS:
-        run.fail_if(run.mask, Cause.NOT_MODELLED, "pointers to too many variables")
+        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "pointers to too many variables")
     run.define(statement.results[0], offsets_of(run, statement.address) + (tag << _TAG_BITS), None)
 
 
-def length(run: Run, statement: Intrinsic) -> None:
+def length(run: BatchRun, statement: Intrinsic) -> None:
     """Give the length of a runtime array."""
     assert statement.address and isinstance(statement.details, int)
     variable, stride = statement.address.variable, max(statement.details, 1)
@@ -258,14 +264,3 @@ def length(run: Run, statement: Intrinsic) -> None:
     element = np.clip(element, 0, 1024)  # its own check comes later
     size = run.batch.read(sizes, run.lanes.case[run.at], element * DESCRIPTOR_STRIDE, 4)
     run.define(statement.results[0], np.maximum(size - start, 0) // stride, None, run.at)
-
-
-def buffer_sizes(variable: Variable) -> tuple[Region, Repeated] | None:
-    """The region that says how long a buffer is, with its layout, if it has a runtime array."""
-    layout = variable.layout
-    block = layout.element if isinstance(layout, Repeated) else layout
-    start, array = block.part(-1) if isinstance(block, Record) and block.count else (0, block)
-    if not isinstance(array, Repeated) or array.count:
-        return None
-    sizes = Choice([start + count * array.stride for count in _LENGTHS])
-    return (BUFFER_SIZE, *variable.region), Repeated(sizes, 0, DESCRIPTOR_STRIDE, is_array=True)

@@ -1,0 +1,1 @@
+"""Running one program on a batch of inputs, with a lane for each invocation of each."""
