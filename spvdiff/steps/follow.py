@@ -48,8 +48,10 @@ def follow(
             raise InputError(word, f"no such step: {f'is it {meant[0]}?' if meant else advice}")
     if options.validate:
         validator(options).check()
-    chain = Chain(run.states[0].document, options)
-    first = counts = count(run.states[0].document) if options.cost else None
+    document = run.states[0].take()
+    chain = Chain(document, options)
+    first = counts = count(document) if options.cost else None
+    reading_warnings = list(document.warnings)
     steps: list[Step] = []
     changing = 0
     early: list[str] = []
@@ -63,18 +65,19 @@ def follow(
         if state is run.states[number - 1]:
             steps += [step] * (is_chosen and not wanted.pattern)
             continue
-        diff = chain.advance(state.document)
+        document = state.take()
+        reading_warnings += document.warnings
+        diff = chain.advance(document)
         summary = summarize(diff, options)
         if not changing:  # an input that is invalid is told of once
             early += summary.warnings
         changing += summary.verdict > Verdict.EQUIVALENT
         if counts:
-            cost = Cost(counts, counts := count(state.document))
+            cost = Cost(counts, counts := count(document))
             step = step._replace(cost=cost)
         if is_chosen and (not wanted.pattern or _matches(wanted.pattern, diff, summary, options)):
             steps.append(_described(step, diff, summary, wanted, options))
     check_given((step.proof for step in steps), options)
-    said = (warning for state in run.states for warning in state.document.warnings)
     return Series(
         old_name=run.first_name,
         new_name=run.last_name,
@@ -83,7 +86,7 @@ def follow(
         changing=changing,
         running=run.running,
         notes=(*run.notes, *_invalidations(steps)),
-        warnings=tuple(dict.fromkeys([*said, *early])),
+        warnings=tuple(dict.fromkeys([*reading_warnings, *early])),
         cost=first and counts and Cost(first, counts),
     )
 

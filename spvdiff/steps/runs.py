@@ -35,6 +35,12 @@ class State:
     def document(self) -> Document:
         return self._reader()
 
+    def take(self) -> Document:
+        """Gives the document and lets go of it, so that a long run holds few at a time."""
+        document = self.document
+        del self.document
+        return document
+
 
 class PassRun(NamedTuple):
     first_name: str

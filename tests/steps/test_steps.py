@@ -1,5 +1,6 @@
 """`spvdiff steps`, on logs that spirv-opt writes and on files."""
 
+import gc
 import re
 import subprocess
 
@@ -10,12 +11,13 @@ from spvdiff.base.options import Options
 from spvdiff.read.inputs import Input
 from spvdiff.render.formats import STEPS_FORMATS
 from spvdiff.render.steps_summary import headline
+from spvdiff.spirv.module import Module
 from spvdiff.steps import runs
 from spvdiff.steps.follow import StepFilter, follow
 from spvdiff.steps.parting import first_parting
 from tests.lift.support import shader
 from tests.support import SHADERS, changes, compiled, module, needs, run
-from tests.triage.support import AFTER, BEFORE, OTHERWISE, renumbered, run_json, write
+from tests.triage.support import AFTER, BEFORE, OTHERWISE, renumbered, run_json, scaled, write
 
 PASSES = ["--wrap-opkill", "--merge-return", "--inline-entry-points-exhaustive", "--ssa-rewrite"]
 
@@ -183,3 +185,16 @@ def test_where_no_edit_stands_out_the_opcodes_are_counted(tmp_path):
     added = (f"%n{n} = Op{name} %uint %u1 %u2" for n, name in enumerate(names.split()))
     new = BEFORE.replace("OpStore %a", "\n".join([*added, "OpStore %a"]))
     assert headline_of(tmp_path, BEFORE, new).startswith("+1 OpBitwiseAnd, +1 OpBitwiseOr, ")
+
+
+def test_a_long_run_keeps_few_modules_without_the_collector(request):
+    """The command all but turns the collector off, so a cycle would keep each step's modules."""
+
+    def count_modules(*_):
+        alive.append(sum(type(thing) is Module for thing in gc.get_objects()))
+
+    alive = []
+    request.addfinalizer(gc.enable)
+    gc.disable()
+    follow(as_run(*map(scaled, range(2, 8))), StepFilter(), Options(), count_modules)
+    assert alive[-1] == alive[-2]

@@ -1,10 +1,11 @@
 """The pieces of edits, from the trees that differ, and their words."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.text import shorten
@@ -16,6 +17,7 @@ from spvdiff.present.statements.contrast import Contrast, new_alignments
 from spvdiff.present.statements.expression_printer import Detail
 from spvdiff.present.statements.printer import Printer
 from spvdiff.present.statements.symbol_names import SymbolNames
+from spvdiff.present.statements.text_pieces import Text
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.triage.edits.constructs import Token
 from spvdiff.triage.edits.occurrence import (
@@ -160,32 +162,14 @@ class PieceSpeller:
         self, side: int, function: int, node: Node, whole: Node, nameless: Callable[[Node], Node]
     ) -> str:
         """`nameless` gives what to put for a leaf that has neither a name nor a description."""
-        trees, spell = self._trees[side], partial(self._printers[side].spell, function)
-        alone = (whole, *whole.children[1:]) if whole.op is Op.ASSIGN else (whole,)
-
-        def described(part: Node, depth: int) -> Node:
-            name = part.children[0] if part.op is Op.DEREFERENCE else part
-            if name.op is not Op.NAME or self._names.common(function, name.value):
-                children = [described(child, depth) for child in part.children]
-                return part.replace(children) if children else part
-            if trees.is_phi(part):
-                return Node(Op.KEYWORD, (), part.type, "phi(...)")
-            found = trees.definition(name)
-            # However deep it is, a read is told by the name of what it reads.
-            is_read = bool(found and found.form.name == "OpLoad")
-            if not found or depth >= _DEEPEST_DEFINITION + is_read:
-                return nameless(part) if name is part else part.replace([nameless(name)])
-            tree = trees.tree(found)
-            is_wide = len(found.ids) > _MOST_OPERANDS
-            inner = tree.value if name is part else tree.place
-            value = spell(
-                described(inner, max(depth + 1, _DEEPEST_DEFINITION) if is_wide else depth + 1)
-            )
-            text = shorten(value.text, _LONGEST_DEFINITION)
-            text = text if value.precedence == operators.POSTFIX or part in alone else f"({text})"
-            return Node(Op.KEYWORD, (), part.type, text)
-
-        return spell(described(node, 0)).text
+        describer = _Describer(
+            self._trees[side],
+            spell=partial(self._printers[side].spell, function),
+            name_of=partial(self._names.common, function),
+            nameless=nameless,
+            alone=(whole, *whole.children[1:]) if whole.op is Op.ASSIGN else (whole,),
+        )
+        return describer.spell(describer.described(node, 0)).text
 
     def _piece(self, piece: Piece, holes: Holes) -> Iterator[Word]:
         old, new = (list(self._lines(piece, side, holes)) for side in (OLD, NEW))
@@ -221,6 +205,39 @@ class PieceSpeller:
         return new_alignments(self._printers[side], node.walk())
 
 
+class _Describer(NamedTuple):
+    """Replaces each value without a name by how it was computed."""
+
+    trees: LocalTrees
+    spell: Callable[[Node], Text]
+    name_of: Callable[[int], str | None]
+    nameless: Callable[[Node], Node]
+    alone: Sequence[Node]  # the nodes that need no parentheses
+
+    def described(self, node: Node, depth: int) -> Node:
+        name = node.children[0] if node.op is Op.DEREFERENCE else node
+        if name.op is not Op.NAME or self.name_of(name.value):
+            children = [self.described(child, depth) for child in node.children]
+            return node.replace(children) if children else node
+        if self.trees.is_phi(node):
+            return Node(Op.KEYWORD, (), node.type, "phi(...)")
+        definition = self.trees.definition(name)
+        deepest = _DEEPEST_DEFINITION
+        if definition and definition.form.name == "OpLoad":
+            deepest += 1  # however deep it is, a read is told by the name of what it reads
+        if not definition or depth >= deepest:
+            return self.nameless(node) if name is node else node.replace([self.nameless(name)])
+        depth += 1
+        if len(definition.ids) > _MOST_OPERANDS:
+            depth = max(depth, _DEEPEST_DEFINITION)
+        tree = self.trees.tree(definition)
+        value = self.spell(self.described(tree.value if name is node else tree.place, depth))
+        text = shorten(value.text, _LONGEST_DEFINITION)
+        if value.precedence != operators.POSTFIX and node not in self.alone:
+            text = f"({text})"
+        return Node(Op.KEYWORD, (), node.type, text)
+
+
 def _as_one(pieces: Sequence[Piece]) -> Piece:
     old, new = ([line for piece in pieces for line in piece.sides[side]] for side in (OLD, NEW))
     return Piece(pieces[0].function, (old, new))
@@ -238,16 +255,16 @@ def _holes(pieces: Sequence[Piece]) -> Holes:
 
 def _repeated(rewrite: Piece) -> dict[Hashable, int]:
     """The shared operands that the old operation takes several times, and the new tree as often."""
-
-    def holes(node: Node) -> Iterator[Hashable]:
-        if node.key in rewrite.shared:
-            yield node.key
-        else:
-            yield from (key for child in node.children for key in holes(child))
-
     (old,), (new,) = rewrite.nodes(OLD), rewrite.nodes(NEW)
     direct = Counter(child.key for child in old.children)
     if len(direct) == len(old.children) or old.op is Op.CONSTRUCT or len(old.children) > 2:
         return {}
-    before, after = Counter(holes(old)), Counter(holes(new))
+    before, after = (Counter(_shared_keys(tree, rewrite.shared)) for tree in (old, new))
     return {key: n for key, n in direct.items() if n == before[key] == after[key] > 1}
+
+
+def _shared_keys(node: Node, shared: Container[Hashable]) -> Iterator[Hashable]:
+    if node.key in shared:
+        yield node.key
+    else:
+        yield from (key for child in node.children for key in _shared_keys(child, shared))
