@@ -1,7 +1,8 @@
 """Proving two modules the same, function by function from the leaves of the call graph up.
 
-A function that is proved for any arguments needs no more thought in its callers. One that is not is
-inlined into them, and at last into the entry points, where only what the outside sees counts.
+A function that is proved for any arguments needs no more thought in its callers. One that is not,
+or that may be given an undefined value, is inlined into them, and at last into the entry points,
+where only what the outside sees counts.
 """
 
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence, Set
@@ -34,6 +35,7 @@ from spvdiff.prove.lower.functions import lower_entry_point, lower_function, low
 from spvdiff.prove.lower.interface import changed_meaning
 from spvdiff.prove.lower.sameness import Sameness
 from spvdiff.prove.lower.source import Source
+from spvdiff.prove.lower.undefined import UndefinedValues
 from spvdiff.prove.lower.validity import check_declarations, check_entry_point, check_uncalled
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
@@ -93,6 +95,8 @@ class Prover:
         self._by_context: dict[Hashable, dict[int, Failure | None]] = {}
         self._failures: dict[int, Failure | None] = {}  # of each function by itself
         self._first_tries: dict[Hashable, _Try] = {}  # that failed, for the thorough try
+        # Proved for defined inputs only, which their callers may not give them.
+        self._may_get_undefined: set[int] = set()
         self._is_thorough = False
         self.rewrites: set[str] = set()
         self.may_have_mended = False  # NEW seems to be defined where OLD is not
@@ -153,6 +157,10 @@ class Prover:
         return sameness
 
     @cached_property
+    def _undefined(self) -> UndefinedValues:
+        return UndefinedValues(self._sources[1])
+
+    @cached_property
     def _wanted(self) -> set[Instruction]:
         return wanted_code(self._sources[1], self._sameness, self._changes.added, self._sources[0])
 
@@ -178,7 +186,10 @@ class Prover:
         old, calls = self._sources[0].effects.calls.functions, self._sources[1].effects.calls
 
         def are_proved(functions: Sequence[int]) -> bool:
-            return not any(self._failures.get(id_, _UNPROVED) for id_ in functions)
+            return not any(
+                self._failures.get(id_, _UNPROVED) or id_ in self._may_get_undefined
+                for id_ in functions
+            )
 
         for id_ in calls.callees_first(ids, skip=self._failures.keys() | entries):
             prove = partial(self._function, (id_, id_), stands_alone=are_proved(calls.callees(id_)))
@@ -205,6 +216,8 @@ class Prover:
             if not is_entry and (refuted := next((f for f in callees if f and f.was_tried), None)):
                 return refuted
         terms.spend(1)
+        if not is_entry and self._undefined.may_enter(new):
+            self._may_get_undefined.add(new.id)
         check_parameters(sources, ids, is_entry=is_entry)
         is_long = stands_alone and len(new.instructions) > _LONG and not sources[1].is_kernel
         for context in _CONTEXTS if is_long else ():
@@ -233,6 +246,8 @@ class Prover:
         sources, proofs = self._sources, list[_Proved]()
         proposed = cuts(old, new, self._changes.partners, context)
         for window in self._sameness.windows(sources, old, new, proposed):
+            if self._undefined.may_enter(window.stretches[1]):
+                raise Obstacle("a value that may be undefined enters a window")
             most, pairs = 2 * self._terms.budget, zip(sources, window.stretches, strict=True)
             programs = [lower_stretch(s, stretch, window.live, most) for s, stretch in pairs]
             visible = shared_locals(sources, programs, of_functions=True)

@@ -103,7 +103,9 @@ class _Verdict:
         worst = max(findings, key=_seriousness)
         if worst.proof.outcome != "undecided":
             conclusion = self._prover.conclude()
-            if not isinstance(conclusion, Failure):
+            if isinstance(conclusion, Conclusion) and conclusion.rewrites and not self._pairs:
+                conclusion = Failure(_ONLY_AS_REALS)
+            if isinstance(conclusion, Conclusion):
                 return _proved(worst.proof, conclusion)
             worst = _undecided("" if self._pairs else _NOTHING_TO_RUN, conclusion)
         return worst._replace(proof=replace(worst.proof, unobserved=len(self._added)))
@@ -253,7 +255,7 @@ def _proved(proof: Proof, conclusion: Conclusion) -> Finding:
 def _concluded(experiment: "Experiment", failure: Failure | None) -> Finding:
     """The finding when no run differs. Without a `failure`, there is a proof for real numbers."""
     evidence = experiment.conclude()
-    if not failure and evidence.is_agreed:
+    if not failure and evidence.is_agreed and evidence.proof.runs:
         return Finding(replace(evidence.proof, outcome="close", reason=experiment.mended()))
     return _unproved(_finding(evidence), failure or Failure(_ONLY_AS_REALS))
 

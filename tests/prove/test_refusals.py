@@ -176,3 +176,72 @@ OpFunctionEnd
 
 def test_a_variable_of_another_module():
     assert "another module may use" in refusal(LIBRARY.format("apples"), LIBRARY.format("pears"))
+
+
+TABLE = """OpCapability Addresses
+OpCapability Kernel
+OpMemoryModel Physical32 OpenCL
+OpEntryPoint Kernel %main "main"
+%void = OpTypeVoid
+%int = OpTypeInt 32 0
+%0 = OpConstant %int 0
+%1 = OpConstant %int 1
+%2 = OpConstant %int 2
+%3 = OpConstant %int 3
+%back = OpConstant %int 0xffffffff
+%Row = OpTypeArray %int %2
+%Table = OpTypeArray %Row %2
+%first = OpConstantComposite %Row %0 %1
+%second = OpConstantComposite %Row %2 %3
+%numbers = OpConstantComposite %Table %first %second
+%to_table = OpTypePointer Function %Table
+%to_row = OpTypePointer Function %Row
+%to_cell = OpTypePointer Function %int
+%to_result = OpTypePointer CrossWorkgroup %int
+%fn = OpTypeFunction %void %to_result %int
+%main = OpFunction %void None %fn
+%result = OpFunctionParameter %to_result
+%n = OpFunctionParameter %int
+%entry = OpLabel
+%table = OpVariable %to_table Function %numbers
+%row = OpVariable %to_row Function %first
+{}
+%value = OpLoad %int %cell
+OpStore %result %value
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%cell = OpInBoundsPtrAccessChain %to_cell %table %0 %0 %index",
+        "%cell = OpInBoundsPtrAccessChain %to_cell %table %0 %index %back",
+        """%after = OpInBoundsPtrAccessChain %to_cell %row %0 %index
+        %cell = OpInBoundsPtrAccessChain %to_cell %after %back""",
+    ],
+)
+def test_an_index_of_a_kernel_may_leave_its_array_within_a_variable(cell):
+    def kernel(index):
+        return TABLE.format(f"%index = {index}\n{cell}")
+
+    plain = kernel("OpCopyObject %int %n")
+    assert refusal(plain, kernel("OpBitwiseAnd %int %n %1"))
+    assert refusal(plain, kernel("OpIAdd %int %n %0")) is None
+
+
+def test_an_index_of_a_kernel_stays_within_its_variable():
+    cell = "%cell = OpInBoundsPtrAccessChain %to_cell %row %0 %index"
+    plain, masked = (
+        TABLE.format(f"%index = {index}\n{cell}")
+        for index in ("OpCopyObject %int %n", "OpBitwiseAnd %int %n %1")
+    )
+    assert refusal(plain, masked) is None
+    assert refusal(masked, plain)
+
+
+def test_a_proof_for_real_numbers_needs_runs():
+    text = "colour = interpolateAtCentroid(p); b.x = {};"
+    old, new = (shader(text.format(x), stage="frag") for x in ("a.y", "a.y + 0.0 * sqrt(a.x)"))
+    assert "only for real numbers" in refusal(old, new)

@@ -31,8 +31,7 @@ def local_variables(program: Program) -> dict[Region, Sequence[Type]]:
             continue
         variable, start, indexes = statement.address
         layout, name = variable.layout, variable.name or "a local variable"
-        is_moved = bool(indexes) and not indexes[-1].count_ and layout.is_sized
-        if isinstance(statement, Intrinsic) or is_moved:
+        if isinstance(statement, Intrinsic):
             raise Obstacle(f"a pointer into {name} that is kept or shared")
         cells = _cells(layout) if layout.is_sized and layout.scalars <= _MOST_CELLS else {}
         if variable.region not in held:

@@ -6,6 +6,7 @@ from spvdiff.prove.ir.code import (
     ARGUMENT,
     Address,
     Program,
+    Statement,
     Storage,
     Variable,
 )
@@ -25,6 +26,7 @@ from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
 RESULT = "result"
+_MOST_IN_ONE = 10_000  # values of one instruction
 
 
 def source_of(module: Module, entry: EntryPoint, setting: Setting) -> Source:
@@ -85,6 +87,25 @@ def lower_stretch(
     if not lowering.is_reached:
         return lowering.finish({})
     return lowering.finish({id_: context.scalars(id_) for id_ in live})
+
+
+def lower_alone(
+    source: Source, instruction: Instruction, *, knows_constants: bool
+) -> list[Statement]:
+    """Lower one instruction that does not branch, for any operands."""
+    lowering = Lowering(source, _MOST_IN_ONE)
+
+    def operand(id_: int) -> Item:
+        if knows_constants and id_ in source.module.declarations:
+            return lowering.globals[id_]
+        return _any_item(context, source.module.type_of(id_), ("value", id_))
+
+    context = lowering.context(0, operand)
+    if instruction.result in source.module.declarations:
+        lowering.globals[instruction.result]
+    else:
+        lower_instruction(context, instruction)
+    return [statement for block in lowering.b.blocks for statement in block.statements]
 
 
 def is_reference(source: Source, type_: int) -> bool:

@@ -92,6 +92,9 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
     for name in forbidden:
         if any(name in names for names in set(stated)):
             b.check(b.number(BOOL, 1), f"an access to memory that is declared {name}")
+    if variable.storage is Storage.LOCAL and site.source.is_kernel and not _is_bounded(pointer):
+        extents = "inside", variable.layout.extent, pointer.layout.extent
+        b.assume("a pointer stays within its variable", key=extents, address=pointer.address)
     may_be_coherent = site.source.setting.has_coherence and variable.storage in _SHARED
     if not may_be_coherent and not variable.may_alias:
         return stated
@@ -106,6 +109,13 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
                 key = "valid", scalar.extent
                 b.assume("a pointer points to memory", key=key, address=address)
     return stated
+
+
+def _is_bounded(pointer: Pointer) -> bool:
+    """Whether its indexes are checked, and the rest of its address is within its variable."""
+    variable, offset, indexes = pointer.address
+    is_inside = 0 <= offset <= variable.layout.extent - pointer.layout.extent
+    return is_inside and all(index.count_ for index in indexes)
 
 
 def _order(

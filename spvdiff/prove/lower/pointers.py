@@ -83,6 +83,7 @@ def _access_chain(site: Site) -> Pointer:
             if not site.source.is_kernel and pointer.address.variable.region != DEVICE:
                 raise Obstacle("OpPtrAccessChain on a variable pointer")
             stride = site.source.declarations.pointer_stride(context.type_of(base))
+            pointer = _unbounded(pointer)
             pointer = pointer._replace(address=_indexed(pointer, element, stride, 0))
     for id_ in indexes:
         pointer = _step(site, pointer, id_)
@@ -109,21 +110,35 @@ def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
         pointer = pointer._replace(element=site.b.resize(index, I32))
         stated = declarations.decorations(id_)
         pointer = qualified(context, pointer, {n: stated[n] for n in stated if n == "NonUniform"})
-    if _has_bounds(site, pointer.address.variable):
+    count = layout.count
+    if _has_bounds(site, pointer):
         bound = index, element_count(site, pointer, layout)
         pointer = pointer._replace(bounds=(*pointer.bounds, bound))
+    elif site.source.is_kernel and not (index.bits is not None and index.bits < count):
+        pointer, count = _unbounded(pointer), 0
     return pointer._replace(
-        address=_indexed(pointer, index, layout.stride, layout.count),
+        address=_indexed(pointer, index, layout.stride, count),
         layout=layout.element,
         type=declarations.part(pointer.type, 0),
     )
 
 
-def _has_bounds(site: Site, variable: Variable) -> bool:
-    """Whether an index into a variable must stay within its array."""
+def _has_bounds(site: Site, pointer: Pointer) -> bool:
+    """Whether an index must stay within the array that a pointer points to.
+
+    A kernel's pointers are addresses, which need only stay within their variable.
+    """
+    variable = pointer.address.variable
     if site.source.is_kernel:
-        return variable.storage is Storage.LOCAL
+        is_whole = pointer.layout is variable.layout and pointer.address == Address(variable)
+        return variable.storage is Storage.LOCAL and is_whole
     return variable.region not in (DEVICE, ANYWHERE)
+
+
+def _unbounded(pointer: Pointer) -> Pointer:
+    """An address that is about to move, perhaps back into an array that its indexes have left."""
+    indexes = tuple(index._replace(count_=0) for index in pointer.address.indexes)
+    return pointer._replace(address=pointer.address._replace(indexes=indexes), bounds=())
 
 
 def element_count(site: Site, pointer: Pointer, array: Repeated) -> Value:
@@ -159,7 +174,8 @@ def _cast(site: Site) -> Item:
     if pointee and isinstance(item, Pointer):
         if not site.source.is_kernel and item.address.variable.region != DEVICE:
             raise Obstacle("a cast of a logical pointer")
-        return item._replace(layout=site.source.declarations.layout(pointee), type=pointee)
+        layout = site.source.declarations.layout(pointee)
+        return _unbounded(item)._replace(layout=layout, type=pointee)
     if site.name == "OpBitcast":
         return bitcast(site)
     require(bool(pointee) == (site.name != "OpConvertPtrToU"))

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from functools import cache
 
+from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import (
     DESCRIPTOR_STRIDE,
@@ -28,7 +29,7 @@ LOCATION = 16  # bytes; a component has four
 _SECOND_SOURCE = 1 << 20  # where the outputs for dual-source blending start
 _PER_PRIMITIVE = VERTEX_STRIDE << 16  # where the locations for a patch or a primitive start
 _FIRST_BUILT_IN, _BUILT_IN_ROOM = 1 << 24, 1 << 12
-_LOCAL = ("Function", "Private", "RayPayloadKHR", "CallableDataKHR")
+LOCAL_STORAGE = ("Function", "Private", "RayPayloadKHR", "CallableDataKHR")
 _WITHOUT_A_BINDING = {
     "PushConstant": ("push constants", Storage.CONSTANT),
     "ShaderRecordBufferKHR": ("shader record", Storage.CONSTANT),
@@ -37,6 +38,7 @@ _WITHOUT_A_BINDING = {
     "HitAttributeKHR": ("hit attributes", Storage.BUFFER),
     "TaskPayloadWorkgroupEXT": ("task payload", Storage.BUFFER),
 }
+_PLAIN_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 _SHARING_OUTPUTS = ("TessellationControl", "MeshEXT", "MeshNV")
 # The stages whose inputs, and whose outputs, have an element for each vertex.
 _ARRAYED = {
@@ -152,7 +154,7 @@ class Variables:
         if is_linked and storage != "Input" and not is_table:
             raise Obstacle(f"a variable that another module may use, {name}")
         is_unseen = storage == "Workgroup" and not is_block and self._is_never_read(id_)
-        if storage in _LOCAL or is_unseen:
+        if storage in LOCAL_STORAGE or is_unseen:
             key = storage, id_, declarations.digest(pointer.pointee)
             return Variable(("variable", *key), Storage.LOCAL, layout, name)
         if storage in ("Input", "Output"):
@@ -187,13 +189,15 @@ class Variables:
 
     def _uses(self, variable: int) -> set[str]:
         """The opcodes that take pointers into a variable. An unusual store has its whole key."""
-        pointers, uses = [variable], set[str]()
-        for pointer in pointers:
-            for user in self._module.uses.in_code.get(pointer, ()):
+        users, uses = self._module.uses.in_code, set[str]()
+
+        def chains(pointer: int) -> list[int]:
+            return [i.result for i in users.get(pointer, ()) if i.form.name in _PLAIN_CHAINS]
+
+        for pointer in preorder([variable], chains):
+            for user in users.get(pointer, ()):
                 name = user.form.name
-                if name in ("OpAccessChain", "OpInBoundsAccessChain"):
-                    pointers += [user.result] if user.result not in pointers else []
-                else:
+                if name not in _PLAIN_CHAINS:
                     is_stored = name == "OpStore" and user.ids[1] == pointer
                     is_unusual = name == "OpStore" and user.form.key != "OpStore % %"
                     uses.add(user.form.key if is_stored or is_unusual else name)
