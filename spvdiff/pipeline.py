@@ -10,7 +10,6 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import WHOLE_LISTING, Options, Progress
 from spvdiff.compare.documents import DocumentDiff, compare_documents
 from spvdiff.compare.source_lines import with_lines_aside
-from spvdiff.match.matcher import match_modules
 from spvdiff.match.modules import pair_modules
 from spvdiff.match.unmoved import ids_in_place
 from spvdiff.present.diff import present
@@ -109,7 +108,8 @@ def match(old: Document, new: Document, options: Options, budget: Budget) -> lis
         if (to_old := ids_in_place(before, after)) is not None:
             correspondences.append(Correspondence(i, j, to_old))
         else:
-            correspondences.append(
-                Correspondence(i, j, *match_modules(before, after, options, budget))
-            )
+            from spvdiff.match.matcher import match_modules
+
+            to_old, members = match_modules(before, after, options, budget)
+            correspondences.append(Correspondence(i, j, to_old, members))
     return correspondences

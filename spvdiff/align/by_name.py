@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from spvdiff.align.by_key import Pairing, bucket
 
 
-class Named(Hashable, Protocol):
+class NamedItem(Hashable, Protocol):
     @property
     def name(self) -> str: ...
 
@@ -23,7 +23,7 @@ class Named(Hashable, Protocol):
 
 # `tex1` is an author's name. These are what compilers call things that have none, or a taken one.
 _NUMBERED = re.compile(r"_m?[0-9]*|(x|v|global|member|unnamed|tint_symbol)(_[0-9]*)?")
-_Item = TypeVar("_Item", bound=Named)
+_Item = TypeVar("_Item", bound=NamedItem)
 
 
 def pair_by_names(old: Sequence[_Item], new: Sequence[_Item]) -> Pairing[_Item]:
@@ -47,7 +47,7 @@ def stem(name: str) -> str:
     return name.rstrip("0123456789_")
 
 
-def _renumbered(old: Sequence[Named], new: Sequence[Named]) -> set[str]:
+def _renumbered(old: Sequence[NamedItem], new: Sequence[NamedItem]) -> set[str]:
     """The stems of names such as `x_12` that a compiler has only numbered anew."""
     changed = {item.name for item in old} ^ {item.name for item in new}
     before, after = (bucket((stem(i.name), i) for i in side if i.name) for side in (old, new))
@@ -55,5 +55,5 @@ def _renumbered(old: Sequence[Named], new: Sequence[Named]) -> set[str]:
     return {s for s in stems if _signatures(before.get(s, ())) == _signatures(after.get(s, ()))}
 
 
-def _signatures(items: Iterable[Named]) -> Counter[Hashable]:
+def _signatures(items: Iterable[NamedItem]) -> Counter[Hashable]:
     return Counter(item.signature for item in items)

@@ -7,7 +7,7 @@ banded alignment if the two are nearly equal, else at stretches that occur once 
 patience diff does), else blindly into windows.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import compress, count, repeat
 from operator import ne
@@ -24,6 +24,7 @@ _ITEMS_PER_ANCHOR = 100  # sparser anchors than this are taken for chance
 _WINDOW = 2_500
 _STEP = 1_000
 _ONLY_IN_NEW = 0
+_LONGEST_COMPARED = 2_000  # beyond this, sequences are compared as bags
 _FEW_DIFFERENCES = 2  # more may be one insertion and one removal, with the rest shifted
 
 _Item = TypeVar("_Item")
@@ -178,6 +179,15 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[
     else:
         runs = common_runs(old, new)
     return [gap for gap in gaps(runs, len(old), len(new)) if any(gap)]
+
+
+def similarity(old: Sequence[int], new: Sequence[int]) -> float:
+    """The share of two sequences of small numbers that they have in common."""
+    if max(len(old), len(new)) <= _LONGEST_COMPARED:
+        from rapidfuzz.distance import Indel
+
+        return Indel.normalized_similarity(old, new)
+    return 2 * (Counter(old) & Counter(new)).total() / (len(old) + len(new))
 
 
 def _exact(a: list[int], b: list[int], old_at: int, new_at: int) -> list[Run]:

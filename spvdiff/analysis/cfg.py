@@ -1,14 +1,14 @@
-"""A function's control-flow graph, and an order of its blocks that depends on nothing else."""
+"""A function's control-flow graph: its edges, its dominators and a canonical order of blocks."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
-from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Instruction
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Instruction
 from spvdiff.spirv.module import Block, Function
+from spvdiff.spirv.opcodes import BRANCHES, VARIABLES
+from spvdiff.spirv.opcodes import MERGES as MERGES
 
-MERGES = ("OpSelectionMerge", "OpLoopMerge")
-_BRANCHES = ("OpBranch", "OpBranchConditional", "OpSwitch")
 _OTHER_TERMINATORS = (
     "OpReturn",
     "OpKill",
@@ -50,6 +50,17 @@ def control_flow(function: Function) -> dict[int, Exits]:
         merges = list(filter(is_label, merge.ids)) if merge.form.name in MERGES else []
         graph[label] = Exits(list(filter(is_label, code[-1].ids)), merges)
     return graph
+
+
+def immediate_dominators(graph: dict[int, Exits]) -> dict[int, int]:
+    """For each block that the entry leads to, the last block that every path to it passes."""
+    import networkx  # slow to import, so callers first rule out the easy cases
+
+    edges: networkx.DiGraph[int] = networkx.DiGraph()
+    edges.add_nodes_from(graph)
+    edges.add_edges_from((label, to) for label, exits in graph.items() for to in exits.successors)
+    found = networkx.immediate_dominators(edges, next(iter(graph)))
+    return {label: dominator for label, dominator in found.items() if label != dominator}
 
 
 def structured_order(function: Function, graph: dict[int, Exits] | None = None) -> list[Block]:
@@ -102,7 +113,7 @@ class Cfg:
         self._copies: dict[tuple[int, int], list[tuple[Instruction, int]]] = {}
         for label, block in blocks.items():
             code = self.code[label] = [i for i in block.instructions[1:] if not i.form.is_debug]
-            if code and code[-1].form.name in _BRANCHES and not code[-1].form.unknown:
+            if code and code[-1].form.name in BRANCHES and not code[-1].form.unknown:
                 self.branches[label] = code[-1]
                 for target in self.exits[label].successors:
                     self.predecessors[target].add(label)

@@ -58,7 +58,7 @@ class _Scope(NamedTuple):
     jumps: Mapping[int, JumpKind]
 
 
-class _Task(NamedTuple):
+class _PendingArm(NamedTuple):
     """An arm to fill: from an edge, or from the start of a block that is already claimed."""
 
     elements: list[Element]
@@ -93,7 +93,7 @@ class Constructs:
         self._claimed: set[int] = set()
         self._loops: set[int] = set()  # the headers of those that have been opened
         self._loop_merges: set[int] = set()
-        self._tasks: list[_Task] = []
+        self._pending: list[_PendingArm] = []
         self._arms: list[list[Element]] = []
         self._labelled = set(cfg.mentioned_labels)
         self.elements: list[Element] = []
@@ -105,9 +105,9 @@ class Constructs:
                 if self.elements:
                     self._labelled.add(label)
                 self._claimed.add(label)
-                self._tasks.append(_Task(self.elements, None, label, _Scope(0, {}), True))
-                while self._tasks:
-                    self._fill(self._tasks.pop())
+                self._pending.append(_PendingArm(self.elements, None, label, _Scope(0, {}), True))
+                while self._pending:
+                    self._fill(self._pending.pop())
         for arm in reversed([self.elements, *self._arms]):
             arm[:] = self._pruned(arm)
 
@@ -116,12 +116,12 @@ class Constructs:
     ) -> list[Element]:
         arm: list[Element] = []
         self._arms.append(arm)
-        self._tasks.append(_Task(arm, source, target, scope, is_claimed))
+        self._pending.append(_PendingArm(arm, source, target, scope, is_claimed))
         return arm
 
-    def _fill(self, task: _Task) -> None:
-        elements, source, _, scope, is_claimed = task
-        target: int | None = task.target
+    def _fill(self, arm: _PendingArm) -> None:
+        elements, source, _, scope, is_claimed = arm
+        target: int | None = arm.target
         while target is not None:
             if source is not None and (values := self._cfg.copies(source, target)):
                 elements.append(Copies(source, values))
@@ -234,7 +234,7 @@ class Constructs:
                 after = merge.ids[0]
                 self.silent += (merge, branch, cfg.labels[after], *cfg.code[after])
                 inside = _Scope(0, {**scope.jumps, after: JumpKind.RETURN})
-                self._tasks.append(_Task(elements, label, branch.ids[1], inside))
+                self._pending.append(_PendingArm(elements, label, branch.ids[1], inside))
                 return _END
             self._switch(elements, label, branch, merge, scope)
         elif merge:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from spvdiff.analysis.calls import CallGraph
 from spvdiff.analysis.memory import ANYWHERE, EXTERNAL, NON_LOCAL, READ_ONLY, Memory
 from spvdiff.spirv.annotations import AnnotationTarget
-from spvdiff.spirv.instruction import VARIABLES, Form, Instruction
+from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.opcodes import VARIABLES
 
 # Traits, as bits.
 MAY_BE_UNDEFINED = 1  # for some operands, so a condition may be guarding it

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from spvdiff.analysis.cfg import Exits, control_flow
-from spvdiff.analysis.dominators import immediate_dominators
+from spvdiff.analysis.cfg import Exits, control_flow, immediate_dominators
 from spvdiff.base.graphs import preorder
 from spvdiff.base.subsequences import longest_non_decreasing
 from spvdiff.spirv.annotations import is_annotation
-from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, VARIABLES, Instruction
+from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Instruction
 from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.sections import DECLARATIONS, RANKS, has_free_order, section_of
 
 SECTIONS = "the sections of a module come in a fixed order"

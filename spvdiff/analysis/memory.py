@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
 from spvdiff.spirv.annotations import AnnotationTarget
-from spvdiff.spirv.indexing import Step, index_path
-from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal
+from spvdiff.spirv.indexing import IndexStep, index_path
+from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.types import Array, Pointer, Struct
 
 READ_ONLY = 0
@@ -47,7 +48,7 @@ class Memory:
 
     def locate(self, pointer: int) -> Location:
         """Follows access chains back to the variable, parameter or address that they start from."""
-        trail: list[tuple[int, Instruction, list[Step]]] = []
+        trail: list[tuple[int, Instruction, list[IndexStep]]] = []
         while pointer not in self._locations:
             self._locations[pointer] = Location(ANYWHERE, True, True)  # should the chain be a cycle
             found = self._module.definitions.get(pointer)
@@ -146,7 +147,7 @@ class Memory:
         is_volatile = id_ in self._volatile or bool(self._volatile and not is_reference)
         return Location(region, is_volatile, not is_reference)
 
-    def _is_in_bounds(self, step: Step) -> bool:
+    def _is_in_bounds(self, step: IndexStep) -> bool:
         container = self._module.types[step.container]
         if step.number is None or not isinstance(container, Array):
             return step.number is not None

@@ -9,9 +9,10 @@ from enum import Enum, auto
 
 from spvdiff.compare.members import CommonMembers
 from spvdiff.compare.rows import Row
-from spvdiff.spirv.annotations import NAMES, used_ids
+from spvdiff.spirv.annotations import used_ids
 from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import NAMES
 from spvdiff.spirv.sections import matters_only_where_used
 
 

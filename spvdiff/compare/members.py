@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.spirv.annotations import decode
-from spvdiff.spirv.indexing import Step, constructed_struct, member_steps
+from spvdiff.spirv.indexing import IndexStep, constructed_struct, member_steps
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Module
 
@@ -52,7 +52,7 @@ class CommonMembers:
         numbers = self._numbers.get(struct, ()) if module is self._new else ()
         return numbers[index] if 0 <= index < len(numbers) else index
 
-    def renumbered_steps(self, new: Instruction) -> list[Step]:
+    def renumbered_steps(self, new: Instruction) -> list[IndexStep]:
         steps = member_steps(self._new, new)
         return [s for s in steps if self.number(self._new, s.container, s.number or 0) != s.number]
 

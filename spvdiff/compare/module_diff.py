@@ -15,8 +15,8 @@ from spvdiff.compare.moves import (
 )
 from spvdiff.compare.rows import Row, changed_rows
 from spvdiff.compare.source_lines import source_lines
-from spvdiff.compare.sources import JoinedSource, joined_sources
 from spvdiff.compare.space import CommonSpace, are_spelled_alike
+from spvdiff.compare.text import JoinedSource, joined_sources
 from spvdiff.compare.units import module_rows
 from spvdiff.results.diff import SourceLine
 from spvdiff.results.verdict import Verdict

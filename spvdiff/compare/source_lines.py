@@ -13,10 +13,10 @@ from functools import cache
 from spvdiff.base.sources import OUTSIDE, may_be_included
 from spvdiff.base.text import one_line
 from spvdiff.results.diff import SourceLine
-from spvdiff.spirv.annotations import NAMES
 from spvdiff.spirv.debug import Sources, debug_instructions
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Document, Header, Module
+from spvdiff.spirv.opcodes import NAMES
 
 
 class LocatedModule(Module):

@@ -12,12 +12,11 @@ from functools import cached_property
 from itertools import product
 
 from spvdiff.align.by_key import bucket, pair_unique
-from spvdiff.analysis.cfg import Exits, control_flow
-from spvdiff.analysis.dominators import immediate_dominators
+from spvdiff.align.sequences import similarity
+from spvdiff.analysis.cfg import Exits, control_flow, immediate_dominators
 from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide
-from spvdiff.match.similarity import similarity
 from spvdiff.spirv.instruction import Instruction, Literal
 
 # The parts of a score.

@@ -6,18 +6,17 @@ gets shorter. A second, slower attempt is made only if the first is far from the
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from spvdiff.align.blocks import counterparts
 from spvdiff.align.correspondence import NEW, OLD
-from spvdiff.align.sequences import Run, common_runs
+from spvdiff.align.sequences import Run, align_in_levels, common_runs
 from spvdiff.match import keys
-from spvdiff.match.aligned import pair_aligned
-from spvdiff.match.ballot import Ballot
+from spvdiff.match.ballot import Ballot, pair_aligned
 from spvdiff.match.blocks import pair_blocks
-from spvdiff.match.debug_instructions import debug_pairs
 from spvdiff.match.declarations import descend, pair_equal_definitions
+from spvdiff.match.keys import Tokens, compacted, opcode_tokens, plain_tokens
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import (
     FunctionSide,
@@ -28,8 +27,6 @@ from spvdiff.match.residual import (
     residual,
     vote,
 )
-from spvdiff.match.tokens import Tokens, compacted, plain_tokens
-from spvdiff.match.weighted_alignment import Code, align_by_context
 from spvdiff.spirv.instruction import Instruction, operand_ids
 
 _MOST_ROUNDS = 8
@@ -117,7 +114,7 @@ class Body:
     def vote_on_debug_instructions(self, ballot: Ballot) -> None:
         """Let debug instructions vote, but only on debug ids, such as which scope is which."""
         matching = self._matching
-        for old, new in debug_pairs(matching, self.old, self.new, self.residual):
+        for old, new in _debug_pairs(matching, self.old, self.new, self.residual):
             if not old.form.is_line and not matching.same_definition(old, new):
                 ballot.count_as_lost([old])
                 ballot.vote(old, new, in_place=False)
@@ -196,7 +193,7 @@ class Body:
 
     def pair_debug_instructions(self) -> None:
         matching = self._matching
-        for old, new in debug_pairs(matching, self.old, self.new, self.residual):
+        for old, new in _debug_pairs(matching, self.old, self.new, self.residual):
             if matching.to_new.get(old.result) != new.result:
                 matching.pair(old.result, new.result)
             for a, b in zip(old.ids, new.ids, strict=False):
@@ -204,6 +201,8 @@ class Body:
                     matching.pair(a, b)
 
     def _weighted_alignments(self, old_tokens: Tokens, new_tokens: Tokens) -> Iterable[list[Run]]:
+        from spvdiff.match.weighted_alignment import Code, align_by_context  # not for small edits
+
         to_new = self._matching.to_new
         paired = [id_ for id_ in self.old.variables if id_ in to_new]
         old = Code(self.old.sequence, old_tokens, {id_: id_ for id_ in paired})
@@ -272,3 +271,33 @@ def _bag_distance(old: Tokens, new: Tokens) -> int:
     counts = Counter(old)
     counts.subtract(Counter(new))
     return sum(map(abs, counts.values()))
+
+
+def _debug_pairs(
+    matching: Matching, old: FunctionSide, new: FunctionSide, found: Residual
+) -> Iterator[InstructionPair]:
+    """Pair the debug instructions that stand before the same code.
+
+    They have no say in how code is aligned. Otherwise, in repeated code, a line number that now
+    belongs to the next statement would pull every statement one place along.
+    """
+    if not old.debug or not new.debug:
+        return
+    partners = dict(found.equal())
+    for gone, come in found.gaps:
+        if gone and come and gone[0].form.name == come[0].form.name:
+            partners[gone[0]] = come[0]
+    for code, before in old.debug.items():
+        paired = matching.new.definitions.get(matching.to_new.get(code.result, 0))
+        partner = paired or partners.get(code)
+        if partner and (after := new.debug.get(partner)):
+            if len(before) == len(after) == 1 and before[0].form.key == after[0].form.key:
+                yield before[0], after[0]
+                continue
+            exact = (
+                [hash((i.form.hash, *i.ids)) for i in before],
+                plain_tokens(after, matching.to_old),
+            )
+            levels = [exact, (opcode_tokens(before), opcode_tokens(after))]
+            for i, j, length in align_in_levels(levels, matching.budget):
+                yield from zip(before[i : i + length], after[j : j + length], strict=True)

@@ -6,9 +6,8 @@ from functools import partial
 
 from spvdiff.align.by_key import pair_in_order, pair_unique
 from spvdiff.match import keys
-from spvdiff.match.matching import Matching
+from spvdiff.match.matching import Matching, corresponding_ids
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.slots import corresponding_ids
 from spvdiff.spirv.debug import embedded_sources, without_position
 from spvdiff.spirv.instruction import Instruction, identity
 from spvdiff.spirv.sections import is_type

@@ -7,12 +7,11 @@ from itertools import repeat
 
 from spvdiff.align.sequences import common_runs, gaps, index_pairs
 from spvdiff.analysis.calls import CallGraph
-from spvdiff.analysis.cfg import control_flow
-from spvdiff.analysis.dominators import immediate_dominators
+from spvdiff.analysis.cfg import control_flow, immediate_dominators
 from spvdiff.match import keys
+from spvdiff.match.keys import Tokens, deeper_tokens, plain_tokens
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
 from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import EntryPoint
 

@@ -1,10 +1,18 @@
-"""Keys by which ids are told apart. Each gives None for an id that it says nothing about."""
+"""Keys that tell ids apart, and tokens that tell instructions apart.
 
-from collections.abc import Hashable, Iterable
+A key is None for an id that it says nothing about. Tokens are equal for instructions that look
+alike, whatever their ids.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import repeat
 
 from spvdiff.match.matching import Key, Matching
 from spvdiff.match.side import ModuleSide
-from spvdiff.spirv.instruction import identity
+from spvdiff.spirv.instruction import Instruction, identity, stable_hash
+
+Tokens = list[int]
+_LONG = 50_000
 
 
 def name(side: ModuleSide, id_: int) -> Hashable | None:
@@ -91,3 +99,29 @@ def decorated_with(*kinds: str) -> Key:
         return storage, *(side.decoration(id_, kind) for kind in kinds)
 
     return key
+
+
+def plain_tokens(instructions: Sequence[Instruction], labels: Mapping[int, int]) -> Tokens:
+    """The form, and the label of each operand that has one."""
+    label, zeros = labels.get, repeat(0)
+    return [hash((i.form.hash, *map(label, i.ids, zeros))) for i in instructions]
+
+
+def compacted(tokens: Tokens) -> Tokens:
+    """Equal tokens as one object each. That matters for a long list that is kept."""
+    shared: dict[int, int] = {}
+    return list(map(shared.setdefault, tokens, tokens)) if len(tokens) > _LONG else tokens
+
+
+def opcode_tokens(instructions: Sequence[Instruction]) -> Tokens:
+    return [stable_hash(i.form.operation) for i in instructions]
+
+
+def deeper_tokens(instructions: Sequence[Instruction], tokens: Tokens) -> Tokens:
+    """Each token together with those of the instructions that compute its operands."""
+    defined = dict(zip([i.result for i in instructions], tokens, strict=True)).get
+    zeros = repeat(0)
+    return [
+        hash((token, *map(defined, i.ids, zeros)))
+        for i, token in zip(instructions, tokens, strict=True)
+    ]

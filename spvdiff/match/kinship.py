@@ -1,7 +1,8 @@
 """What may pair with what. A smaller diff is no reason to pair things that are unrelated."""
 
 from spvdiff.match.side import ModuleSide
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.sections import is_type, is_value
 
 _NEED_A_LOOK = VARIABLES | {"OpFunctionParameter", "OpTypePointer", "OpExtInst"}

@@ -1,4 +1,7 @@
-"""The order of the matching steps, from the surest evidence to the weakest."""
+"""The order of the matching steps, from the surest evidence to the weakest.
+
+The steps that few diffs need are imported where they run.
+"""
 
 from collections.abc import Sequence
 
@@ -16,10 +19,8 @@ from spvdiff.match.declarations import (
 )
 from spvdiff.match.functions import Outlines, pair_certain_functions
 from spvdiff.match.matching import Matching
-from spvdiff.match.moved_code import pair_code_moved_between_functions
 from spvdiff.match.residual import FunctionSide, Labels
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.similarity import pair_similar_functions
 from spvdiff.match.unmoved import pair_in_place
 from spvdiff.spirv.instruction import identity, operand_ids
 from spvdiff.spirv.module import Function, Module
@@ -52,7 +53,7 @@ def match_modules(
         matching = run(old, new)
         if all(after.get(matching.to_new.get(id_, 0), key) == key for id_, key in before.items()):
             return matching.to_old, {}
-    from spvdiff.match.members import match_with_members  # few diffs edit a struct
+    from spvdiff.match.members import match_with_members
 
     matching, members = match_with_members(old, new, edited, run)
     return matching.to_old, members
@@ -77,9 +78,9 @@ class _Matcher:
                 break
             self._break_ties()
         if self._has_lone_functions():
-            from spvdiff.match.extracted_functions import follow_moved_code
+            from spvdiff.match.moved_code import follow_extracted_code
 
-            follow_moved_code(matching, self.outlines, self.bodies, self._labels())
+            follow_extracted_code(matching, self.outlines, self.bodies, self._labels())
         pair_remaining_globals(matching)
         self._refine_outdated_bodies()
         for _ in range(_MOST_ELECTIONS):
@@ -92,6 +93,8 @@ class _Matcher:
             for body in self.bodies.values():
                 body.pair_leftovers()
         if len(self.bodies) > 1 or self._has_lone_functions():
+            from spvdiff.match.moved_code import pair_code_moved_between_functions
+
             pair_code_moved_between_functions(matching, self.outlines, self.bodies)
         for body in self.bodies.values():
             body.pair_debug_instructions()
@@ -152,6 +155,8 @@ class _Matcher:
         matching = self.matching
         if matching.old.functions.keys() <= matching.to_new.keys():
             return False
+        from spvdiff.match.similarity import pair_similar_functions
+
         ballot = Ballot(matching)
         for body in self.bodies.values():
             body.vote(ballot)

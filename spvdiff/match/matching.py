@@ -1,19 +1,44 @@
-"""The id map as it grows, with a journal so that a step can be taken back."""
+"""The id map as it grows, with a journal so that a step can be taken back, and a limit on work."""
 
 from collections.abc import Callable, Container, Hashable, Iterable
 from itertools import repeat
 
 from spvdiff.align import by_key
-from spvdiff.align.sequences import Budget
-from spvdiff.match.effort import Effort
+from spvdiff.align.sequences import Budget, common_runs, gaps, index_pairs
 from spvdiff.match.kinship import are_related, changes_operation
 from spvdiff.match.side import ModuleSide
 from spvdiff.spirv.instruction import Identity, Instruction, identity
 
 Key = Callable[[ModuleSide, int], Hashable | None]
+_ALLOWANCE = 100_000  # for a pair of modules; a unit is about one instruction looked at closely
+
+
+class Effort:
+    """A limit on the thorough parts of matching, so that no input takes much longer than its size.
+
+    It never counts time, so the same inputs give the same diff.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self._left = _ALLOWANCE
+
+    def spend(self, work: int) -> None:
+        self._left -= work
+
+    def is_left(self, work: int = 0) -> bool:
+        """Whether this much work is still allowed.
+
+        If false, the caller skips its step, so the diff may not be the smallest.
+        """
+        if work > self._left:
+            self.budget.cut_short = True
+        return work <= self._left
 
 
 class Matching:
+    """The pairs of ids that are known so far."""
+
     def __init__(self, old: ModuleSide, new: ModuleSide, budget: Budget) -> None:
         self.old = old
         self.new = new
@@ -120,3 +145,44 @@ class Matching:
         if self.keeps_operations and changes_operation(self.old, old_id, self.new, new_id):
             return False
         return are_related(self.old, old_id, self.new, new_id)
+
+
+def corresponding_ids(
+    matching: Matching, old: Instruction, new: Instruction
+) -> list[tuple[int, int]]:
+    """Pair each id of an old instruction with the one that stands in its place in a new one."""
+    if old.form.group_width and new.form.group_width == old.form.group_width:
+        return _in_free_groups(matching, old, new)
+    if len(old.ids) == len(new.ids):
+        return list(zip(old.ids, new.ids, strict=True))
+    # An operand came or went. Line up those that are paired or alike, then equally long gaps.
+    before = [id_ if id_ in matching.to_new else matching.old.shape.get(id_) for id_ in old.ids]
+    after = [matching.to_old.get(id_) or matching.new.shape.get(id_) for id_ in new.ids]
+    runs = common_runs(before, after)
+    places = index_pairs(runs)
+    for left, right in gaps(runs, len(before), len(after)):
+        if len(left) == len(right):
+            places += zip(left, right, strict=True)
+    return [(old.ids[i], new.ids[j]) for i, j in places]
+
+
+def _in_free_groups(
+    matching: Matching, old: Instruction, new: Instruction
+) -> list[tuple[int, int]]:
+    """Pair the operands that come in groups of free order, such as a phi's.
+
+    Groups are matched by their last id. If one is left on each side, those pair too.
+    """
+    width = old.form.group_width
+    before = {old.ids[n + width - 1]: old.ids[n : n + width] for n in range(1, len(old.ids), width)}
+    found = [(old.ids[0], new.ids[0])]
+    rest = []
+    for n in range(1, len(new.ids), width):
+        group = new.ids[n : n + width]
+        if partner := before.pop(matching.to_old.get(group[-1], -1), None):
+            found += zip(partner, group, strict=True)
+        else:
+            rest.append(group)
+    if len(rest) == len(before) == 1:
+        found += zip(*before.values(), rest[0], strict=True)
+    return found

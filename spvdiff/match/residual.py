@@ -8,11 +8,12 @@ from spvdiff.align.by_key import pair_unique
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Run, align_in_levels, common_runs_by, gaps
 from spvdiff.match.ballot import Ballot
+from spvdiff.match.keys import Tokens, plain_tokens
 from spvdiff.match.matching import Matching
 from spvdiff.match.side import ModuleSide
-from spvdiff.match.tokens import Tokens, plain_tokens
-from spvdiff.spirv.instruction import VARIABLES, Instruction, identity
+from spvdiff.spirv.instruction import Instruction, identity
 from spvdiff.spirv.module import Block, Function
+from spvdiff.spirv.opcodes import VARIABLES
 
 _MOVED_WEIGHT = 0.3  # a vote from out of order counts only if its block can move with it
 

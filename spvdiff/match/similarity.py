@@ -1,12 +1,12 @@
 """Pairing the functions that changed, by how alike they are and where they are called."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import product
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
-from spvdiff.align.sequences import common_runs, gaps
+from spvdiff.align.sequences import common_runs, gaps, similarity
 from spvdiff.analysis.cfg import control_flow
 from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.functions import Outlines
@@ -15,7 +15,6 @@ from spvdiff.match.matching import Matching
 _ALL_PAIRS_UP_TO = 900
 _RARE = 3  # a token in at most this many functions of a side puts them on the shortlist
 _SHORTLIST = 3
-_LONGEST_COMPARED = 2_000  # beyond this, sequences are compared as bags
 # The parts of a score. Similarity adds up to 1; the rest is evidence on top.
 _TOKEN_WEIGHT, _OPCODE_WEIGHT, _GRAPH_WEIGHT = 0.55, 0.3, 0.15
 _CALL_SITE_BONUS, _CALLEE_BONUS, _PLACE_BONUS = 0.45, 0.1, 0.1
@@ -70,15 +69,6 @@ def pair_similar_functions(
         scores[old_id, new_id] -= _DOMINATOR_WEIGHT * (1 - similarity(*nesting))
     for pair in assign(scores, matching.budget):
         matching.pair(*pair)
-
-
-def similarity(old: Sequence[int], new: Sequence[int]) -> float:
-    """The share of two sequences of small numbers that they have in common."""
-    if max(len(old), len(new)) <= _LONGEST_COMPARED:
-        from rapidfuzz.distance import Indel
-
-        return Indel.normalized_similarity(old, new)
-    return 2 * (Counter(old) & Counter(new)).total() / (len(old) + len(new))
 
 
 def _contested(scores: dict[IdPair, float]) -> list[IdPair]:

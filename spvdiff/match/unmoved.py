@@ -1,8 +1,12 @@
 """Short cuts for what stands where it stood: a whole module's ids, or a function's instructions."""
 
-from spvdiff.match.matching import Matching
+from typing import TYPE_CHECKING
+
 from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import Function, Module
+
+if TYPE_CHECKING:
+    from spvdiff.match.matching import Matching
 
 _OPERATORS = ("Arithmetic", "Bit", "Relational_and_Logical")
 
@@ -51,7 +55,7 @@ def _none_moved(changed: dict[Instruction, Instruction]) -> bool:
     return {i.form.key for i in changed}.isdisjoint(i.form.key for i in changed.values())
 
 
-def pair_in_place(matching: Matching, old: Function, new: Function) -> bool:
+def pair_in_place(matching: "Matching", old: Function, new: Function) -> bool:
     """Pair the results of two functions place by place, if at most their operators differ."""
     before, after = old.instructions, new.instructions
     if len(before) != len(after):

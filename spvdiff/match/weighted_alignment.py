@@ -16,8 +16,8 @@ from typing import NamedTuple
 from spvdiff.align.by_key import pair_unique
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import Run, common_runs, gaps
-from spvdiff.match.effort import Effort
-from spvdiff.match.tokens import Tokens, deeper_tokens, plain_tokens
+from spvdiff.match.keys import Tokens, deeper_tokens, plain_tokens
+from spvdiff.match.matching import Effort
 from spvdiff.spirv.instruction import Instruction
 
 _SURE_RUN = 40  # equal tokens in a row that need no second look, but for a margin at each end

@@ -9,7 +9,7 @@ from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError
 from spvdiff.read.form_cache import FormCache
 from spvdiff.read.limits import Allowance
-from spvdiff.read.operands import Context, Reading, Token, raw_signature, read_operands
+from spvdiff.read.operands import Context, DecodedOperands, Token, raw_signature, read_operands
 from spvdiff.spirv.grammar import Grammar, Signature, generator_name
 from spvdiff.spirv.instruction import Instruction, blank_instruction
 from spvdiff.spirv.module import Header, Module
@@ -43,7 +43,9 @@ def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Mod
     # In a large module, the mentions of an id share one integer object.
     shared: dict[int, int] = {}
     is_large = count > _TOO_FEW_TO_COUNT
-    decoder = _Decoder(tuple(map(shared.setdefault, words, words) if is_large else words), grammar)
+    decoder = _BinaryDecoder(
+        tuple(map(shared.setdefault, words, words) if is_large else words), grammar
+    )
     shared.clear()
     modules = []
     for start, end in zip(starts, [*starts[1:], count], strict=True):
@@ -101,7 +103,7 @@ def _missing_part(module: Module) -> str | None:
     return None
 
 
-class _Decoder:
+class _BinaryDecoder:
     def __init__(self, words: Words, grammar: Grammar) -> None:
         self.words = words
         self.grammar = grammar
@@ -150,7 +152,7 @@ class _Decoder:
                 add(instruction(first, at, operands, None))
             at = stop
 
-    def _read(self, at: int, operands: Sequence[Token], context: Context) -> Reading:
+    def _read(self, at: int, operands: Sequence[Token], context: Context) -> DecodedOperands:
         try:
             return read_operands(self._signature(at), operands, context, self.grammar)
         except DamageError as error:

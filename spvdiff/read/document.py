@@ -1,17 +1,21 @@
-"""Reading one input, whatever form it is in."""
+"""Reading one input, whatever form it is in, and warning of what it may hide."""
+
+from collections.abc import Sequence
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import DEFAULT_MAX_SIZE
+from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.read.binary import is_binary, read_binary
 from spvdiff.read.damage import DamageError
-from spvdiff.read.embedded.container import has_module, read_container, read_with_trailer
 from spvdiff.read.limits import Allowance
+from spvdiff.read.operands import LOST
 from spvdiff.read.surrounding_text import Contents
-from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.spirv.module import Document, Part
+from spvdiff.spirv.module import Document, Module, Part
 
 _SURELY_WITHIN_LIMITS = 200_000  # bytes
+_MOST_NAMED = 6  # in a warning
+_NAME_WIDTH = 60
 
 
 def read_document(
@@ -39,6 +43,7 @@ def read_document(
 
 
 def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) -> Contents:
+    """Read the data with the reader for its form. A plain binary loads no other reader."""
     allowance = Allowance(max_size)
     if not data:
         return Contents([])
@@ -46,11 +51,60 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
         try:
             return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
         except DamageError as error:
+            from spvdiff.read.embedded.container import read_with_trailer
+
             if found := read_with_trailer(data, grammar, Allowance(max_size)):
                 return found
             raise error
+    from spvdiff.read.embedded.container import has_module, read_container
+
     if has_module(data):
         return read_container(data, grammar, allowance)
-    from spvdiff.read.text import read_text  # a stage that binaries do without
+    from spvdiff.read.text import read_text
 
     return read_text(data, grammar, allowance, text_only_ok)
+
+
+def warnings(
+    name: str, modules: Sequence[Module], grammar: Grammar, unread: Sequence[DamageError]
+) -> tuple[str, ...]:
+    """Say what the grammar does not know, and what could not be read."""
+    unknown = {f"version {m.header.version}": 0 for m in modules if _is_newer(m, grammar)}
+    lost = []
+    for module in modules:
+        if not any(form.unknown for form in module.forms):
+            continue
+        for instruction in [i for i in module.instructions if i.form.unknown]:
+            if instruction.form.unknown == LOST:
+                lost.append(f"{instruction.form.name} at line {instruction.line}")
+            else:
+                unknown[str(instruction.form.unknown)] = 0
+    found = []
+    if unknown:
+        found.append(
+            f"{name}: not in the grammar ({grammar.title}), so compared strictly:"
+            f" {_some(list(unknown))}; --grammar DIR loads a newer one"
+        )
+    if lost:
+        found.append(
+            f"{name}: the listing leaves out part of {_some(lost)};"
+            " a change to that part cannot be seen"
+        )
+    if unread:
+        found.append(
+            f"{name}: {plural(len(unread), 'piece')} of assembly could not be read, and compared"
+            f" only as text; {unread[0].place}: {unread[0].cause}"
+        )
+    return tuple(map(one_line, found))
+
+
+def _is_newer(module: Module, grammar: Grammar) -> bool:
+    version = module.header.version
+    if not version:
+        return False
+    return "." not in version or tuple(map(int, version.split("."))) > grammar.version
+
+
+def _some(names: list[str]) -> str:
+    named = ", ".join(shorten(name, _NAME_WIDTH) for name in names[:_MOST_NAMED])
+    return named + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")

@@ -10,7 +10,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
-from spvdiff.read.operands import Context, Reading, Token
+from spvdiff.read.operands import Context, DecodedOperands, Token
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Form, Instruction, blank_instruction
 
@@ -49,7 +49,7 @@ class FormCache:
     """Reads one module's instructions, and calls `read` only for those that need the grammar."""
 
     def __init__(
-        self, grammar: Grammar, read: Callable[[int, Sequence[Token], Context], Reading]
+        self, grammar: Grammar, read: Callable[[int, Sequence[Token], Context], DecodedOperands]
     ) -> None:
         self._read = read
         self._store = _store(grammar)
@@ -75,7 +75,9 @@ class FormCache:
         made.result = 0 if result_at is None else items[result_at]
         return made
 
-    def _learn(self, key: object, items: OperandTokens, reading: Reading) -> tuple[_Layout, Form]:
+    def _learn(
+        self, key: object, items: OperandTokens, reading: DecodedOperands
+    ) -> tuple[_Layout, Form]:
         self._store.size += len(items) + len(reading.form.key)
         if self._store.size > _SIZE_KEPT:
             # This module goes on using them, and the next starts anew.

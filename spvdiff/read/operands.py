@@ -28,7 +28,7 @@ _PAIRS = {
 _SETS_SPELLED_BY_NUMBER = ("NonSemantic.DebugPrintf", "NonSemantic.DebugBreak")
 
 
-class Reading(NamedTuple):
+class DecodedOperands(NamedTuple):
     form: Form
     result_at: int | None  # places among the items
     ids_at: list[int]
@@ -51,11 +51,11 @@ def raw_signature(opcode: int, word_count: int) -> Signature:
 
 def read_operands(
     signature: Signature, items: Sequence[Token], context: Context, grammar: Grammar
-) -> Reading:
+) -> DecodedOperands:
     if signature.name == "OpConstant" and isinstance(context, NumberType) and context.words == 1:
         match items:  # the commonest instruction that the cache of forms cannot serve
             case [int(), int(), int(bits)] if text := context.spell(bits):
-                return Reading(
+                return DecodedOperands(
                     Form(signature, (0, Literal(text, context.value(bits)))), 1, [0], None
                 )
     return OperandReader(signature, items, context, grammar).read()
@@ -79,7 +79,7 @@ class OperandReader:
         self.raw_words: list[int] = []
         self.unknown: str | None = None
 
-    def read(self) -> Reading:
+    def read(self) -> DecodedOperands:
         name = self.signature.name
         surplus_at = None
         try:
@@ -103,7 +103,7 @@ class OperandReader:
             unknown=self.unknown,
             raw_words=self.raw_words,
         )
-        return Reading(form, self.result_at, self.ids_at, surplus_at)
+        return DecodedOperands(form, self.result_at, self.ids_at, surplus_at)
 
     def _read_expected(self) -> None:
         expected = self.expected

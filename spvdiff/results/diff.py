@@ -10,11 +10,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from spvdiff.results.cost import Cost
-from spvdiff.results.internal import INTERNAL
+from spvdiff.results import INTERNAL
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
+    from spvdiff.results.cost import Cost
     from spvdiff.results.interface import InterfaceChange
     from spvdiff.results.proof import Proof
 

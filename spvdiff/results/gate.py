@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from spvdiff.base.options import ID_DIGITS as ID_DIGITS
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 BREAKING, DIFFERS, UNPROVED, NEVER = "breaking", "differs", "unproved", "never"
 LEVELS = (*map(str, Verdict), BREAKING, DIFFERS, UNPROVED, NEVER)
-ID_DIGITS = 10  # of a breaking change
 INTERFACE_KINDS = (
     "module",
     "validity",

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from hashlib import blake2b
 from typing import Literal, NamedTuple, get_args
 
-from spvdiff.results.gate import ID_DIGITS
-from spvdiff.results.internal import INTERNAL
+from spvdiff.base.options import ID_DIGITS
+from spvdiff.results import INTERNAL
 
 Impact = Literal["breaking", "compatible"]
 Audience = Literal["application", "device", "stage"]
@@ -75,11 +74,16 @@ def finished(changes: Iterable[InterfaceChange]) -> tuple[InterfaceChange, ...]:
     for change in sorted(changes, key=urgency):
         id_ = None
         if change.impact == "breaking":
-            said = "\0".join((change.kind, change.module or "", change.message))
-            id_ = blake2b(said.encode(), digest_size=ID_DIGITS // 2).hexdigest()
-            id_ = found[-1].id if change.is_summed_up and found else id_
+            id_ = found[-1].id if change.is_summed_up and found else _id_of(change)
         found.append(replace(change, id=id_))
     return tuple(found)
+
+
+def _id_of(change: InterfaceChange) -> str:
+    from hashlib import blake2b  # loads OpenSSL, which costs a small diff a seventh of its memory
+
+    said = "\0".join((change.kind, change.module or "", change.message))
+    return blake2b(said.encode(), digest_size=ID_DIGITS // 2).hexdigest()
 
 
 def file_removed(path: str) -> tuple[InterfaceChange, ...]:

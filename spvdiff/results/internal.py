@@ -1,6 +1,3 @@
-"""Marking the fields of a public result that only spvdiff's own packages may use."""
+"""`INTERNAL` is in `results`."""
 
-from types import MappingProxyType
-
-# The `metadata` of such a field. It is left out of the reference, and may change in any release.
-INTERNAL = MappingProxyType({"internal": True})
+from spvdiff.results import INTERNAL as INTERNAL

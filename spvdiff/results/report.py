@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from spvdiff.results import INTERNAL
 from spvdiff.results.cost import Cost
 from spvdiff.results.diff import Diff
 from spvdiff.results.interface import InterfaceChange, urgency
-from spvdiff.results.internal import INTERNAL
 from spvdiff.results.proof import Proof
 from spvdiff.results.verdict import Verdict
 

@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction, Literal, Operand
+from spvdiff.spirv.opcodes import NAMES
 
-NAMES = ("OpName", "OpMemberName")
 _APPLY_GROUPS = ("OpGroupDecorate", "OpGroupMemberDecorate")
 _LARGEST_GROUP = 64  # decorations; far more than can apply to one thing
 

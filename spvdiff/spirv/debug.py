@@ -7,9 +7,9 @@ from itertools import chain, repeat
 from typing import NamedTuple
 
 from spvdiff.base.graphs import preorder
-from spvdiff.spirv.annotations import NAMES
 from spvdiff.spirv.instruction import Instruction, Value, is_debug_set
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.opcodes import NAMES
 from spvdiff.spirv.sections import is_constant, is_type
 
 _NON_SEMANTIC_EXTENSIONS = ("SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction")

@@ -9,7 +9,7 @@ from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Array, Matrix, Struct, Vector
 
 
-class _Places(NamedTuple):
+class _Positions(NamedTuple):
     """Where an instruction's base and indexes are. Positions count from the result's type."""
 
     base: int
@@ -18,31 +18,34 @@ class _Places(NamedTuple):
 
 
 _INDEXING = {
-    "OpAccessChain": _Places(1, 2),
-    "OpInBoundsAccessChain": _Places(1, 2),
-    "OpPtrAccessChain": _Places(1, 3),
-    "OpInBoundsPtrAccessChain": _Places(1, 3),
-    "OpUntypedAccessChainKHR": _Places(2, 3, 1),
-    "OpUntypedInBoundsAccessChainKHR": _Places(2, 3, 1),
-    "OpUntypedPtrAccessChainKHR": _Places(2, 4, 1),
-    "OpUntypedInBoundsPtrAccessChainKHR": _Places(2, 4, 1),
-    "OpCompositeExtract": _Places(1, 2),
-    "OpCompositeInsert": _Places(2, 3),
-    "OpArrayLength": _Places(1, 2),
-    "OpUntypedArrayLengthKHR": _Places(2, 3, 1),
+    "OpAccessChain": _Positions(1, 2),
+    "OpInBoundsAccessChain": _Positions(1, 2),
+    "OpPtrAccessChain": _Positions(1, 3),
+    "OpInBoundsPtrAccessChain": _Positions(1, 3),
+    "OpUntypedAccessChainKHR": _Positions(2, 3, 1),
+    "OpUntypedInBoundsAccessChainKHR": _Positions(2, 3, 1),
+    "OpUntypedPtrAccessChainKHR": _Positions(2, 4, 1),
+    "OpUntypedInBoundsPtrAccessChainKHR": _Positions(2, 4, 1),
+    "OpCompositeExtract": _Positions(1, 2),
+    "OpCompositeInsert": _Positions(2, 3),
+    "OpArrayLength": _Positions(1, 2),
+    "OpUntypedArrayLengthKHR": _Positions(2, 3, 1),
 }
 _CONSTRUCTS = ("OpCompositeConstruct", "OpConstantComposite", "OpSpecConstantComposite")
 
 
-class Step(NamedTuple):
+class IndexStep(NamedTuple):
     at: int  # the place of the index among the operands
     container: int  # the type that it indexes into; 0 if that is not known
     number: int | None  # None for an index that is computed
 
 
+Step = IndexStep
+
+
 class Path(NamedTuple):
     base: int  # the id that is indexed
-    steps: list[Step]
+    steps: list[IndexStep]
 
 
 def index_path(module: Module, instruction: Instruction) -> Path | None:
@@ -63,12 +66,12 @@ def index_path(module: Module, instruction: Instruction) -> Path | None:
         type_ = module.types.pointee(type_) or type_
     steps = []
     for at in range(places.first_index + shift, len(operands)):
-        steps.append(Step(at, type_, _number(module, operands[at])))
+        steps.append(IndexStep(at, type_, _number(module, operands[at])))
         type_ = selected_type(module, steps[-1])
     return Path(base, steps)
 
 
-def selected_type(module: Module, step: Step) -> int:
+def selected_type(module: Module, step: IndexStep) -> int:
     match module.types[step.container]:
         case Struct(members):
             is_member = step.number is not None and 0 <= step.number < len(members)
@@ -78,7 +81,7 @@ def selected_type(module: Module, step: Step) -> int:
     return 0
 
 
-def member_steps(module: Module, instruction: Instruction) -> list[Step]:
+def member_steps(module: Module, instruction: Instruction) -> list[IndexStep]:
     """Each operand that is the index of a struct member, in code or in an annotation."""
     steps = _all_steps(module, instruction)
     return [s for s in steps if s.number is not None and s.container in module.types.structs]
@@ -92,13 +95,13 @@ def constructed_struct(module: Module, instruction: Instruction) -> int | None:
     )
 
 
-def _all_steps(module: Module, instruction: Instruction) -> Iterator[Step]:
+def _all_steps(module: Module, instruction: Instruction) -> Iterator[IndexStep]:
     form = instruction.form
     if is_about_member(form) or form.name == "OpGroupMemberDecorate":
         operands = instruction.typed_operands
         for at in [1] if is_about_member(form) else range(2, len(operands), 2):
             if isinstance(struct := operands[at - 1], int):
-                yield Step(at, struct, _number(module, operands[at]))
+                yield IndexStep(at, struct, _number(module, operands[at]))
     elif path := index_path(module, instruction):
         yield from path.steps
 

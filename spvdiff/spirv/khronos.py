@@ -8,7 +8,6 @@ with spaces, and labels with `|`. A capability has a third item: those that it i
 
 import json
 import os
-from glob import glob
 from typing import Any
 
 Table = dict[str, Any]
@@ -24,6 +23,8 @@ def table_name(text: str) -> str:
 
 def grammar_files(folder: str) -> dict[str, str]:
     """The path of each grammar in a folder, by its table's name."""
+    from glob import glob  # only `--grammar` needs it
+
     found = {
         table_name(name.removeprefix("extinst.").removesuffix(".grammar.json")): name
         for name in sorted(glob("extinst.*.grammar.json", root_dir=folder))

@@ -3,6 +3,7 @@
 What the instructions mean (`annotations`, `types`, `constants`, `uses`) is worked out on first use.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import filterfalse
@@ -12,7 +13,6 @@ from spvdiff.spirv.annotations import Annotations
 from spvdiff.spirv.constants import Constants
 from spvdiff.spirv.instruction import Form, Instruction, forms_of, operand_ids
 from spvdiff.spirv.types import Types
-from spvdiff.spirv.uses import Uses
 
 _OPENS_FUNCTION = ("OpFunction", "OpGraphARM")
 _CLOSES_FUNCTION = ("OpFunctionEnd", "OpGraphEndARM")
@@ -55,6 +55,39 @@ class Function:
     @cached_property
     def instructions(self) -> list[Instruction]:
         return self.in_order(self.blocks)
+
+
+class EntryPoint(NamedTuple):
+    model: str
+    name: str
+    function: int
+    interface: tuple[int, ...]
+
+
+class Uses:
+    """The def-use index: which instructions use each id."""
+
+    def __init__(self, module: "Module") -> None:
+        self._instructions = module.instructions
+        self._functions = module.functions
+        self._annotations = module.annotations
+
+    @cached_property
+    def counts(self) -> Counter[int]:
+        """How many operands name each id, not counting as the target of an annotation."""
+        counts = Counter(operand_ids(self._instructions))
+        counts.subtract({id_: len(found) for id_, found in self._annotations.by_id.items()})
+        return counts
+
+    @cached_property
+    def in_code(self) -> dict[int, list[Instruction]]:
+        """The instructions of functions that use each id, once a use, debug information aside."""
+        users: dict[int, list[Instruction]] = {}
+        for function in self._functions:
+            for instruction in function.instructions:
+                for id_ in () if instruction.form.is_debug else instruction.ids:
+                    users.setdefault(id_, []).append(instruction)
+        return users
 
 
 class Module:
@@ -153,7 +186,7 @@ class Module:
         return Uses(self)
 
     @cached_property
-    def entry_points(self) -> "list[EntryPoint]":
+    def entry_points(self) -> list[EntryPoint]:
         found = [i for i in self.globals if i.form.name == "OpEntryPoint" and i.ids]
         return [
             EntryPoint(str(o[0]), str(o[2]), i.ids[0], i.ids[1:])
@@ -176,13 +209,6 @@ class Module:
         """The function that the module ends inside of, if it was cut short."""
         last = self.items[-1] if self.items else None
         return last if isinstance(last, Function) and not last.end else None
-
-
-class EntryPoint(NamedTuple):
-    model: str
-    name: str
-    function: int
-    interface: tuple[int, ...]
 
 
 class Part(NamedTuple):

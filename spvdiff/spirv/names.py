@@ -1,10 +1,14 @@
-"""Friendly names for ids, by the rules of `spirv-dis`: `%main`, `%v4float`, `%uint_3`."""
+"""What ids are called: by the rules of `spirv-dis`, as in `%main`, `%v4float` and `%uint_3`.
+
+A variable without a name is known by its set and binding, its location or its built-in.
+"""
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 
 from spvdiff.spirv.annotations import Decoration, decode
 from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.module import Module
 
 _LONGEST_NAME = 256
 _NOT_IN_A_NAME = re.compile(rb"[^A-Za-z0-9_]")
@@ -53,6 +57,15 @@ _PATTERNS = {
     "OpConstantFalse": "false",
 }
 _NAMING = frozenset((*_PATTERNS, "OpName", "OpDecorate", "OpTypeInt", "OpTypeFloat", "OpConstant"))
+_ADDRESSES = {
+    "DescriptorSet": "set",
+    "Binding": "binding",
+    "Location": "location",
+    "Component": "component",
+    "Index": "index",
+    "SpecId": "constant id",
+    "BuiltIn": "built-in",
+}
 
 
 class _Spellings(dict[int, str]):
@@ -144,3 +157,13 @@ def _suggest(instruction: Instruction, name_of: Callable[[int], str]) -> tuple[i
         value = "_".join(part.text for part in form.parts if isinstance(part, Literal))
         return result, f"{words[0]}_{value.replace('-', 'n')}"
     return result, _PATTERNS[form.name].format(*words, id=result)
+
+
+def address(module: Module, id_: int) -> dict[str, str]:
+    """Where a variable is bound or located, as in `{"set": "1", "binding": "2"}`."""
+    stated = {
+        name: operands[0].text
+        for name, operands in module.annotations.decorations.get(id_, ())
+        if operands and isinstance(operands[0], Literal)
+    }
+    return {noun: stated[name] for name, noun in _ADDRESSES.items() if name in stated}

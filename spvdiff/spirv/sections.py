@@ -2,7 +2,8 @@
 
 from functools import lru_cache
 
-from spvdiff.spirv.instruction import FORMS_KEPT, UNKNOWN_CATEGORY, VARIABLES, Form
+from spvdiff.spirv.instruction import FORMS_KEPT, UNKNOWN_CATEGORY, Form
+from spvdiff.spirv.opcodes import VARIABLES
 
 DECLARATIONS = "types and globals"
 FUNCTIONS = "functions"

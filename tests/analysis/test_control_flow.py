@@ -1,9 +1,8 @@
 """The graph, its dominators, its constructs and what is live in it."""
 
 from spvdiff.analysis.calls import CallGraph
-from spvdiff.analysis.cfg import Cfg, JumpKind
+from spvdiff.analysis.cfg import Cfg, JumpKind, immediate_dominators
 from spvdiff.analysis.constructs import Constructs, Copies, If, Loop
-from spvdiff.analysis.dominators import immediate_dominators
 from spvdiff.analysis.liveness import Liveness
 from tests.effects import shader
 from tests.support import module, parsed

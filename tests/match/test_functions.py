@@ -130,7 +130,7 @@ def test_assignment_gives_up_the_best_pair_for_a_better_total():
 def test_a_diff_that_was_cut_short_says_so(monkeypatch):
     old, new = module(steps(0, 30)), module(steps(0, 30).replace("%u2", "%u3"))
     assert diff_binaries(old, new).notes == ()
-    monkeypatch.setattr("spvdiff.match.effort._ALLOWANCE", 0)
+    monkeypatch.setattr("spvdiff.match.matching._ALLOWANCE", 0)
     diff = diff_binaries(old, new)
     assert "may not be the smallest" in diff.notes[0]
     assert diff.added >= 8

@@ -14,13 +14,16 @@ LOST_HEADING = "the heading above this module is missing or damaged"
 _HEADING = r"\n; IR (?:before pass (?P<name>[^\n]*+)|after last pass *+)(?:\n|\Z)"
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     next_pass: str | None  # None after the last
     text: str  # the module, and then whatever that pass printed
     lines_before: int
 
 
-def entries(text: str) -> list[Entry]:
+Entry = LogEntry
+
+
+def entries(text: str) -> list[LogEntry]:
     """Find the entries of a log. Text that is not a log has none."""
     lined = "\n" + text
     headings = list(re.finditer(_HEADING, lined))
@@ -30,11 +33,11 @@ def entries(text: str) -> list[Entry]:
         lines += lined.count("\n", counted, heading.end())
         counted = heading.end()
         body = lined[heading.end() : following.start() + 1 if following else None]
-        found.append(Entry(heading["name"] and heading["name"].strip(), body, lines - 1))
+        found.append(LogEntry(heading["name"] and heading["name"].strip(), body, lines - 1))
     return found
 
 
-def read_entry(entry: Entry, grammar: Grammar) -> Contents:
+def read_entry(entry: LogEntry, grammar: Grammar) -> Contents:
     start = first_module(entry.text)
     if start is None:
         raise DamageError("cut short: no module follows the heading", f"line {entry.lines_before}")
@@ -45,7 +48,7 @@ def read_entry(entry: Entry, grammar: Grammar) -> Contents:
     return found
 
 
-def read_log(text: str, found: list[Entry], grammar: Grammar) -> Contents:
+def read_log(text: str, found: list[LogEntry], grammar: Grammar) -> Contents:
     """Read the modules of a log, and name each after the pass that made it."""
     parts: list[Part] = []
     around = text_lines(text.split("\n", found[0].lines_before)[: found[0].lines_before - 1])

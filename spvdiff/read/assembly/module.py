@@ -12,19 +12,21 @@ from functools import lru_cache, partial
 from itertools import count, filterfalse
 from typing import NamedTuple
 
-from spvdiff.read.assembly.raw_words import as_words, split_words, unknown_instruction
 from spvdiff.read.assembly.statements import (
     WrittenInstruction,
+    as_words,
     blank_ids,
     count_ids,
     parse_statement,
+    split_words,
     stray_line,
+    unknown_instruction,
 )
 from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError, quoted
 from spvdiff.read.operands import (
     Context,
-    Reading,
+    DecodedOperands,
     Token,
     raw_signature,
     read_operands,
@@ -174,7 +176,7 @@ class _Assembler:
         else:
             self.builder.add(self._build(source, items, reading))
 
-    def _build(self, source: _Source, items: list[Token], reading: Reading) -> Instruction:
+    def _build(self, source: _Source, items: list[Token], reading: DecodedOperands) -> Instruction:
         if reading.form.unknown and (error := stray_line(*source)):
             raise error
         result = 0 if reading.result_at is None else self._number(items[reading.result_at])

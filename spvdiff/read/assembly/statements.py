@@ -3,6 +3,8 @@
 Lines mean nothing in assembly: an instruction starts at `OpX` or at `%id = OpX`, and runs until
 the next one does. Ids are taken out first, so that most statements repeat an earlier one:
 `%7 = OpLoad %float %x` becomes `% = OpLoad % %` and the mentions `7`, `float` and `x`.
+
+`!word` and `OpUnknown(opcode, count)` are the ways around the grammar, and give raw words.
 """
 
 import re
@@ -12,6 +14,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError, not_an_instruction, quoted
+from spvdiff.read.operands import Token
+from spvdiff.spirv import strings
+from spvdiff.spirv.numbers import FLOAT32, WORD, NumberType
 
 _REST_OF_STRING = r'(?:[^"\\]++|\\[\s\S])*+"'
 STRING = f'"{_REST_OF_STRING}'
@@ -32,6 +37,7 @@ _MOST_TOKENS = 0xFFFF + 1  # its words, and the `=`
 _SPACE = " \t\r\n\f\v"
 _LINES_KEPT = 8192  # between modules, since the files of one project repeat each other
 _LONGEST_LINE_KEPT = 256
+_SIGNED_WORD = NumberType(32, signed=True)
 
 
 class Blanked(NamedTuple):
@@ -142,3 +148,43 @@ def stray_line(blanked: str, mentions: Sequence[str], line: int) -> DamageError 
                 text = "%".join([first, *(next(names, "") + piece for piece in rest)])
                 return not_an_instruction(text, line + blanked.count("\n", 0, found.end()))
     return None
+
+
+def as_words(tokens: Sequence[str]) -> list[Token]:
+    """Turn numbers and strings into their words. Ids and names stay tokens."""
+    items: list[Token] = []
+    for token in tokens:
+        number = token.removeprefix("!")
+        if token[0] == '"':
+            items += strings.pack(strings.unquote(token))
+            continue
+        try:
+            kind = FLOAT32 if "." in number else _SIGNED_WORD if number[:1] == "-" else WORD
+            items.append(kind.parse(number))
+        except ValueError as error:
+            if token[0] == "!":
+                raise DamageError(f"the raw word '{token}' {error}") from None
+            items.append(token)
+    return items
+
+
+def split_words(words: Sequence[Token]) -> list[tuple[int, list[Token]]] | None:
+    """Split words into opcodes with operands, or give None if they are not whole instructions."""
+    instructions = []
+    at = 0
+    while at < len(words):
+        first = words[at]
+        if isinstance(first, str) or not at < at + (first >> 16) <= len(words):
+            return None
+        instructions.append((first & 0xFFFF, list(words[at + 1 : at + (first >> 16)])))
+        at += first >> 16
+    return instructions
+
+
+def unknown_instruction(statement: WrittenInstruction) -> list[Token]:
+    """The words of an `OpUnknown` statement."""
+    match as_words(statement.operands):
+        case ["(", int(opcode), ",", int(count), ")", *operands] if not statement.result:
+            if max(opcode, count) <= 0xFFFF:
+                return [count << 16 | opcode, *operands]
+    raise DamageError("expected OpUnknown(opcode, word count), with no result id before it")

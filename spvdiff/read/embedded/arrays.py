@@ -12,7 +12,7 @@ from typing import NamedTuple
 from spvdiff.read.binary import MAGIC_BYTES, read_binary
 from spvdiff.read.damage import DamageError, line_at
 from spvdiff.read.embedded.container import has_module, read_container
-from spvdiff.read.embedded.literals import Literal, literals, may_spell_magic, without_comments
+from spvdiff.read.embedded.literals import BytesLiteral, literals, may_spell_magic, without_comments
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
@@ -76,7 +76,7 @@ def read_arrays(text: str, grammar: Grammar, allowance: Allowance) -> Contents:
     return contents(False)._replace(as_source=contents(True) if any(names) else None)
 
 
-def _with_modules(code: str) -> Iterator[Literal]:
+def _with_modules(code: str) -> Iterator[BytesLiteral]:
     """The literals that hold a module. The magic number alone is only a constant."""
     for found in literals(code):
         opens = found.data.startswith(MAGIC_BYTES) and (

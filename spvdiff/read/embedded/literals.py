@@ -43,7 +43,7 @@ _FEWEST_ITEMS = 4
 _QUOTED = 80  # characters that a message may quote from
 
 
-class Literal(NamedTuple):
+class BytesLiteral(NamedTuple):
     start: int  # in the code
     end: int
     data: bytes
@@ -65,7 +65,7 @@ def may_spell_magic(text: str) -> bool:
     return has_sign and re.search(_MAGIC, text, re.IGNORECASE) is not None
 
 
-def literals(code: str) -> Iterator[Literal]:
+def literals(code: str) -> Iterator[BytesLiteral]:
     """Find the literals in source code, in order. The code must have no comments."""
     first_items = rf"(?=(?:{_ITEM}[\s,]*+){{2}})"
     starts = re.compile(rf"(?i)(?P<strings>(?:(?:{_STRING})\s*+)++)|{_OPENING}{first_items}")
@@ -74,7 +74,7 @@ def literals(code: str) -> Iterator[Literal]:
         if found["strings"]:
             at = found.start() + len(found[0].rstrip())
             if "\\" in found[0]:
-                yield Literal(found.start(), at, _unescaped(found[0]))
+                yield BytesLiteral(found.start(), at, _unescaped(found[0]))
         else:
             literal, at = _numbers(code, found)
             if len(literal.data) >= _FEWEST_ITEMS:
@@ -96,7 +96,7 @@ def _unescaped(strings: str) -> bytes:
     return "".join(texts).encode("latin-1", "replace")
 
 
-def _numbers(code: str, opening: re.Match[str]) -> tuple[Literal, int]:
+def _numbers(code: str, opening: re.Match[str]) -> tuple[BytesLiteral, int]:
     """Read a list of numbers. Returns it, and the position at which the search goes on."""
     items = re.compile(_ITEMS).match(code, opening.end())
     assert items
@@ -121,7 +121,7 @@ def _numbers(code: str, opening: re.Match[str]) -> tuple[Literal, int]:
         cause = f"{values[misfit]:#x} does not fit a {'word' if are_words else 'byte'}"
         damage = cause, opening.end() + item.start()
     data = array("I" if are_words else "B", (value % (1 << bits) for value in values)).tobytes()
-    return Literal(opening.start(), end + 1, data, damage), end
+    return BytesLiteral(opening.start(), end + 1, data, damage), end
 
 
 def _value(digits: str) -> int:

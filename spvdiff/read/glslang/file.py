@@ -8,9 +8,9 @@ from spvdiff.read.binary import binary_header
 from spvdiff.read.builder import CONTEXT_AT, ModuleBuilder
 from spvdiff.read.damage import DamageError, not_an_instruction, quoted
 from spvdiff.read.form_cache import FormCache, OperandTokens
-from spvdiff.read.glslang.lines import CONSTANT_DATA, Entry, Scanner, is_instruction
+from spvdiff.read.glslang.lines import CONSTANT_DATA, ListingEntry, Scanner, is_instruction
 from spvdiff.read.glslang.operands import BAD, ListingReader, image_items
-from spvdiff.read.operands import LOST, Context, Reading, Token, unknown_signature
+from spvdiff.read.operands import LOST, Context, DecodedOperands, Token, unknown_signature
 from spvdiff.read.surrounding_text import Contents, check_finished, may_end, text_lines
 from spvdiff.spirv import strings
 from spvdiff.spirv.grammar import Grammar, Signature
@@ -47,7 +47,7 @@ def read_listing_file(text: str, grammar: Grammar) -> Contents:
             return Contents(parts, text_lines(between))
         header, at = _header(lines, start)
         scanner = Scanner(lines, at, grammar)
-        module = _Decoder(scanner, grammar).decode().build(header)
+        module = _ListingDecoder(scanner, grammar).decode().build(header)
         _fit_data(module, grammar)
         if scanner.at == start:
             raise not_an_instruction(lines[start], start + 1)
@@ -86,11 +86,11 @@ def _check_text(text: list[str], at: int, before: Module | None, grammar: Gramma
             raise DamageError("the start of this module is missing", f"line {index + 1}")
 
 
-class _Decoder:
+class _ListingDecoder:
     def __init__(self, scanner: Scanner, grammar: Grammar) -> None:
         self.scanner = scanner
         self.grammar = grammar
-        self.entries: list[Entry] = []
+        self.entries: list[ListingEntry] = []
 
     def decode(self) -> ModuleBuilder:
         cache = FormCache(self.grammar, self._read)
@@ -112,7 +112,7 @@ class _Decoder:
                 builder.add(instruction(at, items, None))
         return builder
 
-    def _read(self, at: int, items: Sequence[Token], context: Context) -> Reading:
+    def _read(self, at: int, items: Sequence[Token], context: Context) -> DecodedOperands:
         entry = self.entries[at]
         signature = self._signature(entry)
         try:
@@ -122,7 +122,7 @@ class _Decoder:
         except DamageError as error:
             raise DamageError(error.cause, f"line {entry.line}") from None
 
-    def _signature(self, entry: Entry) -> Signature:
+    def _signature(self, entry: ListingEntry) -> Signature:
         """The signature of an entry's opcode.
 
         glslang shows a result and a type for some opcodes that have none. Those are plain words.
@@ -158,7 +158,7 @@ def _size_in_bits(array: int, module: Module) -> int | None:
     return None
 
 
-def _items(entry: Entry) -> OperandTokens:
+def _items(entry: ListingEntry) -> OperandTokens:
     """The words and names of an entry, in the binary's order."""
     line, opcode, head, items = entry
     if opcode == "OpTypeImage":

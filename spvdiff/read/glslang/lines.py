@@ -40,7 +40,7 @@ _MAY_SPAN_LINES = ("OpString", "OpSource", "OpSourceContinued", "OpModuleProcess
 _WORD_DIGITS = 10
 
 
-class Entry(NamedTuple):
+class ListingEntry(NamedTuple):
     line: int
     opcode: str
     head: tuple[Token, ...]  # the type and the result, as far as it has them
@@ -70,7 +70,7 @@ class Scanner:
         self._item = _Items().__getitem__
         self._odd_names: dict[str, str] = {}  # by id: those that would derail a label
 
-    def next_entry(self) -> Entry | None:
+    def next_entry(self) -> ListingEntry | None:
         """Read an entry, or give None at a line that is neither blank nor an instruction."""
         lines, item = self.lines, self._item
         while self.at < len(lines) and not lines[self.at].strip():
@@ -97,7 +97,7 @@ class Scanner:
             head = (item(type_), item(result)) if type_ else (item(result),) if result else ()
         except DamageError as error:
             raise DamageError(error.cause, f"line {number}") from None
-        return Entry(number, opcode, head, items)
+        return ListingEntry(number, opcode, head, items)
 
     def labelled(self, line: int) -> set[int]:
         """The operands that a line prints with a label, and never without."""
