@@ -22,7 +22,7 @@ from spvdiff.prove.guess.attempts import Attempt, further_attempts
 from spvdiff.prove.guess.explaining import Failure, explain, seems_mended
 from spvdiff.prove.guess.pairing import Pairing, cones
 from spvdiff.prove.guess.samples import SampleHints
-from spvdiff.prove.guess.windows import cuts
+from spvdiff.prove.guess.windows import proposed_cuts
 from spvdiff.prove.ir.code import PLAIN, Program, Region
 from spvdiff.prove.ir.types import Obstacle, OverBudget
 from spvdiff.prove.lower.boundaries import (
@@ -33,7 +33,7 @@ from spvdiff.prove.lower.boundaries import (
 )
 from spvdiff.prove.lower.functions import lower_entry_point, lower_function, lower_stretch
 from spvdiff.prove.lower.interface import changed_meaning
-from spvdiff.prove.lower.sameness import Sameness
+from spvdiff.prove.lower.sameness import Cut, Sameness
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.undefined import UndefinedValues
 from spvdiff.prove.lower.validity import check_declarations, check_entry_point, check_uncalled
@@ -45,7 +45,6 @@ _STEPS, _STEPS_A_CHANGE, _MOST_STEPS = 260_000, 100, 2_000_000
 # In z3's units of work, of which one is about 0.4 microseconds.
 _SOLVER_WORK = 8_000_000
 _LONG = 1_000  # instructions, from which a function is proved in windows if it can be
-_CONTEXTS = 8, 64  # instructions around a window
 _UNPROVED = Failure("it calls a function that OLD lacks")
 
 Ids = tuple[int, int]  # of a function in OLD and in NEW
@@ -219,11 +218,13 @@ class Prover:
         if not is_entry and self._undefined.may_enter(new):
             self._may_get_undefined.add(new.id)
         check_parameters(sources, ids, is_entry=is_entry)
-        is_long = stands_alone and len(new.instructions) > _LONG and not sources[1].is_kernel
-        for context in _CONTEXTS if is_long else ():
-            if not _attempted(partial(self._in_windows, old, new, context)):
-                return None
         key = *sources, ids, is_entry
+        is_long = len(new.instructions) > _LONG and not sources[1].is_kernel
+        if is_long and stands_alone:
+            bodies = self._sameness.body_of(old), self._sameness.body_of(new)
+            for cuts in proposed_cuts(*bodies, self._changes.partners):
+                if not _attempted(partial(self._in_windows, old, new, cuts)):
+                    return None
         first = self._first_tries.pop(key, None) or self._first_try(*self._lowered(ids, is_entry))
         if not self._is_thorough and isinstance(first.outcome, Failure):
             self._first_tries[key] = first
@@ -242,10 +243,9 @@ class Prover:
         programs = [lower_function(s, id_, most) for s, id_ in zip(sources, ids, strict=True)]
         return programs, shared_locals(sources, programs, of_functions=False)
 
-    def _in_windows(self, old: Function, new: Function, context: int) -> Failure | None:
+    def _in_windows(self, old: Function, new: Function, cuts: Sequence[Cut]) -> Failure | None:
         sources, proofs = self._sources, list[_Proved]()
-        proposed = cuts(old, new, self._changes.partners, context)
-        for window in self._sameness.windows(sources, old, new, proposed):
+        for window in self._sameness.windows(sources, old, new, cuts):
             if self._undefined.may_enter(window.stretches[1]):
                 raise Obstacle("a value that may be undefined enters a window")
             most, pairs = 2 * self._terms.budget, zip(sources, window.stretches, strict=True)

@@ -242,6 +242,6 @@ def test_an_index_of_a_kernel_stays_within_its_variable():
 
 
 def test_a_proof_for_real_numbers_needs_runs():
-    text = "colour = interpolateAtCentroid(p); b.x = {};"
-    old, new = (shader(text.format(x), stage="frag") for x in ("a.y", "a.y + 0.0 * sqrt(a.x)"))
+    text = "for (uint n = 0u; n < 4000000000u; n++) b.x = {};"
+    old, new = (shader(text.format(x)) for x in ("a.y", "a.y + 0.0 * sqrt(a.x)"))
     assert "only for real numbers" in refusal(old, new)

@@ -4,32 +4,33 @@ What is left are pairs of stretches, each with one way in and one way out.
 """
 
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from spvdiff.analysis.cfg import MERGES
-from spvdiff.prove.lower.sameness import OPENING, Cut, are_alike, body_of, labels_of
+from spvdiff.prove.lower.sameness import OPENING, Cut, labels_of
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.module import Function
 
 Code = list[Instruction]
+_CONTEXTS = 8, 64  # instructions around a window
 
 
-def cuts(
-    old: Function, new: Function, partners: Mapping[Instruction, Instruction], context: int
-) -> list[Cut]:
-    """The changed stretches, each with `context` instructions around it.
+def proposed_cuts(
+    old: Code, new: Code, partners: Mapping[Instruction, Instruction]
+) -> Iterator[list[Cut]]:
+    """The changed stretches of two bodies, first with little code around each, and then with more.
 
     `partners` has OLD's instruction for each of NEW's that is the same.
     """
-    columns = _Columns(body_of(old), body_of(new), partners)
-    spans: list[range] = []
-    for changed in columns.changed:
-        if not spans or changed not in spans[-1]:
-            span = columns.around(changed, context)
-            while spans and span.start < spans[-1].stop:
-                span = range(min(span.start, spans[-1].start), max(span.stop, spans.pop().stop))
-            spans.append(span)
-    return [*map(columns.cut, spans)]
+    columns = _Columns(old, new, partners)
+    for context in _CONTEXTS:
+        spans: list[range] = []
+        for changed in columns.changed:
+            if not spans or changed not in spans[-1]:
+                span = columns.around(changed, context)
+                while spans and span.start < spans[-1].stop:
+                    span = range(min(span.start, spans[-1].start), max(span.stop, spans.pop().stop))
+                spans.append(span)
+        yield [*map(columns.cut, spans)]
 
 
 class _Columns:
@@ -44,7 +45,7 @@ class _Columns:
         for j, instruction in enumerate(new):
             partner = partners.get(instruction, instruction)
             i = position.get(partner, -1)
-            if i >= a and are_alike([partner], [instruction]):
+            if i >= a and partner.ids == instruction.ids and partner.result == instruction.result:
                 self._add(a, b, i, j)
                 a, b = i + 1, j + 1
         self._add(a, b, len(old), len(new))
@@ -73,11 +74,15 @@ class _Columns:
             fresh = (i for side in (0, 1) for end in ends for i in self._code(side, *end))
             named = [n for i in fresh for label in labels_of(i) for n in self._mentions[label]]
             done, start, stop = span, min([start, *named]), max([stop - 1, *named]) + 1
-            start -= start > 0 and not self._may_cut(start)
-            stop += stop < last and not self._may_cut(stop)
+            if start > 0 and not self._may_cut(start):
+                start -= 1
+            if stop < last and not self._may_cut(stop):
+                stop += 1
         for _ in range(context):
-            start -= start > 0 and self._is_straight(start - 1) and self._may_cut(start - 1)
-            stop += stop < last and self._is_straight(stop) and self._may_cut(stop + 1)
+            if start > 0 and self._is_straight(start - 1) and self._may_cut(start - 1):
+                start -= 1
+            if stop < last and self._is_straight(stop) and self._may_cut(stop + 1):
+                stop += 1
         return range(start, stop)
 
     def _code(self, side: int, start: int, stop: int) -> Code:

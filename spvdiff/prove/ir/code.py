@@ -105,10 +105,11 @@ class Statement:
     address: Address | None = field(default=None, kw_only=True)
 
     @property
-    def operands(self) -> list[Value]:
+    def operands(self) -> Sequence[Value]:
         """Its arguments, and the indexes of its address."""
-        indexes = self.address.indexes if self.address else ()
-        return [*self.args, *(index.value for index in indexes)]
+        if not self.address or not self.address.indexes:
+            return self.args
+        return [*self.args, *(index.value for index in self.address.indexes)]
 
 
 @dataclass(slots=True, eq=False)

@@ -27,12 +27,15 @@ def each(formula: Formula | Operation, kinds: str, *, shared: int = 0) -> Callab
     apply = of(formula) if isinstance(formula, Operation) else formula
 
     def lower(site: Site) -> Scalars:
-        ids, count = site.operands(len(kinds) - 1), len(site.types)
-        for kind, type_ in zip(kinds, (site.type, *map(site.context.type_of, ids)), strict=True):
-            require(type_ == site.type if kind == "=" else _is_of_kind(site, type_, kind))
-        columns = [site.context.scalars(id_) for id_ in ids[: len(ids) - shared]]
-        columns += [[site.context.scalar(id_)] * count for id_ in ids[len(ids) - shared :]]
-        require(all(len(column) == count for column in columns))
+        context, ids, count = site.context, site.operands(len(kinds) - 1), len(site.types)
+        require(_is_of_kind(site, site.type, kinds[0]))
+        columns = []
+        for n, id_ in enumerate(ids, 1):
+            require(_is_of_kind(site, context.type_of(id_), kinds[n]))
+            is_shared = n > len(ids) - shared
+            column = [context.scalar(id_)] * count if is_shared else context.scalars(id_)
+            require(len(column) == count)
+            columns.append(column)
         return [guarded(site, apply(site.b, *row), row) for row in zip(*columns, strict=True)]
 
     return lower
@@ -50,12 +53,10 @@ def arity(formula: Callable[..., object] | Operation) -> int:
 
 
 def _is_of_kind(site: Site, type_: int, kind: str) -> bool:
-    layout = site.source.declarations.layout(type_)
-    if not is_vector_or_scalar(layout):
-        return False
-    scalar = first_leaf(layout)
-    element = (site.source.declarations.parts(type_) or [type_])[0]
-    if not isinstance(site.source.module.types[element], types.Scalar):
+    if kind == "=":
+        return type_ == site.type
+    scalar = site.source.declarations.component(type_)
+    if not scalar:
         return False
     if kind == "u":
         return scalar.type.kind == "int" and not scalar.is_signed

@@ -59,6 +59,7 @@ class Context:
         self.homes: dict[int, int] = {}  # the position of the block that defines each id
         self.uses: set[tuple[int, int]] = set()  # a block, and one whose id it uses
         self._missing = missing
+        self.type_of = source.module.type_of
 
     def define(self, id_: int, item: Item) -> None:
         if id_ in self.items:
@@ -67,7 +68,8 @@ class Context:
 
     def item(self, id_: int) -> Item:
         if id_ in self.homes:
-            self.uses.add((self.b.block.position, self.homes[id_]))
+            if self.homes[id_] != self.b.block.position:
+                self.uses.add((self.b.block.position, self.homes[id_]))
         elif id_ not in self.items:
             self.items[id_] = self._missing(id_)
         return self.items[id_]
@@ -119,9 +121,6 @@ class Context:
             require(layout.type.kind == kind)
         return self.scalars(id_)[0]
 
-    def type_of(self, id_: int) -> int:
-        return self.source.module.type_of(id_)
-
     def layout_of(self, id_: int) -> Layout:
         return self.source.declarations.layout(self.type_of(id_))
 
@@ -150,7 +149,12 @@ class Site:
         self.name = opcode or form.operation
         self.type = instruction.ids[0] if form.has_type else 0
         self.ids = instruction.ids[form.has_type + bool(form.extended) :]
-        self.literals = instruction.literals[bool(form.extended or opcode) :]
+        self._is_wrapped = bool(form.extended or opcode)  # its first literal names the operation
+
+    @property
+    def literals(self) -> list[str]:
+        literals = self.instruction.literals
+        return literals[1:] if self._is_wrapped else literals
 
     @property
     def layout(self) -> Layout:

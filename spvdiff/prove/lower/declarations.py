@@ -7,6 +7,7 @@ from itertools import accumulate
 from spvdiff.analysis.byte_layout import ByteLayout, Placed
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar, leaves
+from spvdiff.prove.ir.layouts import first_leaf
 from spvdiff.prove.ir.types import BOOL, I64, Malformed, Obstacle, Type, floating, integer
 from spvdiff.prove.lower import qualifiers
 from spvdiff.spirv import constants, types
@@ -35,6 +36,9 @@ class Declarations:
         self._length = length
         self._bytes = ByteLayout(module, length=self.size, is_natural=is_kernel)
         self._layouts: dict[Placed, Layout] = {}
+        self._value_layouts: dict[int, Layout] = {}
+        self._components: dict[int, Scalar | None] = {}
+        self._first_types: dict[int, Type] = {}
         self._scalar_types: dict[int, list[Type]] = {}
         self._member_qualifiers: dict[int, Sequence[frozenset[str]]] = {}
         self._digests: dict[int, str] = {}
@@ -78,7 +82,27 @@ class Declarations:
         return size
 
     def layout(self, type_: int) -> Layout:
-        return self._placed(Placed(type_))
+        if type_ not in self._value_layouts:
+            self._value_layouts[type_] = self._placed(Placed(type_))
+        return self._value_layouts[type_]
+
+    def component(self, type_: int) -> Scalar | None:
+        """The component of a scalar or a vector of numbers or booleans. None for other types."""
+        if type_ not in self._components:
+            layout, element = self.layout(type_), (self.parts(type_) or [type_])[0]
+            if isinstance(layout, Repeated) and not layout.is_array:
+                layout = layout.element
+            is_number = isinstance(self.module.types[element], types.Scalar)
+            self._components[type_] = layout if isinstance(layout, Scalar) and is_number else None
+        return self._components[type_]
+
+    def first_type(self, type_: int) -> Type:
+        """The type of a value's first scalar. Without a value or a scalar, that of a boolean."""
+        if type_ not in self._first_types:
+            is_void = not type_ or self.module.types.opcode(type_) == "OpTypeVoid"
+            is_empty = is_void or not self.layout(type_).scalars
+            self._first_types[type_] = BOOL if is_empty else first_leaf(self.layout(type_)).type
+        return self._first_types[type_]
 
     def scalar_types(self, type_: int) -> list[Type]:
         """The types of the scalars of a value."""
@@ -168,11 +192,12 @@ class Declarations:
                 raise Obstacle("types that are nested too deeply")
             self._depth += 1
             try:
-                self._layouts[placed] = layout = self._make(placed)
+                layout = self._make(placed)
             finally:
                 self._depth -= 1
             if layout.extent > _LARGEST:
                 raise Obstacle("a type that is too large")
+            self._layouts[placed] = layout
         return self._layouts[placed]
 
     def _make(self, placed: Placed) -> Layout:

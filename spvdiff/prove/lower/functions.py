@@ -1,6 +1,6 @@
 """Lowering an entry point, a function or a stretch of one to a program, with its arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from spvdiff.prove.ir.code import (
     ARGUMENT,
@@ -33,8 +33,26 @@ def source_of(module: Module, entry: EntryPoint, setting: Setting) -> Source:
     return Source(module, entry, setting, constant_value)
 
 
+def source_for_runs(source: Source, specialized: Mapping[int, int | None]) -> Source:
+    """An entry point with these bits, or None for the default, in its specialization constants.
+
+    If that changes nothing, the runs share the prover's source, and so its program.
+    """
+    has_tables = any(variable.literals[0] == "Workgroup" for variable in source.globals.values())
+    if specialized == source.setting.specialized and not has_tables:
+        return source
+    setting = source.setting._replace(specialized=specialized, is_run=True)
+    return source_of(source.module, source.entry, setting)
+
+
 def lower_entry_point(source: Source, most_values: int) -> Program:
     """Lower an entry point, whose variables start as the module says."""
+    if not source.program or source.program.value_count > most_values:
+        source.program = _entry_point(source, most_values)
+    return source.program
+
+
+def _entry_point(source: Source, most_values: int) -> Program:
     lowering = Lowering(source, most_values)
     function = source.function(source.entry.function)
     context = lowering.context(function.id)

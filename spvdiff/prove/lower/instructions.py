@@ -72,7 +72,8 @@ def define(context: Context, instruction: Instruction, item: Item, stated: Decor
             item = context.relaxed(item)
         if instruction.form.name in ARITHMETIC or instruction.form.extended:
             promises.discard("FPFastMathMode")  # the operations have it in their mode
-        _promise(context, promises, stated, item)
+        if promises:
+            _promise(context, promises, stated, item)
         if item and not source.use_counts[instruction.result]:
             b.emit(Unused(instruction, (), item, source.declarations.digest(instruction.ids[0])))
     context.define(instruction.result, item)
@@ -117,8 +118,7 @@ def _on_matrices(site: Site) -> Item | None:
 def _apply(handler: Handler, site: Site) -> Item | None:
     b, context, form = site.b, site.context, site.instruction.form
     b.origin, b.mode = site.instruction, _mode(site)
-    is_void = not site.type or site.source.module.types.opcode(site.type) == "OpTypeVoid"
-    b.result = BOOL if is_void or not site.layout.scalars else first_leaf(site.layout).type
+    b.result = site.source.declarations.first_type(site.type)
     if "RelaxedPrecision" in site.decorations:
         is_computed = site.name in _COMPUTING or site.name in GROUPS
         context.relaxes_operands = is_computed or bool(form.extended)

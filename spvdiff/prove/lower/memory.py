@@ -84,13 +84,14 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
     use_descriptor(site, variable, pointer.element, pointer.qualifiers, id_)
     if writes and variable.storage is Storage.CONSTANT:
         raise Malformed("a store to read-only memory")
-    inner = site.source.declarations.member_qualifiers(pointer.type) if pointer.type else ()
-    stated = [pointer.qualifiers | names for names in inner] or [pointer.qualifiers] * len(scalars)
+    stated = [pointer.qualifiers] * len(scalars)
+    if inner := pointer.type and site.source.declarations.member_qualifiers(pointer.type):
+        stated = [pointer.qualifiers | names for names in inner]
     forbidden: tuple[str, ...] = ("NonWritable", "Constant") if writes else ("NonReadable",)
     if variable.storage is Storage.LOCAL and not site.source.is_kernel:
         forbidden = ()  # spirv-opt turns the initializer of such a variable into a store
     for name in forbidden:
-        if any(name in names for names in set(stated)):
+        if _any_has(stated, name):
             b.check(b.number(BOOL, 1), f"an access to memory that is declared {name}")
     if variable.storage is Storage.LOCAL and site.source.is_kernel and not _is_bounded(pointer):
         extents = "inside", variable.layout.extent, pointer.layout.extent
@@ -119,15 +120,22 @@ def _is_bounded(pointer: Pointer) -> bool:
 
 
 def _order(
-    site: Site, id_: int, stated: Iterable[frozenset[Hashable]], order: Hashable
+    site: Site, id_: int, stated: Sequence[frozenset[Hashable]], order: Hashable
 ) -> Hashable:
-    is_volatile = any("Volatile" in names for names in set(stated))
-    if not order and (is_volatile or (id_ and site.source.effects.memory.is_volatile(id_))):
+    if order:
+        return order
+    if _any_has(stated, "Volatile") or (id_ and site.source.effects.memory.is_volatile(id_)):
         return ("Volatile",)
-    return order
+    return None
+
+
+def _any_has(stated: Sequence[frozenset[Hashable]], name: str) -> bool:
+    return any(stated) and any(name in names for names in set(stated))
 
 
 def _relaxed(site: Site, scalars: Scalars, stated: Sequence[frozenset[Hashable]]) -> Scalars:
+    if not _any_has(stated, "RelaxedPrecision"):
+        return scalars
     pairs = zip(scalars, stated, strict=True)
     return [site.context.relaxed([x])[0] if "RelaxedPrecision" in q else x for x, q in pairs]
 
@@ -186,6 +194,8 @@ def _accessed(site: Site, number: int, first_operand: int) -> tuple[Pointer, int
     """The pointer that is one of the operands, with its id and the order of the access."""
     id_ = site.ids[number]
     pointer = pointer_at(site, id_)
+    if len(site.instruction.form.parts) <= first_operand:
+        return pointer, id_, None
     order, alignment = _memory_order(site, site.instruction.typed_operands[first_operand:])
     if pointer.address.variable.may_alias:
         for power in range(1, alignment.bit_length()):

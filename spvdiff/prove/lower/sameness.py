@@ -6,6 +6,7 @@ where all that defines it is written alike.
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -35,12 +36,14 @@ class Window(NamedTuple):
 
 
 def are_alike(old: Sequence[Instruction], new: Sequence[Instruction]) -> bool:
-    return len(old) == len(new) and all(
-        a.ids == b.ids
-        and a.result == b.result
-        and (a.form is b.form or _spelling(a.form) == _spelling(b.form))
-        for a, b in zip(old, new, strict=True)
-    )
+    if len(old) != len(new):
+        return False
+    for a, b in zip(old, new, strict=True):
+        if a.ids != b.ids or a.result != b.result:
+            return False
+        if a.form is not b.form and _spelling(a.form) != _spelling(b.form):
+            return False
+    return True
 
 
 def _spelling(form: Form) -> object:
@@ -51,7 +54,7 @@ def _id_of(target: AnnotationTarget) -> int:
     return target if isinstance(target, int) else target[0]
 
 
-def body_of(function: Function) -> list[Instruction]:
+def _body_of(function: Function) -> list[Instruction]:
     """A function's blocks, without debug information and variables."""
     code = chain.from_iterable(block.instructions for block in function.blocks)
     return [i for i in code if not i.form.is_debug and i.form.name not in VARIABLES]
@@ -68,6 +71,8 @@ def labels_of(instruction: Instruction) -> tuple[int, ...]:
 class Sameness:
     def __init__(self, old: Module, new: Module) -> None:
         self._old, self._new = old, new
+        self.body_of = cache(_body_of)
+        self._variables_of = cache(_variables_of)
         before, after = old.annotations.decorations, new.annotations.decorations
         self.redecorated: set[int] = set()
         for target in before.keys() | after.keys():
@@ -126,7 +131,7 @@ class Sameness:
         self, sources: Sequence[Source], old: Function, new: Function, cuts: Sequence[Cut]
     ) -> list[Window]:
         """The windows at some cuts. Raises `Obstacle` unless all other code means the same."""
-        bodies = body_of(old), body_of(new)
+        bodies = self.body_of(old), self.body_of(new)
         outside: tuple[list[Instruction], ...] = [], []
         starts = [0, 0]
         for cut in (*cuts, tuple(range(len(body), len(body)) for body in bodies)):
@@ -136,9 +141,10 @@ class Sameness:
             for side in (0, 1):
                 outside[side].extend(bodies[side][starts[side] : cut[side].start])
                 starts[side] = cut[side].stop
-        kept = {i.result for i in _variables(old)} & {i.result for i in _variables(new)}
+        variables = self._variables_of(old), self._variables_of(new)
+        kept = {i.result for i in variables[0]} & {i.result for i in variables[1]}
         kept.update(operand_ids(outside[1]))
-        heads = [_head(function, kept) for function in (old, new)]
+        heads = _head(old, variables[0], kept), _head(new, variables[1], kept)
         if not self._mean_the_same(*outside) or not self._mean_the_same(*heads):
             raise Obstacle("a change outside the windows")
         return [self._window(sources, (old, new), bodies, cut) for cut in cuts]
@@ -193,7 +199,7 @@ class Sameness:
         """Check that NEW's window uses only ids that are sure to be defined before it."""
         unsure = set(operand_ids(codes[1])).difference(operand_ids(codes[0]))
         unsure = unsure.difference(defined, self._new.declarations)
-        unsure -= {i.result for i in (*function.head, *_variables(function))}
+        unsure -= {i.result for i in (*function.head, *self._variables_of(function))}
         unsure -= {other.id for other in self._new.functions}
         for position in range(span.start - 1, -1, -1):
             unsure.discard(body[position].result)
@@ -203,13 +209,13 @@ class Sameness:
             raise Obstacle("a value from outside a window")
 
 
-def _variables(function: Function) -> list[Instruction]:
+def _variables_of(function: Function) -> list[Instruction]:
     return [i for i in function.blocks[0].instructions if i.form.name in VARIABLES]
 
 
-def _head(function: Function, kept: Container[int]) -> list[Instruction]:
+def _head(function: Function, variables: Iterable[Instruction], kept: Container[int]) -> list[Instruction]:
     """A function's definition and parameters, and those of its variables that are `kept`."""
-    variables = sorted(_variables(function), key=lambda i: i.result)
+    variables = sorted(variables, key=lambda i: i.result)
     head = [i for i in function.head if not i.form.is_debug]
     return head + [variable for variable in variables if variable.result in kept]
 

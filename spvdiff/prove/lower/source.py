@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spvdiff.analysis.calls import code_of
 from spvdiff.analysis.effects import EffectModel
-from spvdiff.prove.ir.code import Region, Variable
+from spvdiff.prove.ir.code import Program, Region, Variable
 from spvdiff.prove.ir.layouts import Scalar, first_leaf
 from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
@@ -126,6 +126,7 @@ class Source:
         )
         self.effects = EffectModel(module)
         self.has_matrices = any(f.name == "OpTypeCooperativeMatrixKHR" for f in module.forms)
+        self.program: Program | None = None  # of the entry point, once that is lowered
         self.globals = {i.result: i for i in module.globals if i.form.name in VARIABLES}
 
     def function(self, id_: int) -> Function:
