@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Sequence
 
 from spvdiff.base.graphs import postorder, preorder
-from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function, Module
 
 
@@ -15,21 +15,21 @@ def code_of(function: Function) -> list[Instruction]:
 class CallGraph:
     """Which functions each function of a module calls.
 
-    `code` gives a function's instructions, in the order in which its calls are to be listed.
+    `used_by` gives the ids that a function uses, if its calls are to be listed in another order.
     """
 
     def __init__(
-        self, module: Module, code: Callable[[Function], Iterable[Instruction]] = code_of
+        self, module: Module, used_by: Callable[[Function], Iterable[int]] | None = None
     ) -> None:
         self.functions = {function.id: function for function in module.functions}
-        self._code = code
+        self._used_by = used_by or module.uses.globals_used_by
         self._callees: dict[int, list[int]] = {}
 
     def callees(self, caller: int) -> list[int]:
-        """The functions that it calls, once for each call."""
+        """The functions that it calls, each once."""
         if caller not in self._callees:
-            code = self._code(self.functions[caller]) if caller in self.functions else ()
-            self._callees[caller] = list(filter(self.functions.__contains__, operand_ids(code)))
+            used = self._used_by(self.functions[caller]) if caller in self.functions else ()
+            self._callees[caller] = list(dict.fromkeys(filter(self.functions.__contains__, used)))
         return self._callees[caller]
 
     def reachable(self, roots: Sequence[int]) -> list[int]:

@@ -53,16 +53,13 @@ class CommonSpace:
         self.new = new if stands_still else _renumbered(new, common, old)
         # A word that the grammar cannot explain may be an id. Equal words then prove nothing,
         # unless that number means the same on both sides.
-        has_raw_words = any(form.raw_words for form in new.forms)
-        self.doubtful = {
-            instruction
-            for instruction in (self.new.instructions if has_raw_words else ())
-            if instruction.form.raw_words
-            and any(
-                common.get(word) != word and (word in common or word in old.ids)
-                for word in instruction.form.raw_words
-            )
-        }
+        self.doubtful: set[Instruction] = set()
+        if new.has_raw_words:
+            words = {word for form in new.forms for word in form.raw_words}
+            unsure = {w for w in words if common.get(w) != w and (w in common or w in old.ids)}
+            self.doubtful = {
+                i for i in self.new.instructions if not unsure.isdisjoint(i.form.raw_words)
+            }
         # Instructions that equal none of the other side, however they are spelled.
         self.distinct = set(self.doubtful)
         self.members: CommonMembers | None = None

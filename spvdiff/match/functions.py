@@ -65,7 +65,7 @@ class Outlines:
 
     @cached_property
     def calls(self) -> CallGraph:
-        return CallGraph(self.side.module, lambda function: self.code(function.id))
+        return CallGraph(self.side.module, lambda function: operand_ids(self.code(function.id)))
 
     @cached_property
     def call_order(self) -> list[int]:

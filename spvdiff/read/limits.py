@@ -49,7 +49,7 @@ class Allowance:
         """Check the limits that could not be counted before the modules were read."""
         self.check("modules", len(modules))
         self.check("instructions", sum(len(module.instructions) for module in modules))
-        forms = {i.form for module in modules for i in module.instructions}
+        forms = {form for module in modules for form in module.forms}
         self.check("distinct literals", sum(len(form.parts) for form in forms))
 
     def check_text(self, text: str) -> None:

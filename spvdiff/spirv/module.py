@@ -71,6 +71,20 @@ class Uses:
         self._instructions = module.instructions
         self._functions = module.functions
         self._annotations = module.annotations
+        self._declarations = module.declarations
+        self._globals_used: dict[Function, tuple[int, ...]] = {}
+
+    def globals_used_by(self, function: Function) -> tuple[int, ...]:
+        """The declarations and functions that its code names, in order, debug information aside."""
+        if function not in self._globals_used:
+            ids = operand_ids([i for i in function.instructions if not i.form.is_debug])
+            is_global = self._global_ids.__contains__
+            self._globals_used[function] = tuple(dict.fromkeys(filter(is_global, ids)))
+        return self._globals_used[function]
+
+    @cached_property
+    def _global_ids(self) -> set[int]:
+        return {*self._declarations, *(function.id for function in self._functions)}
 
     @cached_property
     def counts(self) -> Counter[int]:
@@ -146,12 +160,19 @@ class Module:
             missing -= self.hidden_ids(self.instructions)
         return {id_: self.id_spellings.get(id_) or str(id_) for id_ in sorted(missing)}
 
+    @cached_property
+    def has_raw_words(self) -> bool:
+        """Whether the grammar cannot explain some of its words."""
+        return any(form.raw_words for form in self.forms)
+
     def id_in(self, word: int) -> int:
         """The id that a raw word stands for, if it is one. It may be 0 if it cannot be."""
         return self.raw_word_ids.get(word, word)
 
     def hidden_ids(self, instructions: Iterable[Instruction]) -> set[int]:
         """The ids that these may use or define, in words that the grammar cannot explain."""
+        if not self.has_raw_words:
+            return set()
         return {self.id_in(word) for form in forms_of(instructions) for word in form.raw_words}
 
     def type_of(self, id_: int) -> int:
