@@ -25,9 +25,11 @@ def pair_in_order(
     """
     free = bucket(reversed(list(candidates)))
     free.pop(None, None)
-    for key, seeker in seekers if free else ():
-        if found := free.get(key):
-            yield seeker, found.pop()
+    if not free:
+        return
+    for key, seeker in seekers:
+        if waiting := free.get(key):
+            yield seeker, waiting.pop()
 
 
 def pair_unique(
@@ -40,15 +42,15 @@ def pair_unique(
 
 def _alone_by_key(keyed: Iterable[tuple[Hashable, _A]]) -> dict[Hashable, _A]:
     """The items whose key no other has, and is not None."""
-    found: dict[Hashable, _A] = {}
+    alone: dict[Hashable, _A] = {}
     shared: set[Hashable] = {None}
     for key, item in keyed:
-        if key in found:
+        if key in alone:
             shared.add(key)
-        found[key] = item
+        alone[key] = item
     for key in shared:
-        found.pop(key, None)
-    return found
+        alone.pop(key, None)
+    return alone
 
 
 class Pairing(Generic[_Key]):

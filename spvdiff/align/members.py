@@ -46,12 +46,10 @@ def pair_members(old: Sequence[Member], new: Sequence[Member], votes: Votes) -> 
     positional = _are_named_by_index(old) and _are_named_by_index(new)
     pairs = Pairing(old, new) if positional else pair_by_names(old, new)
     if positional or not all_named(pairs):
-        options = [
-            _by_offset(pairs),
-            _in_order(pairs),
-            *([_by_votes(pairs, votes)] if votes else []),
-        ]
-        pairs.add(min(options, key=lambda found: (-_support(found, votes), _cost(found))))
+        options = [_by_offset(pairs), _in_order(pairs)]
+        if votes:
+            options.append(_by_votes(pairs, votes))
+        pairs.add(min(options, key=lambda option: (-_support(option, votes), _cost(option))))
         pairs.by(lambda member: (member.address,))
     else:
         pairs.by(lambda member: (member.address, member.type))
@@ -89,7 +87,7 @@ def _by_votes(pairs: Pairing[Member], votes: Votes) -> _MemberPairs:
             chosen.append((old.pop(i), new.pop(j)))
     chosen.sort(key=lambda pair: pair[0].number)
     anchors = [chosen[n] for n in longest_non_decreasing([after.number for _, after in chosen])]
-    found = list(anchors)
+    in_order = list(anchors)
     numbers = [(-1, -1), *((a.number, b.number) for a, b in anchors), (1 << 32, 1 << 32)]
     for (i, j), (old_stop, new_stop) in pairwise(numbers):
         if old_stop - i > 1 and new_stop - j > 1:
@@ -97,12 +95,12 @@ def _by_votes(pairs: Pairing[Member], votes: Votes) -> _MemberPairs:
             between = Pairing(
                 before, [member for member in pairs.new if j < member.number < new_stop]
             )
-            found += min(_by_offset(between), _in_order(between), key=_cost)
+            in_order += min(_by_offset(between), _in_order(between), key=_cost)
     rest = Pairing(pairs.old, pairs.new)
-    rest.add(found)
+    rest.add(in_order)
     rest.by(lambda member: (member.type,), unique=True)
     moved = [(a, b) for b, a in rest.old_of.items() if votes.get((a.number, b.number))]
-    return list(dict.fromkeys(found + moved))
+    return list(dict.fromkeys(in_order + moved))
 
 
 def _support(pairs: _MemberPairs, votes: Votes) -> int:

@@ -82,14 +82,15 @@ def common_runs_by(
     windows_left = min(len(old), len(new)) // (2 * _STEP)
     while windows_left > 1 or runs:
         before, after = keys[0](old[i : i + _STEP]), keys[1](new[j : j + _STEP])
-        found = common_runs(before, after)
+        in_window = common_runs(before, after)
         is_last = i + _STEP >= len(old) and j + _STEP >= len(new)
-        while found and not is_last and found[-1].length < _STEP // 4:
-            found.pop()
-        windows_left -= before != after
-        if not is_last and (not found or windows_left < 0):
+        while in_window and not is_last and in_window[-1].length < _STEP // 4:
+            in_window.pop()
+        if before != after:
+            windows_left -= 1
+        if not is_last and (not in_window or windows_left < 0):
             break
-        runs += (Run(i + a, j + b, length) for a, b, length in found)
+        runs += (Run(i + a, j + b, length) for a, b, length in in_window)
         if is_last:
             return _merged(runs)
         i, j = runs[-1].old_at + runs[-1].length, runs[-1].new_at + runs[-1].length
@@ -175,7 +176,7 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[
         if len(places) <= _FEW_DIFFERENCES:
             return list(zip(places, places, strict=True))
         runs = [Run(n, n, 1) for n in range(len(old)) if old[n] == new[n]]
-        runs = max(runs, common_runs(old, new), key=lambda found: sum(r.length for r in found))
+        runs = max(runs, common_runs(old, new), key=lambda option: sum(r.length for r in option))
     else:
         runs = common_runs(old, new)
     return [gap for gap in gaps(runs, len(old), len(new)) if any(gap)]

@@ -80,8 +80,8 @@ class ByteLayout:
 
     def offsets(self, struct: int) -> list[int] | None:
         """Where the members of a struct start."""
-        found = self._members(struct, list(map(self._extent, self._parts(Placed(struct)))))
-        return found[0] if found else None
+        members = self._members(struct, list(map(self._extent, self._parts(Placed(struct)))))
+        return members[0] if members else None
 
     def stride(self, placed: Placed) -> int | None:
         """The stride of an array or a matrix, if it states one."""
@@ -109,17 +109,17 @@ class ByteLayout:
                     return None
             case _:
                 return None
-        found = self._types[vector]
-        if not stride or not isinstance(found, Vector):
+        column = self._types[vector]
+        if not stride or not isinstance(column, Vector):
             return None
-        length = found.size
+        length = column.size
         if isinstance(self._types[placed.type], Matrix) and self.is_row_major(placed):
             number, length = length, number
-        return Columns(number, stride, self._types[found.element], length)
+        return Columns(number, stride, self._types[column.element], length)
 
     def stated(self, target: AnnotationTarget | None, name: str) -> int | None:
-        found = self._module.annotations.decoration(target, name) if target else None
-        operand = found.operands[0] if found and found.operands else None
+        decoration = self._module.annotations.decoration(target, name) if target else None
+        operand = decoration.operands[0] if decoration and decoration.operands else None
         value = operand.value if isinstance(operand, Literal) else None
         return value if isinstance(value, int) else None
 
@@ -152,11 +152,14 @@ class ByteLayout:
                 return members[1] if members else None
             case Vector(_, length), [_Extent(size, alignment)]:
                 if self._is_natural:
-                    return _Extent(*[size * (4 if length == 3 else length)] * 2)
+                    padded = size * (4 if length == 3 else length)
+                    return _Extent(padded, padded)
                 return _Extent(size * length, alignment * (2 if length == 2 else 4))
             case Matrix(_, number), [_Extent(size, alignment)]:
-                found = self.columns(placed)
-                size = found.number * found.stride if found else number * _align(size, alignment)
+                columns = self.columns(placed)
+                size = (
+                    columns.number * columns.stride if columns else number * _align(size, alignment)
+                )
                 return _Extent(size, alignment)
             case Array(_, length), [_Extent(size, alignment)]:
                 if (count := self._length(length) if length else 0) is not None:

@@ -59,8 +59,8 @@ def immediate_dominators(graph: dict[int, Exits]) -> dict[int, int]:
     edges: networkx.DiGraph[int] = networkx.DiGraph()
     edges.add_nodes_from(graph)
     edges.add_edges_from((label, to) for label, exits in graph.items() for to in exits.successors)
-    found = networkx.immediate_dominators(edges, next(iter(graph)))
-    return {label: dominator for label, dominator in found.items() if label != dominator}
+    dominators = networkx.immediate_dominators(edges, next(iter(graph)))
+    return {label: dominator for label, dominator in dominators.items() if label != dominator}
 
 
 def structured_order(function: Function, graph: dict[int, Exits] | None = None) -> list[Block]:
@@ -122,7 +122,10 @@ class Cfg:
         for label, code in self.code.items():
             if code and code[0].form.is_reorderable:
                 self._take_leading(label, code)
-            for i in code[: len(code) - (label in self.branches) - (label in self.merges)]:
+            stop = len(code)
+            if label in self.branches:
+                stop -= 2 if label in self.merges else 1
+            for i in code[:stop]:
                 if i.form.category in ("Control-Flow", UNKNOWN_CATEGORY):
                     self.mentioned_labels.update(id_ for id_ in i.ids if id_ in blocks)
 
@@ -135,7 +138,7 @@ class Cfg:
 
     def has_one_entry(self, label: int) -> bool:
         """Whether at most one edge leads to the block, not counting a loop's back edge."""
-        most = 1 + self.is_loop_header(label)
+        most = 2 if self.is_loop_header(label) else 1
         return label in self.code and len(self.predecessors[label]) <= most
 
     def _take_leading(self, label: int, code: list[Instruction]) -> None:

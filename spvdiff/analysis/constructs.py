@@ -153,7 +153,7 @@ class Constructs:
         """Each block's place, and how many before each place hold or feed what is wanted."""
         cfg, is_wanted = self._cfg, (self._wanted or ()).__contains__
         labels = {label for label, code in cfg.code.items() if any(map(is_wanted, code))}
-        labels.update(label for label, found in cfg.labels.items() if is_wanted(found))
+        labels.update(label for label, instruction in cfg.labels.items() if is_wanted(instruction))
         for label, phis in cfg.phis.items():
             if any(map(is_wanted, phis)):
                 labels.update((label, *cfg.predecessors[label]))
@@ -266,7 +266,7 @@ class Constructs:
         """Adds a branch without a merge instruction: one way jumps, and the arm takes the other."""
         targets = branch.ids[1:]
         leaving = [to in scope.jumps and to != scope.follow for to in targets]
-        jumping = int(not leaving[0] and (leaving[1] or targets[0] == scope.follow))
+        jumping = 1 if not leaving[0] and (leaving[1] or targets[0] == scope.follow) else 0
         arms: tuple[list[Element], list[Element]] = [], []
         if values := self._cfg.copies(label, targets[jumping]):
             arms[jumping].append(Copies(label, values))
@@ -300,7 +300,7 @@ class Constructs:
         own = [to for to in cases if merge and to not in jumps and self._claim(to)]
         self.cases |= {to: cases[to][0] for to in own}
         inside = _Scope(
-            after * is_single_pass(branch, self._constants),
+            after if is_single_pass(branch, self._constants) else 0,
             jumps | {to: JumpKind.GOTO_CASE for to in own if not cfg.phis.get(to)},
         )
         arms = [self._arm(label, to, inside, is_claimed=to in own) for to in cases]

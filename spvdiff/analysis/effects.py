@@ -15,7 +15,18 @@ from spvdiff.analysis.memory import ANYWHERE, EXTERNAL, NON_LOCAL, READ_ONLY, Me
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.module import Function, Module
-from spvdiff.spirv.opcodes import VARIABLES
+from spvdiff.spirv.opcodes import (
+    ACCESS_CHAINS,
+    ANY_HIT_EXITS,
+    BRANCHES,
+    COOPERATIVE_MATRIX_ACCESSES,
+    DISCARDS,
+    FUNCTION_FRAME,
+    LOAD_AND_STORE,
+    MERGES,
+    RETURNS,
+    VARIABLES,
+)
 
 # Traits, as bits.
 MAY_BE_UNDEFINED = 1  # for some operands, so a condition may be guarding it
@@ -58,6 +69,8 @@ def hazards(opcode: str, decorations: Iterable[str] = ()) -> list[Hazard]:
 
 
 class Effects(NamedTuple):
+    """The memory that an instruction reads and writes, and its traits."""
+
     reads: frozenset[int] = _NO_REGIONS  # regions of `memory`
     writes: frozenset[int] = _NO_REGIONS
     traits: int = 0
@@ -65,7 +78,9 @@ class Effects(NamedTuple):
     def __or__(self, other: "Effects") -> "Effects":
         if other is PURE or self is PURE:
             return other if self is PURE else self
-        return Effects(self[0] | other[0], self[1] | other[1], self[2] | other[2])
+        return Effects(
+            self.reads | other.reads, self.writes | other.writes, self.traits | other.traits
+        )
 
     @property
     def is_observable(self) -> bool:
@@ -96,11 +111,8 @@ _BY_CLASS = {
 }
 _BY_OPCODE = {
     **_each(PURE, "Nop Undef SizeOf Phi ArrayLength UntypedArrayLengthKHR PtrEqual PtrNotEqual"),
-    **_each(PURE, "Function FunctionParameter FunctionEnd Label SelectionMerge LoopMerge"),
-    **_each(PURE, "Branch BranchConditional Switch Return ReturnValue ExpectKHR"),
-    **_each(PURE, "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain"),
-    **_each(PURE, "UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR"),
-    **_each(PURE, "UntypedInBoundsPtrAccessChainKHR ImageTexelPointer CooperativeMatrixLengthKHR"),
+    **dict.fromkeys(FUNCTION_FRAME | MERGES | BRANCHES | RETURNS | ACCESS_CHAINS, PURE),
+    **_each(PURE, "ExpectKHR ImageTexelPointer CooperativeMatrixLengthKHR"),
     **_each(PURE, "SampledImage Image ImageQuerySize ImageQueryLevels ImageQuerySamples"),
     **_each(PURE, "ImageQueryFormat ImageQueryOrder ImageSparseTexelsResident"),
     **dict.fromkeys(_HAZARDS, _GUARDED),
@@ -115,8 +127,7 @@ _BY_OPCODE = {
     **_each(Effects(_EXTERNAL, traits=MAY_BE_UNDEFINED), "ImageRead ImageSparseRead"),
     **_each(Effects(writes=_EXTERNAL), "ImageWrite"),
     **_each(Effects(traits=VOLATILE), "IsHelperInvocationEXT ReadClockKHR"),
-    **_each(_LEAVES, "Kill TerminateInvocation DemoteToHelperInvocation"),
-    **_each(_LEAVES, "IgnoreIntersectionKHR TerminateRayKHR"),
+    **dict.fromkeys(DISCARDS | ANY_HIT_EXITS | {"OpDemoteToHelperInvocation"}, _LEAVES),
     **_each(_TRACES, "TraceRayKHR ExecuteCallableKHR ReportIntersectionKHR"),
     **_each(_EVERY_EFFECT, "CooperativeMatrixReduceEXT"),  # it calls a function
 }
@@ -125,9 +136,8 @@ _ONLY_READING = ("OpRayQueryGet", "OpCooperativeMatrixLoadKHR", "vload", "Interp
 _ONLY_THROUGH_POINTERS = ("OpRayQueryGet", "OpCopyMemory", "OpLifetime")
 _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
-_ACCESSES = ("OpLoad", "OpStore")
 _PLAIN_ACCESSES = ("% = OpLoad % %", "OpStore % %")  # without memory operands
-_DIVISIONS = {opcode for opcode, found in _HAZARDS.items() if Hazard.ZERO_DIVISOR in found}
+_DIVISIONS = {opcode for opcode, kinds in _HAZARDS.items() if Hazard.ZERO_DIVISOR in kinds}
 
 
 def _stated_effects(form: Form) -> tuple[Effects, bool]:
@@ -148,7 +158,7 @@ def _stated_effects(form: Form) -> tuple[Effects, bool]:
         return _CONVERGENT if "Bias" in form.key else PURE, False
     if name.startswith(_ONLY_THROUGH_POINTERS):
         return PURE, True
-    if name in ("OpCooperativeMatrixLoadKHR", "OpCooperativeMatrixStoreKHR"):
+    if name in COOPERATIVE_MATRIX_ACCESSES:
         return _CONVERGENT | _GUARDED, True
     effects = _BY_CLASS.get(form.category, _EVERY_EFFECT)
     return effects, form.category == "Atomic"
@@ -171,9 +181,10 @@ class EffectModel:
     def of(self, instruction: Instruction) -> Effects:
         form, ids = instruction.form, instruction.ids
         name = "" if form.unknown else form.name
-        if name in _ACCESSES:
-            is_load = name == "OpLoad"
-            return self._access(form, ids[is_load], reads=is_load, writes=not is_load)
+        if name in LOAD_AND_STORE:
+            if name == "OpLoad":
+                return self._access(form, ids[1], reads=True, writes=False)
+            return self._access(form, ids[0], reads=False, writes=True)
         if name == "OpFunctionCall":
             return self._call(instruction)
         if form not in self._stated:
@@ -184,10 +195,12 @@ class EffectModel:
         if name in _DIVISIONS and self._module.constants.integer(ids[2]) not in (None, 0, -1):
             return PURE
         if name in ("OpImageRead", "OpImageSparseRead", "OpImageWrite") and (
-            "Volatile" in form.key or self.memory.is_volatile_image(ids[form.has_type])
+            "Volatile" in form.key or self.memory.is_volatile_image(ids[1 if form.has_type else 0])
         ):
             return effects | Effects(traits=VOLATILE)
-        for pointer in self._pointers(ids) if uses_pointers else ():
+        if not uses_pointers:
+            return effects
+        for pointer in self._pointers(ids):
             writes = not form.operation.startswith(_ONLY_READING)
             effects |= self._access(form, pointer, reads=True, writes=writes)
             if form.operation.startswith(("vload", "vstore")):  # at an offset from the pointer
@@ -197,7 +210,7 @@ class EffectModel:
     @cached_property
     def _must_not_wrap(self) -> set[AnnotationTarget]:
         decorated = self._module.annotations.decorations.items()
-        return {id_ for id_, found in decorated if hazards("", (name for name, _ in found))}
+        return {id_ for id_, stated in decorated if hazards("", (name for name, _ in stated))}
 
     def conflict(self, a: Effects, b: Effects) -> bool:
         """Whether instructions with these effects must keep their order."""
@@ -217,7 +230,7 @@ class EffectModel:
 
     def _access(self, form: Form, pointer: int, *, reads: bool, writes: bool) -> Effects:
         region, _, may_be_invalid = self.memory.locate(pointer)
-        traits = MAY_BE_UNDEFINED * may_be_invalid
+        traits = MAY_BE_UNDEFINED if may_be_invalid else 0
         if "Volatile" in form.key or "MakePointer" in form.key or self.memory.is_volatile(pointer):
             traits |= VOLATILE
         if region == READ_ONLY and not writes:
@@ -261,12 +274,15 @@ class EffectModel:
             return _EVERY_EFFECT
         # Equal instructions have equal effects, and a load's depend only on its pointer.
         distinct = {
-            (i.form, i.ids[: 1 + i.form.has_type] if i.form.name in _ACCESSES else i.ids): i
+            (
+                i.form,
+                i.ids[: 2 if i.form.has_type else 1] if i.form.name in LOAD_AND_STORE else i.ids,
+            ): i
             for i in function.instructions
             if self._stated.get(i.form) != (PURE, False) or i.result in self._must_not_wrap
         }
         own = self.memory.plain_locals(function)
-        found = {
+        each = {
             self.of(i)
             for (form, ids), i in distinct.items()
             if not (form.key in _PLAIN_ACCESSES and ids[-1] in own)
@@ -278,6 +294,6 @@ class EffectModel:
             is_long = len(seen - parameters) > _MOST_REGIONS
             return seen & (parameters | {ANYWHERE}) | _NON_LOCAL if is_long else seen
 
-        traits = reduce(or_, (effects.traits for effects in found), 0)
-        total = Effects(visible(e.reads for e in found), visible(e.writes for e in found), traits)
+        traits = reduce(or_, (effects.traits for effects in each), 0)
+        total = Effects(visible(e.reads for e in each), visible(e.writes for e in each), traits)
         return total if any(total) else PURE

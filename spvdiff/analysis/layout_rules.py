@@ -44,11 +44,11 @@ def module_violations(module: Module) -> list[Violation]:
 
 
 def function_violations(function: Function) -> list[Violation]:
-    found = list(_leading_instructions(function))
+    violations = list(_leading_instructions(function))
     if len(function.blocks) > 2:
         graph = control_flow(function)
-        found += (*_block_order(function, graph), *_fall_throughs(function, graph))
-    return found
+        violations += (*_block_order(function, graph), *_fall_throughs(function, graph))
+    return violations
 
 
 def _sections(module: Module) -> Iterator[Violation]:
@@ -77,8 +77,9 @@ def _definitions(module: Module) -> Iterator[Violation]:
     ahead = dict(module.declarations)
     for item in module.items:
         if isinstance(item, Function):
-            for user in item.instructions if ahead else ():
-                yield from _early_uses(user, ahead)
+            if ahead:
+                for user in item.instructions:
+                    yield from _early_uses(user, ahead)
             continue
         if item.form.name == "OpTypeForwardPointer" and item.ids:
             ahead.pop(item.ids[0], None)

@@ -29,10 +29,10 @@ class Liveness:
     def homes(self) -> dict[int, tuple[int, int]]:
         """The block of each value, and its place there."""
         cfg = self._cfg
-        found = {
+        of_code = {
             i.result: (label, n) for label, code in cfg.code.items() for n, i in enumerate(code)
         }
-        return found | {i.result: (label, _PHI) for label, phis in cfg.phis.items() for i in phis}
+        return of_code | {i.result: (label, _PHI) for label, phis in cfg.phis.items() for i in phis}
 
     def overlap(self, a: int, b: int) -> bool:
         """Whether one is still needed where the other is defined."""

@@ -13,7 +13,7 @@ from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.indexing import IndexStep, index_path
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function, Module
-from spvdiff.spirv.opcodes import VARIABLES
+from spvdiff.spirv.opcodes import POINTER_CARRIERS, VARIABLES
 from spvdiff.spirv.types import Array, Pointer, Struct
 
 READ_ONLY = 0
@@ -23,7 +23,6 @@ ANYWHERE = -3
 
 _READ_ONLY_STORAGE = ("Input", "UniformConstant", "PushConstant")
 _PRIVATE_STORAGE = ("Function", "Private", "Output")
-_SAME_POINTER = ("OpCopyObject", "OpImageTexelPointer")
 # Volatile in ray tracing, by Vulkan (VUID-StandaloneSpirv-VulkanMemoryModel-04678).
 _VOLATILE_IN_RAY_TRACING = (
     *("SMIDNV", "WarpIDNV", "SubgroupSize", "SubgroupLocalInvocationId", "RayTmaxKHR"),
@@ -41,6 +40,8 @@ class Location(NamedTuple):
 
 
 class Memory:
+    """The regions of one module's memory, and where its pointers point."""
+
     def __init__(self, module: Module) -> None:
         self._module = module
         self._locations: dict[int, Location] = {}
@@ -51,17 +52,21 @@ class Memory:
         trail: list[tuple[int, Instruction, list[IndexStep]]] = []
         while pointer not in self._locations:
             self._locations[pointer] = Location(ANYWHERE, True, True)  # should the chain be a cycle
-            found = self._module.definitions.get(pointer)
-            path = found and "AccessChain" in found.form.name and index_path(self._module, found)
-            if found and (path or found.form.name in _SAME_POINTER):
-                trail.append((pointer, found, path.steps if path else []))
-                pointer = path.base if path else found.ids[1]
-            elif found:
-                self._locations[pointer] = self._origin(found)
+            definition = self._module.definitions.get(pointer)
+            path = (
+                definition
+                and "AccessChain" in definition.form.name
+                and index_path(self._module, definition)
+            )
+            if definition and (path or definition.form.name in POINTER_CARRIERS):
+                trail.append((pointer, definition, path.steps if path else []))
+                pointer = path.base if path else definition.ids[1]
+            elif definition:
+                self._locations[pointer] = self._origin(definition)
         location = self._locations[pointer]
-        for id_, found, steps in reversed(trail):
-            is_texel = found.form.name == "OpImageTexelPointer"
-            is_offset = is_texel or "Ptr" in found.form.name
+        for id_, definition, steps in reversed(trail):
+            is_texel = definition.form.name == "OpImageTexelPointer"
+            is_offset = is_texel or "Ptr" in definition.form.name
             location = self._locations[id_] = Location(
                 EXTERNAL if is_texel else location.region,
                 location.is_volatile
@@ -84,9 +89,11 @@ class Memory:
 
     def is_volatile_image(self, image: int) -> bool:
         """Whether the image may have been loaded from a volatile variable."""
-        found = self._module.definitions.get(image)
-        is_load = found and found.form.name == "OpLoad"
-        return self.is_volatile(found.ids[1]) if found and is_load else bool(self._volatile)
+        definition = self._module.definitions.get(image)
+        is_load = definition and definition.form.name == "OpLoad"
+        return (
+            self.is_volatile(definition.ids[1]) if definition and is_load else bool(self._volatile)
+        )
 
     def may_alias(self, first: Iterable[int], second: frozenset[int]) -> bool:
         """Whether two sets of regions may share a byte."""
@@ -96,8 +103,8 @@ class Memory:
 
     def is_local(self, region: int) -> bool:
         """Whether it is a function's own variable, which a callee reaches only if it is passed."""
-        found = self._module.definitions.get(region)
-        is_variable = bool(found and found.form.name in VARIABLES)
+        definition = self._module.definitions.get(region)
+        is_variable = bool(definition and definition.form.name in VARIABLES)
         return is_variable and region not in self._module.declarations and not self.is_physical
 
     def plain_locals(self, function: Function) -> set[int]:
@@ -125,10 +132,14 @@ class Memory:
             return bool(annotations.decoration(self._module.types.held_by(variable), "Block"))
         return variable.literals[0] not in _PRIVATE_STORAGE
 
-    def _origin(self, found: Instruction) -> Location:
-        types, id_ = self._module.types, found.result
-        pointer = types[found.ids[0]] if found.form.has_type else None
-        if found.form.name in VARIABLES and isinstance(pointer, Pointer) and found.literals:
+    def _origin(self, definition: Instruction) -> Location:
+        types, id_ = self._module.types, definition.result
+        pointer = types[definition.ids[0]] if definition.form.has_type else None
+        if (
+            definition.form.name in VARIABLES
+            and isinstance(pointer, Pointer)
+            and definition.literals
+        ):
             block = types.peel(pointer.pointee)[1]
             is_uniform = pointer.storage == "Uniform" and not self._has(block, "BufferBlock")
             is_uniform = is_uniform and self._has(block, "Block")
@@ -136,7 +147,7 @@ class Memory:
             return Location(READ_ONLY if is_read_only else id_, id_ in self._volatile)
         if not isinstance(pointer, Pointer):
             return Location(ANYWHERE, bool(self._volatile), True)
-        is_parameter = found.form.name == "OpFunctionParameter"
+        is_parameter = definition.form.name == "OpFunctionParameter"
         if pointer.storage in _READ_ONLY_STORAGE:
             region = READ_ONLY
         elif pointer.storage in (*_PRIVATE_STORAGE, "Generic"):
@@ -169,7 +180,9 @@ class Memory:
         """The variables and members whose value may change by itself."""
         models = [entry.model for entry in self._module.entry_points]
         may_trace = not models or any(model.startswith(_RAY_TRACING_MODELS) for model in models)
-        built_ins = {"HelperInvocation", *(_VOLATILE_IN_RAY_TRACING if may_trace else ())}
+        built_ins = {"HelperInvocation"}
+        if may_trace:
+            built_ins.update(_VOLATILE_IN_RAY_TRACING)
         return {
             target
             for target, decorations in self._module.annotations.decorations.items()

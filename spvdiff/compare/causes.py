@@ -7,8 +7,8 @@ a file's edits. So `2.0` turned `3.0` is one edit, whether or not the module had
 from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
 
-from spvdiff.compare.members import CommonMembers
 from spvdiff.compare.rows import Row
+from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.annotations import used_ids
 from spvdiff.spirv.debug import without_position
 from spvdiff.spirv.instruction import Instruction
@@ -26,14 +26,15 @@ class Cause(Enum):
 def find_causes(
     changed: Sequence[Row],
     debug: Container[Row],
-    members: CommonMembers | None,
+    space: CommonSpace,
     continuations: Iterable[Row],
 ) -> dict[Row, Cause]:
     causes = dict.fromkeys(continuations, Cause.CONTINUATION)
     causes |= {r: Cause.LINE_TABLE for r in changed if r in debug and _is_position_change(r)}
-    for row in changed if members else ():
-        if members and row.old and row.new and members.only_follows(row.old, row.new):
-            causes[row] = Cause.MEMBER_MOVE
+    if members := space.members:
+        for row in changed:
+            if row.old and row.new and members.only_follows(row.old, row.new):
+                causes[row] = Cause.MEMBER_MOVE
     causes |= _their_constants(changed, debug, causes)
     rest = [row for row in changed if row not in causes] if causes else changed
     return causes | dict.fromkeys(_dependencies(rest), Cause.DEPENDENCY)
@@ -49,14 +50,14 @@ def _their_constants(
     moved = (row for row, cause in causes.items() if cause is Cause.MEMBER_MOVE)
     indexes = {id_ for row in moved for i in row.sides for id_ in i.ids}
     has_lines = Cause.LINE_TABLE in causes.values()
-    found = {}
+    constants = {}
     for row in changed:
         if all(i.form.name == "OpConstant" and i.result not in shown for i in row.sides):
             if has_lines and row in debug:
-                found[row] = Cause.LINE_TABLE
+                constants[row] = Cause.LINE_TABLE
             elif len(row.sides) == 1 and row.sides[0].result in indexes:
-                found[row] = Cause.MEMBER_MOVE
-    return found
+                constants[row] = Cause.MEMBER_MOVE
+    return constants
 
 
 def _is_position_change(row: Row) -> bool:

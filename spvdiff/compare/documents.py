@@ -34,6 +34,8 @@ class PartDiff(NamedTuple):
 
 
 class DocumentDiff(NamedTuple):
+    """The diff of two inputs."""
+
     old: Document
     new: Document
     parts: list[PartDiff]
@@ -51,11 +53,11 @@ class DocumentDiff(NamedTuple):
 
     @property
     def removed(self) -> int:
-        return sum(bool(row.old) for part in self.parts for row in part.modules.changed)
+        return sum(1 for part in self.parts for row in part.modules.changed if row.old)
 
     @property
     def added(self) -> int:
-        return sum(bool(row.new) for part in self.parts for row in part.modules.changed)
+        return sum(1 for part in self.parts for row in part.modules.changed if row.new)
 
 
 def compare_documents(
@@ -85,7 +87,8 @@ def compare_documents(
 
 def _label(old_index: int | None, new_index: int | None, part: Part) -> str:
     entries = [f"{entry.model} {entry.name}" for entry in part.module.entry_points]
-    entries[_ENTRY_POINTS_NAMED:] = ["..."] * (len(entries) > _ENTRY_POINTS_NAMED)
+    if len(entries) > _ENTRY_POINTS_NAMED:
+        entries[_ENTRY_POINTS_NAMED:] = ["..."]
     label = f"old module {(old_index or 0) + 1}" if new_index is None else f"module {new_index + 1}"
     label = part.name or label
     return one_line(f"{label} ({', '.join(entries)})" if entries else label)

@@ -20,6 +20,8 @@ _MOST_LAYOUTS = 4  # places that are tried for a function among its helpers, bes
 
 
 class FunctionComparer:
+    """Compares the functions of two modules into rows."""
+
     def __init__(
         self, space: CommonSpace, sequences: SequenceComparer, misplaced: set[Instruction]
     ) -> None:
@@ -100,14 +102,14 @@ class FunctionComparer:
 
 def _helpers(unpaired: list[Function], others: list[Function]) -> dict[Function, list[Function]]:
     """For functions of the other module, the unpaired functions that hold some of their results."""
-    found: dict[Function, list[Function]] = {}
+    helpers: dict[Function, list[Function]] = {}
     if unpaired:
         homes = {i.result: other for other in others for i in other.instructions if i.result}
         for function in unpaired:
             shares = Counter(homes[i.result] for i in function.instructions if i.result in homes)
             if shares:
-                found.setdefault(shares.most_common(1)[0][0], []).append(function)
-    return found
+                helpers.setdefault(shares.most_common(1)[0][0], []).append(function)
+    return helpers
 
 
 def _median(places: list[int]) -> int:

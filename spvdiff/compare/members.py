@@ -34,19 +34,21 @@ class CommonMembers:
         self._old, self._new = old, new
         self.maps: dict[int, dict[int, int]] = {}
         self._numbers: dict[int, list[int]] = {}  # by new index
-        for struct, found in proposed.items():
+        for struct, indexes in proposed.items():
             before, after = (range(len(side.types.members(struct))) for side in (old, new))
-            one_to_one = {i: j for j, i in found.items() if i in before and j in after}
+            one_to_one = {i: j for j, i in indexes.items() if i in before and j in after}
             pairs = self.maps[struct] = dict(sorted((j, i) for i, j in one_to_one.items()))
             added = iter(range(len(before), len(before) + len(after)))
             self._numbers[struct] = [pairs[j] if j in pairs else next(added) for j in after]
         shifted = {s for s, numbers in self._numbers.items() if numbers != [*range(len(numbers))]}
         # The new instructions in which an index does not mean the member that it did.
-        self.renumbered = {
-            instruction
-            for instruction in (new.instructions if shifted else ())
-            if constructed_struct(new, instruction) in shifted or self.renumbered_steps(instruction)
-        }
+        self.renumbered: set[Instruction] = set()
+        if shifted:
+            self.renumbered = {
+                i
+                for i in new.instructions
+                if constructed_struct(new, i) in shifted or self.renumbered_steps(i)
+            }
 
     def number(self, module: Module, struct: int, index: int) -> int:
         numbers = self._numbers.get(struct, ()) if module is self._new else ()

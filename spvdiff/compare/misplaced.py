@@ -18,21 +18,21 @@ class BrokenRule(NamedTuple):
 
 
 def broken_rules(space: CommonSpace) -> list[BrokenRule]:
-    found: list[list[Violation]] = [[], []]
+    violations: list[list[Violation]] = [[], []]
     if not _stands_still(space):
-        found = [module_violations(space.old), module_violations(space.new)]
+        violations = [module_violations(space.old), module_violations(space.new)]
     old, new = ({f.id: f for f in module.functions} for module in (space.old, space.new))
     for id_, function in old.items():
         if id_ in new and space.unchanged_functions.get(function) is not new[id_]:
-            found[OLD] += function_violations(function)
-            found[NEW] += function_violations(new[id_])
+            violations[OLD] += function_violations(function)
+            violations[NEW] += function_violations(new[id_])
     for side, own, other in ((OLD, old, new), (NEW, new, old)):
-        found[side] += (
+        violations[side] += (
             v for id_, f in own.items() if id_ not in other for v in function_violations(f)
         )
     return [
-        *_one_sided(OLD, found[OLD], found[NEW], space.new),
-        *_one_sided(NEW, found[NEW], found[OLD], space.old),
+        *_one_sided(OLD, violations[OLD], violations[NEW], space.new),
+        *_one_sided(NEW, violations[NEW], violations[OLD], space.old),
     ]
 
 
@@ -59,10 +59,10 @@ def _one_sided(
         ends = [i.result for i in (violation.instruction, violation.other) if i and i.result]
         return _key(violation) not in shared and all(id_ in other_module.ids for id_ in ends)
 
-    for rule, found in bucket((v.rule, v) for v in own if is_news(v)).items():
+    for rule, violations in bucket((v.rule, v) for v in own if is_news(v)).items():
         # Either end of a violation may be the one that moved: take the ends that are fewer.
-        first = list(dict.fromkeys(v.instruction for v in found))
-        second = list(dict.fromkeys(v.other or v.instruction for v in found))
+        first = list(dict.fromkeys(v.instruction for v in violations))
+        second = list(dict.fromkeys(v.other or v.instruction for v in violations))
         yield BrokenRule(side, rule, second if len(second) < len(first) else first)
 
 

@@ -54,14 +54,15 @@ class ModuleDiff:
     @cached_property
     def causes(self) -> dict[Row, Cause]:
         continuations = (row for source in self.joined_sources.values() for row in source.rest)
-        causes = find_causes(self.changed, self.debug, self.space.members, continuations)
+        causes = find_causes(self.changed, self.debug, self.space, continuations)
         misplaced = {i for broken in self.broken_rules for i in broken.instructions}
         return {row: cause for row, cause in causes.items() if misplaced.isdisjoint(row.sides)}
 
     @cached_property
     def joined_sources(self) -> dict[Row, JoinedSource]:
-        found = joined_sources(self.old, self.new, self.changed) if self.debug else ()
-        return {source.first: source for source in found}
+        if not self.debug:
+            return {}
+        return {source.first: source for source in joined_sources(self.old, self.new, self.changed)}
 
     @cached_property
     def source_lines(self) -> dict[Instruction, SourceLine]:

@@ -42,8 +42,8 @@ def moves_between_functions(
     homes = {i: f.id for f in old + new for i in f.instructions if not i.form.is_debug}
     pairs = [*((a, b) for a, b, same in rows if a and b and (same or a.result)), *moves.items()]
     crossing = ((homes.get(a, 0), homes.get(b, 0), (a, b)) for a, b in pairs if a.ids)
-    found = bucket(((a, b), pair) for a, b, pair in crossing if a and b and a != b)
-    return [FunctionMove(*ends, moved) for ends, moved in found.items() if len(moved) > 1]
+    by_ends = bucket(((a, b), pair) for a, b, pair in crossing if a and b and a != b)
+    return [FunctionMove(*ends, moved) for ends, moved in by_ends.items() if len(moved) > 1]
 
 
 def moved_past_debug_only(moves: Moves, space: CommonSpace) -> set[Instruction]:
@@ -57,12 +57,12 @@ def moved_past_debug_only(moves: Moves, space: CommonSpace) -> set[Instruction]:
 
 def _leading(module: Module) -> dict[Instruction, int]:
     """The block of each variable and phi that comes before the block's other code."""
-    found = {}
+    blocks = {}
     for function in module.functions:
         for label, instructions in function.blocks:
             for instruction in instructions[1:]:
                 if instruction.form.is_reorderable:
-                    found[instruction] = label
+                    blocks[instruction] = label
                 elif not instruction.form.is_debug:
                     break
-    return found
+    return blocks

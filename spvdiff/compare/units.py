@@ -140,10 +140,10 @@ def _units(items: _Items, misplaced: set[Instruction]) -> list[_Unit]:
             lines = []
     if lines:
         units.append(_Unit(lines[-1], lines[:-1], max(floor, RANKS[section_of(lines[-1].form)])))
-    for unit in units if misplaced else ():
-        unit.is_misplaced = not misplaced.isdisjoint(
-            [unit.main] if unit.function else unit.instructions
-        )
+    if misplaced:
+        for unit in units:
+            own = [unit.main] if unit.function else unit.instructions
+            unit.is_misplaced = not misplaced.isdisjoint(own)
     return units
 
 
@@ -196,14 +196,14 @@ def _under_other_lines(old: list[_Unit], new: list[_Unit]) -> set[_Unit]:
     """Old units that crossed a line record: it covers everything up to the next one."""
 
     def covers(units: list[_Unit]) -> dict[_Unit, _Unit | None]:
-        found = {}
+        by_unit = {}
         cover = None
         for unit in units:
             if unit.partner and not unit.function:
                 if all(u.instructions[0].form.is_line for u in (unit, unit.partner)):
                     cover = unit
-                found[unit] = cover
-        return found
+                by_unit[unit] = cover
+        return by_unit
 
     if not any(unit.instructions[0].form.is_line and not unit.function for unit in old):
         return set()

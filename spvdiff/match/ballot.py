@@ -22,6 +22,8 @@ _NAME_BONUS = 0.5  # beyond the line that a shared name saves
 
 
 class Ballot:
+    """The votes for pairs of ids, and what the existing pairs have lost."""
+
     def __init__(self, matching: Matching, *, hints: bool = True) -> None:
         self._hints = hints
         self._matching = matching
@@ -48,11 +50,12 @@ class Ballot:
         wrong = {slot for slot in slots if matching.to_new.get(slot[0]) != slot[1]}
         possible = {slot for slot in wrong if self._is_open(*slot)}
         if old.form.key != new.form.key or possible != wrong or len(slots) < len(old.ids):
-            for slot in possible if self._hints else ():
-                votes[slot] += _HINT
+            if self._hints:
+                for slot in possible:
+                    votes[slot] += _HINT
             return
         for slot in slots:
-            share = weight / (len(wrong) + (slot not in wrong))
+            share = weight / (len(wrong) if slot in wrong else len(wrong) + 1)
             votes[slot] += share * (_DEFINITION_WEIGHT if slot is results else 1)
 
     def elect(self, may_change: Callable[[int, int], bool]) -> None:
@@ -111,7 +114,7 @@ class Ballot:
             codes = {i.form.hash for i in matching.new.annotations[new]}
             for annotation in matching.old.annotations[old]:
                 if annotation.form.hash in codes:
-                    worth += 1 + _NAME_BONUS * (annotation.form.name == "OpName")
+                    worth += 1 + _NAME_BONUS if annotation.form.name == "OpName" else 1
         return worth
 
     def _is_free(self, old: Instruction) -> bool:
@@ -158,16 +161,9 @@ def pair_aligned(
     ranked = sorted(votes, key=votes.__getitem__, reverse=True)
     # Phis are not aligned. Once their operands are paired, those say more than their uses.
     if old_phis := set(phis[OLD]):
-        _pair_unmatched(matching, (pair for pair in ranked if pair[OLD] not in old_phis))
+        for a, b in ranked:
+            if a not in old_phis:
+                matching.pair_operands(a, b)
         matching.pair_unique(*phis, keys.paired_operands(matching))
-    _pair_unmatched(matching, ranked)
-
-
-def _pair_unmatched(matching: Matching, candidates: Iterable[tuple[int, int]]) -> None:
-    for a, b in candidates:
-        if (
-            matching.are_unmatched(a, b)
-            and a not in matching.old.functions
-            and matching.may_pair(a, b)
-        ):
-            matching.pair(a, b)
+    for a, b in ranked:
+        matching.pair_operands(a, b)

@@ -18,6 +18,7 @@ from spvdiff.match.assignment import IdPair, assign
 from spvdiff.match.matching import Matching
 from spvdiff.match.residual import FunctionSide
 from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.opcodes import CONDITIONAL_BRANCHES
 
 # The parts of a score.
 _EDGE_WEIGHT = 1.0  # the same case value, arm, merge or continue edge leads to both
@@ -80,9 +81,9 @@ class _BlockGraph:
 
 def _labelled_edges(label: int, last: list[Instruction]) -> Iterator[tuple[int, _Edge]]:
     """The edges that leave a block, each keyed by the block and also by any condition."""
-    branch = last[-1] if last else None
-    is_choice = branch and branch.form.name in ("OpBranchConditional", "OpSwitch") and branch.ids
-    anchors = [label, *(branch.ids[:1] if branch and is_choice else ())]
+    anchors = [label]
+    if last and last[-1].form.name in CONDITIONAL_BRANCHES:
+        anchors += last[-1].ids[:1]
     for instruction in last:
         roles: list[Hashable] = []
         targets = instruction.ids
@@ -160,7 +161,9 @@ def _shortlist(
 
     holders = bucket((key, b) for b in new_labels for key in keys(new, b) if key)
     groups = ((a, holders.get(key, [])) for a in old_labels for key in keys(old, a))
-    return list({(a, b): None for a, found in groups if len(found) <= _MOST_RIVALS for b in found})
+    return list(
+        {(a, b): None for a, rivals in groups if len(rivals) <= _MOST_RIVALS for b in rivals}
+    )
 
 
 def _score(old: _BlockGraph, a: int, new: _BlockGraph, b: int) -> float:
@@ -168,12 +171,16 @@ def _score(old: _BlockGraph, a: int, new: _BlockGraph, b: int) -> float:
     before, after = old.tokens(a), new.tokens(b)
     numbers = {token: n for n, token in enumerate(before + after)}
     start, dominator = old.start(a), old.dominator(a)
-    return (
-        _EDGE_WEIGHT * bool(roles - {"branch"})
-        + _PREDECESSOR_WEIGHT * ("branch" in roles)
-        + _DOMINATOR_WEIGHT * (dominator is not None and dominator == new.dominator(b))
-        + _SUCCESSOR_WEIGHT * bool(old.successors(a) & new.successors(b))
-        + _START_WEIGHT * (start is not None and start == new.start(b))
-        + _INSTRUCTION_WEIGHT
-        * similarity([numbers[t] for t in before], [numbers[t] for t in after])
-    )
+    score = 0.0
+    if roles - {"branch"}:
+        score += _EDGE_WEIGHT
+    if "branch" in roles:
+        score += _PREDECESSOR_WEIGHT
+    if dominator is not None and dominator == new.dominator(b):
+        score += _DOMINATOR_WEIGHT
+    if old.successors(a) & new.successors(b):
+        score += _SUCCESSOR_WEIGHT
+    if start is not None and start == new.start(b):
+        score += _START_WEIGHT
+    alike = similarity([numbers[t] for t in before], [numbers[t] for t in after])
+    return score + _INSTRUCTION_WEIGHT * alike

@@ -40,6 +40,8 @@ _LENGTH_PER_LINE = 1_000  # another attempt must stand to gain a line for this m
 
 
 class Body:
+    """Matches the insides of one pair of functions."""
+
     def __init__(
         self, matching: Matching, old: FunctionSide, new: FunctionSide, labels: Labels
     ) -> None:
@@ -102,7 +104,8 @@ class Body:
             if not self._improve():
                 break
             # A block's results may have to be paired for one round before its label can follow.
-            level_rounds += self.residual.cost == before
+            if self.residual.cost == before:
+                level_rounds += 1
             if level_rounds > 1:
                 break
         self.refined_at = matching.mark()
@@ -121,8 +124,8 @@ class Body:
 
     def pair_blocks(self) -> None:
         """Let the control-flow graph overrule the votes on labels."""
-        matching, found = self._matching, self.residual
-        differing = chain(found.lost, *(new for _, new in found.gaps))
+        matching = self._matching
+        differing = chain(self.residual.lost, *(new for _, new in self.residual.gaps))
         if self._can_vote and any(i.form.category == "Control-Flow" for i in differing):
             mark = matching.mark()
             pair_blocks(matching, self.old, self.new)
@@ -136,8 +139,10 @@ class Body:
         def is_unchanged(old: Instruction | None, new: Instruction | None) -> bool:
             return bool(old and new and matching.same_definition(old, new))
 
+        if not self._can_vote:
+            return
         mark = matching.mark()
-        for gap in self.residual.gaps if self._can_vote else ():
+        for gap in self.residual.gaps:
             for old, new in look_alikes(matching, *gap, self._labels):
                 a, b = old.result, new.result
                 rival_new = matching.new.definitions.get(matching.to_new.get(a, 0))
@@ -274,7 +279,7 @@ def _bag_distance(old: Tokens, new: Tokens) -> int:
 
 
 def _debug_pairs(
-    matching: Matching, old: FunctionSide, new: FunctionSide, found: Residual
+    matching: Matching, old: FunctionSide, new: FunctionSide, left: Residual
 ) -> Iterator[InstructionPair]:
     """Pair the debug instructions that stand before the same code.
 
@@ -283,8 +288,8 @@ def _debug_pairs(
     """
     if not old.debug or not new.debug:
         return
-    partners = dict(found.equal())
-    for gone, come in found.gaps:
+    partners = dict(left.equal())
+    for gone, come in left.gaps:
         if gone and come and gone[0].form.name == come[0].form.name:
             partners[gone[0]] = come[0]
     for code, before in old.debug.items():

@@ -5,11 +5,12 @@ right, but the pointers must then follow suit. So unmatched ids are coloured by 
 and uses until the colours settle; one pair is fixed in each connected group; and that repeats.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from spvdiff.align.by_key import bucket
 from spvdiff.match.functions import Outlines
 from spvdiff.match.matching import Matching
 
@@ -87,13 +88,10 @@ class _Graph:
             for place, id_ in enumerate(ids + loose_ids):
                 if id_ in roles:
                     roles[id_].append(hash((whole, min(place, len(ids)))))
-        self.colours = {id_: hash((colours[id_], *sorted(found))) for id_, found in roles.items()}
+        self.colours = {id_: hash((colours[id_], *sorted(played))) for id_, played in roles.items()}
 
     def classes(self) -> dict[int, list[int]]:
-        found = defaultdict(list)
-        for id_, colour in self.colours.items():
-            found[colour].append(id_)
-        return found
+        return bucket((colour, id_) for id_, colour in self.colours.items())
 
     def groups(self) -> dict[int, int]:
         """The connected components, by union-find: each unmatched id with its representative."""

@@ -89,12 +89,7 @@ def descend(matching: Matching, old_ids: Iterable[int]) -> None:
             if all(used in matching.to_new for used in pair[0].ids):
                 continue
             for a, b in corresponding_ids(matching, *pair):
-                if (
-                    matching.are_unmatched(a, b)
-                    and a not in old.functions
-                    and matching.may_pair(a, b)
-                ):
-                    matching.pair(a, b)
+                if matching.pair_operands(a, b):
                     queue.append(a)
 
 

@@ -78,5 +78,5 @@ def _held(side: ModuleSide, instruction: Instruction) -> Instruction | None:
     """The type of an instruction's result or, if that is a pointer, of what it points to."""
     if not instruction.form.has_type or instruction.form.name == "OpFunction":
         return None
-    found = side.globals.get(instruction.ids[0])
-    return side.globals.get(found.ids[0]) if found and found.form.name == "OpTypePointer" else found
+    type_ = side.globals.get(instruction.ids[0])
+    return side.globals.get(type_.ids[0]) if type_ and type_.form.name == "OpTypePointer" else type_

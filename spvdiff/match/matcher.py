@@ -34,8 +34,11 @@ def match_modules(
     old: Module, new: Module, options: Options, budget: Budget
 ) -> tuple[dict[int, int], MemberMaps]:
     """A map from new ids to old ones, and one for the members of each edited struct."""
-    ignored = {"DescriptorSet", "Binding"} if options.ignore_set_binding else set()
-    ignored |= {"Location"} if options.ignore_location else set()
+    ignored = set()
+    if options.ignore_set_binding:
+        ignored |= {"DescriptorSet", "Binding"}
+    if options.ignore_location:
+        ignored.add("Location")
     sides = {module: ModuleSide(module, frozenset(ignored)) for module in (old, new)}
 
     def run(*modules: Module) -> Matching:
@@ -89,7 +92,8 @@ class _Matcher:
         for body in self.bodies.values():
             body.restore_unchanged()
             body.pair_blocks()
-        for matching.keeps_operations in (True, False):
+        for keeps_operations in (True, False):
+            matching.keeps_operations = keeps_operations
             for body in self.bodies.values():
                 body.pair_leftovers()
         if len(self.bodies) > 1 or self._has_lone_functions():
@@ -201,7 +205,9 @@ class _Matcher:
         latest = max(changes.values(), default=-1)
 
         def is_outdated(functions: Sequence[Function], mark: int) -> bool:
-            for function in functions if mark <= latest else ():
+            if mark > latest:
+                return False
+            for function in functions:
                 for id_ in recent.intersection(operand_ids(function.instructions)):
                     if changes[id_] >= mark:
                         return True

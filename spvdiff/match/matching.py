@@ -62,6 +62,14 @@ class Matching:
                 self.set_partner(self.to_old[new], None)
             self.set_partner(old, new)
 
+    def pair_operands(self, old: int, new: int) -> bool:
+        """Pair two unmatched ids that may pair, unless they are functions. Says whether it did."""
+        is_open = self.are_unmatched(old, new) and old not in self.old.functions
+        if is_open and self.may_pair(old, new):
+            self.pair(old, new)
+            return True
+        return False
+
     def pair_all(self, to_new: dict[int, int]) -> None:
         """Add many pairs at once. The ids must be unmatched and distinct, and not functions."""
         self.version += 1
@@ -175,14 +183,14 @@ def _in_free_groups(
     """
     width = old.form.group_width
     before = {old.ids[n + width - 1]: old.ids[n : n + width] for n in range(1, len(old.ids), width)}
-    found = [(old.ids[0], new.ids[0])]
+    pairs = [(old.ids[0], new.ids[0])]
     rest = []
     for n in range(1, len(new.ids), width):
         group = new.ids[n : n + width]
         if partner := before.pop(matching.to_old.get(group[-1], -1), None):
-            found += zip(partner, group, strict=True)
+            pairs += zip(partner, group, strict=True)
         else:
             rest.append(group)
     if len(rest) == len(before) == 1:
-        found += zip(*before.values(), rest[0], strict=True)
-    return found
+        pairs += zip(*before.values(), rest[0], strict=True)
+    return pairs

@@ -30,8 +30,8 @@ def match_with_members(
     )
     first = run(*blanked)
     maps = member_maps(first, old, new)
-    shifted = {id_: found for id_, found in maps.items() if any(j != i for j, i in found.items())}
-    of_new = {first.to_new[id_]: found for id_, found in shifted.items()}
+    shifted = {id_: pairs for id_, pairs in maps.items() if any(j != i for j, i in pairs.items())}
+    of_new = {first.to_new[id_]: pairs for id_, pairs in shifted.items()}
     second = run(
         _relabelled(old, shifted, lambda _, index: f"m{index}"),
         _relabelled(new, of_new, lambda id_, index: f"m{of_new[id_].get(index, ~index)}"),
@@ -63,7 +63,7 @@ def _members(matching: Matching, side: ModuleSide, struct: int) -> list[Member]:
             return side.shape.get(type_)
         return matching.old.shape.get(old_id)
 
-    found = []
+    members = []
     for index, type_ in enumerate(types.members(struct)):
         stated = {d.name: d.operands for d in annotations.decorations.get((struct, index), ())}
         places = (stated.get(name, ()) for name in ("Offset", "Location", "Component", "BuiltIn"))
@@ -71,12 +71,12 @@ def _members(matching: Matching, side: ModuleSide, struct: int) -> list[Member]:
         offset = next((o.value for o in address[0] if isinstance(o.value, int)), None)
         name = annotations.names.get((struct, index), "")
         is_struct = types.peel(type_)[1] in types.structs
-        found.append(
+        members.append(
             Member(
                 index, name, type_key(type_), address if any(address) else None, offset, is_struct
             )
         )
-    return found
+    return members
 
 
 def _votes(matching: Matching, old: Module, new: Module) -> dict[int, Counter[tuple[int, int]]]:

@@ -31,10 +31,10 @@ def pair_modules(
         before = of_new.get(j, before)
         if j not in of_new:
             added[before].append((None, j))
-    found = added[-1]
+    pairs = added[-1]
     for i in range(len(old)):
-        found += [(i, partners.get(i)), *added[i]]
-    return found
+        pairs += [(i, partners.get(i)), *added[i]]
+    return pairs
 
 
 def _partners(old: Sequence[Part], new: Sequence[Part], budget: Budget) -> dict[int, int]:
@@ -56,9 +56,10 @@ def _partners(old: Sequence[Part], new: Sequence[Part], budget: Budget) -> dict[
         for j in new_rest[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]:
             a, b = bags[OLD][i], bags[NEW][j]
             score = 2 * (a & b).total() / max(a.total() + b.total(), 1)
-            score += _SHARED_ENTRY_POINT * bool(entries[OLD][i] & entries[NEW][j])
+            if entries[OLD][i] & entries[NEW][j]:
+                score += _SHARED_ENTRY_POINT
             if score >= _RELATED:
-                scores[i, j] = score + _SAME_PLACE * (i == j)
+                scores[i, j] = score + _SAME_PLACE if i == j else score
     return partners | dict(assign(scores, budget))
 
 

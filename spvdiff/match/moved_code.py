@@ -37,7 +37,9 @@ def follow_extracted_code(
         for side, paired in ((matching.old, matching.to_new), (matching.new, matching.to_old))
     ]
     for side in (NEW, OLD):
-        for id_, body in bodies.items() if unmatched[side] else ():
+        if not unmatched[side]:
+            continue
+        for id_, body in bodies.items():
             sides = body.old, body.new
             if body.residual.cost and len(body.old.functions) == len(body.new.functions):
                 caller = sides[side].functions[0]

@@ -60,6 +60,8 @@ def _code_in_fixed_order(instructions: list[Instruction]) -> list[Instruction]:
 
 
 class Residual(NamedTuple):
+    """What still differs between two functions."""
+
     cost: int  # in lines
     lost: list[Instruction]  # old instructions with no equal
     gaps: list[tuple[list[Instruction], list[Instruction]]]
@@ -86,10 +88,10 @@ def residual(matching: Matching, old: FunctionSide, new: FunctionSide) -> Residu
         arranged = follow(new.blocks, old.blocks, matching.to_new), new.blocks
     else:
         arranged = arrange(*given, matching.to_new, matching.to_old)
-    found = under(*arranged)
-    if is_worth_another_order(found.cost, arranged, given):
-        return min(found, under(*given), key=lambda option: option.cost)
-    return found
+    first = under(*arranged)
+    if is_worth_another_order(first.cost, arranged, given):
+        return min(first, under(*given), key=lambda option: option.cost)
+    return first
 
 
 def _residual(
@@ -126,15 +128,16 @@ def _residual(
             or partner in new.late
         ):
             lost.append(instruction)
-            changed += [(instruction, partner)] if partner else []
+            if partner:
+                changed.append((instruction, partner))
     growth = len(after) + len(new.reorderable) - len(before) - len(old.reorderable)
     cost = 2 * (len(lost) + _lost_annotations(matching, old)) + growth
     return Residual(cost, lost, differing, changed, (before, after), runs)
 
 
-def vote(ballot: Ballot, matching: Matching, found: Residual, alike: list[InstructionPair]) -> None:
-    ballot.count_as_lost(found.lost)
-    for old, new in found.reorderable:
+def vote(ballot: Ballot, matching: Matching, left: Residual, alike: list[InstructionPair]) -> None:
+    ballot.count_as_lost(left.lost)
+    for old, new in left.reorderable:
         ballot.vote(old, new, in_place=False)
     placed: set[Instruction] = set()
     for old, new in alike:
@@ -143,7 +146,7 @@ def vote(ballot: Ballot, matching: Matching, found: Residual, alike: list[Instru
             placed.update((old, new))
     # What is left may have moved.
     before, after = (
-        [i for gap in found.gaps for i in gap[side] if i not in placed] for side in (OLD, NEW)
+        [i for gap in left.gaps for i in gap[side] if i not in placed] for side in (OLD, NEW)
     )
     old_tokens, new_tokens = _mapped_tokens(matching, before, after)
     keyed = zip(old_tokens, before, strict=True), zip(new_tokens, after, strict=True)
@@ -217,5 +220,5 @@ def _same_form_and_type(matching: Matching, old: Instruction, new: Instruction) 
 
 
 def _share_an_operand(matching: Matching, old: Instruction, new: Instruction) -> bool:
-    operands = old.ids[old.form.has_type :]
+    operands = old.ids[1:] if old.form.has_type else old.ids
     return any(matching.to_old.get(id_) in operands for id_ in new.ids)

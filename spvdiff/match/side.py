@@ -61,25 +61,25 @@ class Values(dict[int, int]):
 
     def _composite(self, type_id: int, members: list[int]) -> int:
         is_zero = self._zeros.issuperset(members)
-        found = self._zero(type_id) if is_zero else hash((self._kind(type_id), *members))
-        self._members[found] = members
-        return found
+        code = self._zero(type_id) if is_zero else hash((self._kind(type_id), *members))
+        self._members[code] = members
+        return code
 
     def _zero(self, type_id: int) -> int:
-        found = hash((self._kind(type_id),))
-        self._zeros.add(found)
-        return found
+        code = hash((self._kind(type_id),))
+        self._zeros.add(code)
+        return code
 
     def _kind(self, type_id: int) -> int:
         """Alike for all integer types, and for vectors of them that are equally long."""
         definitions = self._module.definitions
-        found = definitions.get(type_id)
-        if not found or found.form.name == "OpTypeInt":
+        type_ = definitions.get(type_id)
+        if not type_ or type_.form.name == "OpTypeInt":
             return 0
-        component = definitions.get(found.ids[0]) if found.form.name == "OpTypeVector" else None
+        component = definitions.get(type_.ids[0]) if type_.form.name == "OpTypeVector" else None
         if component and component.form.name == "OpTypeInt":
-            return found.form.hash
-        return self.get(type_id) or stable_hash(found.form.name)
+            return type_.form.hash
+        return self.get(type_id) or stable_hash(type_.form.name)
 
 
 def _is_literal_zero(form: Form) -> bool:
@@ -99,9 +99,9 @@ class ModuleSide:
         self.annotations = module.annotations.by_id
         if ignored_decorations:
             kept = {
-                id_: list(filter(self._guides, found)) for id_, found in self.annotations.items()
+                id_: list(filter(self._guides, about)) for id_, about in self.annotations.items()
             }
-            self.annotations = {id_: found for id_, found in kept.items() if found}
+            self.annotations = {id_: about for id_, about in kept.items() if about}
         self._order, self._cyclic = _dependency_order(self.globals)
         self._blocks: dict[int, list[Block]] = {}
         self.values = Values(module, self.in_dependency_order())
@@ -117,28 +117,30 @@ class ModuleSide:
 
     def annotation_hash(self, id_: int, *, names: bool) -> int:
         """A hash of an id's annotations."""
-        found = self.annotations.get(id_)
-        if not found:
+        about = self.annotations.get(id_)
+        if not about:
             return 0
-        codes = [i.form.hash for i in found if names or i.form.name not in NAMES]
+        codes = [i.form.hash for i in about if names or i.form.name not in NAMES]
         return hash(tuple(sorted(codes))) if codes else 0
 
     def decoration(self, id_: int, name: str) -> Operand | None:
         """The first parameter of one of an id's decorations."""
-        found = None if name in self._ignored else self.module.annotations.decoration(id_, name)
-        return found.operands[0] if found and found.operands else None
+        decoration = (
+            None if name in self._ignored else self.module.annotations.decoration(id_, name)
+        )
+        return decoration.operands[0] if decoration and decoration.operands else None
 
     @cached_property
     def debug_names(self) -> dict[int, tuple[str, str]]:
         """For debug information about a named thing: its operation, and that name."""
-        found = {}
+        names = {}
         for id_, instruction in self.globals.items():
             form = instruction.form
             if form.is_debug and form.extended and form.extended.labels[:1] == ["Name"]:
                 name = self.globals.get(instruction.ids[2]) if len(instruction.ids) > 2 else None
                 if name and name.form.name == "OpString":
-                    found[id_] = form.operation, name.literals[0]
-        return found
+                    names[id_] = form.operation, name.literals[0]
+        return names
 
     @cached_property
     def all_debug_names(self) -> set[tuple[str, str]]:
@@ -152,8 +154,8 @@ class ModuleSide:
         """For each struct, a hash of its members' types, and their names if those count."""
 
         def names(id_: int) -> frozenset[int]:
-            found = self.annotations.get(id_, ()) if with_names else ()
-            return frozenset(i.form.hash for i in found if i.form.name == "OpMemberName")
+            about = self.annotations.get(id_, ()) if with_names else ()
+            return frozenset(i.form.hash for i in about if i.form.name == "OpMemberName")
 
         structs = (id_ for id_, i in self.globals.items() if i.form.name == "OpTypeStruct")
         return {id_: (self.shape[id_], names(id_)) for id_ in structs}

@@ -58,10 +58,13 @@ def pair_similar_functions(
                 _TOKEN_WEIGHT * similarity(a.tokens, b.tokens)
                 + _OPCODE_WEIGHT * similarity(a.opcodes, b.opcodes)
                 + _GRAPH_WEIGHT * similarity(a.graph, b.graph)
-                + _CALL_SITE_BONUS * (pair in same_call_site)
-                + _CALLEE_BONUS * bool(a.callees & b.callees)
-                + _PLACE_BONUS * (pair in same_place)
             )
+            if pair in same_call_site:
+                score += _CALL_SITE_BONUS
+            if a.callees & b.callees:
+                score += _CALLEE_BONUS
+            if pair in same_place:
+                score += _PLACE_BONUS
             if score >= _LEAST_SCORE:
                 scores[pair] = score
     for old_id, new_id in _contested(scores):
@@ -73,12 +76,13 @@ def pair_similar_functions(
 
 def _contested(scores: dict[IdPair, float]) -> list[IdPair]:
     """The pairs that are among several best for one of their functions."""
-    found: dict[IdPair, None] = {}
+    contested: dict[IdPair, None] = {}
     for rivals in bucket((end, pair) for pair in scores for end in enumerate(pair)).values():
         least = max(map(scores.__getitem__, rivals)) - _DOMINATOR_WEIGHT
         best = [pair for pair in rivals if scores[pair] > least]
-        found |= dict.fromkeys(best if len(best) > 1 else ())
-    return list(found)
+        if len(best) > 1:
+            contested |= dict.fromkeys(best)
+    return list(contested)
 
 
 def _branching(outlines: Outlines, id_: int) -> list[int]:
@@ -120,9 +124,9 @@ def _sharing_rare_tokens(old: dict[int, _Profile], new: dict[int, _Profile]) -> 
     for id_, profile in new.items():
         for token in dict.fromkeys(profile.tokens):
             holders[token].append(id_)
-    found = []
+    pairs = []
     for id_, profile in old.items():
         rare = (holders[t] for t in dict.fromkeys(profile.tokens) if len(holders[t]) <= _RARE)
         shared = Counter(holder for group in rare for holder in group)
-        found += [(id_, holder) for holder, _ in shared.most_common(_SHORTLIST)]
-    return found
+        pairs += [(id_, holder) for holder, _ in shared.most_common(_SHORTLIST)]
+    return pairs

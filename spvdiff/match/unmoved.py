@@ -44,10 +44,10 @@ def ids_in_place(old: Module, new: Module) -> dict[int, int] | None:
 
 def _with_ids(module: Module) -> list[Instruction]:
     """Its instructions, without the declarations that mention no id."""
-    found = [i for i in module.globals if i.result or i.ids]
+    instructions = [i for i in module.globals if i.result or i.ids]
     for function in module.functions:
-        found += function.instructions
-    return found
+        instructions += function.instructions
+    return instructions
 
 
 def _none_moved(changed: dict[Instruction, Instruction]) -> bool:

@@ -71,9 +71,9 @@ def align_by_context(old: Code, new: Code, effort: Effort) -> tuple[list[Run], l
         elif count <= _MOST_CANDIDATES and effort.is_left(work):
             effort.spend(work)
             views = _views(old, left), _views(new, right)
-            found = _heaviest(candidates, *views)
-            runs += [Run(left.start + i, right.start + j, 1) for i, j, _ in found]
-            for gap in gaps(found, len(a), len(b)):
+            aligned = _heaviest(candidates, *views)
+            runs += [Run(left.start + i, right.start + j, 1) for i, j, _ in aligned]
+            for gap in gaps(aligned, len(a), len(b)):
                 for side in (OLD, NEW):
                     skipped[side].update(
                         (parts[side][n], views[side][n][_OPERANDS_VIEW]) for n in gap[side]
@@ -81,8 +81,8 @@ def align_by_context(old: Code, new: Code, effort: Effort) -> tuple[list[Run], l
         elif not sure:
             runs += whole
         else:
-            found = common_runs(a, b, budget=effort.budget)
-            runs += [Run(left.start + i, right.start + j, length) for i, j, length in found]
+            aligned = common_runs(a, b, budget=effort.budget)
+            runs += [Run(left.start + i, right.start + j, length) for i, j, length in aligned]
     moved = pair_unique(*(zip(side.values(), side, strict=True) for side in skipped))
     return runs, [Run(i, j, 1) for i, j in moved]
 
@@ -153,9 +153,9 @@ def _heaviest(
             ends[at:stop] = [j]
             weights[at:stop] = [weight]
             chains[at:stop] = [(i, j, chains[at - 1])]
-    found = []
+    runs = []
     chain = chains[-1]
     while chain:
         i, j, chain = chain
-        found.append(Run(i, j, 1))
-    return found[::-1]
+        runs.append(Run(i, j, 1))
+    return runs[::-1]

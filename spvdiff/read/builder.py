@@ -30,6 +30,8 @@ Decoder = Callable[[Context], Instruction]
 
 
 class ModuleBuilder:
+    """Collects the instructions of one module."""
+
     def __init__(self) -> None:
         self._instructions: list[Instruction] = []
         self._postponed: list[tuple[int, str, Sequence[int], Decoder]] = []
@@ -45,10 +47,9 @@ class ModuleBuilder:
 
     def build(self, header: Header, id_spellings: Mapping[int, str] | None = None) -> Module:
         instructions = self._instructions
-        given = {}
-        for instruction in instructions if self._postponed else ():
-            if instruction.form.name in _GIVES_CONTEXT:
-                given[instruction.result] = _context(instruction.form)
+        if not self._postponed:
+            return Module(header, instructions, id_spellings)
+        given = {i.result: _context(i.form) for i in instructions if i.form.name in _GIVES_CONTEXT}
         types = None
         for index, opcode, words, decode in self._postponed:
             if opcode == "OpSwitch":

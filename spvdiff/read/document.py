@@ -31,15 +31,17 @@ def read_document(
     Text with no module is such an error too, unless `text_only_ok`. An empty input is not.
     """
     try:
-        found = _contents(data, grammar, text_only_ok, max_size)
+        contents = _contents(data, grammar, text_only_ok, max_size)
         if len(data) > _SURELY_WITHIN_LIMITS:
-            Allowance(max_size).check_modules([part.module for part in found.parts])
+            Allowance(max_size).check_modules([part.module for part in contents.parts])
     except DamageError as error:
         raise InputError(name, error.cause, error.place) from None
-    said = warnings(name, [part.module for part in found.parts], grammar, found.unread)
-    source = found.as_source
+    said = warnings(name, [part.module for part in contents.parts], grammar, contents.unread)
+    source = contents.as_source
     as_source = source and Document(name, tuple(source.parts), source.trailing_text, said)
-    return Document(name, tuple(found.parts), found.trailing_text, said, as_source, found.is_quoted)
+    return Document(
+        name, tuple(contents.parts), contents.trailing_text, said, as_source, contents.is_quoted
+    )
 
 
 def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) -> Contents:
@@ -53,8 +55,8 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
         except DamageError as error:
             from spvdiff.read.embedded.container import read_with_trailer
 
-            if found := read_with_trailer(data, grammar, Allowance(max_size)):
-                return found
+            if contents := read_with_trailer(data, grammar, Allowance(max_size)):
+                return contents
             raise error
     from spvdiff.read.embedded.container import has_module, read_container
 
@@ -79,23 +81,23 @@ def warnings(
                 lost.append(f"{instruction.form.name} at line {instruction.line}")
             else:
                 unknown[str(instruction.form.unknown)] = 0
-    found = []
+    messages = []
     if unknown:
-        found.append(
+        messages.append(
             f"{name}: not in the grammar ({grammar.title}), so compared strictly:"
             f" {_some(list(unknown))}; --grammar DIR loads a newer one"
         )
     if lost:
-        found.append(
+        messages.append(
             f"{name}: the listing leaves out part of {_some(lost)};"
             " a change to that part cannot be seen"
         )
     if unread:
-        found.append(
+        messages.append(
             f"{name}: {plural(len(unread), 'piece')} of assembly could not be read, and compared"
             f" only as text; {unread[0].place}: {unread[0].cause}"
         )
-    return tuple(map(one_line, found))
+    return tuple(map(one_line, messages))
 
 
 def _is_newer(module: Module, grammar: Grammar) -> bool:

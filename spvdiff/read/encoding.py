@@ -51,7 +51,9 @@ def _with_line_feeds(text: str) -> str:
     if "\r" not in text:
         return text
     start = max(text.find("Capability "), 0)
-    found = re.compile(r"\r{0,2}\n|\r").search(text, start)
-    if not found or (found[0] == "\r" and ("\n" in text or '"' in text[start : found.end()])):
+    line_end = re.compile(r"\r{0,2}\n|\r").search(text, start)
+    if not line_end or (
+        line_end[0] == "\r" and ("\n" in text or '"' in text[start : line_end.end()])
+    ):
         return text
-    return text.replace(found[0], "\n")
+    return text.replace(line_end[0], "\n")

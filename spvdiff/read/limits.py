@@ -59,5 +59,5 @@ class Allowance:
             ("words", _WORD, len(text) // 2),
         ):
             if bound > self.most[noun]:
-                found = islice(re.finditer(pattern, text), self.most[noun] + 1)
-                self.check(noun, sum(1 for _ in found))
+                matches = islice(re.finditer(pattern, text), self.most[noun] + 1)
+                self.check(noun, sum(1 for _ in matches))

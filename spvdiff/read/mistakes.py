@@ -60,8 +60,8 @@ def packed(data: bytes) -> str | None:
 def packed_array(text: str) -> tuple[str, int] | None:
     """The format and line of the first array in source code that could hide SPIR-V."""
     code = without_comments(text) if re.search(_PACKED_NUMBERS, text) else ""
-    found = ((what, line_at(code, x.start)) for x in literals(code) if (what := packed(x.data)))
-    return next(found, None)
+    arrays = ((what, line_at(code, x.start)) for x in literals(code) if (what := packed(x.data)))
+    return next(arrays, None)
 
 
 def check_format(data: bytes) -> None:
@@ -86,10 +86,10 @@ def check_text(text: str) -> None:
 
 
 def conflict(text: str) -> DamageError | None:
-    found = ("<<<<<<<" in text or ">>>>>>>" in text) and re.search(_CONFLICT_MARKER, text)
-    if not found:
+    marker = ("<<<<<<<" in text or ">>>>>>>" in text) and re.search(_CONFLICT_MARKER, text)
+    if not marker:
         return None
-    return DamageError("a merge-conflict marker", f"line {line_at(text, found.start())}")
+    return DamageError("a merge-conflict marker", f"line {line_at(text, marker.start())}")
 
 
 def no_module(text: str) -> DamageError:
@@ -98,12 +98,12 @@ def no_module(text: str) -> DamageError:
     if array := packed_array(text):
         return DamageError(f"{NO_MODULE}: the array is {array[0]}", f"line {array[1]}")
     if not re.search(_GOLDEN_OF_A_FAILURE, text):
-        code = re.sub(_NOT_CODE, lambda found: "\n" * found[0].count("\n"), text)
+        code = re.sub(_NOT_CODE, lambda match: "\n" * match[0].count("\n"), text)
         for pattern, what, where in (
             (_DXIL_TEXT, "DXIL: compile with -spirv", text),
             (_SHADER_SOURCE, "shader source: compile it first", code),
         ):
-            if found := re.search(pattern, where):
-                place = f"line {line_at(where, found.start())}"
+            if match := re.search(pattern, where):
+                place = f"line {line_at(where, match.start())}"
                 return DamageError(f"{NO_MODULE}: this is {what}", place)
     return DamageError(f"{NO_MODULE}: not a SPIR-V binary, assembly, listing or array", "line 1")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from spvdiff.read.damage import DamageError, quoted
 from spvdiff.spirv import strings
-from spvdiff.spirv.grammar import Enumeration, Grammar, InstructionSet, Signature
+from spvdiff.spirv.grammar import Enumeration, Grammar, InstructionSet, Signature, result_operands
 from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Extended, Form, Literal
 from spvdiff.spirv.numbers import FLOAT32, WORD, NumberType
 
@@ -40,7 +40,7 @@ class _UnknownError(Exception):
 
 
 def unknown_signature(name: str, has_result: bool, has_type: bool = False) -> Signature:
-    operands = ["IdResultType"] * has_type + ["IdResult"] * has_result
+    operands = result_operands(has_type=has_type, has_result=has_result)
     return Signature(-1, name, UNKNOWN_CATEGORY, operands, [])
 
 
@@ -62,6 +62,8 @@ def read_operands(
 
 
 class OperandReader:
+    """Walks the grammar along the operands of one instruction."""
+
     def __init__(
         self, signature: Signature, items: Sequence[Token], context: Context, grammar: Grammar
     ) -> None:
@@ -239,16 +241,16 @@ class OperandReader:
         values = [value]
         if enumeration.is_mask and isinstance(value, int) and value:
             values = [1 << bit for bit in range(value.bit_length()) if value >> bit & 1]
-        found = [enumeration.by_value(v) if isinstance(v, int) else None for v in values]
-        known = [enumerant for enumerant in found if enumerant]
+        enumerants = [enumeration.by_value(v) if isinstance(v, int) else None for v in values]
+        known = [enumerant for enumerant in enumerants if enumerant]
         parameters = [kind for enumerant in known for kind in enumerant.parameters]
-        if len(known) == len(found):
+        if len(known) == len(enumerants):
             text = "|".join(enumerant.name for enumerant in known)
         else:
             text = _spell(value)
             self.unknown = self.unknown or f"{kind} {value}"
             if enumeration.has_parameters:  # those of the bits below the first unknown one are sure
-                sure = known[: found.index(None)]
+                sure = known[: enumerants.index(None)]
                 parameters = [*(k for e in sure for k in e.parameters), UNKNOWN_CATEGORY + "?"]
         self._take(text, text)
         self.expected += reversed(parameters)

@@ -27,21 +27,21 @@ def read_text(data: bytes, grammar: Grammar, allowance: Allowance, text_only_ok:
     mistakes.check_text(text)
     allowance.check_text(text)
     try:
-        contents = _read_form(text, grammar, allowance)
+        modules = _read_form(text, grammar, allowance)
     except DamageError as error:
         raise mistakes.conflict(text) or error from None
-    found = contents or Contents([], text_lines(text.split("\n")))
+    contents = modules or Contents([], text_lines(text.split("\n")))
     # Inside a string, a marker is content.
     around = "\n".join(
-        [*(line for part in found.parts for line in part.text), *found.trailing_text]
+        [*(line for part in contents.parts for line in part.text), *contents.trailing_text]
     )
     if mistakes.conflict(around) and (marker := mistakes.conflict(text)):
         raise marker
-    if found.unread and not found.parts and not text_only_ok:
-        raise found.unread[0]
-    if not contents and (not text_only_ok or "\0" in text):
+    if contents.unread and not contents.parts and not text_only_ok:
+        raise contents.unread[0]
+    if not modules and (not text_only_ok or "\0" in text):
         raise mistakes.no_module(text)
-    return found
+    return contents
 
 
 def first_listing(text: str) -> int | None:
@@ -68,8 +68,8 @@ def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | 
         if assembly and is_in_comment(text, assembly):
             return None
     if assembly is not None:
-        if "; IR before pass " in text[: assembly + _HEADING_REACH] and (found := entries(text)):
-            return read_log(text, found, grammar)
+        if "; IR before pass " in text[: assembly + _HEADING_REACH] and (logged := entries(text)):
+            return read_log(text, logged, grammar)
         return read_assembly_file(text, assembly, grammar)
     if listing is not None:
         from spvdiff.read.glslang.file import read_listing_file  # only glslang's goldens need it

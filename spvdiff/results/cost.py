@@ -29,8 +29,8 @@ class Cost(NamedTuple):
         """The opcodes whose count changed, and by how much. The largest change comes first."""
         changes = self.new.opcodes.copy()
         changes.subtract(self.old.opcodes)
-        found = ((name, change) for name, change in changes.items() if change)
-        return sorted(found, key=lambda both: (-abs(both[1]), both[0]))
+        moved = ((name, change) for name, change in changes.items() if change)
+        return sorted(moved, key=lambda both: (-abs(both[1]), both[0]))
 
 
 def total(several: Iterable[Counts]) -> Counts:
@@ -52,10 +52,10 @@ class TreeCost(NamedTuple):
 
 
 def tree_cost(files: Iterable[tuple[str, Cost | None]]) -> TreeCost:
-    found = [(path, cost) for path, cost in files if cost]
-    sums = Cost(total(cost.old for _, cost in found), total(cost.new for _, cost in found))
+    costs = [(path, cost) for path, cost in files if cost]
+    sums = Cost(total(cost.old for _, cost in costs), total(cost.new for _, cost in costs))
     grew = sorted(
-        (f for f in found if f[1].growth > (0, 0)), key=lambda f: f[1].growth, reverse=True
+        (f for f in costs if f[1].growth > (0, 0)), key=lambda f: f[1].growth, reverse=True
     )
-    shrank = sorted((f for f in found if f[1].growth < (0, 0)), key=lambda f: f[1].growth)
-    return TreeCost(sums, len(found), grew, shrank)
+    shrank = sorted((f for f in costs if f[1].growth < (0, 0)), key=lambda f: f[1].growth)
+    return TreeCost(sums, len(costs), grew, shrank)

@@ -70,13 +70,13 @@ def finished(changes: Iterable[InterfaceChange]) -> tuple[InterfaceChange, ...]:
     An id depends only on what the change says. One that is summed up shares the id before it, since
     people are not shown it.
     """
-    found: list[InterfaceChange] = []
+    ordered: list[InterfaceChange] = []
     for change in sorted(changes, key=urgency):
         id_ = None
         if change.impact == "breaking":
-            id_ = found[-1].id if change.is_summed_up and found else _id_of(change)
-        found.append(replace(change, id=id_))
-    return tuple(found)
+            id_ = ordered[-1].id if change.is_summed_up and ordered else _id_of(change)
+        ordered.append(replace(change, id=id_))
+    return tuple(ordered)
 
 
 def _id_of(change: InterfaceChange) -> str:

@@ -84,13 +84,13 @@ class Tally(NamedTuple):
 
 def tally_interface(files: Iterable[FileChange]) -> list[tuple[InterfaceChange, Tally]]:
     """Count the files that have each interface change. Breaking ones lead, then the rarest."""
-    found: dict[tuple[int, str], tuple[InterfaceChange, set[str]]] = {}
+    by_message: dict[tuple[int, str], tuple[InterfaceChange, set[str]]] = {}
     for file in files:
         for change in file.interface:
             if not change.is_summed_up:
-                _, paths = found.setdefault((urgency(change), change.message), (change, set()))
+                _, paths = by_message.setdefault((urgency(change), change.message), (change, set()))
                 paths.add(file.path)
-    tallies = ((c, Tally(c.message, len(paths), min(paths))) for c, paths in found.values())
+    tallies = ((c, Tally(c.message, len(paths), min(paths))) for c, paths in by_message.values())
     return sorted(tallies, key=lambda both: (urgency(both[0]), both[1].files, both[1].text))
 
 

@@ -21,16 +21,18 @@ class Decoration(NamedTuple):
 
 
 class Annotations:
+    """The annotations of one module, by what they are about."""
+
     def __init__(self, declarations: Sequence[Instruction]) -> None:
         self._instructions = [i for i in declarations if i.ids and is_annotation(i.form)]
 
     @cached_property
     def by_id(self) -> dict[int, list[Instruction]]:
         """The instructions about each id, or about a member of it."""
-        found: dict[int, list[Instruction]] = {}
+        about: dict[int, list[Instruction]] = {}
         for instruction in self._instructions:
-            found.setdefault(instruction.ids[0], []).append(instruction)
-        return found
+            about.setdefault(instruction.ids[0], []).append(instruction)
+        return about
 
     @cached_property
     def names(self) -> dict[AnnotationTarget, str]:
@@ -41,13 +43,13 @@ class Annotations:
     @cached_property
     def decorations(self) -> dict[AnnotationTarget, list[Decoration]]:
         """The decorations of each id and member, including those applied through a group."""
-        found = self._decoded(("OpDecorate", "OpMemberDecorate"))
+        decorations = self._decoded(("OpDecorate", "OpMemberDecorate"))
         applied = [i for i in self._instructions if i.form.name in _APPLY_GROUPS]
         uses = dict.fromkeys((i.ids[0], t) for i in applied for t in _group_targets(i))
-        groups = {group: found.get(group, [])[:_LARGEST_GROUP] for group, _ in uses}
+        groups = {group: decorations.get(group, [])[:_LARGEST_GROUP] for group, _ in uses}
         for group, target in uses:
-            found.setdefault(target, []).extend(groups[group])
-        return found
+            decorations.setdefault(target, []).extend(groups[group])
+        return decorations
 
     @cached_property
     def modes(self) -> dict[AnnotationTarget, list[Decoration]]:
@@ -60,11 +62,11 @@ class Annotations:
         return None
 
     def _decoded(self, prefixes: tuple[str, ...]) -> dict[AnnotationTarget, list[Decoration]]:
-        found: dict[AnnotationTarget, list[Decoration]] = {}
+        by_target: dict[AnnotationTarget, list[Decoration]] = {}
         for instruction in self._instructions:
             if instruction.form.name.startswith(prefixes) and (decoded := decode(instruction)):
-                found.setdefault(target_of(instruction), []).append(decoded)
-        return found
+                by_target.setdefault(target_of(instruction), []).append(decoded)
+        return by_target
 
 
 @lru_cache(FORMS_KEPT)
@@ -82,7 +84,7 @@ def is_annotation(form: Form) -> bool:
 
 def used_ids(instruction: Instruction) -> tuple[int, ...]:
     """The ids that an instruction uses. The target of an annotation is not among them."""
-    return instruction.ids[is_annotation(instruction.form) :]
+    return instruction.ids[1:] if is_annotation(instruction.form) else instruction.ids
 
 
 def is_about_member(form: Form) -> bool:
@@ -110,7 +112,7 @@ def decode(instruction: Instruction) -> Decoration | None:
 @lru_cache(FORMS_KEPT)
 def _decode(form: Form, parameters: tuple[int, ...]) -> Decoration | None:
     written = Instruction(form, 0, (0, *parameters)).typed_operands
-    name, *operands = written[1 + is_about_member(form) :] or [0]
+    name, *operands = written[2 if is_about_member(form) else 1 :] or [0]
     if not isinstance(name, Literal):
         return None
     text = name.text

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.spirv.instruction import Instruction, Literal, Operand
+from spvdiff.spirv.opcodes import is_spec_constant
 from spvdiff.spirv.types import Array, Matrix, Scalar, Types, Vector
 
 _TRUTH_VALUES = {"OpConstantTrue": Literal("true", 1), "OpConstantFalse": Literal("false", 0)}
@@ -48,6 +49,8 @@ Constant = Number | Composite | Null | Undefined | Operation | None
 
 
 class Constants:
+    """The constants of one module, by id."""
+
     def __init__(
         self,
         instructions: Sequence[Instruction],
@@ -61,32 +64,34 @@ class Constants:
 
     def __getitem__(self, id_: int) -> Constant:
         if id_ not in self._decoded:
-            found = self._declarations.get(id_)
-            self._decoded[id_] = self._decode(found) if found and found.form.has_type else None
+            declaration = self._declarations.get(id_)
+            self._decoded[id_] = (
+                self._decode(declaration) if declaration and declaration.form.has_type else None
+            )
         return self._decoded[id_]
 
     def is_specializable(self, id_: int) -> bool:
         """Whether the application may give it another value, directly or through its operands."""
-        found = self._declarations.get(id_)
-        return bool(found and found.form.name.startswith("OpSpec"))
+        declaration = self._declarations.get(id_)
+        return bool(declaration and is_spec_constant(declaration.form.name))
 
     def literal(self, id_: int) -> Literal | None:
         """A scalar's value or default, as an operand. The null of any type gives zero."""
-        found = self[id_]
-        if isinstance(found, Null):
+        constant = self[id_]
+        if isinstance(constant, Null):
             return Literal("0", 0)
-        return found.literal if isinstance(found, Number) else None
+        return constant.literal if isinstance(constant, Number) else None
 
     def text(self, id_: int) -> str | None:
         """A scalar's value or default, as assembly spells it."""
-        found = self.literal(id_)
-        return found.text if found else None
+        literal = self.literal(id_)
+        return literal.text if literal else None
 
     def integer(self, id_: int) -> int | None:
         """The value of a scalar that cannot be specialized. A float gives its bits."""
-        found = self.literal(id_)
-        if found and isinstance(found.value, int) and not self.is_specializable(id_):
-            return found.value
+        literal = self.literal(id_)
+        if literal and isinstance(literal.value, int) and not self.is_specializable(id_):
+            return literal.value
         return None
 
     def is_complete(self, composite: Composite) -> bool:
@@ -100,9 +105,9 @@ class Constants:
                 count = len(self._types.members(composite.type)) or None
         return composite.is_replicated or count in (None, len(composite.constituents))
 
-    def _decode(self, found: Instruction) -> Constant:
-        type_, last = found.ids[0], found.form.parts[-1]
-        name = found.form.name.replace("OpSpec", "Op")
+    def _decode(self, declaration: Instruction) -> Constant:
+        type_, last = declaration.ids[0], declaration.form.parts[-1]
+        name = declaration.form.name.replace("OpSpec", "Op")
         literal = last if name == "OpConstant" else _TRUTH_VALUES.get(name)
         if isinstance(literal, Literal):
             scalar = self._types[type_]
@@ -111,24 +116,28 @@ class Constants:
             return Number(type_, bits & mask, literal)
         match name:
             case "OpConstantComposite":
-                return Composite(type_, [*found.ids[1:], *self._continued.get(found.result, ())])
+                return Composite(
+                    type_, [*declaration.ids[1:], *self._continued.get(declaration.result, ())]
+                )
             case "OpConstantCompositeReplicateEXT":
-                return Composite(type_, found.ids[1:], is_replicated=True)
+                return Composite(type_, declaration.ids[1:], is_replicated=True)
             case "OpConstantNull":
                 return Null(type_)
             case "OpUndef":
                 return Undefined(type_)
-            case "OpConstantOp" if not found.form.unknown:
-                return Operation(type_, "Op" + found.literals[0], found.typed_operands[2:])
+            case "OpConstantOp" if not declaration.form.unknown:
+                return Operation(
+                    type_, "Op" + declaration.literals[0], declaration.typed_operands[2:]
+                )
         return None
 
     @cached_property
     def _continued(self) -> dict[int, list[int]]:
         """The constituents that did not fit in a composite's own instruction."""
-        found: dict[int, list[int]] = {}
+        constituents: dict[int, list[int]] = {}
         latest = 0
         for instruction in self._instructions:
             if instruction.form.name.endswith("ConstantCompositeContinuedINTEL"):
-                found.setdefault(latest, []).extend(instruction.ids)
+                constituents.setdefault(latest, []).extend(instruction.ids)
             latest = instruction.result or latest
-        return found
+        return constituents

@@ -69,22 +69,22 @@ class EmbeddedSource(NamedTuple):
 
 def embedded_sources(module: Module) -> list[EmbeddedSource]:
     def strings(ids: Sequence[int]) -> list[Instruction]:
-        found = map(module.declarations.get, ids)
-        return [i for i in found if i and i.form.name == "OpString"]
+        declared = map(module.declarations.get, ids)
+        return [i for i in declared if i and i.form.name == "OpString"]
 
-    found: list[EmbeddedSource] = []
+    sources: list[EmbeddedSource] = []
     for instruction in module.globals:
         operation, ids = instruction.form.operation, instruction.ids
         if operation == "OpSource" and ids and len(instruction.form.parts) > 3:
-            found.append(EmbeddedSource(joined_text(strings(ids[:1])), [instruction], []))
+            sources.append(EmbeddedSource(joined_text(strings(ids[:1])), [instruction], []))
         elif operation == "DebugSource" and len(ids) > 3:
-            found.append(EmbeddedSource(joined_text(strings(ids[2:3])), strings(ids[3:4]), []))
-        elif operation == "OpSourceContinued" and found:
-            found[-1].pieces.append(instruction)
-        elif operation == "DebugSourceContinued" and found:
-            found[-1].pieces.extend(strings(ids[2:3]))
-            found[-1].links.append(instruction)
-    return found
+            sources.append(EmbeddedSource(joined_text(strings(ids[2:3])), strings(ids[3:4]), []))
+        elif operation == "OpSourceContinued" and sources:
+            sources[-1].pieces.append(instruction)
+        elif operation == "DebugSourceContinued" and sources:
+            sources[-1].pieces.extend(strings(ids[2:3]))
+            sources[-1].links.append(instruction)
+    return sources
 
 
 def joined_text(pieces: Iterable[Instruction]) -> str:
@@ -129,5 +129,7 @@ class Sources:
         return lines
 
     def _string(self, id_: int) -> str:
-        found = self._module.definitions.get(id_)
-        return str(found.operands[0]) if found and found.form.name == "OpString" else ""
+        definition = self._module.definitions.get(id_)
+        return (
+            str(definition.operands[0]) if definition and definition.form.name == "OpString" else ""
+        )

@@ -43,6 +43,8 @@ def brief(name: str) -> str:
 
 
 class Speller:
+    """Spells the types and constants of one module."""
+
     def __init__(self, module: Module, *, with_names: bool = True) -> None:
         self.module = module
         self._names = module.names if with_names else {}
@@ -52,15 +54,15 @@ class Speller:
     def spell(self, operand: Operand, depth: int = _DEPTH) -> str:
         if isinstance(operand, Literal):
             return brief(operand.plain)
-        found = self.module.declarations.get(operand)
-        if not found:
+        declaration = self.module.declarations.get(operand)
+        if not declaration:
             is_hidden = operand in self.module.only_used and operand not in self.module.undefined
             return "unknown" if is_hidden else "undefined"
         if not depth:
             return "..."
         if (operand, depth) not in self._spellings:
-            speller = self._constant if found.form.has_type else self._type
-            text = speller(found, depth - 1) or self._by_grammar(found, depth - 1)
+            speller = self._constant if declaration.form.has_type else self._type
+            text = speller(declaration, depth - 1) or self._by_grammar(declaration, depth - 1)
             self._spellings[operand, depth] = brief(text)
         return self._spellings[operand, depth]
 
@@ -76,14 +78,14 @@ class Speller:
                     return short
         return text
 
-    def _type(self, found: Instruction, depth: int) -> str | None:
-        match self.types[found.result]:
+    def _type(self, declaration: Instruction, depth: int) -> str | None:
+        match self.types[declaration.result]:
             case Scalar() as scalar:
                 return _scalar(scalar)[0]
             case Struct():
-                return self._names.get(found.result) or "struct"
+                return self._names.get(declaration.result) or "struct"
             case Array():
-                layers, element = self.types.peel(found.result)
+                layers, element = self.types.peel(declaration.result)
                 return self.spell(element, depth) + "".join(
                     f"[{self._extent(i, depth)}]" for i in layers
                 )
@@ -100,8 +102,10 @@ class Speller:
                 return self._image(image, "sampler")
             case Image() as image:
                 return self._image(image, "texture" if image.sampled == 1 else "image")
-            case None if found.form.name == "OpTypeFunction":
-                return f"{self.spell(found.ids[0], depth)}({self._list(found, 1, depth)})"
+            case None if declaration.form.name == "OpTypeFunction":
+                return (
+                    f"{self.spell(declaration.ids[0], depth)}({self._list(declaration, 1, depth)})"
+                )
         return None
 
     def _extent(self, array: Instruction, depth: int) -> str:
@@ -113,35 +117,40 @@ class Speller:
 
     def _image(self, image: Image, stem: str) -> str:
         name = _ATTACHMENTS.get(image.dim) or stem + image.dim.replace("Rect", "2DRect")
-        name += (
-            "MS" * image.is_multisampled + "Array" * image.is_arrayed + "Shadow" * image.is_depth
-        )
-        formats = [image.format.lower()] * (image.format != "Unknown")
+        if image.is_multisampled:
+            name += "MS"
+        if image.is_arrayed:
+            name += "Array"
+        if image.is_depth:
+            name += "Shadow"
+        formats = [] if image.format == "Unknown" else [image.format.lower()]
         return " ".join([*image.access, *formats, self._prefix(image.element) + name])
 
-    def _constant(self, found: Instruction, depth: int) -> str | None:
-        if spec_id := self.module.annotations.decoration(found.result, "SpecId"):
+    def _constant(self, declaration: Instruction, depth: int) -> str | None:
+        if spec_id := self.module.annotations.decoration(declaration.result, "SpecId"):
             number = " ".join(self.spell(operand, 0) for operand in spec_id.operands)
-            return self._names.get(found.result) or f"specialization constant {number}"
-        if found.form.name == "OpSpecConstantOp":
-            operation = found.literals[0]
-            if operation in _OPERATORS and len(found.ids) == 3:
-                left, right = (self.spell(id_, depth) for id_ in found.ids[1:])
+            return self._names.get(declaration.result) or f"specialization constant {number}"
+        if declaration.form.name == "OpSpecConstantOp":
+            operation = declaration.literals[0]
+            if operation in _OPERATORS and len(declaration.ids) == 3:
+                left, right = (self.spell(id_, depth) for id_ in declaration.ids[1:])
                 return f"({left} {_OPERATORS[operation]} {right})"
-            return f"{operation}({self._list(found, 2, depth)})"
-        if "Composite" in found.form.name:
-            return f"{self.spell(found.ids[0], depth)}({self._list(found, 1, depth)})"
-        return self.module.constants.text(found.result)
+            return f"{operation}({self._list(declaration, 2, depth)})"
+        if "Composite" in declaration.form.name:
+            return f"{self.spell(declaration.ids[0], depth)}({self._list(declaration, 1, depth)})"
+        return self.module.constants.text(declaration.result)
 
-    def _by_grammar(self, found: Instruction, depth: int) -> str:
-        name = found.form.name.removeprefix("Op").removeprefix("Type")
+    def _by_grammar(self, declaration: Instruction, depth: int) -> str:
+        name = declaration.form.name.removeprefix("Op").removeprefix("Type")
         name = name[:1].lower() + name[1:]
-        return f"{name}<{self._list(found, 0, depth)}>" if found.form.parts else name
+        return f"{name}<{self._list(declaration, 0, depth)}>" if declaration.form.parts else name
 
-    def _list(self, found: Instruction, start: int, depth: int) -> str:
-        parts = found.typed_operands[start:]
+    def _list(self, declaration: Instruction, start: int, depth: int) -> str:
+        parts = declaration.typed_operands[start:]
         texts = [self.spell(part, depth) for part in parts[:_MOST_PARTS]]
-        return ", ".join(texts + ["..."] * (len(parts) > _MOST_PARTS))
+        if len(parts) > _MOST_PARTS:
+            texts.append("...")
+        return ", ".join(texts)
 
 
 def _scalar(scalar: Scalar) -> tuple[str, str]:

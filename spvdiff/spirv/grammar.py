@@ -17,11 +17,19 @@ _SUBFOLDERS = (".", "unified1", "include/spirv/unified1")
 
 
 class Signature(NamedTuple):
+    """What the grammar says of one opcode."""
+
     opcode: int
     name: str
     category: str
     operands: list[str]  # kinds, each followed by `?` if optional or `*` if repeated
     labels: list[str]  # what the operands are called; extended instructions only
+
+
+def result_operands(*, has_type: bool, has_result: bool) -> list[str]:
+    """The kinds that a signature's operands start with."""
+    kinds = ["IdResultType"] if has_type else []
+    return [*kinds, "IdResult"] if has_result else kinds
 
 
 class Enumerant(NamedTuple):
@@ -55,7 +63,7 @@ class Enumeration:
         """The capabilities that this one declares implicitly, by their main names."""
         row = self._rows.get(str(self.values.get(name)))
         implied = (self.by_value(self.values[other]) for other in row[2].split()) if row else ()
-        return [found.name for found in implied if found]
+        return [capability.name for capability in implied if capability]
 
     @cached_property
     def has_parameters(self) -> bool:

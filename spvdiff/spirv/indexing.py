@@ -99,7 +99,8 @@ def _all_steps(module: Module, instruction: Instruction) -> Iterator[IndexStep]:
     form = instruction.form
     if is_about_member(form) or form.name == "OpGroupMemberDecorate":
         operands = instruction.typed_operands
-        for at in [1] if is_about_member(form) else range(2, len(operands), 2):
+        places = [1] if is_about_member(form) else range(2, len(operands), 2)
+        for at in places:
             if isinstance(struct := operands[at - 1], int):
                 yield IndexStep(at, struct, _number(module, operands[at]))
     elif path := index_path(module, instruction):

@@ -11,7 +11,7 @@ from itertools import chain, count
 from typing import NamedTuple
 from zlib import adler32, crc32
 
-from spvdiff.spirv.grammar import Signature
+from spvdiff.spirv.grammar import Signature, result_operands
 from spvdiff.spirv.opcodes import VARIABLES as VARIABLES
 
 Value = int | str
@@ -115,6 +115,8 @@ class Form:
 
 
 class Instruction:
+    """One instruction of a module. It is equal only to itself."""
+
     __slots__ = ("form", "ids", "line", "result")
 
     def __init__(self, form: Form, result: int, ids: tuple[int, ...], line: int = 0) -> None:
@@ -140,7 +142,7 @@ class Instruction:
     def with_operands(self, operands: Sequence[Operand]) -> "Instruction":
         """The same operation and result, on other operands."""
         form, places = self.form, count()
-        kinds = ["IdResultType"] * form.has_type + ["IdResult"] * form.has_result
+        kinds = result_operands(has_type=form.has_type, has_result=form.has_result)
         parts = [operand if isinstance(operand, Literal) else next(places) for operand in operands]
         made = Form(
             Signature(-1, form.name, form.category, kinds, []), parts, extended=form.extended

@@ -25,13 +25,13 @@ def grammar_files(folder: str) -> dict[str, str]:
     """The path of each grammar in a folder, by its table's name."""
     from glob import glob  # only `--grammar` needs it
 
-    found = {
+    names = {
         table_name(name.removeprefix("extinst.").removesuffix(".grammar.json")): name
         for name in sorted(glob("extinst.*.grammar.json", root_dir=folder))
     }
     if os.path.isfile(os.path.join(folder, CORE_FILE)):
-        found[CORE] = CORE_FILE
-    return {table: os.path.join(folder, name) for table, name in found.items()}
+        names[CORE] = CORE_FILE
+    return {table: os.path.join(folder, name) for table, name in names.items()}
 
 
 def condense(path: str) -> Table:

@@ -12,11 +12,10 @@ from typing import NamedTuple
 from spvdiff.spirv.annotations import Annotations
 from spvdiff.spirv.constants import Constants
 from spvdiff.spirv.instruction import Form, Instruction, forms_of, operand_ids
+from spvdiff.spirv.opcodes import FUNCTION_ENDS, FUNCTION_STARTS
 from spvdiff.spirv.types import Types
 
-_OPENS_FUNCTION = ("OpFunction", "OpGraphARM")
-_CLOSES_FUNCTION = ("OpFunctionEnd", "OpGraphEndARM")
-_BOUNDARIES = frozenset((*_OPENS_FUNCTION, *_CLOSES_FUNCTION, "OpLabel"))
+_BOUNDARIES = FUNCTION_STARTS | FUNCTION_ENDS | {"OpLabel"}
 
 
 class Header(NamedTuple):
@@ -34,6 +33,8 @@ class Block(NamedTuple):
 
 
 class Function:
+    """A function's instructions, split into its head, its blocks and its end."""
+
     def __init__(self, head: list[Instruction]) -> None:
         self.definition = head[-1]
         self.id = self.definition.result
@@ -90,7 +91,7 @@ class Uses:
     def counts(self) -> Counter[int]:
         """How many operands name each id, not counting as the target of an annotation."""
         counts = Counter(operand_ids(self._instructions))
-        counts.subtract({id_: len(found) for id_, found in self._annotations.by_id.items()})
+        counts.subtract({id_: len(about) for id_, about in self._annotations.by_id.items()})
         return counts
 
     @cached_property
@@ -99,12 +100,15 @@ class Uses:
         users: dict[int, list[Instruction]] = {}
         for function in self._functions:
             for instruction in function.instructions:
-                for id_ in () if instruction.form.is_debug else instruction.ids:
-                    users.setdefault(id_, []).append(instruction)
+                if not instruction.form.is_debug:
+                    for id_ in instruction.ids:
+                        users.setdefault(id_, []).append(instruction)
         return users
 
 
 class Module:
+    """A module's instructions, and the facts that follow from them."""
+
     def __init__(
         self,
         header: Header,
@@ -128,9 +132,9 @@ class Module:
 
     @cached_property
     def definitions(self) -> dict[int, Instruction]:
-        found = {instruction.result: instruction for instruction in self.instructions}
-        found.pop(0, None)
-        return found
+        by_id = {instruction.result: instruction for instruction in self.instructions}
+        by_id.pop(0, None)
+        return by_id
 
     @cached_property
     def ids(self) -> Set[int]:
@@ -177,8 +181,8 @@ class Module:
 
     def type_of(self, id_: int) -> int:
         """The type of an id, or 0 if it has none."""
-        found = self.definitions.get(id_)
-        return found.ids[0] if found and found.form.has_type else 0
+        definition = self.definitions.get(id_)
+        return definition.ids[0] if definition and definition.form.has_type else 0
 
     @cached_property
     def declarations(self) -> dict[int, Instruction]:
@@ -208,10 +212,10 @@ class Module:
 
     @cached_property
     def entry_points(self) -> list[EntryPoint]:
-        found = [i for i in self.globals if i.form.name == "OpEntryPoint" and i.ids]
+        stated = [i for i in self.globals if i.form.name == "OpEntryPoint" and i.ids]
         return [
             EntryPoint(str(o[0]), str(o[2]), i.ids[0], i.ids[1:])
-            for i in found
+            for i in stated
             if len(o := i.operands) > 2
         ]
 
@@ -263,7 +267,7 @@ def _split(instructions: list[Instruction]) -> list[Instruction | Function]:
         first = instructions[start]
         if function and first.form.name == "OpLabel":
             function.blocks.append(Block(first.result, instructions[start:stop]))
-        elif first.form.name in _OPENS_FUNCTION:
+        elif first.form.name in FUNCTION_STARTS:
             head = [first]
             while items and isinstance(last := items[-1], Instruction) and last.form.is_line:
                 head.append(last)

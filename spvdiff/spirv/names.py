@@ -147,10 +147,10 @@ def _suggest(instruction: Instruction, name_of: Callable[[int], str]) -> tuple[i
         for part in form.parts
     ]
     if form.name == "OpTypeInt":
-        width, unsigned = words[0], words[1] == "0"
-        if width in _INTEGERS:
-            return result, "u" * unsigned + _INTEGERS[width]
-        return result, "iu"[unsigned] + width
+        width, is_unsigned = words[0], words[1] == "0"
+        if is_unsigned:
+            return result, "u" + _INTEGERS.get(width, width)
+        return result, _INTEGERS.get(width, "i" + width)
     if form.name == "OpTypeFloat":
         return result, _ENCODINGS.get(words[-1]) or _FLOATS.get(words[0], "fp" + words[0])
     if form.name == "OpConstant":

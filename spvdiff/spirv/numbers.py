@@ -79,10 +79,10 @@ class NumberType(NamedTuple):
         """The words of a literal, as one integer. Raises ValueError with the cause."""
         if self.floating:
             return _parse_float(text, self.floating)
-        found = re.fullmatch(_INTEGER, text)
-        if not found:
+        match = re.fullmatch(_INTEGER, text)
+        if not match:
             raise ValueError("is not an integer")
-        sign, hexadecimal, octal, decimal = found.groups()
+        sign, hexadecimal, octal, decimal = match.groups()
         value = int(hexadecimal, 16) if hexadecimal else int(octal, 8) if octal else int(decimal)
         if sign == "-":
             value = -value
@@ -94,7 +94,9 @@ class NumberType(NamedTuple):
         return value & (1 << 32 * self.words) - 1
 
     def _holds(self, value: int) -> bool:
-        return value >> self.width - self.signed in ((0, -1) if self.signed else (0,))
+        if self.signed:
+            return value >> self.width - 1 in (0, -1)
+        return value >> self.width == 0
 
 
 WORD = NumberType(32)
@@ -137,9 +139,9 @@ def _spell_float(bits: int, form: FloatFormat) -> str:
 
 def _parse_float(text: str, form: FloatFormat) -> int:
     sign = form.sign if text.startswith("-") else 0
-    found = re.fullmatch(_HEX_FLOAT, text)
-    if found and (found[2] or found[3]):
-        bits = _truncate(int(found[2] + found[3], 16), int(found[4]) - 4 * len(found[3]), form)
+    match = re.fullmatch(_HEX_FLOAT, text)
+    if match and (match[2] or match[3]):
+        bits = _truncate(int(match[2] + match[3], 16), int(match[4]) - 4 * len(match[3]), form)
         if bits >= form.sign:
             bits = form.overflow if form.has_infinity else form.overflow - 1
         return sign | bits

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from spvdiff.spirv.instruction import FORMS_KEPT, UNKNOWN_CATEGORY, Form
-from spvdiff.spirv.opcodes import VARIABLES
+from spvdiff.spirv.opcodes import VARIABLES, is_spec_constant
 
 DECLARATIONS = "types and globals"
 FUNCTIONS = "functions"
@@ -52,7 +52,7 @@ def is_value(form: Form) -> bool:
     """
     if form.name in _VALUE_TYPES or form.name == "OpExtInstImport":
         return True
-    return is_constant(form) and not form.name.startswith("OpSpec")
+    return is_constant(form) and not is_spec_constant(form.name)
 
 
 def matters_only_where_used(form: Form) -> bool:

@@ -64,6 +64,8 @@ Type = Scalar | Vector | Matrix | Array | Struct | Pointer | Image | SampledImag
 
 
 class Types:
+    """The types of one module, by id."""
+
     def __init__(
         self, instructions: Sequence[Instruction], declarations: Mapping[int, Instruction]
     ) -> None:
@@ -73,11 +75,13 @@ class Types:
 
     def __getitem__(self, id_: int) -> Type:
         if id_ not in self._decoded:
-            found = self._declarations.get(id_)
-            if found and found.form.name == STRUCT:
+            declaration = self._declarations.get(id_)
+            if declaration and declaration.form.name == STRUCT:
                 self._decoded[id_] = Struct(self.members(id_))
             else:
-                self._decoded[id_] = _decode(found.form, found.ids) if found else None
+                self._decoded[id_] = (
+                    _decode(declaration.form, declaration.ids) if declaration else None
+                )
         return self._decoded[id_]
 
     @cached_property
@@ -98,8 +102,8 @@ class Types:
 
     def opcode(self, id_: int) -> str:
         """The opcode that declares a type, or "" if the id is not declared."""
-        found = self._declarations.get(id_)
-        return found.form.name if found else ""
+        declaration = self._declarations.get(id_)
+        return declaration.form.name if declaration else ""
 
     def peel(self, id_: int, opcodes: Sequence[str] = ARRAYS) -> tuple[list[Instruction], int]:
         """The arrays around a type, outermost first, and the type inside them."""
@@ -113,8 +117,8 @@ class Types:
 
     def pointee(self, id_: int) -> int:
         """The type that a typed pointer points to, or 0 for any other type."""
-        found = self[id_]
-        return found.pointee if isinstance(found, Pointer) else 0
+        pointer = self[id_]
+        return pointer.pointee if isinstance(pointer, Pointer) else 0
 
     def held_by(self, variable: Instruction) -> int:
         """The type of what a variable holds; 0 if it states none."""

@@ -48,8 +48,8 @@ def first_module(text: str) -> int | None:
     lead = _lead(text, 0)
     if lead["instruction"] is not None or (lead.end() == len(text) and "; SPIR-V" in text):
         return 0
-    found = re.search(_HEADER_OR_RUN, text)
-    return found.start() if found else None
+    opening = re.search(_HEADER_OR_RUN, text)
+    return opening.start() if opening else None
 
 
 def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
@@ -74,14 +74,14 @@ def read_assembly_file(text: str, start: int, grammar: Grammar) -> Contents:
 def read_excerpt(text: str, start: int, lines_before: int, grammar: Grammar) -> Contents:
     """As `read_assembly_file`, for a piece of a file."""
     try:
-        found = read_assembly_file(text, start, grammar)
+        contents = read_assembly_file(text, start, grammar)
     except DamageError as error:
         line = int((error.place or "line 1").split()[-1]) + lines_before
         raise DamageError(error.cause, f"line {line}") from None
-    for part in found.parts:
+    for part in contents.parts:
         for instruction in part.module.instructions:
             instruction.line += lines_before
-    return found
+    return contents
 
 
 def _extent(text: str, start: int) -> tuple[int, int]:
@@ -151,13 +151,13 @@ def _lead(text: str, at: int) -> re.Match[str]:
     return lead
 
 
-def _opens(found: re.Match[str] | None) -> bool:
-    return found is not None and found.lastgroup is not None
+def _opens(run: re.Match[str] | None) -> bool:
+    return run is not None and run.lastgroup is not None
 
 
 def _name(text: tuple[str, ...]) -> str | None:
-    found = re.fullmatch(_SCRIPT_HEADING, text[-1].strip()) if text else None
-    return found and (found[1] or found[2])
+    heading = re.fullmatch(_SCRIPT_HEADING, text[-1].strip()) if text else None
+    return heading and (heading[1] or heading[2])
 
 
 def _text(text: str) -> tuple[str, ...]:

@@ -27,34 +27,34 @@ def entries(text: str) -> list[LogEntry]:
     """Find the entries of a log. Text that is not a log has none."""
     lined = "\n" + text
     headings = list(re.finditer(_HEADING, lined))
-    found = []
+    logged = []
     counted = lines = 0
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         lines += lined.count("\n", counted, heading.end())
         counted = heading.end()
         body = lined[heading.end() : following.start() + 1 if following else None]
-        found.append(LogEntry(heading["name"] and heading["name"].strip(), body, lines - 1))
-    return found
+        logged.append(LogEntry(heading["name"] and heading["name"].strip(), body, lines - 1))
+    return logged
 
 
 def read_entry(entry: LogEntry, grammar: Grammar) -> Contents:
     start = first_module(entry.text)
     if start is None:
         raise DamageError("cut short: no module follows the heading", f"line {entry.lines_before}")
-    found = read_excerpt(entry.text, start, entry.lines_before, grammar)
-    for part in found.parts[1:]:
+    contents = read_excerpt(entry.text, start, entry.lines_before, grammar)
+    for part in contents.parts[1:]:
         line = part.module.instructions[0].line if part.module.instructions else entry.lines_before
         raise DamageError(LOST_HEADING, f"line {line}")
-    return found
+    return contents
 
 
-def read_log(text: str, found: list[LogEntry], grammar: Grammar) -> Contents:
+def read_log(text: str, logged: list[LogEntry], grammar: Grammar) -> Contents:
     """Read the modules of a log, and name each after the pass that made it."""
     parts: list[Part] = []
-    around = text_lines(text.split("\n", found[0].lines_before)[: found[0].lines_before - 1])
+    around = text_lines(text.split("\n", logged[0].lines_before)[: logged[0].lines_before - 1])
     runs: Counter[str] = Counter()
     name = "input"
-    for entry in found:
+    for entry in logged:
         (first,), trailing, *_ = read_entry(entry, grammar)
         runs[name] += 1
         label = f"{name} #{runs[name]}" if runs[name] > 1 else name

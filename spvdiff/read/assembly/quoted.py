@@ -36,13 +36,16 @@ def read_quoted(text: str, grammar: Grammar) -> Contents:
         lines_before += text.count("\n", counted, start)
         counted = start
         try:
-            found = read_excerpt(text[start:end] + "\n", first, lines_before, grammar)
+            contents = read_excerpt(text[start:end] + "\n", first, lines_before, grammar)
         except DamageError as error:
             unread.append(error)
             continue
         before = text_lines((around + text[done:start]).split("\n"))
-        parts += [found.parts[0]._replace(text=before + found.parts[0].text), *found.parts[1:]]
-        around, done = "".join(line + "\n" for line in found.trailing_text), end
+        parts += [
+            contents.parts[0]._replace(text=before + contents.parts[0].text),
+            *contents.parts[1:],
+        ]
+        around, done = "".join(line + "\n" for line in contents.trailing_text), end
     trailing = text_lines((around + text[done:]).split("\n"))
     return Contents(parts, trailing, is_quoted=True, unread=unread)
 

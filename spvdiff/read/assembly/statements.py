@@ -141,12 +141,12 @@ def stray_line(blanked: str, mentions: Sequence[str], line: int) -> DamageError 
     Such a line is other text that has got into the module, not operands newer than the grammar.
     """
     if "\n" in blanked:
-        for found in re.finditer(_LINE_OF_WORDS, blanked, re.MULTILINE):
-            if found[1]:
-                names = iter(mentions[count_ids(blanked[: found.start()]) :])
-                first, *rest = found[1].split("%")
+        for match in re.finditer(_LINE_OF_WORDS, blanked, re.MULTILINE):
+            if match[1]:
+                names = iter(mentions[count_ids(blanked[: match.start()]) :])
+                first, *rest = match[1].split("%")
                 text = "%".join([first, *(next(names, "") + piece for piece in rest)])
-                return not_an_instruction(text, line + blanked.count("\n", 0, found.end()))
+                return not_an_instruction(text, line + blanked.count("\n", 0, match.end()))
     return None
 
 

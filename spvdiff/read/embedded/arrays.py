@@ -32,8 +32,8 @@ class _Array(NamedTuple):
 
     @property
     def name(self) -> str | None:
-        found = re.search(_ARRAY_NAME, self.declaration[-_LONGEST_DECLARATION:])
-        return found and found[1]
+        match = re.search(_ARRAY_NAME, self.declaration[-_LONGEST_DECLARATION:])
+        return match and match[1]
 
 
 def has_array(text: str) -> bool:
@@ -49,14 +49,14 @@ def read_arrays(text: str, grammar: Grammar, allowance: Allowance) -> Contents:
             raise DamageError(damage[0], f"line {line_at(code, damage[1])}")
         try:
             if data.startswith(MAGIC_BYTES):
-                found = Contents([Part((), m) for m in read_binary(data, grammar, allowance)])
+                held = Contents([Part((), m) for m in read_binary(data, grammar, allowance)])
             else:
-                found = read_container(data, grammar, allowance)
+                held = read_container(data, grammar, allowance)
         except DamageError as error:
             place = f"line {line_at(code, start)}, {error.place} of the array"
             raise DamageError(error.cause, place) from None
         *before, declaration = code[done:start].rstrip().split("\n")
-        arrays.append(_Array(before, declaration, found))
+        arrays.append(_Array(before, declaration, held))
         done = end
     after = code[done:].split("\n")
     names = _names(arrays)
@@ -78,12 +78,12 @@ def read_arrays(text: str, grammar: Grammar, allowance: Allowance) -> Contents:
 
 def _with_modules(code: str) -> Iterator[BytesLiteral]:
     """The literals that hold a module. The magic number alone is only a constant."""
-    for found in literals(code):
-        opens = found.data.startswith(MAGIC_BYTES) and (
-            found.data not in MAGIC_BYTES or found.damage
+    for literal in literals(code):
+        opens = literal.data.startswith(MAGIC_BYTES) and (
+            literal.data not in MAGIC_BYTES or literal.damage
         )
-        if opens or has_module(found.data):
-            yield found
+        if opens or has_module(literal.data):
+            yield literal
 
 
 def _names(arrays: list[_Array]) -> list[str | None]:

@@ -16,6 +16,7 @@ from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Part
+from spvdiff.spirv.opcodes import EXTENDED_INSTRUCTIONS
 
 # The magic number, version 1.x, any generator and bound, schema 0 and `OpCapability`.
 _START = re.compile(
@@ -26,7 +27,7 @@ _START = re.compile(
 # A line ends with a string, or with a run of zeros, so that an insertion moves few of the others.
 _LINE = rb"(?s)[^\0\n]{0,48}+(?:\0{1,16}|\n)|.{1,48}"
 _FUNCTION, _FUNCTION_END = 0x00050036, 0x00010038
-_AFTER_A_FUNCTION = ("OpLine", "OpNoLine", "OpExtInst", "OpExtInstWithForwardRefsKHR")
+_AFTER_A_FUNCTION = EXTENDED_INSTRUCTIONS | {"OpLine", "OpNoLine"}
 _WORD = 4
 
 
@@ -37,8 +38,8 @@ def has_module(data: bytes) -> bool:
 def read_container(data: bytes, grammar: Grammar, allowance: Allowance) -> Contents:
     parts: list[Part] = []
     done = 0
-    while found := _START.search(data, done):
-        start = found.start()
+    while header := _START.search(data, done):
+        start = header.start()
         end = _end(data, start, grammar, allowance)
         try:
             module = read_binary(data[start:end], grammar, allowance)[0]
@@ -59,9 +60,9 @@ def read_with_trailer(data: bytes, grammar: Grammar, allowance: Allowance) -> Co
     if len(rest.strip(b"\0")) < _WORD or is_binary(rest) or (has_code and not has_module(rest)):
         return None
     with suppress(DamageError):
-        found = read_container(data, grammar, allowance)
-        if all(part.module.functions for part in found.parts):
-            return found
+        contents = read_container(data, grammar, allowance)
+        if all(part.module.functions for part in contents.parts):
+            return contents
     return None
 
 
@@ -93,7 +94,7 @@ def _first_words(data: bytes, start: int) -> Iterator[int]:
 
 def _lines(data: bytes, allowance: Allowance) -> tuple[str, ...]:
     """Turn bytes into lines of text, escaped so that different bytes never read alike."""
-    found = islice(re.finditer(_LINE, data), allowance.most["lines"] + 1)
-    lines = tuple(line[0].decode("latin-1").encode("unicode_escape").decode() for line in found)
+    matches = islice(re.finditer(_LINE, data), allowance.most["lines"] + 1)
+    lines = tuple(line[0].decode("latin-1").encode("unicode_escape").decode() for line in matches)
     allowance.spend("lines", len(lines), "byte 0")
     return lines

@@ -56,20 +56,20 @@ def _rows(text: str, first_line: int) -> bytes:
     for at, line in enumerate(lines):
         if line.strip() == "*" and previous and at + 1 < len(lines):
             continue
-        found = row.match(line)
-        digits = (found[2] or "").split()[:groups] if found else []
-        if not found or (digits and len(digits[0]) % 2) or not (digits or previous):
+        match = row.match(line)
+        digits = (match[2] or "").split()[:groups] if match else []
+        if not match or (digits and len(digits[0]) % 2) or not (digits or previous):
             cause = f"expected a row of a hex dump, found {quoted(line)}"
             raise DamageError(cause, f"line {first_line + at}")
         if at and not base:
-            base = next((b for b in _OFFSET_BASES if _offset(found[1], b) == len(data)), 16)
-        missing = _offset(found[1], base or 16) - len(data)
+            base = next((b for b in _OFFSET_BASES if _offset(match[1], b) == len(data)), 16)
+        missing = _offset(match[1], base or 16) - len(data)
         if at and lines[at - 1].strip() == "*" and 0 < missing <= _MOST_REPEATED - repeated:
             data += previous * (missing // len(previous))
             repeated += missing
             missing %= len(previous)
         if missing:
-            cause = f"a row is missing or damaged: offset {found[1]} follows {len(data)} bytes"
+            cause = f"a row is missing or damaged: offset {match[1]} follows {len(data)} bytes"
             raise DamageError(cause, f"line {first_line + at}")
         groups = groups or len(digits)
         previous = bytes.fromhex("".join(digits)) or previous

@@ -53,8 +53,8 @@ class BytesLiteral(NamedTuple):
 def without_comments(text: str) -> str:
     """Remove the comments from source code. Every line keeps its number."""
 
-    def blank(found: re.Match[str]) -> str:
-        return found["string"] or "\n" * found[0].count("\n") or " "
+    def blank(match: re.Match[str]) -> str:
+        return match["string"] or "\n" * match[0].count("\n") or " "
 
     return re.sub(f"(?P<string>{_STRING})|{_COMMENT}", blank, text)
 
@@ -70,13 +70,13 @@ def literals(code: str) -> Iterator[BytesLiteral]:
     first_items = rf"(?=(?:{_ITEM}[\s,]*+){{2}})"
     starts = re.compile(rf"(?i)(?P<strings>(?:(?:{_STRING})\s*+)++)|{_OPENING}{first_items}")
     at = 0
-    while found := starts.search(code, at):
-        if found["strings"]:
-            at = found.start() + len(found[0].rstrip())
-            if "\\" in found[0]:
-                yield BytesLiteral(found.start(), at, _unescaped(found[0]))
+    while match := starts.search(code, at):
+        if match["strings"]:
+            at = match.start() + len(match[0].rstrip())
+            if "\\" in match[0]:
+                yield BytesLiteral(match.start(), at, _unescaped(match[0]))
         else:
-            literal, at = _numbers(code, found)
+            literal, at = _numbers(code, match)
             if len(literal.data) >= _FEWEST_ITEMS:
                 yield literal
 
@@ -85,10 +85,13 @@ def _unescaped(strings: str) -> bytes:
     """The bytes of adjacent string literals, joined into one."""
     bodies = (string.lstrip("bB")[1:-1] for string in re.findall(_STRING, strings, re.IGNORECASE))
     tidy = r"\\(?:x(?P<digit>[0-9a-fA-F])(?![0-9a-fA-F])|(?P<join>\n\s*+)|.)"
-    pieces = (
-        re.sub(tidy, lambda m: f"\\x0{m['digit']}" if m["digit"] else m[0] * (not m["join"]), body)
-        for body in bodies
-    )
+
+    def as_in_python(escape: re.Match[str]) -> str:
+        if escape["digit"]:
+            return "\\x0" + escape["digit"]
+        return "" if escape["join"] else escape[0]
+
+    pieces = (re.sub(tidy, as_in_python, body) for body in bodies)
     with warnings.catch_warnings(action="ignore"):  # of escapes that Python lacks
         texts = [
             p.encode(errors="surrogateescape").decode("unicode_escape", "replace") for p in pieces
@@ -101,8 +104,8 @@ def _numbers(code: str, opening: re.Match[str]) -> tuple[BytesLiteral, int]:
     items = re.compile(_ITEMS).match(code, opening.end())
     assert items
     end = items.end()
-    found = re.finditer(_ITEM, items[0], re.IGNORECASE)
-    values = array("q", (_value(item["digits"] or item["char"]) for item in found))
+    matches = re.finditer(_ITEM, items[0], re.IGNORECASE)
+    values = array("q", (_value(item["digits"] or item["char"]) for item in matches))
     are_words = any(magic in values for magic in _MAGIC_WORDS)
     bits = 32 if are_words else 8
     damage: tuple[str, int] | None = None

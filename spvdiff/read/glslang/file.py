@@ -62,13 +62,13 @@ def _header(lines: list[str], at: int) -> tuple[Header, int]:
     words = []
     for index, (pattern, base) in enumerate(_HEADER_LINES, at):
         line = lines[index] if index < len(lines) else ""
-        found = pattern.fullmatch(line)
-        if not found:
+        match = pattern.fullmatch(line)
+        if not match:
             cause = (
                 f"the header is damaged: {quoted(line)}" if line else "cut short inside the header"
             )
             raise DamageError(cause, f"line {min(index + 1, len(lines))}")
-        words.append(int(found[1], base))
+        words.append(int(match[1], base))
     return binary_header(words[0], words[1], words[2], schema=0), at + len(_HEADER_LINES)
 
 
@@ -147,8 +147,8 @@ def _fit_data(module: Module, grammar: Grammar) -> None:
 
 def _size_in_bits(array: int, module: Module) -> int | None:
     def operands(id_: Value, opcode: str) -> list[Value]:
-        found = module.definitions.get(int(id_))
-        return found.operands if found and found.form.name == opcode else []
+        definition = module.definitions.get(int(id_))
+        return definition.operands if definition and definition.form.name == opcode else []
 
     match operands(array, "OpTypeArray"):
         case [element, length]:

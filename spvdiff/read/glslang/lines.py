@@ -80,10 +80,10 @@ class Scanner:
         number = self.at + 1
         line = self._plain_labels(lines[self.at]) if self._odd_names else lines[self.at]
         start, quote, string = line.partition('"')
-        found = _shape(start, lines[self.at])
-        if not found:
+        shape = _shape(start, lines[self.at])
+        if not shape:
             return None
-        result, type_, name, rest = found.groups()
+        result, type_, name, rest = shape.groups()
         opcode = "Op" + _OPCODES.get(name, name)
         try:
             if "," in rest or "Decorate" in name:
@@ -147,10 +147,10 @@ class Scanner:
     def _continuation(self, pattern: re.Pattern[str]) -> list[Token]:
         items: list[Token] = []
         while self.at < len(self.lines):
-            found = pattern.fullmatch(_without_labels(self._plain_labels(self.lines[self.at])))
-            if not found:
+            match = pattern.fullmatch(_without_labels(self._plain_labels(self.lines[self.at])))
+            if not match:
                 break
-            items += map(self._item, found.groups())
+            items += map(self._item, match.groups())
             self.at += 1
         return items
 
@@ -158,9 +158,9 @@ class Scanner:
         """The line with its labels emptied where they hold unusual names."""
         pieces = []
         done = at = 0
-        while (found := _LABEL_OR_QUOTE.search(line, at)) and found[1]:
-            name = self._odd_names.get(found[1])
-            at = found.end()
+        while (label := _LABEL_OR_QUOTE.search(line, at)) and label[1]:
+            name = self._odd_names.get(label[1])
+            at = label.end()
             if name and line.startswith(name + ")", at):
                 pieces.append(line[done:at])
                 done = at = at + len(name)
@@ -169,16 +169,16 @@ class Scanner:
 
 def is_instruction(line: str, grammar: Grammar) -> bool:
     """Whether a line amid other text is surely an instruction."""
-    found = _shape(line.partition('"')[0], line)
-    return found is not None and bool(found[1] or "Op" + found[3] in grammar.core.opcodes)
+    shape = _shape(line.partition('"')[0], line)
+    return shape is not None and bool(shape[1] or "Op" + shape[3] in grammar.core.opcodes)
 
 
 def _shape(start: str, line: str) -> re.Match[str] | None:
-    found = _LINE.match(_without_labels(start))
+    shape = _LINE.match(_without_labels(start))
     # A syntax tree dump has numbers and colons too, but not in this column.
-    if found and found[1] and "):" not in line and line.find(":") < _RESULT_WIDTH:
+    if shape and shape[1] and "):" not in line and line.find(":") < _RESULT_WIDTH:
         return None
-    return found
+    return shape
 
 
 def _without_labels(text: str, mark: str = "") -> str:
@@ -190,8 +190,8 @@ def _respelled(operands: str) -> str:
     for name in _SEVERAL_WORDS:
         operands = operands.replace(name, name.replace(" ", ""))
     operands, error, counts = operands.partition(_TOO_MANY_OPERANDS)
-    if error and (found := re.match(_MISCOUNT, counts)):
-        operands += f" {DROPPED}{abs(int(found[2]) - int(found[1])) if found[1] else ''}"
+    if error and (miscount := re.match(_MISCOUNT, counts)):
+        operands += f" {DROPPED}{abs(int(miscount[2]) - int(miscount[1])) if miscount[1] else ''}"
     return operands
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from spvdiff.read.damage import DamageError
 from spvdiff.read.operands import LOST, Context, OperandReader, Token
 from spvdiff.spirv.grammar import Enumeration, Grammar, Signature
+from spvdiff.spirv.opcodes import EXTENDED_INSTRUCTIONS
 
 BAD = "Bad"  # glslang's name for whatever it has no name for
 DROPPED = "Dropped"  # with a count: our name for operand words that glslang did not print
@@ -48,7 +49,7 @@ _NAMED_MASKS = frozenset(
 _ONLY_LITERALS = frozenset(("OpDecorate", "OpMemberDecorate", "OpExecutionMode"))
 _ONLY_IDS = frozenset(("OpDecorateId", "OpMemberDecorateIdEXT", "OpExecutionModeId"))
 # glslang prints all the operands of these as ids, literals too.
-_LABELS_PROVE_NOTHING = frozenset(("OpSpecConstantOp", "OpExtInst", "OpExtInstWithForwardRefsKHR"))
+_LABELS_PROVE_NOTHING = EXTENDED_INSTRUCTIONS | {"OpSpecConstantOp"}
 _IMAGE_FLAGS = ("depth", "array", "multi-sampled")
 _IMAGE_USES = ("runtime", "sampled", "nonsampled")
 
@@ -140,7 +141,13 @@ def image_items(items: list[Token]) -> list[Token]:
     `TypeImage` prints `<type> <Dim> [depth] [array] [multi-sampled] <use> format:<format>`.
     """
     rest = items[2:]
-    flags = [int(rest[:1] == [flag] and bool(rest.pop(0))) for flag in _IMAGE_FLAGS]
+    flags = []
+    for flag in _IMAGE_FLAGS:
+        if rest[:1] == [flag]:
+            flags.append(1)
+            del rest[0]
+        else:
+            flags.append(0)
     match rest:
         case [str(use), str(format_), *access] if use in _IMAGE_USES and format_[:7] == "format:":
             return [*items[:2], *flags, _IMAGE_USES.index(use), format_[7:] or BAD, *access]
