@@ -152,7 +152,8 @@ class Prover:
     @cached_property
     def _sameness(self) -> Sameness:
         sameness = Sameness(self._sources[0].module, self._sources[1].module)
-        check_declarations(self._sources[1], sameness.altered)
+        with self._sources[1].blamed():
+            check_declarations(self._sources[1], sameness.altered)
         return sameness
 
     @cached_property
@@ -168,7 +169,8 @@ class Prover:
         self._failures = self._by_context.setdefault(
             (*map(context_of, sources), self._is_thorough), {}
         )
-        check_entry_point(new)
+        with new.blamed():
+            check_entry_point(new)
         starts_alike = self._sameness.start_alike(sources)
         if reason := changed_meaning(old, new):
             return Failure(reason)

@@ -215,7 +215,10 @@ def _is_ignored_mode(instruction: Instruction) -> bool:
 def _sources(diff: ModuleDiff, pair: _Pair) -> list[Source]:
     assert pair.old and pair.new
     setting = pair.conditions.setting if pair.conditions else setting_for(diff.old, diff.new)
-    return [source_of(diff.old, pair.old, setting), source_of(diff.new, pair.new, setting)]
+    return [
+        source_of(diff.old, pair.old, setting, is_old=True),
+        source_of(diff.new, pair.new, setting),
+    ]
 
 
 def _with_conditions(diff: ModuleDiff, pair: _Pair, options: Options) -> _Pair:

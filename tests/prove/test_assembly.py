@@ -115,3 +115,19 @@ def test_a_library_is_proved_function_by_function(code, first, expected):
         OpFunctionEnd"""
 
     assert outcome(library("OpIMul %uint %x %u2", "u1"), library(code, first)) == expected
+
+
+def test_only_old_may_store_a_struct_as_another_with_the_same_members():
+    def storing(type_):
+        code = f"""%made = OpCompositeConstruct %{type_} %x
+        OpStore %s %made
+        %whole = OpLoad %S %s
+        %r = OpCompositeExtract %uint %whole 0"""
+        declarations = """%S = OpTypeStruct %uint
+        %T = OpTypeStruct %uint
+        %to_S = OpTypePointer Private %S
+        %s = OpVariable %to_S Private"""
+        return stored(code, declarations=declarations)
+
+    assert outcome(storing("T"), storing("S")) == "same"
+    assert "NEW is not valid" in proof(storing("S").encode(), storing("T").encode()).reason

@@ -138,7 +138,7 @@ def test_a_function_that_nothing_calls_must_be_valid_too():
     valid, invalid = (COUNTING + uncalled.format(id_) for id_ in ("%u2", "%true"))
     assert refusal(COUNTING, valid) is None
     for old in (COUNTING, valid):
-        assert "in a function that nothing calls, not valid" in refusal(old, invalid)
+        assert "in a function that nothing calls, NEW is not valid" in refusal(old, invalid)
 
 
 @needs("spirv-val", "spirv-as")

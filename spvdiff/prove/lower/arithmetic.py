@@ -8,12 +8,11 @@ from inspect import signature
 from spvdiff.analysis.effects import Hazard, hazards
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
-from spvdiff.prove.ir.layouts import Record, Repeated, Scalar, first_leaf
+from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
 from spvdiff.prove.ir.operations import Operation
 from spvdiff.prove.ir.types import BOOL, I8, I32, I64, Float, Obstacle, Type, integer
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.context import Handler, Site, is_vector_or_scalar, require
-from spvdiff.spirv import types
+from spvdiff.prove.lower.context import Handler, Site, require
 
 Formula = Callable[..., Value]  # takes a builder, and a scalar for each operand
 

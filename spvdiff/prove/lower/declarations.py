@@ -6,8 +6,7 @@ from itertools import accumulate
 
 from spvdiff.analysis.byte_layout import ByteLayout, Placed
 from spvdiff.base.graphs import postorder
-from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar, leaves
-from spvdiff.prove.ir.layouts import first_leaf
+from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar, first_leaf, leaves
 from spvdiff.prove.ir.types import BOOL, I64, Malformed, Obstacle, Type, floating, integer
 from spvdiff.prove.lower import qualifiers
 from spvdiff.spirv import constants, types

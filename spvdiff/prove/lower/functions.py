@@ -29,8 +29,10 @@ RESULT = "result"
 _MOST_IN_ONE = 10_000  # values of one instruction
 
 
-def source_of(module: Module, entry: EntryPoint, setting: Setting) -> Source:
-    return Source(module, entry, setting, constant_value)
+def source_of(
+    module: Module, entry: EntryPoint, setting: Setting, *, is_old: bool = False
+) -> Source:
+    return Source(module, entry, setting, constant_value, is_old=is_old)
 
 
 def source_for_runs(source: Source, specialized: Mapping[int, int | None]) -> Source:
@@ -42,13 +44,14 @@ def source_for_runs(source: Source, specialized: Mapping[int, int | None]) -> So
     if specialized == source.setting.specialized and not has_tables:
         return source
     setting = source.setting._replace(specialized=specialized, is_run=True)
-    return source_of(source.module, source.entry, setting)
+    return source_of(source.module, source.entry, setting, is_old=source.is_old)
 
 
 def lower_entry_point(source: Source, most_values: int) -> Program:
     """Lower an entry point, whose variables start as the module says."""
     if not source.program or source.program.value_count > most_values:
-        source.program = _entry_point(source, most_values)
+        with source.blamed():
+            source.program = _entry_point(source, most_values)
     return source.program
 
 
@@ -72,9 +75,10 @@ def lower_function(source: Source, id_: int, most_values: int) -> Program:
     lowering, function = Lowering(source, most_values), source.function(id_)
     context = lowering.context(id_)
     parameters = enumerate(function.parameters)
-    arguments = [_any_item(context, p.ids[0], ("parameter", n)) for n, p in parameters]
-    result = lowering.body(context, function, arguments)
-    return lowering.finish({RESULT: result} if result else {})
+    with source.blamed():
+        arguments = [_any_item(context, p.ids[0], ("parameter", n)) for n, p in parameters]
+        result = lowering.body(context, function, arguments)
+        return lowering.finish({RESULT: result} if result else {})
 
 
 def lower_stretch(

@@ -2,7 +2,7 @@
 
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.ir.code import PLAIN, Address, Mode, Unused
-from spvdiff.prove.ir.layouts import Scalar, first_leaf
+from spvdiff.prove.ir.layouts import Scalar
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle
 from spvdiff.prove.lower import matrices, qualifiers
 from spvdiff.prove.lower.arithmetic import ARITHMETIC

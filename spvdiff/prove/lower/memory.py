@@ -1,6 +1,6 @@
 """Loads, stores, copies and atomics."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from spvdiff.prove.ir.code import (
@@ -223,7 +223,10 @@ def _load(site: Site) -> Item:
 
 def _store(site: Site) -> None:
     pointer, id_, order = _accessed(site, 0, 2)
-    require(pointer.type == site.context.type_of(site.ids[1]))
+    # Older compilers store a struct as another with the same members: spirv-val's
+    # `--relax-struct-store`. That has one meaning, but only OLD may be invalid.
+    is_relaxed = site.source.is_old and isinstance(pointer.layout, Record)
+    require(is_relaxed or pointer.type == site.context.type_of(site.ids[1]))
     store(site, pointer, site.context.scalars(site.ids[1]), id_, order)
 
 

@@ -213,7 +213,9 @@ def _variables_of(function: Function) -> list[Instruction]:
     return [i for i in function.blocks[0].instructions if i.form.name in VARIABLES]
 
 
-def _head(function: Function, variables: Iterable[Instruction], kept: Container[int]) -> list[Instruction]:
+def _head(
+    function: Function, variables: Iterable[Instruction], kept: Container[int]
+) -> list[Instruction]:
     """A function's definition and parameters, and those of its variables that are `kept`."""
     variables = sorted(variables, key=lambda i: i.result)
     head = [i for i in function.head if not i.form.is_debug]

@@ -1,7 +1,8 @@
 """One module as one of its entry points sees it: all that the programs lowered from it share."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,6 +105,8 @@ class Source:
         entry: EntryPoint,
         setting: Setting,
         evaluate: Callable[["Source", int], int | None],
+        *,
+        is_old: bool,
     ) -> None:
         if module.undefined or not module.has_memory_model or module.unfinished:
             raise Obstacle("a module that is not whole")
@@ -112,6 +115,7 @@ class Source:
                 raise Obstacle(f"{form.name}, which the grammar does not explain")
         self.module = module
         self.entry = entry
+        self.is_old = is_old
         self.setting = setting
         self.is_kernel = entry.model == "Kernel"
         self.declarations = Declarations(
@@ -128,6 +132,15 @@ class Source:
         self.has_matrices = any(f.name == "OpTypeCooperativeMatrixKHR" for f in module.forms)
         self.program: Program | None = None  # of the entry point, once that is lowered
         self.globals = {i.result: i for i in module.globals if i.form.name in VARIABLES}
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Name this side in any `Malformed` that is raised."""
+        try:
+            yield
+        except Malformed as error:
+            error.heading = f"{'OLD' if self.is_old else 'NEW'} is {Malformed.heading}"
+            raise
 
     def function(self, id_: int) -> Function:
         function = self.effects.calls.functions.get(id_)
