@@ -111,13 +111,13 @@ def diff(
         ignore_location=ignore_location,
         grammar=grammar,
         max_size=max_size,
-        compile=tuple(compile),
+        compile=compile,
         compile_timeout=compile_timeout,
         prove=prove,
         prove_budget=prove_budget,
         tolerance=tolerance,
         given=given,
-        validate=validate or bool(target_env),
+        validate=validate,
         target_env=target_env,
     )
     inputs = load(old, "old", max_size), load(new, "new", max_size)
@@ -172,13 +172,13 @@ def diff_trees(
         ignore_debug=ignore_debug,
         ignore_set_binding=ignore_set_binding,
         ignore_location=ignore_location,
-        compile=tuple(compile),
+        compile=compile,
         compile_timeout=compile_timeout,
         prove=prove,
         prove_budget=prove_budget,
         tolerance=tolerance,
         given=given,
-        validate=validate or bool(target_env),
+        validate=validate,
         target_env=target_env,
     )
     selection = Selection(_globs(include), _globs(exclude))
@@ -200,10 +200,13 @@ def _checked(
     view: str,
     context: int,
     grammar: str | os.PathLike[str] | None,
+    compile: Iterable[tuple[str, str]],
     prove: bool,
     given: _Given,
+    validate: bool,
     **others: Any,
 ) -> _options.Options:
+    """The options that the library's keywords stand for. Raises `ValueError` for a bad one."""
     from spvdiff.base.given import given_words, read_given
 
     if view not in _options.VIEWS:
@@ -225,7 +228,9 @@ def _checked(
         view=view,
         context=context,
         grammar=folder,
+        compile=tuple(compile),
         prove=prove or bool(words),
+        validate=validate or bool(others["target_env"]),
         given=conditions,
         given_is_whole=is_whole,
         **others,

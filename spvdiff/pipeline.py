@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 
 def diff_inputs(old: Input, new: Input, options: Options, progress: Progress | None = None) -> Diff:
+    """Diffs the bytes of two inputs."""
     if options.validate:
         validator(options).check()
     documents = read(old, options), read(new, options)
@@ -99,6 +100,7 @@ def check_length(diff: DocumentDiff, options: Options) -> None:
 
 
 def match(old: Document, new: Document, options: Options, budget: Budget) -> list[Correspondence]:
+    """Pairs the modules of two documents, and the ids of each pair."""
     correspondences = []
     for i, j in pair_modules(old.parts, new.parts, budget):
         if i is None or j is None:

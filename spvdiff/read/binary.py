@@ -10,9 +10,10 @@ from spvdiff.read.damage import DamageError
 from spvdiff.read.form_cache import FormCache
 from spvdiff.read.limits import Allowance
 from spvdiff.read.operands import Context, DecodedOperands, Token, raw_signature, read_operands
+from spvdiff.read.surrounding_text import Contents
 from spvdiff.spirv.grammar import Grammar, Signature, generator_name
 from spvdiff.spirv.instruction import Instruction, blank_instruction
-from spvdiff.spirv.module import Header, Module
+from spvdiff.spirv.module import Header, Module, Part
 
 MAGIC = 0x07230203
 HEADER_WORDS = 5
@@ -52,6 +53,10 @@ def read_binary(data: bytes, grammar: Grammar, allowance: Allowance) -> list[Mod
         modules.append(decoder.module(start, end))
         modules[-1].binary = data[4 * start : 4 * end]
     return modules
+
+
+def binary_contents(data: bytes, grammar: Grammar, allowance: Allowance) -> Contents:
+    return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
 
 
 def as_words(data: bytes) -> "array[int]":

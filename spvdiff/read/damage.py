@@ -6,12 +6,15 @@ _QUOTED_WIDTH = 40
 
 
 class DamageError(Exception):
-    """Becomes an `InputError` once it leaves the readers."""
+    """Bad input, at a line of text or at another place. Outside the readers, an `InputError`."""
 
-    def __init__(self, cause: str, place: str | None = None) -> None:
+    def __init__(self, cause: str, place: str | None = None, *, line: int | None = None) -> None:
+        if line is not None:
+            place = f"line {line}"
         super().__init__(cause, place)
         self.cause = cause
         self.place = place
+        self.line = line
 
 
 def quoted(text: str) -> str:
@@ -19,7 +22,7 @@ def quoted(text: str) -> str:
 
 
 def not_an_instruction(text: str, line: int) -> DamageError:
-    return DamageError(f"expected an instruction, found {quoted(text)}", f"line {line}")
+    return DamageError(f"expected an instruction, found {quoted(text)}", line=line)
 
 
 def line_at(text: str, position: int) -> int:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.base.text import one_line, plural, shorten
-from spvdiff.read.binary import is_binary, read_binary
+from spvdiff.read.binary import binary_contents, is_binary
 from spvdiff.read.damage import DamageError
 from spvdiff.read.limits import Allowance
 from spvdiff.read.operands import LOST
 from spvdiff.read.surrounding_text import Contents
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.spirv.module import Document, Module, Part
+from spvdiff.spirv.module import Document, Module
 
 _SURELY_WITHIN_LIMITS = 200_000  # bytes
 _MOST_NAMED = 6  # in a warning
@@ -51,7 +51,7 @@ def _contents(data: bytes, grammar: Grammar, text_only_ok: bool, max_size: int) 
         return Contents([])
     if is_binary(data):
         try:
-            return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
+            return binary_contents(data, grammar, allowance)
         except DamageError as error:
             from spvdiff.read.embedded.container import read_with_trailer
 

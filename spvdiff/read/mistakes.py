@@ -67,7 +67,9 @@ def packed_array(text: str) -> tuple[str, int] | None:
 def check_format(data: bytes) -> None:
     if what := packed(data) or _known_as(data, _OTHER_FORMATS):
         is_text = data[:_START].isascii() and b"\0" not in data
-        raise DamageError(f"this is {what}", "line 1" if is_text else "word 0")
+        if is_text:
+            raise DamageError(f"this is {what}", line=1)
+        raise DamageError(f"this is {what}", "word 0")
 
 
 def _known_as(data: bytes, formats: dict[bytes, str]) -> str | None:
@@ -82,21 +84,21 @@ def check_text(text: str) -> None:
         cause = "a binary was saved as text, as PowerShell's > does: have the compiler write it"
         raise DamageError(cause, "word 0")
     if what := _known_as(text[:_START].encode(errors="replace"), _PACKED):  # saved as UTF-16
-        raise DamageError(f"this is {what}", "line 1")
+        raise DamageError(f"this is {what}", line=1)
 
 
 def conflict(text: str) -> DamageError | None:
     marker = ("<<<<<<<" in text or ">>>>>>>" in text) and re.search(_CONFLICT_MARKER, text)
     if not marker:
         return None
-    return DamageError("a merge-conflict marker", f"line {line_at(text, marker.start())}")
+    return DamageError("a merge-conflict marker", line=line_at(text, marker.start()))
 
 
 def no_module(text: str) -> DamageError:
     if "\0" in text:
         return DamageError(f"{NO_MODULE}: binary data without SPIR-V's magic number", "word 0")
     if array := packed_array(text):
-        return DamageError(f"{NO_MODULE}: the array is {array[0]}", f"line {array[1]}")
+        return DamageError(f"{NO_MODULE}: the array is {array[0]}", line=array[1])
     if not re.search(_GOLDEN_OF_A_FAILURE, text):
         code = re.sub(_NOT_CODE, lambda match: "\n" * match[0].count("\n"), text)
         for pattern, what, where in (
@@ -104,6 +106,6 @@ def no_module(text: str) -> DamageError:
             (_SHADER_SOURCE, "shader source: compile it first", code),
         ):
             if match := re.search(pattern, where):
-                place = f"line {line_at(where, match.start())}"
-                return DamageError(f"{NO_MODULE}: this is {what}", place)
-    return DamageError(f"{NO_MODULE}: not a SPIR-V binary, assembly, listing or array", "line 1")
+                line = line_at(where, match.start())
+                return DamageError(f"{NO_MODULE}: this is {what}", line=line)
+    return DamageError(f"{NO_MODULE}: not a SPIR-V binary, assembly, listing or array", line=1)

@@ -40,8 +40,8 @@ def check_finished(module: Module, grammar: Grammar, ends_in_mid_line: bool) -> 
     last = module.instructions[-1]
     if function := module.unfinished:
         cause = f"cut short inside the function at line {function.definition.line}"
-        raise DamageError(cause + ": no OpFunctionEnd", f"line {last.line}")
+        raise DamageError(cause + ": no OpFunctionEnd", line=last.line)
     name = last.form.name
     is_suspect = ends_in_mid_line and last.form.category == UNKNOWN_CATEGORY
     if is_suspect and any(known.startswith(name) for known in grammar.core.opcodes):
-        raise DamageError(f"cut short in the middle of the opcode {name}", f"line {last.line}")
+        raise DamageError(f"cut short in the middle of the opcode {name}", line=last.line)

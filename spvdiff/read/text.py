@@ -6,7 +6,7 @@ from spvdiff.read import mistakes
 from spvdiff.read.assembly.file import first_module, read_assembly_file
 from spvdiff.read.assembly.log import entries, read_log
 from spvdiff.read.assembly.quoted import quotes_assembly, read_quoted
-from spvdiff.read.binary import is_binary, read_binary
+from spvdiff.read.binary import binary_contents, is_binary
 from spvdiff.read.damage import DamageError
 from spvdiff.read.embedded.arrays import has_array, read_arrays
 from spvdiff.read.embedded.hex_dump import dump_bytes, is_dump
@@ -14,7 +14,6 @@ from spvdiff.read.encoding import as_written
 from spvdiff.read.limits import Allowance
 from spvdiff.read.surrounding_text import Contents, text_lines
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.spirv.module import Part
 
 _LISTING_SIGNS = ("// Module Version ", "// Id's are bound by ", " " * 30 + "Capability ")
 _HEADING_REACH = 200  # characters from the start of a log to its first heading
@@ -62,7 +61,7 @@ def _read_form(text: str, grammar: Grammar, allowance: Allowance) -> Contents | 
     # Compilers put the disassembly in a comment beside the array.
     if start is None or (start and re.search(_COMMENT_OPENS, text[:start])):
         if is_dump(text) and is_binary(data := dump_bytes(text)):
-            return Contents([Part((), module) for module in read_binary(data, grammar, allowance)])
+            return binary_contents(data, grammar, allowance)
         if has_array(text):
             return read_arrays(text, grammar, allowance)
         if assembly and is_in_comment(text, assembly):

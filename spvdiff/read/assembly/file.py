@@ -76,8 +76,7 @@ def read_excerpt(text: str, start: int, lines_before: int, grammar: Grammar) -> 
     try:
         contents = read_assembly_file(text, start, grammar)
     except DamageError as error:
-        line = int((error.place or "line 1").split()[-1]) + lines_before
-        raise DamageError(error.cause, f"line {line}") from None
+        raise DamageError(error.cause, line=(error.line or 1) + lines_before) from None
     for part in contents.parts:
         for instruction in part.module.instructions:
             instruction.line += lines_before
@@ -95,7 +94,7 @@ def _extent(text: str, start: int) -> tuple[int, int]:
         if at == len(text):
             return at, at
         if text[at] == '"':
-            raise DamageError("an open string: no quote closes it", f"line {line_at(text, at)}")
+            raise DamageError("an open string: no quote closes it", line=line_at(text, at))
         at += 1
         if not run or run.start() < at:
             run = re.compile(_HEADER_OR_RUN).search(text, at)

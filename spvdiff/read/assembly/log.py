@@ -40,11 +40,11 @@ def entries(text: str) -> list[LogEntry]:
 def read_entry(entry: LogEntry, grammar: Grammar) -> Contents:
     start = first_module(entry.text)
     if start is None:
-        raise DamageError("cut short: no module follows the heading", f"line {entry.lines_before}")
+        raise DamageError("cut short: no module follows the heading", line=entry.lines_before)
     contents = read_excerpt(entry.text, start, entry.lines_before, grammar)
     for part in contents.parts[1:]:
         line = part.module.instructions[0].line if part.module.instructions else entry.lines_before
-        raise DamageError(LOST_HEADING, f"line {line}")
+        raise DamageError(LOST_HEADING, line=line)
     return contents
 
 

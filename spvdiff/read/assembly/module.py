@@ -190,7 +190,7 @@ class _Assembler:
 def _placed(error: DamageError, source: _Source) -> DamageError:
     is_instruction = source.text.startswith(("%", "Op", "!"))
     stray = stray_line(*source) if is_instruction else None
-    return stray or DamageError(error.cause, f"line {source.line}")
+    return stray or DamageError(error.cause, line=source.line)
 
 
 @lru_cache(_PLANS_KEPT)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spvdiff.read.binary import MAGIC_BYTES, read_binary
+from spvdiff.read.binary import MAGIC_BYTES, binary_contents
 from spvdiff.read.damage import DamageError, line_at
 from spvdiff.read.embedded.container import has_module, read_container
 from spvdiff.read.embedded.literals import BytesLiteral, literals, may_spell_magic, without_comments
@@ -46,12 +46,10 @@ def read_arrays(text: str, grammar: Grammar, allowance: Allowance) -> Contents:
     done = 0
     for start, end, data, damage in _with_modules(code):
         if damage:
-            raise DamageError(damage[0], f"line {line_at(code, damage[1])}")
+            raise DamageError(damage[0], line=line_at(code, damage[1]))
         try:
-            if data.startswith(MAGIC_BYTES):
-                held = Contents([Part((), m) for m in read_binary(data, grammar, allowance)])
-            else:
-                held = read_container(data, grammar, allowance)
+            read = binary_contents if data.startswith(MAGIC_BYTES) else read_container
+            held = read(data, grammar, allowance)
         except DamageError as error:
             place = f"line {line_at(code, start)}, {error.place} of the array"
             raise DamageError(error.cause, place) from None

@@ -36,11 +36,11 @@ def _first_row(text: str) -> int | None:
 def _plain(text: str) -> bytes:
     if stray := re.search(r"[^0-9a-fA-F\s,].*", text):
         cause = f"expected hexadecimal digits, found {quoted(stray.group())}"
-        raise DamageError(cause, f"line {line_at(text, stray.start())}")
+        raise DamageError(cause, line=line_at(text, stray.start()))
     digits = "".join(text.replace(",", " ").split())
     if len(digits) % 2:
         last = line_at(text, len(text.rstrip()))
-        raise DamageError("cut short in the middle of a byte", f"line {last}")
+        raise DamageError("cut short in the middle of a byte", line=last)
     return bytes.fromhex(digits)
 
 
@@ -60,7 +60,7 @@ def _rows(text: str, first_line: int) -> bytes:
         digits = (match[2] or "").split()[:groups] if match else []
         if not match or (digits and len(digits[0]) % 2) or not (digits or previous):
             cause = f"expected a row of a hex dump, found {quoted(line)}"
-            raise DamageError(cause, f"line {first_line + at}")
+            raise DamageError(cause, line=first_line + at)
         if at and not base:
             base = next((b for b in _OFFSET_BASES if _offset(match[1], b) == len(data)), 16)
         missing = _offset(match[1], base or 16) - len(data)
@@ -70,7 +70,7 @@ def _rows(text: str, first_line: int) -> bytes:
             missing %= len(previous)
         if missing:
             cause = f"a row is missing or damaged: offset {match[1]} follows {len(data)} bytes"
-            raise DamageError(cause, f"line {first_line + at}")
+            raise DamageError(cause, line=first_line + at)
         groups = groups or len(digits)
         previous = bytes.fromhex("".join(digits)) or previous
         data += bytes.fromhex("".join(digits))

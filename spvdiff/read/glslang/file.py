@@ -67,7 +67,7 @@ def _header(lines: list[str], at: int) -> tuple[Header, int]:
             cause = (
                 f"the header is damaged: {quoted(line)}" if line else "cut short inside the header"
             )
-            raise DamageError(cause, f"line {min(index + 1, len(lines))}")
+            raise DamageError(cause, line=min(index + 1, len(lines)))
         words.append(int(match[1], base))
     return binary_header(words[0], words[1], words[2], schema=0), at + len(_HEADER_LINES)
 
@@ -76,14 +76,14 @@ def _check_text(text: list[str], at: int, before: Module | None, grammar: Gramma
     """Raises if what seems to be text lies inside a module."""
     if before and text:
         if text[0].startswith(_GAVE_UP):
-            raise DamageError(f"cut short by glslang: {quoted(text[0])}", f"line {at + 1}")
+            raise DamageError(f"cut short by glslang: {quoted(text[0])}", line=at + 1)
         if not may_end(before) or re.fullmatch(_CUT_INSTRUCTION, text[0]):
             raise not_an_instruction(text[0], at + 1)
     for index, line in enumerate(text, at):
         if line.startswith("  ") and is_instruction(line, grammar):
             if before:
                 raise not_an_instruction(text[0], at + 1)
-            raise DamageError("the start of this module is missing", f"line {index + 1}")
+            raise DamageError("the start of this module is missing", line=index + 1)
 
 
 class _ListingDecoder:
@@ -120,7 +120,7 @@ class _ListingDecoder:
                 signature, items, context, self.grammar, lambda: self.scanner.labelled(entry.line)
             ).read()
         except DamageError as error:
-            raise DamageError(error.cause, f"line {entry.line}") from None
+            raise DamageError(error.cause, line=entry.line) from None
 
     def _signature(self, entry: ListingEntry) -> Signature:
         """The signature of an entry's opcode.
@@ -165,7 +165,7 @@ def _items(entry: ListingEntry) -> OperandTokens:
         try:
             items = image_items(items)
         except DamageError as error:
-            raise DamageError(error.cause, f"line {line}") from None
+            raise DamageError(error.cause, line=line) from None
     elif opcode in CONSTANT_DATA and len(items) == 1 and str(items[0])[0] == '"':
         items = [*strings.pack(strings.unquote(str(items[0])))]
     elif _OPERANDS_BEFORE_MASK.get(opcode) == len(items):

@@ -96,7 +96,7 @@ class Scanner:
                 items += self._continuation(_MORE[opcode])
             head = (item(type_), item(result)) if type_ else (item(result),) if result else ()
         except DamageError as error:
-            raise DamageError(error.cause, f"line {number}") from None
+            raise DamageError(error.cause, line=number) from None
         return ListingEntry(number, opcode, head, items)
 
     def labelled(self, line: int) -> set[int]:
