@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import click
 
-TABLE = Path(__file__).resolve().parent.parent / "spvdiff" / "interface" / "vulkan.json"
+TABLE = Path(__file__).resolve().parent.parent / "spvdiff/interface/device/vulkan.json"
 
 
 def alternative(enable: ElementTree.Element) -> str:

@@ -7,22 +7,22 @@ from spvdiff.align.correspondence import MemberMaps
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.space import CommonSpace
-from spvdiff.interface.entry_points import EntryPoints, titles
-from spvdiff.interface.heaps import heap_descriptors
+from spvdiff.interface.comparison.entry_points import EntryPoints, titles
+from spvdiff.interface.comparison.pairing import pair_items
+from spvdiff.interface.comparison.reporter import ChangeReporter
+from spvdiff.interface.comparison.strides import stride_changes
+from spvdiff.interface.comparison.undefined import undefined_changes, unknown_types
+from spvdiff.interface.device.requirements import Requirements
 from spvdiff.interface.impact import Effect, change
-from spvdiff.interface.indirect import buffer_references, heap_views
 from spvdiff.interface.linking.links import Pipelines
 from spvdiff.interface.linking.varyings import stages_in
-from spvdiff.interface.module import ModuleInterface
-from spvdiff.interface.pairing import pair_items
-from spvdiff.interface.reporter import ChangeReporter
-from spvdiff.interface.requirements import Requirements
-from spvdiff.interface.resources import (
+from spvdiff.interface.model.heaps import heap_descriptors
+from spvdiff.interface.model.indirect import buffer_references, heap_views
+from spvdiff.interface.model.module import ModuleInterface
+from spvdiff.interface.model.resources import (
     resources,
     specialization_constants,
 )
-from spvdiff.interface.strides import stride_changes
-from spvdiff.interface.undefined import undefined_changes, unknown_types
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, depends_on_partners, finished
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.base.text import one_line
-from spvdiff.interface import qualifiers
-from spvdiff.interface.module import Item, ModuleInterface, integer
+from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.module import Item, ModuleInterface, integer
 from spvdiff.results.interface import InterfaceFacts
 
 _OTHER_PLACES = ("SpecId", "position", *qualifiers.HEAP_PLACES)  # which have no field of their own

@@ -5,8 +5,8 @@ What is not known to be compatible is breaking.
 
 from typing import NamedTuple
 
-from spvdiff.interface import qualifiers
-from spvdiff.interface.module import Item, Trait, integer
+from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.module import Item, Trait, integer
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 
 

@@ -5,9 +5,15 @@ from itertools import islice
 
 from spvdiff.base.text import plural
 from spvdiff.interface.impact import Phrase, of_trait
-from spvdiff.interface.members import members, unwrap
-from spvdiff.interface.module import Item, ModuleInterface, Trait, Traits
-from spvdiff.interface.qualifiers import ADJECTIVES, IDENTITIES, NOUNS, WRITTEN, ZERO_BY_DEFAULT
+from spvdiff.interface.model.members import members, unwrap
+from spvdiff.interface.model.module import Item, ModuleInterface, Trait, Traits
+from spvdiff.interface.model.qualifiers import (
+    ADJECTIVES,
+    IDENTITIES,
+    NOUNS,
+    WRITTEN,
+    ZERO_BY_DEFAULT,
+)
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.types import STRUCT
 

@@ -177,5 +177,5 @@ def test_the_table_is_what_the_registry_says(tmp_path):
     made = tmp_path / "vulkan.json"
     tool = ROOT / "tools" / "make_vulkan_table.py"
     subprocess.run([sys.executable, tool, registry, "--output", made], check=True)
-    committed = Path(spvdiff.__file__).with_name("interface") / "vulkan.json"
+    committed = Path(spvdiff.__file__).with_name("interface") / "device" / "vulkan.json"
     assert json.loads(made.read_text()) == json.loads(committed.read_text())

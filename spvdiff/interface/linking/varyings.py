@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.interface import qualifiers
-from spvdiff.interface.entry_points import pair_entry_points, title
-from spvdiff.interface.module import Item, ModuleInterface, integer
-from spvdiff.interface.slots import Slot, place_of, slots
-from spvdiff.interface.stages import Stages
+from spvdiff.interface.comparison.entry_points import pair_entry_points, title
+from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.module import Item, ModuleInterface, integer
+from spvdiff.interface.model.slots import Slot, place_of, slots
+from spvdiff.interface.model.stages import Stages
 from spvdiff.results.interface import Crossing, InterfaceChange, Place, StageKey
 from spvdiff.spirv.module import Document, EntryPoint, Module
 from spvdiff.spirv.types import Scalar

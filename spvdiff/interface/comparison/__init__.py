@@ -1,0 +1,1 @@
+"""Pairing the items of two interfaces, and reporting how they differ."""

@@ -1,0 +1,98 @@
+"""The descriptors that code takes from a heap. No variable declares them, or gives their places."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from spvdiff.align.by_key import bucket
+from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.heap_places import HeapPlaces, heaps_of
+from spvdiff.interface.model.module import Item, ModuleInterface, Trait
+from spvdiff.interface.model.origins import Origins
+from spvdiff.interface.model.resources import descriptor_noun, used_for_comparison, with_access
+from spvdiff.interface.model.usage import Usage
+from spvdiff.spirv.indexing import index_path
+from spvdiff.spirv.instruction import Instruction
+
+_BUFFER = "OpTypeBufferEXT"
+
+
+def heap_descriptors(side: ModuleInterface, usage: Usage) -> list[Item]:
+    """One item for each kind of descriptor at each place that code reads."""
+    if not heaps_of(side):
+        return []
+    same = bucket((item.signature, (item, function)) for item, function in _Accesses(side).items())
+    comparing = used_for_comparison(side.module)
+    items = []
+    for accesses in same.values():
+        item = accesses[0][0]
+        item.nodes = list(dict.fromkeys(node for each, _ in accesses for node in each.nodes))
+        usage.mark_used_in(item, {function for _, function in accesses})
+        if item.noun in qualifiers.HALVES and any(each.id in comparing for each, _ in accesses):
+            item.traits[qualifiers.COMPARISON] = Trait(True, "")
+        items.append(item)
+    # A buffer has the name of its block, which tells it from no other buffer with that block.
+    names = Counter(item.name for item in items)
+    for item in items:
+        if names[item.name] > 1:
+            item.name = ""
+    return items
+
+
+class _Accesses:
+    def __init__(self, side: ModuleInterface) -> None:
+        self._side = side
+        self._origins = Origins(side.module)
+        self._places = HeapPlaces(side, self._origins)
+        self._stated_types = bucket(self._untyped_accesses())
+
+    def items(self) -> Iterator[tuple[Item, int]]:
+        """An item for each access and each place that it may read, with the function it is in."""
+        for function in self._side.module.functions:
+            for found in function.instructions:
+                for pointer, type_ in self._read_by(found):
+                    if self._side.storage_of(pointer) == "UniformConstant":
+                        yield from ((i, function.id) for i in self._items(found, pointer, type_))
+
+    def _read_by(self, found: Instruction) -> list[tuple[int, int]]:
+        """The pointer that an instruction reads through, with each type that it finds there."""
+        types, type_of = self._side.types, self._side.module.type_of
+        match found.form.name, found.ids:
+            case "OpLoad", (type_, pointer, *_):
+                return [(pointer, type_)]
+            case "OpCopyMemory", (target, pointer, *_):
+                return [(pointer, types.pointee(type_of(target)))]
+            case "OpUntypedImageTexelPointerEXT", (_, type_, pointer, *_):
+                return [(pointer, type_)]
+            case "OpImageTexelPointer", (_, pointer, *_):
+                return [(pointer, types.pointee(type_of(pointer)))]
+            case "OpBufferPointerEXT", (result_type, pointer):
+                blocks = self._stated_types.get(found.result) or [types.pointee(result_type)]
+                return [(pointer, block) for block in dict.fromkeys(blocks)]
+        return []
+
+    def _items(self, found: Instruction, pointer: int, type_: int) -> Iterator[Item]:
+        side, is_buffer = self._side, found.form.name == "OpBufferPointerEXT"
+        storage = side.storage_of(found.result) if is_buffer else "UniformConstant"
+        noun = descriptor_noun(side, storage, type_) or "heap value"
+        for origin in self._origins.of(pointer):
+            places = self._places.of(origin)
+            for place in places:
+                item = Item("descriptor", noun, origin, "", side.traits(found.result))
+                item.nodes = [origin] if len(places) == 1 else []
+                item.place = place.traits(_BUFFER if is_buffer else side.types.opcode(type_))
+                yield with_access(side, item, type_)
+
+    def _untyped_accesses(self) -> Iterator[tuple[int, int]]:
+        """Each untyped pointer, with a type that code takes it to point to."""
+        module = self._side.module
+        for found in self._side.instructions_of("OpUntyped", "OpLoad", "OpStore"):
+            if found.form.name == "OpLoad":
+                pointer, type_ = found.ids[1], found.ids[0]
+            elif found.form.name == "OpStore":
+                pointer, type_ = found.ids[0], module.type_of(found.ids[1])
+            elif path := index_path(module, found):
+                pointer, type_ = path.base, found.ids[1]
+            else:
+                continue
+            if self._side.is_untyped(pointer):
+                yield from ((origin, type_) for origin in self._origins.of(pointer))

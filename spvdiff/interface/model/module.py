@@ -1,0 +1,175 @@
+"""One module as the application sees it: items, each with a place, traits and a type."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from spvdiff.align.by_key import bucket
+from spvdiff.analysis.byte_layout import ByteLayout
+from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.matrix_uses import MatrixUses
+from spvdiff.interface.model.roles import Roles
+from spvdiff.interface.model.shapes import Shapes
+from spvdiff.results.interface import Audience
+from spvdiff.spirv.annotations import AnnotationTarget, Decoration
+from spvdiff.spirv.glsl import Speller, brief
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand
+from spvdiff.spirv.module import Module
+
+
+class Trait(NamedTuple):
+    key: Hashable  # what is compared
+    text: str  # what is said
+
+
+Traits = dict[str, Trait]  # by decoration, or by a name in lower case such as "count"
+
+
+class Item:
+    """A variable, a struct's member, a specialization constant, a parameter or a linked symbol."""
+
+    __slots__ = (
+        "affects",
+        "id",
+        "ignored",
+        "is_captured",
+        "is_paired_by_use",
+        "is_used",
+        "kind",
+        "must_stay",
+        "name",
+        "nodes",
+        "noun",
+        "place",
+        "shape",
+        "traits",
+        "type",
+        "users",
+    )
+
+    def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
+        self.kind = kind  # of the changes to it
+        self.affects: Audience = "application"
+        self.noun = noun
+        self.id = id_  # for a member, its index
+        self.nodes = [id_]  # the ids whose uses in the code are uses of this item alone
+        self.name = name
+        self.traits = traits
+        self.place: Traits = {}  # where the application finds it
+        self.type = 0  # stays 0 where the type is none of the application's business
+        self.shape = -1
+        self.ignored: frozenset[str] = frozenset()  # decorations that say nothing inside its type
+        self.users = 0  # of a resource: a bit for each entry point whose code refers to it
+        self.is_used = True
+        self.must_stay = False  # whether its removal breaks, where that of its kind need not
+        self.is_paired_by_use = False  # only the code says that it has traded or shifted places
+        self.is_captured = False  # of an output: whether transform feedback writes it to a buffer
+
+    def place_by(self, *decorations: str) -> None:
+        self.place |= {name: self.traits.pop(name) for name in decorations if name in self.traits}
+
+    @property
+    def address(self) -> Hashable:
+        return self.kind, *((name, value.key) for name, value in self.place.items())
+
+    @property
+    def likenesses(self) -> tuple[Hashable, Hashable]:
+        return (self.noun, self.shape), self.kind
+
+    @property
+    def signature(self) -> Hashable:
+        """A key for all that the application sees of this item."""
+        traits = frozenset((name, value.key) for name, value in self.traits.items())
+        return self.address, self.noun, self.shape, traits
+
+
+class ModuleInterface:
+    def __init__(self, module: Module, shape_numbers: dict[Hashable, int]) -> None:
+        self.module = module
+        self.types = module.types
+        self.annotations = module.annotations
+        self.speller = Speller(module)
+        self.variables = [i for i in module.globals if i.form.name in VARIABLES]
+        self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
+        self.is_kernel = self.declares("Kernel")
+        self.shapes = Shapes(module, shape_numbers)
+        self.sizes = ByteLayout(module)
+        self.member_cache: dict[Hashable, list[Item]] = {}
+        self.shared_cache: dict[int, Traits] = {}
+
+    def name(self, target: AnnotationTarget) -> str:
+        return self.annotations.names.get(target, "")
+
+    def storage_of(self, id_: int) -> str:
+        """The storage class that a value points into; empty if it is no pointer."""
+        type_ = self.module.declarations.get(self.module.type_of(id_))
+        return "".join(type_.literals[:1]) if type_ and "Pointer" in type_.form.name else ""
+
+    def is_untyped(self, pointer: int) -> bool:
+        return self.types.opcode(self.module.type_of(pointer)) == "OpTypeUntypedPointerKHR"
+
+    def declares(self, capability: str) -> bool:
+        return any(i.literals == [capability] for i in self.by_opcode.get("OpCapability", ()))
+
+    def instructions_of(self, *prefixes: str) -> list[Instruction]:
+        """The instructions whose opcodes start with one of these prefixes."""
+        return self.instructions_where(lambda form: form.name.startswith(prefixes))
+
+    def instructions_where(self, is_wanted: Callable[[Form], bool]) -> list[Instruction]:
+        """The instructions whose forms pass a test. No code is read if none does."""
+        forms = set(filter(is_wanted, self.module.forms))
+        return [i for i in self.module.instructions if i.form in forms] if forms else []
+
+    def item(self, kind: str, noun: str, id_: int) -> Item:
+        return Item(kind, noun, id_, self.name(id_), self.traits(id_))
+
+    def give_type(self, item: Item, type_: int) -> None:
+        item.type, item.shape = type_, self.shapes.of(type_)
+
+    def value(self, operands: Sequence[Operand], separator: str = " ") -> Trait:
+        text = separator.join([self.speller.spell(operand) for operand in operands])
+        return Trait(tuple(map(self.shapes.of, operands)), brief(text))
+
+    def values(self, decorations: Iterable[Decoration]) -> Traits:
+        """The decorations' values, by name. One that is stated several times has them all."""
+        stated: dict[str, dict[Hashable, str]] = {}
+        for name, operands in decorations:
+            key, text = self.value(operands)
+            stated.setdefault(name, {})[key] = text
+        return {
+            name: Trait(*next(iter(found.items())))
+            if len(found) == 1
+            else Trait(frozenset(found), brief(" and ".join(sorted(found.values()))))
+            for name, found in stated.items()
+        }
+
+    @cached_property
+    def matrix_uses(self) -> MatrixUses:
+        return MatrixUses(self.module)
+
+    @cached_property
+    def roles(self) -> Roles:
+        return Roles(self.module)
+
+    def traits(self, target: AnnotationTarget) -> Traits:
+        """The decorations that the application can see."""
+        if target not in self.annotations.decorations:
+            return {}
+        traits = self.values(filter(self._is_seen, self.annotations.decorations[target]))
+        for name in qualifiers.ZERO_BY_DEFAULT:
+            if name in traits and traits[name].text == "0":
+                del traits[name]
+        return traits
+
+    def _is_seen(self, decoration: Decoration) -> bool:
+        if decoration.name == "FuncParamAttr":
+            return self.value(decoration.operands).text not in qualifiers.UNSEEN_ATTRIBUTES
+        return decoration.name not in qualifiers.UNSEEN
+
+
+def integer(trait: Trait | None) -> int | None:
+    return int(trait.text) if trait and trait.text.isdecimal() else None
+
+
+def number(value: int) -> Literal:
+    return Literal(str(value), value)
