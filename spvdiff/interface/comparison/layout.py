@@ -17,9 +17,9 @@ from spvdiff.interface.comparison.pairing import moved_by_use, pair_member_items
 from spvdiff.interface.comparison.wrappers import Field, Opener, fields, unwrapped
 from spvdiff.interface.impact import BREAKING, BY_USE, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
 from spvdiff.interface.model import qualifiers
-from spvdiff.interface.model.flow import Node
 from spvdiff.interface.model.members import located_members, members
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
+from spvdiff.interface.model.roles import Node
 from spvdiff.spirv.glsl import NAME_WIDTH, brief
 from spvdiff.spirv.types import ARRAYS, POINTER, STRUCT, Vector
 

@@ -3,7 +3,7 @@
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
 from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
-from spvdiff.interface.model.matrix_uses import Use
+from spvdiff.interface.model.matrix_uses import MatrixUse
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.spirv.types import Matrix
 
@@ -53,12 +53,12 @@ def matrix_changes(
     return found
 
 
-def _of_transposing(old: Use, new: Use) -> Effect:
+def _of_transposing(old: MatrixUse, new: MatrixUse) -> Effect:
     if not new:
         return UNUSED
-    before, after = old & ~Use.OTHER, new & ~Use.OTHER
-    if before not in (Use.BEFORE_VECTOR, Use.AFTER_VECTOR) or not after:
+    before, after = old & ~MatrixUse.OTHER, new & ~MatrixUse.OTHER
+    if before not in (MatrixUse.BEFORE_VECTOR, MatrixUse.AFTER_VECTOR) or not after:
         return BREAKING  # without products, or with both kinds, nothing tells
     if after == before.transposed():
-        return _PARTLY_TRANSPOSED if Use.OTHER in old | new else _TRANSPOSED
+        return _PARTLY_TRANSPOSED if MatrixUse.OTHER in old | new else _TRANSPOSED
     return _NOT_TRANSPOSED if after == before else BREAKING

@@ -12,10 +12,9 @@ from spvdiff.align import members
 from spvdiff.align.by_key import Pairing, bucket, pair_in_order
 from spvdiff.align.by_name import all_named, pair_by_names
 from spvdiff.align.members import Member, pair_members
-from spvdiff.interface.model.flow import Node
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
 from spvdiff.interface.model.qualifiers import IDENTITIES
-from spvdiff.interface.model.roles import Reach, Role, similarity
+from spvdiff.interface.model.roles import Node, Reach, Role, similarity
 
 
 def pair_items(

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
 from spvdiff.interface.model.module import ModuleInterface, Trait, Traits
-from spvdiff.interface.model.origins import Origins
 from spvdiff.interface.model.qualifiers import HEAPS
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.constants import Operation
@@ -56,8 +55,8 @@ def heaps_of(side: ModuleInterface) -> dict[int, str]:
 
 
 class HeapPlaces:
-    def __init__(self, side: ModuleInterface, origins: Origins) -> None:
-        self._side, self._origins = side, origins
+    def __init__(self, side: ModuleInterface) -> None:
+        self._side = side
         self._values = cache(self._find_values)
         self._places = {id_: [Place(heap, ())] for id_, heap in heaps_of(side).items()}
         chains = {
@@ -68,7 +67,7 @@ class HeapPlaces:
         }
 
         def bases(id_: int) -> list[int]:
-            return origins.of(chains[id_][1].base) if id_ in chains else []
+            return side.flow.origins(chains[id_][1].base) if id_ in chains else []
 
         for id_ in postorder(list(reversed(chains)), bases):
             if id_ in chains:
@@ -132,9 +131,9 @@ class HeapPlaces:
 
     def _find_values(self, index: int, additions: int = _MOST_ADDITIONS) -> list[_Sum]:
         """What an index may be: constants, or computed values with a constant added."""
-        origins = self._origins.of(index)
+        origins = self._side.flow.origins(index)
         sums = {origin: self._as_sum(origin) for origin in origins}
-        if any(parts and id_ in self._origins.of(parts[0]) for id_, parts in sums.items()):
+        if any(parts and id_ in self._side.flow.origins(parts[0]) for id_, parts in sums.items()):
             return [_ANY_INDEX]  # a loop's counter
         values: list[_Sum] = []
         for origin, parts in sums.items():

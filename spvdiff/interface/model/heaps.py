@@ -7,7 +7,6 @@ from spvdiff.align.by_key import bucket
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.heap_places import HeapPlaces, heaps_of
 from spvdiff.interface.model.module import Item, ModuleInterface, Trait
-from spvdiff.interface.model.origins import Origins
 from spvdiff.interface.model.resources import descriptor_noun, used_for_comparison, with_access
 from spvdiff.interface.model.usage import Usage
 from spvdiff.spirv.indexing import index_path
@@ -21,7 +20,7 @@ def heap_descriptors(side: ModuleInterface, usage: Usage) -> list[Item]:
     if not heaps_of(side):
         return []
     same = bucket((item.signature, (item, function)) for item, function in _Accesses(side).items())
-    comparing = used_for_comparison(side.module)
+    comparing = used_for_comparison(side)
     items = []
     for accesses in same.values():
         item = accesses[0][0]
@@ -41,8 +40,7 @@ def heap_descriptors(side: ModuleInterface, usage: Usage) -> list[Item]:
 class _Accesses:
     def __init__(self, side: ModuleInterface) -> None:
         self._side = side
-        self._origins = Origins(side.module)
-        self._places = HeapPlaces(side, self._origins)
+        self._places = HeapPlaces(side)
         self._stated_types = bucket(self._untyped_accesses())
 
     def items(self) -> Iterator[tuple[Item, int]]:
@@ -74,7 +72,7 @@ class _Accesses:
         side, is_buffer = self._side, found.form.name == "OpBufferPointerEXT"
         storage = side.storage_of(found.result) if is_buffer else "UniformConstant"
         noun = descriptor_noun(side, storage, type_) or "heap value"
-        for origin in self._origins.of(pointer):
+        for origin in side.flow.origins(pointer):
             places = self._places.of(origin)
             for place in places:
                 item = Item("descriptor", noun, origin, "", side.traits(found.result))
@@ -95,4 +93,4 @@ class _Accesses:
             else:
                 continue
             if self._side.is_untyped(pointer):
-                yield from ((origin, type_) for origin in self._origins.of(pointer))
+                yield from ((origin, type_) for origin in self._side.flow.origins(pointer))

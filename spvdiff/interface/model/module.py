@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spvdiff.align.by_key import bucket
 from spvdiff.analysis.byte_layout import ByteLayout
 from spvdiff.interface.model import qualifiers
+from spvdiff.interface.model.flow import DataFlow
 from spvdiff.interface.model.matrix_uses import MatrixUses
 from spvdiff.interface.model.roles import Roles
 from spvdiff.interface.model.shapes import Shapes
@@ -144,12 +145,16 @@ class ModuleInterface:
         }
 
     @cached_property
+    def flow(self) -> DataFlow:
+        return DataFlow(self.module)
+
+    @cached_property
     def matrix_uses(self) -> MatrixUses:
-        return MatrixUses(self.module)
+        return MatrixUses(self.module, self.flow)
 
     @cached_property
     def roles(self) -> Roles:
-        return Roles(self.module)
+        return Roles(self.module, self.flow)
 
     def traits(self, target: AnnotationTarget) -> Traits:
         """The decorations that the application can see."""

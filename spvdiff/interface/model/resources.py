@@ -6,11 +6,10 @@ from spvdiff.align.by_key import bucket
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import shared_traits
 from spvdiff.interface.model.module import Item, ModuleInterface, Trait, number
-from spvdiff.interface.model.origins import Origins
 from spvdiff.interface.model.usage import Usage
+from spvdiff.spirv import opcodes
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import STRUCT, Image, SampledImage
 
 _DESCRIPTORS = (
@@ -62,7 +61,7 @@ def resources(side: ModuleInterface, usage: Usage) -> list[Item]:
     items = list(_declared(side))
     usage.mark(items)
     sampling = [item for item in items if item.noun in (qualifiers.COMBINED, *qualifiers.HALVES)]
-    comparing = used_for_comparison(side.module) if sampling else set()
+    comparing = used_for_comparison(side) if sampling else set()
     for item in sampling:
         if item.id in comparing or (not item.users and _is_depth(side, item.type)):
             item.traits[qualifiers.COMPARISON] = Trait(True, "")
@@ -213,10 +212,11 @@ def _graph_constants(side: ModuleInterface) -> Iterator[Item]:
             yield item
 
 
-_LEAD_TO_AN_IMAGE = ("OpAccessChain", "OpInBoundsAccessChain", "OpSampledImage", "OpImage")
+def used_for_comparison(side: ModuleInterface) -> set[int]:
+    """Every id that leads to the sampled image of a `Dref` instruction.
 
-
-def used_for_comparison(module: Module) -> set[int]:
-    """Every id that leads to the sampled image of a `Dref` instruction."""
-    roots = [i.ids[1] for i in module.instructions if "Dref" in i.form.name and len(i.ids) > 1]
-    return set(Origins(module, _LEAD_TO_AN_IMAGE).leading_to(roots)) if roots else set()
+    No declaration has to say that a sampler or an image is used for depth comparison.
+    """
+    samples = side.instructions_where(lambda form: "Dref" in form.name)
+    images = [id_ for sample in samples for id_ in sample.ids[1:2]]
+    return set(side.flow.leading_to(images, opcodes.PLAIN_ACCESS_CHAINS | opcodes.IMAGE_WRAPPERS))
