@@ -10,7 +10,6 @@ from spvdiff.interface.comparison.layout import LayoutComparison, Part
 from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Effect, Phrase
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
-from spvdiff.interface.model.slots import place_of
 from spvdiff.results.interface import Crossing, InterfaceChange, InterfaceFacts
 
 _DIGITS = 10  # of a word
@@ -108,10 +107,10 @@ def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | 
         for item in items
     )
     return Crossing(
-        place_of(old) if old else None,
-        place_of(new) if new else None,
+        old.varying_place if old else None,
+        new.varying_place if new else None,
         phrase.text.partition(", and ")[0] if phrase.is_move else "",
-        phrase.effect.is_breaking and not is_final and all(map(place_of, items)),
+        phrase.effect.is_breaking and not is_final and all(item.varying_place for item in items),
         phrase.effect.consequence,
     )
 

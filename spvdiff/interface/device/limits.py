@@ -11,7 +11,6 @@ from spvdiff.interface.facts import named
 from spvdiff.interface.impact import BREAKING, change
 from spvdiff.interface.model.module import integer
 from spvdiff.interface.model.qualifiers import WRITTEN
-from spvdiff.interface.model.slots import slots
 from spvdiff.interface.model.stages import Stages
 from spvdiff.results.interface import InterfaceChange
 
@@ -98,9 +97,9 @@ def _guaranteed(limit: str) -> float:
 def _locations(stages: Stages) -> Iterator[_Demand]:
     entries = stages.side.module.entry_points
     for item, model in {item: e.model for e in entries for item in stages.of(e)}.items():
-        if (model, item.kind) in _LOCATIONS and (taken := slots(stages.side, item)):
+        if (model, item.kind) in _LOCATIONS and (taken := stages.side.components(item)):
             limit, each = _LOCATIONS[model, item.kind]
-            count = 1 + max(int(slot.location) for slot in taken)
+            count = 1 + max(component.location for component in taken)
             yield _Demand(limit, count * each, wording.subject(item))
 
 

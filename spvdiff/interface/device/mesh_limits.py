@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from spvdiff.interface.device.workgroup_memory import memory, most_padding
 from spvdiff.interface.model.module import integer
 from spvdiff.interface.model.qualifiers import WRITTEN
-from spvdiff.interface.model.slots import slots
 from spvdiff.interface.model.stages import Stages
 from spvdiff.spirv.module import EntryPoint
 
@@ -49,7 +48,7 @@ def _output_bytes(stages: Stages, entry: EntryPoint) -> int:
     taken: dict[str, set[object]] = {"OutputVertices": set(), "OutputPrimitivesEXT": set()}
     for item in (item for item in stages.of(entry) if item.kind == "output"):
         mode = "OutputPrimitivesEXT" if "PerPrimitiveEXT" in item.traits else "OutputVertices"
-        taken[mode].update(slot.location for slot in slots(side, item))
+        taken[mode].update(component.location for component in side.components(item))
         if (built_in := item.place.get("BuiltIn")) and "Indices" not in built_in.text:
             count = min(integer(item.traits.get(WRITTEN)) or 1, _MOST_DISTANCES)
             taken[mode].update((built_in.text, n) for n in range(count))

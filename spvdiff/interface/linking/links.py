@@ -114,7 +114,7 @@ def _faults(outputs: Face, inputs: Face) -> _Faults:
 
 
 def _writers(outputs: Sequence[Varying]) -> dict[Place, Varying]:
-    return {slot[:2]: output for output in outputs for slot, _ in output.slots}
+    return {slot.place: output for output in outputs for slot in output.slots}
 
 
 def _sources(varying: Varying, writers: dict[Place, Varying]) -> dict[Varying, tuple[int, int]]:
@@ -125,12 +125,12 @@ def _sources(varying: Varying, writers: dict[Place, Varying]) -> dict[Varying, t
         locations = second - first if isinstance(first, int) and isinstance(second, int) else 0
         return locations, varying.place[1] - source.place[1]
 
-    sources = {writers[slot[:2]] for slot, _ in varying.slots if slot[:2] in writers}
+    sources = {writers[slot.place] for slot in varying.slots if slot.place in writers}
     return {source: distance(source) for source in sources}
 
 
 def _reads_fewer(varying: Varying, sources: Iterable[Varying]) -> bool:
     """Whether an input reads fewer components of a location than are written there."""
-    locations = {slot.location for slot, _ in varying.slots if isinstance(slot.location, int)}
+    locations = {slot.place[0] for slot in varying.slots if isinstance(slot.place[0], int)}
     written = (slot for source in sources for slot in source.slots)
-    return any(slot[0].location in locations and slot not in varying.slots for slot in written)
+    return any(slot.place[0] in locations and slot not in varying.slots for slot in written)

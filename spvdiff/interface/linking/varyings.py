@@ -11,7 +11,6 @@ from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface.comparison.entry_points import pair_entry_points, title
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
-from spvdiff.interface.model.slots import Slot, place_of, slots
 from spvdiff.interface.model.stages import Stages
 from spvdiff.results.interface import Crossing, InterfaceChange, Place, StageKey
 from spvdiff.spirv.module import Document, EntryPoint, Module
@@ -20,9 +19,17 @@ from spvdiff.spirv.types import Scalar
 _MOST_DISTANCES = 64
 
 
+class VaryingSlot(NamedTuple):
+    """One component of a varying, with all that two stages must agree on."""
+
+    place: Place
+    type: Scalar | None  # None for a built-in
+    rates: frozenset[str]
+
+
 class Varying(NamedTuple):
     place: Place
-    slots: frozenset[tuple[Slot, frozenset[str]]]  # each with the decorations that must match
+    slots: frozenset[VaryingSlot]
     was: Place | None  # of a new one: its old place, unless it was added
     moves: frozenset[str]  # of its members
 
@@ -87,24 +94,26 @@ def _stages(
 def _varyings(
     stages: Stages, entry: EntryPoint | None, kind: str, crossings: Sequence[Crossing]
 ) -> tuple[Varying, ...]:
+    if not entry:
+        return ()
     by_place = bucket((crossing.new, crossing) for crossing in crossings)
-    found = []
-    for item in stages.of(entry) if entry else ():
-        if item.kind == kind and (place := place_of(item)):
+    varyings = []
+    for item in stages.of(entry):
+        if item.kind == kind and (place := item.varying_place):
             own = by_place.get(place, [])
-            rates = qualifiers.RATES.intersection(item.traits)
-            taken = frozenset((slot, rates) for slot in _slots(stages.side, item, place))
+            slots = frozenset(_slots(stages.side, item, place))
             moves = frozenset(crossing.move for crossing in own if crossing.move)
-            found.append(Varying(place, taken, own[0].old if own else place, moves))
-    return tuple(found)
+            varyings.append(Varying(place, slots, own[0].old if own else place, moves))
+    return tuple(varyings)
 
 
-def _slots(side: ModuleInterface, item: Item, place: Place) -> list[Slot]:
+def _slots(side: ModuleInterface, item: Item, place: Place) -> list[VaryingSlot]:
     """The slots that a varying takes.
 
     A built-in has its name for a location, and a slot for each distance.
     """
+    rates = qualifiers.RATES.intersection(item.traits)
     if "BuiltIn" not in item.place:
-        return slots(side, item)
+        return [VaryingSlot((c.location, c.number), c.type, rates) for c in side.components(item)]
     count = integer(item.traits.get("count") or item.traits.get(qualifiers.WRITTEN)) or 1
-    return [Slot(place[0], n, Scalar("void")) for n in range(min(count, _MOST_DISTANCES))]
+    return [VaryingSlot((place[0], n), None, rates) for n in range(min(count, _MOST_DISTANCES))]

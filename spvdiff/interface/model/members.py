@@ -1,12 +1,7 @@
 """The members of a struct, as items."""
 
-from spvdiff.base.graphs import postorder
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface, Traits, number
-from spvdiff.spirv.instruction import Literal
-
-_LOCATION_BITS = 128
-_MOST_LOCATIONS = 2**32
 
 
 def members(side: ModuleInterface, struct: int, ignored: frozenset[str]) -> list[Item]:
@@ -21,15 +16,10 @@ def located_members(
 ) -> list[Item]:
     """The members of an input or output. One without a location follows the one before."""
     located = []
-    sizes: dict[int, int] = {}
-    for index, type_ in enumerate(side.types.members(struct)):
+    for index, location in enumerate(side.locations.of_members(struct, first)):
         member = _member(side, struct, index, ignored)
-        stated = member.place.pop("Location", None)
-        first = int(stated.text) if stated and stated.text.isdecimal() else first
-        member.place = {"Location": side.value([number(first)])} | member.place
-        for part in postorder([type_], lambda id_: _parts(side, id_), sizes):
-            sizes[part] = min(_locations(side, part, sizes), _MOST_LOCATIONS)
-        first += sizes[type_]
+        member.place.pop("Location", None)
+        member.place = {"Location": side.value([number(location)])} | member.place
         located.append(member)
     return located
 
@@ -70,28 +60,3 @@ def _member(side: ModuleInterface, struct: int, index: int, ignored: frozenset[s
     member.place_by("Location", "Component", "Offset")
     side.give_type(member, type_)
     return member
-
-
-def _parts(side: ModuleInterface, type_: int) -> list[int]:
-    found = side.module.declarations.get(type_)
-    return side.types.members(type_) or list(found.ids[:1] if found else ())
-
-
-def _locations(side: ModuleInterface, type_: int, sizes: dict[int, int]) -> int:
-    """How many locations a type takes, given those of its parts."""
-    opcode, parts = side.types.opcode(type_), _parts(side, type_)
-    size = sum(sizes.get(part, 1) for part in parts)
-    if opcode == "OpTypeVector":
-        return 1 + (_count(side, parts[0]) * _count(side, type_) > _LOCATION_BITS)
-    if opcode == "OpTypeMatrix":
-        return size * _count(side, type_)
-    if opcode == "OpTypeArray":
-        return size * _count(side, side.module.declarations[type_].ids[-1])
-    return size if side.types.members(type_) else 1
-
-
-def _count(side: ModuleInterface, id_: int) -> int:
-    """A constant's value, a scalar's width, or the size of a vector or matrix."""
-    parts = side.module.declarations[id_].form.parts if id_ in side.module.declarations else ()
-    value = next((part.value for part in parts if isinstance(part, Literal)), 1)
-    return value if isinstance(value, int) else 1

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.analysis.byte_layout import ByteLayout
+from spvdiff.analysis.locations import Component, Locations
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.flow import DataFlow
 from spvdiff.interface.model.matrix_uses import MatrixUses
 from spvdiff.interface.model.roles import Roles
 from spvdiff.interface.model.shapes import Shapes
-from spvdiff.results.interface import Audience
+from spvdiff.results.interface import Audience, Place
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.types import Scalar
 
 
 class Trait(NamedTuple):
@@ -74,6 +76,14 @@ class Item:
         return self.kind, *((name, value.key) for name, value in self.place.items())
 
     @property
+    def varying_place(self) -> Place | None:
+        """Where the next stage, or the one before, finds an input or an output."""
+        if "BuiltIn" in self.place:
+            return self.place["BuiltIn"].text, 0
+        location = integer(self.place.get("Location"))
+        return None if location is None else (location, integer(self.place.get("Component")) or 0)
+
+    @property
     def likenesses(self) -> tuple[Hashable, Hashable]:
         return (self.noun, self.shape), self.kind
 
@@ -95,11 +105,29 @@ class ModuleInterface:
         self.is_kernel = self.declares("Kernel")
         self.shapes = Shapes(module, shape_numbers)
         self.sizes = ByteLayout(module)
+        self.locations = Locations(module, self.default_of)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
 
     def name(self, target: AnnotationTarget) -> str:
         return self.annotations.names.get(target, "")
+
+    def default_of(self, constant: int) -> int | None:
+        """The value of an integer constant, or its default if it can be specialized."""
+        literal = self.module.constants.literal(constant)
+        type_ = self.types[self.module.type_of(constant)]
+        is_float = isinstance(type_, Scalar) and type_.kind == "float"
+        return (
+            literal.value if literal and isinstance(literal.value, int) and not is_float else None
+        )
+
+    def components(self, item: Item) -> list[Component]:
+        """The components that an input or an output takes; none if it has no location."""
+        location = integer(item.place.get("Location"))
+        if location is None:
+            return []
+        first = integer(item.place.get("Component")) or 0
+        return self.locations.components(item.type, location, first)
 
     def storage_of(self, id_: int) -> str:
         """The storage class that a value points into; empty if it is no pointer."""
