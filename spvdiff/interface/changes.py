@@ -9,20 +9,14 @@ from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface.comparison.entry_points import EntryPoints, titles
 from spvdiff.interface.comparison.pairing import pair_items
+from spvdiff.interface.comparison.references import reference_changes
 from spvdiff.interface.comparison.reporter import ChangeReporter
-from spvdiff.interface.comparison.strides import stride_changes
 from spvdiff.interface.comparison.undefined import undefined_changes, unknown_types
 from spvdiff.interface.device.requirements import Requirements
 from spvdiff.interface.impact import Effect, change
-from spvdiff.interface.linking.links import Pipelines
-from spvdiff.interface.linking.varyings import stages_in
-from spvdiff.interface.model.heaps import heap_descriptors
-from spvdiff.interface.model.indirect import buffer_references, heap_views
-from spvdiff.interface.model.module import ModuleInterface
-from spvdiff.interface.model.resources import (
-    resources,
-    specialization_constants,
-)
+from spvdiff.interface.model.module import Item, ModuleInterface
+from spvdiff.interface.model.resources import resources, specialization_constants
+from spvdiff.interface.model.usage import Usage
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts, depends_on_partners, finished
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module
@@ -31,16 +25,19 @@ from spvdiff.spirv.module import Module
 def changes_in(
     diff: DocumentDiff, parts: Iterable[PartDiff], grammar: Grammar
 ) -> tuple[InterfaceChange, ...]:
-    """The interface changes in these parts of a diff, whose stages are linked to each other."""
-    found = [
+    """The interface changes in these parts of a diff, whose stages are linked to change_ other."""
+    changes = [
         replace(each, message=one_line(each.message), module=part.label)
         for part in parts
         for each in interface_changes(part.modules.space, grammar)
     ]
     entry_points = sum(len(part.module.entry_points) for part in diff.new.parts)
-    if entry_points > 1 and depends_on_partners(found):
-        return finished(Pipelines(stages_in("", diff, found), [""]).judge("", found))
-    return finished(found)
+    if entry_points > 1 and depends_on_partners(changes):
+        from spvdiff.interface.linking.links import Pipelines
+        from spvdiff.interface.linking.varyings import stages_in
+
+        return finished(Pipelines(stages_in("", diff, changes), [""]).judge("", changes))
+    return finished(changes)
 
 
 def interface_changes(space: CommonSpace, grammar: Grammar) -> list[InterfaceChange]:
@@ -70,20 +67,29 @@ def _changes(
     entry_points = EntryPoints(old, new)
     yield from entry_points.changes()
     yield from constants
-    had, has = (
-        resources(side, usage) + heap_descriptors(side, usage)
-        for side, usage in zip(sides, entry_points.usages, strict=True)
-    )
+    had, has = _resources(old, entry_points.usages[0]), _resources(new, entry_points.usages[1])
     pairs = pair_items(had, has, sides)
     yield from reporter.report(pairs)
     yield from entry_points.use_changes(pairs)
-    references = pair_items(list(buffer_references(old)), list(buffer_references(new)), sides)
-    references.old, references.new = [], []  # a cast more or fewer is only a change of code
-    yield from reporter.report(references)
-    yield from stride_changes(old, new, references)
-    views = pair_items(list(heap_views(old, had)), list(heap_views(new, has)), sides)
-    yield from reporter.report(views)
+    yield from reference_changes(old, new, reporter)
+    yield from reporter.report(pair_items(_heap_views(old, had), _heap_views(new, has), sides))
     yield from entry_points.stage_changes(reporter)
+
+
+def _resources(side: ModuleInterface, usage: Usage) -> list[Item]:
+    if not side.heaps:
+        return resources(side, usage)
+    from spvdiff.interface.model.heaps import heap_descriptors
+
+    return resources(side, usage) + heap_descriptors(side, usage)
+
+
+def _heap_views(side: ModuleInterface, descriptors: list[Item]) -> list[Item]:
+    if not side.heaps:
+        return []
+    from spvdiff.interface.model.heaps import heap_views
+
+    return list(heap_views(side, descriptors))
 
 
 def _constant_changes(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, Trait, integer
+from spvdiff.interface.model.qualifiers import Descriptor
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 
 
@@ -49,7 +50,7 @@ def of_addition(item: Item) -> Effect:
     if item.kind == "output":
         is_free = is_to_stage or "BuiltIn" in item.place
         return COMPATIBLE if is_free else Effect(True, "it needs an attachment")
-    if item.kind == "specialization-constant" or item.noun.startswith("exported"):
+    if item.kind == "specialization-constant" or item.is_export:
         return COMPATIBLE
     if not item.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
         return Effect(True, "the heap must now hold it")
@@ -60,7 +61,7 @@ def of_removal(item: Item) -> Effect:
     if item.kind == "output" and item.affects == "stage":
         return Effect(True, "the next stage may read it")
     is_needed = item.kind in ("output", "kernel-parameter") or item.must_stay
-    return Effect(is_needed or item.noun.startswith("exported"))
+    return Effect(is_needed or item.is_export)
 
 
 def of_new_noun(old: Item, new: Item) -> Effect:
@@ -68,7 +69,7 @@ def of_new_noun(old: Item, new: Item) -> Effect:
 
     A combined descriptor also serves an image or a sampler alone.
     """
-    is_half = old.noun == qualifiers.COMBINED and new.noun in qualifiers.HALVES
+    is_half = old.noun == Descriptor.COMBINED_IMAGE_SAMPLER and new.noun in qualifiers.HALVES
     return Effect(False, "the same descriptor serves") if is_half else BREAKING
 
 

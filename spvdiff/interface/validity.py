@@ -50,11 +50,11 @@ class Validator:
                 continue
             if old and not self._faults(old):
                 # Where the version is a guess, the message of one that the old module passed.
-                telling = (f for v, f in faults if len(faults) > 1 and not self._fault(old, v))
-                changes.append(_became_invalid(next(telling, faults[0][1]), part.label))
+                messages = (f for v, f in faults if len(faults) > 1 and not self._fault(old, v))
+                changes.append(_became_invalid(next(messages, faults[0][1]), part.label))
             else:
                 where = ": ".join(filter(None, (diff.new.name, part.label)))
-                again = ", as it was before" * bool(old)
+                again = ", as it was before" if old else ""
                 warnings.append(f"{where} is invalid{again}: {faults[0][1]}")
         return changes, warnings
 

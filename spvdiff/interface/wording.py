@@ -35,13 +35,13 @@ def subject(item: Item, was: Item | None = None) -> str:
 
 def particulars(side: ModuleInterface, item: Item) -> str:
     """What to say of an item that is added or removed: ` (vec2, location 1)`."""
-    is_block = item.noun != "member" and side.types.opcode(item.type) == STRUCT
+    is_block = item.kind != "member" and side.types.opcode(item.type) == STRUCT
     type_ = side.speller.spell(item.type) if item.type and not is_block else ""
-    facts = [type_ * (type_ != item.noun), _place(item.place)]
+    facts = [type_ if type_ != item.noun else "", _place(item.place)]
     facts += [ADJECTIVES[name] for name in sorted(item.traits) if name in ADJECTIVES]
     if "default" in item.traits:
         facts.append(f"default {item.traits['default'].text}")
-    if (count := item.traits.get("count") or item.traits.get(WRITTEN)) and count.text != "1":
+    if (count := item.traits.get("count") or item.traits.get(WRITTEN)) and count.value != 1:
         facts.append(f"count {count.text}")
     return _aside(facts)
 
@@ -55,6 +55,10 @@ def contents(side: ModuleInterface, item: Item) -> str:
         f"{side.speller.spell(member.type)} {brief(member.name)}".rstrip() for member in inside
     )
     return f", with {listed(texts, len(inside))}" if inside else ""
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0] in 'aei' else 'a'} {noun}"
 
 
 def listed(texts: Iterable[str], total: int) -> str:

@@ -1,4 +1,4 @@
-"""Entry points: which there are, and what each of them asks for and uses."""
+"""Entry points: which there are, their execution modes, and what each of them uses."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -20,8 +20,31 @@ from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.module import EntryPoint, Module
 
+_WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
+# What only the compiler acts on: hints, promises, and a ban on fusing operations.
+_HINTS = frozenset(
+    """LocalSizeHint VecTypeHint ContractionOff DepthGreater DepthLess DepthUnchanged
+    DepthReplacing""".split()  # noqa: SIM905
+)
+_FLOAT_CONTROLS = frozenset(
+    """DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ
+    FPFastMathDefault""".split()  # noqa: SIM905
+)
+# How the names of the modes start that matter to the next stage.
+_BETWEEN_STAGES = (
+    "Spacing",
+    "VertexOrder",
+    "Output",
+    "PointMode",
+    "Triangles",
+    "Quads",
+    "Isolines",
+)
+
 
 class EntryPoints:
+    """Pairs the entry points of two modules, and compares each pair."""
+
     def __init__(self, old: ModuleInterface, new: ModuleInterface) -> None:
         self._old, self._new = old, new
         before, after = (dict.fromkeys(side.module.entry_points) for side in (old, new))
@@ -41,18 +64,19 @@ class EntryPoints:
             yield change("entry-point", f"{title(entry)} removed", BREAKING, _facts(entry), None)
         for entry in self._pairs.new:
             yield change("entry-point", f"{title(entry)} added", COMPATIBLE, None, _facts(entry))
-        sizes = built_in_size(old), built_in_size(new)
+        sizes = _built_in_size(old), _built_in_size(new)
         for n, (was, entry) in enumerate(self._paired):
             if was.name != entry.name:
                 text = f"{title(was)} renamed to {brief(entry.name)}"
                 yield change("entry-point", text, BREAKING, _facts(was), _facts(entry))
             before, after = (usage.workgroup_types(n) for usage in self.usages)
-            first, second = modes(old, was, sizes[0]), modes(new, entry, sizes[1])
-            for found in chain(
-                mode_changes(first, second, has_depth=outputs_depth(new, entry)),
+            first, second = _modes(old, was, sizes[0]), _modes(new, entry, sizes[1])
+            has_depth = "FragDepth" in map(new.built_in, entry.interface)
+            for each in chain(
+                _mode_changes(first, second, has_depth=has_depth),
                 memory_changes(old, new, before, after),
             ):
-                yield replace(found, message=f"{title(entry)}: {found.message}")
+                yield replace(each, message=f"{title(entry)}: {each.message}")
 
     def stage_changes(self, reporter: ChangeReporter) -> Iterator[InterfaceChange]:
         """Changes to inputs, outputs and parameters. A shared one is reported once."""
@@ -60,15 +84,15 @@ class EntryPoints:
         sides = self._old, self._new
         affected: dict[InterfaceChange, dict[EntryPoint, None]] = {}
         for was, entry in self._paired:
-            for found in reporter.report(pair_items(old.of(was), new.of(entry), sides)):
-                affected.setdefault(found, {})[entry] = None
-        for found, entries in affected.items():
+            for each in reporter.report(pair_items(old.of(was), new.of(entry), sides)):
+                affected.setdefault(each, {})[entry] = None
+        for each, entries in affected.items():
             where = f"{titles(entries, len(entries))}: " if self._are_several else ""
             stages = tuple((entry.model, entry.name) for entry in entries)
-            crossing = found.crossing and found.crossing._replace(stages=stages)
-            yield replace(found, message=where + found.message, crossing=crossing)
-        for found in reporter.report(pair_items(old.unlisted(), new.unlisted(), sides)):
-            yield replace(found, crossing=None)
+            crossing = each.crossing and each.crossing._replace(stages=stages)
+            yield replace(each, message=where + each.message, crossing=crossing)
+        for each in reporter.report(pair_items(old.unlisted(), new.unlisted(), sides)):
+            yield replace(each, crossing=None)
         yield from limit_changes(old, new)
 
     def use_changes(self, pairs: Pairing[Item]) -> Iterator[InterfaceChange]:
@@ -115,51 +139,23 @@ def _facts(entry: EntryPoint) -> InterfaceFacts:
     return named(entry.name, entry.model)
 
 
-_WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
-# What only the compiler acts on: hints, promises, and a ban on fusing operations.
-_HINTS = frozenset(
-    """LocalSizeHint VecTypeHint ContractionOff DepthGreater DepthLess DepthUnchanged
-    DepthReplacing""".split()  # noqa: SIM905
-)
-_FLOAT_CONTROLS = frozenset(
-    """DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ
-    FPFastMathDefault""".split()  # noqa: SIM905
-)
-_BETWEEN_STAGES = (
-    "Spacing",
-    "VertexOrder",
-    "Output",
-    "PointMode",
-    "Triangles",
-    "Quads",
-    "Isolines",
-)
-
-
-def built_in_size(side: ModuleInterface) -> Trait | None:
+def _built_in_size(side: ModuleInterface) -> Trait | None:
+    """The value of the constant that is the built-in `WorkgroupSize`."""
     for id_ in side.annotations.decorations:
-        found = side.module.declarations.get(id_) if isinstance(id_, int) else None
-        if found and "Constant" in found.form.name:
-            built_in = side.traits(id_).get("BuiltIn")
-            if built_in and built_in.text == "WorkgroupSize":
-                return side.value(found.ids[1:] * (3 if "Replicate" in found.form.name else 1))
+        size = side.module.declarations.get(id_) if isinstance(id_, int) else None
+        if size and "Constant" in size.form.name and side.built_in(size.result) == "WorkgroupSize":
+            return side.value(size.ids[1:] * (3 if "Replicate" in size.form.name else 1))
     return None
 
 
-def modes(side: ModuleInterface, entry: EntryPoint, size: Trait | None) -> Traits:
-    found = side.values(side.annotations.modes.get(entry.function, ()))
+def _modes(side: ModuleInterface, entry: EntryPoint, size: Trait | None) -> Traits:
+    modes = side.values(side.annotations.modes.get(entry.function, ()))
     if size and entry.model in _WITH_WORKGROUPS:
-        found["LocalSize"] = size  # the built-in overrides the mode
-    return found
+        modes["LocalSize"] = size  # the built-in overrides the mode
+    return modes
 
 
-def outputs_depth(side: ModuleInterface, entry: EntryPoint) -> bool:
-    """Whether an entry point lists a `FragDepth` variable."""
-    built_ins = (side.traits(id_).get("BuiltIn") for id_ in entry.interface)
-    return any(built_in and built_in.text == "FragDepth" for built_in in built_ins)
-
-
-def mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[InterfaceChange]:
+def _mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[InterfaceChange]:
     """Report changed execution modes. `has_depth` is whether the new side outputs a depth."""
     for name in [*sorted(old), *sorted(new.keys() - old.keys())]:
         before, after = old.get(name), new.get(name)
@@ -174,8 +170,10 @@ def mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inter
             continue
         if before and after:
             text = f"{name} changed{wording.from_to(*texts)}"
+        elif after:
+            text = f"{name} {texts[1]}".rstrip() + " added"
         else:
-            text = f"{name} {texts[bool(after)]}".rstrip() + (" added" if after else " removed")
+            text = f"{name} {texts[0]}".rstrip() + " removed"
         effect = COMPATIBLE if name in _HINTS else BREAKING
         if name == "DepthReplacing" and has_depth and not after:  # VUID-FragDepth-FragDepth-04216
             effect = Effect(True, "Vulkan requires it of a shader that writes FragDepth")

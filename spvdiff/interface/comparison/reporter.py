@@ -10,6 +10,7 @@ from spvdiff.interface.comparison.layout import LayoutComparison, Part
 from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Effect, Phrase
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
+from spvdiff.interface.model.qualifiers import Descriptor
 from spvdiff.results.interface import Crossing, InterfaceChange, InterfaceFacts
 
 _DIGITS = 10  # of a word
@@ -46,14 +47,14 @@ class ChangeReporter:
         subject = wording.subject(new, old)
         said: list[tuple[str, Phrase]] = []
         if old.noun != new.noun and new.kind != "linkage":
-            text = f"became {'an' if new.noun[0] in 'aei' else 'a'} {new.noun}"
-            phrase = Phrase(text, impact.of_new_noun(old, new), (old.noun, new.noun))
+            text = f"became {wording.with_article(new.noun)}"
+            phrase = Phrase(text, impact.of_new_noun(old, new), (str(old.noun), str(new.noun)))
             said.append((wording.subject(old), phrase))
         if moved := wording.move(old.place, new.place):
             effect = BY_USE if new.is_paired_by_use else BREAKING
             said.append((wording.title(new, old), Phrase(moved, effect)))
         said += ((subject, phrase) for phrase in wording.trait_changes(old.traits, new.traits))
-        is_half = old.noun == qualifiers.COMBINED and new.noun == "sampler"
+        is_half = old.noun == Descriptor.COMBINED_IMAGE_SAMPLER and new.noun == Descriptor.SAMPLER
         inside = [] if is_half else self._layouts.compare(old, new)
         if not said and not inside:
             return

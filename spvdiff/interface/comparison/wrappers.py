@@ -138,7 +138,7 @@ class Opener:
             stride = side.sizes.stride(placed)
             if start is None or not stride or matrix.size > _MOST_COLUMNS:
                 return []
-            column = Item("", "member", item.id, "", {})
+            column = Item("member", "member", item.id, "", {})
             side.give_type(column, matrix.element)
             offsets = range(start, start + matrix.size * stride, stride)
             return [Field(_at(side, column, offset), Placed(column.type)) for offset in offsets]

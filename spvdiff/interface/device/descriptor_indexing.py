@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import ModuleInterface
-from spvdiff.interface.model.resources import descriptor_noun
+from spvdiff.interface.model.resources import descriptor_type
 from spvdiff.spirv.indexing import index_path
 
 # The stem of the features' names, for each kind of descriptor. Acceleration structures need none.
-_STEMS = dict.fromkeys((qualifiers.COMBINED, *qualifiers.HALVES), "SampledImage") | {
+_STEMS = dict.fromkeys(qualifiers.SAMPLING, "SampledImage") | {
     "storage image": "StorageImage",
     "uniform buffer": "UniformBuffer",
     "storage buffer": "StorageBuffer",
@@ -55,7 +55,11 @@ def _arrays_of_descriptors(side: ModuleInterface) -> dict[tuple[str, int], str]:
     for variable in side.variables:
         storage = variable.literals[0]
         arrays, element = side.types.peel(side.types.held_by(variable))
-        noun = descriptor_noun(side, storage, element) if arrays else ""
-        if noun in _STEMS and side.traits(variable.result).keys().isdisjoint(_ALWAYS_INDEXABLE):
+        noun = descriptor_type(side, storage, element) if arrays else ""
+        if (
+            noun
+            and noun in _STEMS
+            and side.traits(variable.result).keys().isdisjoint(_ALWAYS_INDEXABLE)
+        ):
             found |= {(storage, array.result): noun for array in arrays}
     return found

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
 from spvdiff.interface.model.module import ModuleInterface, Trait, Traits
-from spvdiff.interface.model.qualifiers import HEAPS
+from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.constants import Operation
 from spvdiff.spirv.glsl import brief
@@ -34,7 +34,7 @@ _Sum = tuple[_Term, ...]
 _ANY_INDEX: _Sum = (_Term(1, (_COMPUTED,)),)
 
 
-class Place(NamedTuple):
+class HeapPlace(NamedTuple):
     heap: str
     offset: _Sum
 
@@ -48,22 +48,16 @@ class Place(NamedTuple):
         return {f"{self.heap} {unit}": Trait(key, brief(text))}
 
 
-def heaps_of(side: ModuleInterface) -> dict[int, str]:
-    """The variables that are heaps, each with the heap's name."""
-    built_ins = ((v.result, side.traits(v.result).get("BuiltIn")) for v in side.variables)
-    return {id_: HEAPS[found.text] for id_, found in built_ins if found and found.text in HEAPS}
-
-
 class HeapPlaces:
     def __init__(self, side: ModuleInterface) -> None:
         self._side = side
         self._values = cache(self._find_values)
-        self._places = {id_: [Place(heap, ())] for id_, heap in heaps_of(side).items()}
+        self._places = {id_: [HeapPlace(heap, ())] for id_, heap in side.heaps.items()}
         chains = {
-            found.result: (found, path)
-            for found in side.instructions_where(lambda form: "AccessChain" in form.name)
-            if side.storage_of(found.result) == "UniformConstant"
-            and (path := index_path(side.module, found))
+            chain.result: (chain, path)
+            for chain in side.instructions_of(*opcodes.ACCESS_CHAINS)
+            if side.storage_of(chain.result) == "UniformConstant"
+            and (path := index_path(side.module, chain))
         }
 
         def bases(id_: int) -> list[int]:
@@ -74,16 +68,16 @@ class HeapPlaces:
                 starts = [place for base in bases(id_) for place in self.of(base)]
                 self._places[id_] = self._stepped(starts, *chains[id_]) if starts else []
 
-    def of(self, pointer: int) -> list[Place]:
+    def of(self, pointer: int) -> list[HeapPlace]:
         """Where a heap's variable or an access chain may point. Any other id has no place."""
         return self._places.get(pointer, [])
 
-    def _stepped(self, places: list[Place], chain: Instruction, path: Path) -> list[Place]:
+    def _stepped(self, places: list[HeapPlace], chain: Instruction, path: Path) -> list[HeapPlace]:
         for indexes, stride in self._steps(chain, path):
             if len(indexes) > 1 and len(places) * len(indexes) > _MOST_PLACES:
                 indexes = [_ANY_INDEX]
             moved = (
-                Place(place.heap, _added([*place.offset, *(_times(t, stride) for t in index)]))
+                HeapPlace(place.heap, _added([*place.offset, *(_times(t, stride) for t in index)]))
                 for place in places
                 for index in indexes
             )
@@ -106,8 +100,8 @@ class HeapPlaces:
         """An offset or a stride. A formula is a symbol, and so is what no decoration states."""
         side = self._side
         type_, member = target if isinstance(target, tuple) else (target, None)
-        found = side.annotations.decoration(target, name)
-        match found.operands if found else ():
+        decoration = side.annotations.decoration(target, name)
+        match decoration.operands if decoration else ():
             case [Literal(_, int(value))]:
                 return _Term(value)
             case [int(id_)] if not isinstance(side.module.constants[id_], Operation):
@@ -122,9 +116,11 @@ class HeapPlaces:
         side = self._side
         if (value := side.module.constants.integer(constant)) is not None:
             return _Term(value)
-        found = side.module.declarations.get(constant)
-        if found and found.form.name == "OpConstantSizeOfEXT":
-            opcode = side.types.opcode(found.ids[1])  # all buffers have one size, and all images
+        definition = side.module.declarations.get(constant)
+        if definition and definition.form.name == "OpConstantSizeOfEXT":
+            opcode = side.types.opcode(
+                definition.ids[1]
+            )  # all buffers have one size, and all images
             noun = opcode.removeprefix("OpType").removesuffix("EXT").lower()
             return _Term(1, (Trait(opcode, f"sizeof({noun})"),))
         return _Term(1, (side.value([constant]),))
@@ -147,8 +143,8 @@ class HeapPlaces:
 
     def _as_sum(self, id_: int) -> tuple[int, _Term] | None:
         """If an id is another one plus or minus a constant: that other id, and what is added."""
-        found = self._side.module.definitions.get(id_)
-        match (found.form.name, *found.ids[1:]) if found else ():
+        definition = self._side.module.definitions.get(id_)
+        match (definition.form.name, *definition.ids[1:]) if definition else ():
             case ("OpIAdd", int(value), int(constant)) if self._is_constant(constant):
                 return value, self._term(constant)
             case ("OpIAdd", int(constant), int(value)) if self._is_constant(constant):
@@ -158,8 +154,8 @@ class HeapPlaces:
         return None
 
     def _is_constant(self, id_: int) -> bool:
-        found = self._side.module.declarations.get(id_)
-        return bool(found and "Constant" in found.form.name)
+        definition = self._side.module.declarations.get(id_)
+        return bool(definition and "Constant" in definition.form.name)
 
 
 def _times(first: _Term, second: _Term) -> _Term:

@@ -29,15 +29,12 @@ def shared_traits(side: ModuleInterface, struct: int) -> Traits:
     if struct in side.shared_cache:
         return side.shared_cache[struct]
     shared: Traits = {}
-    for member in members(side, struct, frozenset()):
-        names = shared if member.id else filter(qualifiers.INHERITED.__contains__, member.traits)
+    if inside := members(side, struct, frozenset()):
         shared = {
-            name: value
-            for name in names
-            if (value := member.traits.get(name)) and value == shared.get(name, value)
+            name: trait
+            for name, trait in inside[0].traits.items()
+            if name in qualifiers.INHERITED and all(m.traits.get(name) == trait for m in inside)
         }
-        if not shared:
-            break
     side.shared_cache[struct] = shared
     return shared
 
@@ -47,7 +44,7 @@ def unwrap(side: ModuleInterface, type_: int, ignored: frozenset[str]) -> int | 
     if len(side.types.members(type_)) != 1:
         return None
     (member,) = members(side, type_, ignored)
-    at_start = all(name == "Offset" and at.text == "0" for name, at in member.place.items())
+    at_start = all(name == "Offset" and at.value == 0 for name, at in member.place.items())
     return member.type if at_start and member.traits.keys() <= qualifiers.MATRIX_LAYOUT else None
 
 
@@ -56,7 +53,7 @@ def _member(side: ModuleInterface, struct: int, index: int, ignored: frozenset[s
     if side.types.opcode(side.types.peel(type_)[1]) != "OpTypeMatrix":
         ignored |= qualifiers.MATRIX_LAYOUT
     traits = {k: v for k, v in side.traits((struct, index)).items() if k not in ignored}
-    member = Item("", "member", index, side.name((struct, index)), traits)
+    member = Item("member", "member", index, side.name((struct, index)), traits)
     member.place_by("Location", "Component", "Offset")
     side.give_type(member, type_)
     return member

@@ -15,7 +15,7 @@ from spvdiff.interface.model.shapes import Shapes
 from spvdiff.results.interface import Audience, Place
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
-from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand
+from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand, Value
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar
 
@@ -23,6 +23,7 @@ from spvdiff.spirv.types import Scalar
 class Trait(NamedTuple):
     key: Hashable  # what is compared
     text: str  # what is said
+    value: Value | None = None  # if it is one number, name or string, and cannot be specialized
 
 
 Traits = dict[str, Trait]  # by decoration, or by a name in lower case such as "count"
@@ -36,6 +37,7 @@ class Item:
         "id",
         "ignored",
         "is_captured",
+        "is_export",
         "is_paired_by_use",
         "is_used",
         "kind",
@@ -53,7 +55,7 @@ class Item:
     def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
         self.kind = kind  # of the changes to it
         self.affects: Audience = "application"
-        self.noun = noun
+        self.noun = noun  # of a descriptor, a `Descriptor`
         self.id = id_  # for a member, its index
         self.nodes = [id_]  # the ids whose uses in the code are uses of this item alone
         self.name = name
@@ -65,6 +67,7 @@ class Item:
         self.users = 0  # of a resource: a bit for each entry point whose code refers to it
         self.is_used = True
         self.must_stay = False  # whether its removal breaks, where that of its kind need not
+        self.is_export = False  # of a linked symbol
         self.is_paired_by_use = False  # only the code says that it has traded or shifted places
         self.is_captured = False  # of an output: whether transform feedback writes it to a buffer
 
@@ -76,10 +79,15 @@ class Item:
         return self.kind, *((name, value.key) for name, value in self.place.items())
 
     @property
+    def built_in(self) -> str:
+        """The name of the built-in that it is, or the empty string."""
+        return enumerant(self.place.get("BuiltIn"))
+
+    @property
     def varying_place(self) -> Place | None:
         """Where the next stage, or the one before, finds an input or an output."""
-        if "BuiltIn" in self.place:
-            return self.place["BuiltIn"].text, 0
+        if self.built_in:
+            return self.built_in, 0
         location = integer(self.place.get("Location"))
         return None if location is None else (location, integer(self.place.get("Component")) or 0)
 
@@ -129,6 +137,10 @@ class ModuleInterface:
         first = integer(item.place.get("Component")) or 0
         return self.locations.components(item.type, location, first)
 
+    def built_in(self, id_: int) -> str:
+        """The name of the built-in that an id is, or the empty string."""
+        return enumerant(self.traits(id_).get("BuiltIn"))
+
     def storage_of(self, id_: int) -> str:
         """The storage class that a value points into; empty if it is no pointer."""
         type_ = self.module.declarations.get(self.module.type_of(id_))
@@ -157,20 +169,28 @@ class ModuleInterface:
 
     def value(self, operands: Sequence[Operand], separator: str = " ") -> Trait:
         text = separator.join([self.speller.spell(operand) for operand in operands])
-        return Trait(tuple(map(self.shapes.of, operands)), brief(text))
+        value = self.fixed_value(operands[0]) if len(operands) == 1 else None
+        return Trait(tuple(map(self.shapes.of, operands)), brief(text), value)
+
+    def fixed_value(self, operand: Operand) -> Value | None:
+        """The value of a literal, or of an integer constant that the application cannot set."""
+        if isinstance(operand, Literal):
+            return operand.value
+        return None if self.annotations.decoration(operand, "SpecId") else self.default_of(operand)
 
     def values(self, decorations: Iterable[Decoration]) -> Traits:
         """The decorations' values, by name. One that is stated several times has them all."""
-        stated: dict[str, dict[Hashable, str]] = {}
+        stated: dict[str, dict[Hashable, Trait]] = {}
         for name, operands in decorations:
-            key, text = self.value(operands)
-            stated.setdefault(name, {})[key] = text
-        return {
-            name: Trait(*next(iter(found.items())))
-            if len(found) == 1
-            else Trait(frozenset(found), brief(" and ".join(sorted(found.values()))))
-            for name, found in stated.items()
-        }
+            trait = self.value(operands)
+            stated.setdefault(name, {})[trait.key] = trait
+        return {name: _joined(by_key) for name, by_key in stated.items()}
+
+    @cached_property
+    def heaps(self) -> dict[int, str]:
+        """The variables that are descriptor heaps, each with the heap's name."""
+        built_ins = ((v.result, self.built_in(v.result)) for v in self.variables)
+        return {id_: qualifiers.HEAPS[name] for id_, name in built_ins if name in qualifiers.HEAPS}
 
     @cached_property
     def flow(self) -> DataFlow:
@@ -190,18 +210,30 @@ class ModuleInterface:
             return {}
         traits = self.values(filter(self._is_seen, self.annotations.decorations[target]))
         for name in qualifiers.ZERO_BY_DEFAULT:
-            if name in traits and traits[name].text == "0":
+            if name in traits and traits[name].value == 0:
                 del traits[name]
         return traits
 
     def _is_seen(self, decoration: Decoration) -> bool:
         if decoration.name == "FuncParamAttr":
-            return self.value(decoration.operands).text not in qualifiers.UNSEEN_ATTRIBUTES
+            return self.value(decoration.operands).value not in qualifiers.UNSEEN_ATTRIBUTES
         return decoration.name not in qualifiers.UNSEEN
 
 
+def _joined(by_key: dict[Hashable, Trait]) -> Trait:
+    traits = list(by_key.values())
+    if len(traits) == 1:
+        return traits[0]
+    return Trait(frozenset(by_key), brief(" and ".join(sorted(trait.text for trait in traits))))
+
+
 def integer(trait: Trait | None) -> int | None:
-    return int(trait.text) if trait and trait.text.isdecimal() else None
+    """A trait's value, if that is a count or a place."""
+    return trait.value if trait and isinstance(trait.value, int) and trait.value >= 0 else None
+
+
+def enumerant(trait: Trait | None) -> str:
+    return trait.value if trait and isinstance(trait.value, str) else ""
 
 
 def number(value: int) -> Literal:

@@ -3,6 +3,8 @@
 One that is not listed here counts, under its own name: a new extension's decoration is reported.
 """
 
+from enum import StrEnum
+
 # Promises to the compiler, hints for tools, defaults, and what the kind of a descriptor says.
 UNSEEN = frozenset(
     """RelaxedPrecision NoContraction NonUniform Uniform Restrict Aliased RestrictPointer
@@ -23,7 +25,36 @@ WRITTEN = "written"  # of clip or cull distances; an input has a "count"
 
 BOUND = ("descriptor", "push-constant", "shader-record")  # kinds that matter only if used
 IN_MEMORY = (*BOUND, "layout")
-COMBINED, HALVES = "combined image sampler", ("sampled image", "sampler")
+
+
+class Descriptor(StrEnum):
+    """The type of a descriptor, as Vulkan calls it."""
+
+    SAMPLER = "sampler"
+    SAMPLED_IMAGE = "sampled image"
+    COMBINED_IMAGE_SAMPLER = "combined image sampler"
+    STORAGE_IMAGE = "storage image"
+    UNIFORM_TEXEL_BUFFER = "uniform texel buffer"
+    STORAGE_TEXEL_BUFFER = "storage texel buffer"
+    UNIFORM_BUFFER = "uniform buffer"
+    STORAGE_BUFFER = "storage buffer"
+    INPUT_ATTACHMENT = "input attachment"
+    ACCELERATION_STRUCTURE = "acceleration structure"
+    STORAGE_TENSOR = "storage tensor"
+    HEAP = "descriptor heap"
+    HEAP_VALUE = "heap value"  # plain data that is read from a heap
+    ATOMIC_COUNTER = "atomic counter"  # OpenGL's
+    UNIFORM = "uniform"  # OpenGL's, outside any block
+
+
+HALVES = (Descriptor.SAMPLED_IMAGE, Descriptor.SAMPLER)  # of a combined image sampler
+SAMPLING = (Descriptor.COMBINED_IMAGE_SAMPLER, *HALVES)
+WRITABLE = (
+    Descriptor.STORAGE_IMAGE,
+    Descriptor.STORAGE_TEXEL_BUFFER,
+    Descriptor.STORAGE_BUFFER,
+    Descriptor.STORAGE_TENSOR,
+)
 
 # What a variable or member is said to be, when it has the decoration.
 ADJECTIVES = {

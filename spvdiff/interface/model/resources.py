@@ -6,6 +6,7 @@ from spvdiff.align.by_key import bucket
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import shared_traits
 from spvdiff.interface.model.module import Item, ModuleInterface, Trait, number
+from spvdiff.interface.model.qualifiers import Descriptor
 from spvdiff.interface.model.usage import Usage
 from spvdiff.spirv import opcodes
 from spvdiff.spirv.glsl import brief
@@ -36,12 +37,11 @@ _PAYLOADS = {
 }
 _OUTGOING = ("RayPayloadKHR", "CallableDataKHR")  # which go when their calls do
 _OPAQUE = {
-    "OpTypeSampler": "sampler",
-    "OpTypeSampledImage": qualifiers.COMBINED,
-    "OpTypeAccelerationStructureKHR": "acceleration structure",
-    "OpTypeTensorARM": "storage tensor",
+    "OpTypeSampler": Descriptor.SAMPLER,
+    "OpTypeSampledImage": Descriptor.COMBINED_IMAGE_SAMPLER,
+    "OpTypeAccelerationStructureKHR": Descriptor.ACCELERATION_STRUCTURE,
+    "OpTypeTensorARM": Descriptor.STORAGE_TENSOR,
 }
-_LOOSE_UNIFORM = "uniform"  # OpenGL's, outside any block
 
 
 def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
@@ -60,7 +60,7 @@ def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
 def resources(side: ModuleInterface, usage: Usage) -> list[Item]:
     items = list(_declared(side))
     usage.mark(items)
-    sampling = [item for item in items if item.noun in (qualifiers.COMBINED, *qualifiers.HALVES)]
+    sampling = [item for item in items if item.noun in qualifiers.SAMPLING]
     comparing = used_for_comparison(side) if sampling else set()
     for item in sampling:
         if item.id in comparing or (not item.users and _is_depth(side, item.type)):
@@ -75,8 +75,9 @@ def _is_depth(side: ModuleInterface, type_: int) -> bool:
 
 
 def _image(side: ModuleInterface, type_: int) -> Image | None:
-    found = side.types[type_]
-    image = side.types[found.image] if isinstance(found, SampledImage) else found
+    image = side.types[type_]
+    if isinstance(image, SampledImage):
+        image = side.types[image.image]
     return image if isinstance(image, Image) else None
 
 
@@ -84,12 +85,12 @@ def _combine(items: list[Item]) -> set[Item]:
     """Merge each image and sampler at one binding into one descriptor. Returns the samplers."""
     absorbed: set[Item] = set()
     for aliases in bucket((item.address, item) for item in items if item.place).values():
-        samplers = [item for item in aliases if item.noun == "sampler"]
-        images = [item for item in aliases if item.noun != "sampler"]
+        samplers = [item for item in aliases if item.noun == Descriptor.SAMPLER]
+        images = [item for item in aliases if item.noun != Descriptor.SAMPLER]
         if samplers and images:
             absorbed.update(samplers)
             for image in images:
-                image.noun = qualifiers.COMBINED
+                image.noun = Descriptor.COMBINED_IMAGE_SAMPLER
                 image.users |= samplers[0].users
                 image.is_used |= samplers[0].is_used
     return absorbed
@@ -119,8 +120,9 @@ def _payload(side: ModuleInterface, variable: Instruction, storage: str) -> Item
     """The item of a payload. Its location only joins it to the calls in its own shader."""
     item = side.item("payload", _PAYLOADS[storage], variable.result)
     item.affects, item.must_stay = "stage", storage not in _OUTGOING
-    ends = side.instructions_of("OpEmitMeshTasksEXT") if storage.startswith("Task") else ()
-    if any(variable.result in end.ids for end in ends):
+    if storage == "TaskPayloadWorkgroupEXT" and any(
+        variable.result in emit.ids for emit in side.instructions_of("OpEmitMeshTasksEXT")
+    ):
         item.traits[qualifiers.PASSED] = Trait(True, "")
     return with_contents(side, item, side.types.held_by(variable), qualifiers.LAYOUT | {"Location"})
 
@@ -146,15 +148,15 @@ def count(side: ModuleInterface, arrays: list[Instruction]) -> Trait:
 def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> Item:
     type_ = side.types.held_by(variable)
     arrays, element = side.types.peel(type_)
-    noun = descriptor_noun(side, storage, element) or _LOOSE_UNIFORM
+    noun = descriptor_type(side, storage, element) or Descriptor.UNIFORM
     item = side.item("descriptor", noun, variable.result)
     if "BuiltIn" in item.traits:
-        item.noun = "descriptor heap"
+        item.noun = Descriptor.HEAP
         item.place_by("BuiltIn")
     if "Binding" in item.traits:
         item.traits.setdefault("DescriptorSet", side.value([number(0)]))
     item.place_by("DescriptorSet", "Binding", "Location", "Offset")
-    if item.noun != _LOOSE_UNIFORM:
+    if item.noun != Descriptor.UNIFORM:
         item.traits["count"], type_ = count(side, arrays), element
     elif variable.form.name == "OpVariable" and variable.ids[1:]:
         item.traits["default"] = side.value(variable.ids[1:])
@@ -163,52 +165,55 @@ def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> I
 
 def with_access(side: ModuleInterface, item: Item, type_: int) -> Item:
     """Gives a descriptor its type. Only one that can be written keeps its access qualifiers."""
-    writable = item.noun.startswith("storage")
-    return with_contents(side, item, type_, frozenset() if writable else qualifiers.ACCESS)
+    ignored = frozenset() if item.noun in qualifiers.WRITABLE else qualifiers.ACCESS
+    return with_contents(side, item, type_, ignored)
 
 
-def descriptor_noun(side: ModuleInterface, storage: str, type_: int) -> str:
-    """The kind of a descriptor, as Vulkan calls it; empty for plain data."""
+def descriptor_type(side: ModuleInterface, storage: str, type_: int) -> Descriptor | None:
+    """The type of the descriptor that holds a value of this type; None for plain data."""
     if storage == "StorageBuffer" or side.annotations.decoration(type_, "BufferBlock"):
-        return "storage buffer"
+        return Descriptor.STORAGE_BUFFER
     if storage in ("Uniform", "AtomicCounter"):
-        return "uniform buffer" if storage == "Uniform" else "atomic counter"
+        return Descriptor.UNIFORM_BUFFER if storage == "Uniform" else Descriptor.ATOMIC_COUNTER
     if image := _image(side, type_):
         is_storage = image.sampled == 2
         if image.dim == "Buffer":
-            return "storage texel buffer" if is_storage else "uniform texel buffer"
+            return (
+                Descriptor.STORAGE_TEXEL_BUFFER if is_storage else Descriptor.UNIFORM_TEXEL_BUFFER
+            )
         if image.dim == "SubpassData":
-            return "input attachment"
+            return Descriptor.INPUT_ATTACHMENT
         if image is side.types[type_]:
-            return "storage image" if is_storage else "sampled image"
-    return _OPAQUE.get(side.types.opcode(type_), "")
+            return Descriptor.STORAGE_IMAGE if is_storage else Descriptor.SAMPLED_IMAGE
+    return _OPAQUE.get(side.types.opcode(type_))
 
 
 def _symbols(side: ModuleInterface) -> Iterator[Item]:
     definitions = [function.definition for function in side.module.functions]
-    for found in definitions + side.variables:
-        linkage = side.annotations.decoration(found.result, "LinkageAttributes")
-        if not linkage or side.annotations.decoration(found.result, "BuiltIn"):
+    for declared in definitions + side.variables:
+        linkage = side.annotations.decoration(declared.result, "LinkageAttributes")
+        if not linkage or side.annotations.decoration(declared.result, "BuiltIn"):
             continue
         name, how = side.value(linkage.operands[:1]), side.value(linkage.operands[1:])
-        is_function = found.form.name == "OpFunction"
-        noun = "imported" if how.text == "Import" else "exported"
+        is_function = declared.form.name == "OpFunction"
+        is_export = how.value != "Import"
+        noun = "exported" if is_export else "imported"
         noun += " function" if is_function else " variable"
-        item = Item("linkage", noun, found.result, "", {"linkage": how})
-        item.place["symbol"] = name
+        item = Item("linkage", noun, declared.result, "", {"linkage": how})
+        item.place["symbol"], item.is_export = name, is_export
         if not is_function:
-            item.traits["storage class"] = side.value(found.form.parts[1:2])
-        side.give_type(item, found.ids[-1] if is_function else side.types.held_by(found))
+            item.traits["storage class"] = side.value(declared.form.parts[1:2])
+        side.give_type(item, declared.ids[-1] if is_function else side.types.held_by(declared))
         yield item
 
 
 def _graph_constants(side: ModuleInterface) -> Iterator[Item]:
     """The constants of a data graph, which the application supplies by their ids."""
-    for found in side.module.declarations.values():
-        if found.form.name == "OpGraphConstantARM":
-            item = side.item("linkage", "graph constant", found.result)
-            item.place["SpecId"] = side.value(found.form.parts[1:2])
-            side.give_type(item, found.ids[0])
+    for declared in side.module.declarations.values():
+        if declared.form.name == "OpGraphConstantARM":
+            item = side.item("linkage", "graph constant", declared.result)
+            item.place["SpecId"] = side.value(declared.form.parts[1:2])
+            side.give_type(item, declared.ids[0])
             yield item
 
 

@@ -65,7 +65,9 @@ class Stages:
         if (id_, model) not in self._known:
             variable = self._variables[id_]
             is_host = (model, variable.literals[0]) in _WITH_THE_APPLICATION
-            items = [item for item in self._variable(variable, model) if _asks(item, model)]
+            items = [
+                item for item in self._variable(variable, model) if _matters_to_others(item, model)
+            ]
             for item in items:
                 is_captured = item.kind == "output" and _has_offset(self.side, item)
                 item.affects = "application" if is_host or is_captured else "stage"
@@ -83,7 +85,7 @@ class Stages:
         elif item.id in self._used_built_ins:
             used = self._used_built_ins[item.id]
             for member in inside:
-                if used is None or str(member.id) in used:
+                if used is None or member.id in used:
                     traits = item.traits | member.traits | member.place
                     yield self._built_in(Item(kind, kind, item.id, "", traits), member.type)
         else:
@@ -92,9 +94,9 @@ class Stages:
             item.place_by("Location", "Component", "Index")
             # Only the fragment shader's inputs say how to interpolate.
             interpolates = storage == "Input" and model in ("Fragment", "")
-            ignored = _IGNORED[storage] | (
-                frozenset() if interpolates else qualifiers.INTERPOLATION
-            )
+            ignored = _IGNORED[storage]
+            if not interpolates:
+                ignored |= qualifiers.INTERPOLATION
             with_contents(side, item, type_, ignored)
             is_arrayed = (model, storage) in _ARRAYED or "PerVertexKHR" in item.traits
             if is_arrayed and "Patch" not in item.traits and (arrays := side.types.peel(type_)[0]):
@@ -107,25 +109,28 @@ class Stages:
         item.place_by("BuiltIn")
         for name in _IMPLIED_BY_BUILT_IN:
             item.traits.pop(name, None)
-        if item.place["BuiltIn"].text in _SIZED_BUILT_INS:
+        if item.built_in in _SIZED_BUILT_INS:
             name = "count" if item.kind == "input" else qualifiers.WRITTEN
             item.traits[name] = count(self.side, self.side.types.peel(type_)[0][-1:])
         return item
 
     def _parameters(self, entry: EntryPoint) -> Iterator[Item]:
         function = self._functions.get(entry.function)
-        for index, found in enumerate(function.parameters if function else ()):
-            item = self.side.item("kernel-parameter", "kernel parameter", found.result)
+        if not function:
+            return
+        for index, parameter in enumerate(function.parameters):
+            item = self.side.item("kernel-parameter", "kernel parameter", parameter.result)
             item.place["position"] = self.side.value([number(index)])
-            self.side.give_type(item, found.ids[0])
+            self.side.give_type(item, parameter.ids[0])
             yield item
 
 
-def _asks(item: Item, model: str) -> bool:
-    built_in = item.place.get("BuiltIn")
-    if item.kind == "output" or not built_in or not built_in.text[0].isalpha():
+def _matters_to_others(item: Item, model: str) -> bool:
+    """Whether an item asks anything of another stage or the application. Most built-ins do not."""
+    is_named_built_in = item.built_in[:1].isalpha()  # one newer than the grammar has a number
+    if item.kind == "output" or not is_named_built_in:
         return True
-    return built_in.text in _FROM_A_SHADER or (built_in.text, model) == ("PrimitiveId", "Fragment")
+    return item.built_in in _FROM_A_SHADER or (item.built_in, model) == ("PrimitiveId", "Fragment")
 
 
 def _has_offset(side: ModuleInterface, item: Item) -> bool:

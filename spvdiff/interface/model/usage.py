@@ -8,11 +8,9 @@ from spvdiff.align.by_key import bucket
 from spvdiff.analysis.calls import CallGraph, code_of
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
+from spvdiff.spirv import opcodes
 from spvdiff.spirv.instruction import operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
-
-_ACCESS_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
-CASTS = frozenset(("OpConvertUToPtr", "OpBitcast"))
 
 
 def ids_used_by(module: Module, function: Function) -> set[int]:
@@ -21,28 +19,23 @@ def ids_used_by(module: Module, function: Function) -> set[int]:
     return module.hidden_ids(code).union(operand_ids(code))
 
 
-def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[str] | None]:
+def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[int] | None]:
     """For each variable that holds a block: the members that code refers to, or None for any.
 
     `blocks` gives the number of arrays around each variable's block.
     """
-    used: dict[int, set[str] | None] = {variable: set() for variable in blocks}
+    used: dict[int, set[int] | None] = {variable: set() for variable in blocks}
     for variable, arrays in blocks.items():
         for user in side.module.uses.in_code.get(variable, ()):
-            indexes = user.ids[2 + arrays :] if user.form.name in _ACCESS_CHAINS else ()
-            index = side.module.constants.text(indexes[0]) if indexes else None
+            indexes = (
+                user.ids[2 + arrays :] if user.form.name in opcodes.PLAIN_ACCESS_CHAINS else ()
+            )
+            index = side.default_of(indexes[0]) if indexes else None
             if index is None:
                 used[variable] = None
-            elif (found := used[variable]) is not None:
-                found.add(index)
+            elif (members := used[variable]) is not None:
+                members.add(index)
     return used
-
-
-def cast_to(module: Module, pointers: set[int]) -> list[int]:
-    """Those of these pointer types that code makes from an address."""
-    functions = module.functions if pointers else ()
-    types = (i.ids[0] for f in functions for i in f.instructions if i.form.name in CASTS)
-    return [type_ for type_ in dict.fromkeys(types) if type_ in pointers]
 
 
 class Usage:
