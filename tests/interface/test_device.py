@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -179,3 +180,10 @@ def test_the_table_is_what_the_registry_says(tmp_path):
     subprocess.run([sys.executable, tool, registry, "--output", made], check=True)
     committed = Path(spvdiff.__file__).with_name("interface") / "device" / "vulkan.json"
     assert json.loads(made.read_text()) == json.loads(committed.read_text())
+
+
+def test_the_page_is_what_the_rules_say():
+    tool = runpy.run_path(str(ROOT / "tools" / "make_device_page.py"))
+    page = tool["PAGE"].read_text(encoding="utf-8")
+    assert page == tool["page"](), "run tools/make_device_page.py"
+    assert "\n|  |" not in page, "a rule has no docstring"

@@ -8,7 +8,7 @@ from spvdiff.align.by_key import Pairing
 from spvdiff.interface import wording
 from spvdiff.interface.comparison.pairing import pair_items
 from spvdiff.interface.comparison.reporter import ChangeReporter
-from spvdiff.interface.device.limits import limit_changes
+from spvdiff.interface.device.requirements import limit_changes
 from spvdiff.interface.device.workgroup_memory import memory_changes
 from spvdiff.interface.facts import named, of_item
 from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change, of_addition

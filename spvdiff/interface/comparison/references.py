@@ -45,7 +45,7 @@ def _references(side: ModuleInterface) -> list[Item]:
 
 
 def _casts(side: ModuleInterface) -> list[Instruction]:
-    return side.instructions_where(lambda form: form.name in ("OpConvertUToPtr", "OpBitcast"))
+    return side.instructions_of("OpConvertUToPtr", "OpBitcast")
 
 
 def _stride_changes(

@@ -1,15 +1,25 @@
-"""What a module asks of the device: version, capabilities, extensions, models and features."""
+"""What a module asks of the device: version, capabilities, extensions, features and limits."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from spvdiff.base.graphs import preorder
-from spvdiff.interface.device import vulkan
-from spvdiff.interface.device.features import features
+from spvdiff.interface.device import (
+    code_features,
+    cooperative,
+    operand_limits,
+    resource_features,
+    stage_features,
+    stage_limits,
+    vulkan,
+)
+from spvdiff.interface.device.rules import DEVICE, Excess
 from spvdiff.interface.device.stage_features import memory_scope
 from spvdiff.interface.device.vulkan import Device, Need
 from spvdiff.interface.facts import named
-from spvdiff.interface.impact import COMPATIBLE, UNSUPPORTED, Effect, change
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change
 from spvdiff.interface.model.module import ModuleInterface
+from spvdiff.interface.model.stages import Stages
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
@@ -30,7 +40,12 @@ _MODELS = {
     "image handle width": ("OpSamplerImageAddressingModeNV", 0),
 }
 _COMPATIBLE_MODELS = (("PhysicalStorageBuffer64", "Logical"), ("Vulkan", "GLSL450"))  # old and new
-_DEVICE = 1  # a scope
+FEATURE_RULES = (
+    resource_features.RULES,
+    code_features.RULES,
+    cooperative.RULES,
+    stage_features.RULES,
+)
 
 
 class Requirements:
@@ -40,11 +55,15 @@ class Requirements:
         self._old, self._new = old, new
         self._grammar = grammar
         self._is_vulkan = not (old.is_kernel or new.is_kernel)
-        self._features = (features(old), features(new)) if self._is_vulkan else ({}, {})
+        self._features = (_features(old), _features(new)) if self._is_vulkan else ({}, {})
         # A raised version is a change of its own, so what comes with it is not another.
         self._versions = [vulkan.of_version(side.module.header.version) for side in (old, new)]
-        had = ((feature,) for feature in self._features[0])
-        self._device = Device([*self._versions, *self._needs(old), *had])
+
+    @cached_property
+    def _device(self) -> Device:
+        """The least device that runs the old module. Of several ways to a feature, none is sure."""
+        had = (need for need in self._features[0] if len(need) == 1)
+        return Device([*self._versions, *self._needs(self._old), *had])
 
     def changes(self) -> Iterator[InterfaceChange]:
         yield from self._version_changes()
@@ -68,8 +87,8 @@ class Requirements:
         if self._device.meets(("vulkanMemoryModelDeviceScope",)):
             return False
         module = self._new.module
-        scopes = (id_ for found in module.instructions for id_ in memory_scope(found))
-        return any(module.constants.integer(id_) in (_DEVICE, None) for id_ in scopes)
+        scopes = (id_ for i in module.instructions for id_ in memory_scope(i))
+        return any(module.constants.integer(id_) in (DEVICE, None) for id_ in scopes)
 
     def _version_changes(self) -> Iterator[InterfaceChange]:
         first, second = self._old.module.header.version, self._new.module.header.version
@@ -112,12 +131,12 @@ class Requirements:
     def _feature_changes(self) -> Iterator[InterfaceChange]:
         """Report features that come or go, unless a capability or extension implies them."""
         before, after = self._features
-        if not (names := before.keys() ^ after.keys()):
+        if not (needs := before.keys() ^ after.keys()):
             return
         declared = Device([*self._versions, *self._needs(self._old), *self._needs(self._new)])
-        for name in sorted(n for n in names if not declared.meets(tuple(n.split(" or ")))):
-            if name in after:
-                text = f"the device must now support {name}, for {after[name]}"
+        for name, need in sorted((" or ".join(n), n) for n in needs if not declared.meets(n)):
+            if need in after:
+                text = f"the device must now support {name}, for {after[need]}"
                 yield change("feature", text, Effect(True), None, named(name), "device")
             else:
                 text = f"the device need no longer support {name}"
@@ -150,6 +169,39 @@ class Requirements:
         return preorder(sorted(capabilities), known.implied_by if known else lambda _: ())
 
 
+def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
+    """Report each limit that the new module needs to be higher.
+
+    A device that ran the old module has what that took, and what every device has.
+    """
+    before = _highest(old)
+    for limit, value, guaranteed, cause in sorted(_highest(new).values()):
+        known = before[limit].value if limit in before else guaranteed
+        if abs(value) > abs(known):
+            text = f"the device must now have a {limit} of {value}, for {cause}"
+            sides = named(limit, str(known)), named(limit, str(value))
+            yield change("limit", text, BREAKING, *sides, "device")
+
+
+def _highest(stages: Stages) -> dict[str, Excess]:
+    """The highest demand on each limit that a module takes beyond what every device has."""
+    excesses = [
+        *stage_limits.RULES.exceeded_by(stages),
+        *operand_limits.RULES.exceeded_by(stages.side),
+    ]
+    return {excess.limit: excess for excess in sorted(excesses, key=lambda e: abs(e.value))}
+
+
+def _features(side: ModuleInterface) -> dict[Need, str]:
+    """Each feature that a module needs, with the first thing that needs it."""
+    causes: dict[Need, str] = {}
+    for table in FEATURE_RULES:
+        for rule in table.rules:
+            for need, cause in rule.find(side):
+                causes.setdefault(need, cause)
+    return causes
+
+
 def _changed(kind: str, noun: str, old: str, new: str, effect: Effect) -> InterfaceChange:
     text = f"{noun} changed from {old} to {new}"
     return change(kind, text, effect, named(noun, old), named(noun, new), "device")
@@ -170,5 +222,7 @@ def _debug_extensions(side: ModuleInterface) -> set[str]:
 
 
 def _model(side: ModuleInterface, opcode: str, at: int) -> str:
-    found = side.by_opcode.get(opcode, ())
-    return " and ".join(sorted({word for i in found for word in i.literals[at : at + 1]})) or "none"
+    stated = side.by_opcode.get(opcode, ())
+    return (
+        " and ".join(sorted({word for i in stated for word in i.literals[at : at + 1]})) or "none"
+    )

@@ -1,124 +1,165 @@
 """The features that code needs only because of the stage that it runs in.
 
-The numbers in comments are those of Vulkan's `RuntimeSpirv` rules.
+A compute shader needs none of them.
 """
 
 from collections.abc import Iterator
 
-from spvdiff.align.by_key import bucket
-from spvdiff.analysis.calls import CallGraph, code_of
 from spvdiff.interface.device.cooperative import vector_types
+from spvdiff.interface.device.rules import (
+    SUBGROUP,
+    Causes,
+    FeatureRules,
+    Features,
+    decorations_with,
+)
 from spvdiff.interface.model.members import shared_traits
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.interface.model.qualifiers import STAGES
-from spvdiff.spirv.instruction import Instruction, forms_of, operand_ids
-from spvdiff.spirv.module import EntryPoint
+from spvdiff.spirv import opcodes
+from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.types import Image
 
-SUBGROUP = 3  # a scope
-_STORES = dict.fromkeys(
-    ("Vertex", "TessellationControl", "TessellationEvaluation", "Geometry"),
-    "vertexPipelineStoresAndAtomics",
-) | {"Fragment": "fragmentStoresAndAtomics"}
+RULES = FeatureRules("Stages")
+
+_BEFORE_RASTERIZATION = ("Vertex", "TessellationControl", "TessellationEvaluation", "Geometry")
 _QUADS = ("OpGroupNonUniformQuadBroadcast", "OpGroupNonUniformQuadSwap")
 
 
-def stage_features(side: ModuleInterface) -> Iterator[tuple[str, str]]:
-    """Each feature that is needed outside a compute shader, with what needs it."""
-    calls = CallGraph(side.module)
-    writable = {variable.result for variable in side.variables if _is_writable(side, variable)}
-    for model, entries in bucket((e.model, e) for e in side.module.entry_points).items():
-        if model == "GLCompute":
-            continue
-        stage = f"the {STAGES.get(model, model)} stage"
-        reached = calls.reachable([entry.function for entry in entries])
-        code = [i for function in reached for i in code_of(calls.functions[function])]
-        used = set(operand_ids(code))
-        if model in _STORES and (
-            writable & used or _writes_through_heap(side, code)
-        ):  # 06340, 06341
-            yield _STORES[model], f"a resource that is not read-only in {stage}"
-        for name in _subgroup_operations(side, code):
-            yield f"subgroup operations in {stage}", name  # 06343
-            if name in _QUADS and model != "Fragment":
-                yield "subgroupQuadOperationsInAllStages", f"{name} in {stage}"  # 06342
-        for noun, type_ in _types_of_few_stages(side):
-            if type_.result in used:
-                yield f"{noun} in {stage}", side.speller.spell(type_.result)
-        if model == "Fragment" and side.declares("TileShadingQCOM"):  # 10699
-            yield "tileShadingFragmentStage", f"TileShadingQCOM in {stage}"
-        elif model == "MeshEXT" and _sets_shading_rate(side):
-            yield "primitiveFragmentShadingRateMeshShader", f"PrimitiveShadingRateKHR in {stage}"
-        elif model == "Geometry" and _joins_vertices(side, entries) and _has_streams(side, code):
-            yield "transformFeedbackStreamsLinesTriangles", "several vertex streams"  # 06311
+@RULES.needs("vertexPipelineStoresAndAtomics", vuids="06341")
+def _vertex_stores(side: ModuleInterface) -> Causes:
+    """A resource that is not read-only in a vertex, tessellation or geometry shader."""
+    return _stores(side, *_BEFORE_RASTERIZATION)
 
 
-def memory_scope(found: Instruction) -> tuple[int, ...]:
-    """The operand that gives the memory scope, if the instruction is an atomic or a barrier."""
-    name, operands = found.form.name, found.ids[found.form.has_type :]
-    if name == "OpMemoryBarrier":
-        return operands[:1]
-    return operands[1:2] if name == "OpControlBarrier" or name.startswith("OpAtomic") else ()
+@RULES.needs("fragmentStoresAndAtomics", vuids="06340")
+def _fragment_stores(side: ModuleInterface) -> Causes:
+    """A resource that is not read-only in a fragment shader."""
+    return _stores(side, "Fragment")
 
 
-def _subgroup_operations(side: ModuleInterface, code: list[Instruction]) -> list[str]:
-    """The opcodes that act on a subgroup. A barrier or an atomic of that scope is one."""
-    names = {form.name for form in forms_of(code)}
-    found = {name for name in names if name.startswith("OpGroupNonUniform")}
-    if any(name.endswith("Barrier") or name.startswith("OpAtomic") for name in names):
-        for each in code:
-            scopes = each.ids[:2] if each.form.name == "OpControlBarrier" else memory_scope(each)
-            if SUBGROUP in map(side.module.constants.integer, scopes):
-                found.add(each.form.name)
-    return sorted(found)
+def _stores(side: ModuleInterface, *models: str) -> Causes:
+    for model in filter(models.__contains__, side.models):
+        writable = {v.result for v, type_ in side.elements.items() if _is_writable(side, v, type_)}
+        is_named = writable and not writable.isdisjoint(operand_ids(side.code_in(model)))
+        if is_named or _writes_through_heap(side, model):
+            yield f"a resource that is not read-only in {_stage(model)}"
 
 
-def _types_of_few_stages(side: ModuleInterface) -> Iterator[tuple[str, Instruction]]:
-    """The types for which a device lists its stages: 06322, 08985, 09901 and 10091."""
-    for found in side.instructions_of("OpTypeCooperativeMatrix", "OpTypeTensorARM"):
-        yield "tensors" if "Tensor" in found.form.name else "cooperative matrices", found
-    yield from (("cooperative vectors", found) for found in vector_types(side))
-
-
-def _sets_shading_rate(side: ModuleInterface) -> bool:
-    return any("BuiltIn PrimitiveShadingRateKHR" in form.key for form in side.module.forms)
-
-
-def _joins_vertices(side: ModuleInterface, entries: list[EntryPoint]) -> bool:
-    """Whether one of these geometry shaders puts out lines or triangles."""
-    modes = (side.annotations.modes.get(entry.function, ()) for entry in entries)
-    return any("OutputPoints" not in (mode.name for mode in stated) for stated in modes)
-
-
-def _has_streams(side: ModuleInterface, code: list[Instruction]) -> bool:
-    """Whether the code emits vertices to more than one stream."""
-    emitting = (i for i in code if i.form.name in ("OpEmitVertex", "OpEmitStreamVertex"))
-    return len({side.module.constants.text(i.ids[0]) if i.ids else "0" for i in emitting}) > 1
-
-
-def _is_writable(side: ModuleInterface, variable: Instruction) -> bool:
-    held = side.types.peel(side.types.held_by(variable))[1]
-    image = side.types[held]
+def _is_writable(side: ModuleInterface, variable: Instruction, element: int) -> bool:
+    image = side.types[element]
     is_storage = (
         variable.literals[0] == "StorageBuffer"
-        or side.annotations.decoration(held, "BufferBlock")
+        or side.annotations.decoration(element, "BufferBlock") is not None
         or (isinstance(image, Image) and image.sampled == 2 and image.dim != "SubpassData")
     )
-    traits = side.traits(variable.result) | shared_traits(side, held) if is_storage else {}
-    return bool(is_storage) and "NonWritable" not in traits
+    return is_storage and not _is_read_only(side, variable.result, element)
 
 
-def _writes_through_heap(side: ModuleInterface, code: list[Instruction]) -> bool:
-    """Whether the code writes an image, or takes a buffer that is not read-only from a heap."""
-    if not side.declares("DescriptorHeapEXT"):
-        return False
-    for found in code:
-        if found.form.name in ("OpImageWrite", "OpUntypedImageTexelPointerEXT"):
-            return True
-        if found.form.name == "OpBufferPointerEXT" and side.storage_of(found.result) != "Uniform":
-            traits = side.traits(found.result) | shared_traits(
-                side, side.types.pointee(found.ids[0])
-            )
-            if "NonWritable" not in traits:
-                return True
-    return False
+def _writes_through_heap(side: ModuleInterface, model: str) -> bool:
+    """Whether a stage writes an image, or takes a buffer that is not read-only from a heap."""
+    return side.declares("DescriptorHeapEXT") and any(
+        i.form.name in ("OpImageWrite", "OpUntypedImageTexelPointerEXT")
+        or (
+            i.form.name == "OpBufferPointerEXT"
+            and side.storage_of(i.result) != "Uniform"
+            and not _is_read_only(side, i.result, side.types.pointee(i.ids[0]))
+        )
+        for i in side.code_in(model)
+    )
+
+
+def _is_read_only(side: ModuleInterface, pointer: int, type_: int) -> bool:
+    return "NonWritable" in side.traits(pointer) | shared_traits(side, type_)
+
+
+@RULES.needs_one_of("that stage in `subgroupSupportedStages`", vuids="06343")
+def _subgroup_stages(side: ModuleInterface) -> Features:
+    """A subgroup operation outside a compute shader, or a barrier or an atomic of that scope."""
+    for model, opcode in _subgroup_operations(side):
+        yield f"subgroup operations in {_stage(model)}", opcode
+
+
+@RULES.needs("subgroupQuadOperationsInAllStages", vuids="06342")
+def _quad_stages(side: ModuleInterface) -> Causes:
+    """A quad operation outside a compute or fragment shader."""
+    for model, opcode in _subgroup_operations(side):
+        if opcode in _QUADS and model != "Fragment":
+            yield f"{opcode} in {_stage(model)}"
+
+
+def _subgroup_operations(side: ModuleInterface) -> Iterator[tuple[str, str]]:
+    """Each stage but compute, with each of its opcodes that act on a subgroup."""
+    if not (models := _other_than_compute(side)):
+        return
+    acting = set(side.instructions_of("OpGroupNonUniform"))
+    for i in side.instructions_of("OpAtomic", *opcodes.BARRIERS):
+        scopes = i.ids[:2] if i.form.name == "OpControlBarrier" else memory_scope(i)
+        if SUBGROUP in map(side.module.constants.integer, scopes):
+            acting.add(i)
+    if acting:
+        for model in models:
+            names = {i.form.name for i in acting.intersection(side.code_in(model))}
+            yield from ((model, name) for name in sorted(names))
+
+
+def memory_scope(instruction: Instruction) -> tuple[int, ...]:
+    """The operand that gives the memory scope, if the instruction is an atomic or a barrier."""
+    form = instruction.form
+    if form.name == "OpMemoryBarrier":
+        return instruction.ids[:1]
+    if form.name == "OpControlBarrier" or opcodes.is_atomic(form.name):
+        return instruction.ids[form.has_type :][1:2]
+    return ()
+
+
+@RULES.needs_one_of("support for them in that stage", vuids="06322, 08985, 09901, 10091")
+def _types_of_few_stages(side: ModuleInterface) -> Features:
+    """Cooperative matrices, cooperative vectors or tensors outside a compute shader."""
+    for noun, types in (
+        ("cooperative matrices", side.instructions_of("OpTypeCooperativeMatrix")),
+        ("cooperative vectors", vector_types(side)),
+        ("tensors", side.instructions_of("OpTypeTensorARM")),
+    ):
+        if not types:
+            continue
+        for model in _other_than_compute(side):
+            used = set(operand_ids(side.code_in(model)))
+            for type_ in types:
+                if type_.result in used:
+                    yield f"{noun} in {_stage(model)}", side.speller.spell(type_.result)
+
+
+@RULES.needs("transformFeedbackStreamsLinesTriangles", vuids="06311")
+def _streams_of_primitives(side: ModuleInterface) -> Causes:
+    """Lines or triangles on several vertex streams."""
+    module = side.module
+    shaders = (entry.function for entry in module.entry_points if entry.model == "Geometry")
+    modes = (side.annotations.modes.get(function, ()) for function in shaders)
+    if any("OutputPoints" not in (mode.name for mode in stated) for stated in modes):
+        emits = (i for i in side.code_in("Geometry") if i.form.name in opcodes.VERTEX_EMITS)
+        if len({side.default_of(emit.ids[0]) if emit.ids else 0 for emit in emits}) > 1:
+            yield "several vertex streams"
+
+
+@RULES.needs("tileShadingFragmentStage", vuids="10699")
+def _tile_shading(side: ModuleInterface) -> Causes:
+    """Tile shading in a fragment shader."""
+    if "Fragment" in side.models and side.declares("TileShadingQCOM"):
+        yield f"TileShadingQCOM in {_stage('Fragment')}"
+
+
+@RULES.needs("primitiveFragmentShadingRateMeshShader")
+def _mesh_shading_rate(side: ModuleInterface) -> Causes:
+    """A shading rate from a mesh shader."""
+    built_in = "PrimitiveShadingRateKHR"
+    if "MeshEXT" in side.models and decorations_with(side, built_in):
+        yield f"{built_in} in {_stage('MeshEXT')}"
+
+
+def _other_than_compute(side: ModuleInterface) -> list[str]:
+    return [model for model in side.models if model != "GLCompute"]
+
+
+def _stage(model: str) -> str:
+    return f"the {STAGES.get(model, model)} stage"

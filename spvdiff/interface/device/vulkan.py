@@ -3,7 +3,6 @@
 `tools/make_vulkan_table.py` writes `vulkan.json` from the Vulkan registry.
 """
 
-import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -63,5 +62,7 @@ def of_capability(name: str, grammar: Grammar) -> Need | None:
 
 @cache
 def _table(kind: str) -> dict[str, Need]:
+    import json
+
     whole = json.loads(Path(__file__).with_name("vulkan.json").read_bytes())
     return {name: tuple(ways) for name, ways in whole[kind].items()}

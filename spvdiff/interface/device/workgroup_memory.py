@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from math import gcd
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface.device.cooperative import has_workgroup_matrices
-from spvdiff.interface.facts import named
 from spvdiff.interface.impact import COMPATIBLE, Effect, change
 from spvdiff.interface.model.module import ModuleInterface
-from spvdiff.results.interface import InterfaceChange
+from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 
 _GUARANTEED_MEMORY = 16_384  # the least `maxComputeSharedMemorySize` that Vulkan allows
 
@@ -30,7 +28,7 @@ def memory_changes(
         effect = COMPATIBLE if is_safe else Effect(True, "not every device has so much")
     else:
         return
-    sides = [replace(named(None), size=size) for size in (first, second)]
+    sides = [InterfaceFacts(size=size) for size in (first, second)]
     yield change("workgroup-memory", text, effect, sides[0], sides[1], "device")
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.analysis.byte_layout import ByteLayout
+from spvdiff.analysis.calls import CallGraph, code_of
 from spvdiff.analysis.locations import Component, Locations
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.flow import DataFlow
@@ -13,9 +14,10 @@ from spvdiff.interface.model.matrix_uses import MatrixUses
 from spvdiff.interface.model.roles import Roles
 from spvdiff.interface.model.shapes import Shapes
 from spvdiff.results.interface import Audience, Place
+from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
-from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, Literal, Operand, Value
+from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand, Value
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar
 
@@ -108,7 +110,11 @@ class ModuleInterface:
         self.types = module.types
         self.annotations = module.annotations
         self.speller = Speller(module)
-        self.variables = [i for i in module.globals if i.form.name in VARIABLES]
+        self.variables = [i for i in module.globals if i.form.name in opcodes.VARIABLES]
+        # The type that each variable holds, without the arrays around it.
+        self.elements = {v: self.types.peel(self.types.held_by(v))[1] for v in self.variables}
+        self.models = list(dict.fromkeys(entry.model for entry in module.entry_points))
+        self.calls = CallGraph(module)
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
         self.is_kernel = self.declares("Kernel")
         self.shapes = Shapes(module, shape_numbers)
@@ -116,6 +122,8 @@ class ModuleInterface:
         self.locations = Locations(module, self.default_of)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
+        self._forms = bucket((form.name, form) for form in module.forms)
+        self._code: dict[str, list[Instruction]] = {}
 
     def name(self, target: AnnotationTarget) -> str:
         return self.annotations.names.get(target, "")
@@ -152,14 +160,24 @@ class ModuleInterface:
     def declares(self, capability: str) -> bool:
         return any(i.literals == [capability] for i in self.by_opcode.get("OpCapability", ()))
 
-    def instructions_of(self, *prefixes: str) -> list[Instruction]:
-        """The instructions whose opcodes start with one of these prefixes."""
-        return self.instructions_where(lambda form: form.name.startswith(prefixes))
+    def instructions_of(
+        self, *prefixes: str, where: Callable[[Form], bool] | None = None
+    ) -> list[Instruction]:
+        """The instructions whose opcodes start with one of these, and whose forms pass a test.
 
-    def instructions_where(self, is_wanted: Callable[[Form], bool]) -> list[Instruction]:
-        """The instructions whose forms pass a test. No code is read if none does."""
-        forms = set(filter(is_wanted, self.module.forms))
+        No code is read if there is none.
+        """
+        names = [name for name in self._forms if name.startswith(prefixes)]
+        forms = {form for name in names for form in self._forms[name] if not where or where(form)}
         return [i for i in self.module.instructions if i.form in forms] if forms else []
+
+    def code_in(self, model: str) -> list[Instruction]:
+        """The code that the entry points of a stage can reach."""
+        if model not in self._code:
+            roots = [entry.function for entry in self.module.entry_points if entry.model == model]
+            reached = (self.calls.functions[id_] for id_ in self.calls.reachable(roots))
+            self._code[model] = [i for function in reached for i in code_of(function)]
+        return self._code[model]
 
     def item(self, kind: str, noun: str, id_: int) -> Item:
         return Item(kind, noun, id_, self.name(id_), self.traits(id_))

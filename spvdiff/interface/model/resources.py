@@ -222,6 +222,6 @@ def used_for_comparison(side: ModuleInterface) -> set[int]:
 
     No declaration has to say that a sampler or an image is used for depth comparison.
     """
-    samples = side.instructions_where(lambda form: "Dref" in form.name)
+    samples = side.instructions_of("OpImage", where=lambda form: "Dref" in form.name)
     images = [id_ for sample in samples for id_ in sample.ids[1:2]]
     return set(side.flow.leading_to(images, opcodes.PLAIN_ACCESS_CHAINS | opcodes.IMAGE_WRAPPERS))

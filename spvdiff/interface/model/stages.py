@@ -79,7 +79,7 @@ class Stages:
         side, storage = self.side, variable.literals[0]
         kind, type_ = storage.lower(), side.types.held_by(variable)
         item = side.item(kind, kind, variable.result)
-        inside = members(side, side.types.peel(type_)[1], frozenset())
+        inside = members(side, side.elements[variable], frozenset())
         if "BuiltIn" in item.traits:
             yield self._built_in(item, type_)
         elif item.id in self._used_built_ins:

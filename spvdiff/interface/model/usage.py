@@ -5,7 +5,7 @@ from functools import reduce
 from operator import or_
 
 from spvdiff.align.by_key import bucket
-from spvdiff.analysis.calls import CallGraph, code_of
+from spvdiff.analysis.calls import code_of
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.spirv import opcodes
@@ -46,7 +46,7 @@ class Usage:
         self._is_library = not entries
         self._listed = {id_ for entry in entries for id_ in entry.interface}
         roots = [entry.function for entry in entries]
-        variables, calls = {variable.result for variable in side.variables}, CallGraph(side.module)
+        variables, calls = {variable.result for variable in side.variables}, side.calls
         self._masks = masks = dict.fromkeys([*variables, *calls.functions, *roots], 0)
         for n, root in enumerate(roots):
             masks[root] |= 1 << n
