@@ -19,9 +19,9 @@ TEMPLATE = """\
 # Features and limits
 
 Code can need a feature of the device that no capability declares, or more of a limit than every
-device has. spvdiff reports such a need as an [interface
-change](interface.md#what-the-device-must-have) of the kind `feature` or `limit`. This page lists
-all that it checks.
+device has. spvdiff reports such a need as an
+[interface change](interface.md#what-the-device-must-have) of the kind `feature` or `limit`.
+This page lists all that it checks.
 
 A VUID is the number of the rule in the Vulkan specification, as in
 `VUID-RuntimeSpirv-LocalSizeId-06434`.

@@ -1,8 +1,8 @@
 """Changes that the application, the device or another stage can see, and whether they break it.
 
-Each module is read into items (`resources`, `stages`), which are paired (`pairing`) and then
-compared (`reporter`, and `layout` for their types). None of that is loaded if only ids, order and
-debug information differ.
+Each module is read into items (`model`), which are paired and compared (`comparison`). `device`
+says what each module needs of a device, and `linking` judges a change between stages by the stage
+on its other side. None of that is loaded if only ids, order and debug information differ.
 """
 
 from __future__ import annotations

@@ -6,12 +6,14 @@ What is not known to be compatible is breaking.
 from typing import NamedTuple
 
 from spvdiff.interface.model import qualifiers
-from spvdiff.interface.model.module import Item, Trait, integer
-from spvdiff.interface.model.qualifiers import Descriptor
+from spvdiff.interface.model.module import Item, ItemTrait, integer
+from spvdiff.interface.model.qualifiers import DescriptorType
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 
 
-class Effect(NamedTuple):
+class Judgement(NamedTuple):
+    """Whether a change is breaking."""
+
     is_breaking: bool
     consequence: str = ""  # where it is not obvious
 
@@ -20,17 +22,17 @@ class Phrase(NamedTuple):
     """What is said of one change, without its subject."""
 
     text: str
-    effect: Effect
+    judgement: Judgement
     values: tuple[str | None, str | None] = (None, None)  # old and new, if no other fact has them
     trait: str = ""  # the name of the one that changed
     is_move: bool = False
 
 
-BREAKING, COMPATIBLE = Effect(True), Effect(False)
-UNUSED = Effect(False, "it is not used")
-FEWER_COMPONENTS = Effect(False, "the same attribute serves")
-BY_USE = Effect(True, "it has no name, so this goes by how the code uses it")
-UNSUPPORTED = Effect(True, "the device must support it")
+BREAKING, COMPATIBLE = Judgement(True), Judgement(False)
+UNUSED = Judgement(False, "it is not used")
+FEWER_COMPONENTS = Judgement(False, "the same attribute serves")
+BY_USE = Judgement(True, "it has no name, so this goes by how the code uses it")
+UNSUPPORTED = Judgement(True, "the device must support it")
 
 _TO_PROVIDE = {
     "descriptor": "it must now be bound",
@@ -39,73 +41,73 @@ _TO_PROVIDE = {
 }
 
 
-def of_addition(item: Item) -> Effect:
+def of_addition(item: Item) -> Judgement:
     is_to_stage = item.affects == "stage"
     if item.kind == "input":
-        return Effect(
+        return Judgement(
             True, "the stage before must write it" if is_to_stage else "it must be supplied"
         )
     if item.is_captured:
-        return Effect(True, "transform feedback captures it")
+        return Judgement(True, "transform feedback captures it")
     if item.kind == "output":
         is_free = is_to_stage or "BuiltIn" in item.place
-        return COMPATIBLE if is_free else Effect(True, "it needs an attachment")
+        return COMPATIBLE if is_free else Judgement(True, "it needs an attachment")
     if item.kind == "specialization-constant" or item.is_export:
         return COMPATIBLE
     if not item.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
-        return Effect(True, "the heap must now hold it")
-    return Effect(True, _TO_PROVIDE.get(item.kind, ""))
+        return Judgement(True, "the heap must now hold it")
+    return Judgement(True, _TO_PROVIDE.get(item.kind, ""))
 
 
-def of_removal(item: Item) -> Effect:
+def of_removal(item: Item) -> Judgement:
     if item.kind == "output" and item.affects == "stage":
-        return Effect(True, "the next stage may read it")
+        return Judgement(True, "the next stage may read it")
     is_needed = item.kind in ("output", "kernel-parameter") or item.must_stay
-    return Effect(is_needed or item.is_export)
+    return Judgement(is_needed or item.is_export)
 
 
-def of_new_noun(old: Item, new: Item) -> Effect:
-    """The effect of a change in an item's kind, such as the type of a descriptor.
+def of_new_noun(old: Item, new: Item) -> Judgement:
+    """Judge a change in an item's kind, such as the type of a descriptor.
 
     A combined descriptor also serves an image or a sampler alone.
     """
-    is_half = old.noun == Descriptor.COMBINED_IMAGE_SAMPLER and new.noun in qualifiers.HALVES
-    return Effect(False, "the same descriptor serves") if is_half else BREAKING
+    is_half = old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun in qualifiers.HALVES
+    return Judgement(False, "the same descriptor serves") if is_half else BREAKING
 
 
-def of_trait(name: str, old: Trait | None, new: Trait | None) -> Effect:
+def of_trait(name: str, old: ItemTrait | None, new: ItemTrait | None) -> Judgement:
     if name in qualifiers.INTERPOLATION:
         return COMPATIBLE  # stages need not agree on it
     if name in qualifiers.ACCESS or name in ("Invariant", qualifiers.PASSED):
-        return Effect(new is None)
+        return Judgement(new is None)
     if name == qualifiers.COMPARISON:
-        return Effect(True, f"the sampler must {'now' if new else 'no longer'} compare")
+        return Judgement(True, f"the sampler must {'now' if new else 'no longer'} compare")
     if name == "count":
         return of_growth(integer(old), integer(new))
     if name == qualifiers.WRITTEN:
         is_fewer = (integer(new) or 0) < (integer(old) or 0)
-        return Effect(True, "the next stage may read the others" if is_fewer else "")
+        return Judgement(True, "the next stage may read the others" if is_fewer else "")
     if name == "default":
-        return Effect(True, "that matters unless the application sets it")
+        return Judgement(True, "that matters unless the application sets it")
     return BREAKING
 
 
-def of_growth(old: int | None, new: int | None) -> Effect:
-    return Effect(old is None or new is None or new > old)
+def of_growth(old: int | None, new: int | None) -> Judgement:
+    return Judgement(old is None or new is None or new > old)
 
 
 def change(
     kind: str,
     text: str,
-    effect: Effect,
+    judgement: Judgement,
     old: InterfaceFacts | None,
     new: InterfaceFacts | None,
     affects: Audience = "application",
 ) -> InterfaceChange:
     return InterfaceChange(
         kind=kind,
-        message=f"{text}; {effect.consequence}" if effect.consequence else text,
-        impact="breaking" if effect.is_breaking else "compatible",
+        message=f"{text}; {judgement.consequence}" if judgement.consequence else text,
+        impact="breaking" if judgement.is_breaking else "compatible",
         affects=affects,
         old=old,
         new=new,

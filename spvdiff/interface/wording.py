@@ -6,7 +6,7 @@ from itertools import islice
 from spvdiff.base.text import plural
 from spvdiff.interface.impact import Phrase, of_trait
 from spvdiff.interface.model.members import members, unwrap
-from spvdiff.interface.model.module import Item, ModuleInterface, Trait, Traits
+from spvdiff.interface.model.module import Item, ItemTrait, ModuleInterface, Traits
 from spvdiff.interface.model.qualifiers import (
     ADJECTIVES,
     IDENTITIES,
@@ -113,7 +113,7 @@ def distance(bytes_: int) -> str:
     return f"{plural(abs(bytes_), 'byte')} {'earlier' if bytes_ < 0 else 'later'}"
 
 
-def same(old: Trait | None, new: Trait | None) -> bool:
+def same(old: ItemTrait | None, new: ItemTrait | None) -> bool:
     return old.key == new.key if old and new else old is new
 
 

@@ -11,10 +11,17 @@ from spvdiff.interface.comparison.reporter import ChangeReporter
 from spvdiff.interface.device.requirements import limit_changes
 from spvdiff.interface.device.workgroup_memory import memory_changes
 from spvdiff.interface.facts import named, of_item
-from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change, of_addition
-from spvdiff.interface.model.module import Item, ModuleInterface, Trait, Traits
+from spvdiff.interface.impact import (
+    BREAKING,
+    COMPATIBLE,
+    UNSUPPORTED,
+    Judgement,
+    change,
+    of_addition,
+)
+from spvdiff.interface.model.module import Item, ItemTrait, ModuleInterface, Traits
 from spvdiff.interface.model.qualifiers import STAGES
-from spvdiff.interface.model.stages import Stages
+from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.interface.model.usage import Usage
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
@@ -80,7 +87,7 @@ class EntryPoints:
 
     def stage_changes(self, reporter: ChangeReporter) -> Iterator[InterfaceChange]:
         """Changes to inputs, outputs and parameters. A shared one is reported once."""
-        old, new = Stages(self._old), Stages(self._new)
+        old, new = StageInterfaces(self._old), StageInterfaces(self._new)
         sides = self._old, self._new
         affected: dict[InterfaceChange, dict[EntryPoint, None]] = {}
         for was, entry in self._paired:
@@ -139,7 +146,7 @@ def _facts(entry: EntryPoint) -> InterfaceFacts:
     return named(entry.name, entry.model)
 
 
-def _built_in_size(side: ModuleInterface) -> Trait | None:
+def _built_in_size(side: ModuleInterface) -> ItemTrait | None:
     """The value of the constant that is the built-in `WorkgroupSize`."""
     for id_ in side.annotations.decorations:
         size = side.module.declarations.get(id_) if isinstance(id_, int) else None
@@ -148,7 +155,7 @@ def _built_in_size(side: ModuleInterface) -> Trait | None:
     return None
 
 
-def _modes(side: ModuleInterface, entry: EntryPoint, size: Trait | None) -> Traits:
+def _modes(side: ModuleInterface, entry: EntryPoint, size: ItemTrait | None) -> Traits:
     modes = side.values(side.annotations.modes.get(entry.function, ()))
     if size and entry.model in _WITH_WORKGROUPS:
         modes["LocalSize"] = size  # the built-in overrides the mode
@@ -165,8 +172,8 @@ def _mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inte
         texts = [value.text if value else "none" for value in (before, after)]
         if name == "LocalSize":
             text = f"workgroup size changed{wording.from_to(*texts)}"
-            effect = Effect(True, "dispatches must allow for it")
-            yield change("workgroup-size", text, effect, sides[0], sides[1])
+            judgement = Judgement(True, "dispatches must allow for it")
+            yield change("workgroup-size", text, judgement, sides[0], sides[1])
             continue
         if before and after:
             text = f"{name} changed{wording.from_to(*texts)}"
@@ -174,14 +181,14 @@ def _mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inte
             text = f"{name} {texts[1]}".rstrip() + " added"
         else:
             text = f"{name} {texts[0]}".rstrip() + " removed"
-        effect = COMPATIBLE if name in _HINTS else BREAKING
+        judgement = COMPATIBLE if name in _HINTS else BREAKING
         if name == "DepthReplacing" and has_depth and not after:  # VUID-FragDepth-FragDepth-04216
-            effect = Effect(True, "Vulkan requires it of a shader that writes FragDepth")
+            judgement = Judgement(True, "Vulkan requires it of a shader that writes FragDepth")
         elif name == "DepthReplacing" and after and not has_depth:
-            effect = Effect(True, "a shader that declares it must write FragDepth")
+            judgement = Judgement(True, "a shader that declares it must write FragDepth")
         affects: Audience = "stage" if name.startswith(_BETWEEN_STAGES) else "application"
         if name in _FLOAT_CONTROLS:
-            effect, affects = UNSUPPORTED if after else COMPATIBLE, "device"
+            judgement, affects = UNSUPPORTED if after else COMPATIBLE, "device"
         yield change(
-            "execution-mode", f"execution mode {text}", effect, sides[0], sides[1], affects
+            "execution-mode", f"execution mode {text}", judgement, sides[0], sides[1], affects
         )

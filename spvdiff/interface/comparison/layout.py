@@ -14,8 +14,15 @@ from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
 from spvdiff.interface.comparison.matrices import matrix_changes
 from spvdiff.interface.comparison.pairing import moved_by_use, pair_member_items, shift
-from spvdiff.interface.comparison.wrappers import Field, Opener, fields, unwrapped
-from spvdiff.interface.impact import BREAKING, BY_USE, COMPATIBLE, FEWER_COMPONENTS, Effect, Phrase
+from spvdiff.interface.comparison.wrappers import Field, Flattener, fields, unwrapped
+from spvdiff.interface.impact import (
+    BREAKING,
+    BY_USE,
+    COMPATIBLE,
+    FEWER_COMPONENTS,
+    Judgement,
+    Phrase,
+)
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import located_members, members
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
@@ -32,7 +39,7 @@ _VISITS_PER_MEMBER = 8
 _SPARE_VISITS = 10_000
 
 
-class Part(NamedTuple):
+class Subobject(NamedTuple):
     """The old or the new type in a comparison, with the member that holds it."""
 
     placed: Placed
@@ -40,13 +47,15 @@ class Part(NamedTuple):
 
 
 class _Visit(NamedTuple):
-    old: Part
-    new: Part
+    old: Subobject
+    new: Subobject
     ignored: frozenset[str]
     path: str  # of a member, as in `lights[].color`; empty for the item itself
 
     def at(self, old: Placed, new: Placed) -> "_Visit":
-        return self._replace(old=Part(old, self.old.member), new=Part(new, self.new.member))
+        return self._replace(
+            old=Subobject(old, self.old.member), new=Subobject(new, self.new.member)
+        )
 
     def says(self, phrase: Phrase) -> "LayoutChange":
         return LayoutChange(self.path, phrase, self.old, self.new)
@@ -55,8 +64,8 @@ class _Visit(NamedTuple):
 class LayoutChange(NamedTuple):
     path: str
     phrase: Phrase
-    old: Part | None
-    new: Part | None
+    old: Subobject | None
+    new: Subobject | None
     is_summed_up: bool = False
 
 
@@ -75,7 +84,7 @@ class LayoutComparison:
 
     def compare(self, old: Item, new: Item) -> list[LayoutChange]:
         self._changes, self._items = [], (old, new)
-        parts = Part(Placed(old.type), None), Part(Placed(new.type), None)
+        parts = Subobject(Placed(old.type), None), Subobject(Placed(new.type), None)
         stack = [self._types(_Visit(*parts, old.ignored | new.ignored, ""))]
         while stack:
             step = next(stack[-1], None)
@@ -120,8 +129,8 @@ class LayoutComparison:
                 old.speller.spell(start.old.placed.type),
                 new.speller.spell(start.new.placed.type),
             )
-            effect = FEWER_COMPONENTS if self._reads_fewer_components() else BREAKING
-            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", effect))
+            judgement = FEWER_COMPONENTS if self._reads_fewer_components() else BREAKING
+            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", judgement))
         yield from layers
         yield from map(visit._replace(path=start.path).says, matrices or ())
         if is_deeper:
@@ -166,12 +175,12 @@ class LayoutComparison:
         self._reported[key] = None
         count = len(self._changes)
         yield self._members(visit) if structs else self._types(visit)
-        if found := self._changes[count:]:
+        if inside := self._changes[count:]:
             item = self._items[1]
             where = wording.title(item) if item.name else wording.subject(item)
             where = f"member {visit.path} of {where}" if visit.path else where
-            effect = Effect(any(change.phrase.effect.is_breaking for change in found))
-            self._reported[key] = Phrase(f"changed in the same way as {where}", effect)
+            judgement = Judgement(any(change.phrase.judgement.is_breaking for change in inside))
+            self._reported[key] = Phrase(f"changed in the same way as {where}", judgement)
 
     def _first_locations(self, visit: _Visit) -> tuple[int, ...]:
         """Where two blocks of inputs or outputs start, if any member states a location."""
@@ -194,39 +203,41 @@ class LayoutComparison:
         old, new = self._old, self._new
         structs = visit.old.placed.type, visit.new.placed.type
         stated = self._fields(visit)
-        opener = Opener(old, new, visit.ignored)
-        opened = opener.open(*stated)
-        before, after = map(dict, opened)
+        flattener = Flattener(old, new, visit.ignored)
+        flat = flattener.flatten(*stated)
+        before, after = map(dict, flat)
         traits = old.traits(structs[0]), new.traits(structs[1])
         yield from map(visit.says, wording.trait_changes(*traits))
         nested = {m for m in before if old.types.members(old.types.peel(m.type, _LAYERS)[1])}
         nested |= {m for m in after if new.types.members(new.types.peel(m.type, _LAYERS)[1])}
-        is_mapped = structs[0] == structs[1] and opened == stated
+        is_mapped = structs[0] == structs[1] and flat == stated
         known = self._member_maps.get(structs[0]) if is_mapped else None
         moved = moved_by_use(old, new, _nodes(before), _nodes(after))
         pairs = pair_member_items(list(before), list(after), nested, known, moved)
-        spots = {m: opener.spot(old, Field(m, before[m])) for m in pairs.old}
-        spots |= {m: opener.spot(new, Field(m, after[m])) for m in pairs.new}
-        pairs.by(lambda member: bool(member.place) and spots[member])
+        keys = {m: flattener.content_key(old, Field(m, before[m])) for m in pairs.old}
+        keys |= {m: flattener.content_key(new, Field(m, after[m])) for m in pairs.new}
+        pairs.by(lambda member: bool(member.place) and keys[member])
         pairs.by(lambda member: len(before) == len(after) == 1 and (member.address,))
         # Another stage must declare the same members, but memory may hold more than is read.
         is_memory = self._items[1].kind in qualifiers.IN_MEMORY
         for member in pairs.old:
             text = f"removed{wording.particulars(old, member)}"
             phrase = Phrase(text, COMPATIBLE if is_memory else BREAKING)
-            yield LayoutChange(_path(visit, member), phrase, Part(before[member], member), None)
+            yield LayoutChange(
+                _path(visit, member), phrase, Subobject(before[member], member), None
+            )
         by_use = {member for _, member in moved}
         moves, summed_up = _moves(list(after), pairs.old_of)
         for member, placed in after.items():
             if not (was := pairs.old_of.get(member)):
                 phrase = Phrase(f"added{wording.particulars(new, member)}", BREAKING)
-                yield LayoutChange(_path(visit, member), phrase, None, Part(placed, member))
+                yield LayoutChange(_path(visit, member), phrase, None, Subobject(placed, member))
                 continue
             path = _path(visit, was if was.name and not member.name else member)
-            parts = Part(before[was], was), Part(placed, member)
+            parts = Subobject(before[was], was), Subobject(placed, member)
             if moves[member]:
-                effect = BY_USE if member in by_use else BREAKING
-                phrase = Phrase(moves[member], effect, is_move=True)
+                judgement = BY_USE if member in by_use else BREAKING
+                phrase = Phrase(moves[member], judgement, is_move=True)
                 yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)

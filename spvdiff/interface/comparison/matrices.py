@@ -2,16 +2,16 @@
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
-from spvdiff.interface.impact import BREAKING, UNUSED, Effect, Phrase
+from spvdiff.interface.impact import BREAKING, UNUSED, Judgement, Phrase
 from spvdiff.interface.model.matrix_uses import MatrixUse
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.spirv.types import Matrix
 
-_TRANSPOSED = Effect(False, "its uses are transposed too, so do not transpose the data")
-_PARTLY_TRANSPOSED = Effect(
+_TRANSPOSED = Judgement(False, "its uses are transposed too, so do not transpose the data")
+_PARTLY_TRANSPOSED = Judgement(
     True, "its products are transposed too, so check its other uses before you transpose the data"
 )
-_NOT_TRANSPOSED = Effect(True, "the data must be transposed")
+_NOT_TRANSPOSED = Judgement(True, "the data must be transposed")
 
 
 def matrix_changes(
@@ -33,27 +33,27 @@ def matrix_changes(
     is_same_data = bool(first and second and first._replace(stride=second.stride) == second)
     if "MatrixStride" in ignored or not (is_same_type or is_same_data):
         return None
-    found = []
+    phrases = []
     if first and second:
         strides: list[int | None] = [first.stride, second.stride]
     else:
         strides = [old.sizes.stride(before), new.sizes.stride(after)]
     if strides[0] != strides[1]:
         texts = (str(stride or "none") for stride in strides)
-        found.append(Phrase(f"changed matrix stride{wording.from_to(*texts)}", BREAKING))
+        phrases.append(Phrase(f"changed matrix stride{wording.from_to(*texts)}", BREAKING))
     is_row_major = new.sizes.is_row_major(after)
     is_flipped = are_matrices and old.sizes.is_row_major(before) != is_row_major
     if is_flipped and before.member and after.member:
         uses = old.matrix_uses.of(before.member), new.matrix_uses.of(after.member)
-        effect = _of_transposing(*uses) if is_same_data else BREAKING
+        judgement = _of_transposing(*uses) if is_same_data else BREAKING
         values = ("ColMajor", "RowMajor") if is_row_major else ("RowMajor", "ColMajor")
-        found.append(
-            Phrase(f"is {'now' if is_row_major else 'no longer'} row-major", effect, values)
+        phrases.append(
+            Phrase(f"is {'now' if is_row_major else 'no longer'} row-major", judgement, values)
         )
-    return found
+    return phrases
 
 
-def _of_transposing(old: MatrixUse, new: MatrixUse) -> Effect:
+def _of_transposing(old: MatrixUse, new: MatrixUse) -> Judgement:
     if not new:
         return UNUSED
     before, after = old & ~MatrixUse.OTHER, new & ~MatrixUse.OTHER

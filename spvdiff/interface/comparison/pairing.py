@@ -110,7 +110,7 @@ def moved_by_use(
     after: Mapping[Item, Sequence[Node]],
 ) -> list[tuple[Item, Item]]:
     """The old and new items that are one thing at two places. Each is given with its nodes."""
-    found: list[tuple[Item, Item]] = []
+    moved: list[tuple[Item, Item]] = []
     others = bucket((item.likenesses[0], item) for item in after)
     for likeness, group in bucket((item.likenesses[0], item) for item in before).items():
         sides = group, others.get(likeness, [])
@@ -122,8 +122,8 @@ def moved_by_use(
             new_nodes = {p: [n for item in own for n in after[item]] for p, own in second.items()}
             for was, now in _moves_among(old, new, old_nodes, new_nodes).items():
                 pairs = zip(first[was], second[now], strict=False)
-                found += (pair for pair in pairs if not all(item.name for item in pair))
-    return found
+                moved += (pair for pair in pairs if not all(item.name for item in pair))
+    return moved
 
 
 def _place(item: Item) -> Hashable:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import facts, impact, wording
-from spvdiff.interface.comparison.layout import LayoutComparison, Part
-from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Effect, Phrase
+from spvdiff.interface.comparison.layout import LayoutComparison, Subobject
+from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Judgement, Phrase
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
-from spvdiff.interface.model.qualifiers import Descriptor
+from spvdiff.interface.model.qualifiers import DescriptorType
 from spvdiff.results.interface import Crossing, InterfaceChange, InterfaceFacts
 
 _DIGITS = 10  # of a word
@@ -28,9 +28,9 @@ class ChangeReporter:
         old, new = self._old, self._new
         for item in sorted(pairs.old, key=_order):
             text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
-            effect, before = impact.of_removal(item), facts.of_item(old, item)
-            change = impact.change(item.kind, text, effect, before, None, item.affects)
-            yield replace(change, crossing=_crossing(item, None, Phrase(text, effect)))
+            judgement, before = impact.of_removal(item), facts.of_item(old, item)
+            change = impact.change(item.kind, text, judgement, before, None, item.affects)
+            yield replace(change, crossing=_crossing(item, None, Phrase(text, judgement)))
         for item in sorted([*pairs.old_of, *pairs.new], key=_order):
             if was := pairs.old_of.get(item):
                 if (was, item) not in self._known:
@@ -51,10 +51,12 @@ class ChangeReporter:
             phrase = Phrase(text, impact.of_new_noun(old, new), (str(old.noun), str(new.noun)))
             said.append((wording.subject(old), phrase))
         if moved := wording.move(old.place, new.place):
-            effect = BY_USE if new.is_paired_by_use else BREAKING
-            said.append((wording.title(new, old), Phrase(moved, effect)))
+            judgement = BY_USE if new.is_paired_by_use else BREAKING
+            said.append((wording.title(new, old), Phrase(moved, judgement)))
         said += ((subject, phrase) for phrase in wording.trait_changes(old.traits, new.traits))
-        is_half = old.noun == Descriptor.COMBINED_IMAGE_SAMPLER and new.noun == Descriptor.SAMPLER
+        is_half = (
+            old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun == DescriptorType.SAMPLER
+        )
         inside = [] if is_half else self._layouts.compare(old, new)
         if not said and not inside:
             return
@@ -62,7 +64,7 @@ class ChangeReporter:
         yield from (_change(old, new, where, phrase, before, after) for where, phrase in said)
         is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
         if is_block and inside and before.size and after.size and before.size != after.size:
-            larger = Effect(True, _LARGER.get(new.kind, "its buffer must be as large"))
+            larger = Judgement(True, _LARGER.get(new.kind, "its buffer must be as large"))
             text = f"changed size from {before.size} to {after.size} bytes"
             phrase = Phrase(text, larger if after.size > before.size else impact.COMPATIBLE)
             yield replace(_change(old, new, subject, phrase, before, after), kind="layout")
@@ -89,9 +91,9 @@ def _change(
     old: InterfaceFacts | None,
     new: InterfaceFacts | None,
 ) -> InterfaceChange:
-    effect = UNUSED if phrase.effect.is_breaking and not item.is_used else phrase.effect
+    judgement = UNUSED if phrase.judgement.is_breaking and not item.is_used else phrase.judgement
     old, new = map(facts.with_value, (old, new), phrase.values)
-    change = impact.change(item.kind, f"{subject} {phrase.text}", effect, old, new, item.affects)
+    change = impact.change(item.kind, f"{subject} {phrase.text}", judgement, old, new, item.affects)
     return replace(change, crossing=_crossing(was, item, phrase))
 
 
@@ -111,13 +113,13 @@ def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | 
         old.varying_place if old else None,
         new.varying_place if new else None,
         phrase.text.partition(", and ")[0] if phrase.is_move else "",
-        phrase.effect.is_breaking and not is_final and all(item.varying_place for item in items),
-        phrase.effect.consequence,
+        phrase.judgement.is_breaking and not is_final and all(item.varying_place for item in items),
+        phrase.judgement.consequence,
     )
 
 
 def _of_part(
-    side: ModuleInterface, whole: InterfaceFacts, path: str, part: Part | None
+    side: ModuleInterface, whole: InterfaceFacts, path: str, part: Subobject | None
 ) -> InterfaceFacts | None:
     return part and facts.of_part(side, whole, path, part.member, part.placed)
 

@@ -17,9 +17,9 @@ from spvdiff.interface.device.rules import DEVICE, Excess
 from spvdiff.interface.device.stage_features import memory_scope
 from spvdiff.interface.device.vulkan import Device, Need
 from spvdiff.interface.facts import named
-from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Effect, change
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Judgement, change
 from spvdiff.interface.model.module import ModuleInterface
-from spvdiff.interface.model.stages import Stages
+from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.results.interface import Audience, InterfaceChange
 from spvdiff.spirv.debug import debug_instructions
 from spvdiff.spirv.glsl import brief
@@ -72,10 +72,12 @@ class Requirements:
         for noun, (opcode, at) in _MODELS.items():
             first, second = _model(self._old, opcode, at), _model(self._new, opcode, at)
             if first != second:
-                effect = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
+                judgement = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
                 if first == "Vulkan" and self._newly_needs_device_scope():
-                    effect = Effect(True, "its Device scope needs vulkanMemoryModelDeviceScope")
-                yield _changed("memory-model", noun, first, second, effect)
+                    judgement = Judgement(
+                        True, "its Device scope needs vulkanMemoryModelDeviceScope"
+                    )
+                yield _changed("memory-model", noun, first, second, judgement)
         yield from self._feature_changes()
 
     def _newly_needs_device_scope(self) -> bool:
@@ -93,13 +95,15 @@ class Requirements:
     def _version_changes(self) -> Iterator[InterfaceChange]:
         first, second = self._old.module.header.version, self._new.module.header.version
         if first and second and first != second:
-            effect = COMPATIBLE
+            judgement = COMPATIBLE
             if _version(second) > _version(first):
                 device = Device([vulkan.of_version(first)])
-                effect = self._effect([vulkan.of_version(second)], device)
+                judgement = self._judge([vulkan.of_version(second)], device)
             elif self._needs_full_subgroups(first, second):
-                effect = Effect(True, "its cooperative matrices must now ask for full subgroups")
-            yield _changed("version", "SPIR-V version", first, second, effect)
+                judgement = Judgement(
+                    True, "its cooperative matrices must now ask for full subgroups"
+                )
+            yield _changed("version", "SPIR-V version", first, second, judgement)
 
     def _needs_full_subgroups(self, old: str, new: str) -> bool:
         """Whether the application must now set a flag that SPIR-V 1.6 implies (10770, 10771)."""
@@ -119,14 +123,14 @@ class Requirements:
         affects: Audience = "application" if is_entry_point else "device"
         for name in sorted(removed):
             text = f"{noun} {brief(name)} removed"
-            yield change(kind, text, Effect(is_entry_point), named(name), None, affects)
+            yield change(kind, text, Judgement(is_entry_point), named(name), None, affects)
         for name in sorted(added):
-            effect = COMPATIBLE if is_entry_point else UNSUPPORTED
+            judgement = COMPATIBLE if is_entry_point else UNSUPPORTED
             if opcode == "OpExtension":
-                effect = self._effect([vulkan.of_extension(name)], self._device)
+                judgement = self._judge([vulkan.of_extension(name)], self._device)
             elif opcode == "OpCapability":
-                effect = self._effect(self._capability_needs([name]), self._device)
-            yield change(kind, f"{noun} {brief(name)} added", effect, None, named(name), affects)
+                judgement = self._judge(self._capability_needs([name]), self._device)
+            yield change(kind, f"{noun} {brief(name)} added", judgement, None, named(name), affects)
 
     def _feature_changes(self) -> Iterator[InterfaceChange]:
         """Report features that come or go, unless a capability or extension implies them."""
@@ -137,13 +141,13 @@ class Requirements:
         for name, need in sorted((" or ".join(n), n) for n in needs if not declared.meets(n)):
             if need in after:
                 text = f"the device must now support {name}, for {after[need]}"
-                yield change("feature", text, Effect(True), None, named(name), "device")
+                yield change("feature", text, Judgement(True), None, named(name), "device")
             else:
                 text = f"the device need no longer support {name}"
                 yield change("feature", text, COMPATIBLE, named(name), None, "device")
 
-    def _effect(self, needs: list[Need | None], device: Device) -> Effect:
-        """The effect of something that the new module adds.
+    def _judge(self, needs: list[Need | None], device: Device) -> Judgement:
+        """Judge something that the new module adds.
 
         `needs` has that thing's own need first, then those that it implies.
         """
@@ -151,10 +155,10 @@ class Requirements:
         if not self._is_vulkan or (unmet and not unmet[0]):
             return UNSUPPORTED
         if unmet:
-            return Effect(True, f"it needs {' or '.join(unmet[0] or ())}")
+            return Judgement(True, f"it needs {' or '.join(unmet[0] or ())}")
         if all(map(Device([]).meets, needs)):
-            return Effect(False, "every Vulkan device has it")
-        return Effect(False, f"the module needs {' or '.join(needs[0] or ())} anyway")
+            return Judgement(False, "every Vulkan device has it")
+        return Judgement(False, f"the module needs {' or '.join(needs[0] or ())} anyway")
 
     def _needs(self, side: ModuleInterface) -> list[Need | None]:
         extensions = _declared(side, "OpExtension")
@@ -169,7 +173,7 @@ class Requirements:
         return preorder(sorted(capabilities), known.implied_by if known else lambda _: ())
 
 
-def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
+def limit_changes(old: StageInterfaces, new: StageInterfaces) -> Iterator[InterfaceChange]:
     """Report each limit that the new module needs to be higher.
 
     A device that ran the old module has what that took, and what every device has.
@@ -183,7 +187,7 @@ def limit_changes(old: Stages, new: Stages) -> Iterator[InterfaceChange]:
             yield change("limit", text, BREAKING, *sides, "device")
 
 
-def _highest(stages: Stages) -> dict[str, Excess]:
+def _highest(stages: StageInterfaces) -> dict[str, Excess]:
     """The highest demand on each limit that a module takes beyond what every device has."""
     excesses = [
         *stage_limits.RULES.exceeded_by(stages),
@@ -202,9 +206,9 @@ def _features(side: ModuleInterface) -> dict[Need, str]:
     return causes
 
 
-def _changed(kind: str, noun: str, old: str, new: str, effect: Effect) -> InterfaceChange:
+def _changed(kind: str, noun: str, old: str, new: str, judgement: Judgement) -> InterfaceChange:
     text = f"{noun} changed from {old} to {new}"
-    return change(kind, text, effect, named(noun, old), named(noun, new), "device")
+    return change(kind, text, judgement, named(noun, old), named(noun, new), "device")
 
 
 def _version(text: str) -> list[tuple[int, str]]:

@@ -7,7 +7,7 @@ from spvdiff.analysis.byte_layout import Placed
 from spvdiff.base.graphs import preorder
 from spvdiff.interface.device.rules import Causes, FeatureRules, Features
 from spvdiff.interface.model.module import ModuleInterface, Traits
-from spvdiff.interface.model.qualifiers import SAMPLING, Descriptor
+from spvdiff.interface.model.qualifiers import SAMPLING, DescriptorType
 from spvdiff.interface.model.resources import descriptor_type
 from spvdiff.spirv import opcodes
 from spvdiff.spirv.indexing import index_path
@@ -18,13 +18,13 @@ RULES = FeatureRules("Declarations and resources")
 _ANY_FORMAT = ("Vulkan 1.3", "VK_KHR_format_feature_flags2")
 # How the indexing features call each type of descriptor. Acceleration structures need none.
 _INDEXED = dict.fromkeys(SAMPLING, "SampledImage") | {
-    Descriptor.STORAGE_IMAGE: "StorageImage",
-    Descriptor.UNIFORM_BUFFER: "UniformBuffer",
-    Descriptor.STORAGE_BUFFER: "StorageBuffer",
-    Descriptor.INPUT_ATTACHMENT: "InputAttachment",
-    Descriptor.UNIFORM_TEXEL_BUFFER: "UniformTexelBuffer",
-    Descriptor.STORAGE_TEXEL_BUFFER: "StorageTexelBuffer",
-    Descriptor.STORAGE_TENSOR: "StorageTensor",
+    DescriptorType.STORAGE_IMAGE: "StorageImage",
+    DescriptorType.UNIFORM_BUFFER: "UniformBuffer",
+    DescriptorType.STORAGE_BUFFER: "StorageBuffer",
+    DescriptorType.INPUT_ATTACHMENT: "InputAttachment",
+    DescriptorType.UNIFORM_TEXEL_BUFFER: "UniformTexelBuffer",
+    DescriptorType.STORAGE_TEXEL_BUFFER: "StorageTexelBuffer",
+    DescriptorType.STORAGE_TENSOR: "StorageTensor",
 }
 _ALWAYS_INDEXABLE = ("WeightTextureQCOM", "BlockMatchTextureQCOM")
 # The feature for small data in each storage class, with a gap for its width.
@@ -128,12 +128,12 @@ def _computed_descriptor_index(side: ModuleInterface) -> Features:
                     yield f"{stem}NonUniformIndexing", f"a non-uniform index into {array}"
 
 
-def _arrays_of_descriptors(side: ModuleInterface) -> dict[tuple[str, int], Descriptor]:
+def _arrays_of_descriptors(side: ModuleInterface) -> dict[tuple[str, int], DescriptorType]:
     """The type of the descriptors in each array that needs a feature, by storage class and type.
 
     A heap needs none. No variable holds its arrays, so they are not among these.
     """
-    types: dict[tuple[str, int], Descriptor] = {}
+    types: dict[tuple[str, int], DescriptorType] = {}
     for variable in side.variables:
         storage = variable.literals[0]
         arrays, element = side.types.peel(side.types.held_by(variable))

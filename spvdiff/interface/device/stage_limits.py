@@ -5,10 +5,10 @@ from spvdiff.interface.device.rules import Demands, LimitRules
 from spvdiff.interface.device.workgroup_memory import memory, most_padding
 from spvdiff.interface.model.module import ModuleInterface, integer
 from spvdiff.interface.model.qualifiers import WRITTEN
-from spvdiff.interface.model.stages import Stages
+from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.spirv.module import EntryPoint
 
-RULES = LimitRules[Stages]("Inputs, outputs and payloads")
+RULES = LimitRules[StageInterfaces]("Inputs, outputs and payloads")
 
 # By stage and kind: the limit on locations, and how much of it a location takes.
 _LOCATIONS = {
@@ -41,7 +41,7 @@ _GRANULARITY = 32  # the most vertices or primitives that a device may allocate 
 
 
 @RULES.limits(_GUARANTEED_LOCATIONS)
-def _locations(stages: Stages) -> Demands:
+def _locations(stages: StageInterfaces) -> Demands:
     """The locations up to the highest input or output, each of which has 4 components."""
     entries = stages.side.module.entry_points
     for item, model in {item: e.model for e in entries for item in stages.of(e)}.items():
@@ -52,7 +52,7 @@ def _locations(stages: Stages) -> Demands:
 
 
 @RULES.limits({"maxClipDistances": 8, "maxCullDistances": 8, "maxCombinedClipAndCullDistances": 8})
-def _distances(stages: Stages) -> Demands:
+def _distances(stages: StageInterfaces) -> Demands:
     """The clip and cull distances that an entry point writes."""
     for entry in stages.side.module.entry_points:
         written = (item for item in stages.of(entry) if WRITTEN in item.traits)
@@ -67,7 +67,7 @@ def _distances(stages: Stages) -> Demands:
     {"maxTaskPayloadAndSharedMemorySize": 32_768, "maxMeshPayloadAndSharedMemorySize": 28_672},
     vuids="08755, 08760",
 )
-def _payload_and_workgroup_memory(stages: Stages) -> Demands:
+def _payload_and_workgroup_memory(stages: StageInterfaces) -> Demands:
     """The bytes of a task or mesh shader's payload and workgroup memory."""
     for entry in stages.side.module.entry_points:
         if entry.model in ("TaskEXT", "MeshEXT"):
@@ -80,7 +80,7 @@ def _payload_and_workgroup_memory(stages: Stages) -> Demands:
     {"maxMeshOutputMemorySize": 32_768, "maxMeshPayloadAndOutputMemorySize": 48_128},
     vuids="08756, 08757",
 )
-def _mesh_outputs(stages: Stages) -> Demands:
+def _mesh_outputs(stages: StageInterfaces) -> Demands:
     """The bytes of a mesh shader's outputs, alone and with its payload."""
     for entry in stages.side.module.entry_points:
         if entry.model == "MeshEXT":
@@ -97,7 +97,7 @@ def _bytes(side: ModuleInterface, entry: EntryPoint, *storages: str) -> int:
     return (memory(side, types) or 0) + most_padding(side, types)
 
 
-def _output_bytes(stages: Stages, entry: EntryPoint) -> int:
+def _output_bytes(stages: StageInterfaces, entry: EntryPoint) -> int:
     """The most memory that a mesh shader's outputs take, for one view. Indices take none."""
     side = stages.side
     taken: dict[str, set[object]] = {"OutputVertices": set(), "OutputPrimitivesEXT": set()}

@@ -14,7 +14,7 @@ from spvdiff.align.by_key import bucket
 from spvdiff.base.text import one_line
 from spvdiff.interface import wording
 from spvdiff.interface.linking.partners import find_links
-from spvdiff.interface.linking.varyings import Face, Stage, Varying
+from spvdiff.interface.linking.varyings import Stage, Varying, Varyings
 from spvdiff.results.interface import Crossing, InterfaceChange, Place
 
 
@@ -34,7 +34,7 @@ class _Faults(NamedTuple):
 class _Partner(NamedTuple):
     stage: Stage
     faults: _Faults
-    is_witness: bool  # if it has no fault, that shows the change to be compatible
+    is_conclusive: bool  # if it has no fault, that shows the change to be compatible
 
 
 class Pipelines:
@@ -46,12 +46,12 @@ class Pipelines:
         self._partners: dict[tuple[object, ...], list[_Partner]] = {}
         faults = cache(_faults)
         wanted = {n for n, stage in enumerate(stages) if stage.path in paths}
-        for link, is_witness in find_links(stages, wanted).items():
+        for link, is_conclusive in find_links(stages, wanted).items():
             first, second = stages[link[0]], stages[link[1]]
-            found = faults(first.outputs, second.inputs)
+            own_faults = faults(first.outputs, second.inputs)
             for own, kind, partner in (
-                (first, "output", _Partner(second, found, is_witness)),
-                (second, "input", _Partner(first, found, True)),
+                (first, "output", _Partner(second, own_faults, is_conclusive)),
+                (second, "input", _Partner(first, own_faults, True)),
             ):
                 self._partners.setdefault((own.path, own.module, own.key, kind), []).append(partner)
 
@@ -67,16 +67,16 @@ class Pipelines:
         partners = [partner for own in each for partner in own]
         if broken := [p for p in partners if p.faults.blame(kind, crossing)]:
             verb = "breaks" if kind == "output" else "does not fit"
-            said = f"it {verb} {self._named(path, broken)}"
-        elif all(any(partner.is_witness for partner in own) for own in each):
-            said = f"it fits {self._named(path, [p for p in partners if p.is_witness])}"
+            outcome = f"it {verb} {self._named(path, broken)}"
+        elif all(any(partner.is_conclusive for partner in own) for own in each):
+            outcome = f"it fits {self._named(path, [p for p in partners if p.is_conclusive])}"
         else:
             return change
         return replace(
             change,
-            message=f"{change.message.removesuffix(f'; {crossing.consequence}')}; {said}",
+            message=f"{change.message.removesuffix(f'; {crossing.consequence}')}; {outcome}",
             impact="breaking" if broken else "compatible",
-            crossing=crossing._replace(consequence=said),
+            crossing=crossing._replace(consequence=outcome),
         )
 
     def _named(self, path: str, partners: Iterable[_Partner]) -> str:
@@ -90,7 +90,7 @@ class Pipelines:
         return one_line(wording.listed(names, len(names)))
 
 
-def _faults(outputs: Face, inputs: Face) -> _Faults:
+def _faults(outputs: Varyings, inputs: Varyings) -> _Faults:
     faults = _Faults(set(), set(), set())
     old_writers, new_writers = map(_writers, outputs)
     old_inputs = {varying.place: varying for varying in inputs.old}

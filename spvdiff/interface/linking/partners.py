@@ -45,11 +45,11 @@ def find_links(stages: Sequence[Stage], wanted: Collection[int]) -> dict[Link, b
         producers = [n for row in rows for before in row for n in by_model.get(before, ())]
         wanted_producers = [n for n in producers if n in wanted]
         for second in by_model.get(model, ()):
-            is_telling = fit.is_telling(second)
+            has_inputs = fit.has_inputs(second)
             for first in producers if second in wanted else wanted_producers:
-                is_lone = second not in has_previous or (is_telling and first not in has_next)
+                is_lone = second not in has_previous or (has_inputs and first not in has_next)
                 if is_lone and fit.before((first, second)):
-                    links.setdefault((first, second), is_telling)
+                    links.setdefault((first, second), has_inputs)
     return {link: links[link] for link in links if link[0] in wanted or link[1] in wanted}
 
 
@@ -70,7 +70,7 @@ def _within_stems(stages: Sequence[Stage], fit: "_Fit") -> Iterator[tuple[Link, 
                     yield links[0], True
                     continue
                 fitting = list(filter(fit.before, links)) or list(filter(fit.now, links))
-                yield from ((link, fit.is_telling(second)) for link in fitting)
+                yield from ((link, fit.has_inputs(second)) for link in fitting)
 
 
 def _stem(stage: Stage) -> tuple[str, ...]:
@@ -99,6 +99,6 @@ class _Fit:
     def now(self, link: Link) -> bool:
         return self._read[link[1]][1] <= self._written[link[0]][1]
 
-    def is_telling(self, stage: int) -> bool:
+    def has_inputs(self, stage: int) -> bool:
         """Whether the stage read any input. If not, it fitted every stage, which shows nothing."""
         return bool(self._read[stage][0])

@@ -11,7 +11,7 @@ from spvdiff.compare.documents import DocumentDiff
 from spvdiff.interface.comparison.entry_points import pair_entry_points, title
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
-from spvdiff.interface.model.stages import Stages
+from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.results.interface import Crossing, InterfaceChange, Place, StageKey
 from spvdiff.spirv.module import Document, EntryPoint, Module
 from spvdiff.spirv.types import Scalar
@@ -34,7 +34,7 @@ class Varying(NamedTuple):
     moves: frozenset[str]  # of its members
 
 
-class Face(NamedTuple):
+class Varyings(NamedTuple):
     """The inputs or the outputs of a stage."""
 
     old: tuple[Varying, ...]
@@ -46,8 +46,8 @@ class Stage(NamedTuple):
     module: str | None  # as in an `InterfaceChange`
     key: StageKey
     title: str
-    inputs: Face
-    outputs: Face
+    inputs: Varyings
+    outputs: Varyings
 
 
 def stages_in(path: str, diff: DocumentDiff, changes: Sequence[InterfaceChange]) -> list[Stage]:
@@ -75,14 +75,14 @@ def _stages(
         if change.crossing
         for key in change.crossing.stages
     )
-    before = Stages(ModuleInterface(old, {}))
-    after = before if new is old else Stages(ModuleInterface(new, {}))
+    before = StageInterfaces(ModuleInterface(old, {}))
+    after = before if new is old else StageInterfaces(ModuleInterface(new, {}))
     old_of = pair_entry_points(old, new).old_of
     for entry in dict.fromkeys(new.entry_points):
         if entry.model in qualifiers.GRAPHICS:
             key = entry.model, entry.name
             inputs, outputs = (
-                Face(
+                Varyings(
                     _varyings(before, old_of.get(entry), kind, ()),
                     _varyings(after, entry, kind, crossings.get((key, kind), ())),
                 )
@@ -92,7 +92,7 @@ def _stages(
 
 
 def _varyings(
-    stages: Stages, entry: EntryPoint | None, kind: str, crossings: Sequence[Crossing]
+    stages: StageInterfaces, entry: EntryPoint | None, kind: str, crossings: Sequence[Crossing]
 ) -> tuple[Varying, ...]:
     if not entry:
         return ()

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
-from spvdiff.interface.model.module import ModuleInterface, Trait, Traits
+from spvdiff.interface.model.module import ItemTrait, ModuleInterface, Traits
 from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.constants import Operation
@@ -18,7 +18,7 @@ from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.indexing import Path, index_path
 from spvdiff.spirv.instruction import Instruction, Literal
 
-_COMPUTED = Trait("computed", "i")
+_COMPUTED = ItemTrait("computed", "i")
 _MOST_ADDITIONS = 3  # of a constant, that are followed back from one index
 _MOST_PLACES = 4096  # of one pointer; an index that would give more counts as computed
 
@@ -27,7 +27,7 @@ class _Term(NamedTuple):
     """A product of a number and any symbols."""
 
     factor: int
-    symbols: tuple[Trait, ...] = ()
+    symbols: tuple[ItemTrait, ...] = ()
 
 
 _Sum = tuple[_Term, ...]
@@ -45,7 +45,7 @@ class HeapPlace(NamedTuple):
             terms, unit = _added([_Term(t.factor, t.symbols[:-1]) for t in terms]), "slot"
         key = frozenset((t.factor, *(symbol.key for symbol in t.symbols)) for t in terms)
         text = " + ".join(map(_spelled, terms)).replace("+ -", "- ") or "0"
-        return {f"{self.heap} {unit}": Trait(key, brief(text))}
+        return {f"{self.heap} {unit}": ItemTrait(key, brief(text))}
 
 
 class HeapPlaces:
@@ -110,7 +110,7 @@ class HeapPlaces:
                 key = side.value(operands).key if operands else (side.shapes.of(type_), member)
         owner = side.speller.spell(type_)
         text = "stride" if member is None else f"offsetof({owner}, {side.name(target) or member})"
-        return _Term(1, (Trait(key, text),))
+        return _Term(1, (ItemTrait(key, text),))
 
     def _term(self, constant: int) -> _Term:
         side = self._side
@@ -122,7 +122,7 @@ class HeapPlaces:
                 definition.ids[1]
             )  # all buffers have one size, and all images
             noun = opcode.removeprefix("OpType").removesuffix("EXT").lower()
-            return _Term(1, (Trait(opcode, f"sizeof({noun})"),))
+            return _Term(1, (ItemTrait(opcode, f"sizeof({noun})"),))
         return _Term(1, (side.value([constant]),))
 
     def _find_values(self, index: int, additions: int = _MOST_ADDITIONS) -> list[_Sum]:
@@ -164,7 +164,7 @@ def _times(first: _Term, second: _Term) -> _Term:
 
 def _added(terms: Sequence[_Term]) -> _Sum:
     """The sum, with like terms joined and those of most symbols first."""
-    factors = Counter[tuple[Trait, ...]]()
+    factors = Counter[tuple[ItemTrait, ...]]()
     for factor, symbols in terms:
         factors[symbols] += factor
     joined = [_Term(factor, symbols) for symbols, factor in factors.items() if factor]

@@ -7,8 +7,8 @@ from spvdiff.align.by_key import bucket
 from spvdiff.base.graphs import preorder
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.heap_places import HeapPlaces
-from spvdiff.interface.model.module import Item, ModuleInterface, Trait
-from spvdiff.interface.model.qualifiers import Descriptor
+from spvdiff.interface.model.module import Item, ItemTrait, ModuleInterface
+from spvdiff.interface.model.qualifiers import DescriptorType
 from spvdiff.interface.model.resources import (
     descriptor_type,
     used_for_comparison,
@@ -33,7 +33,7 @@ def heap_descriptors(side: ModuleInterface, usage: Usage) -> list[Item]:
         item.nodes = list(dict.fromkeys(node for each, _ in accesses for node in each.nodes))
         usage.mark_used_in(item, {function for _, function in accesses})
         if item.noun in qualifiers.HALVES and any(each.id in comparing for each, _ in accesses):
-            item.traits[qualifiers.COMPARISON] = Trait(True, "")
+            item.traits[qualifiers.COMPARISON] = ItemTrait(True, "")
         items.append(item)
     # A buffer has the name of its block, which tells it from no other buffer with that block.
     names = Counter(item.name for item in items)
@@ -98,7 +98,7 @@ class _Accesses:
     def _items(self, access: Instruction, pointer: int, type_: int) -> Iterator[Item]:
         side, is_buffer = self._side, access.form.name == "OpBufferPointerEXT"
         storage = side.storage_of(access.result) if is_buffer else "UniformConstant"
-        noun = descriptor_type(side, storage, type_) or Descriptor.HEAP_VALUE
+        noun = descriptor_type(side, storage, type_) or DescriptorType.HEAP_VALUE
         for origin in side.flow.origins(pointer):
             places = self._places.of(origin)
             for place in places:

@@ -22,13 +22,13 @@ from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar
 
 
-class Trait(NamedTuple):
+class ItemTrait(NamedTuple):
     key: Hashable  # what is compared
     text: str  # what is said
     value: Value | None = None  # if it is one number, name or string, and cannot be specialized
 
 
-Traits = dict[str, Trait]  # by decoration, or by a name in lower case such as "count"
+Traits = dict[str, ItemTrait]  # by decoration, or by a name in lower case such as "count"
 
 
 class Item:
@@ -57,7 +57,7 @@ class Item:
     def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
         self.kind = kind  # of the changes to it
         self.affects: Audience = "application"
-        self.noun = noun  # of a descriptor, a `Descriptor`
+        self.noun = noun  # of a descriptor, a `DescriptorType`
         self.id = id_  # for a member, its index
         self.nodes = [id_]  # the ids whose uses in the code are uses of this item alone
         self.name = name
@@ -105,6 +105,8 @@ class Item:
 
 
 class ModuleInterface:
+    """One side of a comparison. `shape_numbers` is shared with the other side."""
+
     def __init__(self, module: Module, shape_numbers: dict[Hashable, int]) -> None:
         self.module = module
         self.types = module.types
@@ -185,10 +187,10 @@ class ModuleInterface:
     def give_type(self, item: Item, type_: int) -> None:
         item.type, item.shape = type_, self.shapes.of(type_)
 
-    def value(self, operands: Sequence[Operand], separator: str = " ") -> Trait:
+    def value(self, operands: Sequence[Operand], separator: str = " ") -> ItemTrait:
         text = separator.join([self.speller.spell(operand) for operand in operands])
         value = self.fixed_value(operands[0]) if len(operands) == 1 else None
-        return Trait(tuple(map(self.shapes.of, operands)), brief(text), value)
+        return ItemTrait(tuple(map(self.shapes.of, operands)), brief(text), value)
 
     def fixed_value(self, operand: Operand) -> Value | None:
         """The value of a literal, or of an integer constant that the application cannot set."""
@@ -198,7 +200,7 @@ class ModuleInterface:
 
     def values(self, decorations: Iterable[Decoration]) -> Traits:
         """The decorations' values, by name. One that is stated several times has them all."""
-        stated: dict[str, dict[Hashable, Trait]] = {}
+        stated: dict[str, dict[Hashable, ItemTrait]] = {}
         for name, operands in decorations:
             trait = self.value(operands)
             stated.setdefault(name, {})[trait.key] = trait
@@ -238,19 +240,19 @@ class ModuleInterface:
         return decoration.name not in qualifiers.UNSEEN
 
 
-def _joined(by_key: dict[Hashable, Trait]) -> Trait:
+def _joined(by_key: dict[Hashable, ItemTrait]) -> ItemTrait:
     traits = list(by_key.values())
     if len(traits) == 1:
         return traits[0]
-    return Trait(frozenset(by_key), brief(" and ".join(sorted(trait.text for trait in traits))))
+    return ItemTrait(frozenset(by_key), brief(" and ".join(sorted(trait.text for trait in traits))))
 
 
-def integer(trait: Trait | None) -> int | None:
+def integer(trait: ItemTrait | None) -> int | None:
     """A trait's value, if that is a count or a place."""
     return trait.value if trait and isinstance(trait.value, int) and trait.value >= 0 else None
 
 
-def enumerant(trait: Trait | None) -> str:
+def enumerant(trait: ItemTrait | None) -> str:
     return trait.value if trait and isinstance(trait.value, str) else ""
 
 

@@ -27,7 +27,7 @@ BOUND = ("descriptor", "push-constant", "shader-record")  # kinds that matter on
 IN_MEMORY = (*BOUND, "layout")
 
 
-class Descriptor(StrEnum):
+class DescriptorType(StrEnum):
     """The type of a descriptor, as Vulkan calls it."""
 
     SAMPLER = "sampler"
@@ -47,13 +47,13 @@ class Descriptor(StrEnum):
     UNIFORM = "uniform"  # OpenGL's, outside any block
 
 
-HALVES = (Descriptor.SAMPLED_IMAGE, Descriptor.SAMPLER)  # of a combined image sampler
-SAMPLING = (Descriptor.COMBINED_IMAGE_SAMPLER, *HALVES)
+HALVES = (DescriptorType.SAMPLED_IMAGE, DescriptorType.SAMPLER)  # of a combined image sampler
+SAMPLING = (DescriptorType.COMBINED_IMAGE_SAMPLER, *HALVES)
 WRITABLE = (
-    Descriptor.STORAGE_IMAGE,
-    Descriptor.STORAGE_TEXEL_BUFFER,
-    Descriptor.STORAGE_BUFFER,
-    Descriptor.STORAGE_TENSOR,
+    DescriptorType.STORAGE_IMAGE,
+    DescriptorType.STORAGE_TEXEL_BUFFER,
+    DescriptorType.STORAGE_BUFFER,
+    DescriptorType.STORAGE_TENSOR,
 )
 
 # What a variable or member is said to be, when it has the decoration.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from spvdiff.align.by_key import bucket
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import shared_traits
-from spvdiff.interface.model.module import Item, ModuleInterface, Trait, number
-from spvdiff.interface.model.qualifiers import Descriptor
+from spvdiff.interface.model.module import Item, ItemTrait, ModuleInterface, number
+from spvdiff.interface.model.qualifiers import DescriptorType
 from spvdiff.interface.model.usage import Usage
 from spvdiff.spirv import opcodes
 from spvdiff.spirv.glsl import brief
@@ -37,10 +37,10 @@ _PAYLOADS = {
 }
 _OUTGOING = ("RayPayloadKHR", "CallableDataKHR")  # which go when their calls do
 _OPAQUE = {
-    "OpTypeSampler": Descriptor.SAMPLER,
-    "OpTypeSampledImage": Descriptor.COMBINED_IMAGE_SAMPLER,
-    "OpTypeAccelerationStructureKHR": Descriptor.ACCELERATION_STRUCTURE,
-    "OpTypeTensorARM": Descriptor.STORAGE_TENSOR,
+    "OpTypeSampler": DescriptorType.SAMPLER,
+    "OpTypeSampledImage": DescriptorType.COMBINED_IMAGE_SAMPLER,
+    "OpTypeAccelerationStructureKHR": DescriptorType.ACCELERATION_STRUCTURE,
+    "OpTypeTensorARM": DescriptorType.STORAGE_TENSOR,
 }
 
 
@@ -52,7 +52,7 @@ def specialization_constants(side: ModuleInterface) -> Iterator[Item]:
             item.place_by("SpecId")
             item.must_stay = side.is_kernel  # OpenCL refuses an unknown id; Vulkan ignores it
             text = side.speller.number(constant)
-            item.traits["default"] = Trait(text, brief(text))
+            item.traits["default"] = ItemTrait(text, brief(text))
             side.give_type(item, constant.ids[0])
             yield item
 
@@ -64,7 +64,7 @@ def resources(side: ModuleInterface, usage: Usage) -> list[Item]:
     comparing = used_for_comparison(side) if sampling else set()
     for item in sampling:
         if item.id in comparing or (not item.users and _is_depth(side, item.type)):
-            item.traits[qualifiers.COMPARISON] = Trait(True, "")
+            item.traits[qualifiers.COMPARISON] = ItemTrait(True, "")
     absorbed = _combine(sampling)
     return [item for item in items if item not in absorbed]
 
@@ -85,12 +85,12 @@ def _combine(items: list[Item]) -> set[Item]:
     """Merge each image and sampler at one binding into one descriptor. Returns the samplers."""
     absorbed: set[Item] = set()
     for aliases in bucket((item.address, item) for item in items if item.place).values():
-        samplers = [item for item in aliases if item.noun == Descriptor.SAMPLER]
-        images = [item for item in aliases if item.noun != Descriptor.SAMPLER]
+        samplers = [item for item in aliases if item.noun == DescriptorType.SAMPLER]
+        images = [item for item in aliases if item.noun != DescriptorType.SAMPLER]
         if samplers and images:
             absorbed.update(samplers)
             for image in images:
-                image.noun = Descriptor.COMBINED_IMAGE_SAMPLER
+                image.noun = DescriptorType.COMBINED_IMAGE_SAMPLER
                 image.users |= samplers[0].users
                 image.is_used |= samplers[0].is_used
     return absorbed
@@ -123,7 +123,7 @@ def _payload(side: ModuleInterface, variable: Instruction, storage: str) -> Item
     if storage == "TaskPayloadWorkgroupEXT" and any(
         variable.result in emit.ids for emit in side.instructions_of("OpEmitMeshTasksEXT")
     ):
-        item.traits[qualifiers.PASSED] = Trait(True, "")
+        item.traits[qualifiers.PASSED] = ItemTrait(True, "")
     return with_contents(side, item, side.types.held_by(variable), qualifiers.LAYOUT | {"Location"})
 
 
@@ -138,25 +138,25 @@ def with_contents(side: ModuleInterface, item: Item, type_: int, ignored: frozen
     return item
 
 
-def count(side: ModuleInterface, arrays: list[Instruction]) -> Trait:
+def count(side: ModuleInterface, arrays: list[Instruction]) -> ItemTrait:
     """The total length of nested arrays. An array of one counts like a single element."""
     if any(len(array.ids) < 2 for array in arrays):
-        return Trait(tuple(side.value(array.ids[1:]).key for array in arrays), "unbounded")
+        return ItemTrait(tuple(side.value(array.ids[1:]).key for array in arrays), "unbounded")
     return side.value([array.ids[1] for array in arrays] or [number(1)], " x ")
 
 
 def _descriptor(side: ModuleInterface, variable: Instruction, storage: str) -> Item:
     type_ = side.types.held_by(variable)
     arrays, element = side.types.peel(type_)
-    noun = descriptor_type(side, storage, element) or Descriptor.UNIFORM
+    noun = descriptor_type(side, storage, element) or DescriptorType.UNIFORM
     item = side.item("descriptor", noun, variable.result)
     if "BuiltIn" in item.traits:
-        item.noun = Descriptor.HEAP
+        item.noun = DescriptorType.HEAP
         item.place_by("BuiltIn")
     if "Binding" in item.traits:
         item.traits.setdefault("DescriptorSet", side.value([number(0)]))
     item.place_by("DescriptorSet", "Binding", "Location", "Offset")
-    if item.noun != Descriptor.UNIFORM:
+    if item.noun != DescriptorType.UNIFORM:
         item.traits["count"], type_ = count(side, arrays), element
     elif variable.form.name == "OpVariable" and variable.ids[1:]:
         item.traits["default"] = side.value(variable.ids[1:])
@@ -169,22 +169,26 @@ def with_access(side: ModuleInterface, item: Item, type_: int) -> Item:
     return with_contents(side, item, type_, ignored)
 
 
-def descriptor_type(side: ModuleInterface, storage: str, type_: int) -> Descriptor | None:
+def descriptor_type(side: ModuleInterface, storage: str, type_: int) -> DescriptorType | None:
     """The type of the descriptor that holds a value of this type; None for plain data."""
     if storage == "StorageBuffer" or side.annotations.decoration(type_, "BufferBlock"):
-        return Descriptor.STORAGE_BUFFER
+        return DescriptorType.STORAGE_BUFFER
     if storage in ("Uniform", "AtomicCounter"):
-        return Descriptor.UNIFORM_BUFFER if storage == "Uniform" else Descriptor.ATOMIC_COUNTER
+        return (
+            DescriptorType.UNIFORM_BUFFER if storage == "Uniform" else DescriptorType.ATOMIC_COUNTER
+        )
     if image := _image(side, type_):
         is_storage = image.sampled == 2
         if image.dim == "Buffer":
             return (
-                Descriptor.STORAGE_TEXEL_BUFFER if is_storage else Descriptor.UNIFORM_TEXEL_BUFFER
+                DescriptorType.STORAGE_TEXEL_BUFFER
+                if is_storage
+                else DescriptorType.UNIFORM_TEXEL_BUFFER
             )
         if image.dim == "SubpassData":
-            return Descriptor.INPUT_ATTACHMENT
+            return DescriptorType.INPUT_ATTACHMENT
         if image is side.types[type_]:
-            return Descriptor.STORAGE_IMAGE if is_storage else Descriptor.SAMPLED_IMAGE
+            return DescriptorType.STORAGE_IMAGE if is_storage else DescriptorType.SAMPLED_IMAGE
     return _OPAQUE.get(side.types.opcode(type_))
 
 

@@ -32,8 +32,8 @@ class Shapes:
     def of(self, operand: Operand) -> int:
         if isinstance(operand, Literal):
             return self._number(operand.text)
-        if isinstance(found := self._module.types[operand], SampledImage):
-            operand = found.image  # the kind of the descriptor says that it has a sampler
+        if isinstance(declared := self._module.types[operand], SampledImage):
+            operand = declared.image  # the kind of the descriptor says that it has a sampler
         root = (operand, _POINTERS_SEEN_THROUGH)
         if root not in self._known:
             for node in postorder([root], self._children, self._known):
@@ -44,33 +44,33 @@ class Shapes:
         return self._numbers.setdefault(description, len(self._numbers))
 
     def _children(self, node: _Node) -> list[_Node]:
-        id_, reach = node
-        found = self._module.declarations.get(id_)
-        if not found or id_ in self.stand_ins:
+        id_, pointers = node
+        declared = self._module.declarations.get(id_)
+        if not declared or id_ in self.stand_ins:
             return []
-        if found.form.name == POINTER:
-            return [(pointee, reach - 1) for pointee in found.ids if reach]
+        if declared.form.name == POINTER:
+            return [(pointee, pointers - 1) for pointee in declared.ids if pointers]
         # Of a constant only the value counts: an array of `4` is one of `4u`.
-        parts = self._module.types.members(id_) or found.ids[found.form.has_type :]
-        return [(part, reach) for part in parts]
+        parts = self._module.types.members(id_) or declared.ids[declared.form.has_type :]
+        return [(part, pointers) for part in parts]
 
     def _describe(self, node: _Node) -> Hashable:
         id_ = node[0]
         if id_ in self.stand_ins:
             return "stand-in", self.stand_ins[id_]
-        found = self._module.declarations.get(id_)
-        if not found:
+        declared = self._module.declarations.get(id_)
+        if not declared:
             return None
         if (value := self._module.constants.text(id_)) is not None:
             return value
         children = tuple(self._known.get(child) for child in self._children(node))
-        return _head(found), children, self._decorations(id_), self._member_decorations(found)
+        return _head(declared), children, self._decorations(id_), self._member_decorations(declared)
 
-    def _member_decorations(self, found: Instruction) -> Hashable:
-        if found.form.name != STRUCT:
+    def _member_decorations(self, declared: Instruction) -> Hashable:
+        if declared.form.name != STRUCT:
             return None
-        count = len(self._module.types.members(found.result))
-        each = [self._decorations((found.result, index)) for index in range(count)]
+        count = len(self._module.types.members(declared.result))
+        each = [self._decorations((declared.result, index)) for index in range(count)]
         shared = frozenset.intersection(*each) if each else frozenset()
         inherited = {decoration for decoration in shared if decoration[0] in qualifiers.INHERITED}
         return tuple(decorations - inherited for decorations in each)
@@ -84,8 +84,8 @@ class Shapes:
         )
 
 
-def _head(found: Instruction) -> Hashable:
-    texts = [part.text for part in found.form.parts if isinstance(part, Literal)]
-    if found.form.name == "OpTypeImage":
+def _head(declared: Instruction) -> Hashable:
+    texts = [part.text for part in declared.form.parts if isinstance(part, Literal)]
+    if declared.form.name == "OpTypeImage":
         del texts[1:2]  # Vulkan ignores the depth operand: how the image is sampled decides
-    return found.form.name.replace("OpSpec", "Op"), *texts
+    return declared.form.name.replace("OpSpec", "Op"), *texts

@@ -33,7 +33,9 @@ _WITH_THE_APPLICATION = {("Vertex", "Input"), ("Fragment", "Output")}
 _MOST_BUILT_INS = 64  # in a block; a larger one is compared as any other block is
 
 
-class Stages:
+class StageInterfaces:
+    """Reads the inputs, outputs and parameters of one module's entry points."""
+
     def __init__(self, side: ModuleInterface) -> None:
         self.side = side
         self._functions = {function.id: function for function in side.module.functions}
