@@ -476,6 +476,16 @@ WRITTEN = {
         on_a_tile_too("OpImageBoxFilterQCOM %vec4 {} %u0 %u1", "%c", "%d"),
         ["tileShadingImageProcessing"],
     ),
+    "a gather of Qualcomm's at a far offset": (
+        filled(
+            TILE.replace("%main =", "%far = OpConstant %int 9\n%main ="),
+            *(
+                f"%x = OpImageGatherQCOM %vec4 %c %u0 %u0 %u0 ConstOffset %{n}"
+                for n in ("u1", "far")
+            ),
+        ),
+        ["maxTexelGatherOffset 9"],
+    ),
     "tile shading in a fragment shader": (
         replaced(
             filled(TILE, "", "")[0],
