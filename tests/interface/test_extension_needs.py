@@ -328,6 +328,12 @@ TILE = using(
     """%a = OpLoad %storage %plain\n%b = OpLoad %storage %tile
 %c = OpLoad %combined %plain_texture\n%d = OpLoad %combined %tile_texture\n@""",
 )
+FILTER = """%filter = OpFunction %void None %takes
+%given = OpFunctionParameter %combined
+%start = OpLabel
+%filtered = OpImageBoxFilterQCOM %vec4 %given %u0 %u1
+OpReturn
+OpFunctionEnd"""
 FORMATLESS = "%image = OpTypeImage %float 2D 0 0 0 2 Unknown"
 FAST = using(
     "GLCompute",
@@ -474,6 +480,14 @@ WRITTEN = {
     ),
     "a filter on a tile attachment": (
         on_a_tile_too("OpImageBoxFilterQCOM %vec4 {} %u0 %u1", "%c", "%d"),
+        ["tileShadingImageProcessing"],
+    ),
+    "a filter on a tile attachment that is passed to a function": (
+        filled(
+            TILE.replace("%main =", "%takes = OpTypeFunction %void %combined\n%main =") + FILTER,
+            "%x = OpFunctionCall %void %filter %c",
+            "%x = OpFunctionCall %void %filter %c\n%y = OpFunctionCall %void %filter %d",
+        ),
         ["tileShadingImageProcessing"],
     ),
     "a gather of Qualcomm's at a far offset": (

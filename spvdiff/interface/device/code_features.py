@@ -1,6 +1,5 @@
 """The features that a module needs for its instructions."""
 
-from spvdiff.base.graphs import preorder
 from spvdiff.interface.device.rules import (
     SUBGROUP,
     Causes,
@@ -181,13 +180,8 @@ def _forward_references(side: ModuleInterface) -> Causes:
 
 
 def _takes_tile_attachment(side: ModuleInterface, instruction: Instruction) -> bool:
-    """Whether an operand points to a tile attachment, or was loaded from one."""
-
-    def sources(id_: int) -> tuple[int, ...]:
-        made = side.module.definitions.get(id_)
-        return made.ids[1:] if made and made.form.name in opcodes.IMAGE_CARRIERS else ()
-
-    operands = preorder(list(instruction.ids[1:]), sources)
+    """Whether an operand points to a tile attachment, or may have been loaded from one."""
+    operands = side.flow.leading_to(instruction.ids[1:], opcodes.IMAGE_WRAPPERS)
     return any(side.storage_of(id_) == "TileAttachmentQCOM" for id_ in operands)
 
 
