@@ -13,6 +13,12 @@ from spvdiff.base.graphs import postorder
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Array, Matrix, Scalar, Struct, Vector
 
+# The stages whose inputs, and whose outputs, are arrays with an element for each vertex. The
+# elements all have the same locations.
+ARRAYED = {
+    "Input": ("TessellationControl", "TessellationEvaluation", "Geometry"),
+    "Output": ("TessellationControl", "MeshEXT", "MeshNV"),
+}
 _COMPONENTS = 4  # in a location
 _MOST_LOCATIONS = 2**32
 _MOST_PARTS = 1024  # of one variable, that are listed; no device has room for so many

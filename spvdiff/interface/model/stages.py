@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from spvdiff.analysis.locations import ARRAYED
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import members
 from spvdiff.interface.model.module import Item, ModuleInterface, number
@@ -20,15 +21,6 @@ _FROM_A_SHADER = (
     *_SIZED_BUILT_INS,
     *("Position", "PointSize", "Layer", "ViewportIndex", "TessLevelInner", "TessLevelOuter"),
 )
-# By stage and storage class: where variables are arrays with an element for each vertex.
-_ARRAYED = {
-    ("TessellationControl", "Input"),
-    ("TessellationControl", "Output"),
-    ("TessellationEvaluation", "Input"),
-    ("Geometry", "Input"),
-    ("MeshEXT", "Output"),
-    ("MeshNV", "Output"),
-}
 _WITH_THE_APPLICATION = {("Vertex", "Input"), ("Fragment", "Output")}
 _MOST_BUILT_INS = 64  # in a block; a larger one is compared as any other block is
 
@@ -100,7 +92,7 @@ class StageInterfaces:
             if not interpolates:
                 ignored |= qualifiers.INTERPOLATION
             with_contents(side, item, type_, ignored)
-            is_arrayed = (model, storage) in _ARRAYED or "PerVertexKHR" in item.traits
+            is_arrayed = model in ARRAYED[storage] or "PerVertexKHR" in item.traits
             if is_arrayed and "Patch" not in item.traits and (arrays := side.types.peel(type_)[0]):
                 side.give_type(item, arrays[0].ids[0])
             yield item
