@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Given
 from spvdiff.base.text import one_line
@@ -23,13 +21,12 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Scalar
 from spvdiff.prove.ir.types import BOOL, I32, Float, Obstacle
-from spvdiff.prove.lower.functions import lower_entry_point
 from spvdiff.prove.lower.source import Bound, Setting, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import built_in_at, built_in_offset
-from spvdiff.prove.run.evaluator.lanes import StageShape, is_free
+from spvdiff.prove.run.evaluator.lanes import FREE_BUILT_INS, StageShape
 from spvdiff.prove.run.evaluator.plan import RunPlan
-from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.batch import Case, value_rows
 from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration
 from spvdiff.prove.run.inputs.naming import IN_NEW, NamedScalar, ScalarNames, safe
 from spvdiff.prove.run.inputs.regions import (
@@ -88,7 +85,7 @@ class Conditions:
             for b in self.bounds
             if b.variable.region in catalogue.numbers
         ]
-        return Case(0, np.array(rows, np.uint64).reshape(-1, 4))
+        return Case(0, value_rows(rows))
 
     def _specialize(self, condition: Given) -> None:
         """Apply a condition if it is about a specialization constant."""
@@ -114,8 +111,7 @@ class Conditions:
         """The plans with sizes at their defaults, unless the entry points cannot be lowered."""
         sizes = dict.fromkeys(c.number for c in self._constants if c.is_size)
         try:
-            fixed = [specialized(source, sizes | self._fixed) for source in sources]
-            return [RunPlan(lower_entry_point(source, MOST_VALUES), source) for source in fixed]
+            return [RunPlan(specialized(s, sizes | self._fixed), MOST_VALUES) for s in sources]
         except Obstacle:
             return []
 
@@ -163,7 +159,7 @@ class Conditions:
         if region == DISPATCH:
             return offset == SUBGROUP_SIZE or self._stage.has_dispatch
         built_in = built_in_at(offset)[0] if region == INPUTS else None
-        if not built_in or is_free(built_in):
+        if not built_in or built_in in FREE_BUILT_INS:
             return True
         return bool(self._stage.choices_of(built_in, 0, named.scalar.type))
 
@@ -173,7 +169,7 @@ class Conditions:
             return scalar.region[0] not in (*NAMED_BY_OFFSET, GRADIENT)  # only runs have these
         if scalar.region[0] not in (BINDING, ARGUMENT) or not self._plans:
             return False
-        statements = (s for plan in self._plans for s in plan.program.statements())
+        statements = (s for plan in self._plans for s in plan.beyond_registers)
         return not any(_may_write(statement, scalar) for statement in statements)
 
     def _setting(self, setting: Setting) -> Setting:

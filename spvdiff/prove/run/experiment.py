@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from spvdiff.base.options import Options
 from spvdiff.base.text import plural
 from spvdiff.prove.ir.code import Region, Storage, Variable
@@ -15,7 +13,7 @@ from spvdiff.prove.lower.source import Bound, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.run.conditions import Conditions
 from spvdiff.prove.run.evaluator.faults import FaultCause
-from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.batch import Case, value_rows
 from spvdiff.prove.run.inputs.catalogue import Catalogue
 from spvdiff.prove.run.inputs.naming import safe
 from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
@@ -109,8 +107,9 @@ class Experiment:
         def tell() -> None:
             advance(min(self._work / (_PATIENCE * budget), 1))
 
-        for factor in (1, _PATIENCE) if is_thorough else (1,):
-            if factor > 1 and any(search.is_content for _, search in self._searches):
+        for factor in (1, _PATIENCE):
+            is_content = any(search.is_content for _, search in self._searches)
+            if factor > 1 and (is_content or not is_thorough):
                 break
             for number, share in enumerate(shares):
                 if number and self._work > 2 * factor * budget:
@@ -185,16 +184,13 @@ class Experiment:
 
     def _counted(self, proof: Proof) -> Proof:
         """A proof with what the runs reached and measured."""
-        plans = [plan for bench, _ in self._searches[:1] for plan in bench.plans]
-        code = {i for plan in plans for block in plan.program.blocks for i in block.instructions}
-        tally, changed = self._tally, code & self._change.instructions
-        reached = len(tally.reached & changed)
+        tally, changed = self._tally, self._searches[0][1].targets if self._searches else set()
         return replace(
             proof,
             runs=tally.runs,
             apart=tally.apart,
             changed=len(changed),
-            reached=reached,
+            reached=len(tally.reached & changed),
             largest_error=tally.largest_error,
         )
 
@@ -256,7 +252,8 @@ class Experiment:
         if tally.apart and not tally.kinds:
             reason = f"results are apart in {share}, but judging that is beyond the budget"
         if tally.is_agreed or not tally.example:
-            reason += f"; {doubt}" if doubt else ""
+            if doubt:
+                reason += f"; {doubt}"
             return Evidence(replace(proof, reason=reason), tally.is_agreed, doubt=cause)
         bench, judgement = tally.example
         what = "a NaN or an infinity" if judgement.kind is Kind.ON_A_NAN else "rounding"
@@ -309,7 +306,7 @@ def _stated(catalogue: Catalogue, example: Example, *, has_floats: bool) -> Arra
             rows += (number, IS_SPECIALIZED, 4, 1), (number, VALUE, size, bits)
         elif not field or not field.choices or bits in field.choices:
             rows.append((number, offset, size, bits))
-    return np.array(rows, np.uint64).reshape(-1, 4)
+    return value_rows(rows)
 
 
 def _configurations(sources: Sequence[Source]) -> list[dict[int, int | None]]:
@@ -323,13 +320,13 @@ def _configurations(sources: Sequence[Source]) -> list[dict[int, int | None]]:
 
     def scaled(number: int, factor: float) -> int:
         default = defaults[number]
-        return 1 - default & 1 if number in switches else max(int(default * factor), 1)
+        if number in switches:
+            return ~default & 1
+        return max(int(default * factor), 1)
 
     def within_bound(number: int, bits: int | None) -> int | None:
-        bound, value = (
-            bounds.get((SPECIALIZATION, number)),
-            defaults[number] if bits is None else bits,
-        )
+        bound = bounds.get((SPECIALIZATION, number))
+        value = defaults[number] if bits is None else bits
         if not bound or bound.holds(value):
             return bits
         return int(bound.high) if value > bound.high > 0 else bound.bits

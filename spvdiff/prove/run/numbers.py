@@ -27,6 +27,11 @@ def mixed(words: Array) -> Array:
     return cast(Array, words ^ words >> 31)
 
 
+def ranks_among_equals(keys: Array) -> Array:
+    """For each of some sorted keys, how many equal ones come before it."""
+    return np.arange(len(keys)) - np.searchsorted(keys, keys)
+
+
 @cache
 def unsigned(size: int) -> np.dtype[Any]:
     return np.dtype(f"<u{size}")
@@ -65,7 +70,9 @@ def to_bits(values: Array, type_: Type) -> Array:
     if not isinstance(type_, Float) or type_ in _IEEE:
         return values.view(unsigned(type_.size))
     magnitude = np.searchsorted(_every_number(type_)[: type_.sign], abs(values))
-    return cast(Array, magnitude + np.signbit(values) * type_.sign).astype(unsigned(type_.size))
+    return np.where(np.signbit(values), magnitude + type_.sign, magnitude).astype(
+        unsigned(type_.size)
+    )
 
 
 def from_bits(bits: Array, type_: Type) -> Array:
@@ -147,9 +154,9 @@ class AsWritten:
 
     def function(self, operation: Operation, result: Type, operand: Type, mode: Mode) -> Function:
         key = operation, result, operand, mode.is_precise
-        if key not in self._functions:
-            self._functions[key] = self._function(*key)
-        return self._functions[key]
+        if not (function := self._functions.get(key)):
+            function = self._functions[key] = self._function(*key)
+        return function
 
     def _function(
         self, operation: Operation, result: Type, operand: Type, is_precise: bool

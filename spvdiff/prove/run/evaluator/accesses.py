@@ -20,8 +20,16 @@ from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE
 from spvdiff.prove.ir.types import Float, Type
 from spvdiff.prove.lower.variables import built_in_at
 from spvdiff.prove.run.evaluator.drivers import Drivers
-from spvdiff.prove.run.evaluator.faults import SOUND, UNDEFINED, UNKNOWN, FaultCause, Taint, joined
-from spvdiff.prove.run.evaluator.lanes import is_free
+from spvdiff.prove.run.evaluator.faults import (
+    SOUND,
+    UNDEFINED,
+    UNKNOWN,
+    FaultCause,
+    Taint,
+    joined,
+    tainted,
+)
+from spvdiff.prove.run.evaluator.lanes import FREE_BUILT_INS
 from spvdiff.prove.run.evaluator.memory import RegionMemory
 from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun
 from spvdiff.prove.run.inputs.catalogue import POINTEES
@@ -32,6 +40,7 @@ from spvdiff.spirv.names import built_in_name
 
 _TAG_BITS = 56  # an address has the number of its variable above these
 _FIRST_ADDRESS = POINTEES * DESCRIPTOR_STRIDE // 2  # in device memory
+MOST_DESCRIPTORS = 1024  # in an array that does not say how many it has
 _LONGEST_BUFFER = 1 << 24  # bytes, unless a module asks for its length
 
 
@@ -108,13 +117,7 @@ def _by_type(access: Access) -> dict[Type, tuple[list[Value], Array]]:
 def access(run: BatchRun, statement: Access) -> None:
     assert statement.address
     if (cells := run.plan.cells.get(statement)) is not None:
-        for cell, value in zip(cells, statement.args, strict=False):
-            run.assign(cell, run.values[value.number], run.taints[value.number])
-        for cell, result in zip(cells, statement.results, strict=False):
-            values, taint = run.values[cell], run.pending(run.taints[cell])
-            if values is NOTHING:
-                values, taint = run.numbers.garbage(result.type, cell), np.asarray(UNDEFINED)
-            run.assign(result.number, run.garbled(values, taint, result), taint)
+        _access_registers(run, statement, cells)
         return
     variable = statement.address.variable
     if statement.args:
@@ -125,6 +128,22 @@ def access(run: BatchRun, statement: Access) -> None:
         _load(run, statement)
     if isinstance(run.numbers, Drivers) and variable.storage in (Storage.BUFFER, Storage.CONSTANT):
         _rule_out_specials(run, statement, variable, run.numbers.kept)
+
+
+def _access_registers(run: BatchRun, statement: Access, cells: Sequence[int]) -> None:
+    if statement.args:
+        for number, value in enumerate(statement.args):
+            run.assign(cells[number], run.values[value.number], run.taints[value.number])
+        return
+    for number, result in enumerate(statement.results):
+        cell = cells[number]
+        values, taint = run.values[cell], run.taints[cell]
+        if values is NOTHING:
+            values, taint = run.numbers.garbage(result.type, cell), np.asarray(UNDEFINED)
+        if taint is not None:
+            taint = run.pending(taint)
+            values = run.garbled(values, taint, result)
+        run.assign(result.number, values, taint)
 
 
 def _is_direct_input(load: Access) -> bool:
@@ -174,7 +193,7 @@ def _store(run: BatchRun, statement: Access) -> None:
         for memory, at, starts in targets(run, statement.address, reach, writes=True):
             values, taints = np.array([run.active(arg, at) for arg in args]), None
             if run.taint_of(args) is not None:
-                taints = np.array([run.active(joined(run.taints[x.number]), at) for x in args])
+                taints = np.array([run.active_taint([x], at) for x in args])
             memory.store(at, starts + offsets, type_, values, taints)
         run.drop_failed()
 
@@ -193,7 +212,7 @@ def _load_input(run: BatchRun, statement: Access) -> None:
             chosen, unknown = _input(run, variable, each + offset, result.type)
             values = np.where(starts == each, chosen, values)
             if unknown is not None:
-                taint = joined(taint, unknown * (starts == each))
+                taint = joined(taint, tainted(starts == each, unknown))
         run.assign(result.number, values, taint)
 
 
@@ -204,7 +223,7 @@ def _input(run: BatchRun, variable: Variable, offset: int, type_: Type) -> tuple
         return run.is_helper.copy(), None
     if key in run.inputs:
         return run.inputs[key]
-    if name and not is_free(name):
+    if name and name not in FREE_BUILT_INS:
         if (impossible := lanes.cannot_occur(name)) is not None and impossible.any():
             run.fail(impossible, FaultCause.IMPOSSIBLE, "built-ins contradict each other")
             run.go_on()
@@ -240,14 +259,14 @@ def start_as_zero(run: BatchRun, statement: Intrinsic) -> None:
     if memory.usage.storage is Storage.WORKGROUP:
         memory.start = SOUND
     else:
-        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "an output that has an initializer")
+        run.give_up("an output that has an initializer")
 
 
 def address_of(run: BatchRun, statement: Intrinsic) -> None:
     assert statement.address
     tag = run.plan.escaping.index(statement.address.variable) + 1
     if tag >= 1 << 63 - _TAG_BITS:
-        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "pointers to too many variables")
+        run.give_up("pointers to too many variables")
     run.define(statement.results[0], offsets_of(run, statement.address) + (tag << _TAG_BITS), None)
 
 
@@ -257,10 +276,10 @@ def length(run: BatchRun, statement: Intrinsic) -> None:
     variable, stride = statement.address.variable, max(statement.details, 1)
     is_of_descriptors, sizes = stride == DESCRIPTOR_STRIDE, (BUFFER_SIZE, *variable.region)
     if is_of_descriptors or sizes not in run.batch.catalogue.views:
-        count = 1024 if is_of_descriptors else _LONGEST_BUFFER // stride
+        count = MOST_DESCRIPTORS if is_of_descriptors else _LONGEST_BUFFER // stride
         run.define(statement.results[0], np.array(count), None)
         return
     element, start = np.divmod(run.active(offsets_of(run, statement.address)), DESCRIPTOR_STRIDE)
-    element = np.clip(element, 0, 1024)  # its own check comes later
+    element = np.clip(element, 0, MOST_DESCRIPTORS)  # its own check comes later
     size = run.batch.read(sizes, run.lanes.case[run.at], element * DESCRIPTOR_STRIDE, 4)
     run.define(statement.results[0], np.maximum(size - start, 0) // stride, None, run.at)

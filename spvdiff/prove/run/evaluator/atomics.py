@@ -7,11 +7,11 @@ import numpy as np
 from spvdiff.prove.ir.code import Intrinsic
 from spvdiff.prove.lower.memory import Atomic
 from spvdiff.prove.run.evaluator.accesses import targets
-from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNORDERED, joined
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNORDERED, tainted
 from spvdiff.prove.run.evaluator.memory import RegionMemory
 from spvdiff.prove.run.evaluator.races import ATOMIC_READ, ATOMIC_WRITE
 from spvdiff.prove.run.evaluator.state import BatchRun
-from spvdiff.prove.run.numbers import Array, signed
+from spvdiff.prove.run.numbers import Array, ranks_among_equals, signed
 
 Target = tuple[RegionMemory, Array, Array]  # with the lanes that go there, and their offsets
 
@@ -67,17 +67,17 @@ def _apply(
         memory.touch(ATOMIC_READ, cells, at)
         _note_order(run, memory, ATOMIC_WRITE, cells, at)
         return before, was
-    is_contended = _touch(run, memory, name, cells, at, is_used=result.number in run.plan.used)
+    is_contended = _touch(run, memory, name, cells, at, is_used=result in run.plan.used)
     labelled = zip(statement.args, statement.labels, strict=True)
     args = [arg for arg, label in labelled if label == "value"]
     seen, after, order = _in_turn(name, indexes[0], before, [run.active(arg, at) for arg in args])
     if name == "fadd":
         error = np.abs(after) * is_contended[order] * _FLOAT_SUM_ERROR
         after = run.numbers.blurred(after, error, at[order])
-    given = run.active(joined(run.taint_of(args)), at)
+    given = run.active_taint(args, at)
     left = _of_each_place(indexes[0], given if name in ("store", "exchange") else given | was)
     memory.write(indexes[:, order], result.type, after[None], left[order] if left.any() else None)
-    return seen, was | is_contended * UNORDERED
+    return seen, was | tainted(is_contended, UNORDERED)
 
 
 def _note_order(run: BatchRun, memory: RegionMemory, other: str, cells: Array, at: Array) -> None:
@@ -121,9 +121,7 @@ def _in_turn(
 ) -> tuple[Array, Array, Array]:
     """What each lane reads, and what each leaves behind in the order in which they run."""
     order = np.argsort(places, kind="stable")
-    is_first = np.append(True, places[order][1:] != places[order][:-1])
-    first = np.maximum.accumulate(np.where(is_first, np.arange(len(order)), 0))
-    turns = np.arange(len(order)) - first
+    turns = ranks_among_equals(places[order])
     start, given = before[order], [operand[order] for operand in operands]
     if name in _UFUNCS:
         ufunc, view = combiner(name)
@@ -138,5 +136,5 @@ def _in_turn(
     else:
         after = given[0]
     seen = np.empty_like(before)
-    seen[order] = np.where(is_first, start, np.roll(after, 1))
+    seen[order] = np.where(turns == 0, start, np.roll(after, 1))
     return seen, after, order

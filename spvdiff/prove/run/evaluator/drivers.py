@@ -47,10 +47,11 @@ class Drivers(AsWritten):
         self._is_kernel = is_kernel
         # Two copies in a row have opposite errors.
         self._factor = mixed((copies // 2 + COPIES * seed + 1).astype(np.uint64)) | 1
-        self._rounds = np.where(copies % 2, 2.0**-63, -(2.0**-63)) * (copies >= ROUNDING.start)
+        signs = np.where(copies % 2, 1, -1)
+        self._rounds = np.where(copies >= ROUNDING.start, signs * 2.0**-63, 0)
         self._is_loose = copies >= LOOSE.start
         self._is_naive = (copies >= _NAIVE) & (not is_kernel)
-        self._strays = self._rounds * self._is_loose
+        self._strays = np.where(self._is_loose, self._rounds, 0)
         self._zero = np.where(self._is_loose & (copies % 2 == 1), -1.0, 1.0)
         self.special: Array = np.zeros(len(copies), bool)  # the latest infinities and NaNs
         self.has_special = False

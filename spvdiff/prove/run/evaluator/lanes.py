@@ -1,6 +1,7 @@
 """The invocations that a batch of inputs has, and the built-ins that describe them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -37,8 +38,10 @@ _CHOICES: dict[str, Sequence[Sequence[float]]] = {
     "LaunchSizeKHR": ((16, 24, 100), (16, 24, 100), (1,)),
 }
 # Nothing ties these to each other, so they are inputs like any other.
-_FREE = """Position PointSize ClipDistance CullDistance WorldRayOriginKHR WorldRayDirectionKHR
-    ObjectToWorldKHR HitTriangleVertexPositionsKHR"""
+FREE_BUILT_INS = (
+    *("Position", "PointSize", "ClipDistance", "CullDistance", "WorldRayOriginKHR"),
+    *("WorldRayDirectionKHR", "ObjectToWorldKHR", "HitTriangleVertexPositionsKHR"),
+)
 _BASES = {"BaseVertex": "VertexIndex", "BaseInstance": "InstanceIndex"}
 
 
@@ -87,7 +90,7 @@ class Lanes:
         self.batch = batch
         self.stage = stage
         self._counts = workgroup_counts(batch, stage)
-        groups, size = self._counts.prod(axis=0) * is_wanted, stage.group_lanes
+        groups, size = np.where(is_wanted, self._counts.prod(axis=0), 0), stage.group_lanes
         self.group_count = int(groups.sum())
         self.count = self.group_count * size
         self.all = np.arange(self.count)
@@ -96,17 +99,15 @@ class Lanes:
         self.group: Array = self.all // size
         self.local: Array = self.all % size
         self.is_helper = self.local > 0 if stage.has_quads else np.zeros(self.count, bool)
-        self._subgroups: tuple[Array, Array] | None = None
 
+    @cached_property
     def subgroups(self) -> tuple[Array, Array]:
         """For each lane, the size of its subgroup and its place in that."""
-        if self._subgroups is None:
-            if self.stage.subgroup_size:
-                sizes = np.full(self.count, self.stage.subgroup_size)
-            else:
-                sizes = self.batch.column(DISPATCH, SUBGROUP_SIZE).astype(np.int64)[self.case]
-            self._subgroups = sizes, self.local % sizes
-        return self._subgroups
+        if self.stage.subgroup_size:
+            sizes = np.full(self.count, self.stage.subgroup_size)
+        else:
+            sizes = self.batch.column(DISPATCH, SUBGROUP_SIZE).astype(np.int64)[self.case]
+        return sizes, self.local % sizes
 
     def in_any(self, is_set: Array) -> Array:
         """For each input, whether any of its lanes is set."""
@@ -144,13 +145,13 @@ class Lanes:
                 first = self._group_id(axis) * stage.workgroup[axis]
                 return np.asarray(first + self._local_id(axis))
             case "SubgroupSize":
-                return self.subgroups()[0]
+                return self.subgroups[0]
             case "SubgroupLocalInvocationId":
-                return self.subgroups()[1]
+                return self.subgroups[1]
             case "SubgroupId":
-                return self.local // self.subgroups()[0]
+                return self.local // self.subgroups[0]
             case "NumSubgroups":
-                return -(-stage.group_lanes // self.subgroups()[0])
+                return -(-stage.group_lanes // self.subgroups[0])
             case "HelperInvocation":
                 return self.is_helper
             case "TessCoord" if component == 2 and not stage.is_triangle:
@@ -176,7 +177,3 @@ class Lanes:
     def _drawn(self, name: str, component: int, type_: Type) -> Array:
         offset = built_in_offset(name) + component * type_.size
         return from_bits(self.batch.column(INPUTS, offset, type_.size), type_)[self.case]
-
-
-def is_free(name: str) -> bool:
-    return name in _FREE.split()

@@ -33,7 +33,7 @@ from spvdiff.prove.run.evaluator import (
     textures,
 )
 from spvdiff.prove.run.evaluator.drivers import Drivers
-from spvdiff.prove.run.evaluator.faults import SOUND, UNDEFINED, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.faults import SOUND, UNDEFINED, FaultCause, Taint, joined, tainted
 from spvdiff.prove.run.evaluator.plan import FOREVER
 from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun, NoLanesLeft
 from spvdiff.prove.run.numbers import Array
@@ -78,7 +78,7 @@ def _check(run: BatchRun, statement: Check) -> None:
     for result in statement.results:
         value, taint = run.values[statement.args[1].number], run.taint_of(statement.args)
         if not run.is_reference and (run.values[condition.number] & run.mask).any():
-            taint = joined(taint, run.values[condition.number] * UNDEFINED)
+            taint = joined(taint, tainted(run.values[condition.number], UNDEFINED))
             value = run.garbled(value, taint, result)
         run.assign(result.number, value, taint)
 
@@ -131,7 +131,7 @@ def _intrinsic(run: BatchRun, statement: Intrinsic) -> None:
     if handler := _INTRINSICS.get(statement.name):
         handler(run, statement)
     elif statement.traits & Trait.ORDERED:
-        run.fail_if(run.mask, FaultCause.NOT_MODELLED, statement.name)
+        run.give_up(statement.name)
     else:
         run.give_unknown(statement, statement.name)
 
@@ -188,19 +188,20 @@ class _Scheduler:
 
     def _block(self, block: Block) -> None:
         run, position = self._run, block.position
-        statements, drivers = run.plan.statements[position], run.numbers
+        statements, observer = run.plan.statements[position], self._observer
+        drivers = run.numbers if isinstance(run.numbers, Drivers) else None
         self._meter.work += self._cost * (len(statements) + 4)
         visits = run.visits.get(position, run.mask)
         run.visits[position] = visits if visits is run.mask else visits | run.mask
         for statement in statements:
             run.statement = statement
             _STATEMENTS[type(statement)](run, statement)
-            if isinstance(drivers, Drivers) and drivers.has_special:
+            if drivers and drivers.has_special:
                 drivers.has_special = False
                 is_met = (drivers.special & run.mask).reshape(-1, run.lanes.count)
                 run.has_met_special |= run.lanes.in_any(np.logical_or.reduce(is_met))
-            if self._observer:
-                self._observer(run, statement)
+            if observer:
+                observer(run, statement)
         if block.selector:
             self._branch(block)
         elif block.edges:
@@ -225,8 +226,9 @@ class _Scheduler:
             if taken.any():
                 ways.append((edge, taken))
                 rest = rest ^ taken
-        ways += [(block.edges[-1], rest)] if not ways or rest.any() else []
-        self._follow(block, ways if ways[1:] else [(ways[0][0], run.mask)])
+        if not ways or rest.any():
+            ways.append((block.edges[-1], rest))
+        self._follow(block, ways if len(ways) > 1 else [(ways[0][0], run.mask)])
 
     def _follow(self, block: Block, ways: list[tuple[Edge, Array]]) -> None:
         """Send lanes along edges, with the values of the targets' parameters."""
@@ -238,7 +240,7 @@ class _Scheduler:
                 run.fail(mask, FaultCause.BUDGET, "it runs too long")
                 continue
             for parameter, (value, taint) in zip(target.parameters, values, strict=True):
-                if self._turns or ways[1:]:
+                if self._turns or len(ways) > 1:
                     value, taint = run.merged(parameter.number, value, taint, mask)
                     taint = taint if taint is not None and taint.any() else None
                 run.values[parameter.number], run.taints[parameter.number] = value, taint

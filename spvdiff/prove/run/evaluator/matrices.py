@@ -13,7 +13,7 @@ from spvdiff.prove.ir.code import PLAIN, Intrinsic, Value
 from spvdiff.prove.ir.types import Float
 from spvdiff.prove.lower.matrices import Mapping, MatrixType, Product
 from spvdiff.prove.run.evaluator.accesses import targets
-from spvdiff.prove.run.evaluator.faults import UNDEFINED, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.faults import UNDEFINED, FaultCause, Taint, joined, tainted
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.numbers import Array, signed
 
@@ -21,16 +21,12 @@ _ROW_MAJOR, _COLUMN_MAJOR = 0, 1
 _LONGEST_STRIDE = 1 << 20  # bytes
 
 
-def _give_up(run: BatchRun, what: str) -> None:
-    run.fail_if(run.mask, FaultCause.NOT_MODELLED, what)
-
-
 def _share(run: BatchRun, type_: MatrixType) -> int:
     """How many components each lane holds."""
     stage = run.lanes.stage
     count, size = type_.rows * type_.columns, stage.subgroup_size
     if not type_.is_of_subgroup or count % size or stage.group_lanes % size:
-        _give_up(run, "a cooperative matrix that no whole subgroup shares")
+        run.give_up("a cooperative matrix that no whole subgroup shares")
     return count // size
 
 
@@ -46,10 +42,11 @@ def _held(run: BatchRun, token: Value, type_: MatrixType) -> tuple[Array, Array]
             components = np.where(is_sound & (tokens == 0), 0, components)
             continue
         if number > len(run.matrices) or run.matrices[number - 1][0].shape != shape:
-            _give_up(run, "a cooperative matrix that is read as another type")
+            run.give_up("a cooperative matrix that is read as another type")
         stored, its_taints = run.matrices[number - 1]
         is_this = is_sound & (tokens == number)
-        components, taints = np.where(is_this, stored, components), taints | is_this * its_taints
+        components = np.where(is_this, stored, components)
+        taints = taints | tainted(is_this, its_taints)
     run.batch.meter.work += 30 + components.size / 100
     return run.numbers.held(components, type_.element), np.broadcast_to(taints, shape)
 
@@ -133,7 +130,7 @@ def multiply_add(run: BatchRun, statement: Intrinsic) -> None:
     _check_subgroups_are_whole(run)
     shapes_fit = a.shape[2] == b.shape[1] and (a.shape[1], b.shape[2]) == c.shape[1:]
     if "SaturatingAccumulationKHR" in flags or not shapes_fit:
-        _give_up(run, "this product of cooperative matrices")
+        run.give_up("this product of cooperative matrices")
     components, element = _in_lanes(run, a @ b + c), result.element
     if isinstance(element, Float):  # the driver chooses the order and the precision of the sum
         bound = _in_lanes(run, np.abs(a) @ np.abs(b) + np.abs(c))
@@ -155,7 +152,7 @@ def _offsets(run: BatchRun, type_: MatrixType, layout: Value, stride: Value) -> 
     )
     run.fail_if(step > _LONGEST_STRIDE, FaultCause.BUDGET, "a long stride")
     run.fail_if(step % size != 0, FaultCause.NOT_MODELLED, "an access that is not aligned")
-    numbers = np.arange(share)[:, None] + run.lanes.subgroups()[1] * share
+    numbers = np.arange(share)[:, None] + run.lanes.subgroups[1] * share
     row, column = np.divmod(numbers, type_.columns)
     major, minor = np.where(order == _ROW_MAJOR, (row, column), (column, row))
     return np.asarray(major * step.astype(np.int64) + minor * size)

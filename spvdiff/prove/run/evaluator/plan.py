@@ -1,6 +1,7 @@
 """What the evaluator works out about a program once, before any run."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -11,64 +12,89 @@ from spvdiff.prove.ir.code import (
     DEVICE,
     Access,
     Assumption,
+    Block,
     Compute,
     Intrinsic,
     Lifetime,
-    Program,
     Region,
     Statement,
     Storage,
     Trait,
     Unused,
+    Value,
     Variable,
 )
 from spvdiff.prove.ir.types import BOOL, Type
+from spvdiff.prove.lower.functions import lower_entry_point
 from spvdiff.prove.lower.matrices import MatrixType
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.run.evaluator.memory import UNSEEN, RegionUsage
 from spvdiff.prove.run.inputs.pages import LARGEST_OFFSET
 
+_ONLY_FOR_PROOFS = (Assumption, Unused)
 FOREVER = 1 << 60  # as a position
 # A shader that fills these for a later one finds nothing in them.
 _WRITTEN_FOR_LATER = (("hit attributes", "IntersectionKHR"), ("task payload", "TaskEXT"))
 
 
 class RunPlan:
-    """A register is a value's number, or a cell of a local variable that no index reaches."""
+    """A lowered entry point, with its registers and the memories that it uses.
 
-    def __init__(self, program: Program, source: Source) -> None:
-        self.program = program
+    A register is a value's number, or a cell of a local variable that no index reaches.
+    """
+
+    def __init__(self, source: Source, most_values: int) -> None:
         self.source = source
+        self.program = program = lower_entry_point(source, most_values)
         self.statements = [
-            [s for s in block.statements if not isinstance(s, Assumption | Unused)]
+            [s for s in block.statements if type(s) not in _ONLY_FOR_PROOFS]
             for block in program.blocks
         ]
+        self._intrinsics: dict[str, list[Intrinsic]] = {}  # by name
         self.variables: dict[Variable, None] = {}
         self.usages: dict[Region, RegionUsage] = {}
-        self.intrinsics: dict[str, list[Intrinsic]] = {}
         self.register_count = program.value_count
         self.cells: dict[Statement, Sequence[int]] = {}  # of the accesses that need no memory
         # For a register that lanes which wait may still read: the last position where they may.
         self.horizons: dict[int, int] = {}
         self.temporaries: list[list[int]] = [[] for _ in program.blocks]
-        self.used: set[int] = set()
-        accesses: dict[Region, list[tuple[int, Statement]]] = {}
+        ends: dict[Region, int] = {}  # where each local variable's life last ends
+        accesses: defaultdict[Region, list[Statement]] = defaultdict(list)
         for position, statements in enumerate(self.statements):
             for statement in statements:
                 if isinstance(statement, Intrinsic):
-                    self.intrinsics.setdefault(statement.name, []).append(statement)
+                    self._intrinsics.setdefault(statement.name, []).append(statement)
                 if statement.address:
                     variable = statement.address.variable
                     self.variables[variable] = None
-                    accesses.setdefault(variable.region, []).append((position, statement))
-        addresses = (statement.address for statement in self.intrinsics.get("address", ()))
+                    accesses[variable.region].append(statement)
+                    if isinstance(statement, Lifetime) and not statement.is_start:
+                        ends[variable.region] = position
+        self.intrinsics = self.named(*self._intrinsics)
+        addresses = (statement.address for statement in self.named("address"))
         # The variables whose addresses are used as values.
         self.escaping = [*dict.fromkeys(address.variable for address in addresses if address)]
-        for region, placed in accesses.items():
-            if not self._keep_in_registers(placed):
-                self.usages[region] = self._usage([statement for _, statement in placed])
+        for region, statements in accesses.items():
+            if not self._keep_in_registers(statements, ends.get(region, FOREVER)):
+                self.usages[region] = self._usage(statements)
         self._share_usage_of_addresses()
         self._find_lifetimes()
+
+    def named(self, *names: str) -> list[Intrinsic]:
+        """The intrinsics that have one of these names."""
+        return [intrinsic for name in names for intrinsic in self._intrinsics.get(name, ())]
+
+    @cached_property
+    def beyond_registers(self) -> list[Statement]:
+        """The statements that work on more than registers."""
+        statements = (s for each in self.statements for s in each if type(s) is not Compute)
+        return [statement for statement in statements if statement not in self.cells]
+
+    @cached_property
+    def used(self) -> set[Value]:
+        """The values that anything reads."""
+        used = {x for statements in self.statements for s in statements for x in s.operands}
+        return used.union(*map(_read_by_edges, self.program.blocks))
 
     @cached_property
     def dependence(self) -> Dependence:
@@ -82,40 +108,44 @@ class RunPlan:
     @cached_property
     def may_synchronize(self) -> bool:
         """Whether it may order accesses through atomics, which finding races does not model."""
-        atomics = self.intrinsics.get("atomic", ())
+        atomics = self.named("atomic")
         is_ordered = any(atomic.traits & Trait.ORDERED for atomic in atomics)
-        is_read = any(s.results[0].number in self.used for s in atomics)
-        return is_ordered or (is_read and "memory barrier" in self.intrinsics)
+        is_read = any(s.results[0] in self.used for s in atomics)
+        return is_ordered or (is_read and bool(self.named("memory barrier")))
 
     def is_result(self, region: Region) -> bool:
         """Whether the outside sees what is written to a region."""
         return region in self.usages and self.usages[region].storage not in UNSEEN
 
-    def _keep_in_registers(self, placed: list[tuple[int, Statement]]) -> bool:
-        types: dict[int, Type] = {}
-        for _, statement in placed:
+    def _keep_in_registers(self, statements: list[Statement], horizon: int) -> bool:
+        """Give a region's scalars a register each, unless its accesses need a memory."""
+        types: dict[int, Type] = {}  # by offset, as are the registers
+        registers: dict[int, int] = {}
+        cells: dict[Statement, Sequence[int]] = {}
+        all_cells: list[int] = []
+        for statement in statements:
             assert statement.address
             variable, start, indexes = statement.address
             if indexes or variable.storage is not Storage.LOCAL or isinstance(statement, Intrinsic):
                 return False
-            if isinstance(statement, Access):
-                values = statement.results or statement.args
-                for offset, value in zip(statement.offsets, values, strict=True):
-                    if types.setdefault(start + offset, value.type) is not value.type:
-                        return False
+            if not isinstance(statement, Access):
+                cells[statement] = all_cells
+                continue
+            own = []
+            for number, value in enumerate(statement.results or statement.args):
+                offset = start + statement.offsets[number]
+                if offset not in types:
+                    types[offset], registers[offset] = value.type, self.register_count + len(types)
+                elif types[offset] is not value.type:
+                    return False
+                own.append(registers[offset])
+            cells[statement] = own
         if len({type_.size for type_ in types.values()}) > 1 and _overlap(types):
             return False
-        registers = {offset: self.register_count + n for n, offset in enumerate(types)}
-        self.register_count += len(registers)
-        ends = [at for at, s in placed if isinstance(s, Lifetime) and not s.is_start]
-        self.horizons |= dict.fromkeys(registers.values(), max(ends, default=FOREVER))
-        for _, statement in placed:
-            assert statement.address
-            if isinstance(statement, Access):
-                start = statement.address.offset
-                self.cells[statement] = [registers[start + at] for at in statement.offsets]
-            else:
-                self.cells[statement] = [*registers.values()]
+        all_cells += registers.values()
+        self.cells |= cells
+        self.horizons |= dict.fromkeys(all_cells, horizon)
+        self.register_count += len(all_cells)
         return True
 
     def _usage(self, statements: list[Statement]) -> RegionUsage:
@@ -149,28 +179,39 @@ class RunPlan:
             )
 
     def _find_lifetimes(self) -> None:
-        homes: dict[int, int] = {}
-        kept: set[int] = set()  # the search looks at what a comparison compared
-        leaving: set[int] = set()
+        """Find the values that only their block reads, and those that outlive a loop's round."""
+        homes: dict[Value, int] = {}
+        compared: set[Value] = set()  # the search looks at these after the run
+        leaving: set[Value] = set()
         for block, statements in zip(self.program.blocks, self.statements, strict=True):
-            uses = [value for statement in statements for value in statement.operands]
-            uses += [value for edge in block.edges for value in edge.args]
-            uses += [block.selector] if block.selector else []
+            read, defined = _read_by_edges(block), list[Value]()
             for statement in statements:
-                homes |= {value.number: block.position for value in statement.results}
-                if isinstance(statement, Compute) and statement.results[0].type is BOOL:
-                    kept.update(value.number for value in statement.args)
-            self.used.update(value.number for value in uses)
-            leaving.update(x.number for x in uses if homes.get(x.number) != block.position)
+                read += statement.args
+                defined += statement.results
+                if statement.address:
+                    for index in statement.address.indexes:
+                        read.append(index.value)
+                elif type(statement) is Compute and statement.results[0].type is BOOL:
+                    compared.update(statement.args)
+            leaving |= set(read).difference(defined)
+            homes |= dict.fromkeys(defined, block.position)
         is_in_loop, end = [], 0
         for block in self.program.blocks:
             end = max(end, block.loop_end)
             is_in_loop.append(block.position < end)
-        for number, position in homes.items():
-            if number in leaving and is_in_loop[position]:
-                self.horizons[number] = FOREVER
-            elif number not in leaving and number not in kept:
-                self.temporaries[position].append(number)
+        for value, position in homes.items():
+            if value in leaving:
+                if is_in_loop[position]:
+                    self.horizons[value.number] = FOREVER
+            elif value not in compared:
+                self.temporaries[position].append(value.number)
+
+
+def _read_by_edges(block: Block) -> list[Value]:
+    read = [value for edge in block.edges for value in edge.args]
+    if block.selector:
+        read.append(block.selector)
+    return read
 
 
 def _alignments(access: Access) -> list[int]:

@@ -84,7 +84,7 @@ class Accesses:
             is_of_another = (lows < first) | (highs >= first + lanes.stage.group_lanes)
             is_open &= (times > barrier) | is_of_another
         if clock.of_subgroup is not None:
-            sizes, within = (array[at] for array in lanes.subgroups())
+            sizes, within = (array[at] for array in lanes.subgroups)
             first = at - within
             is_of_another = (lows < first) | (highs >= first + sizes)
             is_open &= (times > clock.of_subgroup[at]) | is_of_another

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic
-from spvdiff.prove.run.evaluator.faults import UNKNOWN, Taint, joined
+from spvdiff.prove.run.evaluator.faults import UNKNOWN, Taint, joined, tainted
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.evaluator.subgroups import across_quad, quad_taint
 from spvdiff.prove.run.evaluator.textures import ImageAccess
@@ -110,7 +110,7 @@ class _Footprint:
         self._is_cube = image.type.dim == "Cube"
         point = image.floats("coordinates")
         self._is_lost = np.isnan(sum(point))
-        self._layer = np.zeros(len(image.at), np.int64)
+        self._layer = image.zeros
         if image.type.is_arrayed:
             layer = np.rint(np.nan_to_num(point.pop()))
             self._layer = np.clip(layer, 0, image.layers() - 1).astype(np.int64)
@@ -182,7 +182,7 @@ def sample(run: BatchRun, statement: Intrinsic) -> None:
     lower, shifts = level.astype(np.int64), image.whole("offset")
     texels = _Footprint(image, lower, shifts, is_nearest).filtered()
     if (level > lower).any():
-        upper = _Footprint(image, lower + (level > lower), shifts, is_nearest).filtered()
+        upper = _Footprint(image, np.ceil(level).astype(np.int64), shifts, is_nearest).filtered()
         texels = _mix(texels, upper, level - lower)
     run.batch.meter.work += (200 + len(image.at) / 4) * (2 if image.type.dim == "Cube" else 1)
     image.give(statement, [*texels.T], taint)
@@ -197,7 +197,7 @@ def gather(run: BatchRun, statement: Intrinsic) -> None:
         texels = np.concatenate([footprint.texels([(0, 0)]) for footprint in footprints])
     else:
         texels = _Footprint(image, level, image.whole("offset")).texels(_GATHERED)
-    (channel,) = image.whole("channel") or [image.at * 0]
+    (channel,) = image.whole("channel") or [image.zeros]
     run.batch.meter.work += 150 + len(image.at) / 6
     image.give(statement, [*texels[:, np.arange(len(channel)), channel & 3]], taint)
 
@@ -210,4 +210,4 @@ def level_of_detail(run: BatchRun, statement: Intrinsic) -> None:
         run.unknown = "the level of detail of a constant coordinate"
     accessed = np.clip(level, 0, image.levels() - 1)
     accessed = np.where(image.sampler_has(IS_NEAREST), _nearest_level(accessed), accessed)
-    image.give(statement, [accessed, level], joined(taint, is_constant * UNKNOWN))
+    image.give(statement, [accessed, level], joined(taint, tainted(is_constant, UNKNOWN)))

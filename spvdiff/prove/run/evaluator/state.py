@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NoReturn
 
 import numpy as np
 
@@ -109,6 +110,10 @@ class BatchRun:
                 taint = own if taint is None else taint | own
         return taint
 
+    def active_taint(self, values: Sequence[Value], at: Array) -> Array:
+        """The taint of some values in some lanes, even if it is sound."""
+        return self.active(joined(self.taint_of(values)), at)
+
     def assign(self, register: int, value: Array, taint: Taint) -> None:
         """Write a register, and keep what waiting lanes may still read of it."""
         if self.plan.horizons.get(register, -1) >= self.first_waiting:
@@ -183,6 +188,11 @@ class BatchRun:
         if failing.any():
             self.fail(failing, cause, reason)
             self.go_on()
+
+    def give_up(self, what: str) -> NoReturn:
+        """End the running lanes at something that has no model."""
+        self.fail(self.mask, FaultCause.NOT_MODELLED, what)
+        raise NoLanesLeft
 
     def fault(self, case: int) -> Fault | None:
         number = self.fault_numbers[case]

@@ -6,7 +6,14 @@ from spvdiff.prove.ir.code import Intrinsic, Value
 from spvdiff.prove.ir.types import Float
 from spvdiff.prove.lower.groups import SUBGROUP, WORKGROUP, Reduction
 from spvdiff.prove.run.evaluator.atomics import combiner
-from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNKNOWN, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.faults import (
+    UNDEFINED,
+    UNKNOWN,
+    FaultCause,
+    Taint,
+    joined,
+    tainted,
+)
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.numbers import Array
 
@@ -17,7 +24,7 @@ def barrier(run: BatchRun, statement: Intrinsic) -> None:
     assert isinstance(statement.details, tuple)
     scope, lanes = statement.details[0], run.lanes
     if scope not in (WORKGROUP, SUBGROUP):
-        run.fail_if(run.mask, FaultCause.NOT_MODELLED, "a barrier for more than the workgroup")
+        run.give_up("a barrier for more than the workgroup")
     if scope == WORKGROUP and len(run.at) < lanes.count:
         is_whole = np.asarray(run.mask.reshape(-1, lanes.stage.group_lanes).all(axis=1))
         reason = "a barrier that not all invocations reach"
@@ -61,7 +68,7 @@ class _Grid:
         self._run = run
         self._kind = kind
         self.at = np.flatnonzero(run.mask & ~run.is_helper)
-        self.columns = (run.lanes.subgroups()[1] % np.maximum(cluster, 1))[self.at]
+        self.columns = (run.lanes.subgroups[1] % np.maximum(cluster, 1))[self.at]
         starts = self.at - self.columns
         self._rows = np.cumsum(np.diff(starts, prepend=-1) != 0) - 1
         self._shape = int(self._rows.max(initial=0)) + 1, int(self.columns.max(initial=0)) + 2
@@ -74,7 +81,8 @@ class _Grid:
         if not self._kind.endswith("Scan"):
             return np.asarray(ufunc.reduce(grid, axis=1, dtype=values.dtype)[self._rows])
         totals = ufunc.accumulate(grid, axis=1, dtype=values.dtype)
-        return np.asarray(totals[self._rows, self.columns + (self._kind == "InclusiveScan")])
+        columns = self.columns + 1 if self._kind == "InclusiveScan" else self.columns
+        return np.asarray(totals[self._rows, columns])
 
     def give(self, result: Value, values: Array, operand: Value, taint: Taint = None) -> None:
         """Define a result, which has the taints of the operands that went into it."""
@@ -91,7 +99,7 @@ def _of_helpers(run: BatchRun, is_affected: Array) -> Taint:
     if not (is_affected & run.mask).any():
         return None
     run.unknown = "a subgroup operation in a helper invocation"
-    return is_affected * UNKNOWN
+    return tainted(is_affected, UNKNOWN)
 
 
 def _identity(name: str, dtype: np.dtype[np.generic]) -> object:
@@ -100,7 +108,9 @@ def _identity(name: str, dtype: np.dtype[np.generic]) -> object:
             return np.inf if name.endswith("min") else -np.inf
         limits = np.iinfo(dtype.name)
         return limits.max if name.endswith("min") else limits.min
-    return ~np.zeros((), dtype) if name == "and" else int(name.endswith("mul"))
+    if name == "and":
+        return ~np.zeros((), dtype)
+    return 1 if name.endswith("mul") else 0
 
 
 def reduce(run: BatchRun, statement: Intrinsic) -> None:
@@ -111,7 +121,7 @@ def reduce(run: BatchRun, statement: Intrinsic) -> None:
         cluster = run.values[sizes[0].number].astype(np.int64)
         is_odd = np.bitwise_count(cluster) != 1
         run.fail_if(is_odd, FaultCause.UNDEFINED, "a cluster whose size is no power of two")
-        taint = (run.lanes.subgroups()[0] < cluster) * UNDEFINED
+        taint = tainted(run.lanes.subgroups[0] < cluster, UNDEFINED)
     grid, (ufunc, view) = _Grid(run, cluster, kind), combiner(name)
     given = run.active(arg, grid.at)
     identity = _identity(name, view(given).dtype)
@@ -126,13 +136,14 @@ def ballot(run: BatchRun, statement: Intrinsic) -> None:
     grid, (arg,) = _Grid(run), statement.args
     bits = run.active(arg, grid.at).astype(np.uint64) << grid.columns.astype(np.uint64)
     mask = grid.combined(np.bitwise_or, bits, 0)
-    for result, word in zip(statement.results, (mask, mask >> 32, mask * 0, mask * 0), strict=True):
+    empty = np.zeros_like(mask)
+    for result, word in zip(statement.results, (mask, mask >> 32, empty, empty), strict=True):
         grid.give(result, word, arg)
 
 
 def shuffle(run: BatchRun, statement: Intrinsic) -> None:
     lanes, (arg, source), (result,) = run.lanes, statement.args, statement.results
-    sizes, within = lanes.subgroups()
+    sizes, within = lanes.subgroups
     wanted = run.values[source.number].astype(np.int64)
     exists = (wanted < sizes) & (lanes.local - within + wanted < lanes.stage.group_lanes)
     others = np.where(exists, lanes.all - within + wanted, lanes.all)

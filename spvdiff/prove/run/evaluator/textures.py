@@ -8,8 +8,16 @@ from spvdiff.prove.ir.code import ImageType, Intrinsic, Region, Storage, Value
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
 from spvdiff.prove.ir.types import I32, Float
 from spvdiff.prove.lower.memory import Atomic
+from spvdiff.prove.run.evaluator.accesses import MOST_DESCRIPTORS
 from spvdiff.prove.run.evaluator.atomics import atomic
-from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNKNOWN, FaultCause, Taint, joined
+from spvdiff.prove.run.evaluator.faults import (
+    UNDEFINED,
+    UNKNOWN,
+    FaultCause,
+    Taint,
+    joined,
+    tainted,
+)
 from spvdiff.prove.run.evaluator.memory import RegionMemory, RegionUsage
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.inputs.regions import (
@@ -26,7 +34,6 @@ from spvdiff.prove.run.inputs.regions import (
 from spvdiff.prove.run.numbers import Array, from_bits, signed
 
 SAMPLES = 4
-_MOST_DESCRIPTORS = 1024
 _MOST_LEVELS = 16
 _WITHOUT_LEVELS = ("Buffer", "Rect", "SubpassData")
 _OUTSIDE = "a texel outside its image"
@@ -49,14 +56,15 @@ class ImageAccess:
         for label, arg in zip(statement.labels, statement.args, strict=True):
             self.operands.setdefault(label, []).append(arg)
         if image.texel.width > 32:
-            run.fail_if(run.mask, FaultCause.NOT_MODELLED, "an image of 64-bit texels")
+            run.give_up("an image of 64-bit texels")
         descriptors = [*self.operands["element"], *self.operands.get("sampler", ())]
         run.decide_on([*descriptors, *self.operands["coordinates"]] if writes else descriptors)
         for element in descriptors:
-            is_outside = run.values[element.number] >= _MOST_DESCRIPTORS
+            is_outside = run.values[element.number] >= MOST_DESCRIPTORS
             run.fail_if(is_outside, FaultCause.UNDEFINED, "an index out of bounds")
         self.at = np.flatnonzero(run.mask & ~run.is_helper) if writes else run.at
         self.cases = run.lanes.case[self.at]
+        self.zeros = np.zeros(len(self.at), np.int64)
         self.texels: Region = TEXELS, *image.image
         self.base = self.whole("element")[0] * DESCRIPTOR_STRIDE
         run.batch.meter.work += 60 + len(self.at) / 30
@@ -91,11 +99,11 @@ class ImageAccess:
         return [np.maximum(self._extent(at) >> level, 1) for at in offsets[: self.type.axes]]
 
     def layers(self) -> Array:
-        return self._extent(DEPTH) if self.type.is_arrayed else np.ones(len(self.at), np.int64)
+        return self._extent(DEPTH) if self.type.is_arrayed else np.ones_like(self.zeros)
 
     def levels(self) -> Array:
         if self.type.is_storage or self.type.is_multisampled or self.type.dim in _WITHOUT_LEVELS:
-            return np.ones(len(self.at), np.int64)
+            return np.ones_like(self.zeros)
         return np.where(self._extent(HAS_LEVELS), np.frexp(np.maximum.reduce(self.size()))[1], 1)
 
     def offsets(self, point: Sequence[Array], layer: Array, level: Array | int) -> Array:
@@ -115,9 +123,9 @@ class ImageAccess:
         """The offset of the texel at whole coordinates, and whether there is one."""
         image, point = self.type, self.whole("coordinates")
         if image.dim == "SubpassData":
-            point = [point[0] * 0] * 2
-        layer = point.pop() if len(point) > image.axes else np.zeros(len(self.at), np.int64)
-        (level,), (sample,) = self.whole("level"), self.whole("sample") or [layer * 0]
+            point = [self.zeros] * 2
+        layer = point.pop() if len(point) > image.axes else self.zeros
+        (level,), (sample,) = self.whole("level"), self.whole("sample") or [self.zeros]
         pairs: list[tuple[Array, Array | int]] = [
             (level, self.levels()),
             (layer, self.layers() * (6 if image.dim == "Cube" else 1)),
@@ -139,7 +147,7 @@ class ImageAccess:
         run = self.run
         if (of_args := run.taint_of(statement.args)) is not None:
             taint = joined(taint, run.active(of_args, self.at))
-        for result, values in zip(statement.results, [*channels, self.at * 0], strict=False):
+        for result, values in zip(statement.results, [*channels, self.zeros], strict=False):
             run.define(result, values, taint, self.at)
 
 
@@ -156,7 +164,7 @@ def query(run: BatchRun, statement: Intrinsic) -> None:
     else:
         (level,) = image.whole("level")
         is_missing = (level < 0) | (level >= (image.levels() if level.any() else 1))
-        image.give(statement, [*image.size(level), image.layers()], is_missing * UNDEFINED)
+        image.give(statement, [*image.size(level), image.layers()], tainted(is_missing, UNDEFINED))
 
 
 def _in_format(image: ImageType, values: Array) -> tuple[Array, Array]:
@@ -170,12 +178,11 @@ def _in_format(image: ImageType, values: Array) -> tuple[Array, Array]:
     if not isinstance(image.texel, Float):
         low = -(1 << bits - 1) if image.is_signed else 0
         is_outside = (signed(values) < low) | (signed(values) >= low + (1 << bits))
-        return values, is_outside * UNKNOWN
+        return values, tainted(is_outside, UNKNOWN)
     if name.endswith("f"):
         return values.astype(np.float16).astype(values.dtype), sure
-    is_signed = name.endswith("Snorm")
-    scale = (1 << bits - is_signed) - 1
-    return np.rint(np.clip(values, -is_signed, 1) * scale) / scale, sure
+    least, scale = (-1, (1 << bits - 1) - 1) if name.endswith("Snorm") else (0, (1 << bits) - 1)
+    return np.rint(np.clip(values, least, 1) * scale) / scale, sure
 
 
 def _formatted(run: BatchRun, image: ImageType, values: Array) -> tuple[Array, Array]:
@@ -189,7 +196,7 @@ def _formatted(run: BatchRun, image: ImageType, values: Array) -> tuple[Array, A
 def read(run: BatchRun, statement: Intrinsic) -> None:
     image = ImageAccess(run, statement)
     (offsets, is_inside), kind = image.place(), image.type
-    taint = ~is_inside * UNKNOWN  # robust access may give it a value
+    taint = tainted(~is_inside, UNKNOWN)  # robust access may give it a value
     if taint.any():
         run.unknown = _OUTSIDE
     if not kind.is_storage:
@@ -216,7 +223,7 @@ def write(run: BatchRun, statement: Intrinsic) -> None:
     if type_ is I32 and image.type.is_signed:
         given = signed(given)
     values, unsure = _formatted(run, image.type, run.numbers.held(given, type_))
-    taint = unsure | [run.active(joined(run.taints[x.number]), at) for x in texel]
+    taint = unsure | [run.active_taint([x], at) for x in texel]
     places = offsets[is_inside] + 4 * np.arange(len(texel))[:, None]
     image.memory().store(at, places, type_, values, taint if taint.any() else None)
     run.drop_failed()

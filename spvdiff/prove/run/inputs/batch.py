@@ -19,6 +19,10 @@ REGION, OFFSET, SIZE, BITS = range(4)
 NO_VALUES: Array = np.zeros((0, 4), np.uint64)
 
 
+def value_rows(rows: Sequence[tuple[int, int, int, int]]) -> Array:
+    return np.array(rows, np.uint64).reshape(-1, 4)
+
+
 class Case(NamedTuple):
     """An input: the values that it states, over those that its seed draws."""
 
@@ -48,7 +52,7 @@ class Batch:
         self._owners = np.repeat(np.arange(self.count), [len(case.values) for case in cases])
         self._varies = False
         self._pages: dict[Region, Pages] = {}
-        self.columns: dict[tuple[Region, int, int], Array] = {}
+        self._columns: dict[tuple[Region, int, int], Array] = {}
         meter.work += 200 + self.count + len(self._values) / 20
 
     @property
@@ -78,7 +82,7 @@ class Batch:
         (region, offset), size = bound.place, bound.scalar.extent
         indexes = pages.locate(np.arange(self.count), np.full(self.count, offset))
         field = self.catalogue.field_at(region, offset)
-        words = mixed(self._seeds + np.uint64(offset)) * (self._seeds != 0)
+        words = np.where(self._seeds, mixed(self._seeds + np.uint64(offset)), np.uint64(0))
         bits = bounded(bound, pages.read(indexes, size), words, field.choices if field else ())
         pages.write(indexes, size, bits)
         self.meter.work += 60
@@ -96,10 +100,10 @@ class Batch:
     def column(self, region: Region, offset: int, size: int = 4) -> Array:
         """The bits at one offset of every input."""
         key = region, offset, size
-        if key not in self.columns:
-            self.columns[key] = self.read(region, np.arange(self.count), np.array(offset), size)
-            self._varies = self._varies or bool(np.ptp(self.columns[key]))
-        return self.columns[key]
+        if key not in self._columns:
+            self._columns[key] = self.read(region, np.arange(self.count), np.array(offset), size)
+            self._varies = self._varies or bool(np.ptp(self._columns[key]))
+        return self._columns[key]
 
     def _codes(self, region: Region, start: int, length: int) -> Array:
         pages = [self.catalogue.codes(region, start + n) for n in range(0, length, PAGE)]

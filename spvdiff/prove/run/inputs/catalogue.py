@@ -143,7 +143,8 @@ class Catalogue:
         layout, members, is_in_array = view.layout, [], False
         for index in path:
             assert not isinstance(layout, Scalar)
-            members += [index] if isinstance(layout, Record) else []
+            if isinstance(layout, Record):
+                members.append(index)
             is_in_array = is_in_array or (isinstance(layout, Repeated) and layout.is_array)
             layout = layout.part(index)[1]
         member = stable_hash(repr((view.region, view.offset, members)))

@@ -109,9 +109,14 @@ class Draws:
     def _styles(self, field: InputField, seeds: Array, of_member: Array, count: int) -> Array:
         """The style of a member in each input."""
         is_float = isinstance(field.type, Float)
-        common = mixed(seeds + np.uint64(1 if is_float else 2 + field.is_in_array))
-        usual = _USUAL_FLOATS if is_float else _USUAL_INTEGERS
-        is_usual = common >> 32 & 7 < (3 if field.is_in_array and not is_float else 6)
+        if is_float:
+            salt, usual, usual_eighths = 1, _USUAL_FLOATS, 6
+        elif field.is_in_array:
+            salt, usual, usual_eighths = 3, _USUAL_INTEGERS, 3
+        else:
+            salt, usual, usual_eighths = 2, _USUAL_INTEGERS, 6
+        common = mixed(seeds + np.uint64(salt))
+        is_usual = common >> 32 & 7 < usual_eighths
         rows = np.where(is_usual, common % usual, common % count)
         is_own = of_member >> 32 & 255 < np.array(_SHARES, np.uint64)[seeds >> 12 & 7]
         # In half of the inputs, the members that have their own style share it.
@@ -134,7 +139,8 @@ class Draws:
             rows = [np.round(low + (high - low) * shares, digits) for low, high, digits in _RANGES]
             close = [x * factor for factor in (1, 1, 1.01, 0.99, -1) for x in self._floats]
             listed = [_SHORT_FLOATS, close, (*_SHORT_FLOATS, *self._floats), (0, 1), (0, 0.5, 1)]
-            listed += [(0, 1, math.inf, -math.inf, math.nan)] * (2 if has_specials else 0)
+            if has_specials:
+                listed += [(0, 1, math.inf, -math.inf, math.nan)] * 2
             rows += [np.array(values, float)[words % len(values)] for values in listed]
             table = np.array(rows)
             limited = np.clip(table, -type_.largest, type_.largest)

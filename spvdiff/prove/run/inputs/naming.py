@@ -10,7 +10,15 @@ import numpy as np
 
 from spvdiff.base.text import one_line, shorten
 from spvdiff.prove.ir.code import DEVICE, OUTPUTS, Region, Variable
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Scalar, paths, spell_path
+from spvdiff.prove.ir.layouts import (
+    DESCRIPTOR_STRIDE,
+    Layout,
+    Record,
+    Repeated,
+    Scalar,
+    paths,
+    spell_path,
+)
 from spvdiff.prove.ir.types import BOOL, Float, Type
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION
@@ -117,7 +125,9 @@ class ScalarNames:
         variables = (v for v in (*self._old, *self._new) if v.region == region and v.name)
         if not (variable := next(variables, None)):
             return " ".join(map(str, region))
-        is_array = getattr(variable.layout, "stride", 0) == DESCRIPTOR_STRIDE
+        is_array = (
+            isinstance(variable.layout, Repeated) and variable.layout.stride == DESCRIPTOR_STRIDE
+        )
         return f"{variable.name}[{offset // DESCRIPTOR_STRIDE}]" if is_array else variable.name
 
     def _first(self, region: Region, offset: int) -> NamedScalar | None:
@@ -139,7 +149,8 @@ class ScalarNames:
             *point, level = texel_at(offset)
             index = ", ".join(map(str, point if point[2] else point[:2]))
             name = f"{self.of_descriptor(owner, offset)}[{index}].{'xyzw'[offset % TEXEL // 4]}"
-            name += f" at level {level}" if level else ""
+            if level:
+                name += f" at level {level}"
         elif kind in (EXTENT, SAMPLER):
             whose = self.of_descriptor(owner, offset) if owner else view.name
             name = f"the {name.rpartition('.')[2]} of {whose}"

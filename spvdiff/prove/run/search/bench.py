@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spvdiff.prove.ir.code import Access, Intrinsic, Storage, Trait
 from spvdiff.prove.ir.types import OverBudget
-from spvdiff.prove.lower.functions import lower_entry_point, source_of
+from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.run.evaluator.drivers import COPIES, Drivers
 from spvdiff.prove.run.evaluator.faults import FaultCause
@@ -46,10 +46,10 @@ class Trial(NamedTuple):
 
 
 class Bench:
-    """`allowance` is about the most work that one run may take."""
+    """A test bench for OLD and NEW. `allowance` is about the most work that one run may take."""
 
     def __init__(self, sources: Sequence[Source], most_values: int, allowance: float) -> None:
-        self.plans = [RunPlan(lower_entry_point(source, most_values), source) for source in sources]
+        self.plans = [RunPlan(source, most_values) for source in sources]
         self.work = 12.0 * sum(plan.program.value_count for plan in self.plans)
         self.stages = [self._stage(plan) for plan in self.plans]
         self.kept = kept_types(sources)
@@ -153,7 +153,7 @@ class Bench:
         size = _workgroup_size(plan)
         if math.prod(size) > _LARGEST_WORKGROUP:
             raise OverBudget(f"a workgroup of {math.prod(size):,} invocations")
-        intrinsics = [s for each in self.plans for group in each.intrinsics.values() for s in group]
+        intrinsics = [intrinsic for each in self.plans for intrinsic in each.intrinsics]
         subgroup_size = _mode(source, "SubgroupSize")
         if not subgroup_size and any(s.name.startswith("matrix") for s in intrinsics):
             subgroup_size = math.gcd(math.prod(size), 32)
@@ -185,7 +185,7 @@ def _bytes_of_a_lane(plan: RunPlan) -> int:
     lasting = plan.register_count - sum(map(len, plan.temporaries))
     registers = lasting + max(map(len, plan.temporaries))
     private = (usage.extent for usage in plan.usages.values() if usage.storage is Storage.LOCAL)
-    accesses = (s for s in plan.program.statements() if isinstance(s, Access))
+    accesses = (s for s in (*plan.beyond_registers, *plan.cells) if isinstance(s, Access))
     widest = max((len(access.offsets) for access in accesses), default=1)
     return 4 * registers + 3 * sum(min(extent, 1 << 16) for extent in private) + 200 * widest
 

@@ -78,7 +78,7 @@ def kept_types(sources: Sequence[Source]) -> set[Type]:
 def built_ins_read(plan: RunPlan) -> dict[Value, tuple[str, int]]:
     """For each value that is a built-in: its name and its component."""
     read: dict[Value, tuple[str, int]] = {}
-    for statement in plan.program.statements():
+    for statement in plan.beyond_registers:
         address = statement.address
         if isinstance(statement, Access) and address and address.variable.region == INPUTS:
             for result, offset in zip(statement.results, statement.offsets, strict=True):
@@ -141,8 +141,7 @@ def _descriptors(source: Source) -> set[object]:
 def _declare_images(
     catalogue: Catalogue, plans: Sequence[RunPlan], variables: Sequence[Variable]
 ) -> None:
-    intrinsics = (s for plan in plans for group in plan.intrinsics.values() for s in group)
-    uses = [(s.name, image) for s in intrinsics if (image := image_of(s))]
+    uses = [(s.name, image) for plan in plans for s in plan.intrinsics if (image := image_of(s))]
     names = {variable.region: variable.name for variable in reversed(variables)}
     addressed = {
         image.image for name, image in uses if name in ("fetch", "atomic") or image.is_storage
@@ -175,7 +174,7 @@ def _declare_image(
 
 def _declare_returned(catalogue: Catalogue, plans: Sequence[RunPlan]) -> None:
     """Add the region of what other shaders give back, with the types of the largest payload."""
-    events = (event for plan in plans for event in plan.intrinsics.get("event", ()))
+    events = (event for plan in plans for event in plan.named("event"))
     if results := max((event.results for event in events), key=len, default=()):
         scalars = [Scalar(result.type) for result in results]
         returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))

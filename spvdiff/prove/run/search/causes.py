@@ -116,7 +116,7 @@ def _roots(plan: RunPlan, judgement: Judgement) -> list[Node]:
     region, offset, *_ = judgement.disagreements[0]
     if region in (EVENTS, DISCARD):
         names = ("event",) if region == EVENTS else ("discard", "demote")
-        return [statement for name in names for statement in plan.intrinsics.get(name, ())]
+        return [*plan.named(*names)]
     if region[0] == TEXELS:
         return plan.dependence.at_the_end(region[1:])
     return plan.dependence.at_the_end(region, offset)

@@ -15,7 +15,7 @@ from spvdiff.prove.ir.types import Float, Type
 from spvdiff.prove.run.evaluator.drivers import FILLING, ROUNDING
 from spvdiff.prove.run.evaluator.faults import Fault, FaultCause
 from spvdiff.prove.run.inputs.batch import Case
-from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.numbers import Array, ranks_among_equals
 from spvdiff.prove.run.search.bench import Bench, Trial
 from spvdiff.prove.run.search.results import Comparison, Results
 
@@ -116,8 +116,7 @@ def _suspects(results: Results, written: Trial) -> Results:
     gaps[results.is_open | results.is_absent] = np.inf
     suspects = np.flatnonzero((gaps > 0) | written.new.has_guessed[results.cases])
     suspects = suspects[np.lexsort((-gaps[suspects], results.cases[suspects]))]
-    cases = results.cases[suspects]
-    ranks = np.arange(len(cases)) - np.searchsorted(cases, cases)
+    ranks = ranks_among_equals(results.cases[suspects])
     return results.chosen(np.sort(suspects[ranks < _MOST_JUDGED]))
 
 
@@ -127,11 +126,12 @@ class _Judge:
         self._written = written
         self._tolerance = tolerance
         # The run as written does not look for these.
-        old, new = (comparison.flags("has_met_special", side)[_EXACT:] for side in (0, 1))
+        old, new = (flags[_EXACT:] for flags in comparison.flags(lambda run: run.has_met_special))
         self._old_is_special = np.asarray(old.any(axis=0))
         self._new_is_special = np.asarray(new[_ROUNDED].all(axis=0))
         self._is_newly_special = self._new_is_special & ~self._old_is_special
-        self._has_guessed = comparison.in_any_run("has_guessed", [1])
+        self._has_guessed = np.asarray(comparison.flags(lambda run: run.has_guessed)[1].any(axis=0))
+        self._has_fault = comparison.flags(lambda run: run.fault_numbers)
 
     def judgements(self, cases: Sequence[Case]) -> list[Judgement]:
         with np.errstate(all="ignore"):
@@ -141,7 +141,7 @@ class _Judge:
 
     def _fault(self, number: int, case: Case) -> Judgement | None:
         """The judgement for an input on which NEW is undefined, whatever the driver."""
-        old, new = (self._comparison.flags("fault_numbers", side)[:, number] for side in (0, 1))
+        old, new = (flags[:, number] for flags in self._has_fault)
         faults = self._comparison.faults_of_new(number)
         fault = next((fault for fault in faults if fault), None)
         if old.any() or not fault or not all(not each or each.is_undefined for each in faults):

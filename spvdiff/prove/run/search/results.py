@@ -1,6 +1,6 @@
 """The results of runs side by side: what each program left at each place that either wrote to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,17 @@ import numpy as np
 from spvdiff.prove.ir.code import OUTPUTS, Region
 from spvdiff.prove.ir.types import BOOL, Float, Type
 from spvdiff.prove.lower.variables import built_in_at
-from spvdiff.prove.run.evaluator.faults import ABSENT, SOUND, UNDEFINED, UNKNOWN, UNORDERED, Fault
+from spvdiff.prove.run.evaluator.faults import (
+    ABSENT,
+    SOUND,
+    UNDEFINED,
+    UNKNOWN,
+    UNORDERED,
+    Fault,
+    tainted,
+)
 from spvdiff.prove.run.evaluator.memory import STORED_TYPES, UNSEEN, RegionUsage
+from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.inputs.regions import DISCARD, EVENT, EVENTS, OPERAND, emitted_output
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.search.bench import Trial
@@ -78,20 +87,22 @@ class Comparison:
         self.count = trials[0].old.batch.count // trials[0].copies
         self.doubts = SOUND  # what kept some results from being compared
         self.unknown = ""
-        self.is_unordered = self.in_any_run("is_unordered")
-        self._has_ended = ~self.in_any_run("fault_numbers")
+        self.is_unordered = self._in_any_run(lambda run: run.is_unordered)
+        self._has_ended = ~self._in_any_run(lambda run: run.fault_numbers)
         self.is_compared = self._has_ended & ~self.is_unordered
         with np.errstate(all="ignore"):
             self.results = [results for results in self._all() if len(results.cases)]
 
-    def flags(self, name: str, side: int) -> Array:
-        """Whether an attribute of one side's runs is set, with a row for each copy."""
-        each = (getattr(trial[side], name).reshape(-1, trial.copies).T for trial in self._trials)
-        return np.concatenate([*each]).astype(bool)
+    def flags(self, of_run: Callable[[BatchRun], Array]) -> Array:
+        """Where an array of the runs is set: by side, by copy and by input."""
+        each = (
+            np.array([of_run(run).reshape(-1, trial.copies).T for run in trial.runs], bool)
+            for trial in self._trials
+        )
+        return np.concatenate([*each], axis=1)
 
-    def in_any_run(self, name: str, sides: Sequence[int] = (0, 1)) -> Array:
-        """For each input, whether an attribute is set in any run of these sides."""
-        return np.asarray(np.concatenate([self.flags(name, side) for side in sides]).any(axis=0))
+    def _in_any_run(self, of_run: Callable[[BatchRun], Array]) -> Array:
+        return np.asarray(self.flags(of_run).any(axis=(0, 1)))
 
     def faults_of_new(self, case: int) -> list[Fault | None]:
         """What ended NEW's run on each copy of an input."""
@@ -99,8 +110,8 @@ class Comparison:
 
     def _all(self) -> Iterator[Results]:
         cases = np.flatnonzero(self.is_compared)
-        old, new = (self.flags("is_discarded", side) for side in (0, 1))
-        is_discarded = self.in_any_run("is_discarded")
+        old, new = self.flags(lambda run: run.is_discarded)
+        is_discarded = (old | new).any(axis=0)
         if is_discarded.any():
             never = np.zeros(len(cases), bool)
             offsets = np.zeros_like(cases)
@@ -154,7 +165,7 @@ class Comparison:
             was, now = (np.where(offsets % EVENT == 0, SOUND, taints) for taints in (was, now))
         is_absent = now & ABSENT != 0
         if is_absent.any():
-            now = now | self._have_defaults(region, offsets, is_absent) * UNKNOWN
+            now = now | tainted(self._have_defaults(region, offsets, is_absent), UNKNOWN)
         is_defined = was & (UNDEFINED | ABSENT) == 0
         if doubts := np.bitwise_or.reduce((was | now)[is_defined]) & (UNKNOWN | UNORDERED):
             first = self._trials[0]

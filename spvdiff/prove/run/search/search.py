@@ -12,7 +12,7 @@ from spvdiff.prove.lower.given import OUTSIDE
 from spvdiff.prove.run.evaluator.drivers import COPIES
 from spvdiff.prove.run.evaluator.faults import UNKNOWN, UNORDERED, Fault, FaultCause
 from spvdiff.prove.run.inputs.batch import Case
-from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.numbers import Array, ranks_among_equals
 from spvdiff.prove.run.search.bench import Bench, Trial
 from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
 from spvdiff.prove.run.search.shrinking import largest_float
@@ -78,6 +78,11 @@ class Search:
         self._studied: set[int] = set()  # seeds
 
     @property
+    def targets(self) -> set[Instruction]:
+        """The changed instructions that the programs have."""
+        return {i for blocks in self._changed for changed in blocks.values() for i in changed}
+
+    @property
     def is_content(self) -> bool:
         return self._steering.is_content
 
@@ -108,7 +113,7 @@ class Search:
         has_inputs = trial.old.batch.has_been_read
         self._count(trial, measure, has_inputs)
         is_useful = measure.is_compared & (measure.has_result | ~measure.has_result.any())
-        self._steering.learn(trial, is_useful)
+        self._steering.learn(trial, is_useful, has_inputs=has_inputs)
         for side, position in self._steering.reached:
             self._tally.reached.update(self._changed[side].get(position, ()))
         bench.work += meter.work - before
@@ -229,10 +234,13 @@ class Search:
         )
 
 
-def _by_block(program: Program, changed: Set[Instruction]) -> dict[int, Set[Instruction]]:
+def _by_block(program: Program, changed: Set[Instruction]) -> dict[int, list[Instruction]]:
     """The changed instructions of each block that has any, by the block's position."""
-    each = ((block.position, changed & set(block.instructions)) for block in program.blocks)
-    return {position: some for position, some in each if some}
+    by_block: dict[int, list[Instruction]] = {}
+    for block in program.blocks:
+        for instruction in filter(changed.__contains__, block.instructions):
+            by_block.setdefault(block.position, []).append(instruction)
+    return by_block
 
 
 def _most_telling(measure: Measure, suspects: Array, lanes: Array) -> Array:
@@ -244,6 +252,6 @@ def _most_telling(measure: Measure, suspects: Array, lanes: Array) -> Array:
     errors, gaps = measure.finite_error[suspects], measure.gap[suspects]
     sizes = np.minimum(errors, 0.25) + np.minimum(gaps, 1) / 1000
     order = np.lexsort((-sizes / np.sqrt(lanes[suspects]), sorts))
-    ranks = np.arange(len(order)) - np.searchsorted(sorts[order], sorts[order])
-    turns = ranks * np.where(sorts[order], 2, 1)  # plain errors get twice as many
+    ranks = ranks_among_equals(sorts[order])
+    turns = np.where(sorts[order], 2 * ranks, ranks)  # plain errors get twice as many
     return np.asarray(suspects[order[np.argsort(turns, kind="stable")]])

@@ -6,6 +6,7 @@ Many simpler inputs are tried in one batch.
 import random
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from spvdiff.prove.run.evaluator.drivers import COPIES
 from spvdiff.prove.run.inputs.batch import BITS, NO_VALUES, OFFSET, REGION, Batch, Case
 from spvdiff.prove.run.inputs.draws import InputField
 from spvdiff.prove.run.inputs.pages import PAGE
-from spvdiff.prove.run.numbers import Array
+from spvdiff.prove.run.numbers import Array, ranks_among_equals
 from spvdiff.prove.run.search.bench import Bench
 from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
 from spvdiff.prove.run.search.results import Comparison
@@ -38,7 +39,7 @@ def values_read(bench: Bench, case: Case) -> Array:
     """Every value of an input that either program reads, or leaves as a result."""
     trial = bench.run([case], records=True)
     Comparison([trial])
-    return stated(trial.old.batch)
+    return _stated(trial.old.batch)
 
 
 def largest_float(bench: Bench, case: Case) -> float:
@@ -51,7 +52,7 @@ def largest_float(bench: Bench, case: Case) -> float:
     return max(sizes)
 
 
-def stated(batch: Batch) -> Array:
+def _stated(batch: Batch) -> Array:
     """The values that were read of a batch's one input."""
     catalogue, rows = batch.catalogue, [NO_VALUES]
     touched: dict[Region, list[Array]] = {}
@@ -189,7 +190,7 @@ class _Shrinker:
             if self._may_go_on:
                 some = edits[start : start + size]
                 holds = self._hold([self._edited([edit]) for edit in some])
-                passing += (edit for edit, is_held in zip(some, holds, strict=True) if is_held)
+                passing += compress(some, holds)
         return passing
 
     def _apply(self, edits: list[Edit]) -> None:
@@ -197,11 +198,11 @@ class _Shrinker:
         orders = [edits, *(self._random.sample(edits, len(edits)) for _ in range(_ORDERS - 1))]
         steps = max(self._capacity // _ORDERS, 1)
         lengths = sorted({-(-len(edits) * n // steps) for n in range(1, steps + 1)}, reverse=True)
-        tries = [order[:n] for n in lengths for order in orders[: 1 if n == len(edits) else None]]
-        tries = tries[: self._capacity] if edits[1:] else []
-        holds = self._hold([self._edited(some) for some in tries]) if tries else []
-        held = (some for some, is_held in zip(tries, holds, strict=True) if is_held)
-        self._values = self._edited(next(held, edits[:1]))
+        tries = [edits, *(order[:n] for n in lengths[1:] for order in orders)][: self._capacity]
+        if len(edits) > 1:
+            holds = self._hold([self._edited(some) for some in tries])
+            edits = next(compress(tries, holds), edits[:1])
+        self._values = self._edited(edits)
 
     def _remove(self) -> None:
         """Remove values in ever smaller groups."""
@@ -223,10 +224,10 @@ class _Shrinker:
         values = self._values
         if len(values) <= _LONG:
             return
-        ranks = np.arange(len(values)) - np.searchsorted(values[:, REGION], values[:, REGION])
+        ranks = ranks_among_equals(values[:, REGION])
         offsets = values[:, OFFSET].astype(np.int64)
-        for disagreement in self.judgement.disagreements[:1]:
-            ranks = np.minimum(ranks, np.abs(offsets - disagreement.offset))
+        if disagreements := self.judgement.disagreements:
+            ranks = np.minimum(ranks, np.abs(offsets - disagreements[0].offset))
         masks = [ranks < kept for kept in _KEPT]
         if passing := self._passing([(np.flatnonzero(~mask), None) for mask in masks]):
             self._values = self._edited(passing[:1])

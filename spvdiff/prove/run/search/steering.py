@@ -24,7 +24,7 @@ from spvdiff.prove.ir.types import BOOL
 from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.evaluator.faults import FaultCause
 from spvdiff.prove.run.evaluator.state import BatchRun
-from spvdiff.prove.run.inputs.batch import Case
+from spvdiff.prove.run.inputs.batch import Case, value_rows
 from spvdiff.prove.run.inputs.catalogue import Place
 from spvdiff.prove.run.inputs.draws import InputField
 from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
@@ -73,7 +73,7 @@ class Steering:
         self._frontier: dict[object, list[_Parent]] = {}
         self._seeds = 0
         for plan in bench.plans:
-            for statement in plan.program.statements():
+            for statement in plan.beyond_registers:
                 self._find_knobs(statement)
 
     @property
@@ -139,7 +139,7 @@ class Steering:
             for (r, at), n, bits in zip(self._places, sizes, knobs, strict=True)
         ]
         seed = parent.seed if rng.random() < 0.35 else rng.getrandbits(60) + 1
-        return Case(seed, np.array(rows, np.uint64).reshape(-1, 4))
+        return Case(seed, value_rows(rows))
 
     def _turned(self, field: InputField, value: int, parent: _Parent) -> int:
         """Another value for a knob."""
@@ -160,8 +160,11 @@ class Steering:
             )
         )
 
-    def learn(self, trial: Trial, is_useful: Array) -> None:
-        """Keep the inputs of a trial that got far. Those that are useful had results to compare."""
+    def learn(self, trial: Trial, is_useful: Array, *, has_inputs: bool) -> None:
+        """Keep the inputs of a trial that got far. Those that are useful had results to compare.
+
+        Unless the programs read any inputs, no others can get further.
+        """
         batch = trial.old.batch
         columns = [
             batch.column(*place, f.type.size)
@@ -172,14 +175,15 @@ class Steering:
             visitors = {position: run.lanes.in_any(mask) for position, mask in run.visits.items()}
             batch.meter.work += len(visitors) * (15 + run.lanes.count / 200)
             for position, is_there in visitors.items():
-                if count := int((is_there & is_useful).sum()):
+                if count := int(np.count_nonzero(is_there & is_useful)):
                     spot = side, position
                     self._counts[spot] = self._counts.get(spot, 0) + count
                     if spot in self._targets:
                         kept = self._reached.setdefault(spot, [])
                         self._keep(kept, run, knobs, is_there & is_useful, None)
-            self._aim_at_branches(side, run, knobs, visitors, is_useful)
-            self._aim_at_faults(side, run, knobs, visitors)
+            if has_inputs:
+                self._aim_at_branches(side, run, knobs, visitors, is_useful)
+                self._aim_at_faults(side, run, knobs, visitors)
 
     def _aim_at_branches(
         self, side: int, run: BatchRun, knobs: Array, visitors: dict[int, Array], is_useful: Array
@@ -194,6 +198,8 @@ class Steering:
                 wanted.append(block)
             else:
                 self._frontier.pop(block, None)
+        if not wanted:
+            return
         guards = set(run.plan.dependence.guards([blocks[at] for at in missed[:_MOST_AIMED_AT]]))
         for block in [b for b in wanted if b in guards][:_MOST_AIMED_AT] or wanted[:4]:
             is_there = visitors[block.position]
@@ -226,10 +232,11 @@ class Steering:
         aim: Block | Statement | None,
     ) -> None:
         hints = self._hints_for(run, aim) if aim else None
+        compared = hints.compared if hints else []
         cases = np.flatnonzero(is_chosen).tolist()
         for case in self._random.sample(cases, min(len(cases), 2)):
             lane = min(int(run.lanes.first_of_case[case]), run.lanes.count - 1)
-            seen = (run.values[value.number] for value in (hints.compared if hints else ()))
+            seen = (run.values[value.number] for value in compared)
             numbers = [int(x[lane] if x.ndim else x) for x in seen]
             suggestions = [number for number in numbers if number < _LARGEST_SUGGESTION]
             seed = run.batch.cases[case].seed
