@@ -105,3 +105,29 @@ def test_digits_that_only_large_inputs_lose_are_no_difference(old, new):
     found = proof_of(f"b.x = {old};", f"b.x = {new};")
     assert found.outcome == "undecided"
     assert found.reason.startswith("NEW is less precise on some kinds of input")
+
+
+TABLES = """layout(binding = 3) uniform sampler2D images[40000];
+layout(binding = 4) buffer C { float x; } buffers[40000];
+layout(binding = 5) uniform D { float x; } uniforms[40000]; ||| """
+LOOKUPS = ["textureLod(images[{}], vec2(0), 0.0).x", "buffers[{}].x", "uniforms[{}].x"]
+
+
+@pytest.mark.parametrize("lookup", LOOKUPS)
+@pytest.mark.parametrize("index", ["2000u + (a.u & 7u)", "39000u + (a.u & 7u)", "39000"])
+def test_a_late_descriptor_of_a_long_array_is_within_bounds(lookup, index):
+    value = lookup.format(index)
+    old, new = f"if (a.n > 0) b.x = {value};", f"float x = {value}; b.x = a.n > 0 ? x : b.x;"
+    assert proof_of(TABLES + old, TABLES + new, prove_budget=0.02).outcome == "undecided"
+
+
+@pytest.mark.parametrize("lookup", LOOKUPS)
+def test_late_descriptors_are_told_apart(lookup):
+    found = proof_of(*(f"{TABLES} b.x = {lookup.format(index)};" for index in (2000, 2001)))
+    assert found.outcome == "differs" and found.results[0].name == "b.x"
+
+
+def test_a_descriptor_beyond_its_array_is_a_difference():
+    code = "layout(binding = 3) uniform sampler2D images[4]; ||| b.x = " + LOOKUPS[0] + ";"
+    found = proof_of(code.format("a.u & 3u"), code.format("a.u"))
+    assert found.outcome == "differs" and "undefined" in found.results[0].new

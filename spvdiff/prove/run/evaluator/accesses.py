@@ -40,17 +40,34 @@ from spvdiff.spirv.names import built_in_name
 
 _TAG_BITS = 56  # an address has the number of its variable above these
 _FIRST_ADDRESS = POINTEES * DESCRIPTOR_STRIDE // 2  # in device memory
-MOST_DESCRIPTORS = 1024  # in an array that does not say how many it has
+_DESCRIPTORS = 1024  # in an array that does not say how many it has
+_MOST_DESCRIPTORS = (LARGEST_OFFSET + 1) // DESCRIPTOR_STRIDE  # that a region has room for
 _LONGEST_BUFFER = 1 << 24  # bytes, unless a module asks for its length
 
 
 def offsets_of(run: BatchRun, address: Address) -> Array:
     """An address's offset in all lanes."""
-    run.decide_on([index.value for index in address.indexes])
+    indexes = [index.value for index in address.indexes]
+    run.decide_on(indexes)
     offsets = np.array(address.offset)
     for value, stride, _ in address.indexes:
         offsets = offsets + signed(run.values[value.number]).astype(np.int64) * stride
+    layout = address.variable.layout
+    if layout.is_sized and layout.extent > LARGEST_OFFSET:
+        check_room(run, offsets // DESCRIPTOR_STRIDE, run.taint_of(indexes))
     return offsets
+
+
+def check_room(run: BatchRun, element: Array, taint: Taint) -> None:
+    """End the runs that select a descriptor for which a region has no room.
+
+    Lowering has checked the index, so it is out of bounds only if it is undefined by now.
+    """
+    is_beyond = (element < 0) | (element >= _MOST_DESCRIPTORS)
+    if is_beyond.any():
+        is_undefined = joined(taint) & UNDEFINED != 0
+        run.fail_if(is_beyond & is_undefined, FaultCause.UNDEFINED, "an index out of bounds")
+        run.fail_if(is_beyond, FaultCause.NOT_MODELLED, "so long an array of descriptors")
 
 
 def targets(
@@ -276,10 +293,10 @@ def length(run: BatchRun, statement: Intrinsic) -> None:
     variable, stride = statement.address.variable, max(statement.details, 1)
     is_of_descriptors, sizes = stride == DESCRIPTOR_STRIDE, (BUFFER_SIZE, *variable.region)
     if is_of_descriptors or sizes not in run.batch.catalogue.views:
-        count = MOST_DESCRIPTORS if is_of_descriptors else _LONGEST_BUFFER // stride
+        count = _DESCRIPTORS if is_of_descriptors else _LONGEST_BUFFER // stride
         run.define(statement.results[0], np.array(count), None)
         return
     element, start = np.divmod(run.active(offsets_of(run, statement.address)), DESCRIPTOR_STRIDE)
-    element = np.clip(element, 0, MOST_DESCRIPTORS)  # its own check comes later
+    element = np.clip(element, 0, _MOST_DESCRIPTORS - 1)  # its own check comes later
     size = run.batch.read(sizes, run.lanes.case[run.at], element * DESCRIPTOR_STRIDE, 4)
     run.define(statement.results[0], np.maximum(size - start, 0) // stride, None, run.at)

@@ -8,7 +8,7 @@ from spvdiff.prove.ir.code import ImageType, Intrinsic, Region, Storage, Value
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
 from spvdiff.prove.ir.types import I32, Float
 from spvdiff.prove.lower.memory import Atomic
-from spvdiff.prove.run.evaluator.accesses import MOST_DESCRIPTORS
+from spvdiff.prove.run.evaluator.accesses import check_room
 from spvdiff.prove.run.evaluator.atomics import atomic
 from spvdiff.prove.run.evaluator.faults import (
     UNDEFINED,
@@ -60,8 +60,7 @@ class ImageAccess:
         descriptors = [*self.operands["element"], *self.operands.get("sampler", ())]
         run.decide_on([*descriptors, *self.operands["coordinates"]] if writes else descriptors)
         for element in descriptors:
-            is_outside = run.values[element.number] >= MOST_DESCRIPTORS
-            run.fail_if(is_outside, FaultCause.UNDEFINED, "an index out of bounds")
+            check_room(run, run.values[element.number], run.taints[element.number])
         self.at = np.flatnonzero(run.mask & ~run.is_helper) if writes else run.at
         self.cases = run.lanes.case[self.at]
         self.zeros = np.zeros(len(self.at), np.int64)
