@@ -131,3 +131,23 @@ def test_a_descriptor_beyond_its_array_is_a_difference():
     code = "layout(binding = 3) uniform sampler2D images[4]; ||| b.x = " + LOOKUPS[0] + ";"
     found = proof_of(code.format("a.u & 3u"), code.format("a.u"))
     assert found.outcome == "differs" and "undefined" in found.results[0].new
+
+
+def with_image(format_, code):
+    declared = f"layout(binding = 3, {format_})" if format_ else "layout(binding = 3) writeonly"
+    return f"{declared} uniform image2D image; ||| const ivec2 at = ivec2(0); {code}"
+
+
+@pytest.mark.parametrize("format_", ["rgba8", "rg16_snorm", "rgba16f"])
+def test_a_texel_that_is_stored_back_is_no_difference(format_):
+    old = "if (a.n > 0) imageStore(image, at, vec4(a.x));"
+    new = "imageStore(image, at, a.n > 0 ? vec4(a.x) : imageLoad(image, at));"
+    found = proof_of(with_image(format_, old), with_image(format_, new), prove_budget=0.05)
+    assert found.outcome == "undecided" and found.reason.startswith("no difference")
+
+
+@pytest.mark.parametrize("formats", [("rgba8", ""), ("", "rgba8"), ("r32f", "")])
+def test_an_image_has_its_format_in_the_module_that_states_none(formats):
+    old, new = (with_image(each, "imageStore(image, at, vec4(a.x));") for each in formats)
+    assert proof_of(old, new, prove_budget=0.05).reason.startswith("no difference")
+    assert proof_of(old, new.replace("a.x", "a.y")).outcome == "differs"

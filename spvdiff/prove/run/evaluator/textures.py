@@ -27,8 +27,11 @@ from spvdiff.prove.run.inputs.regions import (
     HEIGHT,
     TEXEL,
     TEXELS,
+    UNKNOWN_FORMAT,
     WIDTH,
+    channel_bits,
     channel_type,
+    in_format,
     texel_offset,
 )
 from spvdiff.prove.run.numbers import Array, from_bits, signed
@@ -51,6 +54,8 @@ class ImageAccess:
     def __init__(self, run: BatchRun, statement: Intrinsic, *, writes: bool = False) -> None:
         image = image_of(statement)
         assert image
+        if image.is_storage and image.format == UNKNOWN_FORMAT:  # the other module may know it
+            image = image._replace(format=run.batch.catalogue.images[image.image].format)
         self.run, self.type = run, image
         self.operands: dict[str, list[Value]] = {}
         for label, arg in zip(statement.labels, statement.args, strict=True):
@@ -166,30 +171,17 @@ def query(run: BatchRun, statement: Intrinsic) -> None:
         image.give(statement, [*image.size(level), image.layers()], tainted(is_missing, UNDEFINED))
 
 
-def _in_format(image: ImageType, values: Array) -> tuple[Array, Array]:
+def _kept(run: BatchRun, image: ImageType, values: Array) -> tuple[Array, Array]:
     """What a storage image's format keeps of channels, which are rows, and where that is unsure."""
-    name, sure = image.format, np.zeros(values.shape, np.uint8)
-    if name == "Unknown" or "32" in name:
-        return values, sure
-    if name == "R11fG11fB10f" or "A2" in name or "a2" in name:
-        return values, sure + UNKNOWN
-    bits = 16 if "16" in name else 8
-    if not isinstance(image.texel, Float):
+    bits, is_unsure = channel_bits(image), np.zeros(values.shape, bool)
+    if not bits:
+        is_unsure = ~is_unsure
+    elif bits < 32 and not isinstance(image.texel, Float):
         low = -(1 << bits - 1) if image.is_signed else 0
-        is_outside = (signed(values) < low) | (signed(values) >= low + (1 << bits))
-        return values, tainted(is_outside, UNKNOWN)
-    if name.endswith("f"):
-        return values.astype(np.float16).astype(values.dtype), sure
-    least, scale = (-1, (1 << bits - 1) - 1) if name.endswith("Snorm") else (0, (1 << bits) - 1)
-    return np.rint(np.clip(values, least, 1) * scale) / scale, sure
-
-
-def _formatted(run: BatchRun, image: ImageType, values: Array) -> tuple[Array, Array]:
-    """As `_in_format`, and names the format if it leaves a channel unknown."""
-    values, unsure = _in_format(image, values)
-    if unsure.any():
+        is_unsure = (signed(values) < low) | (signed(values) >= low + (1 << bits))
+    if is_unsure.any():
         run.unknown = f"the format {image.format}"
-    return values, unsure
+    return in_format(image, values), tainted(is_unsure, UNKNOWN)
 
 
 def read(run: BatchRun, statement: Intrinsic) -> None:
@@ -206,7 +198,7 @@ def read(run: BatchRun, statement: Intrinsic) -> None:
     texels[3] = 1
     if is_inside.any():
         values, stored = image.memory().load(image.at[is_inside], places, channel_type(kind))
-        texels[: kind.channels, is_inside], unsure = _formatted(run, kind, values)
+        texels[: kind.channels, is_inside], unsure = _kept(run, kind, values)
         taint[is_inside] = np.bitwise_or.reduce(joined(unsure, stored))
     image.give(statement, [*texels], taint)
     run.drop_failed()
@@ -215,13 +207,14 @@ def read(run: BatchRun, statement: Intrinsic) -> None:
 def write(run: BatchRun, statement: Intrinsic) -> None:
     image = ImageAccess(run, statement, writes=True)
     offsets, is_inside = image.place()
-    at, texel, type_ = image.at[is_inside], image.operands["texel"], channel_type(image.type)
+    at, type_ = image.at[is_inside], channel_type(image.type)
+    texel = image.operands["texel"][: image.type.channels]
     if not len(at):
         return
     given = np.array([run.active(x, at) for x in texel])
     if type_ is I32 and image.type.is_signed:
         given = signed(given)
-    values, unsure = _formatted(run, image.type, run.numbers.held(given, type_))
+    values, unsure = _kept(run, image.type, run.numbers.held(given, type_))
     taint = unsure | [run.active_taint([x], at) for x in texel]
     places = offsets[is_inside] + 4 * np.arange(len(texel))[:, None]
     image.memory().store(at, places, type_, values, taint if taint.any() else None)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spvdiff.prove.ir.code import Region
+from spvdiff.prove.ir.types import F32
 from spvdiff.prove.lower.source import Bound
 from spvdiff.prove.run.inputs.catalogue import Catalogue
 from spvdiff.prove.run.inputs.draws import bounded
 from spvdiff.prove.run.inputs.pages import PAGE, Meter, Pages
-from spvdiff.prove.run.inputs.regions import DISPATCH
-from spvdiff.prove.run.numbers import Array, mixed
+from spvdiff.prove.run.inputs.regions import DISPATCH, TEXELS, channel_type, in_format
+from spvdiff.prove.run.numbers import Array, from_bits, mixed, to_bits
 
 # A value that an input states: its region's number, its offset, its size and its bits.
 REGION, OFFSET, SIZE, BITS = range(4)
@@ -71,11 +72,19 @@ class Batch:
             for size in np.unique(values[:, SIZE]).tolist():
                 rows = values[:, SIZE] == size
                 indexes = pages.locate(owners[rows], values[rows, OFFSET].astype(np.int64))
-                pages.write(indexes, size, values[rows, BITS])
+                pages.write(indexes, size, self._possible(region, values[rows, BITS], size))
             for bound in self.catalogue.bounds:
                 if bound.variable.region == region and bound.variable.offset < extent:
                     self._keep_within(pages, bound)
         return self._pages[region]
+
+    def _possible(self, region: Region, bits: Array, size: int) -> Array:
+        """The bits of scalars, as the format of a storage image would hold them."""
+        image = self.catalogue.images.get(region[1:]) if region[0] == TEXELS else None
+        if not image or size != F32.size or channel_type(image) is not F32:
+            return bits
+        with np.errstate(all="ignore"):
+            return to_bits(in_format(image, from_bits(bits.astype(np.uint32), F32)), F32)
 
     def _keep_within(self, pages: Pages, bound: Bound) -> None:
         """Move the values that are outside a bound into it."""
@@ -127,6 +136,7 @@ class Batch:
             cases = np.broadcast_to(owners[pages], np.broadcast_shapes(pages.shape, within.shape))
             offsets = starts[pages] + within
             bits = self.catalogue.draws.bits(field, self._seeds, self._salts, cases, offsets)
+            bits = self._possible(region, bits, bits.itemsize)
             data.view(bits.dtype)[pages, within // bits.itemsize] = bits
             self.meter.work += 120 + self.count / 20 + bits.size / 25
         return data

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from spvdiff.prove.ir.code import DEVICE, INPUTS, Region, Storage, Variable
+from spvdiff.prove.ir.code import DEVICE, INPUTS, ImageType, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, Scalar, paths
 from spvdiff.prove.ir.types import I32, I64, Type
 from spvdiff.prove.lower.source import Bound
@@ -54,6 +54,9 @@ class Catalogue:
         self.views: dict[Region, list[Variable]] = {}
         self.fields: list[InputField] = []
         self.pointees = pointees
+        self.images: dict[
+            Region, ImageType
+        ] = {}  # storage images, with a format if any use has one
         self.has_same_samplers = True  # in both modules; if not, all have one state
         self.bounds: Sequence[Bound] = ()
         self.labels: dict[str, int] = {}  # the titles of events and the names of their operands

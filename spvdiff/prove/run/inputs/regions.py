@@ -1,5 +1,7 @@
 """The regions that only runs have: what a device chooses, texels, and the effects of a stage."""
 
+import numpy as np
+
 from spvdiff.prove.ir.code import ImageType, Region
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
 from spvdiff.prove.ir.types import F32, I32, Float, Type
@@ -27,6 +29,8 @@ IS_NEAREST, REPEATS = 0, 4  # in the state of a sampler
 OPERAND, EVENT, INVOCATION = 8, 1 << 14, 1 << 34
 TEXEL = 16
 
+UNKNOWN_FORMAT = "Unknown"
+
 
 def texel_offset(x: Array, y: Array, z: Array, level: Array | int) -> Array:
     """Where a texel is. A page holds a tile of four by four."""
@@ -42,6 +46,29 @@ def texel_at(offset: int) -> tuple[int, int, int, int]:
 def channel_type(image: ImageType) -> Type:
     """What holds a channel of a texel, whatever the format."""
     return F32 if isinstance(image.texel, Float) else I32
+
+
+def channel_bits(image: ImageType) -> int:
+    """How many bits a channel has in a storage image's format, or 0 if that has no model."""
+    name = image.format.lower()
+    if name == "r11fg11fb10f" or "a2" in name:
+        return 0
+    if image.format == UNKNOWN_FORMAT:
+        return 32
+    return next((bits for bits in (32, 16, 8) if str(bits) in name), 0)
+
+
+def in_format(image: ImageType, values: Array) -> Array:
+    """Channels as a storage image's format holds them, if it rounds floats in a known way."""
+    bits = channel_bits(image)
+    if bits not in (8, 16) or not isinstance(image.texel, Float):
+        return values
+    if image.format.endswith("f"):
+        return values.astype(np.float16).astype(values.dtype)
+    least, scale = 0, (1 << bits) - 1
+    if image.format.endswith("Snorm"):
+        least, scale = -1, scale // 2
+    return np.asarray(np.rint(np.clip(values, least, 1) * scale) / scale)
 
 
 def emitted_output(label: str) -> int | None:

@@ -25,6 +25,7 @@ from spvdiff.prove.run.inputs.regions import (
     RETURNED,
     TEXEL,
     TEXELS,
+    UNKNOWN_FORMAT,
     VALUE,
     channel_type,
 )
@@ -160,6 +161,9 @@ def _declare_image(
     channel = Scalar(channel_type(image), is_signed=image.is_signed)
     texels = Repeated(Repeated(channel, 4, 4), 0, TEXEL, is_array=True)
     catalogue.declare((TEXELS, *image.image), Repeated(texels, 0, DESCRIPTOR_STRIDE), name)
+    known = catalogue.images.get(image.image)
+    if image.is_storage and (not known or known.format == UNKNOWN_FORMAT):
+        catalogue.images[image.image] = image
     size = Enumeration(_LARGE_IMAGES if is_addressed else _SMALL_IMAGES)
     depth, mipmaps = Enumeration((1, 2, 4, 4, 8)), Enumeration((0, 1, 1), ("none", "all"))
     extent = _struct({"width": size, "height": size, "depth or layers": depth, "mipmaps": mipmaps})
