@@ -18,6 +18,7 @@ CONTROL = "layout(vertices = 2) out; |||"
         ("vert", "gl_Position = vec4(gl_VertexIndex {} 2);", "+", "*", "gl_Position.x"),
         ("frag", "colour = texture(t, p.{});", "xy", "yx", "colour."),
         ("frag", "colour = {}(p);", "dFdx", "dFdy", "colour."),
+        ("frag", "colour = vec4(int(gl_FragCoord.x) & {});", "7", "6", "colour."),
         ("frag", "if (k {} 3) discard; colour = p;", "<", "<=", "the fragment"),
         (
             "geom",

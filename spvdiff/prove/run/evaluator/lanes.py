@@ -18,7 +18,8 @@ _SMALL = (0, 1, 2, 3, 4, 5, 7, 8, 12)
 _INDEXES = """VertexIndex InstanceIndex VertexId InstanceId PrimitiveId DrawIndex Layer ViewIndex
     ViewportIndex InstanceCustomIndexKHR RayGeometryIndexKHR"""
 _UNIT = (0, 0.0625, 0.1875, 0.3125, 0.4375, 0.5, 0.6875, 0.8125)
-_PIXELS = tuple(n + 0.5 for n in (0, 0, 2, 4, 6, 10, 14, 30, 100))
+_PIXELS = tuple(n + 0.5 for n in (0, 0, 1, 4, 7, 10, 13, 30, 101))
+_QUADS = tuple(n + 0.5 for n in (0, 0, 2, 4, 6, 10, 14, 30, 100))  # the first pixel of each
 _THIRDS = (0, 0.0625, 0.125, 0.1875, 0.3125, 0.4375)
 # For each component, the values that a device could give. The last serves the rest.
 _CHOICES: dict[str, Sequence[Sequence[float]]] = {
@@ -70,6 +71,8 @@ class StageShape(NamedTuple):
         if name not in _CHOICES:
             return ()
         values = _CHOICES[name][min(component, len(_CHOICES[name]) - 1)]
+        if values is _PIXELS and self.has_quads:
+            values = _QUADS
         return [type_.bits(x) if isinstance(type_, Float) else int(x) for x in values]
 
 
