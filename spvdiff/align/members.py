@@ -87,7 +87,7 @@ def _by_votes(pairs: Pairing[Member], votes: Votes) -> _MemberPairs:
             chosen.append((old.pop(i), new.pop(j)))
     chosen.sort(key=lambda pair: pair[0].number)
     anchors = [chosen[n] for n in longest_non_decreasing([after.number for _, after in chosen])]
-    in_order = list(anchors)
+    paired = list(anchors)
     numbers = [(-1, -1), *((a.number, b.number) for a, b in anchors), (1 << 32, 1 << 32)]
     for (i, j), (old_stop, new_stop) in pairwise(numbers):
         if old_stop - i > 1 and new_stop - j > 1:
@@ -95,12 +95,12 @@ def _by_votes(pairs: Pairing[Member], votes: Votes) -> _MemberPairs:
             between = Pairing(
                 before, [member for member in pairs.new if j < member.number < new_stop]
             )
-            in_order += min(_by_offset(between), _in_order(between), key=_cost)
+            paired += min(_by_offset(between), _in_order(between), key=_cost)
     rest = Pairing(pairs.old, pairs.new)
-    rest.add(in_order)
+    rest.add(paired)
     rest.by(lambda member: (member.type,), unique=True)
     moved = [(a, b) for b, a in rest.old_of.items() if votes.get((a.number, b.number))]
-    return list(dict.fromkeys(in_order + moved))
+    return list(dict.fromkeys(paired + moved))
 
 
 def _support(pairs: _MemberPairs, votes: Votes) -> int:

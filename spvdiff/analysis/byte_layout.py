@@ -156,11 +156,9 @@ class ByteLayout:
                     return _Extent(padded, padded)
                 return _Extent(size * length, alignment * (2 if length == 2 else 4))
             case Matrix(_, number), [_Extent(size, alignment)]:
-                columns = self.columns(placed)
-                size = (
-                    columns.number * columns.stride if columns else number * _align(size, alignment)
-                )
-                return _Extent(size, alignment)
+                if columns := self.columns(placed):
+                    return _Extent(columns.number * columns.stride, alignment)
+                return _Extent(number * _align(size, alignment), alignment)
             case Array(_, length), [_Extent(size, alignment)]:
                 if (count := self._length(length) if length else 0) is not None:
                     stride = self.stride(placed) or _align(size, alignment)

@@ -22,7 +22,6 @@ from spvdiff.spirv.opcodes import (
     COOPERATIVE_MATRIX_ACCESSES,
     DISCARDS,
     FUNCTION_FRAME,
-    LOAD_AND_STORE,
     MERGES,
     RETURNS,
     VARIABLES,
@@ -78,9 +77,8 @@ class Effects(NamedTuple):
     def __or__(self, other: "Effects") -> "Effects":
         if other is PURE or self is PURE:
             return other if self is PURE else self
-        return Effects(
-            self.reads | other.reads, self.writes | other.writes, self.traits | other.traits
-        )
+        reads, writes, traits = other
+        return Effects(self.reads | reads, self.writes | writes, self.traits | traits)
 
     @property
     def is_observable(self) -> bool:
@@ -136,6 +134,7 @@ _ONLY_READING = ("OpRayQueryGet", "OpCooperativeMatrixLoadKHR", "vload", "Interp
 _ONLY_THROUGH_POINTERS = ("OpRayQueryGet", "OpCopyMemory", "OpLifetime")
 _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
+_IDS_TO_POINTER = {"OpLoad": 2, "OpStore": 1}  # how many ids there are, up to and with the pointer
 _PLAIN_ACCESSES = ("% = OpLoad % %", "OpStore % %")  # without memory operands
 _DIVISIONS = {opcode for opcode, kinds in _HAZARDS.items() if Hazard.ZERO_DIVISOR in kinds}
 
@@ -181,9 +180,9 @@ class EffectModel:
     def of(self, instruction: Instruction) -> Effects:
         form, ids = instruction.form, instruction.ids
         name = "" if form.unknown else form.name
-        if name in LOAD_AND_STORE:
-            if name == "OpLoad":
-                return self._access(form, ids[1], reads=True, writes=False)
+        if name == "OpLoad":
+            return self._access(form, ids[1], reads=True, writes=False)
+        if name == "OpStore":
             return self._access(form, ids[0], reads=False, writes=True)
         if name == "OpFunctionCall":
             return self._call(instruction)
@@ -274,15 +273,12 @@ class EffectModel:
             return _EVERY_EFFECT
         # Equal instructions have equal effects, and a load's depend only on its pointer.
         distinct = {
-            (
-                i.form,
-                i.ids[: 2 if i.form.has_type else 1] if i.form.name in LOAD_AND_STORE else i.ids,
-            ): i
+            (i.form, i.ids[: _IDS_TO_POINTER.get(i.form.name)]): i
             for i in function.instructions
             if self._stated.get(i.form) != (PURE, False) or i.result in self._must_not_wrap
         }
         own = self.memory.plain_locals(function)
-        each = {
+        inside = {
             self.of(i)
             for (form, ids), i in distinct.items()
             if not (form.key in _PLAIN_ACCESSES and ids[-1] in own)
@@ -294,6 +290,6 @@ class EffectModel:
             is_long = len(seen - parameters) > _MOST_REGIONS
             return seen & (parameters | {ANYWHERE}) | _NON_LOCAL if is_long else seen
 
-        traits = reduce(or_, (effects.traits for effects in each), 0)
-        total = Effects(visible(e.reads for e in each), visible(e.writes for e in each), traits)
+        traits = reduce(or_, (effects.traits for effects in inside), 0)
+        total = Effects(visible(e.reads for e in inside), visible(e.writes for e in inside), traits)
         return total if any(total) else PURE

@@ -13,7 +13,7 @@ from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.indexing import IndexStep, index_path
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function, Module
-from spvdiff.spirv.opcodes import POINTER_CARRIERS, VARIABLES
+from spvdiff.spirv.opcodes import ACCESS_CHAINS, POINTER_CARRIERS, VARIABLES
 from spvdiff.spirv.types import Array, Pointer, Struct
 
 READ_ONLY = 0
@@ -53,15 +53,14 @@ class Memory:
         while pointer not in self._locations:
             self._locations[pointer] = Location(ANYWHERE, True, True)  # should the chain be a cycle
             definition = self._module.definitions.get(pointer)
-            path = (
-                definition
-                and "AccessChain" in definition.form.name
-                and index_path(self._module, definition)
-            )
-            if definition and (path or definition.form.name in POINTER_CARRIERS):
+            if not definition:
+                break
+            name = definition.form.name
+            path = index_path(self._module, definition) if name in ACCESS_CHAINS else None
+            if path or name in POINTER_CARRIERS:
                 trail.append((pointer, definition, path.steps if path else []))
                 pointer = path.base if path else definition.ids[1]
-            elif definition:
+            else:
                 self._locations[pointer] = self._origin(definition)
         location = self._locations[pointer]
         for id_, definition, steps in reversed(trail):
@@ -90,10 +89,9 @@ class Memory:
     def is_volatile_image(self, image: int) -> bool:
         """Whether the image may have been loaded from a volatile variable."""
         definition = self._module.definitions.get(image)
-        is_load = definition and definition.form.name == "OpLoad"
-        return (
-            self.is_volatile(definition.ids[1]) if definition and is_load else bool(self._volatile)
-        )
+        if definition and definition.form.name == "OpLoad":
+            return self.is_volatile(definition.ids[1])
+        return bool(self._volatile)
 
     def may_alias(self, first: Iterable[int], second: frozenset[int]) -> bool:
         """Whether two sets of regions may share a byte."""
@@ -135,18 +133,14 @@ class Memory:
     def _origin(self, definition: Instruction) -> Location:
         types, id_ = self._module.types, definition.result
         pointer = types[definition.ids[0]] if definition.form.has_type else None
-        if (
-            definition.form.name in VARIABLES
-            and isinstance(pointer, Pointer)
-            and definition.literals
-        ):
+        if not isinstance(pointer, Pointer):
+            return Location(ANYWHERE, bool(self._volatile), True)
+        if definition.form.name in VARIABLES and definition.literals:
             block = types.peel(pointer.pointee)[1]
             is_uniform = pointer.storage == "Uniform" and not self._has(block, "BufferBlock")
             is_uniform = is_uniform and self._has(block, "Block")
             is_read_only = is_uniform or pointer.storage in _READ_ONLY_STORAGE
             return Location(READ_ONLY if is_read_only else id_, id_ in self._volatile)
-        if not isinstance(pointer, Pointer):
-            return Location(ANYWHERE, bool(self._volatile), True)
         is_parameter = definition.form.name == "OpFunctionParameter"
         if pointer.storage in _READ_ONLY_STORAGE:
             region = READ_ONLY

@@ -161,9 +161,8 @@ def _shortlist(
 
     holders = bucket((key, b) for b in new_labels for key in keys(new, b) if key)
     groups = ((a, holders.get(key, [])) for a in old_labels for key in keys(old, a))
-    return list(
-        {(a, b): None for a, rivals in groups if len(rivals) <= _MOST_RIVALS for b in rivals}
-    )
+    pairs = ((a, b) for a, rivals in groups if len(rivals) <= _MOST_RIVALS for b in rivals)
+    return list(dict.fromkeys(pairs))
 
 
 def _score(old: _BlockGraph, a: int, new: _BlockGraph, b: int) -> float:

@@ -279,7 +279,7 @@ def _bag_distance(old: Tokens, new: Tokens) -> int:
 
 
 def _debug_pairs(
-    matching: Matching, old: FunctionSide, new: FunctionSide, left: Residual
+    matching: Matching, old: FunctionSide, new: FunctionSide, rest: Residual
 ) -> Iterator[InstructionPair]:
     """Pair the debug instructions that stand before the same code.
 
@@ -288,8 +288,8 @@ def _debug_pairs(
     """
     if not old.debug or not new.debug:
         return
-    partners = dict(left.equal())
-    for gone, come in left.gaps:
+    partners = dict(rest.equal())
+    for gone, come in rest.gaps:
         if gone and come and gone[0].form.name == come[0].form.name:
             partners[gone[0]] = come[0]
     for code, before in old.debug.items():

@@ -12,7 +12,8 @@ from spvdiff.match.side import ModuleSide
 from spvdiff.spirv.instruction import Instruction, identity, stable_hash
 
 Tokens = list[int]
-_LONG = 50_000
+
+_LONG = 50_000  # tokens
 
 
 def name(side: ModuleSide, id_: int) -> Hashable | None:

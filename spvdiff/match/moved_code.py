@@ -17,11 +17,11 @@ from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
 
 _SHORTEST_STRETCH = 6  # instructions; fewer are alike by chance
-
-_Stretch = tuple[int, list[Instruction]]  # with its function, as an old id if it has one
 _LEAST_SHARE = 0.1  # of the helpers' instructions that must become context
 _CHANCE_GAIN = 4  # lines; a label and a return look alike in any two functions
 _MOST_TRIED_ALONE = 6
+
+_Stretch = tuple[int, list[Instruction]]  # with its function, as an old id if it has one
 
 
 def follow_extracted_code(

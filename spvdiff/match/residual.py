@@ -135,9 +135,9 @@ def _residual(
     return Residual(cost, lost, differing, changed, (before, after), runs)
 
 
-def vote(ballot: Ballot, matching: Matching, left: Residual, alike: list[InstructionPair]) -> None:
-    ballot.count_as_lost(left.lost)
-    for old, new in left.reorderable:
+def vote(ballot: Ballot, matching: Matching, rest: Residual, alike: list[InstructionPair]) -> None:
+    ballot.count_as_lost(rest.lost)
+    for old, new in rest.reorderable:
         ballot.vote(old, new, in_place=False)
     placed: set[Instruction] = set()
     for old, new in alike:
@@ -146,7 +146,7 @@ def vote(ballot: Ballot, matching: Matching, left: Residual, alike: list[Instruc
             placed.update((old, new))
     # What is left may have moved.
     before, after = (
-        [i for gap in left.gaps for i in gap[side] if i not in placed] for side in (OLD, NEW)
+        [i for gap in rest.gaps for i in gap[side] if i not in placed] for side in (OLD, NEW)
     )
     old_tokens, new_tokens = _mapped_tokens(matching, before, after)
     keyed = zip(old_tokens, before, strict=True), zip(new_tokens, after, strict=True)

@@ -125,9 +125,9 @@ class ModuleSide:
 
     def decoration(self, id_: int, name: str) -> Operand | None:
         """The first parameter of one of an id's decorations."""
-        decoration = (
-            None if name in self._ignored else self.module.annotations.decoration(id_, name)
-        )
+        if name in self._ignored:
+            return None
+        decoration = self.module.annotations.decoration(id_, name)
         return decoration.operands[0] if decoration and decoration.operands else None
 
     @cached_property

@@ -52,8 +52,8 @@ def _with_line_feeds(text: str) -> str:
         return text
     start = max(text.find("Capability "), 0)
     line_end = re.compile(r"\r{0,2}\n|\r").search(text, start)
-    if not line_end or (
-        line_end[0] == "\r" and ("\n" in text or '"' in text[start : line_end.end()])
-    ):
+    if not line_end:
+        return text
+    if line_end[0] == "\r" and ("\n" in text or '"' in text[start : line_end.end()]):
         return text
     return text.replace(line_end[0], "\n")

@@ -54,8 +54,7 @@ class TreeCost(NamedTuple):
 def tree_cost(files: Iterable[tuple[str, Cost | None]]) -> TreeCost:
     costs = [(path, cost) for path, cost in files if cost]
     sums = Cost(total(cost.old for _, cost in costs), total(cost.new for _, cost in costs))
-    grew = sorted(
-        (f for f in costs if f[1].growth > (0, 0)), key=lambda f: f[1].growth, reverse=True
-    )
+    grew = [f for f in costs if f[1].growth > (0, 0)]
+    grew.sort(key=lambda f: f[1].growth, reverse=True)
     shrank = sorted((f for f in costs if f[1].growth < (0, 0)), key=lambda f: f[1].growth)
     return TreeCost(sums, len(costs), grew, shrank)

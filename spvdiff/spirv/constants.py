@@ -65,9 +65,7 @@ class Constants:
     def __getitem__(self, id_: int) -> Constant:
         if id_ not in self._decoded:
             declaration = self._declarations.get(id_)
-            self._decoded[id_] = (
-                self._decode(declaration) if declaration and declaration.form.has_type else None
-            )
+            self._decoded[id_] = self._decode(declaration) if declaration else None
         return self._decoded[id_]
 
     def is_specializable(self, id_: int) -> bool:
@@ -106,6 +104,8 @@ class Constants:
         return composite.is_replicated or count in (None, len(composite.constituents))
 
     def _decode(self, declaration: Instruction) -> Constant:
+        if not declaration.form.has_type:
+            return None
         type_, last = declaration.ids[0], declaration.form.parts[-1]
         name = declaration.form.name.replace("OpSpec", "Op")
         literal = last if name == "OpConstant" else _TRUTH_VALUES.get(name)
@@ -116,9 +116,8 @@ class Constants:
             return Number(type_, bits & mask, literal)
         match name:
             case "OpConstantComposite":
-                return Composite(
-                    type_, [*declaration.ids[1:], *self._continued.get(declaration.result, ())]
-                )
+                continued = self._continued.get(declaration.result, ())
+                return Composite(type_, [*declaration.ids[1:], *continued])
             case "OpConstantCompositeReplicateEXT":
                 return Composite(type_, declaration.ids[1:], is_replicated=True)
             case "OpConstantNull":
@@ -126,9 +125,8 @@ class Constants:
             case "OpUndef":
                 return Undefined(type_)
             case "OpConstantOp" if not declaration.form.unknown:
-                return Operation(
-                    type_, "Op" + declaration.literals[0], declaration.typed_operands[2:]
-                )
+                opcode = "Op" + declaration.literals[0]
+                return Operation(type_, opcode, declaration.typed_operands[2:])
         return None
 
     @cached_property

@@ -130,6 +130,6 @@ class Sources:
 
     def _string(self, id_: int) -> str:
         definition = self._module.definitions.get(id_)
-        return (
-            str(definition.operands[0]) if definition and definition.form.name == "OpString" else ""
-        )
+        if definition and definition.form.name == "OpString":
+            return str(definition.operands[0])
+        return ""

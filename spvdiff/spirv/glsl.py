@@ -103,9 +103,7 @@ class Speller:
             case Image() as image:
                 return self._image(image, "texture" if image.sampled == 1 else "image")
             case None if declaration.form.name == "OpTypeFunction":
-                return (
-                    f"{self.spell(declaration.ids[0], depth)}({self._list(declaration, 1, depth)})"
-                )
+                return self._as_call(declaration, depth)
         return None
 
     def _extent(self, array: Instruction, depth: int) -> str:
@@ -137,8 +135,12 @@ class Speller:
                 return f"({left} {_OPERATORS[operation]} {right})"
             return f"{operation}({self._list(declaration, 2, depth)})"
         if "Composite" in declaration.form.name:
-            return f"{self.spell(declaration.ids[0], depth)}({self._list(declaration, 1, depth)})"
+            return self._as_call(declaration, depth)
         return self.module.constants.text(declaration.result)
+
+    def _as_call(self, declaration: Instruction, depth: int) -> str:
+        """Its first operand, a type, and then the others in parentheses."""
+        return f"{self.spell(declaration.ids[0], depth)}({self._list(declaration, 1, depth)})"
 
     def _by_grammar(self, declaration: Instruction, depth: int) -> str:
         name = declaration.form.name.removeprefix("Op").removeprefix("Type")

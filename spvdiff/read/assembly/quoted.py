@@ -41,10 +41,8 @@ def read_quoted(text: str, grammar: Grammar) -> Contents:
             unread.append(error)
             continue
         before = text_lines((around + text[done:start]).split("\n"))
-        parts += [
-            contents.parts[0]._replace(text=before + contents.parts[0].text),
-            *contents.parts[1:],
-        ]
+        opening, *others = contents.parts
+        parts += [opening._replace(text=before + opening.text), *others]
         around, done = "".join(line + "\n" for line in contents.trailing_text), end
     trailing = text_lines((around + text[done:]).split("\n"))
     return Contents(parts, trailing, is_quoted=True, unread=unread)
