@@ -23,7 +23,7 @@ class Chain:
     def advance(self, new: Document) -> DocumentDiff:
         budget = Budget()
         matched = match(self._as_read, new, self._options, budget)
-        proposed = [found._replace(keeps_numbers=True) for found in matched]
+        proposed = [pairing._replace(keeps_numbers=True) for pairing in matched]
         diff = compare_documents(
             self._as_shown, new, proposed, budget, ignore_debug=self._options.ignore_debug
         )

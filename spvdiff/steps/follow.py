@@ -24,7 +24,7 @@ from spvdiff.spirv.spelling import tokens
 from spvdiff.steps.chain import Chain
 from spvdiff.steps.headline import headline
 from spvdiff.steps.runs import PassRun
-from spvdiff.triage.edits.kinds import find_edits
+from spvdiff.triage.edits.file_edits import find_edits
 
 _CLOSE_ENOUGH = 0.4  # so that the first word of a pass's name finds it
 
@@ -54,7 +54,7 @@ def follow(
     reading_warnings = list(document.warnings)
     steps: list[Step] = []
     changing = 0
-    early: list[str] = []
+    first_step_warnings: list[str] = []
     idle = Proof(outcome="same", reason="the step changed nothing") if options.prove else None
     for number, name in enumerate(run.names, 1):
         if progress:
@@ -63,18 +63,20 @@ def follow(
         step = Step(number, name, cost=counts and Cost(counts, counts), proof=idle)
         is_chosen = wanted.covers(number, name)
         if state is run.states[number - 1]:
-            steps += [step] * (is_chosen and not wanted.pattern)
+            if is_chosen and not wanted.pattern:
+                steps.append(step)
             continue
         document = state.take()
         reading_warnings += document.warnings
         diff = chain.advance(document)
         summary = summarize(diff, options)
         if not changing:  # an input that is invalid is told of once
-            early += summary.warnings
-        changing += summary.verdict > Verdict.EQUIVALENT
+            first_step_warnings += summary.warnings
+        if summary.verdict > Verdict.EQUIVALENT:
+            changing += 1
         if counts:
-            cost = Cost(counts, counts := count(document))
-            step = step._replace(cost=cost)
+            before, counts = counts, count(document)
+            step = step._replace(cost=Cost(before, counts))
         if is_chosen and (not wanted.pattern or _matches(wanted.pattern, diff, summary, options)):
             steps.append(_described(step, diff, summary, wanted, options))
     check_given((step.proof for step in steps), options)
@@ -86,7 +88,7 @@ def follow(
         changing=changing,
         running=run.running,
         notes=(*run.notes, *_invalidations(steps)),
-        warnings=tuple(dict.fromkeys([*reading_warnings, *early])),
+        warnings=tuple(dict.fromkeys([*reading_warnings, *first_step_warnings])),
         cost=first and counts and Cost(first, counts),
     )
 
@@ -134,5 +136,6 @@ def _changed_lines(diff: DocumentDiff, summary: Summary, options: Options) -> It
         names = common_names(part.modules)
         yield from (" ".join(tokens(i, names)) for row in part.modules.changed for i in row.sides)
     shown = present(diff, summary, options._replace(context=0, graphs=False, full=False))
-    for hunk in shown.statements or () if options.view == STATEMENTS else shown.hunks:
+    hunks = shown.statements if options.view == STATEMENTS else shown.hunks
+    for hunk in hunks or ():
         yield from (line.text for line in hunk.lines if line.mark != " ")

@@ -3,8 +3,7 @@
 from collections import Counter
 
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.triage.edits.kinds import EditKind, Edits
-from spvdiff.triage.edits.occurrence import told_apart
+from spvdiff.triage.edits.kinds import EditKind, Edits, told_apart
 from spvdiff.triage.groups.tallies import Wording
 
 _MANY_EDITS = 8
@@ -22,24 +21,23 @@ def headline(edits: Edits, diff: DocumentDiff) -> tuple[str, int]:
     """
     if not edits:
         return "", 0
-    in_code = {e: found for e, found in edits.items() if any(o.is_in_code for o in found)}
-
-    lengths = {e: sum(len(o.value) * n for o, n in found.items()) for e, found in edits.items()}
-    half = sum(map(lengths.__getitem__, in_code)) / 2
+    in_code = [edit for edit in edits if any(o.is_in_code for o in edits[edit])]
+    lengths = {edit: sum(len(o.value) * n for o, n in edits[edit].items()) for edit in edits}
+    half = sum(lengths[edit] for edit in in_code) / 2
 
     def rank(edit: EditKind) -> tuple[bool, bool, int, int, str]:
         is_most = bool(in_code) and lengths[edit] > half
         return edit.debug, not is_most, -edits[edit].total(), -lengths[edit], edit.words
 
     main = min(in_code or edits, key=rank)
-    count = sum(found.total() for found in in_code.values())
+    count = sum(edits[edit].total() for edit in in_code)
     is_rare = count >= _MANY_EDITS and edits[main].total() * _LEAST_SHARE < count
     is_minor = is_rare and lengths[main] <= half
-    total = sum(found.total() for found in edits.values())
+    total = sum(occurrences.total() for occurrences in edits.values())
     if is_minor and (opcodes := _opcode_changes(diff)):
         return opcodes, total
     wording = Wording(main)
-    wording.add([max(edits[main], key=lambda found: len(found.value))])
+    wording.add([max(edits[main], key=lambda occurrence: len(occurrence.value))])
     return told_apart(wording.filled()).removesuffix(";"), total - 1
 
 

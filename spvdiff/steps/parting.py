@@ -7,7 +7,7 @@ from spvdiff.present.summary import summarize
 from spvdiff.results.steps import Parting, RunPosition, Series
 from spvdiff.results.verdict import Verdict
 from spvdiff.steps.follow import StepFilter, follow
-from spvdiff.steps.runs import PassRun, State
+from spvdiff.steps.runs import PassRun, RunState
 
 
 def against_other(
@@ -38,7 +38,7 @@ def first_parting(
     old: PassRun, new: PassRun, options: Options, progress: Progress | None = None
 ) -> Parting | None:
     """Compares two runs step by step, skipping steps that change nothing to keep them aligned."""
-    known: dict[tuple[State, State], bool] = {}
+    known: dict[tuple[RunState, RunState], bool] = {}
 
     def agree(i: int, j: int) -> bool:
         states = old.states[i], new.states[j]
@@ -55,7 +55,7 @@ def first_parting(
         if (i, j) == last:
             return None
         ended = i == last[0], j == last[1]
-        i, j = i + (not ended[0]), j + (not ended[1])
+        i, j = min(i + 1, last[0]), min(j + 1, last[1])
         if not agree(i, j):
             caught_up = (_after_idling(old, i), j), (i, _after_idling(new, j))
             i, j = next((at for at in caught_up if agree(*at)), (i, j))

@@ -25,7 +25,7 @@ from spvdiff.triage.trees.shaders import has_spirv_suffix
 _MESSAGE_WIDTH = 200
 
 
-class State:
+class RunState:
     """A module between two steps, read on first use. Equal neighbours share one state."""
 
     def __init__(self, reader: Callable[[], Document]) -> None:
@@ -45,7 +45,7 @@ class State:
 class PassRun(NamedTuple):
     first_name: str
     last_name: str
-    states: list[State]
+    states: list[RunState]
     names: list[str]  # of the steps between them
     running: str | None = None  # the pass that did not finish
     notes: Sequence[str] = ()
@@ -60,7 +60,7 @@ def folder_files(folder: str, options: Options) -> list[str]:
     """A folder's SPIR-V files, or else its sources, in natural order: `9.spv` before `10.spv`."""
 
     def natural(name: str) -> list[tuple[int, str]]:
-        return [(len(p) * p.isdigit(), p) for p in re.split(r"0*([0-9]+)", name)]
+        return [(len(p) if p.isdigit() else 0, p) for p in re.split(r"0*([0-9]+)", name)]
 
     paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder), key=natural))
     modules, sources = [], []
@@ -85,29 +85,29 @@ def _from_files(inputs: Sequence[Input], options: Options) -> PassRun:
 
 def _from_log(log: Input, options: Options) -> PassRun:
     try:
-        found = entries(as_written(log.data))
+        log_entries = entries(as_written(log.data))
     except DamageError as error:
         raise InputError(log.name, error.cause, error.place) from None
-    if not found:
+    if not log_entries:
         cause = (
             "no log of spirv-opt --print-all, which goes to standard error; or give several files"
         )
         raise InputError(log.name, cause)
-    names = [one_line(entry.next_pass or "(next run)") for entry in found]
+    names = [one_line(entry.next_pass or "(next run)") for entry in log_entries]
     modules, notes = [], []
-    for number, entry in enumerate(found, 1):
+    for number, entry in enumerate(log_entries, 1):
         code, printed = _split(entry.text)
         modules.append((code, partial(_read_entry, entry._replace(text=code), log.name, options)))
         if printed:
             who = f"step {number} ({names[number - 1]})" if entry.next_pass else "the last step"
-            more = f", and {plural(len(printed) - 1, 'more line')}" * (len(printed) > 1)
+            more = f", and {plural(len(printed) - 1, 'more line')}" if printed[1:] else ""
             notes.append(f"{who} printed: {one_line(shorten(printed[0], _MESSAGE_WIDTH))}{more}")
     name = one_line(log.name)
     run = PassRun(name, name, _shared(modules), names[:-1], notes=notes)
     whole = _without_a_damaged_end(run)
-    if whole is not run or not found[-1].next_pass:
+    if whole is not run or not log_entries[-1].next_pass:
         return whole
-    note = f"the log ends during step {len(found)}: {names[-1]} was running"
+    note = f"the log ends during step {len(log_entries)}: {names[-1]} was running"
     return run._replace(running=names[-1], notes=[*notes, note])
 
 
@@ -130,10 +130,10 @@ def _read_entry(entry: Entry, name: str, options: Options) -> Document:
     return Document(name, tuple(parts), trailing_text, said)
 
 
-def _shared(contents: Sequence[tuple[bytes | str, Callable[[], Document]]]) -> list[State]:
-    states: list[State] = []
+def _shared(contents: Sequence[tuple[bytes | str, Callable[[], Document]]]) -> list[RunState]:
+    states: list[RunState] = []
     for n, (content, reader) in enumerate(contents):
-        states.append(states[-1] if n and content == contents[n - 1][0] else State(reader))
+        states.append(states[-1] if n and content == contents[n - 1][0] else RunState(reader))
     return states
 
 

@@ -15,7 +15,7 @@ from spvdiff.read.inputs import load
 from spvdiff.results.proof import Proof
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.testing import assert_equivalent
-from spvdiff.triage.edits.kinds import find_edits
+from spvdiff.triage.edits.file_edits import find_edits
 from tests.support import module
 from tests.triage.support import contents, folders, triage, write
 

@@ -124,3 +124,29 @@ def test_an_odd_value_says_which_blank_of_which_edit_it_fills(tmp_path):
 
     (group,) = report_of(tmp_path, *map(hashed, ("%u1", "%u1", "%u1", "%u0"))).groups
     assert group.odd[0].values == (f"0u for # (edit: {group.edits[0].removesuffix(';')})",)
+
+
+def test_an_arrow_in_added_text_does_not_rank_it_as_a_rewrite(tmp_path):
+    report = texts(tmp_path, ("start\n", "start\nfn f() -> f32\n"), ("start\n", "start\nerror\n"))
+    patterns = [edit.pattern for edit in report.edits]
+    assert patterns == ["text added: error", "text added: fn f() -> f32"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "pattern"),
+    [
+        (
+            "OpLoad %uint %u",
+            "OpVariable %pu Function",
+            "OpLoad -> OpVariable: result type is another type, "
+            "operand 1 was an existing value, is now Function",
+        ),
+        ("OpUndef %pu", "OpVariable %pu Function", "OpUndef -> OpVariable: gains Function"),
+    ],
+)
+def test_a_misplaced_instruction_is_told_by_its_operands(tmp_path, old, new, pattern):
+    sides = [
+        shader(more=f"%901 = {code}\nOpStore %901 %u1", declarations=VARIABLES)
+        for code in (old, new)
+    ]
+    assert any(edit.pattern.startswith(pattern) for edit in triage(tmp_path, {"a": sides}).edits)

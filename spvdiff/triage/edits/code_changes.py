@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from spvdiff.align.correspondence import NEW, OLD
-from spvdiff.analysis.cfg import MERGES
+from spvdiff.analysis.effects import PURE
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.local import LocalTrees, positions_near
 from spvdiff.lift.vocabulary import Vocabulary
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import BRANCHES, MERGES, VARIABLES
 from spvdiff.triage.edits.twins import find_twins
 
-Pair = tuple[Instruction, Instruction]
+_Partners = tuple[Instruction, Instruction]
 
-BRANCHES = ("OpBranch", "OpBranchConditional", "OpSwitch")
-_STRUCTURE = frozenset((*BRANCHES, *MERGES, "OpLabel", "OpFunction", "OpFunctionEnd"))
+_STRUCTURE = BRANCHES | MERGES | {"OpLabel", "OpFunction", "OpFunctionEnd"}
+_FARTHEST_MOVE = 200  # rows; a longer move is not looked into
 
 
 class CodeChanges:
@@ -29,23 +30,26 @@ class CodeChanges:
         self._changed = {i for row in rows for i in row.sides}
         self._modules = diff.old, diff.new
         self._positions = [positions_near(module, self._changed) for module in self._modules]
-        self.altered: list[Pair] = []
-        self.moved: list[Pair] = []
+        self.altered: list[_Partners] = []
+        self.moved: list[_Partners] = []
         self.split: set[int] = set()  # the ids that the matcher gave to two unlike values
         for old, new in self._pairs(rows):
             if diff.moves.get(old) is new:
-                self.moved += [(old, new)] * self._may_move(old, new)
+                if self._may_move(old, new):
+                    self.moved.append((old, new))
             elif self._are_one_thing(old, new):
                 self.altered.append((old, new))
             elif old.result:
                 self.split.add(old.result)
-        self._take_stores()
+        if self.split:
+            self._take_stores()
         altered = {old.result for old, _ in self.altered}
         self.partners = {a: b for pair in self.altered + self.moved for a, b in (pair, pair[::-1])}
-        twins = list(find_twins(self._modules, self._unpaired(), self.altered, self._positions))
+        unpaired = self._unpaired()
+        twins = list(find_twins(self._modules, unpaired, self.altered, self._positions))
         self.altered += twins
         self.partners |= {a: b for pair in twins for a, b in (pair, pair[::-1])}
-        self.own = self._unpaired()
+        self.own = [[i for i in side if i not in self.partners] for side in unpaired]
         symbols = (
             {old.result: old.result for old, _ in twins},
             {id_: -id_ for id_ in self.split} | {new.result: old.result for old, new in twins},
@@ -71,21 +75,21 @@ class CodeChanges:
     @cached_property
     def rows_kept_before(self) -> dict[Instruction, int]:
         """For each changed instruction, how many rows of unchanged code come before it."""
-        found: dict[Instruction, int] = {}
+        counts: dict[Instruction, int] = {}
         count = 0
         for old, new, same in self.diff.rows:
             if not same or old in self._changed:
-                found |= {i: count for i in (old, new) if i}
+                counts |= {i: count for i in (old, new) if i}
             elif old and not old.form.is_debug:
                 count += 1
-        return found
+        return counts
 
     def _unpaired(self) -> list[list[Instruction]]:
         """The code that only one side has, in the order of its module."""
         unpaired = self._changed - self.partners.keys()
         return [[i for i in side if i in unpaired] if unpaired else [] for side in self._positions]
 
-    def _pairs(self, rows: Sequence[Row]) -> Iterator[Pair]:
+    def _pairs(self, rows: Sequence[Row]) -> Iterator[_Partners]:
         """Pairs the instructions that have the same result, or else stand in the same row."""
         moves, moved = self.diff.moves, self.diff.moved
         results = {new.result: new for _, new, _ in rows if new and new.result}
@@ -110,7 +114,7 @@ class CodeChanges:
             return is_alike or (not old.result and names.isdisjoint(_STRUCTURE))
         if names <= VARIABLES or names == {"OpFunction"} or names == {"OpFunctionParameter"}:
             return True
-        if old.ids[0] == new.ids[0] and names.isdisjoint((*VARIABLES, "OpFunctionParameter")):
+        if old.ids[0] == new.ids[0] and names.isdisjoint(VARIABLES | {"OpFunctionParameter"}):
             return True
         is_code = old in self._positions[OLD] and new in self._positions[NEW]
         users = (i for m in self._modules for i in m.uses.in_code.get(old.result, ()))
@@ -122,7 +126,7 @@ class CodeChanges:
 
     def _take_stores(self) -> None:
         """Counts an unchanged store as altered if one of its ids now stands for another thing."""
-        for old, new, same in self.diff.rows if self.split else ():
+        for old, new, same in self.diff.rows:
             if same and old and new and _is_store(old) and not self.split.isdisjoint(old.ids):
                 self.altered.append((old, new))
                 self._changed.update((old, new))
@@ -130,3 +134,66 @@ class CodeChanges:
 
 def _is_store(instruction: Instruction) -> bool:
     return instruction.form.name == "OpStore"
+
+
+def moved_code(changes: CodeChanges) -> list[Instruction]:
+    """The new side's instructions that moved past something, without branches and labels."""
+    in_one_row = {row[:2] for row in changes.diff.changed}
+    pairs = (pair for pair in (*changes.moved, *changes.altered) if pair not in in_one_row)
+    moved = [new for old, new in pairs if _has_moved(changes, old, new)]
+    moved += _passed_by_labels(changes)
+    return [i for i in dict.fromkeys(moved) if not labels_of(i) and i.form.name != "OpLabel"]
+
+
+def _passed_by_labels(changes: CodeChanges) -> Iterator[Instruction]:
+    """The instructions that changed blocks because a label moved past them.
+
+    If much code went to another block, the rows show it as unchanged, and a label as moved.
+    """
+    labels = {new.result for _, new in changes.moved if new.form.name == "OpLabel"}
+    if not labels:
+        return
+    before, after = (trees.positions for trees in changes.trees)
+    for old, new, _ in changes.diff.rows:
+        if old in before and new in after and old and new and not new.form.is_debug:
+            blocks = {before[old].label, after[new].label}
+            if len(blocks) > 1 and not labels.isdisjoint(blocks):
+                yield new
+
+
+def _has_moved(changes: CodeChanges, old: Instruction, new: Instruction) -> bool:
+    """Whether an instruction changed blocks, or passed an effect whose order may matter."""
+    trees, numbers = changes.trees[OLD], changes.row_numbers
+    was, now = trees.positions.get(old), changes.trees[NEW].positions.get(new)
+    if not was or not now or not was.label or numbers[old] == numbers[new]:
+        return False
+    if old.form.is_reorderable:
+        return was.function.id != now.function.id
+    effects, is_in_its_block = trees.effects(old), was.label == now.label
+    if is_in_its_block and effects is PURE:
+        return False
+    first, last = sorted((numbers[old], numbers[new]))
+    if last - first > _FARTHEST_MOVE:
+        return True
+    rows = changes.diff.rows[first + 1 : last]
+    if not is_in_its_block and any(i.form.name == "OpLabel" for row in rows for i in row.sides):
+        return True
+    partners = {a: b for a, b, same in rows if same and a and b}
+    partners |= {a: changes.partners[a] for a, _, _ in rows if a and a in changes.partners}
+    passed = [
+        other
+        for other, partner in partners.items()
+        if (there := trees.positions.get(other))
+        and there.code is was.code
+        and (numbers[other] < numbers[old]) != (numbers[partner] < numbers[new])
+    ]
+    is_reordered = effects.is_observable and any(trees.effects(i).is_observable for i in passed)
+    return is_reordered or trees.conflicts(effects, passed)
+
+
+def labels_of(instruction: Instruction) -> tuple[int, ...]:
+    """The blocks that a branch or a merge names."""
+    name = "" if instruction.form.unknown else instruction.form.name
+    if name in MERGES or name == "OpBranch":
+        return instruction.ids
+    return instruction.ids[1:] if name in BRANCHES else ()

@@ -16,20 +16,19 @@ from spvdiff.lift.expressions import PLACE_OPCODES
 from spvdiff.lift.nodes import Node, Op, literal
 from spvdiff.lift.statement import Expression
 from spvdiff.lift.tree_diff import Difference
-from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal
+from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
+from spvdiff.spirv.opcodes import FUNCTION_HEAD, LOAD_AND_STORE, VARIABLES
 from spvdiff.spirv.types import Scalar
-from spvdiff.triage.edits.code_changes import CodeChanges
-from spvdiff.triage.edits.constructs import Sketch, Sketcher, labels_of
-from spvdiff.triage.edits.flow_edits import FlowEdits, without_serving_blocks
-from spvdiff.triage.edits.moves import moved_code
-from spvdiff.triage.edits.occurrence import ARROW, Circumstance, fixed
+from spvdiff.triage.edits.code_changes import CodeChanges, labels_of, moved_code
+from spvdiff.triage.edits.constructs import Sketch, Sketcher
+from spvdiff.triage.edits.flow_edits import FlowEdits, PlainFlow, without_idle_blocks
+from spvdiff.triage.edits.kinds import ARROW, ARROW_WORD, Circumstance, Word, WordRole, fixed
 from spvdiff.triage.edits.pieces import Piece, PieceSpeller, lone
 from spvdiff.triage.edits.places import Places
 from spvdiff.triage.edits.same_value import SameValues
 
 _MOST_DIFFERENCES = 64  # in one instruction; with more it is one edit
-_HEADS = ("OpFunction", "OpFunctionParameter")
 _TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
 
 
@@ -53,18 +52,18 @@ class CodeEdits:
         self.pieces += self._moved()
         for side in (OLD, NEW):
             self.pieces += self._one_sided(side)
-        self.pieces = without_serving_blocks(self.pieces, changes)
+        self.pieces = without_idle_blocks(self.pieces, changes)
 
     def _altered(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
         function = self._function(OLD, old) or self._function(NEW, new)
         assert function
-        if old.form.name in _HEADS and new.form.name in _HEADS:
+        if old.form.name in FUNCTION_HEAD and new.form.name in FUNCTION_HEAD:
             yield from self._head(function.id)
             return
         if labels_of(old) and labels_of(new):
             yield from self._flow.targets(function.id, old, new)
-        kept = old.ids if old.ids == new.ids and old.form.name == new.form.name else ()
-        kept = kept if self._changes.split.isdisjoint(kept) else ()
+        is_same_operation = old.ids == new.ids and old.form.name == new.form.name
+        kept = old.ids if is_same_operation and self._changes.split.isdisjoint(old.ids) else ()
         before, after = self._tree(OLD, old, kept), self._tree(NEW, new, kept)
         if before.value.key != after.value.key:
             yield from self._rewrites(function.id, before, after)
@@ -78,22 +77,24 @@ class CodeEdits:
         is_place = before.is_place and after.is_place
         nodes = (before.node, after.node) if is_place else (before.value, after.value)
         contrast = self._speller.contrast(function, *nodes)
-        found = contrast.differences
+        differences = contrast.differences
         places = list(self._places[NEW].resource(new))
         if _accesses_elsewhere(old, new):
             places += self._places[NEW].neighbours(new)
         for side, tree in enumerate((before, after)):
             own = [i for i in tree.instructions if self._trees[side].has_own_qualifiers(i)]
             places += self._places[side].precision(own)
-        if len(found) > _MOST_DIFFERENCES or (not old.result and _has_nothing_in_place(*nodes)):
+        if len(differences) > _MOST_DIFFERENCES or (
+            not old.result and _has_nothing_in_place(*nodes)
+        ):
             pieces = [Piece(function, ([[nodes[OLD], ";"]], [[nodes[NEW], ";"]]))]
         else:
             pieces = [
                 self._same_value(function, difference)
                 or self._speller.rewrite(function, self._unwrapped(difference), contrast)
-                for difference in found
+                for difference in differences
             ]
-            for piece, difference in zip(pieces, found, strict=True):
+            for piece, difference in zip(pieces, differences, strict=True):
                 piece.circumstances += self._as_operand(difference, new)
         if old.form.name != new.form.name and old.ids[1:] == new.ids[1:] and is_place:
             pieces[0].remark = f" ({old.form.name}{ARROW}{new.form.name})"
@@ -115,8 +116,8 @@ class CodeEdits:
         if not old or not new or old.op is not Op.NAME or new.op is not Op.NAME:
             return difference
         for side, (outer, inner) in enumerate(((old, new), (new, old))):
-            found = self._trees[side].definition(outer)
-            tree = found and self._trees[side].tree(found).value
+            definition = self._trees[side].definition(outer)
+            tree = definition and self._trees[side].tree(definition).value
             if tree and any(operand.key == inner.key for operand in tree.children):
                 old, new = (tree, inner) if side == OLD else (inner, tree)
                 return Difference(old, new, difference.around, {inner.key: inner.key})
@@ -154,19 +155,18 @@ class CodeEdits:
         ]
         if forms[OLD] != forms[NEW]:
             went, came = (" ".join(sorted(a - b)) or "nothing" for a, b in (forms, forms[::-1]))
-            what = "$1", self._speller.mention(NEW, function, after.node)
-            words = [what, fixed(f" is written otherwise: {went}{ARROW}{came}")]
+            what = Word("$1", self._speller.mention(NEW, function, after.node), WordRole.HOLE)
+            words = [what, fixed(f" is written otherwise: {went}"), ARROW_WORD, fixed(came)]
             yield Piece(function, words=words, instructions=instructions)
 
     def _head(self, id_: int) -> Iterator[Piece]:
         if id_ in self._heads:
             return
         self._heads.add(id_)
-        functions = [
-            self._function(side, t.module.definitions.get(id_))
-            for side, t in enumerate(self._trees)
-        ]
-        old, new = functions
+        old, new = (
+            self._function(side, trees.module.definitions.get(id_))
+            for side, trees in enumerate(self._trees)
+        )
         if not old or not new:
             return
         contrast = self._speller.contrast(
@@ -195,7 +195,7 @@ class CodeEdits:
                 text = self._speller.mention(NEW, function, self._tree(NEW, new).node)
                 if new.form.name == "OpLoad":
                     text = f"a read of {text}"
-                words = [("statement moved", f"statement moved: {text}")]
+                words = [Word("statement moved", f"statement moved: {text}")]
                 places = list(self._places[NEW].of_statement(new))
                 for part in preorder(parts(new), parts):
                     places += self._places[NEW].neighbours(part)
@@ -235,8 +235,10 @@ class CodeEdits:
             shown.update(sketch.instructions)
             yield self._lone(side, instruction, sketch)
         for instruction in plain_flow:
-            if instruction not in shown and (words := self._flow.plain_words(side, instruction)):
-                yield self._lone(side, instruction, Sketch([words], [], []))
+            if instruction not in shown and (flow := self._flow.plain(side, instruction)):
+                piece = self._lone(side, instruction, Sketch([flow.value], [], []))
+                piece.is_idle_block = flow in (PlainFlow.EMPTY_BLOCK, PlainFlow.BOUNDARY)
+                yield piece
 
     def _lone(self, side: int, anchor: Instruction, sketch: Sketch) -> Piece:
         places, function = self._places[side], self._trees[side].positions[anchor].function
@@ -247,12 +249,12 @@ class CodeEdits:
         return piece
 
     def _function(self, side: int, instruction: Instruction | None) -> Function | None:
-        found = self._trees[side].positions.get(instruction) if instruction else None
-        if found or not instruction or instruction.form.name != "OpFunction":
-            return found.function if found else None
-        return next(
-            (f for f in self._trees[side].module.functions if f.definition is instruction), None
-        )
+        trees = self._trees[side]
+        if instruction and instruction in trees.positions:
+            return trees.positions[instruction].function
+        if instruction and instruction.form.name == "OpFunction":
+            return next((f for f in trees.module.functions if f.definition is instruction), None)
+        return None
 
     def _statement(self, side: int, instruction: Instruction) -> Expression:
         """The tree of a one-sided instruction, which declares its result."""
@@ -290,7 +292,7 @@ class CodeEdits:
         children += [literal(part) for part in form.parts if isinstance(part, Literal)]
         op = _TESTS.get(form.name, form.name) if len(children) == 1 else form.name
         parts = [i for operand in operands for i in operand.instructions]
-        return _made_of(Node(op, children, ids[0] * form.has_type), [*parts, instruction])
+        return _made_of(Node(op, children, ids[0] if form.has_type else 0), [*parts, instruction])
 
 
 def _made_of(node: Node, instructions: Sequence[Instruction]) -> Expression:
@@ -302,7 +304,7 @@ def _made_of(node: Node, instructions: Sequence[Instruction]) -> Expression:
 def _accesses_elsewhere(old: Instruction, new: Instruction) -> bool:
     """Whether it is a load or a store that has another pointer, and so other effects to follow."""
     at = int(new.form.has_type)
-    return new.form.name in ("OpLoad", "OpStore") and old.ids[at : at + 1] != new.ids[at : at + 1]
+    return new.form.name in LOAD_AND_STORE and old.ids[at : at + 1] != new.ids[at : at + 1]
 
 
 def _has_nothing_in_place(old: Node, new: Node) -> bool:

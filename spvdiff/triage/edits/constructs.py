@@ -3,13 +3,12 @@
 from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
-from spvdiff.analysis.cfg import MERGES, Cfg
+from spvdiff.analysis.cfg import Cfg
 from spvdiff.lift.local import LocalTrees
 from spvdiff.lift.nodes import Node, Op, literal
 from spvdiff.lift.statement import Expression
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
-from spvdiff.triage.edits.code_changes import BRANCHES
 
 Token = str | Node
 
@@ -44,16 +43,16 @@ class Outline:
                 self.arms.setdefault(target, role)
 
     def destinations(self, label: int, row_of: Callable[[Instruction], int | None]) -> set[int]:
-        """The rows of the first code that both sides have, on each way from a block."""
-        found, seen, waiting = set(), {label}, [label]
+        """The rows of the first code that both sides have, on each path from a block."""
+        reached, seen, waiting = set(), {label}, [label]
         while waiting and len(seen) < _MOST_BLOCKS and (label := waiting.pop()) in self.cfg.code:
             rows = (row_of(i) for i in self.cfg.code[label] if i.form.name != "OpBranch")
             if (row := next((n for n in rows if n is not None), None)) is not None:
-                found.add(row)
+                reached.add(row)
             else:
                 waiting += [new for new in self.cfg.exits[label].successors if new not in seen]
                 seen.update(waiting)
-        return found
+        return reached
 
 
 class Sketch(NamedTuple):
@@ -224,11 +223,3 @@ class Sketcher:
         value = self._trees.operand(branch.ids[0])
         self._sketch.instructions.extend((*value.instructions, branch))
         return value.value
-
-
-def labels_of(instruction: Instruction) -> tuple[int, ...]:
-    """The blocks that a branch or a merge names."""
-    name = "" if instruction.form.unknown else instruction.form.name
-    if name in MERGES or name == "OpBranch":
-        return instruction.ids
-    return instruction.ids[1:] if name in BRANCHES else ()

@@ -20,13 +20,14 @@ from spvdiff.lift.statement import Statement
 from spvdiff.lift.tree_diff import Difference, differences
 from spvdiff.present.statements.printer import ending
 from spvdiff.spirv.annotations import is_annotation
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import FUNCTION_HEAD, VARIABLES, is_execution_mode
 from spvdiff.spirv.sections import is_constant, is_type, is_value
 from spvdiff.triage.edits.code_changes import CodeChanges
 from spvdiff.triage.edits.constructs import Token
-from spvdiff.triage.edits.occurrence import Circumstance, Facet, fixed
-from spvdiff.triage.edits.pieces import MARKS, Piece, PieceSpeller, lone
-from spvdiff.triage.edits.qualifiers import likeness, passed_over, subject
+from spvdiff.triage.edits.kinds import Circumstance, Facet, Word, WordRole, fixed
+from spvdiff.triage.edits.pieces import SIGNS, Piece, PieceSpeller, lone
+from spvdiff.triage.edits.places import likeness, passed_over, subject
 from spvdiff.triage.edits.same_value import SameValues
 
 _Sides = tuple[Instruction | None, Instruction | None]
@@ -48,7 +49,7 @@ class DeclarationEdits:
         self._serving = [
             {i.result: i for i in own if i.form.name in VARIABLES} for own in changes.own
         ]
-        self._told: tuple[set[int], set[int]] = set(), set()
+        self._spelled: tuple[set[int], set[int]] = set(), set()
         self._qualifiers: dict[object, Piece] = {}
         self._compared: set[Hashable] = set()
         self.pieces: list[Piece] = []
@@ -69,14 +70,14 @@ class DeclarationEdits:
         def parts(id_: int) -> list[int]:
             return [part for part in serving[id_].ids if part in serving]
 
-        for id_ in postorder(used, parts, skip=self._told[side]):
-            self._told[side].add(id_)
-            found = serving[id_]
-            if position := trees.positions.get(found):
-                node = trees.declaration(found)
+        for id_ in postorder(used, parts, skip=self._spelled[side]):
+            self._spelled[side].add(id_)
+            declaration = serving[id_]
+            if position := trees.positions.get(declaration):
+                node = trees.declaration(declaration)
                 yield self._speller.text(side, position.function.id, node)
             elif statements := self._statements(
-                side, found, is_wanted=id_ in trees.words.decorations
+                side, declaration, is_wanted=id_ in trees.words.decorations
             ):
                 lines = (
                     self._speller.text(side, 0, _unaliased(s.node)) + ending(s) for s in statements
@@ -87,7 +88,7 @@ class DeclarationEdits:
         """The old and new instructions that a row declares or decorates."""
         for instruction in row.sides:
             form = instruction.form
-            is_about = is_annotation(form) and not form.name.startswith("OpExecutionMode")
+            is_about = is_annotation(form) and not is_execution_mode(form.name)
             id_ = instruction.ids[0] if is_about and instruction.ids else instruction.result
             old, new = (module.definitions.get(id_) for module in self._modules)
             yield (old, new) if old or new else (row.old, row.new)
@@ -103,9 +104,9 @@ class DeclarationEdits:
         if is_code and (not old or not new or only.result in self._changes.split):
             return only.form.has_type  # its tree has its qualifiers
         if old and new:
-            found = list(self._of_result(old, new) if is_code else self._altered(old, new))
-            self.pieces += found
-            return bool(found) or self._follows(old, new)
+            pieces = list(self._of_result(old, new) if is_code else self._altered(old, new))
+            self.pieces += pieces
+            return bool(pieces) or self._follows(old, new)
         side = NEW if new else OLD
         if self._only_serves(side, only):
             self._serving[side][only.result] = only
@@ -123,7 +124,7 @@ class DeclarationEdits:
 
     def _has_new_heads(self) -> bool:
         code = (*self._changes.partners, *self._changes.own[OLD], *self._changes.own[NEW])
-        return any(i.form.name in ("OpFunction", "OpFunctionParameter") for i in code)
+        return any(i.form.name in FUNCTION_HEAD for i in code)
 
     def _only_serves(self, side: int, declaration: Instruction) -> bool:
         module, form = self._modules[side], declaration.form
@@ -181,14 +182,12 @@ class DeclarationEdits:
         module = self._modules[NEW]
         yield subject(module, target)
         only = None if was and now else was or now
-        if (
-            only
-            and (key := (only.value, bool(now), likeness(module, target))) not in self._compared
-        ):
-            self._compared.add(key)
-            yield from passed_over(
-                module, self._alike.get(key[2], ()), only.value, is_added=bool(now)
-            )
+        if not only:
+            return
+        qualifier, is_added, sort = only.value, bool(now), likeness(module, target)
+        if (qualifier, is_added, sort) not in self._compared:
+            self._compared.add((qualifier, is_added, sort))
+            yield from passed_over(module, self._alike.get(sort, ()), qualifier, is_added=is_added)
 
     @cached_property
     def _alike(self) -> dict[Hashable, list[Instruction]]:
@@ -249,8 +248,8 @@ class DeclarationEdits:
             for id_ in lists[side] - lists[1 - side]:
                 if id_ in self._modules[1 - side].definitions or lists[side][id_] > 1:
                     name = self._speller.text(side, 0, self._trees[side].words.name(id_))
-                    mark = fixed(f"{MARKS[side]}entry point lists ")
-                    yield Piece(0, words=[mark, ("$1", name)])
+                    sign = fixed(f"{SIGNS[side]}entry point lists ", WordRole.SIGN)
+                    yield Piece(0, words=[sign, Word("$1", name, WordRole.HOLE)])
 
 
 def _unaliased(node: Node) -> Node:

@@ -2,18 +2,30 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 
 from spvdiff.align.by_key import bucket
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.triage.edits.code_changes import CodeChanges
-from spvdiff.triage.edits.constructs import labels_of
-from spvdiff.triage.edits.occurrence import ARROW, fixed
+from spvdiff.spirv.opcodes import MERGES
+from spvdiff.triage.edits.code_changes import CodeChanges, labels_of
+from spvdiff.triage.edits.kinds import ARROW, Word, fixed
 from spvdiff.triage.edits.pieces import Piece
 from spvdiff.triage.edits.places import Places
 
-_EMPTY_BLOCK, _BOUNDARY = "empty block", "block boundary"
 _NEAR = 12  # unchanged instructions
+
+
+class PlainFlow(StrEnum):
+    """What a label, branch or return that is in no sketch stands for."""
+
+    RETURN = "return;"
+    BREAK = "break;"
+    CONTINUE = "continue;"
+    GOTO = "goto;"
+    UNREACHABLE = "unreachable code"
+    EMPTY_BLOCK = "empty block"
+    BOUNDARY = "block boundary"
 
 
 class FlowEdits:
@@ -50,10 +62,10 @@ class FlowEdits:
         if is_swapped and new.form.name == "OpBranchConditional":
             words = [fixed("the arms of an if are swapped")]
         else:
-            what = "a construct ends" if "Merge" in new.form.name else "a branch leads"
+            what = "a construct ends" if new.form.name in MERGES else "a branch leads"
             pairs = [(a, b) for a, b in zip(*labels, strict=True) if a != b]
             roles = (f"{self._role(OLD, old, a)}{ARROW}{self._role(NEW, new, b)}" for a, b in pairs)
-            words = [fixed(f"{what} elsewhere"), ("", f": {'; '.join(dict.fromkeys(roles))}")]
+            words = [fixed(f"{what} elsewhere"), Word("", f": {'; '.join(dict.fromkeys(roles))}")]
         places = list(self._places[NEW].of_statement(new))
         yield Piece(function, words=words, circumstances=places, instructions=([old], [new]))
 
@@ -86,58 +98,55 @@ class FlowEdits:
     def _ends_alike(self, side: int, label: int, branch: Instruction) -> bool:
         """Whether a block has the same branch on the other side, which the rows gave to another."""
         other = self._trees[1 - side]
-        found = other.module.definitions.get(label)
-        position = other.positions.get(found) if found else None
+        block = other.module.definitions.get(label)
+        position = other.positions.get(block) if block else None
         if not position:
             return False
         last = self._places[1 - side].outline(position.function).cfg.branches.get(label)
         return last is not None and (last.form.name, last.ids) == (branch.form.name, branch.ids)
 
-    def plain_words(self, side: int, instruction: Instruction) -> str | None:
-        """Words for a label, branch or return in no sketch; None if another edit covers it."""
+    def plain(self, side: int, instruction: Instruction) -> PlainFlow | None:
+        """Describes a label, branch or return in no sketch; None if another edit covers it."""
         function, label, code, _ = self._trees[side].positions[instruction]
         own, name = self._own[side], instruction.form.name
         if name == "OpFunctionEnd":
             return None
         if name == "OpReturn":  # rows may pair the end of one function with that of another
             is_last = function.blocks and code is function.blocks[-1].instructions
-            return None if is_last and own.issuperset(function.end) else "return;"
+            return None if is_last and own.issuperset(function.end) else PlainFlow.RETURN
         outline = self._places[side].outline(function)
         cfg = outline.cfg
         if name == "OpBranch":
             target = instruction.ids[0]
             if target in outline.jumps:
-                return f"{outline.jumps[target]};"
+                return PlainFlow(f"{outline.jumps[target]};")
             is_new_edge = own.isdisjoint((cfg.labels.get(label), cfg.labels.get(target)))
-            return (
-                "goto;" if is_new_edge and not self._ends_alike(side, label, instruction) else None
-            )
+            is_goto = is_new_edge and not self._ends_alike(side, label, instruction)
+            return PlainFlow.GOTO if is_goto else None
         sources = cfg.predecessors.get(label)
         if not function.blocks or label == function.blocks[0].label:
             return None
         if not sources:
-            return "unreachable code"
+            return PlainFlow.UNREACHABLE
         if [i.form.name for i in cfg.code[label]] == ["OpBranch"] and label not in cfg.phis:
-            return _EMPTY_BLOCK
+            return PlainFlow.EMPTY_BLOCK
         is_straight = len(sources) == 1 and len(cfg.exits[min(sources)].successors) == 1
-        return _BOUNDARY if is_straight else None
+        return PlainFlow.BOUNDARY if is_straight else None
 
 
-def without_serving_blocks(pieces: Sequence[Piece], changes: CodeChanges) -> list[Piece]:
+def without_idle_blocks(pieces: Sequence[Piece], changes: CodeChanges) -> list[Piece]:
     """Leaves out the empty blocks and block boundaries that came or went beside another edit.
 
     They compute nothing, and a branch that leads elsewhere through one is an edit of its own.
     """
-    plain = [[_EMPTY_BLOCK]], [[_BOUNDARY]]
-    is_plain = [any(side in plain for side in piece.sides) for piece in pieces]
-    if not any(is_plain):
+    if not any(piece.is_idle_block for piece in pieces):
         return list(pieces)
 
     def places(piece: Piece) -> list[int]:
         ranks = changes.rows_kept_before
         return [ranks[i] for side in piece.instructions for i in side if i in ranks]
 
-    others = (piece for piece, skip in zip(pieces, is_plain, strict=True) if not skip)
+    others = (piece for piece in pieces if not piece.is_idle_block)
     edited = bucket(sorted((piece.function, at) for piece in others for at in places(piece)))
 
     def is_beside_an_edit(piece: Piece) -> bool:
@@ -147,5 +156,4 @@ def without_serving_blocks(pieces: Sequence[Piece], changes: CodeChanges) -> lis
             for at in places(piece)
         )
 
-    pairs = zip(pieces, is_plain, strict=True)
-    return [piece for piece, may_go in pairs if not (may_go and is_beside_an_edit(piece))]
+    return [piece for piece in pieces if not (piece.is_idle_block and is_beside_an_edit(piece))]

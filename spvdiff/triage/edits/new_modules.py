@@ -8,25 +8,37 @@ from collections.abc import Iterable, Mapping, Set
 from typing import TypeVar
 
 from spvdiff.analysis.calls import code_of
-from spvdiff.analysis.cfg import MERGES
 from spvdiff.lift.local import is_computed
 from spvdiff.present.statements import operators
 from spvdiff.spirv.instruction import Form, forms_of, stable_hash
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.opcodes import FUNCTION_FRAME, LOAD_AND_STORE, REARRANGEMENTS, RETURNS
 from spvdiff.spirv.sections import is_constant
-from spvdiff.triage.edits.occurrence import Facet, Occurrence
+from spvdiff.triage.edits.kinds import Facet, Occurrence
 from spvdiff.triage.edits.places import stage_name
 
 _File = TypeVar("_File")
 
 _MOST_OPERATIONS = 12  # a module with more is like no other, and no test of one feature
-_PLUMBING = frozenset(
-    """OpFunction OpFunctionParameter OpFunctionEnd OpFunctionCall OpLabel OpBranch OpReturn
-    OpReturnValue OpBranchConditional OpUnreachable OpPhi OpVariable OpLoad OpStore OpAccessChain
-    OpCompositeExtract OpCompositeConstruct OpVectorShuffle OpCopyObject OpBitcast""".split()  # noqa: SIM905
+_PLUMBING = (
+    FUNCTION_FRAME
+    | RETURNS
+    | LOAD_AND_STORE
+    | REARRANGEMENTS
+    | {
+        "OpFunctionCall",
+        "OpBranch",
+        "OpBranchConditional",
+        "OpUnreachable",
+        "OpPhi",
+        "OpVariable",
+        "OpAccessChain",
+        "OpCopyObject",
+        "OpBitcast",
+    }
 )
-_NO_STATEMENTS = ("OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpVariable")
-_CONSTRUCTS = dict(zip(MERGES, ("if", "loop"), strict=True))
+_NO_STATEMENTS = FUNCTION_FRAME | {"OpVariable"}
+_CONSTRUCTS = {"OpSelectionMerge": "if", "OpLoopMerge": "loop"}
 
 
 def module_added(module: Module) -> Occurrence:

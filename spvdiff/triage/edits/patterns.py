@@ -14,7 +14,7 @@ from spvdiff.present.statements.symbol_names import SymbolNames
 from spvdiff.present.statements.text_pieces import Text, listed
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar, Vector
-from spvdiff.triage.edits.occurrence import Word, fixed
+from spvdiff.triage.edits.kinds import Word, WordRole, fixed
 
 _BLANKS: dict[str, str] = {Op.CONSTANT: "#", Op.LITERAL: "#", Op.TYPE: "T"}
 _NAMES = (Op.NAME, Op.DECLARED_NAME, Op.MEMBER_NAME, Op.DECLARED_MEMBER)
@@ -47,15 +47,15 @@ class Holes:
         self, shared: Mapping[Hashable, Hashable], repeated: Mapping[Hashable, int] | None = None
     ) -> None:
         self.shared = shared
-        self._turns = {key: cycle(range(count)) for key, count in (repeated or {}).items()}
+        self._repeats = {key: cycle(range(count)) for key, count in (repeated or {}).items()}
         self._numbers: dict[Hashable, str] = {}
         self.declared: set[int] = set()  # the symbols that the pattern itself declares
 
     def __getitem__(self, node: Node) -> str:
         is_name = node.op in (Op.NAME, Op.DECLARED_NAME)
         key = node.value if is_name else self.shared.get(node.key, node.key)
-        turn = next(self._turns[node.key]) if node.key in self._turns else 0
-        return self._numbers.setdefault((key, turn), f"${len(self._numbers) + 1}")
+        repeat = next(self._repeats[node.key]) if node.key in self._repeats else 0
+        return self._numbers.setdefault((key, repeat), f"${len(self._numbers) + 1}")
 
 
 class PatternPrinter(Printer):
@@ -76,24 +76,26 @@ class PatternPrinter(Printer):
     def _words(self, spelled: Text, fill: Callable[[Node], str]) -> Iterator[Word]:
         for text, node in spelled.pieces:
             if node.op is Op.SWIZZLE and text.startswith("."):
-                yield ".#", text
+                yield Word(".#", text, WordRole.BLANK)
             elif node not in self._blanks or text:
                 yield fixed(text)
             elif node.op is Op.GAP:
                 rest = Text(node, *listed(map(self._text, node.value)))
-                yield "...", "".join(value for _, value in self._words(rest, fill))
+                value = "".join(word.value for word in self._words(rest, fill))
+                yield Word("...", value, WordRole.BLANK)
             elif node.key in self._holes.shared:
-                yield fixed(self._holes[node])
+                yield fixed(self._holes[node], WordRole.HOLE)
             else:
                 yield self._filled(node, fill)
 
     def _filled(self, node: Node, fill: Callable[[Node], str]) -> Word:
         """A blank with the value that fills it. Something without a name stays a hole."""
         kind = self._blanks[node] or self._holes[node]
+        role = WordRole.BLANK if self._blanks[node] else WordRole.HOLE
         if node.op is Op.NAME and node.value in self._holes.declared:
             node = Node(Op.DECLARED_NAME, value=node.value)
         value = fill(node)
-        return kind, kind if value == "_" else value
+        return Word(kind, kind if value == "_" else value, role)
 
     def operation(self, node: Node) -> str:
         """What to call the operation that an edit is an operand of."""
@@ -153,10 +155,9 @@ class PatternPrinter(Printer):
 
     def _is_boolean_splat(self, node: Node) -> bool:
         type_ = self.module.types[node.type]
-        is_boolean = isinstance(type_, Vector) and self.module.types[type_.element] == Scalar(
-            "bool"
-        )
-        return is_boolean and node.op is Op.CONSTRUCT and len(node.children) == 2 and not node.value
+        if not isinstance(type_, Vector) or self.module.types[type_.element] != Scalar("bool"):
+            return False
+        return node.op is Op.CONSTRUCT and len(node.children) == 2 and not node.value
 
     def _call(self, node: Node, name: str, operands: Sequence[Node], type_: Node | None) -> Text:
         follows = len(operands) > 1 and node not in self._details

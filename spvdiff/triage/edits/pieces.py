@@ -18,20 +18,22 @@ from spvdiff.present.statements.expression_printer import Detail
 from spvdiff.present.statements.printer import Printer
 from spvdiff.present.statements.symbol_names import SymbolNames
 from spvdiff.present.statements.text_pieces import Text
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.triage.edits.constructs import Token
-from spvdiff.triage.edits.occurrence import (
-    ARROW,
+from spvdiff.triage.edits.kinds import (
+    ARROW_WORD,
     Circumstance,
     Facet,
     Occurrence,
     Word,
+    WordRole,
     fixed,
     from_words,
 )
 from spvdiff.triage.edits.patterns import Holes, PatternPrinter
 
-MARKS = "- ", "+ "
+SIGNS = "- ", "+ "
 _DEEPEST_DEFINITION = 3
 _LONGEST_DEFINITION = 60  # characters
 _MOST_OPERANDS = 8  # of a definition whose operands are described too
@@ -51,6 +53,7 @@ class Piece:
     shared: Mapping[Hashable, Hashable] = field(default_factory=dict)
     details: Mapping[Node, Detail] = field(default_factory=dict)
     remark: str = ""  # for where the pattern alone would say little; no part of its value
+    is_idle_block: bool = False  # an empty block or a block boundary, which computes nothing
     circumstances: list[Circumstance] = field(default_factory=list)
     # What it is made of, on each side. Where it stands is where the last of them does.
     instructions: tuple[Sequence[Instruction], Sequence[Instruction]] = (), ()
@@ -109,10 +112,11 @@ class PieceSpeller:
         if old and new:
             start, end = map(fixed, ("layout(", ")") if is_global else ("[[", "]]"))
             sides = [start, *words(OLD, old), end], [start, *words(NEW, new), end]
-            return Piece(function, words=[*sides[OLD], fixed(ARROW), *sides[NEW]])
+            return Piece(function, words=[*sides[OLD], ARROW_WORD, *sides[NEW]])
         side, only = (NEW, new) if new else (OLD, old)
         assert only
-        return Piece(function, words=[fixed(MARKS[side] + "qualifier "), *words(side, only)])
+        sign = fixed(SIGNS[side] + "qualifier ", WordRole.QUALIFIER_SIGN)
+        return Piece(function, words=[sign, *words(side, only)])
 
     def occurrence(self, pieces: Sequence[Piece]) -> Occurrence:
         """One edit from pieces that belong together. Statements in a row become one rewrite."""
@@ -125,13 +129,15 @@ class PieceSpeller:
         words: list[Word] = []
         for piece in merged:
             if words:
-                words.append(fixed(" " if words[-1][0].endswith(";") else "; "))
+                words.append(fixed(" " if words[-1].kind.endswith(";") else "; "))
             words += self._piece(piece, holes)
-        circumstances = [found for piece in pieces for found in piece.circumstances]
+        circumstances = [c for piece in pieces for c in piece.circumstances]
         if len(merged) == 1 and all(merged[0].sides):  # it stands where it stood
             circumstances = [c for c in circumstances if c[0] is not Facet.ARM]
-        found = from_words(words, dict.fromkeys(circumstances))
-        return found._replace(words=(*words, ("", pieces[0].remark))) if is_alone else found
+        occurrence = from_words(words, dict.fromkeys(circumstances))
+        if is_alone:
+            return occurrence._replace(words=(*words, Word("", pieces[0].remark)))
+        return occurrence
 
     def text(self, side: int, function: int, node: Node, within: Node | None = None) -> str:
         """Spells a tree without ids, as it reads `within` another.
@@ -145,14 +151,14 @@ class PieceSpeller:
         trees = self._trees[side]
 
         def by_type(leaf: Node) -> Node:
-            found = trees.module.definitions.get(trees.id_of(leaf.value))
-            if not found or not found.form.has_type:
+            definition = trees.module.definitions.get(trees.id_of(leaf.value))
+            if not definition or not definition.form.has_type:
                 return leaf
-            role = "parameter" if found.form.name == "OpFunctionParameter" else "some"
-            type_ = found.ids[0]
-            if found.form.name in VARIABLES:
-                role = "global" if found.result in trees.module.declarations else "local"
-                type_ = trees.module.types.held_by(found) or type_
+            role = "parameter" if definition.form.name == "OpFunctionParameter" else "some"
+            type_ = definition.ids[0]
+            if definition.form.name in VARIABLES:
+                role = "global" if definition.result in trees.module.declarations else "local"
+                type_ = trees.module.types.held_by(definition) or type_
             spelled = self.text(side, function, trees.words.type(type_))
             return Node(Op.KEYWORD, (), leaf.type, f"<{role} {spelled}>")
 
@@ -175,10 +181,11 @@ class PieceSpeller:
         old, new = (list(self._lines(piece, side, holes)) for side in (OLD, NEW))
         if old and new:
             for side in (old, new):
-                side[-1:] = [] if side[-1] == fixed(";") else side[-1:]
-            yield from (*old, fixed(ARROW), *new)
+                if side[-1] == fixed(";"):
+                    side.pop()
+            yield from (*old, ARROW_WORD, *new)
         elif old or new:
-            yield from (fixed(MARKS[bool(new)]), *old, *new)
+            yield from (fixed(SIGNS[NEW if new else OLD], WordRole.SIGN), *old, *new)
         yield from piece.words
 
     def _lines(self, piece: Piece, side: int, holes: Holes) -> Iterator[Word]:
@@ -195,11 +202,14 @@ class PieceSpeller:
             return self.patterns[side].words(spell, holes, fill)
 
         lines = [[word for token in line for word in words(token)] for line in piece.sides[side]]
-        for n, (_, run) in enumerate(groupby(lines, lambda line: [word[0] for word in line])):
+        for n, (_, run) in enumerate(groupby(lines, lambda line: [word.kind for word in line])):
             first, *rest = run
-            yield from [fixed(" ")] * bool(n) + first
+            if n:
+                yield fixed(" ")
+            yield from first
             if rest:
-                yield " ...", "".join(" " + from_words(line).value for line in rest)
+                value = "".join(" " + from_words(line).value for line in rest)
+                yield Word(" ...", value, WordRole.BLANK)
 
     def _alignments(self, side: int, node: Node) -> dict[Node, Detail]:
         return new_alignments(self._printers[side], node.walk())

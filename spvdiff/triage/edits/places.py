@@ -1,28 +1,35 @@
-"""Where an edit is, in words that mean the same in any file."""
+"""Where an edit is, and what a qualifier is on, in words that mean the same in any file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from spvdiff.analysis.cfg import MERGES
 from spvdiff.analysis.effects import CHANGES_INVOCATIONS, PURE
 from spvdiff.base.text import plural
 from spvdiff.lift.local import PRECISION, LocalTrees
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present.statements.operators import function_name
-from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.module import Function
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.opcodes import ACCESS_CHAINS, IMAGE_CARRIERS, MERGES, POINTER_CARRIERS, VARIABLES
 from spvdiff.spirv.roles import address
-from spvdiff.triage.edits.constructs import Outline, labels_of
-from spvdiff.triage.edits.occurrence import Circumstance, Facet
+from spvdiff.spirv.types import Matrix, Scalar, Vector
+from spvdiff.triage.edits.code_changes import labels_of
+from spvdiff.triage.edits.constructs import Outline
+from spvdiff.triage.edits.kinds import Circumstance, Facet
 
 _REACH = 48  # instructions either way, in which to look for effects
 _MOST_USERS = 4
 _MOST_OPERANDS = 64
 _MOST_STEPS = 8  # from an access to its variable
 _MOST_ENCLOSED = 3
-_LEADS_TO_OPERAND = ("OpImageTexelPointer", "OpCopyObject", "OpSampledImage", "OpImage", "OpLoad")
+_LEADS_TO_OPERAND = ACCESS_CHAINS | POINTER_CARRIERS | IMAGE_CARRIERS | {"OpRawAccessChainNV"}
 _HANDLES = ("Pointer", "Image", "Sampler")
 _STAGES = {"GLCompute": "compute", "Kernel": "kernel"}
+_NOUNS = {
+    "OpFunction": "a function",
+    "OpFunctionParameter": "a parameter",
+    "OpTypeStruct": "a struct",
+}
 _MEMORY = {
     "Function": "a local variable",
     "Private": "a private variable",
@@ -68,7 +75,9 @@ class Places:
     def in_users(self, id_: int) -> Iterator[Circumstance]:
         """Describes which operand a value is in each of its users, if it has few."""
         users = self._trees.users(id_)
-        for user in users if len(users) <= _MOST_USERS else ():
+        if len(users) > _MOST_USERS:
+            return
+        for user in users:
             key = self._trees.operand(id_).node.key
             if labels_of(user):
                 yield Facet.OPERAND, "as the test of a branch"
@@ -95,9 +104,9 @@ class Places:
         before = reversed(here.code[max(here.at - _REACH, 0) : here.at])
         after = here.code[here.at + 1 : here.at + 1 + _REACH]
         nearest = [
-            f"{word} {self._effect(found)}"
+            f"{word} {self._effect(conflicting)}"
             for word, code in (("after", before), ("before", after))
-            if (found := next((i for i in code if self._trees.conflicts(effects, [i])), None))
+            if (conflicting := next((i for i in code if self._trees.conflicts(effects, [i])), None))
         ]
         yield Facet.EFFECTS, ", ".join(nearest) or "with no related effect in its block"
 
@@ -112,7 +121,8 @@ class Places:
         if variable and variable.result in self._module.declarations:
             where = address(self._module, variable.result)
             bound = ", ".join(f"{key} {where[key]}" for key in ("set", "binding") if key in where)
-            yield Facet.SUBJECT, f"on {memory_name(variable)}" + f" at {bound}" * bool(bound)
+            memory = _memory_name(variable)
+            yield Facet.SUBJECT, f"on {memory} at {bound}" if bound else f"on {memory}"
 
     def precision(self, instructions: Sequence[Instruction]) -> Iterator[Circumstance]:
         decoration = self._module.annotations.decoration
@@ -120,7 +130,9 @@ class Places:
             i.form.operation for i in set(instructions) if decoration(i.result, PRECISION)
         )
         if relaxed:
-            listed = (name + f" ({n} times)" * (n > 1) for name, n in sorted(relaxed.items()))
+            listed = (
+                f"{name} ({n} times)" if n > 1 else name for name, n in sorted(relaxed.items())
+            )
             yield Facet.PRECISION, f"with mediump on {', '.join(listed)}"
 
     def _effect(self, instruction: Instruction) -> str:
@@ -134,7 +146,7 @@ class Places:
         variable = self._variable(instruction)
         if effects.traits & CHANGES_INVOCATIONS or not (variable or effects.reads | effects.writes):
             return function_name(form.operation)
-        memory = memory_name(variable) if variable else "memory"
+        memory = _memory_name(variable) if variable else "memory"
         return f"{'a write to' if effects.writes else 'a read of'} {memory}"
 
     def _variable(self, access: Instruction) -> Instruction | None:
@@ -145,13 +157,13 @@ class Places:
             opcode = module.types.opcode(module.type_of(id_))
             return any(word in opcode for word in _HANDLES)
 
-        found: Instruction | None = access
+        source: Instruction | None = access
         for _ in range(_MOST_STEPS):
-            ids = found.ids[found.form.has_type :] if found else ()
-            found = module.definitions.get(next(filter(is_handle, ids), 0))
-            if not found or found.form.name in VARIABLES:
-                return found
-            if "AccessChain" not in found.form.name and found.form.name not in _LEADS_TO_OPERAND:
+            ids = source.ids[source.form.has_type :] if source else ()
+            source = module.definitions.get(next(filter(is_handle, ids), 0))
+            if not source or source.form.name in VARIABLES:
+                return source
+            if source.form.name not in _LEADS_TO_OPERAND:
                 break
         return None
 
@@ -163,6 +175,50 @@ def stage_name(model: str) -> str:
     return _STAGES.get(model, spaced)
 
 
-def memory_name(variable: Instruction) -> str:
+def _memory_name(variable: Instruction) -> str:
     storage = variable.literals[0] if variable.literals else ""
     return _MEMORY.get(storage, f"{storage} memory")
+
+
+def subject(module: Module, target: Instruction) -> Circumstance:
+    """What a qualifier is on, as in `on a vertex input`."""
+    if target.form.name not in VARIABLES:
+        other = "a declaration" if target.result in module.declarations else "a value"
+        return Facet.SUBJECT, f"on {_NOUNS.get(target.form.name, other)}"
+    storage = target.literals[0] if target.literals else ""
+    models = {entry.model for entry in module.entry_points if target.result in entry.interface}
+    if storage not in ("Input", "Output") or not models:
+        return Facet.SUBJECT, f"on {_memory_name(target)}"
+    stages = " and ".join(sorted(map(stage_name, models)))
+    return Facet.SUBJECT, f"on {'an' if stages[0] in 'aeiou' else 'a'} {stages} {storage.lower()}"
+
+
+def likeness(module: Module, target: Instruction) -> Hashable:
+    """A key that is equal for values, or variables of one storage class, of one scalar kind."""
+    types, is_variable = module.types, target.form.name in VARIABLES
+    type_ = types.held_by(target) if is_variable else module.type_of(target.result)
+    element = types[type_]
+    for kind in (Matrix, Vector):
+        element = types[element.element] if isinstance(element, kind) else element
+    scalar = (
+        element._replace(kind=element.kind.lstrip("u")) if isinstance(element, Scalar) else type_
+    )
+    return (scalar, *target.literals[:1]) if is_variable else (scalar,)
+
+
+def passed_over(
+    module: Module, alike: Iterable[Instruction], qualifier: str, *, is_added: bool
+) -> Iterator[Circumstance]:
+    """Describes the like things that lack an added qualifier, or keep a removed one."""
+    decoration = module.annotations.decoration
+    others = (i for i in alike if bool(decoration(i.result, qualifier)) != is_added)
+    for name, count in Counter(_name(module, other) for other in others).items():
+        times = f" ({plural(count, 'time')})" if count > 1 else ""
+        yield Facet.PASSED_OVER, f"but not on {name}{times}"
+
+
+def _name(module: Module, other: Instruction) -> str:
+    if other.form.name not in VARIABLES:
+        return f"a result of {function_name(other.form.operation)}"
+    where = ", ".join(f"{key} {value}" for key, value in address(module, other.result).items())
+    return f"{_memory_name(other)} with {where}" if where else _memory_name(other)

@@ -8,7 +8,7 @@ from spvdiff.lift.local import LocalTrees
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.spirv.constants import Composite, Null, Number
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.triage.edits.occurrence import ARROW, Word, fixed
+from spvdiff.triage.edits.kinds import ARROW_WORD, Word, WordRole, fixed
 from spvdiff.triage.edits.pieces import Piece, PieceSpeller
 
 _DEEPEST = 8
@@ -33,15 +33,17 @@ class SameValues:
         if value is None or value != self._value(NEW, new, 0):
             return []
         was, now = self._blank(OLD, function, old), self._blank(NEW, function, new)
-        if was[1] == now[1]:
-            return [("#", now[1]), fixed(" is another declaration of the same constant")]
-        return [was, fixed(ARROW), now, fixed(" (same value, written otherwise)")]
+        if was.value == now.value:
+            constant = Word("#", now.value, WordRole.BLANK)
+            return [constant, fixed(" is another declaration of the same constant")]
+        return [was, ARROW_WORD, now, fixed(" (same value, written otherwise)")]
 
     def _blank(self, side: int, function: int, node: Node) -> Word:
         module, id_ = self._trees[side].module, self._id(side, node)
-        kind = "#" if id_ in module.declarations else "T{#}"
-        is_null = isinstance(module.constants[id_], Null)
-        return "null<T>" if is_null else kind, self._speller.text(side, function, node)
+        text = self._speller.text(side, function, node)
+        if isinstance(module.constants[id_], Null):
+            return Word("null<T>", text)
+        return Word("#" if id_ in module.declarations else "T{#}", text, WordRole.BLANK)
 
     def _value(self, side: int, node: Node, depth: int) -> Hashable:
         """A key that is equal for equal constants however they are written; otherwise None."""
@@ -68,7 +70,7 @@ class SameValues:
         module = self._trees[side].module
         if module.constants.is_specializable(id_) or depth > _DEEPEST:
             return None
-        found = module.definitions.get(id_)
+        definition = module.definitions.get(id_)
         match module.constants[id_]:
             case Number(_, bits):
                 return bits
@@ -76,8 +78,8 @@ class SameValues:
                 return _ZERO
             case Composite(_, parts):
                 pass
-            case _ if found and found.form.name == "OpCompositeConstruct":
-                parts = found.ids[1:]
+            case _ if definition and definition.form.name == "OpCompositeConstruct":
+                parts = definition.ids[1:]
             case _:
                 return None
         return self._composite([self._value_of(side, part, depth + 1) for part in parts])
@@ -97,8 +99,8 @@ class SameValues:
             return []
         reads = any(
             i.form.name == "OpLoad" or trees.effects(i) is not PURE
-            for trees, found in zip(self._trees, kept, strict=True)
-            for i in found
+            for trees, definitions in zip(self._trees, kept, strict=True)
+            for i in definitions
         )
         was_kept, is_kept = (
             bool(t.definition(n)) for t, n in zip(self._trees, (old, new), strict=True)
@@ -110,18 +112,21 @@ class SameValues:
         else:
             what = "is read again" if reads else "is computed again"
         side, node = (OLD, old) if is_kept else (NEW, new)
-        return [("$1", self._speller.mention(side, function, node)), fixed(f" {what}")]
+        return [
+            Word("$1", self._speller.mention(side, function, node), WordRole.HOLE),
+            fixed(f" {what}"),
+        ]
 
     def _are_alike(self, old: Node, new: Node, kept: Sequence[list[Instruction]]) -> bool:
         """Whether two trees are equal once leaves are expanded. Notes the definitions in `kept`."""
         if old.key == new.key:
             return True
         for side, node in enumerate((old, new)):
-            if found := self._trees[side].definition(node):
+            if definition := self._trees[side].definition(node):
                 if len(kept[side]) == _MOST_DEFINITIONS:
                     return False
-                kept[side].append(found)
-                value = self._trees[side].tree(found).value
+                kept[side].append(definition)
+                value = self._trees[side].tree(definition).value
                 return self._are_alike(*((value, new) if side == OLD else (old, value)), kept)
         return (
             (old.operation, old.key[3], len(old.children))

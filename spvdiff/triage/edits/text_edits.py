@@ -14,7 +14,7 @@ from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.align.sequences import differences
 from spvdiff.compare.text import TextDiff
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.triage.edits.occurrence import ARROW, Occurrence, from_words
+from spvdiff.triage.edits.kinds import ARROW, Occurrence, sentence
 
 _Change = tuple[str | None, str | None]  # a line on each side that has it
 
@@ -78,7 +78,7 @@ def _edit(changes: Sequence[_Change]) -> Occurrence:
         [said[side] for lines, said in words if lines[side] is not None] for side in (OLD, NEW)
     )
     kinds = ([_VALUES.sub("_", line) for line in side] for side in (old, new))
-    return from_words([(_phrase(*kinds), _phrase(old, new))])
+    return sentence(_phrase(*kinds), _phrase(old, new), is_rewrite=bool(old and new))
 
 
 def _phrase(old: Sequence[str], new: Sequence[str]) -> str:
@@ -91,9 +91,9 @@ def _phrase(old: Sequence[str], new: Sequence[str]) -> str:
 def _differing_words(old: str | None, new: str | None) -> tuple[str, str]:
     """The words that only the old line has, and those that only the new one has."""
     before, after = (old or "").split(" "), (new or "").split(" ")
-    found = differences(before, after)
-    was = " ".join(word for left, _ in found for n in left for word in before[n].split())
-    now = " ".join(word for _, right in found for n in right for word in after[n].split())
+    stretches = differences(before, after)
+    was = " ".join(word for left, _ in stretches for n in left for word in before[n].split())
+    now = " ".join(word for _, right in stretches for n in right for word in after[n].split())
     if was or now:
         return was or "nothing", now or "nothing"
     if old is not None and new is not None:

@@ -76,7 +76,9 @@ class _Sources:
         return sum(p[0] for p in parts) % _MODULUS, sum(p[1] for p in parts) % _MODULUS
 
     def _operand(self, id_: int) -> tuple[int, int]:
-        found = self._module.declarations.get(id_)
-        if found and (is_constant(found.form) or not found.form.has_type):
-            return 0, hash((id_, id_)) * found.form.has_type
+        declaration = self._module.declarations.get(id_)
+        if declaration and not declaration.form.has_type:
+            return 0, 0
+        if declaration and is_constant(declaration.form):
+            return 0, hash((id_, id_))
         return self._hashes.get(id_) or (hash((id_, id_)), 0)

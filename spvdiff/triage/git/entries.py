@@ -13,14 +13,14 @@ _DIFF = ("diff", "--no-renames", "--no-relative", "--no-color", "--ignore-submod
 _PROMISOR = r"^(extensions\.partialclone|remote\..*\.promisor)$"
 
 
-class Entry(NamedTuple):
+class GitEntry(NamedTuple):
     path: str  # from the top of the repository
     mode: str
     name: str  # of its object
     problem: str = ""  # for a link that cannot be followed within its revision: why not
 
 
-Entries = dict[str, Entry]  # by path
+Entries = dict[str, GitEntry]  # by path
 
 
 def changed_entries(
@@ -29,20 +29,22 @@ def changed_entries(
     """The old and new entries of the files that `git diff` lists for these arguments."""
     # Given just two paths, one of them outside the repository, git would compare those two.
     pathspecs = [*pathspecs, *pathspecs[:1]] if len(pathspecs) == 2 else pathspecs
-    arguments = [*["--cached"] * staged, *trees, "--", *pathspecs]
+    arguments = [*trees, "--", *pathspecs]
+    if staged:
+        arguments.insert(0, "--cached")
     fields = git(*_DIFF, "--raw", "-z", "--no-abbrev", *arguments).split("\0")[:-1]
     if fields and git("config", "--get-regexp", _PROMISOR, may_fail=True):
         # In a partial clone, counting lines has git fetch all the blobs in one request.
         git(*_DIFF, "--shortstat", "--no-textconv", "--no-ext-diff", *arguments, may_fail=True)
-    found: tuple[Entries, Entries] = {}, {}
+    sides: tuple[Entries, Entries] = {}, {}
     for record, path in zip(fields[::2], fields[1::2], strict=True):
         *modes, old_name, new_name, status = record[1:].split()  # :MODE MODE OBJECT OBJECT STATUS
         if status == "U":
-            found[1][path] = Entry(path, FILE, UNMERGED)
-        for entries, mode, name in zip(found, modes, (old_name, new_name), strict=True):
+            sides[1][path] = GitEntry(path, FILE, UNMERGED)
+        for entries, mode, name in zip(sides, modes, (old_name, new_name), strict=True):
             if mode.strip("0"):
-                entries.setdefault(path, Entry(path, mode, name if name.strip("0") else ON_DISK))
-    return found
+                entries.setdefault(path, GitEntry(path, mode, name if name.strip("0") else ON_DISK))
+    return sides
 
 
 def all_entries(revision: Revision) -> Entries:
@@ -52,11 +54,13 @@ def all_entries(revision: Revision) -> Entries:
         # Before the first commit, HEAD has no tree.
         listing = ("ls-tree", "-r", "-z", "--full-tree", revision.tree or "HEAD")
         for (mode, _, name), path in _records(git(*listing, may_fail=not revision.tree)):
-            entries[path] = Entry(path, mode, name)
+            entries[path] = GitEntry(path, mode, name)
         return entries
     listing = ("ls-files", "-z", "--stage", "--full-name", ":/")
     for (mode, name, stage), path in _records(git("--no-literal-pathspecs", *listing)):
-        entries[path] = Entry(path, mode, name) if stage == "0" else Entry(path, FILE, UNMERGED)
+        entries[path] = (
+            GitEntry(path, mode, name) if stage == "0" else GitEntry(path, FILE, UNMERGED)
+        )
     if revision.name == WORKING_TREE:
         replaced, on_disk = changed_entries((), (), staged=False)
         entries = {path: entry for path, entry in entries.items() if path not in replaced} | on_disk

@@ -17,27 +17,27 @@ _POINTER = re.compile(
 )
 
 
-class Pointer(NamedTuple):
+class LfsPointer(NamedTuple):
     oid: str
     size: int
 
 
-def parse_pointer(data: bytes) -> Pointer | None:
-    found = _POINTER.match(data[:LONGEST_POINTER])
-    return found and Pointer(found[1].decode(), int(found[2] or 0))
+def parse_pointer(data: bytes) -> LfsPointer | None:
+    match = _POINTER.match(data[:LONGEST_POINTER])
+    return match and LfsPointer(match[1].decode(), int(match[2] or 0))
 
 
 class LfsStore:
     def __init__(self) -> None:
         self._fetch_failure = ""
 
-    def path(self, pointer: Pointer) -> str | None:
+    def path(self, pointer: LfsPointer) -> str | None:
         """Where the object is, or None if it has not been fetched."""
         oid = pointer.oid
         path = os.path.join(self._folder, oid[:2], oid[2:4], oid)
         return path if os.path.exists(path) else None
 
-    def fetch(self, pointers: Mapping[str, Pointer]) -> None:
+    def fetch(self, pointers: Mapping[str, LfsPointer]) -> None:
         """Fetch the missing objects in one batch. The keys name the blobs that hold the pointers.
 
         A failure is not raised: it matters only for files that are shaders.

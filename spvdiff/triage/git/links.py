@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from spvdiff.triage.git.entries import LINK, SUBMODULE, Entries, Entry
+from spvdiff.triage.git.entries import LINK, SUBMODULE, Entries, GitEntry
 
 _MOST_LINKS = 40  # on the way to one file, as in Linux
 
@@ -13,12 +13,12 @@ _MOST_LINKS = 40  # on the way to one file, as in Linux
 class LinkFollower:
     """Follows links among all the `entries` of a revision. `read_target` reads a link's text."""
 
-    def __init__(self, entries: Entries, read_target: Callable[[Entry], str]) -> None:
+    def __init__(self, entries: Entries, read_target: Callable[[GitEntry], str]) -> None:
         self._entries = entries
         self._paths = sorted(entries)
         self._read_target = read_target
 
-    def files_behind(self, links: Iterable[Entry]) -> Entries:
+    def files_behind(self, links: Iterable[GitEntry]) -> Entries:
         """The entries that these links lead to, by their paths through the links.
 
         With `cur -> v1`, the key `cur/a.spv` has the entry of `v1/a.spv`. A link that cannot be
@@ -26,7 +26,7 @@ class LinkFollower:
         """
         return {path: entry for link in links for path, entry in self._expand(link)}
 
-    def _expand(self, first: Entry) -> Iterator[tuple[str, Entry]]:
+    def _expand(self, first: GitEntry) -> Iterator[tuple[str, GitEntry]]:
         """Lists the entries behind a link.
 
         Each folder is entered once, or folders that link to each other would never end.
@@ -35,23 +35,23 @@ class LinkFollower:
         waiting = deque([(first.path, first)])
         while waiting:
             path, link = waiting.popleft()
-            found = self._resolve(link)
-            if isinstance(found, Entry):
-                yield path, found
-            elif link.path.startswith(found):
-                yield path, _stuck(link, f"to a folder that holds it: {found or './'}")
-            elif found in entered:
-                yield path, _stuck(link, f"to a folder that is compared as {entered[found]}")
+            target = self._resolve(link)
+            if isinstance(target, GitEntry):
+                yield path, target
+            elif link.path.startswith(target):
+                yield path, _stuck(link, f"to a folder that holds it: {target or './'}")
+            elif target in entered:
+                yield path, _stuck(link, f"to a folder that is compared as {entered[target]}")
             else:
-                entered[found] = path
-                for entry in self._below(found):
-                    alias = f"{path}/{entry.path.removeprefix(found)}"
+                entered[target] = path
+                for entry in self._below(target):
+                    alias = f"{path}/{entry.path.removeprefix(target)}"
                     if entry.mode == LINK:
                         waiting.append((alias, entry))
                     else:
                         yield alias, entry
 
-    def _resolve(self, link: Entry) -> Entry | str:
+    def _resolve(self, link: GitEntry) -> GitEntry | str:
         """The entry that a link leads to, or a folder's path with a `/` at its end."""
         *here, name = link.path.split("/")
         names, followed = [name], 0  # the names still to go through, the next one last
@@ -83,12 +83,12 @@ class LinkFollower:
                 return "".join(name + "/" for name in here)
         return _stuck(link, f"that leads to no file of this revision: {self._read_target(link)}")
 
-    def _below(self, folder: str) -> Iterator[Entry]:
+    def _below(self, folder: str) -> Iterator[GitEntry]:
         for at in range(bisect_left(self._paths, folder), len(self._paths)):
             if not self._paths[at].startswith(folder):
                 break
             yield self._entries[self._paths[at]]
 
 
-def _stuck(link: Entry, why: str) -> Entry:
+def _stuck(link: GitEntry, why: str) -> GitEntry:
     return link._replace(problem=f"a symbolic link {why}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from spvdiff.base.errors import InputError
-from spvdiff.triage.git.entries import ON_DISK, SUBMODULE, UNMERGED, Entry
+from spvdiff.triage.git.entries import ON_DISK, SUBMODULE, UNMERGED, GitEntry
 from spvdiff.triage.git.lfs import LONGEST_POINTER, LfsStore, parse_pointer
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision
 from spvdiff.triage.trees.tree import NotAFile, read_start
@@ -21,7 +21,7 @@ class Objects:
         self._top = top
         self._lfs = LfsStore()
 
-    def read(self, entry: Entry, revision: Revision, shown: str, size: int) -> bytes:
+    def read(self, entry: GitEntry, revision: Revision, shown: str, size: int) -> bytes:
         """Read the first `size` bytes of an entry. `shown` names the file in an error."""
         if entry.name == UNMERGED:
             raise InputError(entry.path, "unmerged: resolve its conflict first")
@@ -42,13 +42,13 @@ class Objects:
             return read_start(path, shown, size)
         raise InputError(shown, self._lfs.why_missing(revision))
 
-    def leads_outside(self, entry: Entry, revision: Revision) -> bool:
+    def leads_outside(self, entry: GitEntry, revision: Revision) -> bool:
         """Whether the entry is a link of the working tree to a file that git does not track."""
         if not entry.problem or revision.name != WORKING_TREE:
             return False
         return os.path.islink(path := self._top + entry.path) and os.path.isfile(path)
 
-    def link_target(self, link: Entry) -> str:
+    def link_target(self, link: GitEntry) -> str:
         if link.name != ON_DISK:
             return os.fsdecode(self._blob(link.name, link.path, _LONGEST_PATH))
         if os.path.islink(path := self._top + link.path):
@@ -56,7 +56,7 @@ class Objects:
         # With core.symlinks=false, git checks a link out as a file that holds its target.
         return os.fsdecode(read_start(path, link.path, _LONGEST_PATH))
 
-    def fetch_from_lfs(self, entries: Iterable[Entry], max_size: int) -> None:
+    def fetch_from_lfs(self, entries: Iterable[GitEntry], max_size: int) -> None:
         """Fetch the objects of the entries that are pointers, except those over `max_size`."""
         pointers = {}
         for entry in entries:

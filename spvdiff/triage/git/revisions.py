@@ -32,8 +32,8 @@ def sides(revisions: Sequence[str], *, staged: bool) -> tuple[Revision, Revision
     match revisions:
         case []:
             return Revision("HEAD" if staged else INDEX), latest
-        case [revision] if found := re.fullmatch(r"(.+)\^(?:!|-([0-9]*))", revision):
-            old, new = _parent(found[1], found[2] or ""), _side(found[1])
+        case [revision] if parent := re.fullmatch(r"(.+)\^(?:!|-([0-9]*))", revision):
+            old, new = _parent(parent[1], parent[2] or ""), _side(parent[1])
         case [revision] if ".." not in revision or _resolve(revision):
             return _side(revision), latest
         case [revision]:

@@ -22,5 +22,7 @@ def install_driver() -> list[str]:
     if _ATTRIBUTE not in text.splitlines():
         attributes.parent.mkdir(exist_ok=True)
         with attributes.open("ab") as file:
-            file.write(b"\n" * (text[-1:] not in (b"", b"\n")) + _ATTRIBUTE + b"\n")
+            if text and not text.endswith(b"\n"):
+                file.write(b"\n")
+            file.write(_ATTRIBUTE + b"\n")
     return [f"{_SETTING}: {command or _COMMAND}", f"{attributes.as_posix()}: {_ATTRIBUTE.decode()}"]

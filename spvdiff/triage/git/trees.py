@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from spvdiff.base.errors import InputError
 from spvdiff.triage.git.changes import changed_files, files_in, selected_files
-from spvdiff.triage.git.entries import FILE, Entries, Entry
+from spvdiff.triage.git.entries import FILE, Entries, GitEntry
 from spvdiff.triage.git.objects import Objects
 from spvdiff.triage.git.process import git, git_program
 from spvdiff.triage.git.revisions import WORKING_TREE, Revision, sides
@@ -47,7 +47,10 @@ def git_trees(
                 if paths:
                     raise InputError(paths[0], "two files are named already, so no path may follow")
                 path = new.name.partition(":")[2]
-                files = {path: Entry(path, FILE, old.blob)}, {path: Entry(path, FILE, new.blob)}
+                files = (
+                    {path: GitEntry(path, FILE, old.blob)},
+                    {path: GitEntry(path, FILE, new.blob)},
+                )
             else:
                 files = changed_files(old, new, paths, below, selection, objects)
             if fetch_lfs_up_to is not None:
@@ -56,20 +59,19 @@ def git_trees(
                 objects.fetch_from_lfs(wanted, fetch_lfs_up_to)
 
             def as_trees(before: Entries, after: Entries) -> tuple[Tree, Tree]:
-                return _tree(old, "a/", before, objects, start), _tree(
-                    new, "b/", after, objects, start
-                )
+                old_tree = _tree(old, "a/", before, objects, start)
+                return old_tree, _tree(new, "b/", after, objects, start)
 
             def list_selected() -> tuple[Tree, Tree]:
                 return as_trees(*selected_files(old, new, paths, below, objects))
 
             def list_folders(folders: Collection[str]) -> tuple[Tree, Tree]:
-                found = [files_in(side, below, folders, objects) for side in (old, new)]
+                listings = [files_in(side, below, folders, objects) for side in (old, new)]
                 if fetch_lfs_up_to is not None:
-                    entries = (item for side in found for item in side.items())
+                    entries = (item for side in listings for item in side.items())
                     shaders = (entry for path, entry in entries if is_named_after_a_shader(path))
                     objects.fetch_from_lfs(shaders, fetch_lfs_up_to)
-                return as_trees(*found)
+                return as_trees(*listings)
 
             def surroundings() -> Surroundings:
                 everything = as_trees(*selected_files(old, new, (), "", objects))

@@ -8,6 +8,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from spvdiff.base.text import plural
 from spvdiff.results.gate import is_breaking
@@ -22,28 +23,41 @@ from spvdiff.results.report import (
     tally_interface,
 )
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.edits.kinds import EditKind, Edits, group_id
+from spvdiff.triage.edits.kinds import EditKind, Edits, digest_of_edits
 from spvdiff.triage.edits.new_modules import covering
 from spvdiff.triage.groups.odd import Texts, interface_changes, odd_interfaces
 from spvdiff.triage.groups.review import Review
 from spvdiff.triage.groups.tallies import EditValues
-from spvdiff.triage.running.examine import FileResult
 from spvdiff.triage.trees.files import checksum
+from spvdiff.triage.trees.renames import Fingerprint
 
 _SUMMARY_WIDTH = 120  # which only a first edit may overrun
+_GROUP_ID_BYTES = 5
 _DIGEST_LENGTH = 16
 _MANY_GROUPS = 3
 _MOST_EXAMPLES = 8  # of new modules, besides a group's first
+
+
+class FileResult(NamedTuple):
+    """What examining one file found."""
+
+    file: FileChange
+    edits: Edits  # empty for a file that belongs in no group
+    size: int = 0  # the number of changed lines
+    warnings: tuple[str, ...] = ()
+    fingerprint: Fingerprint | None = None  # of a file that only one tree has
+    statement_kinds: frozenset[int] = frozenset()  # of the modules that it gained
+    holds_under_any_name: bool = False  # the file's path had no part in it
 
 
 class _ValuesByEdit(dict[EditKind, EditValues]):
     """The values of each edit, among some files."""
 
     def add(self, edits: Edits, path: str) -> None:
-        for edit, found in edits.items():
+        for edit, occurrences in edits.items():
             if edit not in self:
                 self[edit] = EditValues(edit)
-            self[edit].add(found, path)
+            self[edit].add(occurrences, path)
 
 
 class _Members:
@@ -58,7 +72,8 @@ class Grouper:
     def __init__(self, review: Review) -> None:
         self._review = review
         self._groups: defaultdict[str, _Members] = defaultdict(_Members)
-        self._edits: dict[EditKind, tuple[EditValues, list[FileChange]]] = {}
+        self._values = _ValuesByEdit()  # among all grouped files
+        self._files: defaultdict[EditKind, list[FileChange]] = defaultdict(list)
         # `--reviewed` must not hide an odd file. So one that has a reviewed edit is also compared
         # with all others that have it, and with the group that it would have without the flag.
         self._reviewed = _ValuesByEdit()
@@ -83,24 +98,24 @@ class Grouper:
             members.statement_kinds[file] = result.statement_kinds
         members.values.add(self._review.unread(result.edits), file.path)
         members.reviewed.add(reviewed, file.path)
-        for edit, found in result.edits.items():
-            values, files = self._edits.setdefault(edit, (EditValues(edit), []))
-            values.add(found, file.path)
-            files.append(file)
+        self._values.add(result.edits, file.path)
+        for edit in result.edits:
+            self._files[edit].append(file)
 
     def edits(self) -> list[Edit]:
         """The edits, the commonest first, and those of code before those of debug information."""
-        found = self._edits
+        values, files = self._values, self._files
+        ranked = sorted(files, key=lambda e: (e.debug, -len(files[e]), not values[e].is_rewrite, e))
         return [
             Edit(
                 id=edit.id,
-                pattern=found[edit][0].wording.text,
-                aside=found[edit][0].aside(),
-                files=_by_path(found[edit][1]),
+                pattern=values[edit].wording.text,
+                aside=values[edit].aside(),
+                files=_by_path(files[edit]),
                 is_reviewed=edit.id in self._review.read,
-                odd=_odd_for_edit(*found[edit]),
+                odd=_odd_for_edit(values[edit], files[edit]),
             )
-            for edit in sorted(found, key=lambda e: (e.debug, -len(found[e][1]), _is_lone(e), e))
+            for edit in ranked
         ]
 
     def groups(self) -> list[Group]:
@@ -112,18 +127,27 @@ class Grouper:
             for values in among.values():
                 for path, unusual in values.odd_files():
                     odd[path].update(unusual)
-        reviewed = (files for edit, (_, files) in self._edits.items() if edit in self._reviewed)
-        for found in (
+        reviewed = (files for edit, files in self._files.items() if edit in self._reviewed)
+        for unusual_changes in (
             *map(odd_interfaces, self._interfaces.values()),
             *map(_lacking_the_usual_change, reviewed),
         ):
-            for path, changes in found.items():
+            for path, changes in unusual_changes.items():
                 odd[path].update(changes)
         for file in (file for members in self._groups.values() for file in members.sizes):
             if differs(file.proof):
                 odd[file.path].add("it computes something else")
         groups = (_group(id_, members, spread, odd) for id_, members in self._groups.items())
         return sorted(groups, key=_attention)
+
+
+def group_id(file: FileChange, edits: Edits) -> str:
+    """The id of a file's group: a digest of its verdict and its edits.
+
+    It does not depend on the other files, on their order or on how anything is shown.
+    """
+    verdict = f"{file.verdict}, differs" if differs(file.proof) else file.verdict
+    return digest_of_edits([EditKind(False, verdict), *sorted(edits)], _GROUP_ID_BYTES)
 
 
 def digest_of(files: Iterable[FileChange]) -> str:
@@ -134,8 +158,8 @@ def digest_of(files: Iterable[FileChange]) -> str:
 
 def _odd_for_edit(values: EditValues, files: Sequence[FileChange]) -> dict[str, list[str]]:
     """The files that stand out among all that have an edit, with what sets each apart."""
-    found = (*values.odd_files(), *_lacking_the_usual_change(files).items())
-    return {path: sorted(why) for path, why in found}
+    odd = (*values.odd_files(), *_lacking_the_usual_change(files).items())
+    return {path: sorted(why) for path, why in odd}
 
 
 def _lacking_the_usual_change(files: Sequence[FileChange]) -> dict[str, Texts]:
@@ -151,11 +175,6 @@ def _lacking_the_usual_change(files: Sequence[FileChange]) -> dict[str, Texts]:
     return {path: unusual for path, unusual in odd.items() if not usual <= changes[path]}
 
 
-def _is_lone(edit: EditKind) -> bool:
-    """Whether a statement only came or went, which says less than a rewrite."""
-    return " -> " not in edit.words
-
-
 def _by_path(files: Iterable[FileChange]) -> tuple[FileChange, ...]:
     return tuple(sorted(files, key=lambda file: file.real_path))
 
@@ -163,24 +182,25 @@ def _by_path(files: Iterable[FileChange]) -> tuple[FileChange, ...]:
 def _group(
     id_: str, members: _Members, spread: Counter[EditKind], odd: Mapping[str, set[str]]
 ) -> Group:
-    # What sets a group apart from the others comes first, so a summary does not lose it.
-    edits = sorted(
-        members.values,
-        key=lambda e: (spread[e] >= _MANY_GROUPS, e.debug, spread[e], _is_lone(e), e),
-    )
+    def rank(edit: EditKind) -> tuple[bool, bool, int, bool, EditKind]:
+        """What sets a group apart from the others comes first, so a summary does not lose it."""
+        is_common, is_rewrite = spread[edit] >= _MANY_GROUPS, members.values[edit].is_rewrite
+        return is_common, edit.debug, spread[edit], not is_rewrite, edit
+
+    edits = sorted(members.values, key=rank)
     values = [members.values[edit] for edit in edits]
-    words = tuple(found.wording.text for found in values)
+    words = tuple(each.wording.text for each in values)
     code_first = sorted(zip(edits, words, strict=True), key=lambda both: both[0].debug)
     files = _by_path(members.sizes)
     example = min(files, key=lambda file: (file.path in odd, members.sizes[file]))
     by_size = sorted(members.statement_kinds, key=lambda f: (members.sizes[f], f.real_path))
-    has_diff = isinstance(example.verdict, Verdict)
-    needed = covering({f: members.statement_kinds[f] for f in by_size}, [example] * has_diff)
+    shown = [example] if isinstance(example.verdict, Verdict) else []  # or else it has no diff
+    needed = covering({f: members.statement_kinds[f] for f in by_size}, shown)
     more_examples = tuple(islice(needed, _MOST_EXAMPLES + 1))
     odd_files = tuple(file for file in files if file.path in odd)
-    reviewed = [found for _, found in sorted(members.reviewed.items())]
-    listed = [(found, list(found.variations(len(files)))) for found in (*values, *reviewed)]
-    variations = (variation for _, found in listed for variation in found)
+    reviewed = [members.reviewed[edit] for edit in sorted(members.reviewed)]
+    listed = [*values, *reviewed]
+    variations = (variation for each in listed for variation in each.variations(len(files)))
     return Group(
         id=id_,
         summary=_summary(tuple(text.removesuffix(";") for _, text in code_first)),
@@ -205,7 +225,7 @@ def _group(
             or any(not v.values_vary(len(files)) for v in reviewed)
         ),
         needs_every_diff=len(more_examples) > _MOST_EXAMPLES
-        or any(v.values_vary(len(files)) and v.is_abridged() for v, _ in listed),
+        or any(v.values_vary(len(files)) and v.is_abridged() for v in listed),
     )
 
 

@@ -37,10 +37,10 @@ def odd_ones(sizes: Mapping[Texts, int], margin: int, share: int = 10) -> dict[T
         if rare > isqrt(total):
             break
         if usual >= margin * rare:
-            found = {
+            candidates = {
                 s: own for s in sizes if (own := frozenset(t for t in s if holders[t] <= rare))
             }
-            odd = found if _are_few(found, sizes, share) else odd
+            odd = candidates if _are_few(candidates, sizes, share) else odd
     largest = max(sizes, key=sizes.__getitem__)
     others = {texts: texts for texts in sizes if texts is not largest}
     is_outvoted = sizes[largest] >= margin * (total - sizes[largest])

@@ -19,11 +19,15 @@ class Review(NamedTuple):
         return not self.wanted or not self.wanted.isdisjoint(ids)
 
     def reviewed(self, edits: Edits) -> Edits:
-        return {edit: found for edit, found in edits.items() if self.read and edit.id in self.read}
+        if not self.read:
+            return {}
+        return {edit: occurrences for edit, occurrences in edits.items() if edit.id in self.read}
 
     def unread(self, edits: Edits) -> Edits:
         """The edits that decide a file's group."""
-        left = {edit: found for edit, found in edits.items() if edit.id not in self.read}
+        left = {
+            edit: occurrences for edit, occurrences in edits.items() if edit.id not in self.read
+        }
         return left or plain_edit("only reviewed edits")
 
     def is_done(self, file: FileChange) -> bool:

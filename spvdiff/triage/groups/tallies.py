@@ -13,20 +13,27 @@ from operator import eq
 from spvdiff.align.by_key import bucket
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.results.report import Aspect, Tally, Variation
-from spvdiff.triage.edits.kinds import EditKind
-from spvdiff.triage.edits.occurrence import ARROW, Facet, Occurrence, told_apart
-from spvdiff.triage.edits.operands import abridge
+from spvdiff.triage.edits.kinds import (
+    ARROW,
+    EditKind,
+    Facet,
+    Occurrence,
+    Word,
+    WordRole,
+    abridge,
+    fixed,
+    told_apart,
+)
 from spvdiff.triage.groups.odd import odd_ones
 
 _LONGEST_PATTERN = 140
 _LONGEST_VALUE = 140
 _LONGEST_WHOLE_VALUE = 100
 _LONGEST_MENTIONED_VALUE = 48
-_HOLE = re.compile(r"\$[0-9]+")
-_BLANK = re.compile(r"\$[0-9]+|\.?#|T|T\{#\}| ?\.\.\.")
+# A pattern that would tell a reader nothing without an example.
 _ONLY_BLANKS = re.compile(r"(?:[-+>=$#T_;{}(),.0-9 ]|another|const \w+|initial)+(?:\(in .*)?")
 _LONGEST_EXAMPLE = 80
-_TELLING_LENGTH = 16  # of an example: neither a lone brace nor a whole paragraph
+_IDEAL_LENGTH = 16  # of an example: neither a lone brace nor a whole paragraph
 _NO_VALUE = "(none)"
 # How many files must agree for each that is odd. Arms, neighbours and counts vary more by chance.
 _MARGINS = {Facet.VALUE: 2, Facet.OPERAND: 2, Facet.DECLARATIONS: 2}
@@ -56,16 +63,16 @@ class Wording:
 
     def __init__(self, edit: EditKind) -> None:
         self._edit = edit
-        self._words: tuple[tuple[str, str], ...] | None = None
+        self._words: tuple[Word, ...] | None = None
 
-    def add(self, found: Iterable[Occurrence]) -> None:
-        for occurrence in found:
+    def add(self, occurrences: Iterable[Occurrence]) -> None:
+        for occurrence in occurrences:
             words = occurrence.words or _with_mention(occurrence)
             if self._words is not None and len(words) != len(self._words):
-                words = ((self._edit.words, self._edit.words),)
+                words = (fixed(self._edit.words),)
             elif self._words is not None:
                 pairs = zip(words, self._words, strict=True)
-                words = tuple(a if a == b else (a[0], a[0]) for a, b in pairs)
+                words = tuple(a if _reads_alike(a, b) else fixed(a.kind, a.role) for a, b in pairs)
             self._words = words
 
     def brief(self, occurrence: Occurrence) -> str:
@@ -74,11 +81,12 @@ class Wording:
         if len(occurrence.value) <= _LONGEST_WHOLE_VALUE or len(occurrence.words) != len(common):
             return occurrence.value
         pairs = zip(occurrence.words, common, strict=True)
-        filled = bucket(own for own, word in pairs if own != word)
+        filled = bucket((own.kind, own) for own, word in pairs if not _reads_alike(own, word))
         parts = []
-        for blank, values in filled.items():
-            listed = ", ".join(values).strip()
-            parts.append(f"{listed} for {blank.strip()}" if _BLANK.fullmatch(blank) else listed)
+        for blank, words in filled.items():
+            listed = ", ".join(word.value for word in words).strip()
+            is_blank = words[0].role in (WordRole.HOLE, WordRole.BLANK)
+            parts.append(f"{listed} for {blank.strip()}" if is_blank else listed)
         return "; ".join(parts) or occurrence.value
 
     @property
@@ -92,13 +100,17 @@ class Wording:
         return len(self.filled()) <= _LONGEST_PATTERN
 
     def filled(self) -> str:
+        """The pattern with its blanks filled in, and the holes that are left numbered again."""
         holes: dict[str, str] = {}
-        return one_line(
-            "".join(
-                holes.setdefault(word, f"${len(holes) + 1}") if _HOLE.fullmatch(word) else word
-                for _, word in self._words or ()
-            )
-        )
+        texts = []
+        for kind, value, role in self._words or ():
+            is_open = role is WordRole.HOLE and value == kind
+            texts.append(holes.setdefault(kind, f"${len(holes) + 1}") if is_open else value)
+        return one_line("".join(texts))
+
+
+def _reads_alike(a: Word, b: Word) -> bool:
+    return a.kind == b.kind and a.value == b.value
 
 
 def _shortened(pattern: str, width: int) -> str:
@@ -108,11 +120,11 @@ def _shortened(pattern: str, width: int) -> str:
     return shorten(old + arrow + new, width)
 
 
-def _with_mention(occurrence: Occurrence) -> tuple[tuple[str, str], ...]:
+def _with_mention(occurrence: Occurrence) -> tuple[Word, ...]:
     mention = f" ({occurrence.value})" if _is_worth_a_mention(occurrence) else ""
     if notes := [text for facet, text in occurrence.circumstances if facet is Facet.NOTE]:
         mention = f" ({', '.join(notes)})"
-    return (occurrence.kind, occurrence.kind), ("", mention)
+    return fixed(occurrence.kind), Word("", mention)
 
 
 def _is_worth_a_mention(occurrence: Occurrence) -> bool:
@@ -134,19 +146,28 @@ class EditValues:
         self._occurrences: dict[str, Occurrence] = {}  # by value
         self._facets: dict[Facet, _Files] = {facet: defaultdict(list) for facet in Facet}
 
-    def add(self, found: Counter[Occurrence], path: str) -> None:
-        self.wording.add(found)
+    def add(self, occurrences: Counter[Occurrence], path: str) -> None:
+        self.wording.add(occurrences)
         self._files += 1
-        self._occurrences |= {occurrence.value: occurrence for occurrence in found}
+        self._occurrences |= {occurrence.value: occurrence for occurrence in occurrences}
         own: dict[Facet, set[str]] = {facet: set() for facet in Facet}
-        for occurrence in found:
+        for occurrence in occurrences:
             own[Facet.VALUE].add(occurrence.value)
             for facet, text in occurrence.circumstances:
                 own[facet].add(text)
         if self._counts:
-            own[Facet.COUNT].add(plural(found.total(), "time"))
+            own[Facet.COUNT].add(plural(occurrences.total(), "time"))
         for facet, texts in own.items():
             self._facets[facet][frozenset(texts or [_WITHOUT.get(facet, "")])].append(path)
+
+    @property
+    def _first(self) -> Occurrence:
+        return next(iter(self._occurrences.values()))
+
+    @property
+    def is_rewrite(self) -> bool:
+        """Whether the edit has two sides, which says more than a statement that came or went."""
+        return self._first.is_rewrite
 
     def values_vary(self, group_size: int) -> bool:
         """Whether a group's files differ in what fills the blanks, or some lack the edit."""
@@ -160,33 +181,32 @@ class EditValues:
             if len(files) > 1 or (facet is Facet.VALUE and self.values_vary(group_size))
             for tally in _tallies(files)
         )
-        for aspect, found in varying.items():
-            ordered = sorted(found, key=lambda tally: (tally.files, tally.text))
+        for aspect, tallies in varying.items():
+            ordered = sorted(tallies, key=lambda tally: (tally.files, tally.text))
             values = tuple(tally._replace(text=self._spell(tally.text)) for tally in ordered)
             yield Variation(edit=self.wording.text, aspect=aspect, values=values)
 
     def aside(self) -> str:
         """What to add to a pattern that tells little: what it qualifies, or its commonest value."""
-        pattern = self.wording.text
-        if pattern.startswith(("+ qualifier", "- qualifier")):
+        pattern, roles = self.wording.text, [word.role for word in self._first.words]
+        if roles[:1] == [WordRole.QUALIFIER_SIGN]:
             subjects = [text.removeprefix("on ") for text in self._commonest(Facet.SUBJECT)]
-            return "on " + ", ".join(
-                [*subjects[:_MOST_SUBJECTS], *["..."][: len(subjects) > _MOST_SUBJECTS]]
-            )
-        is_worded = all(len(found.words) <= 1 for found in self._occurrences.values())
-        is_worded = is_worded or not (ARROW in pattern or pattern.startswith(("+", "-")))
-        if self.is_in_pattern() or not (is_worded or _ONLY_BLANKS.fullmatch(pattern)):
+            if len(subjects) > _MOST_SUBJECTS:
+                subjects[_MOST_SUBJECTS:] = ["..."]
+            return "on " + ", ".join(subjects)
+        is_code = WordRole.ARROW in roles or roles[:1] == [WordRole.SIGN]
+        if self.is_in_pattern() or (is_code and not _ONLY_BLANKS.fullmatch(pattern)):
             return ""
         best = next((text for text in self._commonest(Facet.VALUE) if text not in pattern), "")
         best = one_line(told_apart(best)).removeprefix(pattern).lstrip(": ")
         return best and f"such as {shorten(best, _LONGEST_EXAMPLE)}"
 
     def _commonest(self, facet: Facet) -> list[str]:
-        found = sorted(
+        tallies = sorted(
             _tallies(self._facets[facet]),
-            key=lambda t: (-t.files, abs(len(t.text) - _TELLING_LENGTH), t.text),
+            key=lambda t: (-t.files, abs(len(t.text) - _IDEAL_LENGTH), t.text),
         )
-        return [tally.text for tally in found]
+        return [tally.text for tally in tallies]
 
     def is_in_pattern(self) -> bool:
         """Whether there is just one value, and the pattern spells it out."""
@@ -213,8 +233,8 @@ class EditValues:
     def _why_odd(self, facet: Facet, unusual: list[str]) -> list[str]:
         """Spells what sets a file apart, and names the edit unless that is a whole instance."""
         spelled = [*map(self._spell, unusual)]
-        found = [self._occurrences[text] for text in unusual] if facet is Facet.VALUE else []
-        if found and all(o.words and self.wording.brief(o) == o.value for o in found):
+        occurrences = [self._occurrences[text] for text in unusual] if facet is Facet.VALUE else []
+        if occurrences and all(o.words and self.wording.brief(o) == o.value for o in occurrences):
             return spelled
         return [f"{'; '.join(spelled)} (edit: {self.wording.text.removesuffix(';')})"]
 
@@ -231,7 +251,7 @@ class EditValues:
 
     def _from_first_difference(self, value: str) -> str:
         """Leaves out most of a long start that all values share."""
-        start = value.rfind(" ", 0, max(self._shared_start - _TELLING_LENGTH, 0))
+        start = value.rfind(" ", 0, max(self._shared_start - _IDEAL_LENGTH, 0))
         is_worth_it = start > _LONGEST_VALUE // 2 and len(self._occurrences) > 1
         return f"...{value[start:]}" if is_worth_it else value
 

@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
@@ -20,30 +19,14 @@ from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import stable_hash
 from spvdiff.spirv.module import Document, Module
-from spvdiff.triage.edits.kinds import (
-    Edits,
-    added_edits,
-    changed_lines,
-    find_edits,
-    group_id,
-    plain_edit,
-)
+from spvdiff.triage.edits.file_edits import added_edits, changed_lines, find_edits
+from spvdiff.triage.edits.kinds import Edits, plain_edit
 from spvdiff.triage.edits.new_modules import statement_kinds
+from spvdiff.triage.groups.grouping import FileResult, group_id
 from spvdiff.triage.groups.review import Review
 from spvdiff.triage.trees.files import Loaded, Skipped, read_sides
-from spvdiff.triage.trees.renames import Sketch
+from spvdiff.triage.trees.renames import Fingerprint
 from spvdiff.triage.trees.tree import Pair
-
-
-class FileResult(NamedTuple):
-    file: FileChange
-    edits: Edits  # empty for a file that belongs in no group
-    size: int = 0  # the number of changed lines
-    warnings: tuple[str, ...] = ()
-    sketch: Sketch | None = None  # of a file that only one tree has
-    statement_kinds: frozenset[int] = frozenset()  # of the modules that it gained
-    holds_under_any_name: bool = False  # the file's path had no part in it
-
 
 Outcome = FileResult | SkippedFile | Pair  # a pair for a file that shows no sign of SPIR-V
 
@@ -111,10 +94,10 @@ def _one_sided(file: Loaded, document: Document, options: Options) -> FileResult
         checksums=file.checksums(),
         interface=() if file.new else file_removed(one_line(file.pair.path)),
     )
-    sketch = Sketch(row.checksums[0].encode(), _contents(document))
+    fingerprint = Fingerprint(row.checksums[0].encode(), _contents(document))
     faults = validator(options).warnings(document) if options.validate and file.new else ()
     warnings = tuple(map(one_line, (*document.warnings, *faults)))
-    return FileResult(row, edits, count, warnings, sketch, _statement_kinds(added))
+    return FileResult(row, edits, count, warnings, fingerprint, _statement_kinds(added))
 
 
 def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:

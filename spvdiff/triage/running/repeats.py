@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from spvdiff.triage.running.examine import FileResult, Job, Outcome, as_result_of
+from spvdiff.triage.groups.grouping import FileResult
+from spvdiff.triage.running.examine import Job, Outcome, as_result_of
 from spvdiff.triage.running.workers import Workers
 from spvdiff.triage.trees.files import Loaded
 from spvdiff.triage.trees.shaders import has_binary_suffix

@@ -19,13 +19,14 @@ from spvdiff.results.proof import Proof
 from spvdiff.results.report import FileChange, Report, SkippedFile
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.groups.grouping import Grouper
+from spvdiff.triage.groups.grouping import FileResult, Grouper
 from spvdiff.triage.groups.review import Review
 from spvdiff.triage.running.diffs import DiffFailed, DiffJob
-from spvdiff.triage.running.examine import FileResult, Job, unchanged
+from spvdiff.triage.running.examine import Job, unchanged
 from spvdiff.triage.running.repeats import examine_once
 from spvdiff.triage.running.workers import Workers
 from spvdiff.triage.trees.files import Loaded, load_pair
+from spvdiff.triage.trees.files import pair_of as pair_of
 from spvdiff.triage.trees.renames import find_renames
 from spvdiff.triage.trees.shaders import has_spirv_suffix
 from spvdiff.triage.trees.sources import not_rebuilt, sources_among
@@ -128,8 +129,8 @@ class Triage:
             if isinstance(group.verdict, Verdict) and group.verdict > Verdict.EQUIVALENT
         ]
         more = [file for group in report.groups for file in group.more_examples]
-        found = self.diffs(examples + more, self.options)
-        diffs = dict(zip(examples + more, found, strict=True))
+        files = examples + more
+        diffs = dict(zip(files, self.diffs(files, self.options), strict=True))
         others = {file: diffs.pop(file) for file in more}
         groups = (replace(group, diff=diffs.get(group.example)) for group in report.groups)
         return replace(report, groups=tuple(groups), diffs=others)
@@ -137,8 +138,8 @@ class Triage:
     def diffs(self, files: Sequence[FileChange], options: Options) -> Iterator[Diff]:
         """The diffs of these files of the report, in their order. May raise `DiffFailed`."""
         singly = self._workers.has_processes  # or the few examples would all go to one of them
-        found = self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
-        for file, diff in zip(files, found, strict=True):
+        diffs = self._workers.map(DiffJob(options), map(self.reload, files), singly=singly)
+        for file, diff in zip(files, diffs, strict=True):
             if isinstance(diff, str):
                 raise DiffFailed(file.real_path, diff)
             yield diff
@@ -223,12 +224,16 @@ class Triage:
             return
         lone: list[FileResult] = []
         for result in results:
-            if result.sketch:
+            if result.fingerprint:
                 lone.append(result)
             else:
                 yield result
         removed, added = (
-            {f.file.real_path: f.sketch for f in lone if f.sketch and f.file.verdict == verdict}
+            {
+                f.file.real_path: f.fingerprint
+                for f in lone
+                if f.fingerprint and f.file.verdict == verdict
+            }
             for verdict in ("removed", "added")
         )
         renames = find_renames(removed, added)
@@ -247,10 +252,8 @@ class Triage:
                 waiting.append(result)
             else:
                 yield result
-        if waiting:
-            from spvdiff.triage.groups.neighbours import (
-                judged_with_partners,  # which most commits skip
-            )
+        if waiting:  # which few commits have
+            from spvdiff.triage.running.neighbours import judged_with_partners
 
             trees, options, workers = self.trees, self.options, self._workers
             yield from judged_with_partners(waiting, renames, trees, options, workers)
@@ -265,9 +268,3 @@ def _has_spirv(trees: Trees, options: Options) -> bool:
         return True
     files = (load_pair(trees, pair, options.max_size) for pair in pairs)
     return any(file.is_spirv() or file.is_known_shader() for file in files)
-
-
-def pair_of(file: FileChange) -> Pair:
-    old = None if file.verdict == "added" else file.real_old_path or file.real_path
-    new = None if file.verdict == "removed" else file.real_path
-    return Pair(old, new, renamed=file.old_path is not None)

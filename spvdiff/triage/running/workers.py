@@ -32,7 +32,7 @@ def core_count() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-class _Task(NamedTuple):
+class _Submission(NamedTuple):
     batch: list[Loaded]
     size: int  # in bytes
     future: Future[list[Any]]
@@ -81,11 +81,11 @@ class Workers:
             for batch, _ in batches:
                 yield from self.run_here(job, batch)
             return
-        waiting: deque[_Task] = deque()
+        waiting: deque[_Submission] = deque()
         most = self._jobs * (_SINGLE_FILES_A_WORKER if singly else _BATCHES_A_WORKER)
         try:
             for batch, size in batches:
-                waiting.append(_Task(batch, size, self._submit(job, batch)))
+                waiting.append(_Submission(batch, size, self._submit(job, batch)))
                 while waiting and (waiting[0].future.done() or _is_too_much(waiting, most)):
                     yield from self._next_results(job, waiting)
             while waiting:
@@ -102,7 +102,7 @@ class Workers:
         gc.collect()
         return self._second_try(job, batch)
 
-    def _next_results(self, job: FileJob[_Result], waiting: deque[_Task]) -> list[_Result]:
+    def _next_results(self, job: FileJob[_Result], waiting: deque[_Submission]) -> list[_Result]:
         task = waiting.popleft()
         with suppress(Exception):
             return task.future.result()
@@ -149,7 +149,7 @@ class Workers:
             self._executor = self._own = ProcessPoolExecutor(count, starter.context, starter.set_up)
 
 
-def _is_too_much(waiting: deque[_Task], most: int) -> bool:
+def _is_too_much(waiting: deque[_Submission], most: int) -> bool:
     return len(waiting) > most or sum(task.size for task in waiting) > _MOST_BYTES_WAITING
 
 

@@ -15,8 +15,7 @@ from typing import Literal, NamedTuple
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import deleted_on_success, prepared_write, remove_file, writing
 from spvdiff.results.report import FileChange
-from spvdiff.triage.running.run import pair_of
-from spvdiff.triage.trees.files import checksum
+from spvdiff.triage.trees.files import checksum, pair_of
 from spvdiff.triage.trees.tree import Trees
 
 Action = Literal["update", "add", "delete", "keep"]

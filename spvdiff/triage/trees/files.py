@@ -11,6 +11,7 @@ from spvdiff.read.mistakes import NO_MODULE
 from spvdiff.read.sniff import looks_like_spirv, out_of_reach
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.proof import Proof
+from spvdiff.results.report import FileChange
 from spvdiff.spirv.module import Document
 from spvdiff.triage.trees.shaders import (
     has_binary_suffix,
@@ -90,7 +91,8 @@ def load_pair(trees: Trees, pair: Pair, max_size: int) -> Loaded:
             continue
         suffixed |= has_spirv_suffix(path) or has_spirv_suffix(path.removesuffix(tree.suffix))
         suffixed |= path in tree.compiled
-        outside += [tree.prefix + path] * tree.leads_outside(path)
+        if tree.leads_outside(path):
+            outside.append(tree.prefix + path)
         try:
             data = tree.read(path, max_size + 1)
             sides[-1] = Input(tree.prefix + path, data, lines_aside=path in tree.compiled)
@@ -115,8 +117,10 @@ def read_sides(file: Loaded, options: Options) -> tuple[Document, Document] | No
     errors, documents = list(file.errors), []
     unloaded = {error.name for error in errors}
     for side in (file.old, file.new):
+        if side and side.name in unloaded:
+            continue
         try:
-            documents += [] if side and side.name in unloaded else [_read(side, file, options)]
+            documents.append(_read(side, file, options))
         except InputError as error:
             errors.append(error)
     readable = [document for document in documents if document.parts]
@@ -162,3 +166,10 @@ def _read_golden(side: Input, file: Loaded, options: Options) -> Document:
     if not has_code and (document.parts or not document.trailing_text) and file.is_spirv():
         raise InputError(side.name, "the file is empty, or ends before its first instruction")
     return document
+
+
+def pair_of(file: FileChange) -> Pair:
+    """The paths that a file of a report has in the two trees."""
+    old = None if file.verdict == "added" else file.real_old_path or file.real_path
+    new = None if file.verdict == "removed" else file.real_path
+    return Pair(old, new, renamed=file.old_path is not None)

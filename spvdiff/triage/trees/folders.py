@@ -48,8 +48,8 @@ class _Listing:
         waiting = deque([(start, barred, links)])
         while waiting:
             folder, barred, links = waiting.popleft()
-            with os.scandir(os.path.join(self._root, folder) if folder else self._root) as found:
-                entries = sorted(found, key=lambda entry: entry.name)
+            with os.scandir(os.path.join(self._root, folder) if folder else self._root) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
             for entry in entries:
                 path, is_link = folder + entry.name, entry.is_symlink()
                 if fnmatchcase(entry.name, TEMPORARY_NAMES):
@@ -59,17 +59,18 @@ class _Listing:
                     if (is_link or links) and not is_inside(entry.path, self._roots):
                         self.outside.add(path)
                 elif entry.name != ".git" and self._selection.wants(Pair(path, None)):
-                    if (is_link and not with_aliases) or (
-                        real := os.path.realpath(entry)
-                    ) in barred:
+                    real = os.path.realpath(entry)
+                    if real in barred or (is_link and not with_aliases):
                         continue
                     if is_link and links and real in self._seen:
                         self.aliases[path] = _Alias(self._seen[real], barred | {real})
                         aliases.append(path)
+                        continue
+                    self._seen.setdefault(real, path)
+                    if is_link:
+                        waiting.append((path + "/", barred | {real}, links + 1))
                     else:
-                        self._seen.setdefault(real, path)
-                        step = path + "/", barred | {real}, links + is_link
-                        (waiting.append if is_link else waiting.appendleft)(step)
+                        waiting.appendleft((path + "/", barred | {real}, links))
         return aliases
 
 

@@ -15,22 +15,24 @@ _ALIKE_WITH_ONE_NAME = 0.5
 _MOST_COMPARISONS = 250_000  # of every file with every other; beyond it, only the sure pairs
 
 
-class Sketch(NamedTuple):
+class Fingerprint(NamedTuple):
     digest: bytes  # of its bytes
     contents: Sequence[int]  # sorted
 
 
-_Files = dict[str, Sketch]
+_Files = dict[str, Fingerprint]
 # From the surest sign to the least sure.
-_KEYS: tuple[Callable[[str, Sketch], Hashable], ...] = (
-    lambda path, sketch: (sketch.digest, basename(path)),
-    lambda path, sketch: (hash(tuple(sketch.contents)), basename(path)),
-    lambda path, sketch: sketch.digest,
-    lambda path, sketch: hash(tuple(sketch.contents)),
+_KEYS: tuple[Callable[[str, Fingerprint], Hashable], ...] = (
+    lambda path, fingerprint: (fingerprint.digest, basename(path)),
+    lambda path, fingerprint: (hash(tuple(fingerprint.contents)), basename(path)),
+    lambda path, fingerprint: fingerprint.digest,
+    lambda path, fingerprint: hash(tuple(fingerprint.contents)),
 )
 
 
-def find_renames(removed: Mapping[str, Sketch], added: Mapping[str, Sketch]) -> dict[str, str]:
+def find_renames(
+    removed: Mapping[str, Fingerprint], added: Mapping[str, Fingerprint]
+) -> dict[str, str]:
     """Maps the old path of each renamed file to its new path."""
     old, new = dict(sorted(removed.items())), dict(sorted(added.items()))
     renames = {}
@@ -43,7 +45,8 @@ def find_renames(removed: Mapping[str, Sketch], added: Mapping[str, Sketch]) -> 
 
     for key in _KEYS:
         keyed = (
-            [(key(path, sketch), path) for path, sketch in side.items()] for side in (old, new)
+            [(key(path, fingerprint), path) for path, fingerprint in side.items()]
+            for side in (old, new)
         )
         take(list(pair_in_order(*keyed)))
     namesakes = bucket((basename(path), path) for path in new)

@@ -97,5 +97,5 @@ def not_rebuilt(
 
 def _name(pair: Pair, ending: re.Pattern[str]) -> tuple[str, str | None] | None:
     """A file's path without its ending, and the stage that the ending names."""
-    found = ending.search(pair.path)
-    return (pair.path[: found.start()], found[1]) if found else None
+    match = ending.search(pair.path)
+    return (pair.path[: match.start()], match[1]) if match else None

@@ -63,8 +63,9 @@ class Selection(NamedTuple):
             if not matches(paths, (glob,)):
                 raise InputError(f"--include {glob}", f"it matches no file in {where}")
         if not any(map(self.wants, pairs)):
-            flags = ["--exclude"] * bool(self.exclude) + ["--partial"] * self.partial
-            after = f" after {' and '.join(flags)}" * bool(flags)
+            given = {"--exclude": self.exclude, "--partial": self.partial}
+            flags = [flag for flag, value in given.items() if value]
+            after = f" after {' and '.join(flags)}" if flags else ""
             raise InputError(where, f"there is no file to compare{after}")
 
 

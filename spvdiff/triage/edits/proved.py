@@ -8,8 +8,9 @@ from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.spirv.annotations import is_annotation, used_ids
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.sections import is_value, matters_only_where_used
 
 

@@ -14,7 +14,7 @@ from spvdiff.interface.linking.varyings import Stage, stages_in, unchanged_stage
 from spvdiff.pipeline import compare
 from spvdiff.results.interface import finished
 from spvdiff.spirv.grammar import load_grammar
-from spvdiff.triage.running.examine import FileResult
+from spvdiff.triage.groups.grouping import FileResult
 from spvdiff.triage.running.workers import Workers
 from spvdiff.triage.trees.files import Loaded, Skipped, load_pair, read_sides
 from spvdiff.triage.trees.tree import Pair, Selection, Trees
@@ -56,12 +56,12 @@ def judged_with_partners(
     pairs = bucket((posixpath.dirname(pair.path), pair) for pair in _pairs(whole, renames))
     for folder, own in by_folder.items():
         files = (load_pair(whole, pair, options.max_size) for pair in pairs.get(folder, ()))
-        found = list(workers.map(_StageJob(options), files))
-        if trouble := next((each for each in found if isinstance(each, str)), None):
+        by_file = list(workers.map(_StageJob(options), files))
+        if trouble := next((each for each in by_file if isinstance(each, str)), None):
             warning = one_line(f"the stages of a folder were not linked: {trouble}")
             yield from (result._replace(warnings=(*result.warnings, warning)) for result in own)
             continue
-        stages = [stage for each in found if not isinstance(each, str) for stage in each]
+        stages = [stage for each in by_file if not isinstance(each, str) for stage in each]
         pipelines = Pipelines(stages, (result.file.real_path for result in own))
         for result in own:
             changes = finished(pipelines.judge(result.file.real_path, result.file.interface))
