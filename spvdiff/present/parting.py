@@ -24,12 +24,12 @@ def find_statement(
 
     A phi that reads as a variable is in no statement. If it has one use, that stands in for it.
     """
-    found = _statement_with(diff, statements, parting, context)
-    if not found and parting.form.name == "OpPhi":
+    statement = _statement_with(diff, statements, parting, context)
+    if not statement and parting.form.name == "OpPhi":
         users = diff.new.uses.in_code.get(parting.result, [])
         if len(users) == 1:
             return _statement_with(diff, statements, users[0], context)
-    return found
+    return statement
 
 
 def _statement_with(
@@ -51,5 +51,5 @@ def _statement_with(
 
 def _row_with(instruction: Instruction, rows: Sequence[StatementRow]) -> StatementRow | None:
     """The statement that has an instruction. If several share it, a changed one is preferred."""
-    found = (row for row in rows if row.new and instruction in row.new.instructions)
-    return min(found, key=lambda row: row.same, default=None)
+    holders = (row for row in rows if row.new and instruction in row.new.instructions)
+    return min(holders, key=lambda row: row.same, default=None)

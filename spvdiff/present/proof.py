@@ -43,8 +43,8 @@ def prove_documents(diff: DocumentDiff, options: Options, progress: Progress | N
         proofs.append(proof if proof.outcome == "same" else replace(proof, module=part.label))
         if proof.outcome == "differs":
             return proofs[-1]
-    found = worst(proofs) or undecided("neither side has a module")
-    return replace(found, unobserved=sum(proof.unobserved for proof in proofs))
+    worst_proof = worst(proofs) or undecided("neither side has a module")
+    return replace(worst_proof, unobserved=sum(proof.unobserved for proof in proofs))
 
 
 def _of_module(progress: Progress, index: int, modules: int) -> Progress:
@@ -134,9 +134,9 @@ class _Places:
         diff, options, at = self._diff, self._options, self._rows[instruction]
         line = Listing(diff, options).row_lines(diff.rows[at], self._positions[at])[-1]
         text = one_line(line.text)
-        if found := find_statement(diff, self._statements, instruction, context=0):
+        if statement := find_statement(diff, self._statements, instruction, context=0):
             printer = RowPrinter(self._statements.lifter.symbols, raw_id=options.raw_id)
-            lines = printer.lines(found.function, found.row)
+            lines = printer.lines(statement.function, statement.row)
             of_new = (each.text.strip() for each in lines if each.mark != "-")
             text = " ".join(of_new).removesuffix(" {")
-        return _Place(at, line.function, text, bool(found), diff.source_lines.get(instruction))
+        return _Place(at, line.function, text, bool(statement), diff.source_lines.get(instruction))

@@ -27,12 +27,12 @@ from spvdiff.prove.lower.instructions import constant_bits
 from spvdiff.prove.lower.sameness import Sameness
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import ACCESS_CHAINS, FUNCTION_FRAME, MERGES
 from spvdiff.spirv.sections import is_constant
 
 _MOST_TRIES = 8  # for a partner of a value that nothing reads
 # They compute nothing, so they are covered if any code of their function is.
-_FRAMING = {"OpFunction", "OpFunctionParameter", "OpFunctionEnd", "OpLabel", "OpBranch", "OpReturn"}
-_FRAMING |= {"OpSelectionMerge", "OpLoopMerge", "OpUnreachable", "OpNop"}
+_FRAMING = FUNCTION_FRAME | MERGES | {"OpBranch", "OpReturn", "OpUnreachable", "OpNop"}
 
 
 class Coverage:
@@ -113,7 +113,7 @@ class Coverage:
             return True
         return instruction in self._executed and (
             instruction not in self._with_statements
-            or "AccessChain" in instruction.form.name
+            or instruction.form.name in ACCESS_CHAINS
             or instruction.form.name in ("OpFunctionCall", "OpPhi")
         )
 
@@ -199,8 +199,10 @@ def unobserved(
     """The added and altered instructions that no proof covers."""
     old, new = sources
     wanted, missed = wanted_code(new, sameness, added, old), list[Instruction]()
-    for function in new.module.functions if not covered >= wanted else ():
+    for function in new.module.functions:
         code = function.instructions
+        if wanted.isdisjoint(code):
+            continue
         is_run = not covered.isdisjoint(code)
         for i in filter(wanted.__contains__, code):
             is_framing = i.form.name in _FRAMING or (i.form.name == "OpVariable" and not i.ids[1:])
@@ -208,9 +210,8 @@ def unobserved(
                 missed.append(i)
     for id_ in sameness.altered & old.globals.keys() & new.globals.keys():
         starts = [[_meaning(source, x) for x in source.globals[id_].ids[1:]] for source in sources]
-        missed += (
-            [new.globals[id_]] if starts[0] != starts[1] and new.globals[id_] not in covered else []
-        )
+        if starts[0] != starts[1] and new.globals[id_] not in covered:
+            missed.append(new.globals[id_])
     before, after = (
         [i for i in source.module.globals if is_constant(i.form)] for source in sources
     )

@@ -113,7 +113,8 @@ class Dependence:
                 yield from self._loaded(statement, offset)
             yield from [statement] if statement else self._parameters.get(node, ())
         elif isinstance(node, Block):
-            yield from [node.selector] if node.selector else ()
+            if node.selector:
+                yield node.selector
             yield Reached(node)
         elif isinstance(node, Cell):
             yield from self._stored(node)
@@ -205,11 +206,13 @@ class Dependence:
             while loops and loops[-1].loop_end <= block.position:
                 loops.pop()
             controllers.append([*branches[-1:], *map(Reached, loops[-1:])])
-            loops += [block] if block.loop_end else []
+            if block.loop_end:
+                loops.append(block)
             for loop in loops:
                 if not all(loop.position <= t.position < loop.loop_end for t, _ in block.edges):
                     controllers[loop.position].append(block)
-            branches += [block] if block.selector else []
+            if block.selector:
+                branches.append(block)
         return controllers
 
 

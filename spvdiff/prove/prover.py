@@ -284,7 +284,8 @@ class Prover:
 
     def _attempt(self, first: _Try, attempt: Attempt) -> list[_Proved] | None:
         terms, (readings, case), proofs = self._terms, attempt, []
-        for holding in (case, terms.negate(case)) if case else (terms.true,):
+        cases = [case, terms.negate(case)] if case else [terms.true]
+        for holding in cases:
             claim = claim_about(terms, first.programs, first.visible, readings, holding)
             proved = self._prove_claim(first.programs, claim)
             if isinstance(proved, Failure):
@@ -301,10 +302,10 @@ class Prover:
         has_floats = any(
             isinstance(term.data, Signature) and term.data.mode == PLAIN for term in needed
         )
-        for as_reals in (False, True) if has_floats else (False,):
-            reals = (
-                Reals(terms, (term for term in needed if term.op == CONSTANT)) if as_reals else None
-            )
+        tries: list[Reals | None] = [None]
+        if has_floats:
+            tries.append(Reals(terms, (term for term in needed if term.op == CONSTANT)))
+        for reals in tries:
             pairing = Pairing(
                 Knowledge(terms, equality, claim.runs, reals.rebuild if reals else None),
                 self._hints,

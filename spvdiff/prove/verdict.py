@@ -7,6 +7,7 @@ from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from spvdiff.spirv.opcodes import is_execution_mode
 from spvdiff.align.by_key import pair_in_order
 from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
@@ -208,7 +209,7 @@ class _Verdict:
 
 
 def _is_ignored_mode(instruction: Instruction) -> bool:
-    mode = decode(instruction) if instruction.form.name.startswith("OpExecutionMode") else None
+    mode = decode(instruction) if is_execution_mode(instruction.form.name) else None
     return bool(mode and mode.name not in _MODES_OF_RUNS)
 
 

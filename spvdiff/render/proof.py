@@ -87,10 +87,10 @@ def outcome_counts(proofs: Iterable[Proof | None]) -> dict[Outcome, int]:
 
 def label_counts(proofs: Iterable[Proof | None]) -> dict[str, int]:
     """As `outcome_counts`, but by `label`: a partial proof is not counted with the whole ones."""
-    found = sorted(
+    worst_first = sorted(
         filter(None, proofs), key=lambda p: (-OUTCOMES.index(p.outcome), not is_partial(p))
     )
-    return dict(Counter(map(label, found)))
+    return dict(Counter(map(label, worst_first)))
 
 
 def _input(proof: Proof) -> str:

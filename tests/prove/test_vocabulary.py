@@ -120,7 +120,8 @@ def test_no_decoration_without_a_model_is_passed_over_on_memory(target):
         if each.name not in known:
             new = added(f"{target.format(suffix)} {spelled(each)}")
             reason = refusal(SHADER, new)
-            assert reason.startswith("not ") and "decoration" in reason, each.name
+            assert reason.startswith(("not ", "NEW is not ")), each.name
+                assert "decoration" in reason, each.name
 
 
 def test_an_execution_mode():

@@ -37,9 +37,9 @@ def local_variables(program: Program) -> dict[Region, Sequence[Type]]:
         if variable.region not in held:
             held[variable.region] = [type_ for _, type_ in cells.values()]
         if isinstance(statement, Access):
-            found = [cells.get(start + offset, (0, None))[1] for offset in statement.offsets]
+            stored = [cells.get(start + offset, (0, None))[1] for offset in statement.offsets]
             wanted = [value.type for value in statement.results or statement.args]
-            if found != wanted or not all(index.count_ for index in indexes):
+            if stored != wanted or not all(index.count_ for index in indexes):
                 held[variable.region] = ()
     return held
 

@@ -62,21 +62,21 @@ class Conditions(Terms):
             return condition
         if condition is guard:
             return self.true
-        if found := self._restricted.get((condition, guard)):
-            return found
+        if restricted := self._restricted.get((condition, guard)):
+            return restricted
         self.spend(1)
         test = max(_test(condition), _test(guard), key=by_age)
         (high, low), (if_so, if_not) = self._arms(condition, test), self._arms(guard, test)
         if if_not is self.false:
-            found = self.restrict(high, if_so)
+            restricted = self.restrict(high, if_so)
         elif if_so is self.false:
-            found = self.restrict(low, if_not)
+            restricted = self.restrict(low, if_not)
         elif high is low:
-            found = self.restrict(condition, self.either(if_so, if_not))
+            restricted = self.restrict(condition, self.either(if_so, if_not))
         else:
-            found = self._node(test, self.restrict(high, if_so), self.restrict(low, if_not))
-        self._restricted[condition, guard] = found
-        return found
+            restricted = self._node(test, self.restrict(high, if_so), self.restrict(low, if_not))
+        self._restricted[condition, guard] = restricted
+        return restricted
 
     def under(self, guard: Term, value: Term) -> Term:
         """The value without the outermost choices that the guard decides."""
@@ -84,7 +84,7 @@ class Conditions(Terms):
             condition = self.restrict(value.args[0], guard)
             if condition.op != CONSTANT:
                 return value
-            value = value.args[2 - condition.bits]
+            value = value.args[1] if condition is self.true else value.args[2]
         is_condition = value.width == BOOL and not value.flags & MAY_BE_UNDEFINED
         return self.restrict(value, guard) if is_condition else value
 
@@ -120,8 +120,10 @@ class Conditions(Terms):
         """A value that decides what happens next, so that it must be defined."""
         if not value.flags & MAY_BE_UNDEFINED:
             return value
-        if value.op in (IF, CHOICE) and UNDEFINED in (value.args[1].op, value.args[2].op):
-            return self.frozen(value.args[1 + (value.args[1].op == UNDEFINED)])
+        if value.op in (IF, CHOICE):
+            _, a, b = value.args
+            if UNDEFINED in (a.op, b.op):
+                return self.frozen(b if a.op == UNDEFINED else a)
         return self.term(FROZEN, value.width, (value,))
 
     def rests_on_undefined(self, root: Term) -> Term:
@@ -160,16 +162,16 @@ class Conditions(Terms):
             return b if condition is self.false else a
         if a is self.true and b is self.false:
             return condition
-        if found := self._chosen.get((condition, a, b)):
-            return found
+        if chosen := self._chosen.get((condition, a, b)):
+            return chosen
         self.spend(1)
         test = max(_test(condition), _test(a), _test(b), key=by_age)
         arms = zip(
             self._arms(condition, test), self._arms(a, test), self._arms(b, test), strict=True
         )
         high, low = (self._choose(*arm) for arm in arms)
-        found = self._chosen[condition, a, b] = self._node(test, high, low)
-        return found
+        chosen = self._chosen[condition, a, b] = self._node(test, high, low)
+        return chosen
 
     def _arms(self, condition: Term, test: Term) -> tuple[Term, Term]:
         """What a condition becomes if its youngest test holds, and if it does not."""
@@ -187,8 +189,8 @@ class Conditions(Terms):
         if (condition, subject) not in self._caseless:
             self.spend(1)
             high, low = (self._in_no_case(arm, subject) for arm in self._arms(condition, test))
-            found = low if _subject(test) is subject else self._node(test, high, low)
-            self._caseless[condition, subject] = found
+            rest = low if _subject(test) is subject else self._node(test, high, low)
+            self._caseless[condition, subject] = rest
         return self._caseless[condition, subject]
 
     def _node(self, test: Term, high: Term, low: Term) -> Term:

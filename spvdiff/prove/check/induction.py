@@ -234,7 +234,9 @@ class Knowledge:
             if symbol not in parts or symbol.width != value.width:
                 return None
             own, guard = parts[symbol], guards[sides[symbol]]
-            goals += [(own, value, guard), (value, own, guard)][: 1 + sides[symbol]]
+            goals.append((own, value, guard))
+            if sides[symbol] == 1:  # NEW's
+                goals.append((value, own, guard))
         return goals
 
     def _substituted(

@@ -57,11 +57,11 @@ class Memories(Algebra):
         """The value that the stores left at an address. A partial overlap leaves it a load."""
         stack = [memory]
         while stack:
-            found = self._loaded.get((stack[-1], address, width)) or self._step(
+            loaded = self._loaded.get((stack[-1], address, width)) or self._step(
                 stack, address, width
             )
-            if found:
-                self._loaded[stack.pop(), address, width] = found
+            if loaded:
+                self._loaded[stack.pop(), address, width] = loaded
         return self._loaded[memory, address, width]
 
     def _step(self, stack: list[Term], address: Term, width: int) -> Term | None:
@@ -76,8 +76,8 @@ class Memories(Algebra):
             if distance is None or -value.width // 8 < distance < size:
                 break
             memory = below
-            if found := self._loaded.get((memory, address, width)):
-                return found
+            if loaded := self._loaded.get((memory, address, width)):
+                return loaded
         if memory.op == UNDEFINED:
             return self.undefined(width)
         if memory.op == IF:

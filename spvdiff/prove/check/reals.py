@@ -340,8 +340,8 @@ class _Format:
     def _reciprocal(self, a: _Real) -> _Real:
         factor, core = _scaled(a) if a.scale.value else (a.offset, 0)
         inverse = 1 / factor.value
-        found = _ONE if factor is _ONE else self._rounded(inverse, factor.error * inverse * inverse)
-        return _Real(found, self._inverse(core), _ZERO) if a.scale.value else _Real(_ZERO, 0, found)
+        scale = _ONE if factor is _ONE else self._rounded(inverse, factor.error * inverse * inverse)
+        return _Real(scale, self._inverse(core), _ZERO) if a.scale.value else _Real(_ZERO, 0, scale)
 
     def _sum(self, a: _Factor, b: _Factor) -> _Factor:
         if a is _ZERO or b is _ZERO:

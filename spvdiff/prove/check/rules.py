@@ -94,7 +94,7 @@ def _sum(terms: Algebra, operation: Operation, width: int, args: Sequence[Term])
 def _product(terms: Algebra, operation: Operation, width: int, args: Sequence[Term]) -> Term:
     """Multiply out, so that a factored index equals the expanded one."""
     forms = [linear(arg) for arg in args]
-    if prod(len(parts) + bool(constant) for constant, parts in forms) > LONGEST:
+    if prod(len(parts) + 1 if constant else len(parts) for constant, parts in forms) > LONGEST:
         forms = [linear(arg) if arg.op == CONSTANT else (0, {arg: 1}) for arg in args]
     summands: list[list[tuple[Sequence[Term], int]]] = [
         [((), constant), *((_operands("mul", part), n) for part, n in parts.items())]

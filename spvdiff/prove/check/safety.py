@@ -2,7 +2,7 @@
 
 from spvdiff.prove.check.induction import Knowledge, Moments, bears_on
 from spvdiff.prove.check.memories import Memories
-from spvdiff.prove.check.runs import Hazard, Loop, Moment
+from spvdiff.prove.check.runs import Carried, Hazard, Loop, Moment
 from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, Term, are_defined
 
 
@@ -16,18 +16,27 @@ def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
     )
 
 
+def step_of(terms: Memories, loop: Loop, carried: Carried) -> Term | None:
+    """What an iteration adds to a carried value, if that is a defined number."""
+    symbol, _, following = carried
+    if symbol.width <= 0 or not are_defined((symbol, following)):
+        return None
+    return terms.add(terms.under(loop.again, following), symbol, -1)
+
+
 def _ends(terms: Memories, loop: Loop) -> bool:
     """Whether a loop surely ends.
 
     A counter that moves by one takes every value, so it is enough that one stops the loop.
     """
     again = loop.again
-    for symbol, _, following in loop.carried:
-        if symbol.width <= 0 or not are_defined((symbol, following)):
+    for carried in loop.carried:
+        symbol, step = carried.symbol, step_of(terms, loop, carried)
+        if not step or step.op != CONSTANT:
             continue
-        step, sign = terms.add(terms.under(again, following), symbol, -1), 1 << symbol.width - 1
+        sign = 1 << symbol.width - 1
         limits = {1: (sign - 1, -1, sign - 2, -2), 2 * sign - 1: (sign, 0)}
-        for limit in limits.get(step.bits, ()) if step.op == CONSTANT else ():
+        for limit in limits.get(step.bits, ()):
             at_the_limit = terms.substituted([again], {symbol: terms.constant(symbol.width, limit)})
             if at_the_limit[again] is terms.false:
                 return True

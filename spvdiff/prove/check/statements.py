@@ -180,8 +180,10 @@ class Statements:
         operation, (result,), mode = statement.operation, statement.results, statement.mode
         args = [*map(self.value, statement.args)]
         if statement.origin in self._plain:
-            if self._is_old and operation in (op.UNSPECIFIED, op.RELAX):
-                return args[operation is op.UNSPECIFIED]
+            if self._is_old and operation is op.RELAX:
+                return args[0]
+            if self._is_old and operation is op.UNSPECIFIED:
+                return args[1]
             if not self._is_old and mode.is_precise and not mode.controls.startswith("RT"):
                 mode = mode._replace(is_precise=False) if "strict" in mode.controls else PLAIN
         types = tuple([arg.type for arg in statement.args])
@@ -324,7 +326,7 @@ class Statements:
     def _intrinsic(self, intrinsic: Intrinsic) -> None:
         terms, traits, args = self.terms, intrinsic.traits, [*map(self.value, intrinsic.args)]
         details: Hashable = intrinsic.name, intrinsic.details, tuple(intrinsic.labels)
-        if intrinsic.name == "atomic" and self.loop.parent:
+        if traits & Trait.SIGNALS and self.loop.parent:
             traits |= Trait.ORDERED  # the loop may wait for another invocation, which waits for it
         if address := intrinsic.address:
             region, place = memory_of(address.variable), self._address(address)

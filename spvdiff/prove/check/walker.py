@@ -121,17 +121,15 @@ class _Walker:
                 defined = (value for statement in block.statements for value in statement.results)
                 homes |= dict.fromkeys((*block.parameters, *defined), ranges[-1])
         outliving: dict[int, list[Value]] = {}
-        for block in self._blocks if homes else ():
+        if not homes:
+            return outliving
+        for block in self._blocks:
             used = [value for statement in block.statements for value in statement.operands]
-            used += [
-                *(value for edge in block.edges for value in edge.args),
-                *filter(None, [block.selector]),
-            ]
-            used += (
-                []
-                if block.edges
-                else [x for values in self._program.results.values() for x in values]
-            )
+            used += (value for edge in block.edges for value in edge.args)
+            if block.selector:
+                used.append(block.selector)
+            if not block.edges:
+                used += (value for values in self._program.results.values() for value in values)
             for value in used:
                 if (
                     value in homes

@@ -76,7 +76,8 @@ def _less_precise(programs: Sequence[Program]) -> Failure | None:
 
 def _unpaired_loop(programs: Sequence[Program], loop: Loop, problem: str = "") -> Failure:
     is_new = loop.header in programs[1].blocks
-    blocks = programs[is_new].blocks[loop.header.position : loop.header.loop_end]
+    program = programs[1] if is_new else programs[0]
+    blocks = program.blocks[loop.header.position : loop.header.loop_end]
     test = next((block.origin for block in blocks if block.selector), loop.header.origin)
     reason = f"a loop of {'NEW' if is_new else 'OLD'} that has no counterpart {problem}"
     return Failure(reason.rstrip(), test if is_new else None)

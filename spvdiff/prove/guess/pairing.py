@@ -13,6 +13,7 @@ from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.claims import Claim
 from spvdiff.prove.check.induction import EffectPair, Knowledge, LoopPair, Moments, Step
 from spvdiff.prove.check.runs import Carried, Effect, Loop, Run
+from spvdiff.prove.check.safety import step_of
 from spvdiff.prove.check.terms import BOOL, CONSTANT, UNPAIRED, Carrier, Term, are_defined
 from spvdiff.prove.guess.samples import SampleHints
 from spvdiff.prove.ir import operations as op
@@ -236,20 +237,20 @@ class Pairing:
             if not step or step.op != CONSTANT:
                 continue
             symbol, first, following = carried
-            way = -1 if step.bits >> step.width - 1 else 1
+            is_falling = step.bits >> step.width - 1
+            pairs = [(first, x) if is_falling else (x, first) for x in (symbol, following)]
             for less in (op.SLT, op.ULT):
-                now, then = (
-                    terms.apply(less, BOOL, (x, first)[::way]) for x in (symbol, following)
-                )
+                now, then = (terms.apply(less, BOOL, pair) for pair in pairs)
                 facts[terms.negate(now)] = terms.negate(then)
         return facts
 
     def _step(self, loop: Loop, carried: Carried) -> Term | None:
         """What each iteration adds to a carried integer, if that is always the same."""
-        terms, (symbol, _, following) = self._terms, carried
-        if not 0 < symbol.width <= 64 or symbol not in self._needed or not are_defined(carried):
+        symbol = carried.symbol
+        if symbol.width > 64 or symbol not in self._needed or not are_defined([carried.first]):
             return None
-        step = terms.add(terms.under(loop.again, following), symbol, -1)
+        if not (step := step_of(self._terms, loop, carried)):
+            return None
         inner = {each.serial for each in (loop, *loop.nested())}
         parts = postorder([step], lambda term: term.args if term.flags & UNPAIRED else ())
         is_carried = any(isinstance(x.data, Carrier) and x.data.loop in inner for x in parts)
@@ -283,7 +284,9 @@ class Pairing:
             leaders = [] if {True, False} <= sides else self._samples.most_like(value, groups)
             for leader in leaders[:_MOST_TRIES]:
                 theirs = value_of(groups[leader][0])
-                goals = [(own, theirs, guard), (theirs, own, guard)][: 1 + (True in sides)]
+                goals = [(own, theirs, guard)]
+                if True in sides:
+                    goals.append((theirs, own, guard))
                 if self.knowledge.hold(goals, moments, is_guess=True):
                     groups[leader] += group
                     break

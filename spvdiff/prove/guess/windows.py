@@ -6,9 +6,10 @@ What is left are pairs of stretches, each with one way in and one way out.
 from bisect import bisect
 from collections.abc import Iterator, Mapping
 
-from spvdiff.analysis.cfg import MERGES
-from spvdiff.prove.lower.sameness import OPENING, Cut, labels_of
+from spvdiff.prove.lower.sameness import OPENING, Cut
+from spvdiff.prove.lower.structure import labels_of
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import MERGES
 
 Code = list[Instruction]
 _CONTEXTS = 8, 64  # instructions around a window

@@ -19,6 +19,8 @@ OUTPUTS: Region = ("output",)
 DEVICE: Region = ("device memory",)  # all that buffer references point to
 ANYWHERE: Region = ("anywhere",)  # an address that says itself which variable it is in
 
+WORKGROUP, SUBGROUP = 2, 3  # the scopes
+
 
 class Value:
     """A scalar that one statement or block defines, or with `bits` a constant."""
@@ -93,6 +95,7 @@ class Trait(IntFlag):
     READS = auto()  # the cell at its address
     WRITES = auto()
     READS_ANYTHING = auto()
+    SIGNALS = auto()  # invocations may wait for each other through it
 
 
 @dataclass(slots=True, eq=False)
@@ -225,12 +228,19 @@ class ImageType(NamedTuple):
         return {"1D": 1, "Buffer": 1, "3D": 3}.get(self.dim, 2)
 
     @property
+    def axes_and_layers(self) -> int:
+        """How many numbers its size has."""
+        return self.axes + 1 if self.is_arrayed else self.axes
+
+    @property
     def channels(self) -> int:
         """How many channels its format keeps."""
         name = self.format.lower()
         if name == "unknown" or "a" in name:
             return 4
-        return 3 if "b" in name else 1 + ("g" in name)
+        if "b" in name:
+            return 3
+        return 2 if "g" in name else 1
 
 
 @dataclass

@@ -34,7 +34,8 @@ def verify(program: Program) -> "Dominators":
             use(statement.operands, block)
             _verify_types(statement)
             define(statement.results, block)
-        use([block.selector] if block.selector else (), block)
+        if block.selector:
+            use([block.selector], block)
         for target, args in block.edges:
             use(args, block)
             if [arg.type for arg in args] != [parameter.type for parameter in target.parameters]:
@@ -64,9 +65,8 @@ def _verify_types(statement: Statement) -> None:
             raise Malformed(f"the operands of {statement.operation.name} have the wrong types")
     elif isinstance(statement, Check) and statement.args[0].type is not BOOL:
         raise Malformed("a condition is no boolean")
-    for index in statement.address.indexes if statement.address else ():
-        if index.value.type.kind != "int":
-            raise Malformed("an index is no integer")
+    if statement.address and any(x.type.kind != "int" for x, _, _ in statement.address.indexes):
+        raise Malformed("an index is no integer")
 
 
 def _verify_loops(blocks: Sequence[Block]) -> None:

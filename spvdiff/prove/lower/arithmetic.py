@@ -118,8 +118,9 @@ def high_product(b: Builder, x: Value, y: Value, *, signed: bool) -> Value:
     first = b.add(b.mul(x1, y0), b.compute(op.LSHR, b.mul(x0, y0), 32))
     second = b.add(b.mul(x0, y1), b.both(first, I32.mask))
     high = b.total([b.mul(x1, y1), *(b.compute(op.LSHR, n, 32) for n in (first, second))])
-    for factor, other in ((x, y), (y, x)) if signed else ():
-        high = b.sub(high, b.select(b.less(factor, 0, signed=True), other, 0))
+    if signed:
+        for factor, other in ((x, y), (y, x)):
+            high = b.sub(high, b.select(b.less(factor, 0, signed=True), other, 0))
     return high
 
 

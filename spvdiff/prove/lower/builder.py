@@ -87,12 +87,15 @@ class Builder:
         args = self._alike(operands)
         types = [arg.type for arg in args]
         has_condition = operation is op.SELECT or operation is op.UNSPECIFIED
-        to = to or (BOOL if operation.signature[0] == "b" else types[has_condition])
+        if not to and operation.signature[0] == "b":
+            to = BOOL
+        elif not to:
+            to = types[1] if has_condition else types[0]
         if not fits(operation, to, *types):
             raise Malformed("operands of the wrong types")
         if has_condition and args[0].bits is not None:
             if operation is op.SELECT:
-                return args[2 - args[0].bits]
+                return args[1] if args[0].bits else args[2]
             if not args[0].bits:
                 return args[1]
         if args and args[0].bits is not None and not operation.ulps:

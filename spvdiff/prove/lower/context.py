@@ -43,6 +43,11 @@ class Descriptor(NamedTuple):
     qualifiers: frozenset[Hashable]
     sampler: "Descriptor | None" = None
 
+    @property
+    def parts(self) -> list["Descriptor"]:
+        """Itself, and its sampler if it has one."""
+        return [self, self.sampler] if self.sampler else [self]
+
 
 Item = Scalars | Pointer | Descriptor
 
@@ -148,7 +153,8 @@ class Site:
         self.decorations = decorations
         self.name = opcode or form.operation
         self.type = instruction.ids[0] if form.has_type else 0
-        self.ids = instruction.ids[form.has_type + bool(form.extended) :]
+        ids = instruction.ids[1:] if form.has_type else instruction.ids
+        self.ids = ids[1:] if form.extended else ids  # without the instruction set
         self._is_wrapped = bool(form.extended or opcode)  # its first literal names the operation
 
     @property
@@ -187,11 +193,11 @@ def require(condition: object) -> None:
         raise Malformed("operands that do not fit")
 
 
-def expect(kind: type[T], found: object) -> T:
+def expect(kind: type[T], given: object) -> T:
     """Something that a valid module would have of this kind."""
-    if not isinstance(found, kind):
+    if not isinstance(given, kind):
         raise Malformed("operands that do not fit")
-    return found
+    return given
 
 
 def is_vector_or_scalar(layout: Layout) -> bool:

@@ -29,13 +29,9 @@ from spvdiff.prove.lower.structure import Structure
 from spvdiff.spirv import constants
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
+from spvdiff.spirv.opcodes import INVOCATION_EXITS, RETURNS
 
 _DEEPEST = 120  # calls within calls
-# They end a block, and the invocation with it.
-_ENDINGS = (
-    *("OpKill", "OpTerminateInvocation", "OpUnreachable"),
-    *("OpEmitMeshTasksEXT", "OpIgnoreIntersectionKHR", "OpTerminateRayKHR"),
-)
 _OF_PARAMETERS = qualifiers.OF_MEMORY | {"Uniform", "UniformId"}
 _OF_FUNCTIONS = {"RelaxedPrecision", "LinkageAttributes"}
 
@@ -179,7 +175,7 @@ class Lowering:
                 continue
             b.origin = b.block.origin = last
             b.block.instructions.append(last)
-            if last.form.name not in ("OpReturn", "OpReturnValue"):
+            if last.form.name not in RETURNS:
                 self._leave(context, structure, label, last, targets)
                 continue
             is_void = self.source.module.types.opcode(result_type) == "OpTypeVoid"
@@ -219,7 +215,7 @@ class Lowering:
         if self._steps_left < 0:
             raise OverBudget("too much code")
         for instruction in code:
-            if instruction.form.name in _ENDINGS:
+            if instruction.form.name in INVOCATION_EXITS:
                 raise Malformed("code after the end of a block")
             self.b.block.instructions.append(instruction)
             if instruction.form.name != "OpFunctionCall":
@@ -260,7 +256,7 @@ class Lowering:
     ) -> None:
         """Lower a branch, or an instruction that ends the invocation."""
         block, name = self.b.block, last.form.name
-        if name in _ENDINGS:
+        if name in INVOCATION_EXITS:
             lower_instruction(context, last)
             block.stops = True
             return

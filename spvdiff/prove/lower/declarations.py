@@ -117,16 +117,16 @@ class Declarations:
         Empty if no member has any.
         """
         if type_ not in self._member_qualifiers:
-            layout, found = self.layout(type_), list[frozenset[str]]()
+            layout, by_scalar = self.layout(type_), list[frozenset[str]]()
             if isinstance(layout, Record):
                 for n, member in enumerate(self.parts(type_)):
                     own = frozenset(self.decorations((type_, n)).keys() & qualifiers.OF_MEMORY)
                     inner = self.member_qualifiers(member)
                     inner = inner or [frozenset()] * layout.part(n)[1].scalars
-                    found += (own | names for names in inner)
+                    by_scalar += (own | names for names in inner)
             elif isinstance(layout, Repeated) and layout.is_array:
-                found += [*self.member_qualifiers(self.part(type_, 0))] * layout.count
-            self._member_qualifiers[type_] = found if any(found) else ()
+                by_scalar += [*self.member_qualifiers(self.part(type_, 0))] * layout.count
+            self._member_qualifiers[type_] = by_scalar if any(by_scalar) else ()
         return self._member_qualifiers[type_]
 
     def parts(self, type_: int) -> Sequence[int]:

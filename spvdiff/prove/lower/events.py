@@ -115,7 +115,8 @@ def without_model(site: Site) -> Scalars:
         raise Obstacle(site.name)
     effects, form = source.effects.of(instruction), instruction.form
     details: list[Hashable] = [form.key, form.extended and form.extended.set_name, b.mode]
-    details += [source.declarations.digest(type_) for type_ in instruction.ids[: form.has_type]]
+    if site.type:
+        details.append(source.declarations.digest(site.type))
     details += sorted(site.decorations.keys() - {"NonUniform", "RelaxedPrecision"})
     args, variables, is_outside = list[Value](), list[Pointer](), False
     for id_ in site.ids:

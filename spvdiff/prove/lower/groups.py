@@ -8,6 +8,8 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from spvdiff.prove.ir import operations as op
+from spvdiff.prove.ir.code import SUBGROUP as SUBGROUP
+from spvdiff.prove.ir.code import WORKGROUP as WORKGROUP
 from spvdiff.prove.ir.code import Trait, Value
 from spvdiff.prove.ir.types import BOOL, I32, Obstacle
 from spvdiff.prove.lower.arithmetic import each
@@ -18,7 +20,6 @@ from spvdiff.prove.lower.context import Handler, Site, require
 from spvdiff.prove.lower.glsl import highest_bit, lowest_bit
 from spvdiff.prove.lower.memory import scopes_and_semantics
 
-WORKGROUP, SUBGROUP = 2, 3  # the scopes
 _PREFIX = "OpGroupNonUniform"
 
 
@@ -74,11 +75,11 @@ def _reduced(b: Builder, x: Value, operation: str, kind: str = "Reduce", *cluste
 
 
 def _find_bit(b: Builder, mask: Scalars, *, is_lowest: bool) -> Value:
-    found = b.undefined(I32)
+    position = b.undefined(I32)
     for n in reversed(range(MASK_WORDS)) if is_lowest else range(MASK_WORDS):
         bit = lowest_bit(b, mask[n]) if is_lowest else highest_bit(b, mask[n])
-        found = b.select(b.equal(mask[n], 0), found, b.add(bit, 32 * n))
-    return found
+        position = b.select(b.equal(mask[n], 0), position, b.add(bit, 32 * n))
+    return position
 
 
 def _first_active(site: Site) -> Value:

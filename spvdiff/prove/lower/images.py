@@ -74,7 +74,7 @@ def _begin(
     is_access = "Query" not in site.name and site.name != "OpImageTexelPointer"
     if is_access and forbidden in descriptor.qualifiers:
         b.check(b.number(BOOL, 1), "an access that the image's qualifiers rule out")
-    for used in (descriptor, sampler) if sampler else (descriptor,):
+    for used in descriptor.parts:
         names = used.qualifiers | descriptor.qualifiers
         use_descriptor(site, used.variable, used.element, names, site.ids[0])
     image = ImageType(
@@ -138,7 +138,7 @@ def _texels(
 ) -> Scalars:
     """Emit a read. It gives all channels, so that the result's type makes no difference."""
     b, is_sparse = site.b, "Sparse" in site.name
-    wanted = site.types[is_sparse:]
+    wanted = site.types[1:] if is_sparse else site.types
     require(0 < len(wanted) <= _CHANNELS)
     count = 1 if "Dref" in site.name and name == "sample" else _CHANNELS
     require(len(wanted) == count or "Read" in site.name)
@@ -157,11 +157,12 @@ def _texels(
 def _sample(site: Site) -> Scalars:
     b, is_gather = site.b, "Gather" in site.name
     has_third = is_gather or "Dref" in site.name
-    _, image, operands = _start(site, 2 + has_third, has_sampler=True)
+    _, image, operands = _start(site, 3 if has_third else 2, has_sampler=True)
     axes = 3 if image.dim == "Cube" else image.axes
     if site.source.is_kernel:
         raise Obstacle("sampling in a kernel")
-    point = _coordinates(site, axes + image.is_arrayed + ("Proj" in site.name), "float")
+    count = axes + 1 if image.is_arrayed else axes
+    point = _coordinates(site, count + 1 if "Proj" in site.name else count, "float")
     if has_third:
         label = "reference" if "Dref" in site.name else "channel"
         operands[label] = [site.context.scalar(site.ids[2])]
@@ -183,7 +184,7 @@ def _sample(site: Site) -> Scalars:
 
 def _place(site: Site, image: ImageType, operands: Operands) -> None:
     """Add the whole coordinates of a texel to the operands."""
-    count = image.axes + (image.is_arrayed or image.dim == "Cube")
+    count = 3 if image.dim == "Cube" else image.axes_and_layers
     point = [site.b.resize(x, I32, signed=True) for x in _coordinates(site, count, "int")]
     _expect(operands, "int", {"offset": image.axes, "level": 1, "sample": 1})
     require(("sample" in operands) == image.is_multisampled)
@@ -252,7 +253,7 @@ def _query(site: Site) -> Scalars:
     if "Size" in site.name:
         level = site.context.scalar(site.ids[1], "int") if site.ids[1:] else b.number(I32, 0)
         operands["level"] = [b.resize(level, I32)]
-        name, count = "image size", image.axes + image.is_arrayed
+        name, count = "image size", image.axes_and_layers
     args, labels = _flat(operands)
     answers = b.intrinsic(name, [I32] * count, args, image, labels=labels)
     return [b.resize(b.both(x, I32.sign - 1), b.result) for x in answers]  # none is that large
@@ -299,7 +300,7 @@ def _image(site: Site) -> Descriptor:
 
 def token(site: Site, descriptor: Descriptor, id_: int) -> Value:
     """A descriptor as the argument of an intrinsic that has no model."""
-    used = [descriptor, descriptor.sampler] if descriptor.sampler else [descriptor]
+    used = descriptor.parts
     for each in used:
         use_descriptor(site, each.variable, each.element, each.qualifiers, id_)
     details = tuple((each.variable.region, each.qualifiers) for each in used)

@@ -64,7 +64,7 @@ def define(context: Context, instruction: Instruction, item: Item, stated: Decor
         _promise(context, promises & {"Uniform"}, stated, (), item.address)
     elif isinstance(item, Descriptor):
         item = item._replace(qualifiers=item.qualifiers | stated.keys() & qualifiers.OF_MEMORY)
-        _promise(context, promises, stated, [x.element for x in (item, item.sampler) if x])
+        _promise(context, promises, stated, [part.element for part in item.parts])
     else:
         if [x.type for x in item] != source.declarations.scalar_types(instruction.ids[0]):
             raise Malformed(f"{instruction.form.operation}: a result of the wrong type")

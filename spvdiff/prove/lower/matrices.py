@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import Address, Mode, Trait, Value
+from spvdiff.prove.ir.code import SUBGROUP, Address, Mode, Trait, Value
 from spvdiff.prove.ir.layouts import first_leaf
 from spvdiff.prove.ir.operations import Operation
 from spvdiff.prove.ir.types import I32, I64, Obstacle, Type
@@ -12,7 +12,6 @@ from spvdiff.prove.ir.verifier import fits
 from spvdiff.prove.lower.builder import Scalars
 from spvdiff.prove.lower.context import Site, require
 
-_SUBGROUP = 3  # the scope
 _ELEMENTWISE = {
     **{f"OpF{n}": op.OPERATIONS[f"f{n.lower()}"] for n in ("Add", "Sub", "Mul", "Div", "Convert")},
     **{f"OpI{name}": op.OPERATIONS[name.lower()] for name in ("Add", "Sub", "Mul")},
@@ -73,7 +72,7 @@ def matrix_type(site: Site, type_: int) -> MatrixType:
         first_leaf(declarations.layout(element)).type,
         declarations.size(rows) or 0,
         declarations.size(columns) or 0,
-        site.source.module.constants.integer(scope) == _SUBGROUP,
+        site.source.module.constants.integer(scope) == SUBGROUP,
         declarations.digest(type_),
     )
 
@@ -156,7 +155,7 @@ def length(site: Site) -> Scalars:
 def access(site: Site, address: Address, element_size: int, order: Hashable) -> Scalars:
     """Lower the load or the store of a matrix, whose stride counts elements of a size."""
     b, context, is_store = site.b, site.context, not site.type
-    operands = site.ids[1 + is_store :]
+    operands = site.ids[2:] if is_store else site.ids[1:]
     if len(operands) < 2:
         raise Obstacle("a cooperative matrix in memory without a stride")
     layout, stride = (b.resize(context.scalar(id_, "int"), I32) for id_ in operands[:2])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from spvdiff.prove.ir.code import (
     BINDING,
     INPUTS,
+    WORKGROUP,
     Access,
     ImageType,
     Storage,
@@ -36,6 +37,7 @@ from spvdiff.prove.lower.pointers import (
 from spvdiff.prove.lower.variables import built_in_at
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Literal, Operand
+from spvdiff.spirv.opcodes import COOPERATIVE_MATRIX_ACCESSES, MEMORY_COPIES
 
 _SHARED = (Storage.BUFFER, Storage.IMAGE)
 _ORDERING = 0x1E | 0xE000  # the bits of memory semantics that order, and that make volatile
@@ -232,8 +234,9 @@ def _store(site: Site) -> None:
 
 def _copy(site: Site) -> None:
     is_sized = site.name.endswith("Sized")
-    target, target_id, order = _accessed(site, 0, 2 + is_sized)
-    source, source_id, _ = _accessed(site, 1, 2 + is_sized)
+    first_operand = 3 if is_sized else 2
+    target, target_id, order = _accessed(site, 0, first_operand)
+    source, source_id, _ = _accessed(site, 1, first_operand)
     if is_sized:
         size = site.context.scalar(site.ids[2], "int").bits
         if size is None:
@@ -293,14 +296,16 @@ def _atomic(site: Site) -> Scalars:
     stated = _prepare(site, coherent, id_, writes=site.name != "OpAtomicLoad")
     reach, *masks = scopes_and_semantics(site, [scope, *semantics])
     if pointer.address.variable.storage is Storage.WORKGROUP and reach in (1, 5):
-        reach = 2  # none but the workgroup can see it
+        reach = WORKGROUP  # none but the workgroup can see it
     is_relaxed = not any(mask & _ORDERING for mask in masks) and "Volatile" not in stated[0]
     texel = pointer.texel
     order = (reach,) if is_relaxed else (reach, *masks)
     details = Atomic(_ATOMICS[site.name], order, texel and texel.image)
     # The texels of images that may alias have no addresses in common.
     is_apart = not (texel and pointer.address.variable.may_alias)
-    traits = Trait.READS | Trait.WRITES if is_relaxed and is_apart else Trait.ORDERED
+    traits = Trait.ORDERED
+    if is_relaxed and is_apart:
+        traits = Trait.READS | Trait.WRITES | Trait.SIGNALS
     labels = [*(texel.labels if texel else ()), *["value"] * len(values)]
     args = [*(texel.args if texel else ()), *values]
     results = b.intrinsic(
@@ -312,9 +317,9 @@ def _atomic(site: Site) -> Scalars:
 MEMORY: dict[str, Handler] = {
     "OpLoad": _load,
     "OpStore": _store,
-    **dict.fromkeys(("OpCopyMemory", "OpCopyMemorySized"), _copy),
+    **dict.fromkeys(MEMORY_COPIES, _copy),
     "OpArrayLength": _array_length,
     **dict.fromkeys(_ATOMICS, _atomic),
-    **dict.fromkeys(("OpCooperativeMatrixLoadKHR", "OpCooperativeMatrixStoreKHR"), _matrix_access),
+    **dict.fromkeys(COOPERATIVE_MATRIX_ACCESSES, _matrix_access),
     "OpCooperativeMatrixLengthKHR": matrices.length,
 }

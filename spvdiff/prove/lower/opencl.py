@@ -236,7 +236,7 @@ def _shuffle(site: Site) -> Scalars:
 def _vector_access(site: Site) -> Scalars:
     """`vloadn`, `vstoren` and their forms for halves, which convert as they load or store."""
     is_store = site.name.startswith("vstore")
-    *data, index, base = site.operands(2 + is_store)
+    *data, index, base = site.operands(3 if is_store else 2)
     pointer, count = pointer_at(site, base), len(site.vector(data[0]) if data else site.types)
     scalar = pointer.layout
     require(isinstance(scalar, Scalar))

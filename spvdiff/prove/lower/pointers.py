@@ -19,6 +19,7 @@ from spvdiff.prove.lower.composites import bitcast
 from spvdiff.prove.lower.context import Context, Handler, Item, Pointer, Site, expect, require
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.spirv import types
+from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 
 _BYTES = Repeated(Scalar(I8), 0, 1, is_array=True)
 _IN_DEVICE_MEMORY = Variable(DEVICE, Storage.BUFFER, _BYTES, may_alias=True)
@@ -189,7 +190,7 @@ def _compare_pointers(site: Site) -> Scalars:
 
 
 POINTERS: dict[str, Handler] = {
-    **{f"Op{a}{b}AccessChain": _access_chain for a in ("", "InBounds") for b in ("", "Ptr")},
+    **dict.fromkeys(TYPED_ACCESS_CHAINS, _access_chain),
     **dict.fromkeys(("OpPtrEqual", "OpPtrNotEqual"), _compare_pointers),
     **dict.fromkeys(("OpBitcast", "OpConvertUToPtr", "OpConvertPtrToU"), _cast),
     **dict.fromkeys(("OpPtrCastToGeneric", "OpGenericCastToPtr"), _cast),

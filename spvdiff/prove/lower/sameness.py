@@ -11,17 +11,17 @@ from itertools import chain
 from typing import NamedTuple
 
 from spvdiff.analysis.calls import code_of
-from spvdiff.analysis.cfg import MERGES
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower.functions import is_reference
 from spvdiff.prove.lower.source import Source
+from spvdiff.prove.lower.structure import labels_of
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import Signature
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
 from spvdiff.spirv.module import Block, Function, Module
+from spvdiff.spirv.opcodes import CONDITIONAL_BRANCHES, MERGES, RETURNS
 
-JUMPS = ("OpBranch", "OpBranchConditional", "OpSwitch", *MERGES)
 OPENING = ("OpLabel", "OpPhi")
 _RETURN = Instruction(Form(Signature(-1, "OpReturn", "Control-Flow", [], []), []), 0, ())
 
@@ -60,14 +60,6 @@ def _body_of(function: Function) -> list[Instruction]:
     return [i for i in code if not i.form.is_debug and i.form.name not in VARIABLES]
 
 
-def labels_of(instruction: Instruction) -> tuple[int, ...]:
-    """The labels that an instruction defines or jumps to."""
-    name = instruction.form.name
-    if name in JUMPS:
-        return instruction.ids[name in ("OpBranchConditional", "OpSwitch") :]
-    return (instruction.result,) if name == "OpLabel" else ()
-
-
 class Sameness:
     def __init__(self, old: Module, new: Module) -> None:
         self._old, self._new = old, new
@@ -95,11 +87,13 @@ class Sameness:
         for id_, declaration in new.declarations.items():
             if id_ not in old.declarations or not are_alike([old.declarations[id_]], [declaration]):
                 altered.add(id_)
+        if not altered:
+            return altered
         users: dict[int, list[int]] = {}
-        for id_, declaration in new.declarations.items() if altered else ():
+        for id_, declaration in new.declarations.items():
             for used in declaration.ids:
                 users.setdefault(used, []).append(id_)
-        for target, decorations in new.annotations.decorations.items() if altered else ():
+        for target, decorations in new.annotations.decorations.items():
             for used in (o for _, operands in decorations for o in operands if isinstance(o, int)):
                 users.setdefault(used, []).append(_id_of(target))
         return set(preorder(sorted(altered), lambda id_: users.get(id_, ())))
@@ -235,7 +229,7 @@ def _stretch(whole: Function, body: list[Instruction], span: range) -> Function:
         and body[at - 1].form.name not in MERGES
         for at in (span.start, span.stop)
     )
-    returns = any(i.form.name.startswith("OpReturn") for i in inside)
+    returns = any(i.form.name in RETURNS for i in inside)
     jumps_out = not all(defined.issuperset(labels_of(i)) for i in inside)
     if not is_cut_cleanly or returns or jumps_out:
         raise Obstacle("a window that has more than one way in or out")

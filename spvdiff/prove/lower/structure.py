@@ -2,10 +2,22 @@
 
 from typing import NamedTuple
 
-from spvdiff.analysis.cfg import MERGES, Cfg
+from spvdiff.analysis.cfg import Cfg
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.types import Malformed, Obstacle
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function
+from spvdiff.spirv.opcodes import CONDITIONAL_BRANCHES, MERGES
+
+
+def labels_of(instruction: Instruction) -> tuple[int, ...]:
+    """The labels that an instruction defines or jumps to."""
+    name = instruction.form.name
+    if name in CONDITIONAL_BRANCHES:
+        return instruction.ids[1:]
+    if name == "OpBranch" or name in MERGES:
+        return instruction.ids
+    return (instruction.result,) if name == "OpLabel" else ()
 
 
 class _Construct(NamedTuple):
@@ -40,8 +52,7 @@ class Structure:
             raise Malformed("a variable outside the first block")
         for label, code in cfg.code.items():
             branch, merge = cfg.branches.get(label), cfg.merges.get(label)
-            targets = branch.ids[branch.form.name != "OpBranch" :] if branch else ()
-            named = (*targets, *(merge.ids if merge else ()))
+            named = [target for jump in (branch, merge) if jump for target in labels_of(jump)]
             if not code or not all(target in cfg.code for target in named):
                 raise Malformed("a block without an end, or a branch to no block")
             if merge and merge.ids[0] in (label, *merge.ids[1:]):

@@ -20,6 +20,7 @@ from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.variables import LOCAL_STORAGE
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
 from spvdiff.spirv.module import Function
+from spvdiff.spirv.opcodes import RETURNS, TYPED_ACCESS_CHAINS
 
 # Instructions of these classes only pass values on.
 _PASSING = ("Memory", "Atomic", "Function", "Control-Flow")
@@ -49,7 +50,7 @@ class UndefinedValues:
         for instruction in code:
             name, ids = instruction.form.name, instruction.ids
             if (
-                name.endswith("AccessChain")
+                name in TYPED_ACCESS_CHAINS
                 and ids[1] in outside
                 and self._is_place(ids[1], inside)
             ):
@@ -100,8 +101,9 @@ class UndefinedValues:
         """The flows into declarations, back through pointer parameters, and between aliases."""
         module, flows = self._module, dict[int, list[int]]()
         for id_, declaration in module.declarations.items():
-            for operand in declaration.ids[1:] if declaration.form.has_type else ():
-                flows.setdefault(operand, []).append(id_)
+            if declaration.form.has_type:
+                for operand in declaration.ids[1:]:
+                    flows.setdefault(operand, []).append(id_)
         for function in module.functions:
             for call in filter(_is_call, module.uses.in_code.get(function.id, ())):
                 for parameter, argument in zip(function.parameters, call.ids[2:], strict=False):
@@ -252,12 +254,13 @@ def _assignments(
                 assigned |= stored
             elif not form.is_debug:
                 is_store = form.name == "OpStore"
-                for id_ in ids[1:] if is_store else ids:
+                read = ids[1:] if is_store else ids
+                for id_ in read:
                     if id_ in numbers and not assigned >> numbers[id_] & 1:
                         needed |= 1 << numbers[id_]
                 if is_store and ids[0] in numbers:
                     assigned |= 1 << numbers[ids[0]]
-        if not graph[label].successors and any(i.form.name.startswith("OpReturn") for i in code):
+        if not graph[label].successors and any(i.form.name in RETURNS for i in code):
             at_return &= assigned
         for successor in graph[label].successors:
             at_start[successor] = at_start.get(successor, _ALL) & assigned

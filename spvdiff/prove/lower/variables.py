@@ -23,6 +23,7 @@ from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.opcodes import LOAD_AND_STORE, PLAIN_ACCESS_CHAINS, is_atomic
 from spvdiff.spirv.roles import address
 
 LOCATION = 16  # bytes; a component has four
@@ -38,7 +39,6 @@ _WITHOUT_A_BINDING = {
     "HitAttributeKHR": ("hit attributes", Storage.BUFFER),
     "TaskPayloadWorkgroupEXT": ("task payload", Storage.BUFFER),
 }
-_PLAIN_CHAINS = ("OpAccessChain", "OpInBoundsAccessChain")
 _SHARING_OUTPUTS = ("TessellationControl", "MeshEXT", "MeshNV")
 # The stages whose inputs, and whose outputs, have an element for each vertex.
 _ARRAYED = {
@@ -95,7 +95,7 @@ def shared_bindings(module: Module) -> set[tuple[int, int]]:
         if "binding" in places:
             binding = int(places.get("set", 0)), int(places["binding"])
             kinds.setdefault(binding, set()).add(_resource_kind(module, variable))
-    return {binding for binding, found in kinds.items() if len(found) > 1}
+    return {binding for binding, present in kinds.items() if len(present) > 1}
 
 
 def _resource_kind(module: Module, variable: Instruction) -> str:
@@ -184,20 +184,20 @@ class Variables:
 
     def _is_only_indexed(self, variable: int) -> bool:
         """Whether all uses of a variable name their elements, so that its layout cannot matter."""
-        uses = self._uses(variable) - {"OpLoad", "OpStore"}
-        return not self._is_kernel and all(name.startswith("OpAtomic") for name in uses)
+        uses = self._uses(variable) - LOAD_AND_STORE
+        return not self._is_kernel and all(map(is_atomic, uses))
 
     def _uses(self, variable: int) -> set[str]:
         """The opcodes that take pointers into a variable. An unusual store has its whole key."""
         users, uses = self._module.uses.in_code, set[str]()
 
         def chains(pointer: int) -> list[int]:
-            return [i.result for i in users.get(pointer, ()) if i.form.name in _PLAIN_CHAINS]
+            return [i.result for i in users.get(pointer, ()) if i.form.name in PLAIN_ACCESS_CHAINS]
 
         for pointer in preorder([variable], chains):
             for user in users.get(pointer, ()):
                 name = user.form.name
-                if name not in _PLAIN_CHAINS:
+                if name not in PLAIN_ACCESS_CHAINS:
                     is_stored = name == "OpStore" and user.ids[1] == pointer
                     is_unusual = name == "OpStore" and user.form.key != "OpStore % %"
                     uses.add(user.form.key if is_stored or is_unusual else name)
