@@ -11,7 +11,6 @@ VIEW_VARIABLE = "SPVDIFF_VIEW"
 LARGEST_PROVE_BUDGET = 1_000_000
 DEFAULT_TOLERANCE = 1e-4
 DEFAULT_COMPILE_TIMEOUT, LONGEST_COMPILE_TIMEOUT = 60.0, 86_400  # seconds
-ID_DIGITS = 10  # of a breaking change, as `--allow` takes it
 
 Progress = Callable[[int, int], None]  # is told how much of the work is done, and how much there is
 

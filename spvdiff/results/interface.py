@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
-from spvdiff.base.options import ID_DIGITS
-from spvdiff.results import INTERNAL
+from spvdiff.results import ID_DIGITS, INTERNAL
 
 Impact = Literal["breaking", "compatible"]
 Audience = Literal["application", "device", "stage"]
