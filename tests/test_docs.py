@@ -14,7 +14,10 @@ import pytest
 
 from tests.support import ROOT, TESTDATA, needs
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+GUIDES = sorted((ROOT / "docs").glob("*.md"))
+DETAILS = sorted((ROOT / "docs" / "details").glob("*.md"))
+PAGES = [README, *GUIDES, *DETAILS]
 
 
 def blocks(page, language):
@@ -69,20 +72,31 @@ def test_python_examples(page, scratch):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def links(page):
+    """The file and the anchor of each link within the repository."""
+    text = page.read_text(encoding="utf-8")
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+        yield (page.parent / target).resolve() if target else page, anchor
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
-    for target, anchor in re.findall(
-        r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
-    ):
-        path = page.parent / target if target else page
-        assert path.exists(), target
+    for path, anchor in links(page):
+        assert path.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page_and_ci_runs_its_test_command():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-    (command,) = re.findall(r"(?m)^.*\.venv/bin/pytest$", readme)
-    assert command in (ROOT / ".ci" / "run").read_text().splitlines()
+def test_the_readme_lists_every_page():
+    assert {*GUIDES, *DETAILS} - {path for path, _ in links(README)} == set()
+
+
+def test_a_guide_leads_to_each_page_of_details():
+    guides = [page for page in GUIDES if page.name != "reference.md"]
+    assert set(DETAILS) - {path for page in guides for path, _ in links(page)} == set()
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"(?m)^.*\.venv/bin/pytest$", README.read_text(encoding="utf-8"))
+    assert command in (ROOT / ".ci" / "run").read_text(encoding="utf-8").splitlines()
