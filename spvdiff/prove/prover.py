@@ -120,7 +120,10 @@ class Prover:
             [function.id for function in new.functions if function.id not in entries], entries
         )
         for id_ in (id_ for source in self._sources for id_ in exported(source) - entries):
-            if failure := self._failures.get(id_, _UNPROVED):
+            failure = self._failures.get(id_, _UNPROVED)
+            if not failure and id_ in self._may_get_undefined:
+                failure = Failure("changed code may read an undefined value")
+            if failure:
                 return failure._replace(
                     reason=f"in a function that another module may call, {failure.reason}"
                 )

@@ -7,7 +7,6 @@ from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.spirv.opcodes import is_execution_mode
 from spvdiff.align.by_key import pair_in_order
 from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
@@ -22,6 +21,7 @@ from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.annotations import decode, is_annotation
 from spvdiff.spirv.instruction import VARIABLES, Instruction
 from spvdiff.spirv.module import EntryPoint, Module
+from spvdiff.spirv.opcodes import is_execution_mode
 
 if TYPE_CHECKING:
     from spvdiff.prove.run.conditions import Conditions

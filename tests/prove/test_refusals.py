@@ -245,3 +245,14 @@ def test_a_proof_for_real_numbers_needs_runs():
     text = "for (uint n = 0u; n < 4000000000u; n++) b.x = {};"
     old, new = (shader(text.format(x)) for x in ("a.y", "a.y + 0.0 * sqrt(a.x)"))
     assert "only for real numbers" in refusal(old, new)
+
+
+def test_a_library_does_not_cancel_a_variable_that_may_be_undefined():
+    own = re.sub(r"OpDecorate %count .*\n", "", LIBRARY).replace(
+        "%fn =", "%0 = OpConstantNull %int\n%fn ="
+    )
+    old = own.replace("OpReturnValue %value", "OpReturnValue %0")
+    new = own.replace("OpReturnValue %value", "%r = OpISub %int %value %value\nOpReturnValue %r")
+    assert "undefined" in refusal(old, new)
+    initialized = (side.replace("%pointer Private", "%pointer Private %0") for side in (old, new))
+    assert refusal(*initialized) is None

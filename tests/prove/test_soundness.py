@@ -47,7 +47,8 @@ def slips(code, rng):
 def test_the_search_finds_no_difference_in_a_slip_that_is_proved(monkeypatch):
     rng, proved, outcomes = random.Random(0), [], Counter()
     with monkeypatch.context() as patch:
-        patch.setattr(Experiment, "search", lambda *_, **__: None)
+        for way_to_refute in ("search", "try_example"):
+            patch.setattr(Experiment, way_to_refute, lambda *_, **__: None)
         for name in SHADERS:
             old = (TESTDATA / name).read_bytes()
             for code in (old, through("spirv-opt", "-O", "-", "-o", "-", data=old)):

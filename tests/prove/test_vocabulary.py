@@ -121,7 +121,7 @@ def test_no_decoration_without_a_model_is_passed_over_on_memory(target):
             new = added(f"{target.format(suffix)} {spelled(each)}")
             reason = refusal(SHADER, new)
             assert reason.startswith(("not ", "NEW is not ")), each.name
-                assert "decoration" in reason, each.name
+            assert "decoration" in reason, each.name
 
 
 def test_an_execution_mode():

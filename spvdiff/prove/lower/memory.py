@@ -117,7 +117,8 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
 def _is_bounded(pointer: Pointer) -> bool:
     """Whether its indexes are checked, and the rest of its address is within its variable."""
     variable, offset, indexes = pointer.address
-    is_inside = 0 <= offset <= variable.layout.extent - pointer.layout.extent
+    last = offset + sum((count - 1) * stride for _, stride, count in indexes)
+    is_inside = offset >= 0 and last + pointer.layout.extent <= variable.layout.extent
     return is_inside and all(index.count_ for index in indexes)
 
 

@@ -31,7 +31,7 @@ from spvdiff.prove.lower.context import Handler, Site, require
 from spvdiff.prove.lower.conversions import round_float
 from spvdiff.prove.lower.glsl import GLSL, length, lowest_bit, through_pointer
 from spvdiff.prove.lower.memory import load, store
-from spvdiff.prove.lower.pointers import pointer_at
+from spvdiff.prove.lower.pointers import pointer_at, unbounded
 
 _SAME_NAMES = "degrees radians step cross distance length"
 _AS_IN_GLSL = {
@@ -237,7 +237,8 @@ def _vector_access(site: Site) -> Scalars:
     """`vloadn`, `vstoren` and their forms for halves, which convert as they load or store."""
     is_store = site.name.startswith("vstore")
     *data, index, base = site.operands(3 if is_store else 2)
-    pointer, count = pointer_at(site, base), len(site.vector(data[0]) if data else site.types)
+    pointer = unbounded(pointer_at(site, base))
+    count = len(site.vector(data[0]) if data else site.types)
     scalar = pointer.layout
     require(isinstance(scalar, Scalar))
     assert isinstance(scalar, Scalar)

@@ -84,7 +84,7 @@ def _access_chain(site: Site) -> Pointer:
             if not site.source.is_kernel and pointer.address.variable.region != DEVICE:
                 raise Obstacle("OpPtrAccessChain on a variable pointer")
             stride = site.source.declarations.pointer_stride(context.type_of(base))
-            pointer = _unbounded(pointer)
+            pointer = unbounded(pointer)
             pointer = pointer._replace(address=_indexed(pointer, element, stride, 0))
     for id_ in indexes:
         pointer = _step(site, pointer, id_)
@@ -116,7 +116,7 @@ def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
         bound = index, element_count(site, pointer, layout)
         pointer = pointer._replace(bounds=(*pointer.bounds, bound))
     elif site.source.is_kernel and not (index.bits is not None and index.bits < count):
-        pointer, count = _unbounded(pointer), 0
+        pointer, count = unbounded(pointer), 0
     return pointer._replace(
         address=_indexed(pointer, index, layout.stride, count),
         layout=layout.element,
@@ -136,7 +136,7 @@ def _has_bounds(site: Site, pointer: Pointer) -> bool:
     return variable.region not in (DEVICE, ANYWHERE)
 
 
-def _unbounded(pointer: Pointer) -> Pointer:
+def unbounded(pointer: Pointer) -> Pointer:
     """An address that is about to move, perhaps back into an array that its indexes have left."""
     indexes = tuple(index._replace(count_=0) for index in pointer.address.indexes)
     return pointer._replace(address=pointer.address._replace(indexes=indexes), bounds=())
@@ -176,7 +176,7 @@ def _cast(site: Site) -> Item:
         if not site.source.is_kernel and item.address.variable.region != DEVICE:
             raise Obstacle("a cast of a logical pointer")
         layout = site.source.declarations.layout(pointee)
-        return _unbounded(item)._replace(layout=layout, type=pointee)
+        return unbounded(item)._replace(layout=layout, type=pointee)
     if site.name == "OpBitcast":
         return bitcast(site)
     require(bool(pointee) == (site.name != "OpConvertPtrToU"))

@@ -20,7 +20,7 @@ from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import Signature
 from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
 from spvdiff.spirv.module import Block, Function, Module
-from spvdiff.spirv.opcodes import CONDITIONAL_BRANCHES, MERGES, RETURNS
+from spvdiff.spirv.opcodes import MERGES, RETURNS
 
 OPENING = ("OpLabel", "OpPhi")
 _RETURN = Instruction(Form(Signature(-1, "OpReturn", "Control-Flow", [], []), []), 0, ())

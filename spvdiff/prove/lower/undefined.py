@@ -15,6 +15,7 @@ from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Compute
 from spvdiff.prove.ir.types import Obstacle
+from spvdiff.prove.lower.boundaries import exported
 from spvdiff.prove.lower.functions import lower_alone
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.variables import LOCAL_STORAGE
@@ -49,11 +50,7 @@ class UndefinedValues:
         outside = self._tainted.intersection(operand_ids(code)) - inside
         for instruction in code:
             name, ids = instruction.form.name, instruction.ids
-            if (
-                name in TYPED_ACCESS_CHAINS
-                and ids[1] in outside
-                and self._is_place(ids[1], inside)
-            ):
+            if name in TYPED_ACCESS_CHAINS and ids[1] in outside and self._is_place(ids[1], inside):
                 outside.add(instruction.result)
                 ids = ids[2:]
             elif name == "OpStore" and self._is_place(ids[0], inside):
@@ -208,7 +205,7 @@ def _unassigned_variables(source: Source) -> list[int]:
     unassigned: list[int] = []
     if any(entry.model == "Geometry" for entry in module.entry_points):  # an emit resets outputs
         unassigned += (id_ for id_, i in source.globals.items() if i.literals[0] == "Output")
-    entries = {entry.function for entry in module.entry_points}
+    roots = exported(source).union(entry.function for entry in module.entry_points)
     summaries: dict[int, _Assignments] = {}
     for id_ in calls.callees_first([*calls.functions]):
         function = calls.functions[id_]
@@ -218,12 +215,11 @@ def _unassigned_variables(source: Source) -> list[int]:
         if not source.is_structured:  # a kernel's loops may have several entries
             unassigned += (*own, *globals_)
             continue
-        variables = [*globals_, *(parameter.result for parameter in function.parameters), *own]
-        summary = summaries[id_] = _assignments(function, variables, len(globals_), summaries)
-        first = 0 if id_ in entries else len(variables) - len(own)
-        unassigned += (
-            variables[n] for n in range(first, len(variables)) if summary.needed >> n & 1
-        )
+        outer = [*globals_, *(parameter.result for parameter in function.parameters)]
+        summary = summaries[id_] = _assignments(function, outer + own, len(globals_), summaries)
+        unassigned += (x for n, x in enumerate(own, len(outer)) if summary.needed >> n & 1)
+        if id_ in roots:
+            unassigned += (x for n, x in enumerate(globals_) if summary.needed >> n & 1)
     return unassigned
 
 
