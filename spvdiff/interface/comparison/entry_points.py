@@ -127,6 +127,7 @@ class EntryPoints:
 
 
 def pair_entry_points(old: Module, new: Module) -> Pairing[EntryPoint]:
+    """Pair entry points of one stage by name, else by function, else if they are its only ones."""
     pairs = Pairing(dict.fromkeys(old.entry_points), dict.fromkeys(new.entry_points))
     pairs.by(lambda entry: (entry.model, entry.name))
     pairs.by(lambda entry: (entry.model, entry.function))
