@@ -25,7 +25,7 @@ from spvdiff.spirv.module import Module
 def changes_in(
     diff: DocumentDiff, parts: Iterable[PartDiff], grammar: Grammar
 ) -> tuple[InterfaceChange, ...]:
-    """The interface changes in these parts of a diff, whose stages are linked to change_ other."""
+    """The interface changes in these parts of a diff, whose stages are linked to each other."""
     changes = [
         replace(each, message=one_line(each.message), module=part.label)
         for part in parts

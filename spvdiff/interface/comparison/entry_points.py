@@ -108,14 +108,17 @@ class EntryPoints:
         distinct = {(old.signature, new.signature): (old, new) for new, old in pairs.old_of.items()}
         for old, new in distinct.values():
             started, stopped = new.users & ~old.users & paired, old.users & ~new.users & paired
-            for mask, when in ((started, "now"), (stopped, "no longer")):
+            for mask, when, judgement in (
+                (started, "now", of_addition(new)),
+                (stopped, "no longer", COMPATIBLE),
+            ):
                 if mask:
                     who = titles(self._entries(mask), mask.bit_count())
                     text = f"{wording.subject(new)} is {when} used"
                     yield change(
                         new.kind,
                         f"{text} by {who}" if self._are_several else text,
-                        of_addition(new) if when == "now" else COMPATIBLE,
+                        judgement,
                         of_item(self._old, old),
                         of_item(self._new, new),
                     )

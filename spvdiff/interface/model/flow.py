@@ -1,7 +1,7 @@
 """Data flow: which ids pass a value on to which, through copies, variables and calls.
 
 A pointer stands for what it points to, and a function for the value that it returns. The order in
-which the code runs plays no part, so no source of a value is missed.
+which the code runs plays no part: a load may give any value that is stored.
 """
 
 from collections.abc import Container, Sequence
@@ -67,17 +67,13 @@ class DataFlow:
         module = self._module
         written = {i.ids[0] for i in module.instructions if i.form.name == "OpStore"}
         sources: dict[int, list[int]] = {}
-        for function, code in [
-            (0, module.globals),
-            *((f.id, f.instructions) for f in module.functions),
-        ]:
-            for instruction in code:
+        bodies = {0: module.globals} | {f.id: f.instructions for f in module.functions}
+        for function, body in bodies.items():
+            for instruction in body:
+                is_call = instruction.form.name == "OpFunctionCall"
                 for source, target in self.copies(instruction, function):
                     sources.setdefault(target, []).append(source)
                     # What a callee stores through a parameter reaches the caller's variable.
-                    is_argument = (
-                        instruction.form.name == "OpFunctionCall" and target != instruction.result
-                    )
-                    if is_argument and target in written:
+                    if is_call and target in written and target != instruction.result:
                         sources.setdefault(source, []).append(target)
         return sources

@@ -34,26 +34,6 @@ Traits = dict[str, ItemTrait]  # by decoration, or by a name in lower case such 
 class Item:
     """A variable, a struct's member, a specialization constant, a parameter or a linked symbol."""
 
-    __slots__ = (
-        "affects",
-        "id",
-        "ignored",
-        "is_captured",
-        "is_export",
-        "is_paired_by_use",
-        "is_used",
-        "kind",
-        "must_stay",
-        "name",
-        "nodes",
-        "noun",
-        "place",
-        "shape",
-        "traits",
-        "type",
-        "users",
-    )
-
     def __init__(self, kind: str, noun: str, id_: int, name: str, traits: Traits) -> None:
         self.kind = kind  # of the changes to it
         self.affects: Audience = "application"
