@@ -334,6 +334,9 @@ FILTER = """%filter = OpFunction %void None %takes
 %filtered = OpImageBoxFilterQCOM %vec4 %given %u0 %u1
 OpReturn
 OpFunctionEnd"""
+SUBPASS = "%subpass = OpTypeImage %float SubpassData 0 0 0 2 Unknown"
+ROTATE = "%x = OpGroupNonUniformRotateKHR %uint %u3 %u1 %u1"
+QUAD_SWAP = "%x = OpGroupNonUniformQuadSwap %uint %u3 %u1 %u1"
 FORMATLESS = "%image = OpTypeImage %float 2D 0 0 0 2 Unknown"
 FAST = using(
     "GLCompute",
@@ -507,6 +510,25 @@ WRITTEN = {
             'OpEntryPoint Fragment %main "f"\nOpExecutionMode',
         ),
         ["fragmentStoresAndAtomics", "tileShadingFragmentStage"],
+    ),
+    "an unused input attachment without an index": (
+        (
+            staged("Fragment", SUBPASS, bound("a", "subpass", 0, "InputAttachmentIndex 0")),
+            staged("Fragment", SUBPASS, bound("a", "subpass", 0)),
+        ),
+        ["dynamicRenderingLocalRead"],
+    ),
+    "a rotation in clusters": (
+        filled(using("GLCompute", "GroupNonUniformRotateKHR"), ROTATE, f"{ROTATE} %u2"),
+        ["shaderSubgroupRotateClustered"],
+    ),
+    "a quad operation in a vertex shader": (
+        filled(using("Vertex", "GroupNonUniformQuad"), ROTATE, QUAD_SWAP),
+        ["subgroupQuadOperationsInAllStages"],
+    ),
+    "the same in a fragment shader": (
+        filled(using("Fragment", "GroupNonUniformQuad"), ROTATE, QUAD_SWAP),
+        [],
     ),
     "a mesh's shading rate": (
         (staged("MeshEXT"), staged("MeshEXT", RATE, interface="%rate")),
