@@ -11,7 +11,7 @@ from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.alignment import StatementRow
-from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.lift.leaves import Leaves
 from spvdiff.spirv.annotations import is_annotation
 from spvdiff.spirv.instruction import Instruction, operand_ids
 
@@ -27,22 +27,27 @@ class Fold(Enum):
 
 
 class Ledger:
-    """Where each instruction has ended up."""
+    """Records which kind of statement each instruction is in."""
 
-    def __init__(self, diff: ModuleDiff, words: Sequence[Vocabulary]) -> None:
+    def __init__(self, diff: ModuleDiff, leaves: Sequence[Leaves]) -> None:
         self._diff = diff
-        self._words = words
+        self._leaves = leaves
         self.shown: set[Instruction] = set()  # in a changed statement
         self.unchanged: set[Instruction] = set()  # in a statement that is the same, or in nesting
         self.implied: set[Instruction] = set()  # in a declaration that goes without saying
         self._lost: set[Instruction] = set()  # in a statement whose tree hides that it changed
 
-    def note(self, rows: Iterable[StatementRow]) -> None:
+    def record(self, rows: Iterable[StatementRow]) -> None:
         for row in rows:
-            found = self._lost if row.hides_a_change else self.unchanged if row.same else self.shown
-            found.update(i for statement in row.sides for i in statement.instructions)
+            instructions = (i for statement in row.sides for i in statement.instructions)
+            if row.hides_a_change:
+                self._lost.update(instructions)
+            elif row.same:
+                self.unchanged.update(instructions)
+            else:
+                self.shown.update(instructions)
 
-    def settle(self, rows: Sequence[Row]) -> tuple[dict[Fold, list[Row]], list[Row], list[Row]]:
+    def classify(self, rows: Sequence[Row]) -> tuple[dict[Fold, list[Row]], list[Row], list[Row]]:
         """The folded rows, those that no statement has, and those that no statement can show."""
         diff = self._diff
         misplaced = {i for broken in diff.broken_rules for i in broken.instructions}
@@ -51,7 +56,7 @@ class Ledger:
         )
         changed = {i for row in rows for i in row.sides}
         users = self.shown | self.implied | (changed & (self.unchanged | self._lost))
-        served = [_served(words, users) for words in self._words]
+        served = [_served(leaves, users) for leaves in self._leaves]
         folds: dict[Fold, list[Row]] = {fold: [] for fold in Fold}
         missing, lost = [], []
         for row in rows:
@@ -76,21 +81,27 @@ class Ledger:
         """Whether the row is a declaration that the statements which use it already show."""
         first = row.sides[0]
         id_ = first.ids[0] if is_annotation(first.form) and first.ids else first.result
-        sides = [(words, ids) for words, ids, i in zip(self._words, served, row, strict=False) if i]
+        sides = [
+            (leaves, ids) for leaves, ids, i in zip(self._leaves, served, row, strict=False) if i
+        ]
         if not all(
-            id_ in ids and (words.is_inlined(id_) or first.form.name == "OpExtInstImport")
-            for words, ids in sides
+            id_ in ids and (leaves.is_inlined(id_) or first.form.name == "OpExtInstImport")
+            for leaves, ids in sides
         ):
             return False
-        keys = [w.expression(id_).node.key for w in self._words if id_ in w.module.declarations]
+        keys = [
+            side.expression(id_).node.key
+            for side in self._leaves
+            if id_ in side.module.declarations
+        ]
         return len(set(keys)) == len(keys) > 0
 
 
-def _served(words: Vocabulary, users: set[Instruction]) -> set[int]:
+def _served(leaves: Leaves, users: set[Instruction]) -> set[int]:
     """The types, constants and imports that these instructions are made of, on one side."""
 
     def parts(id_: int) -> Sequence[int]:
-        return words.module.declarations[id_].ids if words.is_inlined(id_) else ()
+        return leaves.module.declarations[id_].ids if leaves.is_inlined(id_) else ()
 
-    own = [i for i in words.module.instructions if i in users and not is_annotation(i.form)]
+    own = [i for i in leaves.module.instructions if i in users and not is_annotation(i.form)]
     return set(preorder(list(operand_ids(own)), parts))

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from spvdiff.align.sequences import align_in_levels, index_pairs
 from spvdiff.compare.rows import Row
-from spvdiff.lift.statement import Statement
+from spvdiff.lift.nodes import Statement
 from spvdiff.spirv.instruction import Instruction
 
 
 class StatementRow(NamedTuple):
+    """A statement that is on one side, or on both: then either the same or changed."""
+
     old: Statement | None
     new: Statement | None
     same: bool = False
@@ -37,6 +39,8 @@ class _Keys(NamedTuple):
 
 
 class Aligner:
+    """Lines up statements. `rows` say which instructions of the two sides are paired."""
+
     def __init__(self, rows: Sequence[Row]) -> None:
         self._as_old = {new: old for old, new, _ in rows if old and new}
 

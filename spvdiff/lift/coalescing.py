@@ -12,19 +12,19 @@ from itertools import combinations, product
 from spvdiff.align.by_key import bucket
 from spvdiff.analysis.cfg import Cfg
 from spvdiff.analysis.liveness import Liveness
-from spvdiff.lift.expressions import PLACE_OPCODES
-from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.lift.leaves import Leaves
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 from spvdiff.spirv.types import Scalar
 
 _LARGEST_VARIABLE = 24  # values
 
 
-class Phis:
+class PhiVariables:
     """One side's phis, and after `coalesce` their variables."""
 
-    def __init__(self, words: Vocabulary, cfg: Cfg, wanted: Container[Instruction] | None) -> None:
-        self.words = words
+    def __init__(self, leaves: Leaves, cfg: Cfg, wanted: Container[Instruction] | None) -> None:
+        self.leaves = leaves
         self._cfg = cfg
         every = (phi for phis in cfg.phis.values() for phi in phis)
         self.phis = {phi.result: phi for phi in every if wanted is None or phi in wanted}
@@ -35,7 +35,7 @@ class Phis:
     def candidates(self) -> Iterator[tuple[int, int]]:
         """Each phi with each of its values that the function computes."""
         for phi in self.phis.values():
-            if self.words.types[phi.ids[0]] != Scalar("bool"):
+            if self.leaves.types[phi.ids[0]] != Scalar("bool"):
                 values = sorted(phi.ids[1::2])
                 yield from ((phi.result, v) for v in values if v in self.liveness.homes)
 
@@ -45,24 +45,26 @@ class Phis:
         A place such as `a[i]` is repeated at its uses, so `i` must live until the last one.
         """
         indexes: dict[int, set[int]] = {}
-        for code in self._cfg.code.values() if values and self.phis else ():
-            for chain in (i for i in code if i.form.name in PLACE_OPCODES):
+        if values and self.phis:
+            blocks = self._cfg.code.values()
+            for chain in (i for code in blocks for i in code if i.form.name in TYPED_ACCESS_CHAINS):
                 inherited = indexes.get(chain.ids[1], set())
-                if found := inherited.union(values.intersection(chain.ids)):
-                    indexes[chain.result] = found
+                if used := inherited.union(values.intersection(chain.ids)):
+                    indexes[chain.result] = used
         self.liveness.watch(values, indexes)
 
     def may_merge(self, first: Sequence[int], second: Sequence[int]) -> bool:
+        """Whether two groups of values can share one variable on this side."""
         has_phi = [not self.phis.keys().isdisjoint(group) for group in (first, second)]
         if not any(has_phi):
             return True
-        module, homes = self.words.module, self.liveness.homes
+        module, homes = self.leaves.module, self.liveness.homes
         values = [id_ for id_ in (*first, *second) if id_ in module.definitions]
         if (
             not all(id_ in homes and module.type_of(id_) for id_ in values)
             or len(set(map(module.type_of, values))) > 1
-            or any(self.words.symbols.is_named(module, id_) for id_ in values)
-            or any(id_ in self.words.decorations for id_ in values if id_ in self.phis)
+            or any(self.leaves.symbols.is_named(module, id_) for id_ in values)
+            or any(id_ in self.leaves.decorations for id_ in values if id_ in self.phis)
         ):
             return False
         pairs = product(first, second) if all(has_phi) else combinations(values, 2)
@@ -80,15 +82,17 @@ class Phis:
     @cached_property
     def accessed(self) -> dict[int, list[int]]:
         """Each value, with the function's variables that it is loaded from or stored to."""
-        code = [i for code in self._cfg.code.values() for i in code] if self.variables else []
+        if not self.variables:
+            return {}
+        code = [i for code in self._cfg.code.values() for i in code]
         loads = [(i.result, i.ids[1]) for i in code if i.form.name == "OpLoad"]
         stores = [(i.ids[1], i.ids[0]) for i in code if i.form.name == "OpStore"]
-        declared = self.words.module.declarations  # a constant may be stored to anything
+        declared = self.leaves.module.declarations  # a constant may be stored to anything
         pairs = (pair for pair in loads + stores if pair[0] not in declared)
         return bucket(pair for pair in pairs if pair[1] in self.variables)
 
 
-def coalesce(sides: Sequence[Phis]) -> None:
+def coalesce(sides: Sequence[PhiVariables]) -> None:
     """Gives each phi its symbol, and finds the values that share it."""
     if not any(side.phis for side in sides):
         return
@@ -108,34 +112,35 @@ def coalesce(sides: Sequence[Phis]) -> None:
         for side in owners:
             present = [id_ for id_ in group if id_ in side.liveness.homes]
             side.symbols |= dict.fromkeys(present, symbol)
-            side.sharing |= dict.fromkeys(present if len(group) > 1 else (), present)
+            if len(group) > 1:
+                side.sharing |= dict.fromkeys(present, present)
 
 
-def _symbol(group: list[int], owners: list[Phis], sides: Sequence[Phis]) -> int:
+def _symbol(group: list[int], owners: list[PhiVariables], sides: Sequence[PhiVariables]) -> int:
     """The symbol of the variable that the group stands for, if the group has replaced that.
 
     The variable is the one that its values, or their partners, are loaded from or stored to.
     """
-    words = owners[0].words
+    leaves = owners[0].leaves
     phis = [phi for side in owners for id_ in group if (phi := side.phis.get(id_))]
-    own = min(map(words.symbol, group), key=abs)
-    if any(words.symbols.is_named(words.module, id_) for id_ in group):
+    own = min(map(leaves.symbol, group), key=abs)
+    if any(leaves.symbols.is_named(leaves.module, id_) for id_ in group):
         return own
     values = [*group, *(value for phi in phis for value in phi.ids[1::2])]
     votes = Counter(
-        side.words.symbol(id_)
+        side.leaves.symbol(id_)
         for side in sides
         for value in values
         for id_ in side.accessed.get(value, ())
-        if side.words.types.held_by(side.variables[id_]) == phis[0].ids[0]
+        if side.leaves.types.held_by(side.variables[id_]) == phis[0].ids[0]
     )
     for variable, _ in votes.most_common(1):
         kept = (
-            side.words.module for side in owners if abs(variable) in side.words.module.definitions
+            side.leaves.module for side in owners if abs(variable) in side.leaves.module.definitions
         )
-        is_gone = all(words.symbols.of(module, abs(variable)) != variable for module in kept)
-        if is_gone and variable not in words.symbols.promoted:
-            words.symbols.promoted.add(variable)
+        is_gone = all(leaves.symbols.of(module, abs(variable)) != variable for module in kept)
+        if is_gone and variable not in leaves.symbols.promoted:
+            leaves.symbols.promoted.add(variable)
             return variable
-        words.symbols.stands_for[own] = variable
+        leaves.symbols.stands_for[own] = variable
     return own

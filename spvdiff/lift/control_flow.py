@@ -20,9 +20,18 @@ from spvdiff.analysis.constructs import (
     is_single_pass,
 )
 from spvdiff.lift.expressions import Operands
-from spvdiff.lift.inlining import LARGEST_TREE, Arm, Context
-from spvdiff.lift.nodes import EMPTY, Node, Op, assignment, keyword, literal
-from spvdiff.lift.statement import Expression, Kind, Statement
+from spvdiff.lift.inlining import LARGEST_TREE, Arm, LiftContext
+from spvdiff.lift.nodes import (
+    EMPTY,
+    Expression,
+    Node,
+    Op,
+    Statement,
+    StatementKind,
+    assignment,
+    keyword,
+    literal,
+)
 from spvdiff.spirv.instruction import Instruction, Literal
 
 _ROOM_FOR_A_TEST = 4  # nodes
@@ -39,10 +48,10 @@ class ConstructWriter:
     """
 
     def __init__(
-        self, context: Context, constructs: Constructs, may_hoist: Callable[[int, int], bool]
+        self, context: LiftContext, constructs: Constructs, may_hoist: Callable[[int, int], bool]
     ) -> None:
         self._context = context
-        self._words = context.words
+        self._leaves = context.leaves
         self._constructs = constructs
         self._may_hoist = may_hoist
 
@@ -76,7 +85,7 @@ class ConstructWriter:
                 case Jump():
                     arm.emit(self._jump(element))
                 case Label(instruction):
-                    node = Node(Op.LABEL, [self._words.name(instruction.result)])
+                    node = Node(Op.LABEL, [self._leaves.name(instruction.result)])
                     arm.emit(Statement("label", node, instruction, [instruction]))
                 case None:
                     arm.emit(Statement("gap", Node(Op.GAP), None))
@@ -84,8 +93,10 @@ class ConstructWriter:
 
     def _jump(self, jump: Jump) -> Statement:
         kind, target, branch = jump
-        children = [self._words.name(target)] if kind is JumpKind.GOTO else []
-        if kind is JumpKind.GOTO_CASE:
+        children = []
+        if kind is JumpKind.GOTO:
+            children = [self._leaves.name(target)]
+        elif kind is JumpKind.GOTO_CASE:
             children = [_case_value(self._constructs.cases[target])]
         node = Node("OpReturn") if kind is JumpKind.RETURN else Node(Op.JUMP, children, value=kind)
         own = [branch] if branch.form.name == "OpBranch" else []
@@ -118,26 +129,26 @@ class ConstructWriter:
             arm.emit(Statement("simple", assignment(*sides), copies.source, covered, signature))
 
     def _if(self, arm: Arm, construct: If) -> _Arms:
-        header, _, merge, ways = construct
-        hoisted = [self._hoistable(way, header) if merge else None for way in ways]
+        header, _, merge, arms = construct
+        hoisted = [self._hoistable(elements, header) if merge else None for elements in arms]
         if all(hoisted):
             hoisted = [None, None]
         written = []
-        for way, copies in zip(ways, hoisted, strict=True):
-            written.append([] if copies or not way else (yield way))
+        for elements, copies in zip(arms, hoisted, strict=True):
+            written.append([] if copies or not elements else (yield elements))
         if merge and self._collapse(arm, construct, merge, written, hoisted):
             return
         for copies in filter(None, hoisted):
             self._copy(arm, copies)
         arm.emit(self._if_statement(arm, construct, *written))
 
-    def _hoistable(self, way: Sequence[Element], header: int) -> Copies | None:
+    def _hoistable(self, elements: Sequence[Element], header: int) -> Copies | None:
         """The copies that are all of an arm, if they can go before the `if` and spare an `else`.
 
         That overwrites their variables for the other arm too, so it must not need them.
         """
         symbol = self._context.symbol
-        match way:
+        match elements:
             case [Copies(_, values) as copies]:
                 assigned = (
                     phi.result for phi, value in values if symbol(value) != symbol(phi.result)
@@ -153,9 +164,9 @@ class ConstructWriter:
         own = [merge, branch] if merge else [branch]
         test, attributes = _test(arm, branch, own), _controls(own)
         op = Op.UNLESS if false and not true else Op.IF
-        kind: Kind = "open"
+        kind: StatementKind = "open"
         children, covered, signature = [test.node], list(test.instructions), None
-        match true + false if len(true) + len(false) == 1 else []:
+        match true + false:
             case [Statement(kind="jump", expression=None) as only] if (
                 only.node.op != "OpReturnValue" and not only.node.attributes
             ):
@@ -187,14 +198,16 @@ class ConstructWriter:
     ) -> bool:
         """Writes `c ? a : b`, `a && b` or `a || b`, if each arm only assigns one variable."""
         context, branch = self._context, construct.branch
-        choice = context.choices.get(merge)
-        if not choice:
+        ternary = context.ternaries.get(merge)
+        if not ternary:
             return False
-        result, decisions = choice.result, context.decisions
-        lone = [way[0] for way in written if len(way) == 1 and way[0].target and way[0].expression]
+        result, decisions = ternary.result, context.decisions
+        lone = [
+            body[0] for body in written if len(body) == 1 and body[0].target and body[0].expression
+        ]
         direct = [copies.values[0] for copies in hoisted if copies and len(copies.values) == 1]
         own = [merge, branch, *(phi for phi, _ in direct)]
-        values = [way[0].expression if way else None for way in written]
+        values = [body[0].expression if body else None for body in written]
         parts = [value for value in values if value]
         if (
             len(lone) + len(direct) != 2
@@ -206,16 +219,18 @@ class ConstructWriter:
         ):
             decisions.branching.add(result)
             return False
-        shortcut = choice.shortcut if direct else None
-        condition = shortcut.operand if shortcut else branch.ids[0]
-        if shortcut:
-            own += shortcut.absorbed
+        short_circuit = ternary.short_circuit if direct else None
+        condition = short_circuit.operand if short_circuit else branch.ids[0]
+        if short_circuit:
+            own += short_circuit.absorbed
         else:
             parts = [value or context.used_outside_block(direct[0][1]) for value in values]
 
         def build(operands: Operands) -> Node:
             children = [operands[condition].value, *(part.value for part in parts)]
-            return Node(shortcut.op if shortcut else Op.CHOICE, children, children[1].type)
+            return Node(
+                short_circuit.op if short_circuit else Op.CHOICE, children, children[1].type
+            )
 
         key = tuple(instruction.form.name for instruction in own)
         expression = arm.combine([condition], build, own, key, parts=parts)
@@ -225,15 +240,17 @@ class ConstructWriter:
         return True
 
     def _loop(self, arm: Arm, loop: Loop) -> _Arms:
-        merge, ways = loop
-        body = yield ways[0]
-        steps = yield ways[1]
+        merge, arms = loop
+        body = yield arms[0]
+        steps = yield arms[1]
         test = body.pop(0) if body and body[0].kind == "exit test" else None
         condition, used = (test.node.children[0], [test]) if test else (EMPTY, [])
         if merge.ids[1] not in self._constructs.continued:
             # Nothing skips the end of the body, so only what steps the loop need be set apart.
             tested = condition.symbols()
-            at = len(steps) - (len(steps) > 0 and steps[-1].kind == "exit test" and not test)
+            at = len(steps)
+            if steps and steps[-1].kind == "exit test" and not test:
+                at -= 1
             while at and steps[at - 1].kind == "simple" and steps[at - 1].target in tested:
                 at -= 1
             body, steps = body + steps[:at], steps[at:]
@@ -259,15 +276,15 @@ class ConstructWriter:
         arm.emit(head)
 
     def _switch(self, arm: Arm, switch: Switch) -> _Arms:
-        branch, merge, cases, ways = switch
+        branch, merge, cases, arms = switch
         own = [merge, branch] if merge else [branch]
-        is_once = merge and cases and is_single_pass(branch, self._words.module.constants)
+        is_once = merge and cases and is_single_pass(branch, self._leaves.module.constants)
         body: list[Statement] = []
-        for values, way in zip(cases, ways, strict=True):
+        for values, elements in zip(cases, arms, strict=True):
             if not is_once:
                 node = Node(Op.CASE, list(map(_case_value, values)))
                 body.append(Statement("label", node, (branch, values[0]), [branch]))
-            body += yield way
+            body += yield elements
         test = _test(arm, branch, own)
         node = Node(Op.ONCE) if is_once else Node(Op.SWITCH, [test.node])
         node = node.with_attributes(_controls(own[:-1]))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.analysis.effects import EffectModel
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.module_diff import ModuleDiff
@@ -10,14 +11,14 @@ from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Ledger
 from spvdiff.lift.alignment import Aligner, StatementRow
 from spvdiff.lift.declarations import Declarations
-from spvdiff.lift.module import ModuleLifter
-from spvdiff.lift.nodes import Op
+from spvdiff.lift.functions import ModuleLifter
+from spvdiff.lift.leaves import Leaves, assembly_name
+from spvdiff.lift.nodes import Op, Statement
 from spvdiff.lift.reach import within_reach
-from spvdiff.lift.statement import Statement
-from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.grammar import Grammar
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.roles import address
 from spvdiff.spirv.types import Pointer
 
@@ -49,11 +50,11 @@ class StatementDiff:
         self._edited = {old.result for old, new, _ in rows if old and new} - {0}
         self._implies_built_ins = implies_built_ins
         self._aligner = Aligner(diff.rows)
-        self._ledger = Ledger(diff, self.lifter.words)
+        self._ledger = Ledger(diff, self.lifter.leaves)
         reach = within_reach(diff, self.lifter.symbols, self._changed, context)
         self.functions = {id_: self._function(id_, wanted) for id_, wanted in reach}
         self.declarations = self._declarations(is_whole=context is None)
-        self.folds, missing, self.left_over = self._ledger.settle(rows)
+        self.folds, missing, self.left_over = self._ledger.classify(rows)
         self.left_over += [row for row in missing if not self._declare(row)]
 
     def _function(self, id_: int, wanted: set[Instruction] | None) -> list[StatementRow]:
@@ -74,7 +75,7 @@ class StatementDiff:
             plainer |= hidden
             named |= merged
         self._ledger.unchanged.update(i for side in lifted if side for i in side.silent)
-        self._ledger.note(rows)
+        self._ledger.record(rows)
         return rows
 
     def _merged_reads(self, row: StatementRow) -> Iterator[int]:
@@ -85,9 +86,9 @@ class StatementDiff:
         if all(self._changed.isdisjoint(statement.instructions) for statement in row.sides):
             return
         loads = [
-            {i.result for i in statement.instructions if _reads_shared_memory(i, words, model)}
-            for statement, words, model in zip(
-                row.sides, self.lifter.words, self.lifter.models, strict=True
+            {i.result for i in statement.instructions if _reads_shared_memory(i, leaves, model)}
+            for statement, leaves, model in zip(
+                row.sides, self.lifter.leaves, self.lifter.models, strict=True
             )
         ]
         for side, module in enumerate((self._diff.old, self._diff.new)):
@@ -119,31 +120,33 @@ class StatementDiff:
         if not is_whole and outside.isdisjoint(self._changed):
             return []
         folded = {i for row in diff.caused_by(Cause.MEMBER_MOVE) for i in row.sides}
-        lifters = [Declarations(words, folded) for words in self.lifter.words]
+        lifters = [Declarations(leaves, folded) for leaves in self.lifter.leaves]
         groups = [{group[0].anchor: group for group in side.statements()} for side in lifters]
         used = {id_ for instruction in self._ledger.shown for id_ in instruction.ids}
         rows: list[StatementRow] = []
         for old, new, _ in diff.rows:
-            if old not in groups[0] and new not in groups[1]:
+            if old not in groups[OLD] and new not in groups[NEW]:
                 continue
-            match sides := (groups[0].get(old, []), groups[1].get(new, [])):
-                case ([only], []) | ([], [only]) if self._implies_built_ins and _is_implied(
-                    only, self.lifter.words[not sides[0]], lifters[not sides[0]], used
-                ):
+            before, after = groups[OLD].get(old, []), groups[NEW].get(new, [])
+            if self._implies_built_ins and len(before) + len(after) == 1:
+                side, (only,) = (OLD, before) if before else (NEW, after)
+                if _is_implied(only, self.lifter.leaves[side], lifters[side], used):
                     self._ledger.implied.update(only.instructions)
-                case _:
-                    rows += self._aligner.align(*sides)
-        self._ledger.note(rows)
-        return _with_constants_paired(rows, self.lifter.words)
+                    continue
+            rows += self._aligner.align(before, after)
+        self._ledger.record(rows)
+        return _with_constants_paired(rows, self.lifter.leaves)
 
     def _declare(self, row: Row) -> bool:
         """Gives a type or constant that no changed statement shows a statement of its own."""
-        sides = list(zip(self.lifter.words, row, strict=False))
-        if not all(words.is_inlined(i.result) for words, i in sides if isinstance(i, Instruction)):
+        sides = list(zip(self.lifter.leaves, row, strict=False))
+        if not all(
+            leaves.is_inlined(i.result) for leaves, i in sides if isinstance(i, Instruction)
+        ):
             return False
         old, new = (
-            Declarations(words).declare(i) if isinstance(i, Instruction) else None
-            for words, i in sides
+            Declarations(leaves).declare(i) if isinstance(i, Instruction) else None
+            for leaves, i in sides
         )
         if old and new and old.key == new.key:
             return False
@@ -151,43 +154,40 @@ class StatementDiff:
         return True
 
 
-def _reads_shared_memory(instruction: Instruction, words: Vocabulary, model: EffectModel) -> bool:
+def _reads_shared_memory(instruction: Instruction, leaves: Leaves, model: EffectModel) -> bool:
     if instruction.form.name != "OpLoad" or instruction.form.unknown:
         return False
-    pointer = words.types[words.module.type_of(instruction.ids[1])]
+    pointer = leaves.types[leaves.module.type_of(instruction.ids[1])]
     is_own = isinstance(pointer, Pointer) and pointer.storage in ("Function", "Private", "Output")
     return not is_own and bool(model.of(instruction).reads)
 
 
-def _is_implied(
-    statement: Statement, words: Vocabulary, lifter: Declarations, used: set[int]
-) -> bool:
+def _is_implied(statement: Statement, leaves: Leaves, lifter: Declarations, used: set[int]) -> bool:
     """Whether it declares a built-in that changed code uses, under the built-in's own name."""
-    module, variable = words.module, statement.instructions[0]
+    module, variable = leaves.module, statement.instructions[0]
     id_ = variable.result
     built_in = address(module, id_).get("built-in")
     if not built_in or variable.form.name not in VARIABLES or variable.form.unknown:
         return False
-    spelled = module.id_spellings.get(id_, "")
-    name = module.names.get(id_) or (spelled if spelled.strip("_0123456789") else None)
-    is_plain = len(words.decorations[id_]) == 1 and not lifter.listing_exception(variable)
-    return is_plain and id_ in used and name in (None, built_in_name(built_in))
+    name = module.names.get(id_) or assembly_name(module, id_)
+    is_plain = len(leaves.decorations[id_]) == 1 and not lifter.listing_exception(variable)
+    return is_plain and id_ in used and name in ("", built_in_name(built_in))
 
 
-def _with_constants_paired(rows: list[StatementRow], words: list[Vocabulary]) -> list[StatementRow]:
+def _with_constants_paired(rows: list[StatementRow], leaves: list[Leaves]) -> list[StatementRow]:
     """Pairs a large constant that came with one of its type that went, to show only the edit."""
 
-    def large_type(statement: Statement | None, side: Vocabulary) -> int:
+    def large_type(statement: Statement | None, side: Leaves) -> int:
         constant = statement.instructions[0] if statement and statement.instructions else None
         return constant.ids[0] if constant and side.is_large_constant(constant.result) else 0
 
     removed: dict[int, list[int]] = {}
     for n, (old, new, _) in reversed(list(enumerate(rows))):
-        if not new and (type_ := large_type(old, words[0])):
+        if not new and (type_ := large_type(old, leaves[OLD])):
             removed.setdefault(type_, []).append(n)
     taken = set()
     for n, (old, new, _) in enumerate(rows):
-        if not old and (places := removed.get(large_type(new, words[1]))):
+        if not old and (places := removed.get(large_type(new, leaves[NEW]))):
             taken.add(at := places.pop())
             rows[n] = StatementRow(rows[at].old, new)
     return [row for n, row in enumerate(rows) if n not in taken]

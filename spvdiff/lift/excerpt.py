@@ -4,24 +4,25 @@ from collections import Counter
 from contextlib import suppress
 
 from spvdiff.analysis.effects import EffectModel
-from spvdiff.lift.inlining import Arm, Context
-from spvdiff.lift.nodes import Node, Op
+from spvdiff.lift.inlining import Arm, LiftContext
+from spvdiff.lift.leaves import Leaves
+from spvdiff.lift.nodes import Node, Op, Statement
 from spvdiff.lift.plan import Decisions, make_plan
-from spvdiff.lift.statement import Statement
-from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction, operand_ids
 from spvdiff.spirv.module import Block
+from spvdiff.spirv.opcodes import MERGES
 
 _REACH = 48  # instructions either way
 _TESTS = {"OpBranchConditional": Op.IF, "OpSwitch": Op.SWITCH}
+_STRUCTURE = MERGES | {"OpLabel", "OpBranch", "OpFunctionEnd"}
 
 
 class Excerpts:
     """Finds the statement that an instruction is in, on one side."""
 
-    def __init__(self, words: Vocabulary) -> None:
-        module = words.module
-        self._words = words
+    def __init__(self, leaves: Leaves) -> None:
+        module = leaves.module
+        self._leaves = leaves
         self._model = EffectModel(module, follows_calls=False)
         self._functions = {f.id: f for f in module.functions}
         self._blocks = {(f.id, block.label): block for f in module.functions for block in f.blocks}
@@ -34,10 +35,12 @@ class Excerpts:
             return None
         around = self._around(block, instruction)
         code = list(filter(_is_code, around))
-        decisions, words = Decisions(), self._words
-        decisions.named = {i.result for i in code if words.symbols.is_named(words.module, i.result)}
-        plan = make_plan(self._words, decisions, self._uses(function), {label: code}, None)
-        arm = Arm(Context(words, self._model, decisions, plan))
+        decisions, leaves = Decisions(), self._leaves
+        decisions.named = {
+            i.result for i in code if leaves.symbols.is_named(leaves.module, i.result)
+        }
+        plan = make_plan(leaves, decisions, self._uses(function), {label: code}, None)
+        arm = Arm(LiftContext(leaves, self._model, decisions, plan))
         for each in code:
             if each.form.name not in _TESTS or not each.ids:
                 arm.add(each)
@@ -65,11 +68,4 @@ class Excerpts:
 
 def _is_code(instruction: Instruction) -> bool:
     form = instruction.form
-    is_structure = form.name in (
-        "OpLabel",
-        "OpBranch",
-        "OpSelectionMerge",
-        "OpLoopMerge",
-        "OpFunctionEnd",
-    )
-    return not (is_structure or form.is_debug or form.is_reorderable)
+    return not (form.name in _STRUCTURE or form.is_debug or form.is_reorderable)

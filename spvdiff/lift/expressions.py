@@ -7,20 +7,20 @@ its opcode.
 from collections.abc import Mapping, Sequence
 
 from spvdiff.lift.idioms import LONGEST_SWIZZLE, Idiom
-from spvdiff.lift.nodes import EMPTY, Node, Op, assignment, keyword, literal
-from spvdiff.lift.statement import Expression
-from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.lift.leaves import Leaves
+from spvdiff.lift.nodes import EMPTY, Expression, Node, Op, assignment, keyword, literal
+from spvdiff.spirv.grammar import Enumeration
 from spvdiff.spirv.indexing import Step, index_path, selected_type
 from spvdiff.spirv.instruction import Instruction, Literal
+from spvdiff.spirv.opcodes import PLAIN_ACCESS_CHAINS, TYPED_ACCESS_CHAINS
 from spvdiff.spirv.sections import is_constant
 from spvdiff.spirv.types import Scalar, Struct, Vector
 
 Operands = Mapping[int, Expression]
 
-PLACE_OPCODES = frozenset(
-    ("OpAccessChain", "OpInBoundsAccessChain", "OpPtrAccessChain", "OpInBoundsPtrAccessChain")
-)
-_INDEXING = PLACE_OPCODES | {"OpCompositeExtract", "OpCompositeInsert", "OpArrayLength"}
+PLACE_OPCODES = TYPED_ACCESS_CHAINS
+_POINTER_CHAINS = TYPED_ACCESS_CHAINS - PLAIN_ACCESS_CHAINS
+_INDEXING = TYPED_ACCESS_CHAINS | {"OpCompositeExtract", "OpCompositeInsert", "OpArrayLength"}
 _LONGEST_PATH = 24  # indexes; with more the instruction stays flat, so that no tree is deep
 _ENUMERATED_IDS = {"IdScope": "Scope", "IdMemorySemantics": "MemorySemantics"}
 # The operands of these imply the type of their result, though it is not the first one's.
@@ -33,9 +33,11 @@ _IMPLYING_THEIR_TYPE = frozenset(
 
 
 class ExpressionBuilder:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._words = vocabulary
-        self._module = vocabulary.module
+    """Makes the node for an instruction of one side."""
+
+    def __init__(self, leaves: Leaves) -> None:
+        self._leaves = leaves
+        self._module = leaves.module
         self._enumerated: dict[str, dict[int, str]] = {}
 
     def build(
@@ -50,10 +52,10 @@ class ExpressionBuilder:
             node = self._idiom(instruction, idiom, operands)
         elif not explicit and not form.unknown:
             node = self._own_form(instruction, operands)
-        is_place = node is not None and form.name in PLACE_OPCODES
+        is_place = node is not None and form.name in TYPED_ACCESS_CHAINS
         node = node or self._instruction(instruction, operands, explicit=explicit)
-        if instruction.result in self._words.decorations:
-            node = node.with_attributes(self._words.attributes(instruction.result))
+        if instruction.result in self._leaves.decorations:
+            node = node.with_attributes(self._leaves.attributes(instruction.result))
         return node, is_place
 
     def _idiom(self, instruction: Instruction, idiom: Idiom, operands: Operands) -> Node:
@@ -99,18 +101,24 @@ class ExpressionBuilder:
         if "Aligned" in bits:  # the lowest bit that has a parameter
             bits.remove("Aligned")
             attributes.append(Node(Op.ATTRIBUTE, [parameters.pop(0)], place.type, "Aligned"))
-        return attributes + [Node(Op.ATTRIBUTE, parameters, value="|".join(bits))] * bool(bits)
+        if bits:
+            attributes.append(Node(Op.ATTRIBUTE, parameters, value="|".join(bits)))
+        return attributes
 
     def _construct(self, type_: int, ids: Sequence[int], operands: Operands) -> Node:
         declared = map(self._module.declarations.get, ids)
-        are_constants = all(found and is_constant(found.form) for found in declared)
-        children = [self._words.type(type_), *(operands[id_].value for id_ in ids)]
+        are_constants = all(part and is_constant(part.form) for part in declared)
+        children = [self._leaves.type(type_), *(operands[id_].value for id_ in ids)]
         return Node(Op.CONSTRUCT, children, type_, are_constants)
 
     def _indexing(self, instruction: Instruction, operands: Operands) -> Node | None:
         name, ids = instruction.form.name, instruction.ids
         path = index_path(self._module, instruction)
-        if not path or not (path.steps or "Ptr" in name) or len(path.steps) > _LONGEST_PATH:
+        if (
+            not path
+            or not (path.steps or name in _POINTER_CHAINS)
+            or len(path.steps) > _LONGEST_PATH
+        ):
             return None
         base = operands[path.base]
         if name == "OpCompositeExtract":
@@ -119,7 +127,7 @@ class ExpressionBuilder:
             part = self._indexed(EMPTY, instruction, path.steps, operands)
             return Node(Op.WITH, (base.value, assignment(part, operands[ids[1]].value)), ids[0])
         node = base.place
-        if "Ptr" in name:
+        if name in _POINTER_CHAINS:
             node = Node(Op.ELEMENT, (base.value, operands[ids[2]].value), node.type)
         node = self._indexed(node, instruction, path.steps, operands)
         if name == "OpArrayLength":
@@ -133,7 +141,7 @@ class ExpressionBuilder:
             number = -1 if step.number is None else step.number
             container, type_ = self._module.types[step.container], selected_type(self._module, step)
             if isinstance(container, Struct) and 0 <= number < len(container.members):
-                member = self._words.member_name(step.container, number)
+                member = self._leaves.member_name(step.container, number)
                 node = Node(Op.MEMBER, (node, member), type_)
             elif isinstance(container, Vector) and 0 <= number < container.size <= LONGEST_SWIZZLE:
                 node = Node(Op.SWIZZLE, (node,), type_, (number,))
@@ -146,11 +154,13 @@ class ExpressionBuilder:
 
     def _instruction(self, instruction: Instruction, operands: Operands, *, explicit: bool) -> Node:
         form = instruction.form
-        start = form.has_type + 2 * bool(form.extended)
+        start = 1 if form.has_type else 0
+        if form.extended:
+            start += 2  # the set and the name
         children = self._arguments(instruction, start, operands, explicit=explicit)
         type_ = instruction.ids[0] if form.has_type else 0
         if form.has_type and (explicit or not self._implies_type(instruction, start)):
-            children.insert(0, self._words.type(type_))
+            children.insert(0, self._leaves.type(type_))
         return Node(form.name, children, type_, form.extended and form.extended[:2])
 
     def _implies_type(self, instruction: Instruction, start: int) -> bool:
@@ -178,17 +188,25 @@ class ExpressionBuilder:
     def _enumerated_places(self, opcode: str) -> dict[int, str]:
         """The operands that are ids of constants, but stand for a scope or for memory semantics."""
         if opcode not in self._enumerated:
-            signature = self._words.grammar.core.by_name(opcode)
+            signature = self._leaves.grammar.core.by_name(opcode)
             kinds = [kind for kind in signature.operands if kind != "IdResult"] if signature else []
-            found = {n: _ENUMERATED_IDS[k] for n, k in enumerate(kinds) if k in _ENUMERATED_IDS}
-            self._enumerated[opcode] = found
+            self._enumerated[opcode] = {
+                n: _ENUMERATED_IDS[k] for n, k in enumerate(kinds) if k in _ENUMERATED_IDS
+            }
         return self._enumerated[opcode]
 
     def _enumerant(self, kind: str, id_: int) -> str | None:
-        enumeration = self._words.grammar.core.enumeration(kind)
-        number = self._module.constants.integer(id_)
-        if not enumeration or number is None or number < 0:
-            return None
-        bits = [1 << n for n in range(number.bit_length()) if number >> n & 1]
-        found = list(map(enumeration.by_value, bits if enumeration.is_mask and bits else [number]))
-        return "|".join(e.name for e in found if e) if all(found) else None
+        enumeration = self._leaves.grammar.core.enumeration(kind)
+        return enumerant_name(enumeration, self._module.constants.integer(id_))
+
+
+def enumerant_name(enumeration: Enumeration | None, number: int | None) -> str | None:
+    """The name of a constant's value, or those of its bits joined with `|`, if all have one."""
+    if not enumeration or number is None or number < 0:
+        return None
+    if whole := enumeration.by_value(number):
+        return whole.name
+    if not enumeration.is_mask or not number:
+        return None
+    bits = [enumeration.by_value(1 << n) for n in range(number.bit_length()) if number >> n & 1]
+    return "|".join(bit.name for bit in bits if bit) if all(bits) else None

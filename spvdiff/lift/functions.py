@@ -1,11 +1,11 @@
-"""Lifting the two versions of a function alike.
+"""Lifting both sides of a comparison, with the two versions of each function alike.
 
 A value that one side must name is named on the other too, so that one new use does not rewrite
 every other statement. Each side is lifted with what the other has named, until they agree.
 """
 
 from collections import Counter
-from collections.abc import Collection, Container, Sequence, Set
+from collections.abc import Collection, Container, Iterator, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,25 +13,28 @@ from spvdiff.analysis.calls import code_of
 from spvdiff.analysis.cfg import Cfg
 from spvdiff.analysis.constructs import Constructs
 from spvdiff.analysis.effects import EffectModel
-from spvdiff.lift.coalescing import Phis, coalesce
+from spvdiff.compare.space import CommonSpace
+from spvdiff.lift.coalescing import PhiVariables, coalesce
 from spvdiff.lift.control_flow import ConstructWriter
-from spvdiff.lift.inlining import Context, is_reference
-from spvdiff.lift.nodes import Node, Op
+from spvdiff.lift.declarations import Declarations
+from spvdiff.lift.inlining import LiftContext
+from spvdiff.lift.leaves import Leaves, function_controls, leaves_of_both
+from spvdiff.lift.nodes import Node, Op, Statement, flatten
 from spvdiff.lift.plan import Decisions, make_plan
-from spvdiff.lift.statement import Statement, flatten
 from spvdiff.lift.variables import with_declarations
-from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Instruction, operand_ids
-from spvdiff.spirv.module import Function
+from spvdiff.spirv.module import Function, Header, Module
+from spvdiff.spirv.opcodes import is_execution_mode
 
 _MOST_ROUNDS = 12  # then every value is named
 _LONGEST_LOOP_TEST = 3  # blocks
 
 
-class Version(NamedTuple):
+class _Version(NamedTuple):
     """One side of a function."""
 
-    words: Vocabulary
+    leaves: Leaves
     model: EffectModel
     function: Function
 
@@ -41,13 +44,57 @@ class Lifted(NamedTuple):
     silent: list[Instruction]  # labels, branches and the like, which show in the nesting alone
 
 
+class ModuleLifter:
+    """Lifts both sides of a comparison, or one module on its own."""
+
+    def __init__(self, space: CommonSpace, grammar: Grammar) -> None:
+        self.leaves = leaves_of_both(space, grammar)
+        self.symbols = self.leaves[0].symbols
+        modules = space.old, space.new
+        self.functions = [{f.id: f for f in module.functions} for module in modules]
+        self.models = [EffectModel(module) for module in modules]
+
+    @classmethod
+    def of_one(cls, module: Module, grammar: Grammar) -> "ModuleLifter":
+        """A lifter for a single module, which it takes as the old side."""
+        return cls(CommonSpace(module, Module(Header(), []), {}), grammar)
+
+    def function(self, id_: int, wanted: Collection[Instruction] | None = None) -> "FunctionLifter":
+        """The lifter of a function, for each side that has it."""
+        sides = zip(self.leaves, self.models, self.functions, strict=True)
+        return FunctionLifter(
+            [_Version(leaves, model, by_id[id_]) for leaves, model, by_id in sides if id_ in by_id],
+            wanted,
+        )
+
+    def old_statements(self) -> Iterator[tuple[int, list[Statement]]]:
+        """The declarations under the id 0, then each function. Debug information is left out."""
+        leaves = self.leaves[0]
+        module, declarations = leaves.module, Declarations(leaves)
+        statements = [statement for group in declarations.statements() for statement in group]
+        unused = (
+            i
+            for id_, i in module.declarations.items()
+            if not module.uses.counts[id_] and leaves.is_inlined(id_) and not i.form.is_debug
+        )
+        statements += (
+            declarations.declare(i) for i in unused if not leaves.is_large_constant(i.result)
+        )
+        yield 0, statements
+        for function in module.functions:  # an invalid module may use an id twice
+            lifter = FunctionLifter([_Version(leaves, self.models[0], function)], None)
+            yield function.id, lifter.lift()[0].statements
+
+
 class FunctionLifter:
     """Lifts both versions of one function.
 
     If `wanted` is given, only those instructions are lifted, with the constructs around them.
     """
 
-    def __init__(self, versions: Sequence[Version], wanted: Collection[Instruction] | None) -> None:
+    def __init__(
+        self, versions: Sequence[_Version], wanted: Collection[Instruction] | None
+    ) -> None:
         self._sides = [_SideLifter(version, wanted) for version in versions]
         coalesce([side.phis for side in self._sides])
 
@@ -62,7 +109,7 @@ class FunctionLifter:
         decisions = {side: side.decisions(unfolded, explicit, edited) for side in self._sides}
         for own in decisions.values():
             own.named |= named
-        lifted: dict[_SideLifter, tuple[Context, Lifted]] = {}
+        lifted: dict[_SideLifter, tuple[LiftContext, Lifted]] = {}
         for attempt in range(2 * _MOST_ROUNDS):
             if attempt == _MOST_ROUNDS:
                 for side, own in decisions.items():
@@ -80,22 +127,24 @@ class FunctionLifter:
         return [lifted[side][1] for side in self._sides]
 
 
-def _is_stale(context: Context) -> bool:
+def _is_stale(context: LiftContext) -> bool:
     """Whether a later decision contradicts what this pass did."""
     decisions = context.decisions
     unseen = context.inlined | {instruction.result for instruction in context.absorbed} - {0}
     unseen.update(context.invariant)
-    uncollapsed = {choice.result for choice in context.choices.values() if choice.shortcut}
+    uncollapsed = {
+        ternary.result for ternary in context.ternaries.values() if ternary.short_circuit
+    }
     planned = context.collapsed | uncollapsed
     return not (decisions.named.isdisjoint(unseen) and decisions.branching.isdisjoint(planned))
 
 
 class _SideLifter:
-    def __init__(self, version: Version, wanted: Collection[Instruction] | None) -> None:
-        self._words, self._model, self.function = version
+    def __init__(self, version: _Version, wanted: Collection[Instruction] | None) -> None:
+        self._leaves, self._model, self.function = version
         self._cfg = cfg = Cfg(self.function)
-        self._constructs = Constructs(cfg, self._words.module.constants, wanted)
-        self.phis = Phis(self._words, cfg, wanted)
+        self._constructs = Constructs(cfg, self._leaves.module.constants, wanted)
+        self.phis = PhiVariables(self._leaves, cfg, wanted)
         code = code_of(self.function)
         self._uses = Counter(operand_ids(code))
         self._blocks, self._variables = cfg.code, cfg.variables
@@ -113,8 +162,10 @@ class _SideLifter:
     def decisions(
         self, unfolded: Container[Instruction], explicit: Set[Instruction], edited: Container[int]
     ) -> Decisions:
-        decisions, words = Decisions(unfolded, explicit, edited), self._words
-        decisions.named = {id_ for id_ in self.results if words.symbols.is_named(words.module, id_)}
+        decisions, leaves = Decisions(unfolded, explicit, edited), self._leaves
+        decisions.named = {
+            id_ for id_ in self.results if leaves.symbols.is_named(leaves.module, id_)
+        }
         decisions.symbols, decisions.coalesced = self.phis.symbols, self.phis.sharing.keys()
         return decisions
 
@@ -124,7 +175,7 @@ class _SideLifter:
         Not among them are values that control a loop, a load that the other side has replaced, and
         a value that goes to a variable which the other side lacks.
         """
-        own, others = self._words.module.definitions, other._words.module.definitions
+        own, others = self._leaves.module.definitions, other._leaves.module.definitions
 
         def are_alike(id_: int) -> bool:
             names = {own[id_].form.name, others[id_].form.name}
@@ -136,9 +187,9 @@ class _SideLifter:
         shared = (id_ for id_ in named - self._loop_control if id_ in own and id_ in others)
         return set(filter(are_alike, shared))
 
-    def lift(self, decisions: Decisions) -> tuple[Context, Lifted]:
-        plan = make_plan(self._words, decisions, self._uses, self._blocks, self._cfg)
-        context = Context(self._words, self._model, decisions, plan)
+    def lift(self, decisions: Decisions) -> tuple[LiftContext, Lifted]:
+        plan = make_plan(self._leaves, decisions, self._uses, self._blocks, self._cfg)
+        context = LiftContext(self._leaves, self._model, decisions, plan)
         body = ConstructWriter(context, self._constructs, self.phis.may_hoist).write()
         if body and body[-1].node.op == "OpReturn":
             context.silent += body.pop().instructions
@@ -150,46 +201,45 @@ class _SideLifter:
 
     def _loop_control_blocks(self) -> list[int]:
         """The blocks that test or step a loop."""
-        cfg, found = self._cfg, []
+        cfg, labels = self._cfg, []
         for header in filter(cfg.is_loop_header, cfg.merges):
             after, *continuing = cfg.exits[header].merges or [0]
             path = [header]
             while len(path) < _LONGEST_LOOP_TEST and len(cfg.exits[path[-1]].successors) == 1:
                 path += cfg.exits[path[-1]].successors
             if after in cfg.exits[path[-1]].successors:
-                found += path
-            found += continuing
-        return found
+                labels += path
+            labels += continuing
+        return labels
 
-    def _header(self, context: Context) -> Statement:
-        words, function = self._words, self.function
+    def _header(self, context: LiftContext) -> Statement:
+        leaves, function = self._leaves, self.function
         definition = function.definition
         parameters = [
             i for i in function.head if i.form.name in ("OpFunctionParameter", "OpGraphInputARM")
         ]
-        controls = [Node(Op.ATTRIBUTE, value=c) for c in definition.literals if c != "None"]
         node = Node(
             Op.FUNCTION,
             [
-                words.type(definition.ids[0]),
-                words.declared_name(words.symbol(function.id)),
+                leaves.type(definition.ids[0]),
+                leaves.declared_name(leaves.symbol(function.id)),
                 *map(self._parameter, parameters),
             ],
             value=bool(function.blocks),
-            attributes=controls + words.attributes(function.id),
+            attributes=function_controls(definition) + leaves.attributes(function.id),
         )
         own = [definition, *parameters]
-        types = (words.expression(id_).signature for id_ in definition.ids)
+        types = (leaves.expression(id_).signature for id_ in definition.ids)
         signature = *map(context.key, own), *types
         annotated = context.with_annotations(own)
-        covered = [i for i in annotated if not i.form.name.startswith("OpExecutionMode")]
+        covered = [i for i in annotated if not is_execution_mode(i.form.name)]
         if not function.blocks:
             return Statement("simple", node, definition, covered + function.end, signature)
         return Statement("open", node, definition, covered, signature)
 
     def _parameter(self, parameter: Instruction) -> Node:
-        words, op, type_ = self._words, Op.LOCAL, parameter.ids[0]
-        if is_reference(words, parameter):
-            op, type_ = Op.REFERENCE, words.types.pointee(type_)
-        children = words.type(type_), words.declared_name(words.symbol(parameter.result))
-        return Node(op, children, type_, attributes=words.attributes(parameter.result))
+        leaves, op, type_ = self._leaves, Op.LOCAL, parameter.ids[0]
+        if leaves.is_reference(parameter):
+            op, type_ = Op.REFERENCE, leaves.types.pointee(type_)
+        children = leaves.type(type_), leaves.declared_name(leaves.symbol(parameter.result))
+        return Node(op, children, type_, attributes=leaves.attributes(parameter.result))

@@ -18,6 +18,8 @@ _STORE_LENGTH = 3  # an access chain, an extract and a store
 
 
 class Idiom(NamedTuple):
+    """One expression that an instruction makes together with those that it absorbs."""
+
     form: Literal["construct", "swizzle", "swizzle store", "update", "with"]
     operands: tuple[int, ...]  # the ids that its tree has, without the type
     absorbed: Sequence[Instruction] = ()
@@ -68,25 +70,22 @@ class IdiomFinder:
 
     def _absorbable(self, id_: int, opcode: str) -> Instruction | None:
         """The definition of a value that has one use, no name and no decoration."""
-        found = self._block.get(id_)
-        is_absorbable = found and found.form.name == opcode and self._uses[id_] == 1
-        return (
-            found
-            if found and is_absorbable and not found.form.unknown and self._is_plain(found)
-            else None
-        )
+        definition = self._block.get(id_)
+        if not definition or definition.form.name != opcode or definition.form.unknown:
+            return None
+        return definition if self._uses[id_] == 1 and self._is_plain(definition) else None
 
     def _size(self, value: int) -> int:
         """The number of a value's components; 0 unless it is a vector that can be swizzled."""
-        found = self._module.types[self._module.type_of(value)]
-        return found.size if isinstance(found, Vector) and found.size <= LONGEST_SWIZZLE else 0
+        type_ = self._module.types[self._module.type_of(value)]
+        return type_.size if isinstance(type_, Vector) and type_.size <= LONGEST_SWIZZLE else 0
 
     def _whole_vector(self, ids: Sequence[int]) -> list[Instruction]:
         """The extracts of all of a vector's components in order, if these ids start with those."""
         first = self._absorbable(ids[0], "OpCompositeExtract")
         vector = first.ids[1] if first else 0
-        found = [self._absorbable(id_, "OpCompositeExtract") for id_ in ids[: self._size(vector)]]
-        extracts = [i for n, i in enumerate(found) if i and i.operands[1:] == [vector, n]]
+        parts = [self._absorbable(id_, "OpCompositeExtract") for id_ in ids[: self._size(vector)]]
+        extracts = [i for n, i in enumerate(parts) if i and i.operands[1:] == [vector, n]]
         return extracts if len(extracts) == self._size(vector) else []
 
     def _vector(self, construct: Instruction) -> Idiom | None:
@@ -120,13 +119,11 @@ class IdiomFinder:
                 whole = self._block.get(shuffle.ids[1])
                 if not whole or shuffle.operands[2:] != [whole.result, *rows]:
                     return None
+                is_column = whole.form.name == "OpCompositeExtract"
                 is_absorbable = (
-                    whole.form.name == "OpCompositeExtract" and self._uses[whole.result] == 2
+                    is_column and self._uses[whole.result] == 2 and self._is_plain(whole)
                 )
-                parts, expected = (
-                    [whole if is_absorbable and self._is_plain(whole) else None],
-                    [[n]],
-                )
+                parts, expected = [whole if is_absorbable else None], [[n]]
                 absorbed.append(shuffle)
             elif built and len(built.ids) == len(rows) + 1:
                 parts = [self._absorbable(part, "OpCompositeExtract") for part in built.ids[1:]]
@@ -174,10 +171,8 @@ class IdiomFinder:
 
     def _update(self, store: Instruction) -> Idiom | None:
         """Recognises `a[i] += x`, with one access chain to load and an equal one to store."""
-        chain, value = (
-            self._absorbable(store.ids[0], "OpAccessChain"),
-            self._block.get(store.ids[1]),
-        )
+        chain = self._absorbable(store.ids[0], "OpAccessChain")
+        value = self._block.get(store.ids[1])
         is_operator = value and value.form.category in _OPERATOR_CLASSES and len(value.ids) == 3
         load = self._absorbable(value.ids[1], "OpLoad") if value and is_operator else None
         twin = load and self._absorbable(load.ids[1], "OpAccessChain")
@@ -219,9 +214,5 @@ class IdiomFinder:
         if len(picks) < count:
             return None
         operands = (*chains[0].ids[1:-1], extracts[0].ids[1])
-        return Idiom(
-            "swizzle store",
-            operands,
-            [chains[0], *(i for i in run[:-1] if i is not chains[0])],
-            tuple(picks),
-        )
+        absorbed = [chains[0], *(i for i in run[:-1] if i is not chains[0])]
+        return Idiom("swizzle store", operands, absorbed, tuple(picks))

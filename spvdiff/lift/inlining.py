@@ -9,13 +9,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from spvdiff.analysis.effects import PURE, EffectModel, Effects
-from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder, Operands
-from spvdiff.lift.nodes import Node, Op, assignment
-from spvdiff.lift.plan import Decisions, Plan
-from spvdiff.lift.statement import Expression, Kind, Statement
-from spvdiff.lift.vocabulary import Vocabulary
-from spvdiff.spirv.instruction import VARIABLES, Instruction
-from spvdiff.spirv.types import Pointer, Scalar
+from spvdiff.lift.expressions import ExpressionBuilder, Operands
+from spvdiff.lift.leaves import Leaves
+from spvdiff.lift.nodes import Expression, Node, Op, Statement, StatementKind, assignment
+from spvdiff.lift.plan import Decisions, InliningPlan
+from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
+from spvdiff.spirv.types import Scalar
 
 # In nodes.
 LARGEST_TREE = 28  # beyond this, an expression is broken with temporaries
@@ -23,20 +23,20 @@ _NOT_WORTH_A_NAME = 5
 _LARGEST_REPEATED = 12
 _DEEPEST_TREE = 8
 _MOST_WAITING = 128
-PATH_OPCODES = PLACE_OPCODES | {"OpLoad", "OpCompositeExtract"}
+PATH_OPCODES = TYPED_ACCESS_CHAINS | {"OpLoad", "OpCompositeExtract"}
 
 
-class Context:
+class LiftContext:
     """The state of one pass over one side of a function."""
 
     def __init__(
-        self, vocabulary: Vocabulary, model: EffectModel, decisions: Decisions, plan: Plan
+        self, leaves: Leaves, model: EffectModel, decisions: Decisions, plan: InliningPlan
     ) -> None:
-        self.words = vocabulary
+        self.leaves = leaves
         self.model = model
         self.decisions = decisions
-        self.uses, self.idioms, self.absorbed, self.temporaries, self.choices = plan
-        self.builder = ExpressionBuilder(vocabulary)
+        self.uses, self.idioms, self.absorbed, self.temporaries, self.ternaries = plan
+        self.builder = ExpressionBuilder(leaves)
         self.invariant: dict[int, Expression] = {}  # paths that mean the same wherever they stand
         self.inlined: set[int] = set()
         self.collapsed: set[int] = set()
@@ -45,7 +45,7 @@ class Context:
         self._names: dict[int, Expression] = {}
 
     def symbol(self, id_: int) -> int:
-        return self.decisions.symbols.get(id_) or self.words.symbol(id_)
+        return self.decisions.symbols.get(id_) or self.leaves.symbol(id_)
 
     def by_name(self, id_: int) -> Expression:
         if id_ not in self._names:
@@ -70,26 +70,25 @@ class Context:
 
     def key(self, instruction: Instruction, *, with_operation: bool = True) -> Hashable:
         """A key for everything about an instruction except its operands."""
-        words, form = self.words, instruction.form
-        if instruction in words.space.doubtful:
+        leaves, form = self.leaves, instruction.form
+        if instruction in leaves.space.doubtful:
             return instruction
-        type_ = words.expression(instruction.ids[0]).signature if form.has_type else None
-        if instruction.result not in words.decorations:
-            return with_operation and form.key, type_
-        attributes = words.attributes(instruction.result)
-        return with_operation and form.key, type_, *(node.key for node in attributes)
+        type_ = leaves.expression(instruction.ids[0]).signature if form.has_type else None
+        operation = form.key if with_operation else None
+        if instruction.result not in leaves.decorations:
+            return operation, type_
+        return operation, type_, *(node.key for node in leaves.attributes(instruction.result))
 
     def with_annotations(self, instructions: Iterable[Instruction]) -> list[Instruction]:
-        annotations = self.words.annotations
+        annotations = self.leaves.annotations
         return [i for own in instructions for i in (own, *annotations.get(own.result, ()))]
 
     def _named(self, id_: int) -> Expression:
-        words = self.words
-        found = words.module.definitions.get(id_)
-        if not found or id_ in words.module.declarations or found.form.name == "OpFunction":
-            return words.expression(id_)
-        is_place = found.form.name in VARIABLES or is_reference(words, found)
-        expression = words.named(id_, self.symbol(id_), is_place=is_place)
+        leaves = self.leaves
+        definition = leaves.module.definitions.get(id_)
+        if not definition or leaves.is_global(definition):
+            return leaves.expression(id_)
+        expression = leaves.named(id_, self.symbol(id_), is_place=leaves.is_place(definition))
         if id_ in self.decisions.coalesced:
             expression.variables = frozenset((self.symbol(id_),))
             expression.keeps_variables = True
@@ -98,15 +97,7 @@ class Context:
         return expression
 
 
-def is_reference(words: Vocabulary, definition: Instruction) -> bool:
-    """Whether it is a parameter that points to its caller's variable, and is used as one."""
-    if definition.form.name != "OpFunctionParameter":
-        return False
-    pointer = words.types[definition.ids[0]]
-    return isinstance(pointer, Pointer) and pointer.storage == "Function"
-
-
-class _Value(NamedTuple):
+class _PendingValue(NamedTuple):
     """A statement that is not written yet, since its value may be inlined."""
 
     id: int
@@ -117,9 +108,9 @@ class _Value(NamedTuple):
 class Arm:
     """The statements of one arm. Values wait here until they are used, or can wait no longer."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: LiftContext) -> None:
         self._context = context
-        self._slots: list[Statement | _Value | None] = []
+        self._slots: list[Statement | _PendingValue | None] = []
         self._waiting: dict[int, tuple[int, Expression]] = {}  # each value with its slot
         self._uses_left: dict[int, int] = {}
         self._paths: set[int] = set()
@@ -142,11 +133,11 @@ class Arm:
             self.define(ids[0], self.forward(ids[1], [instruction], form.key), instruction)
             return
         expression = self._evaluate(instruction)
-        is_void = form.has_type and context.words.types[ids[0]] == Scalar("void")
+        is_void = form.has_type and context.leaves.types[ids[0]] == Scalar("void")
         if instruction.result and (not is_void or context.uses[instruction.result]):
             self.define(instruction.result, expression, instruction)
             return
-        kind: Kind = "jump" if form.category == "Control-Flow" else "simple"
+        kind: StatementKind = "jump" if form.category == "Control-Flow" else "simple"
         statement = Statement(
             kind, expression.node, instruction, expression.instructions, expression.signature
         )
@@ -163,14 +154,16 @@ class Arm:
         uses = 1 if is_temporary else context.uses[id_]
         if id_ in decisions.coalesced:
             self._overwrite(context.symbol(id_))
-        elif is_temporary:
-            self._order(Effects(writes=frozenset((id_,))))
-        elif (uses > 1 or expression.is_path) and not self._may_repeat(expression, uses):
-            uses = int(uses == 1)
+            self._slots.append(_PendingValue(id_, expression, anchor))
+            return
+        needs_name = uses == 0 or id_ in decisions.named
+        if is_temporary:
+            self._stop_conflicting(Effects(writes=frozenset((id_,))))
+        elif uses > 1 or expression.is_path:
+            may_repeat = self._may_repeat(expression, uses)  # which also records a path
+            needs_name = needs_name or (uses != 1 and not may_repeat)
         is_fixed = not expression.variables or (expression.is_place and expression.keeps_variables)
-        if id_ in decisions.coalesced:
-            pass
-        elif not uses or id_ in decisions.named:
+        if needs_name:
             decisions.named.add(id_)
         elif expression.is_path and expression.effects is PURE and is_fixed and not is_temporary:
             context.invariant[id_] = expression
@@ -179,7 +172,7 @@ class Arm:
             if len(self._waiting) > _MOST_WAITING:
                 del self._waiting[next(iter(self._waiting))]
             self._waiting[id_], self._uses_left[id_] = (len(self._slots), expression), uses
-        self._slots.append(_Value(id_, expression, anchor))
+        self._slots.append(_PendingValue(id_, expression, anchor))
 
     def assign(self, statement: Statement) -> None:
         """Adds an assignment to the variable of a phi."""
@@ -189,7 +182,7 @@ class Arm:
     def forward(self, id_: int, instructions: Sequence[Instruction], key: Hashable) -> Expression:
         """The value of one operand, for instructions that only pass it on or test it."""
         return self.combine(
-            [id_], lambda found: found[id_].value, instructions, key, computes=False
+            [id_], lambda operands: operands[id_].value, instructions, key, computes=False
         )
 
     def combine(
@@ -214,7 +207,7 @@ class Arm:
             operands = {id_: self._resolve(id_) for id_ in ids}
             node = build(operands)
         signatures = [operands[id_].signature for id_ in ids] + [p.signature for p in parts]
-        result = Expression(node, context.words.sign(key, *signatures))
+        result = Expression(node, context.leaves.intern(key, *signatures))
         covered: list[Instruction] = []
         result.keeps_variables = True
         for part in (*operands.values(), *parts):
@@ -226,12 +219,13 @@ class Arm:
                 result.variables |= part.variables
                 result.keeps_variables &= part.keeps_variables
         result.instructions = covered + context.with_annotations(instructions)
-        result.depth += computes
+        if computes:
+            result.depth += 1
         for id_ in ids:
             if operands[id_].instructions:
                 self._use(id_)
         for part in parts:
-            self._order(part.effects)
+            self._stop_conflicting(part.effects)
         return result
 
     def _evaluate(self, instruction: Instruction) -> Expression:
@@ -240,7 +234,7 @@ class Arm:
         ids = idiom.operands if idiom else instruction.ids[form.has_type :]
         explicit = instruction in context.decisions.explicit
         is_place = False
-        if form.name in PLACE_OPCODES and context.uses[instruction.result] > 1:
+        if form.name in TYPED_ACCESS_CHAINS and context.uses[instruction.result] > 1:
             self._name([id_ for id_ in ids if not _is_harmless_twice(self._resolve(id_))])
 
         def build(operands: Operands) -> Node:
@@ -259,14 +253,14 @@ class Arm:
         result.is_path &= is_path
         if form.has_type:
             type_ = instruction.ids[0]
-            result.other_type = type_ if is_place else context.words.types.pointee(type_)
+            result.other_type = type_ if is_place else context.leaves.types.pointee(type_)
         effects = PURE
         for each in own:
             effects |= context.model.of(each)
         if gone := context.inlined.intersection(context.temporaries.intersection(ids)):
             effects = Effects(effects.reads - gone, effects.writes - gone, effects.traits)
         if any(effects):
-            self._order(effects)
+            self._stop_conflicting(effects)
             result.effects |= effects
         return result
 
@@ -301,7 +295,7 @@ class Arm:
             if self._uses_left[id_] <= 0:
                 self._slots[self._waiting.pop(id_)[0]] = None
 
-    def _order(self, effects: Effects) -> None:
+    def _stop_conflicting(self, effects: Effects) -> None:
         """Stops the waiting values whose effects conflict with these from being inlined."""
         conflict = self._context.model.conflict
         for id_, (_, expression) in list(self._waiting.items()):
@@ -314,7 +308,7 @@ class Arm:
             if variable in expression.variables:
                 del self._waiting[id_]
 
-    def _written(self, value: _Value) -> Statement:
+    def _written(self, value: _PendingValue) -> Statement:
         context = self._context
         # The stores to a temporary may yet become the arms of a `?:`.
         if value.id not in context.temporaries and value.id not in context.decisions.coalesced:
@@ -332,20 +326,20 @@ def _is_harmless_twice(expression: Expression) -> bool:
 
 def _to_name(node: Node, operands: Operands, *, computes: bool) -> list[int]:
     """The operands that must get a name, for the tree to be small and shallow enough."""
-    found = [id_ for id_, e in operands.items() if computes and e.depth >= _DEEPEST_TREE]
-    excess = node.size - LARGEST_TREE - sum(operands[id_].node.size for id_ in found)
+    to_name = [id_ for id_, e in operands.items() if computes and e.depth >= _DEEPEST_TREE]
+    excess = node.size - LARGEST_TREE - sum(operands[id_].node.size for id_ in to_name)
     if excess <= 0:
-        return found
+        return to_name
     sizes = {
         id_: e.node.size
         for id_, e in operands.items()
-        if e.instructions and id_ not in found and (not e.is_place or e.node.size > LARGEST_TREE)
+        if e.instructions and id_ not in to_name and (not e.is_place or e.node.size > LARGEST_TREE)
     }
     for id_ in sorted(sizes, key=sizes.__getitem__, reverse=True):
         # A temporary that holds nearly all of an assignment would make a line just as long.
         is_all = node.op is Op.ASSIGN and node.size - sizes[id_] <= _NOT_WORTH_A_NAME
         if excess <= 0 or sizes[id_] <= _NOT_WORTH_A_NAME or is_all:
             break
-        found.append(id_)
+        to_name.append(id_)
         excess -= sizes[id_] - 1
-    return found
+    return to_name

@@ -16,25 +16,26 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.analysis.effects import PURE, EffectModel, Effects
-from spvdiff.lift.expressions import PLACE_OPCODES, ExpressionBuilder
+from spvdiff.lift.expressions import ExpressionBuilder
 from spvdiff.lift.idioms import IdiomFinder
-from spvdiff.lift.inlining import is_reference
-from spvdiff.lift.nodes import Node, Op, assignment
-from spvdiff.lift.statement import Expression
-from spvdiff.lift.vocabulary import Vocabulary
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.lift.leaves import Leaves, function_controls, initializer_ids
+from spvdiff.lift.nodes import Expression, Node, Op, assignment
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.opcodes import FUNCTION_HEAD, TYPED_ACCESS_CHAINS, VARIABLES
 
 # In nodes. A larger value gets a name.
 _LARGEST_TREE = 60
 _LARGEST_REPEATED = 12
 _LONGEST_WAIT = 64  # instructions between a value with effects and its use
 _LONGEST_PATH = 4  # access chains that build on each other
-_NEVER_INLINED = VARIABLES | {"OpPhi", "OpFunction", "OpFunctionParameter"}
+_NEVER_INLINED = VARIABLES | FUNCTION_HEAD | {"OpPhi"}
 PRECISION = "RelaxedPrecision"  # as good as a part of a value's type, so no tree has it
 
 
 class Position(NamedTuple):
+    """Where an instruction is in its function."""
+
     function: Function
     label: int  # of its block; 0 in the function's head and for its end
     code: list[Instruction]  # all of that block
@@ -43,13 +44,13 @@ class Position(NamedTuple):
 
 def positions_near(module: Module, wanted: Set[Instruction]) -> dict[Instruction, Position]:
     """The position of every instruction in the functions that have a wanted one."""
-    found = {}
+    positions = {}
     for function in module.functions:
         if not wanted.isdisjoint(function.instructions):
             for label, code in ((0, function.head), *function.blocks, (0, function.end)):
                 for at, instruction in enumerate(code):
-                    found[instruction] = tuple.__new__(Position, (function, label, code, at))
-    return found
+                    positions[instruction] = tuple.__new__(Position, (function, label, code, at))
+    return positions
 
 
 def is_computed(instruction: Instruction) -> bool:
@@ -67,20 +68,20 @@ class LocalTrees:
 
     def __init__(
         self,
-        words: Vocabulary,
+        leaves: Leaves,
         positions: Mapping[Instruction, Position],
         own: Sequence[Instruction] = (),
         altered: Container[int] = (),
         symbols: Mapping[int, int] | None = None,
     ) -> None:
-        self.words = words
-        self.module = words.module
+        self.leaves = self.words = leaves
+        self.module = leaves.module
         self.positions = positions
         self._own = set(own)
         self._altered = altered
         self._symbols = symbols or {}
         self._ids = {symbol: id_ for id_, symbol in self._symbols.items()}
-        self._builder = ExpressionBuilder(words)
+        self._builder = ExpressionBuilder(leaves)
         self._idioms = IdiomFinder(self.module, Counter(), lambda _: False)
         self._inlined: dict[int, Expression] = {}
         self._effects: dict[Instruction, Effects] = {}
@@ -116,8 +117,8 @@ class LocalTrees:
 
     def is_inlined(self, instruction: Instruction) -> bool:
         """Whether it stands in the trees of its users, and has none of its own."""
-        found = self._inlined.get(instruction.result)
-        return bool(found and found.instructions[-1] is instruction)
+        tree = self._inlined.get(instruction.result)
+        return bool(tree and tree.instructions[-1] is instruction)
 
     def tree(
         self, instruction: Instruction, depth: int = 0, kept: Container[int] = ()
@@ -128,7 +129,7 @@ class LocalTrees:
         """
         form, is_own = instruction.form, instruction in self._own
         operands = {
-            id_: Expression(self.words.name(id_), 0) if id_ in kept else self.operand(id_, depth)
+            id_: Expression(self.leaves.name(id_), 0) if id_ in kept else self.operand(id_, depth)
             for id_ in instruction.ids[form.has_type :]
         }
         idiom = None if form.unknown else self._idioms.alone(instruction)
@@ -154,65 +155,66 @@ class LocalTrees:
         """The tree of an operand. A place gets its whole path, however it was split up."""
         if id_ in self._inlined:
             return self._inlined[id_]
-        found = self.module.definitions.get(id_)
-        is_global = not found or id_ in self.module.declarations or found.form.name == "OpFunction"
-        if not found or (is_global and id_ not in self._altered):
-            return self.words.expression(id_)
-        is_path = found.form.name in PLACE_OPCODES and depth < _LONGEST_PATH
-        if is_path and found not in self._own and id_ not in self._altered:
-            path = self.tree(found, depth + 1)
+        definition = self.module.definitions.get(id_)
+        if not definition or (self.leaves.is_global(definition) and id_ not in self._altered):
+            return self.leaves.expression(id_)
+        is_path = definition.form.name in TYPED_ACCESS_CHAINS and depth < _LONGEST_PATH
+        if is_path and definition not in self._own and id_ not in self._altered:
+            path = self.tree(definition, depth + 1)
             path.instructions = ()
             return path
-        is_place = found.form.name in VARIABLES or is_reference(self.words, found)
-        return self.words.named(id_, self.symbol(id_), is_place=is_place)
+        return self.leaves.named(id_, self.symbol(id_), is_place=self.leaves.is_place(definition))
 
     def definition(self, node: Node) -> Instruction | None:
         """The instruction that computes what a leaf names, unless that is a variable or a phi."""
         id_ = self.id_of(node.value) if node.op is Op.NAME else 0
-        found = self.module.definitions.get(id_)
-        is_local = found and id_ not in self.module.declarations
-        return found if found and is_local and is_computed(found) else None
+        instruction = self.module.definitions.get(id_)
+        is_local = id_ not in self.module.declarations
+        return instruction if instruction and is_local and is_computed(instruction) else None
 
     def is_phi(self, node: Node) -> bool:
-        found = self.module.definitions.get(self.id_of(node.value) if node.op is Op.NAME else 0)
-        return bool(found and found.form.name == "OpPhi")
+        definition = self.module.definitions.get(
+            self.id_of(node.value) if node.op is Op.NAME else 0
+        )
+        return bool(definition and definition.form.name == "OpPhi")
 
     def declaration(self, instruction: Instruction, value: Node | None = None) -> Node:
         """The node for `T x` or `T x = value`. A variable's value is its initializer."""
         types, type_, op = self.module.types, instruction.ids[0], Op.LOCAL
         if instruction.form.name in VARIABLES:
             type_ = types.held_by(instruction) or type_
-            first = 1 + (instruction.form.name != "OpVariable")
-            if initial := [self.operand(id_).value for id_ in instruction.ids[first:]]:
+            if initial := [self.operand(id_).value for id_ in initializer_ids(instruction)]:
                 value = Node(Op.INITIAL, initial)
-        elif is_reference(self.words, instruction):
+        elif self.leaves.is_reference(instruction):
             op, type_ = Op.REFERENCE, types.pointee(type_)
         is_qualified = instruction in self._own and not is_computed(instruction)
         node = Node(
             op,
-            (self.words.type(type_), Node(Op.DECLARED_NAME, value=self.symbol(instruction.result))),
+            (
+                self.leaves.type(type_),
+                Node(Op.DECLARED_NAME, value=self.symbol(instruction.result)),
+            ),
             attributes=self._qualifiers(instruction) if is_qualified else (),
         )
         return assignment(node, value) if value else node
 
     def head(self, function: Function) -> Node:
+        """The node for a function's type, name and parameters."""
         definition = function.definition
-        parts = self.words.type(definition.ids[0]), self.words.name(function.id)
-        controls = [Node(Op.ATTRIBUTE, value=c) for c in definition.literals if c != "None"]
-        return Node(
-            Op.FUNCTION,
-            [*parts, *map(self.declaration, function.parameters)],
-            value=False,
-            attributes=controls + (self._qualifiers(definition) if definition in self._own else []),
-        )
+        children = [self.leaves.type(definition.ids[0]), self.leaves.name(function.id)]
+        children += map(self.declaration, function.parameters)
+        attributes = function_controls(definition)
+        if definition in self._own:
+            attributes += self._qualifiers(definition)
+        return Node(Op.FUNCTION, children, value=False, attributes=attributes)
 
     def conflicts(self, effects: Effects, code: Iterable[Instruction]) -> bool:
         return any(self.model.conflict(effects, self.effects(i)) for i in code)
 
     def _qualifiers(self, instruction: Instruction) -> list[Node]:
-        if instruction.result not in self.words.decorations:
+        if instruction.result not in self.leaves.decorations:
             return []
-        return [a for a in self.words.attributes(instruction.result) if a.value != PRECISION]
+        return [a for a in self.leaves.attributes(instruction.result) if a.value != PRECISION]
 
     def _may_inline(
         self, instruction: Instruction, expression: Expression, users: Sequence[Instruction]

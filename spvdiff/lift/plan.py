@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from spvdiff.analysis.cfg import Cfg
 from spvdiff.lift.idioms import Idiom, IdiomFinder
+from spvdiff.lift.leaves import Leaves
 from spvdiff.lift.nodes import Op
-from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction
 
 
@@ -25,16 +25,14 @@ class Decisions:
         self.unfolded = unfolded  # no idiom absorbs these
         self.explicit = explicit  # these keep their opcode, type and operands as they are
         self.edited = edited  # values that both sides have, and compute differently
-        self.symbols: Mapping[
-            int, int
-        ] = {}  # of phis, and of the values that share their variables
+        self.symbols: Mapping[int, int] = {}  # of phis, and of the values in their variables
         self.coalesced: Set[int] = frozenset()  # the values that share a variable
 
     def is_named(self, id_: int) -> bool:
         return id_ in self.named or id_ in self.coalesced
 
 
-class Shortcut(NamedTuple):
+class ShortCircuit(NamedTuple):
     """A phi that repeats its branch's condition: `a && b` or `a || b`."""
 
     op: Op
@@ -42,35 +40,35 @@ class Shortcut(NamedTuple):
     absorbed: Sequence[Instruction]
 
 
-class Choice(NamedTuple):
-    """A selection that may be only an expression."""
+class Ternary(NamedTuple):
+    """A selection that may be only an expression: `c ? a : b`, `a && b` or `a || b`."""
 
     result: int  # its one phi, or the variable that a compiler made for its value
-    shortcut: Shortcut | None = None
+    short_circuit: ShortCircuit | None = None
 
 
-class Plan(NamedTuple):
+class InliningPlan(NamedTuple):
     uses: Counter[int]  # as the trees will have them
     idioms: dict[Instruction, Idiom]
     absorbed: set[Instruction]
     temporaries: set[int]  # variables that only carry a value to a call, or out of a `?:`
-    choices: dict[Instruction, Choice]  # by merge instruction
+    ternaries: dict[Instruction, Ternary]  # by merge instruction
 
 
 def make_plan(
-    words: Vocabulary,
+    leaves: Leaves,
     decisions: Decisions,
     uses: Counter[int],
     blocks: Mapping[int, Sequence[Instruction]],
     cfg: Cfg | None,
-) -> Plan:
-    """Finds the idioms and choices in these blocks. `uses` counts those of the whole function."""
+) -> InliningPlan:
+    """Finds the idioms and ternaries in these blocks. `uses` counts those of the whole function."""
 
     def is_plain(i: Instruction) -> bool:
-        is_marked = i.result in words.decorations or decisions.is_named(i.result)
+        is_marked = i.result in leaves.decorations or decisions.is_named(i.result)
         return not is_marked and i not in decisions.unfolded
 
-    finder = IdiomFinder(words.module, uses, is_plain)
+    finder = IdiomFinder(leaves.module, uses, is_plain)
     idioms = {
         i: idiom
         for code in blocks.values()
@@ -78,34 +76,35 @@ def make_plan(
         if i not in decisions.explicit
     }
     absorbed = {i for idiom in idioms.values() for i in idiom.absorbed}
-    temporaries = _temporaries(words, uses, blocks.values())
-    choices = {}
-    for label in blocks if cfg else ():
-        if (
-            cfg
-            and (choice := _choice(words, cfg, label, temporaries, uses, is_plain))
-            and choice.result not in decisions.branching
-        ):
-            choices[cfg.merges[label]] = choice
+    temporaries = _temporaries(leaves, uses, blocks.values())
+    ternaries = {}
+    if cfg:
+        for label in blocks:
+            ternary = _ternary(leaves, cfg, label, temporaries, uses, is_plain)
+            if ternary and ternary.result not in decisions.branching:
+                ternaries[cfg.merges[label]] = ternary
     fewer: Counter[int] = Counter()
     for instruction, idiom in idioms.items():
         fewer.update(id_ for i in (instruction, *idiom.absorbed) for id_ in i.ids)
         fewer.subtract(idiom.operands)
-    for _, shortcut in choices.values():
-        if shortcut:
-            fewer[shortcut.operand] += 1
-            absorbed.update(shortcut.absorbed)
+    for _, short_circuit in ternaries.values():
+        if short_circuit:
+            fewer[short_circuit.operand] += 1
+            absorbed.update(short_circuit.absorbed)
     left = Counter(
         {id_: uses[id_] - fewer[id_] for code in blocks.values() for i in code if (id_ := i.result)}
     )
     left.update(
-        {choice.result: uses[choice.result] - fewer[choice.result] for choice in choices.values()}
+        {
+            ternary.result: uses[ternary.result] - fewer[ternary.result]
+            for ternary in ternaries.values()
+        }
     )
-    return Plan(left, idioms, absorbed, temporaries, choices)
+    return InliningPlan(left, idioms, absorbed, temporaries, ternaries)
 
 
 def _temporaries(
-    words: Vocabulary, uses: Counter[int], blocks: Iterable[Sequence[Instruction]]
+    leaves: Leaves, uses: Counter[int], blocks: Iterable[Sequence[Instruction]]
 ) -> set[int]:
     """The variables that only carry a value: glslang's `param` to a call, or one out of a `?:`."""
     code = [i for block in blocks for i in block]
@@ -114,63 +113,53 @@ def _temporaries(
     loaded = {
         i.ids[1]
         for i in code
-        if i.form.key == "% = OpLoad % %" and i.result not in words.decorations
+        if i.form.key == "% = OpLoad % %" and i.result not in leaves.decorations
     }
-    found = set()
+    temporaries = set()
     for id_, count in stores.items():
-        variable, name = words.module.definitions.get(id_), words.module.names.get(id_, "")
+        variable, name = leaves.module.definitions.get(id_), leaves.module.names.get(id_, "")
         if (
             variable
             and variable.form.key == "% = OpVariable % Function"
-            and id_ not in words.decorations
+            and id_ not in leaves.decorations
             and uses[id_] == count + 1
         ):
             is_argument = count == 1 and id_ in passed and (not name or name.startswith("param"))
             if is_argument or (count == 2 and id_ in loaded and not name):
-                found.add(id_)
-    return found
+                temporaries.add(id_)
+    return temporaries
 
 
-def _choice(
-    words: Vocabulary,
+def _ternary(
+    leaves: Leaves,
     cfg: Cfg,
     label: int,
     temporaries: set[int],
     uses: Counter[int],
     is_plain: Callable[[Instruction], bool],
-) -> Choice | None:
+) -> Ternary | None:
     merge, branch = cfg.merges.get(label), cfg.code[label][-1:]
-    if (
-        not merge
-        or merge.form.name != "OpSelectionMerge"
-        or branch[0].form.name != "OpBranchConditional"
-    ):
+    if not merge or merge.form.name != "OpSelectionMerge":
+        return None
+    if branch[0].form.name != "OpBranchConditional":
         return None
     after, (condition, true, false) = merge.ids[0], branch[0].ids
     phis = cfg.phis.get(after, [])
     if not phis:
         first = cfg.code.get(after, [])[:1]
-        return (
-            Choice(first[0].ids[1])
-            if first and first[0].form.name == "OpLoad" and first[0].ids[1] in temporaries
-            else None
-        )
-    if len(phis) > 1 or phis[0].result in words.decorations:
+        if first and first[0].form.name == "OpLoad" and first[0].ids[1] in temporaries:
+            return Ternary(first[0].ids[1])
         return None
-    shortcut = None
+    if len(phis) > 1 or phis[0].result in leaves.decorations:
+        return None
+    short_circuit = None
     if (true == after) != (false == after):
         ((_, value),) = cfg.copies(label, after)
-        negation = words.module.definitions.get(condition)
+        negation = leaves.module.definitions.get(condition)
         if value == condition:
-            shortcut = Shortcut(Op.OR if true == after else Op.AND, value, ())
-        elif (
-            false == after
-            and negation
-            and negation.form.name == "OpLogicalNot"
-            and negation.ids[1] == value
-        ):
-            is_absorbable = (
-                uses[condition] == 1 and is_plain(negation) and negation in cfg.code[label][-3:]
-            )
-            shortcut = Shortcut(Op.OR, value, [negation]) if is_absorbable else None
-    return Choice(phis[0].result, shortcut)
+            short_circuit = ShortCircuit(Op.OR if true == after else Op.AND, value, ())
+        elif false == after and negation and negation.form.name == "OpLogicalNot":
+            is_absorbable = uses[condition] == 1 and negation in cfg.code[label][-3:]
+            if negation.ids[1] == value and is_absorbable and is_plain(negation):
+                short_circuit = ShortCircuit(Op.OR, value, [negation])
+    return Ternary(phis[0].result, short_circuit)

@@ -7,9 +7,11 @@ from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.inlining import PATH_OPCODES
-from spvdiff.lift.symbols import Symbols
+from spvdiff.lift.leaves import Symbols
 from spvdiff.spirv.annotations import is_annotation
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.spirv.module import Module
+from spvdiff.spirv.opcodes import VARIABLES
 
 _LIFTED_WHOLE = 3_000  # instructions in a function
 _ROWS_A_STATEMENT = 64  # more than nearly any statement stands for
@@ -52,17 +54,17 @@ def _near(diff: ModuleDiff, touched: set[Instruction], statements: int) -> set[I
     """The instructions of the rows around a change, with the paths and variables that they use."""
     near = {i for row in _rows_around(diff.rows, touched, statements) for i in row.sides}
     for module in (diff.old, diff.new):
-
-        def paths(
-            id_: int, definitions: dict[int, Instruction] = module.definitions
-        ) -> tuple[int, ...]:
-            found = definitions.get(id_)
-            return found.ids if found and found.form.name in PATH_OPCODES else ()
-
-        used = preorder([id_ for instruction in near for id_ in instruction.ids], paths)
-        found = filter(None, map(module.definitions.get, used))
-        near.update([i for i in found if i.form.name in PATH_OPCODES or i.form.name in VARIABLES])
+        near.update(_paths_and_variables(module, operand_ids(near)))
     return near
+
+
+def _paths_and_variables(module: Module, ids: list[int]) -> list[Instruction]:
+    def path_operands(id_: int) -> tuple[int, ...]:
+        definition = module.definitions.get(id_)
+        return definition.ids if definition and definition.form.name in PATH_OPCODES else ()
+
+    used = filter(None, map(module.definitions.get, preorder(ids, path_operands)))
+    return [i for i in used if i.form.name in PATH_OPCODES or i.form.name in VARIABLES]
 
 
 def _rows_around(rows: list[Row], touched: set[Instruction], statements: int) -> Iterator[Row]:

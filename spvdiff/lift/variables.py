@@ -3,14 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Container, Mapping, Sequence
 
-from spvdiff.lift.inlining import LARGEST_TREE, Context
-from spvdiff.lift.nodes import Node, Op, assignment, keyword
-from spvdiff.lift.statement import Statement
+from spvdiff.lift.inlining import LARGEST_TREE, LiftContext
+from spvdiff.lift.leaves import initializer_ids
+from spvdiff.lift.nodes import Node, Op, Statement, assignment, keyword
 from spvdiff.spirv.instruction import Instruction
+from spvdiff.spirv.opcodes import VARIABLES
 
 
 def with_declarations(
-    context: Context,
+    context: LiftContext,
     body: list[Statement],
     variables: Sequence[Instruction],
     used_elsewhere: Container[int],
@@ -23,7 +24,7 @@ def with_declarations(
     is declared just before the outermost construct that it is used outside of.
     """
     own = {context.symbol(variable.result): variable for variable in variables}
-    definitions = context.words.module.definitions
+    definitions = context.leaves.module.definitions
     values = {s: definitions[id_] for s, id_ in context.assigned.items() if id_ in definitions}
     values = {s: i for s, i in values.items() if i.result not in context.temporaries}
     mentions = [statement.node.symbols() for statement in body]
@@ -84,7 +85,7 @@ def _scope_ends(body: Sequence[Statement]) -> list[int]:
 
 
 def _declare(
-    context: Context, statement: Statement, definition: Instruction, *, is_variable: bool
+    context: LiftContext, statement: Statement, definition: Instruction, *, is_variable: bool
 ) -> None:
     if is_variable:
         statement.instructions = [*context.with_annotations([definition]), *statement.instructions]
@@ -92,28 +93,28 @@ def _declare(
     statement.node = statement.node.replace((head, statement.node.children[1]))
 
 
-def _head(context: Context, definition: Instruction, symbol: int) -> Node:
+def _head(context: LiftContext, definition: Instruction, symbol: int) -> Node:
     """The type and the name. A value's decorations are on its expression, unless it is a phi."""
-    words, name = context.words, definition.form.name
-    type_, storage = words.module.type_of(definition.result), []
-    if is_variable := definition.form.is_reorderable and name != "OpPhi":
-        type_ = words.types.held_by(definition) or type_
+    leaves, name = context.leaves, definition.form.name
+    type_, storage = leaves.module.type_of(definition.result), []
+    if is_variable := name in VARIABLES:
+        type_ = leaves.types.held_by(definition) or type_
         storage = [keyword(word) for word in definition.literals if word != "Function"]
-        storage += [keyword("untyped")] * (name != "OpVariable")
-    attributes = words.attributes(definition.result) if is_variable or name == "OpPhi" else ()
-    stated = words.type(type_) if type_ else keyword("auto")
-    children = *storage, stated, words.declared_name(symbol)
+        if name != "OpVariable":
+            storage.append(keyword("untyped"))
+    attributes = leaves.attributes(definition.result) if is_variable or name == "OpPhi" else ()
+    stated = leaves.type(type_) if type_ else keyword("auto")
+    children = *storage, stated, leaves.declared_name(symbol)
     return Node(Op.LOCAL, children, type_, attributes=attributes)
 
 
-def _declaration(context: Context, variable: Instruction) -> Statement:
+def _declaration(context: LiftContext, variable: Instruction) -> Statement:
     """The statement that declares a variable.
 
     An initializer takes effect once, on entry, wherever the variable is first used.
     """
     node = _head(context, variable, context.symbol(variable.result))
-    ids = variable.ids[1 + (variable.form.name != "OpVariable") :]
-    initial = [context.by_name(id_) for id_ in ids]
+    initial = [context.by_name(id_) for id_ in initializer_ids(variable)]
     if initial:
         node = assignment(node, Node(Op.INITIAL, [expression.value for expression in initial]))
     signature = tuple(expression.signature for expression in initial) or None

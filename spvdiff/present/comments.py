@@ -20,12 +20,6 @@ _COMPONENTS = "xyzw"
 _Steps = list[tuple[Instruction, Step]]
 
 
-def member_name(space: CommonSpace, module: Module, struct: int, index: int) -> str:
-    """A member's name, or else a number that is the same on both sides."""
-    name = module.annotations.names.get((struct, index))
-    return name or f"_m{space.member_number(module, struct, index)}"
-
-
 class Commenter:
     """Writes the comments for one side. `spelled` is how the listing writes ids."""
 
@@ -86,18 +80,22 @@ class Commenter:
         return f"[{step.number}]"
 
     def _member(self, struct: int, index: int) -> str:
-        return member_name(self._space, self._module, struct, index)
+        """A member's name, or else a number that is the same on both sides."""
+        name = self._module.annotations.names.get((struct, index))
+        return name or f"_m{self._space.member_number(self._module, struct, index)}"
 
     def _addresses(self, instruction: Instruction, root: int) -> Iterator[str]:
         """Where each variable without a name is bound or located."""
         module = self._module
         ids = (instruction.result, *instruction.ids, root)
-        found = {
+        addresses = {
             id_: places
             for id_ in filter(module.annotations.decorations.__contains__, ids)
             if id_ not in self._friendly and id_ in module.declarations
             if (places := address(module, id_))
         }
-        for id_, places in found.items() if len(found) <= _MOST_VARIABLES else ():
+        if len(addresses) > _MOST_VARIABLES:
+            return
+        for id_, places in addresses.items():
             text = ", ".join(map(" ".join, places.items()))
-            yield text if len(found) == 1 else f"%{id_}: {text}"
+            yield text if len(addresses) == 1 else f"%{id_}: {text}"

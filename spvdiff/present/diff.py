@@ -12,13 +12,18 @@ from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
-from spvdiff.present.functions import function_changes
-from spvdiff.present.hunks import Place, Stretch
+from spvdiff.present.functions import function_changes, rows_outside, select_functions
+from spvdiff.present.hunks import HunkPlace, Stretch, in_module
 from spvdiff.present.listing import Listing
-from spvdiff.present.notes import FOLDED, budget_notes, comparison_notes, fold_notes, module_notes
 from spvdiff.present.places import height, instructions_of
-from spvdiff.present.selection import rows_outside, select_functions
-from spvdiff.present.summary import Summary
+from spvdiff.present.summary import (
+    FOLDED,
+    Summary,
+    budget_notes,
+    comparison_notes,
+    fold_notes,
+    module_notes,
+)
 from spvdiff.present.text import header_diff, text_diff_lines, text_hunks
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, IdMap, LineKind, StatementHunk
 
@@ -31,13 +36,16 @@ _MOST_ROWS_LISTED_WHOLE = 250_000  # a page leaves out nearly all of so many any
 def present(
     diff: DocumentDiff, summary: Summary, options: Options, proof: Proof | None = None
 ) -> Diff:
+    """Makes the public `Diff` of a comparison, as the display options ask."""
     writer = _Writer(options)
     parting_rows = dict([proof.parting_row] if proof and proof.parting_row else [])
     for index, part in enumerate(diff.parts):
         at = parting_rows.get(index)
         writer.add_part(part, None if at is None else part.modules.rows[at])
     writer.add_trailing_text(diff.trailing_text)
-    notes = [*comparison_notes(diff), *writer.notes, *(() if options.full else fold_notes(diff))]
+    notes = [*comparison_notes(diff), *writer.notes]
+    if not options.full:
+        notes += fold_notes(diff)
     if counts := [plural(count, noun) for noun, count in writer.folded.items() if count]:
         notes.append(f"folded: {', '.join(counts)} (--full shows all)")
     if options.functions and not writer.has_selected:
@@ -92,9 +100,7 @@ class _Writer:
             options = options._replace(context=DEFAULT_CONTEXT, graphs=False)
         listing = Listing(diff, options, parting)
         if part.is_paired:
-            self.notes += (
-                f"{part.label}: {n}" if part.label else n for n in module_notes(diff, listing)
-            )
+            self.notes += (in_module(part.label, note) for note in module_notes(diff, listing))
         hidden = set() if options.full else diff.caused_by(*FOLDED) - {parting}
         selected = None
         if options.functions:
@@ -111,7 +117,8 @@ class _Writer:
             self._add_text(opening, header_diff(part), "header")
         # The statement view takes changes of embedded source from the hunks of instructions.
         is_listed = options.view != STATEMENTS or options.both_views or _has_source(diff)
-        for stretch in listing.stretches(opening, self._lines, hidden) if is_listed else [opening]:
+        stretches = listing.stretches(opening, self._lines, hidden) if is_listed else [opening]
+        for stretch in stretches:
             self.hunks += stretch.hunks(
                 options.context, part.label, even_unchanged=listing.is_whole
             )
@@ -134,7 +141,7 @@ class _Writer:
 
     def _add_text(self, stretch: Stretch, text: TextDiff, kind: LineKind) -> None:
         if not self._options.functions:
-            stretch.add(text_diff_lines(text, kind, *self._lines), Place(kind))
+            stretch.add(text_diff_lines(text, kind, *self._lines), HunkPlace(kind))
         self._count_lines(len(text.old), len(text.new))
         if not stretch.lines:
             stretch.lines_before = self._lines

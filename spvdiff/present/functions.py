@@ -1,7 +1,8 @@
-"""What happened to each function, with its control-flow graph if that is wanted."""
+"""The functions of a diff: what happened to each, its graph, and which `--function` selects."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 
 from spvdiff.analysis.cfg import Exits, control_flow
 from spvdiff.compare.module_diff import ModuleDiff
@@ -52,6 +53,17 @@ def function_changes(
         yield id_, change
 
 
+def select_functions(diff: ModuleDiff, names: Mapping[int, str], globs: Sequence[str]) -> set[int]:
+    """The functions that the globs match, by either side's name or by id."""
+    selected = set()
+    for id_, name in names.items():
+        stated = [side.names.get(id_, name) for side in (diff.old, diff.new)]
+        aliases = {name, f"%{id_}", *stated, *(text.partition("(")[0] for text in stated)}
+        if any(fnmatchcase(alias, glob) for alias in aliases for glob in globs):
+            selected.add(id_)
+    return selected
+
+
 def _graph(
     old: Function | None, new: Function | None, changed: set[Instruction], names: Names
 ) -> Iterator[BlockNode]:
@@ -77,3 +89,9 @@ def _graph(
 
 def _status(in_old: bool, in_new: bool) -> Status:
     return "same" if in_old and in_new else "removed" if in_old else "added"
+
+
+def rows_outside(diff: ModuleDiff, selected: set[int]) -> set[Row]:
+    functions = diff.old.functions + diff.new.functions
+    inside = {i for f in functions if f.id in selected for i in f.instructions}
+    return {row for row in diff.rows if inside.isdisjoint(row.sides)}

@@ -13,7 +13,9 @@ _QUOTE_WIDTH = 120
 _MOST_LINES_TRIED = 12
 
 
-class Place(NamedTuple):
+class HunkPlace(NamedTuple):
+    """Where a changed line is, for the heading of its hunk."""
+
     section: str
     input_line: int | None = None
     source: SourceLine | None = None
@@ -26,9 +28,9 @@ class Stretch:
     def __init__(self, old_before: int, new_before: int) -> None:
         self.lines_before = (old_before, new_before)
         self.lines: list[Line] = []
-        self.places: list[Place | None] = []
+        self.places: list[HunkPlace | None] = []
 
-    def add(self, lines: Sequence[Line], place: Place | None) -> None:
+    def add(self, lines: Sequence[Line], place: HunkPlace | None) -> None:
         self.lines += lines
         self.places += [place] * len(lines)
 
@@ -48,14 +50,13 @@ class Stretch:
             # Name the place of the first change to code, if there is one.
             inside = shown[bisect_left(shown, window.start) : bisect_left(shown, window.stop)]
             inside = [n for n in inside if self.lines[n].mark != " "] or inside
-            first = next(
-                (n for n in inside if not self.lines[n].debug), [*inside[:1], window.start][0]
-            )
-            line, place = self.lines[first], self.places[first] or Place("")
+            fallback = inside[0] if inside else window.start
+            first = next((n for n in inside if not self.lines[n].debug), fallback)
+            line, place = self.lines[first], self.places[first] or HunkPlace("")
             yield Hunk(
-                old_start=old_at + bool(old_count),
+                old_start=old_at + 1 if old_count else old_at,
                 old_count=old_count,
-                new_start=new_at + bool(new_count),
+                new_start=new_at + 1 if new_count else new_at,
                 new_count=new_count,
                 heading=_heading(module, line, place) + self._statement(place, inside),
                 module=module,
@@ -68,7 +69,7 @@ class Stretch:
             )
             old_at, new_at, done = old_at + old_count, new_at + new_count, window.stop
 
-    def _statement(self, place: Place, changed: Sequence[int]) -> str:
+    def _statement(self, place: HunkPlace, changed: Sequence[int]) -> str:
         """A hunk's first changed statement, for when there is no line of source to quote."""
         if not (place.source and place.source.text):
             for other in (self.places[n] for n in changed[:_MOST_LINES_TRIED]):
@@ -89,11 +90,13 @@ class Stretch:
 
 def with_context(changed: Sequence[int], context: int, length: int) -> list[range]:
     """The ranges around rising indexes, joined where they touch."""
+    if not changed:
+        return []
     reach = 2 * context + 1
     cuts = [n for n, (a, b) in enumerate(pairwise(changed), 1) if b - a > reach]
     return [
         range(max(changed[first] - context, 0), min(changed[stop - 1] + context + 1, length))
-        for first, stop in pairwise([0, *cuts, len(changed)] if changed else [])
+        for first, stop in pairwise([0, *cuts, len(changed)])
     ]
 
 
@@ -104,11 +107,15 @@ def _heights(lines: Sequence[Line]) -> tuple[int, int]:
     return heights[" "] + heights["-"], heights[" "] + heights["+"]
 
 
+def in_module(module: str | None, text: str) -> str:
+    return f"{module}: {text}" if module else text
+
+
 def source_place(source: SourceLine) -> str:
     return f"{source.file or 'source'}:{source.line}"
 
 
-def _heading(module: str | None, line: Line, place: Place) -> str:
+def _heading(module: str | None, line: Line, place: HunkPlace) -> str:
     """A hunk's heading: `blur (Vertex main): shade, block %12, line 80 | x = sin(y);`."""
     parts = [
         line.function or place.section,

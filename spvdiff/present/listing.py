@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
@@ -11,18 +12,19 @@ from spvdiff.compare.operands import compare_operands
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.comments import Commenter
-from spvdiff.present.highlights import field_slices
-from spvdiff.present.hunks import Place, Stretch, with_context
+from spvdiff.present.hunks import HunkPlace, Stretch, with_context
 from spvdiff.present.naming import common_names, function_names
-from spvdiff.present.places import Home, Position, RowPosition, pass_over, step
-from spvdiff.present.statements.headings import Headings
-from spvdiff.present.text import text_diff_lines
+from spvdiff.present.places import Cursor, Home, RowPosition, pass_over, step
+from spvdiff.present.text import field_slices, text_diff_lines
 from spvdiff.results.diff import Line, Mark, Role, defined_id
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Form, Instruction
 from spvdiff.spirv.names import Names
 from spvdiff.spirv.sections import FUNCTIONS, section_of
 from spvdiff.spirv.spelling import tokens, with_raw_strings
+
+if TYPE_CHECKING:
+    from spvdiff.present.statements.printer import HeadingPrinter
 
 
 class Listing:
@@ -53,11 +55,11 @@ class Listing:
     def _crossings(self) -> dict[Instruction, str]:
         """What to say of an instruction that moved to another function."""
         names = self.function_names
-        found: dict[Instruction, str] = {}
+        remarks: dict[Instruction, str] = {}
         for source, target, pairs in self._diff.moves_between_functions:
             for old, new in pairs:
-                found |= {old: f"moved to {names[target]}", new: f"moved from {names[source]}"}
-        return found
+                remarks |= {old: f"moved to {names[target]}", new: f"moved from {names[source]}"}
+        return remarks
 
     @cached_property
     def function_names(self) -> dict[int, str]:
@@ -73,8 +75,8 @@ class Listing:
         rows = self._diff.rows
         stretch = opening
         if windows := self._windows(hidden, opening):
-            old = Position(self._diff.old, lines_before[0])
-            new = Position(self._diff.new, lines_before[1])
+            old = Cursor(self._diff.old, lines_before[0])
+            new = Cursor(self._diff.new, lines_before[1])
             joined = {} if self._options.full else self._diff.joined_sources
             done = 0
             for index in (n for window in windows for n in window if rows[n] not in hidden):
@@ -100,7 +102,7 @@ class Listing:
             shown.insert(0, -1)
         return with_context(shown, context, len(rows))
 
-    def _add(self, stretch: Stretch, row: Row, old_at: Position, new_at: Position) -> None:
+    def _add(self, stretch: Stretch, row: Row, old_at: Cursor, new_at: Cursor) -> None:
         position = step(row, old_at, new_at)
         source = None if row.same or self._options.full else self._diff.source_change(row)
         if source:
@@ -143,10 +145,9 @@ class Listing:
     def _comment(self, instruction: Instruction, side: int) -> str | None:
         if not self._commenters:
             return None
+        comment = self._commenters[side].comment(instruction)
         crossing = self._crossings.get(instruction) if instruction in self._diff.moved else None
-        return (
-            "; ".join(filter(None, (self._commenters[side].comment(instruction), crossing))) or None
-        )
+        return "; ".join(filter(None, (comment, crossing))) or None
 
     def _add_source(
         self, stretch: Stretch, old: Instruction, new: Instruction, before: tuple[int, int]
@@ -155,7 +156,7 @@ class Listing:
         lines = text_diff_lines(TextDiff(*texts), "source", *before)
         for line in lines:
             line.debug = line.mark != " "
-        stretch.add(lines, Place("embedded source"))
+        stretch.add(lines, HunkPlace("embedded source"))
 
     def _words(self, instruction: Instruction) -> list[str]:
         words = tokens(instruction, self.names)
@@ -184,16 +185,16 @@ class Listing:
             roles=self._roles[form],
         )
 
-    def _place(self, row: Row, position: RowPosition, input_line: int) -> Place:
+    def _place(self, row: Row, position: RowPosition, input_line: int) -> HunkPlace:
         instruction = row.new or row.old
         assert instruction
         source = self._diff.source_lines.get(instruction)
         function, block = position.new if row.new else position.old
         if function is None:
-            return Place(section_of(instruction.form), input_line or None, source)
+            return HunkPlace(section_of(instruction.form), input_line or None, source)
         side = NEW if row.new else OLD
         statement = partial(self._statement, side, function, block or 0, instruction)
-        return Place(FUNCTIONS, input_line or None, source, statement)
+        return HunkPlace(FUNCTIONS, input_line or None, source, statement)
 
     def _statement(
         self, side: int, function: int, block: int, instruction: Instruction
@@ -201,8 +202,11 @@ class Listing:
         return self._headings.statement(side, function, block, instruction)
 
     @cached_property
-    def _headings(self) -> Headings:
-        return Headings(self._diff.space, self._options)
+    def _headings(self) -> "HeadingPrinter":
+        from spvdiff.present.statements.printer import HeadingPrinter  # which loads the lifter
+
+        grammar = load_grammar(self._options.grammar)
+        return HeadingPrinter(self._diff.space, grammar, raw_id=self._options.raw_id)
 
 
 def _roles(form: Form, count: int) -> tuple[Role, ...]:

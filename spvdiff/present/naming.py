@@ -9,7 +9,7 @@ from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.names import Names
 
-_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_]")
+_NOT_IN_A_NAME = r"[^A-Za-z0-9_]"  # `re` compiles it only if something was renamed
 
 
 def common_names(diff: ModuleDiff) -> Names:
@@ -33,13 +33,9 @@ def _names_and_blends(diff: ModuleDiff) -> tuple[Names, dict[int, str]]:
     names = _name_all(diff, blends)
     derived = {}
     for old, new, _ in diff.changed:
-        if (
-            old
-            and new
-            and old.result
-            and old.result not in blends
-            and not _is_named(diff, old.result)
-        ):
+        if not (old and new and old.result):
+            continue
+        if old.result not in blends and not _is_named(diff, old.result):
             before, after = names.suggestion(old), names.suggestion(new)
             if before and after and before != after:
                 derived[old.result] = _blend(before[1], after[1])
@@ -57,7 +53,10 @@ def _renames(diff: ModuleDiff) -> Iterator[tuple[int, str]]:
             yield id_, _blend(before, after)
     for id_, before in old.names.items():
         if before and (after := new.names.get(id_, "")) not in ("", before):
-            yield id_, _blend(*(_NOT_IN_A_NAME.sub("_", n).rstrip("_") for n in (before, after)))
+            yield (
+                id_,
+                _blend(*(re.sub(_NOT_IN_A_NAME, "_", n).rstrip("_") for n in (before, after))),
+            )
 
 
 def _is_named(diff: ModuleDiff, id_: int) -> bool:
@@ -115,6 +114,7 @@ def _name_all(diff: ModuleDiff, blends: dict[int, str]) -> Names:
 
 
 def _blend(old: str, new: str) -> str:
+    """One name for both, with their shared words once: `uint_4_to_8` for `uint_4` and `uint_8`."""
     before, after = old.split("_"), new.split("_")
     most = min(len(before), len(after)) - 1
     start = min(_shared_start(before, after), most)

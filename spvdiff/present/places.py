@@ -12,16 +12,15 @@ from spvdiff.spirv.module import Module
 Home = tuple[int | None, int | None]  # a function, and a block of it
 
 
-class Position:
-    """Where one side's latest instruction is."""
+class Cursor:
+    """Follows one side's listing, and knows the line, function and block that it has reached."""
 
     def __init__(self, module: Module, lines_before: int) -> None:
         self.lines = lines_before  # of this side's listing
         self.home: Home = None, None
         self.input_line = 0
         # What starts or ends a function or a block, with the function and block from there on.
-        self._borders: dict[Instruction, Home] = {}
-        self._borders.update(dict.fromkeys(module.globals, (None, None)))
+        self._borders: dict[Instruction, Home] = dict.fromkeys(module.globals, (None, None))
         for function in module.functions:
             self._borders[function.head[0]] = (function.id, None)
             for label, instructions in function.blocks:
@@ -42,9 +41,9 @@ class Position:
                 break
 
 
-def pass_over(rows: Sequence[Row], old: Position, new: Position) -> None:
-    for side, position in enumerate((old, new)):
-        position.advance_over(instructions_of(rows, side))
+def pass_over(rows: Sequence[Row], old: Cursor, new: Cursor) -> None:
+    for side, cursor in enumerate((old, new)):
+        cursor.advance_over(instructions_of(rows, side))
 
 
 def instructions_of(rows: Sequence[Row], side: int) -> list[Instruction]:
@@ -64,11 +63,11 @@ class RowPosition(NamedTuple):
 
 def row_positions(diff: ModuleDiff, lines_before: tuple[int, int]) -> list[RowPosition]:
     """The position of each row, so that rows can be spelled in any order."""
-    old, new = Position(diff.old, lines_before[0]), Position(diff.new, lines_before[1])
+    old, new = Cursor(diff.old, lines_before[0]), Cursor(diff.new, lines_before[1])
     return [step(row, old, new) for row in diff.rows]
 
 
-def step(row: Row, old: Position, new: Position) -> RowPosition:
+def step(row: Row, old: Cursor, new: Cursor) -> RowPosition:
     """Moves past a row."""
     before = old.lines, new.lines
     if row.old:

@@ -1,14 +1,19 @@
-"""Plain text as lines: a header, embedded source, or the text around modules."""
+"""Plain text as lines (a header, embedded source, the text around modules), and highlights.
 
-from collections.abc import Iterable, Iterator
+A highlight is a slice of a changed line that differs from the line it is paired with.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
-from itertools import groupby
+from itertools import accumulate, groupby
 
+from spvdiff.align.sequences import differences
 from spvdiff.base.text import one_line
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.module_diff import both_state_differently
+from spvdiff.compare.operands import OPCODE, RESULT
 from spvdiff.compare.text import TextDiff
-from spvdiff.present.highlights import text_slices
+from spvdiff.present.hunks import in_module
 from spvdiff.results.diff import Hunk, Line, LineKind, Mark, StatementHunk, StatementLine
 from spvdiff.spirv.module import Header
 from spvdiff.spirv.spelling import header_lines
@@ -39,6 +44,11 @@ def text_diff_lines(diff: TextDiff, kind: LineKind, old_before: int, new_before:
     return lines
 
 
+Slices = tuple[tuple[int, int], ...]
+
+_LONGEST_TEXT = 200_000  # characters in a pair of lines; longer ones get no highlights
+
+
 def header_diff(part: PartDiff) -> TextDiff:
     """Compares two modules' headers.
 
@@ -61,11 +71,34 @@ def text_hunks(hunks: Iterable[Hunk]) -> Iterator[StatementHunk]:
         for kind, group in groupby(hunk.lines, lambda line: line.kind):
             lines = () if kind == "instruction" else tuple(map(as_statement_line, group))
             if any(line.mark != " " for line in lines):
-                heading = ": ".join(
-                    filter(None, (hunk.module, "embedded source" if kind == "source" else kind))
-                )
+                heading = in_module(hunk.module, "embedded source" if kind == "source" else kind)
                 yield StatementHunk(heading=heading, module=hunk.module, function=None, lines=lines)
 
 
 def as_statement_line(line: Line) -> StatementLine:
     return StatementLine(**{field.name: getattr(line, field.name) for field in fields(line)})
+
+
+def field_slices(words: Sequence[str], has_result: bool, fields: Iterable[range]) -> Slices:
+    """The slices of an instruction's text that hold these fields."""
+
+    def word(field: int) -> int:
+        if not has_result:
+            return field - OPCODE
+        return field + 1 if field > RESULT else field  # the `=` is a word too
+
+    return _slices(words, [range(max(word(f[0]), 0), word(f[-1]) + 1) for f in fields if f])
+
+
+def text_slices(old: str, new: str) -> tuple[Slices, Slices]:
+    """The slices of each of two lines that hold the words which the other lacks."""
+    if len(old) + len(new) > _LONGEST_TEXT:
+        return (), ()
+    before, after = old.split(" "), new.split(" ")
+    stretches = differences(before, after)
+    return _slices(before, [a for a, _ in stretches]), _slices(after, [b for _, b in stretches])
+
+
+def _slices(words: Sequence[str], stretches: Sequence[range]) -> Slices:
+    ends = [0, *accumulate(map(len, words))]  # without the spaces
+    return tuple([(ends[s.start] + s.start, ends[s.stop] + s.stop - 1) for s in stretches if s])

@@ -29,31 +29,33 @@ class Contrast:
         self.details: dict[Node, Detail] = {}
         for printer, side in zip(printers, self.changed, strict=True):
             self.details |= new_alignments(printer, side)
-        self.is_clear = False not in list(map(self._make_clear, self.differences))
+        are_clear = [self._make_clear(difference) for difference in self.differences]
+        self.is_clear = all(are_clear)
 
     @cached_property
     def changed(self) -> tuple[set[Node], set[Node]]:
         """The nodes of each side that differ."""
-        found: tuple[set[Node], set[Node]] = set(), set()
+        changed: tuple[set[Node], set[Node]] = set(), set()
         for old, new, _, shared in self.differences:
             if old and new and old.operation == new.operation and old.size == new.size:
                 # Operands that traded places, or those of an attribute.
                 pairs = [
                     p for p in zip(old.children, new.children, strict=False) if p[0].key != p[1].key
                 ]
-                for side, nodes in zip(found, zip(*pairs, strict=True), strict=False):
+                for side, nodes in zip(changed, zip(*pairs, strict=True), strict=False):
                     side.update(part for node in nodes for part in node.walk())
                 if pairs:
                     continue
             if old and new and old.op is new.op and old.op in _LISTS and old.value == new.value:
                 parts = [(*root.attributes, *root.children) for root in (old, new)]
-                for side, own, others in zip(found, parts, reversed(parts), strict=True):
+                for side, own, others in zip(changed, parts, reversed(parts), strict=True):
                     kept = {other.key for other in others}
                     side.update(n for p in own if p.key not in kept for n in own_nodes(p, shared))
                 continue
-            for side, root in zip(found, (old, new), strict=True):
-                side.update(own_nodes(root, shared) if root else ())
-        return found
+            for side, root in zip(changed, (old, new), strict=True):
+                if root:
+                    side.update(own_nodes(root, shared))
+        return changed
 
     def _make_clear(self, difference: Difference) -> bool:
         """Adds detail until its two sides read differently, and says whether they do."""

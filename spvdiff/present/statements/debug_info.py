@@ -16,6 +16,8 @@ from spvdiff.align.sequences import differences
 from spvdiff.base.text import one_line, shorten
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
+from spvdiff.lift.expressions import enumerant_name
+from spvdiff.lift.leaves import stated_name
 from spvdiff.present.statements.leaves import literal_text
 from spvdiff.spirv.glsl import Speller
 from spvdiff.spirv.grammar import Grammar
@@ -100,11 +102,13 @@ class DebugChanges:
     def _users_of_altered(self, rows: Iterable[Row]) -> Iterator[int]:
         """The records that read the same, but name a string or a number that does not."""
         altered = {a.result for a, b, _ in rows if a and b and not _is_record(a)} - {0}
+        if not altered:
+            return
         old, new = self._modules
-        for record in old.globals if altered else ():
+        for record in filter(_is_record, old.globals):
             partner = new.definitions.get(record.result)
-            if _is_record(record) and partner and _is_record(partner):
-                yield from [record.result] * (not altered.isdisjoint(record.ids))
+            if partner and _is_record(partner) and not altered.isdisjoint(record.ids):
+                yield record.result
 
     def _by_name(self, side: int) -> Iterator[tuple[Hashable, int]]:
         for id_, record in self._free[side].items():
@@ -125,7 +129,8 @@ class DebugChanges:
             was, now = self._waiting.popleft()
             old, new = self._modules[OLD].definitions[was], self._modules[NEW].definitions[now]
             change = self._change(old, new)
-            self.changes += [change] * bool(change.changed)
+            if change.changed:
+                self.changes.append(change)
             if change.changed or was != now or old.ids != new.ids:
                 self._shown += old, new
 
@@ -185,33 +190,33 @@ class _Reader:
     def fields(self, record: Instruction) -> Fields:
         self._set = record.form.extended.set_name if record.form.extended else ""
         texts = {
-            label: [self.text(o, label) for o in found]
-            for label, found in _labelled(record).items()
+            label: [self.text(operand, label) for operand in operands]
+            for label, operands in _labelled(record).items()
         }
         return {k: v[0] if len(v) == 1 else f"({', '.join(v)})" for k, v in texts.items()}
 
     def is_plain(self, id_: int) -> bool:
-        found = self._module.definitions.get(id_)
-        is_number = self._module.constants.literal(
-            id_
-        ) and not self._module.constants.is_specializable(id_)
-        return bool(is_number or (found and found.form.name == "OpString"))
+        """Whether it is a string, or a number that cannot be specialized."""
+        definition, constants = self._module.definitions.get(id_), self._module.constants
+        if constants.literal(id_) and not constants.is_specializable(id_):
+            return True
+        return definition is not None and definition.form.name == "OpString"
 
     def text(self, operand: Operand, label: str, depth: int = 0) -> str:
         if isinstance(operand, Literal):
             return one_line(literal_text(operand))
         module = self._module
-        found = module.definitions.get(operand)
-        if found and found.form.name == "OpString":
-            return self.text(found.typed_operands[0], label)
+        definition = module.definitions.get(operand)
+        if definition and definition.form.name == "OpString":
+            return self.text(definition.typed_operands[0], label)
         if self.is_plain(operand):
             number = module.constants.integer(operand)
             return self._enumerant(label, number) or module.constants.text(operand) or ""
-        if found and _is_record(found):
-            return self._title(found, depth)
-        if found and is_type(found.form):
+        if definition and _is_record(definition):
+            return self._title(definition, depth)
+        if definition and is_type(definition.form):
             return one_line(Speller(module).spell(operand))
-        return one_line(module.names.get(operand, "").partition("(")[0]) or "_"
+        return one_line(stated_name(module, operand)) or "_"
 
     def _title(self, record: Instruction, depth: int) -> str:
         """What another record calls it: `"Light"`, or `vector("float", 3)`."""
@@ -220,25 +225,27 @@ class _Reader:
             named = operands.get("name") or operands.get("file")
             if depth >= _DEEPEST_TITLE:
                 return noun
-            shown = [(k, o) for k, found in operands.items() for o in found if k not in POSITIONS]
-            parts = [
-                self.text(o, k, depth + 1) for k, o in ([("", named[0])] if named else shown[:2])
-            ]
-            title = parts[0] if named else noun + f"({', '.join(parts)})" * bool(parts)
+            if named:
+                title = self.text(named[0], "", depth + 1)
+            else:
+                shown = [
+                    (o, label)
+                    for label in operands
+                    if label not in POSITIONS
+                    for o in operands[label]
+                ]
+                parts = [self.text(operand, label, depth + 1) for operand, label in shown[:2]]
+                title = f"{noun}({', '.join(parts)})" if parts else noun
             self._titles[record.result] = shorten(title, _LONGEST_TITLE)
         return self._titles[record.result]
 
     def _enumerant(self, label: str, number: int | None) -> str | None:
         kind, extended = _ENUMERATIONS.get(label), self._grammar.extended(self._set)
-        if not kind or not extended or number is None or number < 0:
+        if not kind or not extended:
             return None
-        enumeration = extended.enumeration(kind) or self._grammar.core.enumeration(kind)
-        if not enumeration:
-            return None
-        if (whole := enumeration.by_value(number)) or not enumeration.is_mask:
-            return whole.name if whole else None
-        bits = [enumeration.by_value(1 << n) for n in range(number.bit_length()) if number >> n & 1]
-        return "|".join(bit.name for bit in bits if bit) if all(bits) else None
+        return enumerant_name(
+            extended.enumeration(kind) or self._grammar.core.enumeration(kind), number
+        )
 
 
 def _is_record(instruction: Instruction) -> bool:
@@ -258,7 +265,7 @@ def _labelled(record: Instruction) -> dict[str, list[Operand]]:
     """Its operands by their names. The last name stands for all that are left."""
     labels = record.form.extended.labels if record.form.extended else ()
     names = [label.lower().strip(" .") or "operand" for label in labels] or ["operand"]
-    found: dict[str, list[Operand]] = {}
+    by_name: dict[str, list[Operand]] = {}
     for n, operand in enumerate(record.typed_operands[_FIRST_OPERAND:]):
-        found.setdefault(names[min(n, len(names) - 1)], []).append(operand)
-    return found
+        by_name.setdefault(names[min(n, len(names) - 1)], []).append(operand)
+    return by_name

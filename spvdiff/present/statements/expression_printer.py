@@ -1,20 +1,52 @@
 """Expression trees as text, in a notation close to GLSL that need not compile."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from weakref import proxy
 
+from spvdiff.lift.leaves import unspecialized
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present.statements import operators
 from spvdiff.present.statements.leaves import LeafSpeller, literal_text
 from spvdiff.present.statements.operators import ASSIGNMENT, CHOICE, OR, POSTFIX, UNARY, Operator
 from spvdiff.present.statements.symbol_names import SymbolNames
-from spvdiff.present.statements.text_pieces import Text, listed
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Matrix, Scalar, Vector
 
+
+class Text:
+    """The text of a tree, in pieces that each know the node that they spell."""
+
+    __slots__ = ("pieces", "precedence")
+
+    def __init__(self, owner: Node, *parts: "str | Text", precedence: int = POSTFIX) -> None:
+        """Joins parts into one text. The plain strings among them belong to `owner`."""
+        self.pieces: list[tuple[str, Node]] = []
+        self.precedence = precedence
+        for part in parts:
+            if isinstance(part, str):
+                self.pieces.append((part, owner))
+            else:
+                self.pieces += part.pieces
+
+    @property
+    def text(self) -> str:
+        return "".join([text for text, _ in self.pieces])
+
+    def bound(self, least: int) -> tuple["str | Text", ...]:
+        """The text as an operand, in parentheses unless its precedence is at least `least`."""
+        return (self,) if self.precedence >= least else ("(", self, ")")
+
+
 _COMPONENTS = "xyzw"
 _SHORTCUTS = {Op.AND: Operator("&&", operators.AND), Op.OR: Operator("||", OR)}
+
+
+def listed(items: Iterable[Text], separator: str = ", ") -> Iterator[str | Text]:
+    for n, item in enumerate(items):
+        if n:
+            yield separator
+        yield item
 
 
 class Detail(IntEnum):
@@ -149,7 +181,7 @@ class ExpressionPrinter:
         if node.op is Op.CONSTRUCT:
             opening, closing = "{}" if node.value else "()"
             return Text(node, self._text(type_), opening, *self._list(parts), closing)
-        opcode = self.module.declarations[node.value].form.name.replace("OpSpec", "Op")
+        opcode = unspecialized(self.module.declarations[node.value].form.name)
         if opcode != "OpConstantComposite":
             return self._call(node, operators.function_name(opcode), parts, type_)
         parts = parts[:1] if self._leaves.is_splat(node.value) else parts
@@ -190,10 +222,8 @@ class ExpressionPrinter:
         elif opcode in operators.UNARY_SYMBOLS and len(node.children) == 1:
             return self._unary(node, operators.UNARY_SYMBOLS[opcode], self._text(operands[0]))
         elif opcode in operators.JUMPS:
-            return Text(
-                node,
-                *listed([Text(node, operators.JUMPS[opcode]), *map(self._text, operands)], " "),
-            )
+            words = [Text(node, operators.JUMPS[opcode]), *map(self._text, operands)]
+            return Text(node, *listed(words, " "))
         elif opcode in operators.PREAMBLE:
             return Text(
                 node, operators.PREAMBLE[opcode], " ", *listed(map(self._text, operands), " ")
@@ -207,9 +237,8 @@ class ExpressionPrinter:
     def _function_name(self, node: Node, detail: Detail = Detail.USUAL) -> str:
         is_usual = detail is not Detail.BY_GRAMMAR
         if not node.value:
-            return (is_usual and operators.FUNCTIONS.get(node.op)) or operators.function_name(
-                node.op
-            )
+            usual_name = operators.FUNCTIONS.get(node.op) if is_usual else None
+            return usual_name or operators.function_name(node.op)
         set_name, name = node.value
         prefix = operators.SET_PREFIXES.get(set_name, operators.function_name(set_name) + "::")
         if is_usual and not prefix:
@@ -227,8 +256,9 @@ class ExpressionPrinter:
 
         The negation of the constant `1.0` must not read as the constant `-1.0`.
         """
-        is_constant = node.children[0].op is Op.CONSTANT
-        return Text(node, symbol, *operand.bound(POSTFIX + is_constant), precedence=UNARY)
+        if node.children[0].op is Op.CONSTANT:
+            return Text(node, symbol, "(", operand, ")", precedence=UNARY)
+        return Text(node, symbol, *operand.bound(POSTFIX), precedence=UNARY)
 
     def _operator(self, node: Node) -> Operator | None:
         """Its symbol, if the operation is the one that is natural to its operands' type."""
@@ -242,12 +272,12 @@ class ExpressionPrinter:
     def _kind(self, node: Node) -> str | None:
         """What a scalar, vector or matrix is made of."""
         types = self.module.types
-        found = types[node.type]
-        if isinstance(found, Matrix):
-            found = types[found.element]
-        if isinstance(found, Vector):
-            found = types[found.element]
-        return found.kind if isinstance(found, Scalar) else None
+        type_ = types[node.type]
+        if isinstance(type_, Matrix):
+            type_ = types[type_.element]
+        if isinstance(type_, Vector):
+            type_ = types[type_.element]
+        return type_.kind if isinstance(type_, Scalar) else None
 
     def _shown(self, node: Node) -> list[Node]:
         """Its attributes, without an alignment or an empty mask that nobody asked to see."""

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from spvdiff.base.text import escape_bytes
+from spvdiff.lift.leaves import is_fixed_constant, unspecialized
 from spvdiff.present.statements.operators import function_name
 from spvdiff.spirv.constants import Composite, Null, Number
 from spvdiff.spirv.glsl import Speller
 from spvdiff.spirv.instruction import Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.numbers import float_type
-from spvdiff.spirv.sections import is_constant, is_type
+from spvdiff.spirv.sections import is_type
 from spvdiff.spirv.types import Pointer, Scalar, Struct, Vector
 
 _TYPE_DEPTH = 12
@@ -48,45 +49,46 @@ class LeafSpeller(Speller):
     def is_splat(self, id_: int) -> bool:
         """Whether it is a vector with one constant in each of its components."""
         constants = self.module.constants
-        found = constants[id_]
-        if not isinstance(found, Composite) or not isinstance(self.types[found.type], Vector):
+        constant = constants[id_]
+        if not isinstance(constant, Composite) or not isinstance(self.types[constant.type], Vector):
             return False
-        return len(set(found.constituents)) == 1 and constants.is_complete(found)
+        return len(set(constant.constituents)) == 1 and constants.is_complete(constant)
 
-    def _value(self, found: Instruction) -> str:
-        type_, constant = self._operand(found.ids[0]), self.module.constants[found.result]
-        if isinstance(constant, Number) and not found.form.unknown:
-            return self._scalar(found, constant)
+    def _value(self, declaration: Instruction) -> str:
+        type_, constant = (
+            self._operand(declaration.ids[0]),
+            self.module.constants[declaration.result],
+        )
+        if isinstance(constant, Number) and not declaration.form.unknown:
+            return self._scalar(declaration, constant)
         if isinstance(constant, Null):
             return f"null<{type_}>"
-        parts = list(map(self._operand, found.typed_operands[1:]))
+        parts = list(map(self._operand, declaration.typed_operands[1:]))
         if isinstance(constant, Composite) and not constant.is_replicated:
-            return f"{type_}({', '.join(parts[:1] if self.is_splat(found.result) else parts)})"
-        return (
-            f"{function_name(found.form.name.replace('OpSpec', 'Op'))}<{type_}>({', '.join(parts)})"
-        )
+            return (
+                f"{type_}({', '.join(parts[:1] if self.is_splat(declaration.result) else parts)})"
+            )
+        name = function_name(unspecialized(declaration.form.name))
+        return f"{name}<{type_}>({', '.join(parts)})"
 
     def _operand(self, operand: Operand) -> str:
         if isinstance(operand, Literal):
             return literal_text(operand)
-        found = self.module.declarations.get(operand)
-        if found and is_type(found.form):
+        declaration = self.module.declarations.get(operand)
+        if declaration and is_type(declaration.form):
             return self.type(operand)
-        is_plain = found and is_constant(found.form) and not found.form.name.startswith("OpSpec")
-        is_plain = is_plain and operand not in self._decorations
-        return self.constant(operand) if is_plain else self._name(operand)
+        if declaration and is_fixed_constant(declaration.form) and operand not in self._decorations:
+            return self.constant(operand)
+        return self._name(operand)
 
-    def _scalar(self, found: Instruction, constant: Number) -> str:
+    def _scalar(self, declaration: Instruction, constant: Number) -> str:
         type_ = self.types[constant.type]
-        text = self.number(found)
+        text = self.number(declaration)
         if not isinstance(type_, Scalar) or "!" in text:
             return f"{self.type(constant.type)}({text})"
         if special := type_.kind == "float" and _special_float(type_, constant.bits):
-            return (
-                special
-                if type_ == Scalar("float", 32)
-                else f"{self.type(constant.type)}({special})"
-            )
+            is_usual = type_ == Scalar("float", 32)
+            return special if is_usual else f"{self.type(constant.type)}({special})"
         if type_ not in _SUFFIXES:
             return f"{self.type(constant.type)}({text})"
         if type_.kind == "float":
@@ -95,26 +97,33 @@ class LeafSpeller(Speller):
                     text = f"{float.fromhex(text):.5g}"
                 elif type_.width == 64 and "x" not in text:
                     text = repr(float(text))
-            text += ".0" * text.lstrip("-").isdigit()
+            if text.lstrip("-").isdigit():
+                text += ".0"
         return text + _SUFFIXES[type_]
 
-    def _type(self, found: Instruction, depth: int) -> str | None:
-        type_ = self.types[found.result]
+    def _type(self, declaration: Instruction, depth: int) -> str | None:
+        type_ = self.types[declaration.result]
         if isinstance(type_, Struct):
-            return self._name(found.result)
-        text = super()._type(found, depth) or self._by_grammar(found, depth)
+            return self._name(declaration.result)
+        text = super()._type(declaration, depth) or self._by_grammar(declaration, depth)
         if isinstance(type_, Pointer) and type_.storage in ("Function", "Private"):
-            text = "Private " * (type_.storage == "Private") + text.removeprefix("private ")
-        is_array = bool(self.types.peel(found.result)[0])
-        marks = "" if is_array else self._marks(found.result)
+            text = text.removeprefix("private ")
+            if type_.storage == "Private":
+                text = f"Private {text}"
+        is_array = bool(self.types.peel(declaration.result)[0])
+        marks = "" if is_array else self._marks(declaration.result)
         return f"{text}<{marks}>" if marks else text
 
     def _extent(self, array: Instruction, depth: int) -> str:
         return ", ".join(filter(None, (super()._extent(array, depth), self._marks(array.result))))
 
-    def _constant(self, found: Instruction, depth: int) -> str | None:
-        is_specializable = self.module.constants.is_specializable(found.result)
-        return self._name(found.result) if is_specializable else super()._constant(found, depth)
+    def _constant(self, declaration: Instruction, depth: int) -> str | None:
+        is_specializable = self.module.constants.is_specializable(declaration.result)
+        return (
+            self._name(declaration.result)
+            if is_specializable
+            else super()._constant(declaration, depth)
+        )
 
     def _marks(self, id_: int) -> str:
         marks = (

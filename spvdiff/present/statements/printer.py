@@ -1,14 +1,18 @@
-"""Statements and declarations as text."""
+"""Statements and declarations as text, and the statement that heads a hunk of instructions."""
 
 from collections.abc import Mapping
 
 from spvdiff.analysis.cfg import JumpKind
-from spvdiff.lift.nodes import Node, Op
-from spvdiff.lift.statement import Statement
+from spvdiff.compare.space import CommonSpace
+from spvdiff.lift.excerpt import Excerpts
+from spvdiff.lift.leaves import leaves_of_both
+from spvdiff.lift.nodes import Node, Op, Statement
 from spvdiff.present.statements import operators
-from spvdiff.present.statements.expression_printer import Detail, ExpressionPrinter
+from spvdiff.present.statements.expression_printer import Detail, ExpressionPrinter, Text, listed
 from spvdiff.present.statements.operators import ASSIGNMENT
-from spvdiff.present.statements.text_pieces import Text, listed
+from spvdiff.present.statements.symbol_names import SymbolNames
+from spvdiff.spirv.grammar import Grammar
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.names import built_in_name
 
 _WORDS: dict[str, str] = {
@@ -34,6 +38,7 @@ _AROUND: dict[str, tuple[str, str]] = {
     Op.LABEL: ("", ":"),
     Op.STRUCT: ("struct ", " {"),
 }
+_LOOP_TESTS: dict[str, int] = {Op.WHILE: 0, Op.FOR: 1}  # which child it is
 _OTHERS = (Op.IF, Op.UNLESS, Op.ELSE, Op.FOR, Op.CASE, Op.JUMP, Op.FUNCTION, Op.LOCAL, Op.REFERENCE)
 _DECLARATIONS = (Op.GLOBAL, Op.ALIAS, Op.ENTRY_POINT, Op.MODE)
 _STATEMENTS = frozenset((*_WORDS, *_AROUND, *_OTHERS, *_DECLARATIONS))
@@ -41,10 +46,12 @@ _QUALIFIER_ORDER = {name: n for n, name in enumerate(operators.QUALIFIERS)}
 
 
 def ending(statement: Statement) -> str:
-    return ";" * (statement.kind in ("simple", "jump", "exit test"))
+    return ";" if statement.kind in ("simple", "jump", "exit test") else ""
 
 
 class Printer(ExpressionPrinter):
+    """Spells one side's statements and declarations, as well as its expressions."""
+
     def line(
         self, function: int, statement: Statement, details: Mapping[Node, Detail] | None = None
     ) -> Text:
@@ -70,8 +77,9 @@ class Printer(ExpressionPrinter):
         if node.op in _WORDS:
             return [_WORDS[node.op]]
         parts = list(map(self._text, node.children))
-        if node.op in (Op.WHILE, Op.FOR) and node.children[node.op is Op.FOR].op is Op.EMPTY:
-            parts[node.op is Op.FOR] = Text(node.children[node.op is Op.FOR], "true")
+        test_at = _LOOP_TESTS.get(node.op)
+        if test_at is not None and node.children[test_at].op is Op.EMPTY:
+            parts[test_at] = Text(node.children[test_at], "true")
         opening: list[str | Text] = [*parts[1:]] or ["{"]  # of an `if`: its jump, or a brace
         match node.op, parts:
             case op, [only] if op in _AROUND:
@@ -88,12 +96,14 @@ class Printer(ExpressionPrinter):
                 return ["for (", start, "; ", test, "; ", *listed(steps), ") {"]
             case Op.CASE, _:
                 labels = zip(node.children, parts, strict=True)
-                cases = (Text(n, "case " * (n.op is Op.LITERAL), text, ":") for n, text in labels)
+                cases = (
+                    Text(n, "case " if n.op is Op.LITERAL else "", text, ":") for n, text in labels
+                )
                 return list(listed(cases, " "))
             case Op.JUMP, _:
                 return [_JUMPS[node.value], *parts]
             case Op.FUNCTION, [type_, name, *parameters]:
-                return [type_, " ", name, "(", *listed(parameters), ")" + " {" * node.value]
+                return [type_, " ", name, "(", *listed(parameters), ") {" if node.value else ")"]
             case Op.REFERENCE, [type_, name]:
                 return [type_, "& ", name]
             case Op.GLOBAL, _:
@@ -101,7 +111,7 @@ class Printer(ExpressionPrinter):
                     if child.op is Op.KEYWORD and child.value in operators.STORAGE:
                         parts[n] = Text(child, operators.STORAGE[child.value])
             case Op.ALIAS, [type_]:
-                return ["using _" + str(node.value) * (not self._anonymous), " = ", type_]
+                return ["using _" if self._anonymous else f"using _{node.value}", " = ", type_]
             case Op.MODE, [function, mode]:
                 return ["mode ", function, ": ", mode]
             case Op.ENTRY_POINT, [model, function, name, *interface]:
@@ -117,10 +127,26 @@ class Printer(ExpressionPrinter):
         for attribute in sorted(node.attributes, key=lambda a: _QUALIFIER_ORDER.get(a.value, 99)):
             built_ins = [n.value for n in attribute.children if attribute.value == "BuiltIn"]
             name = self._text(node.children[-1]).text
-            is_obvious = bool(built_ins) and name == built_in_name(str(built_ins[0]))
-            qualifiers.append(
-                Text(attribute, "builtin")
-                if is_obvious
-                else self.qualifier(self._function, attribute)
-            )
+            if built_ins and name == built_in_name(str(built_ins[0])):
+                qualifiers.append(Text(attribute, "builtin"))
+            else:
+                qualifiers.append(self.qualifier(self._function, attribute))
         return Text(node, "layout(", *listed(qualifiers), ") ", text, precedence=ASSIGNMENT)
+
+
+class HeadingPrinter:
+    """Spells the statement that an instruction is in, without lifting its whole function."""
+
+    def __init__(self, space: CommonSpace, grammar: Grammar, *, raw_id: bool) -> None:
+        sides = leaves_of_both(space, grammar)
+        names = SymbolNames(sides[0].symbols, raw_id=raw_id)
+        self._excerpts = list(map(Excerpts, sides))
+        self._printers = [Printer(leaves.module, names) for leaves in sides]
+
+    def statement(
+        self, side: int, function: int, block: int, instruction: Instruction
+    ) -> str | None:
+        statement = self._excerpts[side].statement(function, block, instruction)
+        if not statement:
+            return None
+        return self._printers[side].line(function, statement).text.removesuffix(" {")

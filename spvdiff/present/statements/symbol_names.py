@@ -9,20 +9,23 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import count
 
-from spvdiff.lift.symbols import Symbols, stated_name
+from spvdiff.lift.leaves import Symbols, assembly_name, stated_name
 from spvdiff.present.statements.operators import BUILT_IN_FUNCTIONS
-from spvdiff.spirv.instruction import VARIABLES, Literal
+from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.opcodes import VARIABLES, is_spec_constant
 from spvdiff.spirv.roles import address
 
 _LONGEST_NAME = 60
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)
-_READS_AS_SOMETHING_ELSE = re.compile(r"_[0-9]+|true|false|inf|nan|[0-9].*")
+_CONSTANTS = ("true", "false", "inf", "nan")
 _DIRECTIONS = {"Input": "in", "Output": "out"}
 
 
 class SymbolNames:
+    """Names the symbols and members of both sides. With `raw_id`, each goes by its number."""
+
     def __init__(self, symbols: Symbols, *, raw_id: bool = False) -> None:
         self._symbols = symbols
         self._space = space = symbols.space
@@ -83,7 +86,7 @@ class SymbolNames:
         functions = {id_ for by_id in self._functions for id_ in by_id}
         named = self._with_names | self._entry_points.keys()
         declared = (i for side in self._sides for i in side.globals)
-        roles = {i.result for i in declared if i.form.name in VARIABLES or "OpSpec" in i.form.name}
+        roles = {i.result for i in declared if _may_have_a_role(i)}
         others = {
             self._symbols.of(side, id_)
             for side in self._sides
@@ -104,10 +107,13 @@ class SymbolNames:
         """
         stands_for = self._symbols.stands_for
         wanted = self._with_names.union(map(abs, stands_for))
+        if not wanted:
+            return {}
         symbols = {
             self._symbols.of(side, i.result)
             for side, by_id in zip(self._sides, self._functions, strict=True)
-            for i in (by_id[function].instructions if wanted and function in by_id else ())
+            if function in by_id
+            for i in by_id[function].instructions
             if i.result in wanted and i.result != function
         }
         own = {s: name for s in sorted(symbols, key=abs) if (name := self._suggestion(s))}
@@ -132,29 +138,29 @@ class SymbolNames:
 
     def _other(self, module: Module, id_: int) -> str:
         """The name of something that has no `OpName`."""
-        spelled = module.id_spellings.get(id_, "")
-        if spelled.strip("_0123456789") and not self._raw_id:
+        spelled = assembly_name(module, id_)
+        if spelled and not self._raw_id:
             return _identifier(spelled)
         return self._role(module, id_)
 
     def _role(self, module: Module, id_: int) -> str:
-        found = module.declarations.get(id_)
+        declaration = module.declarations.get(id_)
         if self._raw_id:
             return ""
-        if not found or not (found.form.name in VARIABLES or found.form.name.startswith("OpSpec")):
+        if not declaration or not _may_have_a_role(declaration):
             return _identifier(self._entry_points.get(id_, ""))
         places = address(module, id_)
         if built_in := places.get("built-in"):
             return built_in_name(built_in)
-        storage = found.literals[0] if found.form.name in VARIABLES else ""
-        if storage and (block := self._stated(module, module.types.held_by(found))):
+        storage = declaration.literals[0] if declaration.form.name in VARIABLES else ""
+        if storage and (block := self._stated(module, module.types.held_by(declaration))):
             return block
         words = [noun.replace(" id", "") + value for noun, value in places.items()]
         if storage == "PushConstant":
             words = ["push_constants"]
-        return "_".join(
-            [_DIRECTIONS[storage], *words] if storage in _DIRECTIONS and words else words
-        )
+        elif storage in _DIRECTIONS and words:
+            words.insert(0, _DIRECTIONS[storage])
+        return "_".join(words)
 
     def _name_members(self, struct: int) -> dict[int, str]:
         suggestions = {}
@@ -178,9 +184,15 @@ class SymbolNames:
         return ""
 
 
+def _may_have_a_role(declaration: Instruction) -> bool:
+    """Whether it can be known by a binding, a location, a built-in or a constant id."""
+    return declaration.form.name in VARIABLES or is_spec_constant(declaration.form.name)
+
+
 def _identifier(name: str) -> str:
     name = _NOT_IN_A_NAME.sub("_", name[:_LONGEST_NAME])
-    return f"_{name}_" if _READS_AS_SOMETHING_ELSE.fullmatch(name) else name
+    reads_as_an_id = name.startswith("_") and name[1:].isdigit()
+    return f"_{name}_" if reads_as_an_id or name[:1].isdigit() or name in _CONSTANTS else name
 
 
 def _made_unique(suggestions: dict[int, str], reserved: Container[str]) -> dict[int, str]:

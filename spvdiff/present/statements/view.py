@@ -12,15 +12,14 @@ from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Fold
 from spvdiff.lift.alignment import StatementRow
 from spvdiff.lift.diff import StatementDiff
-from spvdiff.present.highlights import text_slices
-from spvdiff.present.hunks import source_place, with_context
+from spvdiff.present.hunks import in_module, source_place, with_context
 from spvdiff.present.listing import Listing
-from spvdiff.present.notes import FOLDED
 from spvdiff.present.parting import find_statement
 from spvdiff.present.places import RowPosition, row_positions
 from spvdiff.present.statements.debug_info import DebugChange, DebugChanges, record_text
 from spvdiff.present.statements.lines import PrintedLine, RowPrinter
-from spvdiff.present.text import as_statement_line
+from spvdiff.present.summary import FOLDED
+from spvdiff.present.text import as_statement_line, text_slices
 from spvdiff.results.diff import Line, Mark, SourceLine, StatementHunk, StatementLine
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
@@ -58,18 +57,21 @@ class StatementView:
             implies_built_ins=not options.raw_id,
         )
         parting = listing.parting and listing.parting.new
-        found = parting and find_statement(part.modules, diff, parting, context)
-        self._parting = found.row.new if found else None
+        at_parting = parting and find_statement(part.modules, diff, parting, context)
+        self._parting = at_parting.row.new if at_parting else None
         self._printer = RowPrinter(diff.lifter.symbols, raw_id=options.raw_id)
         sections = [(0, diff.declarations), *diff.functions.items()]
-        sections += [(found.function, list(found.extra_rows))] if found else []
+        if at_parting:
+            sections.append((at_parting.function, list(at_parting.extra_rows)))
         modules, folds, rest = part.modules, diff.folds, set(diff.left_over)
         folds[Fold.REARRANGED] += _half_shown(modules, [rows for _, rows in sections], rest)
-        has_news = bool(rest) or any(not row.same for _, rows in sections for row in rows)
-        has_news = has_news or any(map(modules.source_change, modules.changed))
-        # A fold must not be all that there is to see.
-        rearranged = {i for row in (() if has_news else folds[Fold.REARRANGED]) for i in row.sides}
-        self.notes = ["instructions were only rearranged: no statement differs"] * bool(rearranged)
+        shows_a_change = bool(rest) or any(not row.same for _, rows in sections for row in rows)
+        shows_a_change = shows_a_change or any(map(modules.source_change, modules.changed))
+        self.notes: list[str] = []
+        rearranged: set[Instruction] = set()
+        if folds[Fold.REARRANGED] and not shows_a_change:  # a fold must not be all there is to see
+            rearranged = {i for row in folds[Fold.REARRANGED] for i in row.sides}
+            self.notes.append("instructions were only rearranged: no statement differs")
         self.hunks = [
             hunk
             for id_, rows in sections
@@ -80,7 +82,7 @@ class StatementView:
             rest.update(folds.pop(Fold.SUPPORT))
             rest.update(r for r in modules.changed if not self._printer.unclear.isdisjoint(r.sides))
         self.folded = {_FOLDS[fold]: len(rows) for fold, rows in folds.items()}
-        if options.full or not has_news:
+        if options.full or not shows_a_change:
             rest.update(*folds.values())
             self.folded = {}
         if options.full:
@@ -88,7 +90,7 @@ class StatementView:
         left = [row for row in modules.changed if row in rest]
         if not options.full and not options.raw_id and selected is None:
             left = self._described(left)
-        if listing.parting and not found:
+        if listing.parting and not at_parting:
             rest = set(left)
             left = [row for row in modules.rows if row in rest or row is listing.parting]
         self.hunks += self._as_instructions(left)
@@ -105,7 +107,7 @@ class StatementView:
         def is_shown(row: StatementRow) -> bool:
             if not row.same or row.new is self._parting:
                 return True
-            return any(not also.isdisjoint(s.instructions) for s in row.sides if also)
+            return bool(also) and any(not also.isdisjoint(s.instructions) for s in row.sides)
 
         function = self._listing.function_names[id_] if id_ else None
         heading = self._printer.function_name(id_) if id_ else "declarations"
@@ -127,12 +129,13 @@ class StatementView:
         return with_context(places, self._options.context, len(changed))
 
     def _is_parting(self, line: PrintedLine) -> bool:
-        return line.statement is self._parting and line.stands_for
+        return line.statement is self._parting and line.has_instructions
 
     def _line(
         self, line: PrintedLine, function: str | None, moved: Container[Hashable]
     ) -> StatementLine:
         statement = line.statement
+        instructions = statement.instructions
         return StatementLine(
             mark=line.mark,
             kind="statement",
@@ -144,21 +147,19 @@ class StatementView:
             paired=line.is_paired,
             highlights=line.highlights,
             parting=self._is_parting(line),
-            depth=statement.depth + line.is_continuation,
-            instructions=self._instructions(statement.instructions, line.mark)
-            if line.stands_for
+            depth=line.depth,
+            instructions=self._instructions(instructions, line.mark)
+            if line.has_instructions
             else (),
-            source=self._source(statement.instructions)
-            if self._part.modules.source_lines
-            else None,
+            source=self._source(instructions) if self._part.modules.source_lines else None,
         )
 
     def _source(self, instructions: Iterable[Instruction]) -> SourceLine | None:
         """The line of a statement's last changed instruction, or else of its last one."""
         modules = self._part.modules
         last = max(
-            (i for i in instructions if i in modules.source_lines and i in self._places),
-            key=lambda i: (not modules.rows[self._places[i]].same, self._places[i]),
+            (i for i in instructions if i in modules.source_lines and i in self._row_numbers),
+            key=lambda i: (not modules.rows[self._row_numbers[i]].same, self._row_numbers[i]),
             default=None,
         )
         return modules.source_lines[last] if last else None
@@ -168,9 +169,9 @@ class StatementView:
         if not self._options.expanded:
             return ()
         rows, other = self._part.modules.rows, "+" if mark == "-" else "-"
-        places = sorted({self._places[i] for i in instructions if i in self._places})
+        numbers = sorted({self._row_numbers[i] for i in instructions if i in self._row_numbers})
         return tuple(
-            line for n in places for line in self._row_lines(rows[n]) if line.mark != other
+            line for n in numbers for line in self._row_lines(rows[n]) if line.mark != other
         )
 
     def _described(self, rows: list[Row]) -> list[Row]:
@@ -201,7 +202,7 @@ class StatementView:
     def _row_lines(self, row: Row) -> list[Line]:
         """A row's lines. They are cached, since many statements can share a long instruction."""
         if row not in self._lines:
-            position = self._positions[self._places[row.sides[0]]]
+            position = self._positions[self._row_numbers[row.sides[0]]]
             self._lines[row] = self._listing.row_lines(row, position)
         return self._lines[row]
 
@@ -209,7 +210,7 @@ class StatementView:
         self, heading: str, function: str | None, lines: Iterable[StatementLine]
     ) -> StatementHunk:
         module = self._part.label
-        heading = f"{module}: {heading}" if module else heading
+        heading = in_module(module, heading)
         return StatementHunk(heading=heading, module=module, function=function, lines=tuple(lines))
 
     @cached_property
@@ -217,7 +218,7 @@ class StatementView:
         return row_positions(self._part.modules, self._lines_before)
 
     @cached_property
-    def _places(self) -> dict[Instruction, int]:
+    def _row_numbers(self) -> dict[Instruction, int]:
         return {
             i: n for n, (old, new, _) in enumerate(self._part.modules.rows) for i in (old, new) if i
         }
@@ -242,8 +243,10 @@ def _half_shown(
     shown = {instruction for statement in changed for instruction in statement.instructions}
     declarations = set(diff.old.globals)
     altered = (r for r in diff.changed if r.old and r.new and r.old not in declarations)
-    found = (r for r in altered if (r.old in shown) != (r.new in shown))
-    return [r for r in found if r not in left_over and r not in diff.debug and r not in diff.causes]
+    half_shown = (r for r in altered if (r.old in shown) != (r.new in shown))
+    return [
+        r for r in half_shown if r not in left_over and r not in diff.debug and r not in diff.causes
+    ]
 
 
 def _record_lines(change: DebugChange) -> Iterator[StatementLine]:
