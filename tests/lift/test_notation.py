@@ -160,3 +160,10 @@ def test_an_unknown_opcode_that_is_named_like_a_constant():
     old = module("%x = OpIAdd %uint %c %u1", declarations="%c = OpConstantNew 4")
     diff = diff_text(old, old.replace("%c %u1", "%c %u2"), view="statements")
     assert any(line.mark == "+" for hunk in diff.statements for line in hunk.lines)
+
+
+@pytest.mark.parametrize(("storage", "text"), [("Private", "Private uint*"), ("Function", "uint*")])
+def test_a_pointer_type_states_its_storage_class_at_most_once(storage, text):
+    declarations = f"%pointer = OpTypePointer {storage} %uint\n%null = OpConstantNull %pointer"
+    body = body_of(module("%x = OpCopyObject %pointer %null", declarations=declarations))
+    assert body == f"{text} x = copyObject(null<{text}>);"

@@ -106,10 +106,8 @@ class LeafSpeller(Speller):
         if isinstance(type_, Struct):
             return self._name(declaration.result)
         text = super()._type(declaration, depth) or self._by_grammar(declaration, depth)
-        if isinstance(type_, Pointer) and type_.storage in ("Function", "Private"):
-            text = text.removeprefix("private ")
-            if type_.storage == "Private":
-                text = f"Private {text}"
+        if isinstance(type_, Pointer) and type_.storage == "Function":
+            text = text.removeprefix("private ")  # OpenCL's word for it
         is_array = bool(self.types.peel(declaration.result)[0])
         marks = "" if is_array else self._marks(declaration.result)
         return f"{text}<{marks}>" if marks else text
