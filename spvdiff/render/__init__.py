@@ -1,1 +1,1 @@
-"""Results as text, one file a format. Nothing here decides what changed."""
+"""Results as text, in the formats that `formats` lists. Nothing here decides what changed."""

@@ -22,12 +22,12 @@ class ImpactSection(NamedTuple, Generic[_Item]):
 def with_ids(changes: Iterable[InterfaceChange], gate: Gate) -> tuple[InterfaceChange, ...]:
     """Add to each breaking change how to approve it, if such changes fail the run."""
 
-    def told(change: InterfaceChange) -> InterfaceChange:
+    def with_hint(change: InterfaceChange) -> InterfaceChange:
         hint = "allowed" if gate.allows(change) else f"to approve: --allow {change.id}"
         is_hidden = change.is_summed_up and change.kind != "module"
         return replace(change, message=f"{change.message} [{hint}]", is_summed_up=is_hidden)
 
-    return tuple(told(c) if c.id and gate.is_about_interface else c for c in changes)
+    return tuple(with_hint(c) if c.id and gate.is_about_interface else c for c in changes)
 
 
 def sections(changes: Iterable[InterfaceChange], gate: Gate) -> list[ImpactSection[str]]:
@@ -42,12 +42,13 @@ def sections(changes: Iterable[InterfaceChange], gate: Gate) -> list[ImpactSecti
 def sections_by_impact(
     ordered: Iterable[tuple[InterfaceChange, _Item]],
 ) -> list[ImpactSection[_Item]]:
-    found = []
+    """Cuts items into sections by their changes, which must come in order of urgency."""
+    by_impact = []
     for _, run in groupby(ordered, lambda both: urgency(both[0])):
         changes, items = zip(*run, strict=True)
         first = changes[0]
         is_breaking = first.impact == "breaking"
         title = plural(len(items), f"{first.impact} interface change")
         whom = f", for {_AUDIENCES[first.affects]}" if is_breaking else ""
-        found.append(ImpactSection(title + whom, is_breaking, list(items)))
-    return found
+        by_impact.append(ImpactSection(title + whom, is_breaking, list(items)))
+    return by_impact

@@ -5,11 +5,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from spvdiff.base.text import one_line
 from spvdiff.render import proof
+from spvdiff.render.formats import View
 from spvdiff.render.interface import sections
 from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.terminal import unified
 from spvdiff.render.terminal.report_text import describe
-from spvdiff.render.view import View
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.proof import differs
 from spvdiff.results.report import FileChange, Group, Report

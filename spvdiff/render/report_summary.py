@@ -43,7 +43,7 @@ class Diffs(Enum):
     NONE, EXAMPLE, ALL = range(3)
 
 
-class Finding(NamedTuple):
+class SharedOutcome(NamedTuple):
     """An input on which files differ, or a reason why they are not proved."""
 
     proof: Proof  # that of the first file, without what is not true of the others
@@ -79,13 +79,14 @@ def odd_title(odd: OddFile) -> str:
 def verdict_line(report: Report) -> str:
     """The last line of a report, as in `code: 570 files (16 code, 554 equivalent); 3 groups`."""
     files = f"{plural(len(report.files), 'file')} ({file_counts(report)}{breaking_files(report)})"
-    said = [files if report.files else "no SPIR-V files to compare"]
-    said += [plural(len(report.groups), "group")] * bool(report.groups)
-    said += outcomes_line(report)
+    parts = [files if report.files else "no SPIR-V files to compare"]
+    if report.groups:
+        parts.append(plural(len(report.groups), "group"))
+    if outcomes := proof_counts(report):
+        parts.append(f"outcomes: {outcomes}")
+    parts += not_compared(report)
     is_renaming = report.verdict == Verdict.TEXT and Verdict.TEXT not in report.counts
-    return (
-        f"{'renamed' if is_renaming else report.verdict}: {'; '.join(said + not_compared(report))}"
-    )
+    return f"{'renamed' if is_renaming else report.verdict}: {'; '.join(parts)}"
 
 
 def file_counts(report: Report) -> str:
@@ -104,11 +105,6 @@ def counts_by_verdict(report: Report) -> Counter[str]:
     return counts
 
 
-def outcomes_line(report: Report) -> list[str]:
-    """A line such as `outcomes: 1 differs, 8 same`, or none if no proof was asked for."""
-    return [f"outcomes: {listed}"] if (listed := proof_counts(report)) else []
-
-
 def proof_counts(report: Report) -> str:
     """Counts such as `1 differs, 2 same in part, 8 same`; empty without proofs."""
     counts = label_counts(file.proof for file in report.files)
@@ -125,32 +121,38 @@ def group_status(group: Group) -> str:
     return "; ".join(filter(None, (status, outcomes)))
 
 
-def unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
+def verdict_and_status(group: Group) -> str:
+    return "; ".join(filter(None, (group.verdict, group_status(group))))
+
+
+def _unproved_files(report: Report) -> list[tuple[FileChange, Proof]]:
     """The files that differ, the undecided ones, then those that are proved only in part.
 
     Those that are listed as errors are left out.
     """
-    found = [(f, f.proof) for f in report.files if f.proof and not f.error]
+    proofs = [(f, f.proof) for f in report.files if f.proof and not f.error]
     return [
-        (f, p) for outcome in ("differs", "undecided") for f, p in found if p.outcome == outcome
-    ] + [(f, p) for f, p in found if is_partial(p)]
+        *((file, proof) for file, proof in proofs if proof.outcome == "differs"),
+        *((file, proof) for file, proof in proofs if proof.outcome == "undecided"),
+        *((file, proof) for file, proof in proofs if is_partial(proof)),
+    ]
 
 
-def findings(report: Report) -> list[Finding]:
+def shared_outcomes(report: Report) -> list[SharedOutcome]:
     """Each input or reason once, with its files. The worst outcome leads, then the commonest."""
     alike = defaultdict(list)
-    for file, proof in unproved_files(report):
+    for file, proof in _unproved_files(report):
         general = replace(proof, module=None, entry_point=None, unobserved=0)
         alike[label(proof), claim(general), proof.input, proof.results].append((file, proof))
-    found = []
+    shared = []
     for pairs in alike.values():
         files, proofs = zip(*pairs, strict=True)
         proof = replace(proofs[0], unobserved=sum(proof.unobserved for proof in proofs))
         if len({(other.module, other.entry_point) for other in proofs}) > 1:
             proof = replace(proof, module=None, entry_point=None)
-        found.append(Finding(proof, list(files)))
-    labels = list(label_counts(finding.proof for finding in found))
-    return sorted(found, key=lambda f: (labels.index(label(f.proof)), -len(f.files)))
+        shared.append(SharedOutcome(proof, list(files)))
+    labels = list(label_counts(each.proof for each in shared))
+    return sorted(shared, key=lambda f: (labels.index(label(f.proof)), -len(f.files)))
 
 
 def needs_edit_table(report: Report) -> bool:
@@ -174,15 +176,15 @@ def table_edits(edits: Sequence[Edit]) -> tuple[list[Edit], str]:
 
 
 def not_compared(report: Report) -> list[str]:
+    """A phrase for each kind of file that was left out."""
     sources = sum(file.is_source for file in report.skipped)
-    unreadable = len(report.skipped) - sources
-    said = [f"{plural(unreadable, 'file')} skipped"] * bool(unreadable)
-    if sources:
-        said.append(f"{plural(sources, 'shader source')} not compared")
-    others = f"{plural(report.other_files, 'other changed file')} not looked into"
-    if report.stale_sources:
-        said.append(f"{plural(report.stale_sources, 'shader')} may not have been rebuilt")
-    return said + [others] * bool(report.other_files)
+    counts = (
+        (len(report.skipped) - sources, "file", "skipped"),
+        (sources, "shader source", "not compared"),
+        (report.stale_sources, "shader", "may not have been rebuilt"),
+        (report.other_files, "other changed file", "not looked into"),
+    )
+    return [f"{plural(count, noun)} {what}" for count, noun, what in counts if count]
 
 
 def skipped_lines(report: Report, most_sources: int) -> list[str]:
@@ -202,8 +204,8 @@ def breaking_files(report: Report) -> str:
 
 def tallied_sections(files: Iterable[FileChange], gate: Gate) -> list[ImpactSection[Tally]]:
     """The interface changes of many files, each once. In a section the rarest come first."""
-    told = (replace(f, interface=with_ids(f.interface, gate)) for f in files if f.interface)
-    return sections_by_impact(tally_interface(told))
+    with_hints = (replace(f, interface=with_ids(f.interface, gate)) for f in files if f.interface)
+    return sections_by_impact(tally_interface(with_hints))
 
 
 def file_title(file: FileChange) -> str:

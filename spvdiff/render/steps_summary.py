@@ -20,18 +20,18 @@ def headline(series: Series) -> str:
             return "the runs start from different modules"
         numbers = dict.fromkeys(place.number for place in (old, new) if not place.has_ended)
         return f"the runs part at step {' and step '.join(map(str, numbers))}"
-    said = f"{series.changing:,} of {plural(series.length, 'step')} changed something"
+    text = f"{series.changing:,} of {plural(series.length, 'step')} changed something"
     shown = len(rows(series))
     if series.changing and series.steps and not shown:
-        return f"{said}, but not step {' or '.join(str(step.number) for step in series.steps)}"
+        return f"{text}, but not step {' or '.join(str(step.number) for step in series.steps)}"
     if shown != series.changing:
-        said += f"; {shown or 'none'} of them shown"
+        text += f"; {shown or 'none'} of them shown"
     if not any(step.proof for step in rows(series)):
-        return said
+        return text
     among = "" if shown == series.changing else "of those, "
     if first := series.first_differing:
-        return f"{said}; {among}step {first.number} is the first that differs"
-    return f"{said}; {among}none was found to differ"
+        return f"{text}; {among}step {first.number} is the first that differs"
+    return f"{text}; {among}none was found to differ"
 
 
 def sides(series: Series) -> list[str]:

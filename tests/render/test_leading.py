@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 
 import spvdiff
-from spvdiff.render.formats import render_diff, render_report
-from spvdiff.render.view import View
+from spvdiff.render.formats import View, render_diff, render_report
 from spvdiff.results.proof import Proof, ResultValue, undecided
 from tests.support import SHADERS, run
 from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, folders, shader, triage

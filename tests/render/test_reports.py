@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spvdiff import Verdict
-from spvdiff.render.formats import render_report
-from spvdiff.render.view import View
+from spvdiff.render.formats import View, render_report
 from spvdiff.results.gate import Gate
 from tests.triage.support import AFTER, BEFORE, LIT, LIT_EDITED, shader, triage
 

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 import spvdiff
-from spvdiff.render.terminal.cells import wrap
-from spvdiff.render.terminal.side_by_side import hunk_lines, render
-from spvdiff.render.view import View
+from spvdiff.render.formats import View
+from spvdiff.render.terminal.side_by_side import hunk_lines, render, wrap
 from tests.support import SHADERS, diff_binaries, module, run
 
 LIT = SHADERS / "lit.spv", SHADERS / "lit-edited.spv"

@@ -37,7 +37,9 @@ class Expansions:
             elif statement.mark != " ":
                 self._under[id(statement)] = [*map(self._expanded, statement.instructions)]
         self._rest: dict[NameInModule, list[Line]] = defaultdict(list)
-        for hunk in diff.hunks if diff.statements else ():
+        if not diff.statements:
+            return
+        for hunk in diff.hunks:
             for line in hunk.lines:
                 is_change_of_code = line.function and line.mark != " " and not line.debug
                 if is_change_of_code and position(line) not in self._lines:

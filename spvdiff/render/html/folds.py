@@ -9,8 +9,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
-from spvdiff.render.facing import Facing
 from spvdiff.render.html.sections import Gap, PageRow
+from spvdiff.render.hunks import Facing
 from spvdiff.results.diff import Line
 
 _SHORTEST_FOLD = 3  # rows; fewer take no more room than the fold would

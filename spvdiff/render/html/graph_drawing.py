@@ -9,8 +9,8 @@ from math import dist
 from typing import NamedTuple
 
 from spvdiff.base.text import plural, shorten
-from spvdiff.render.html.graph_folding import Node, fold_graph
-from spvdiff.render.html.graph_layout import Edge, Layout, Slot, lay_out
+from spvdiff.render.html.graph_folding import GraphNode, fold_graph
+from spvdiff.render.html.graph_layout import Edge, LayerSlot, Layout, lay_out
 from spvdiff.results.diff import BlockNode, Status
 
 _CHARACTER_WIDTH = 6.8  # of the font in graph.css
@@ -27,7 +27,7 @@ Point = tuple[float, float]
 
 
 class Box(NamedTuple):
-    node: Node
+    node: GraphNode
     caption: str
     x: int
     y: int
@@ -76,22 +76,22 @@ def draw(blocks: Sequence[BlockNode]) -> Drawing:
     return Drawing(boxes, arrows, left, top, width, height)
 
 
-def _caption(node: Node) -> str:
+def _caption(node: GraphNode) -> str:
     count = len(node.blocks)
     name = plural(count, "block") if count > 1 else shorten(node.blocks[0].label, _LONGEST_CAPTION)
     return _SIGNS[node.status] + name
 
 
-def _top(slot: Slot) -> int:
+def _top(slot: LayerSlot) -> int:
     return slot.layer * (_BOX_HEIGHT + _LAYER_GAP)
 
 
-def _port(slot: Slot, towards: Slot) -> float:
+def _port(slot: LayerSlot, towards: LayerSlot) -> float:
     reach = slot.width * _PORT_SPREAD
     return slot.x + min(max((towards.x - slot.x) * _PORT_SPREAD, -reach), reach)
 
 
-def _curve(route: list[Slot]) -> tuple[str, str]:
+def _curve(route: list[LayerSlot]) -> tuple[str, str]:
     """The path of a forward edge: straight down through each layer, and bent between layers."""
     steps: list[str] = []
     for upper, lower in pairwise(route):
@@ -116,7 +116,7 @@ def _back_routes(edges: list[Edge], layout: Layout) -> Iterator[tuple[Edge, list
         yield edge, _to_lane(latch, lane, +1, layout) + arrival[::-1]
 
 
-def _to_lane(slot: Slot, lane: float, down: int, layout: Layout) -> list[Point]:
+def _to_lane(slot: LayerSlot, lane: float, down: int, layout: Layout) -> list[Point]:
     """The points from a box to a lane: from its left side, or by a gap if others are in the way."""
     middle = _top(slot) + _BOX_HEIGHT / 2
     if layout.layers[slot.layer][0] is slot:

@@ -16,7 +16,7 @@ MOST_UNFOLDED = 24  # blocks; a larger graph shows only the changes and their ne
 MOST_KEPT = 80  # blocks drawn on their own, however many changed
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     """A block, or a folded run of them."""
 
     blocks: list[BlockNode]
@@ -32,17 +32,17 @@ class Node(NamedTuple):
 
 
 class Graph(NamedTuple):
-    nodes: list[Node]
+    nodes: list[GraphNode]
     edges: dict[tuple[int, int], Status]  # by index; one that does not rise is a back edge
 
 
 def fold_graph(blocks: Sequence[BlockNode]) -> Graph:
     blocks = _flow_order(blocks)
     kept = _worth_drawing(blocks)
-    nodes: list[Node] = []
+    nodes: list[GraphNode] = []
     for is_kept, group in groupby(blocks, lambda block: block.label in kept):
         run = list(group)
-        nodes += [Node([block]) for block in run] if is_kept else [Node(run)]
+        nodes += [GraphNode([block]) for block in run] if is_kept else [GraphNode(run)]
     homes = {block.label: n for n, node in enumerate(nodes) for block in node.blocks}
     edges: dict[tuple[int, int], Status] = {}
     for block in blocks:
@@ -68,7 +68,7 @@ def _flow_order(blocks: Sequence[BlockNode]) -> list[BlockNode]:
     finished = {node: n for n, node in enumerate(nx.dfs_postorder_nodes(graph))}
     graph.remove_edges_from([(a, b) for a, b in graph.edges if finished[a] <= finished[b]])
     order = nx.lexicographical_topological_sort(
-        graph, key=lambda n: n - len(blocks) * (blocks[n].status == "removed")
+        graph, key=lambda n: n - len(blocks) if blocks[n].status == "removed" else n
     )
     return [blocks[n] for n in order]
 

@@ -18,14 +18,14 @@ Edge = tuple[int, int]
 
 
 @dataclass(eq=False, slots=True)
-class Slot:
+class LayerSlot:
     """A node's place, or that of an edge on its way through a layer."""
 
     layer: int
     width: float = 0
     x: float = 0  # of the centre
-    above: list["Slot"] = field(default_factory=list)
-    below: list["Slot"] = field(default_factory=list)
+    above: list["LayerSlot"] = field(default_factory=list)
+    below: list["LayerSlot"] = field(default_factory=list)
 
     @property
     def left(self) -> float:
@@ -37,18 +37,18 @@ class Slot:
 
 
 class Layout(NamedTuple):
-    nodes: list[Slot]
-    layers: list[list[Slot]]  # each from left to right
-    routes: dict[Edge, list[Slot]]  # of the forward edges, with both ends
+    nodes: list[LayerSlot]
+    layers: list[list[LayerSlot]]  # each from left to right
+    routes: dict[Edge, list[LayerSlot]]  # of the forward edges, with both ends
 
 
 def lay_out(widths: Sequence[float], edges: Sequence[Edge]) -> Layout:
-    nodes = list(map(Slot, _layer_numbers(len(widths), edges), widths))
-    layers: list[list[Slot]] = [[] for _ in range(max(node.layer for node in nodes) + 1)]
+    nodes = list(map(LayerSlot, _layer_numbers(len(widths), edges), widths))
+    layers: list[list[LayerSlot]] = [[] for _ in range(max(node.layer for node in nodes) + 1)]
     routes = {}
     for a, b in edges:
         if a < b:
-            between = map(Slot, range(nodes[a].layer + 1, nodes[b].layer))
+            between = map(LayerSlot, range(nodes[a].layer + 1, nodes[b].layer))
             routes[a, b] = [nodes[a], *between, nodes[b]]
             for upper, lower in pairwise(routes[a, b]):
                 upper.below.append(lower)
@@ -86,11 +86,11 @@ def _layer_numbers(count: int, edges: Sequence[Edge]) -> list[int]:
     return numbers
 
 
-def _centre(neighbours: Iterable[Slot], slot: Slot) -> float:
+def _centre(neighbours: Iterable[LayerSlot], slot: LayerSlot) -> float:
     return fmean([neighbour.x for neighbour in neighbours] or [slot.x])
 
 
-def _place(layer: list[Slot], wanted: dict[Slot, float]) -> None:
+def _place(layer: list[LayerSlot], wanted: dict[LayerSlot, float]) -> None:
     """Put each slot as near to where it is wanted as the others allow.
 
     Slots that would overlap are pooled into a run, which moves as one to their mean.
@@ -108,7 +108,7 @@ def _place(layer: list[Slot], wanted: dict[Slot, float]) -> None:
         slot.x = offset + shift
 
 
-def _straighten(route: list[Slot], layers: list[list[Slot]]) -> None:
+def _straighten(route: list[LayerSlot], layers: list[list[LayerSlot]]) -> None:
     """Make a long edge one vertical line, if there is room for it."""
     low, high = float("-inf"), float("inf")
     for slot in route:

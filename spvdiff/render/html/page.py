@@ -1,4 +1,8 @@
-"""Filling in a template. All text is escaped; only our own style sheets and script are not."""
+"""The pages for a diff, a series of steps and a failure, and filling in a template.
+
+A page is one file that needs nothing else. All text is escaped; only our own style sheets and
+script are not.
+"""
 
 import re
 from base64 import b64encode
@@ -12,13 +16,45 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from spvdiff.base.text import plural
-from spvdiff.render import cost, proof
+from spvdiff.render import cost, proof, steps_summary
+from spvdiff.render.formats import View
+from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.interface import sections
-from spvdiff.render.report_summary import tallied_sections
-from spvdiff.render.summary import in_module
+from spvdiff.render.terminal.unified import in_module
+from spvdiff.results.diff import Diff, Line
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.proof import differs
+from spvdiff.results.steps import Series
 from spvdiff.results.verdict import MEANINGS
+
+
+def render_diff(diff: Diff, view: View) -> str:
+    listing = PageListing(diff, view)
+    has_statements = bool(listing.statement_parts)
+    return fill(
+        "diff_page.html", result=diff, listing=listing, view=view, has_statements=has_statements
+    )
+
+
+def render_steps(series: Series, view: View) -> str:
+    """The list of steps, and beside it their diffs."""
+    diffs = {step.number: step.diff for step in series.steps if step.diff}
+    if series.parting:
+        diffs = {0: series.parting.diff}
+    share = MOST_FOLDED_ROWS // max(len(diffs), 1)
+    titles = {step.number: f"{step.number}. {step.name}" for step in series.steps}
+    listings = {
+        n: PageListing(diff, view, f"p{n}-", share, titles.get(n, "")) for n, diff in diffs.items()
+    }
+    return fill(
+        "steps_page.html",
+        result=series,
+        listings=listings,
+        view=view,
+        words=steps_summary,
+        has_statements=any(listing.statement_parts for listing in listings.values()),
+    )
+
 
 _PACKAGE = "spvdiff.render.html"
 _STYLES = "page", "listing", "graph", "triage", "steps"
@@ -38,6 +74,10 @@ _SCRIPTS = (
     "ticks",
     "edit_at_hand",
 )
+
+
+def render_failure(message: str) -> str:
+    return fill("failure_page.html", message=message)
 
 
 def fill(template: str, **values: object) -> str:
@@ -69,16 +109,28 @@ def _environment() -> Environment:
         plural=plural,
         in_module=in_module,
         name_pieces=_name_pieces,
+        line_classes=_line_classes,
         cost_caveat=cost.CAVEAT,
         cost_table=cost.table,
         proof_words=proof,
         interface_sections=sections,
-        tallied_sections=tallied_sections,
     )
     environment.filters["thousands"] = "{:,}".format
     environment.filters["digest"] = _digest
     environment.tests.update(breaking=is_breaking, differing=differs)
     return environment
+
+
+def _line_classes(line: Line) -> str:
+    """The CSS classes of a line's cell."""
+    classes = ["moved"] if line.moved else []
+    if line.kind not in ("instruction", "statement"):
+        classes += ["flush", "prose"]
+    elif "\n" in line.text:
+        classes.append("flush")
+    if line.kind == "statement":
+        classes.append("glsl")
+    return " ".join(classes)
 
 
 def _name_pieces(name: str, other: str) -> list[tuple[str, bool]]:

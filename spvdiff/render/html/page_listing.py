@@ -7,13 +7,13 @@ from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
-from spvdiff.render.facing import Facing
+from spvdiff.render.formats import View
 from spvdiff.render.html import folds
 from spvdiff.render.html.expansions import Expansions, position
 from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
-from spvdiff.render.terminal.paint import line_style, pieces
+from spvdiff.render.hunks import Facing
+from spvdiff.render.terminal.paint import highlighted
 from spvdiff.render.terminal.unified import margin
-from spvdiff.render.view import View
 from spvdiff.results.diff import (
     Diff,
     FunctionChange,
@@ -73,8 +73,8 @@ class PageListing:
         self.expansions = Expansions(diff, name)
         self._block_anchors: dict[NameInModule, str] = {}
         self._line_anchors: dict[int, str] = {}  # by `id` of the line
-        found = [] if view.stat else sections(diff)
-        drawings = {s: _drawing(s.change) for s in found}
+        of_instructions = [] if view.stat else sections(diff)
+        drawings = {s: _drawing(s.change) for s in of_instructions}
         far, linked = self._link_blocks(drawings)
         left_out = _leave_out(far, linked, most_folded, self.expansions)
         self.left_out = sum(map(len, left_out.values()))
@@ -82,7 +82,7 @@ class PageListing:
             DrawnSection(
                 s, f"{name}s{n}", drawings[s], list(folds.runs(s.rows, far[s], left_out[s]))
             )
-            for n, s in enumerate(found)
+            for n, s in enumerate(of_instructions)
         ]
         graphs = {id(section.change): drawing for section, drawing in drawings.items()}
         self.statement_parts = []
@@ -133,8 +133,7 @@ class PageListing:
         """A line's text in pieces, each with whether it differs from the line it faces."""
         if self._indent:
             yield margin(line), False
-        plain = line_style(line)
-        yield from ((text, style != plain) for text, style in pieces(line))
+        yield from highlighted(line)
 
     def _link_parting(self) -> str | None:
         """Gives an anchor to the statement at which the runs part, or else to the instruction."""
@@ -159,7 +158,9 @@ class PageListing:
         for section in drawings:
             landmarks = {0} if section.change else set()
             for n, row in enumerate(section.rows):
-                for line in row.lines if boxes and isinstance(row, Facing) else ():
+                if not boxes or not isinstance(row, Facing):
+                    continue
+                for line in row.lines:
                     key = section.module, line.block
                     if key in boxes and key not in self._block_anchors:
                         anchor = f"{self.name}b{len(self._block_anchors)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-from spvdiff.render.facing import Facing, facing
+from spvdiff.render.hunks import Facing, facing
 from spvdiff.results.diff import Diff, FunctionChange, Hunk, Line, SourceLine
 
 
@@ -34,26 +34,26 @@ def sections(diff: Diff) -> list[Section]:
     Code that moved between two functions is listed as one, so their lines may alternate.
     """
     changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
-    found: list[Section] = []
+    listed: list[Section] = []
     seen: set[NameInModule] = set()
     for hunk, gap in _with_gaps(diff):
         quoted = _first_change(hunk) if hunk.source else None
-        if gap and found and not hunk.lines[0].block:  # it is no part of a function yet to start
-            found[-1].rows.append(Gap(gap))
+        if gap and listed and not hunk.lines[0].block:  # it is no part of a function yet to start
+            listed[-1].rows.append(Gap(gap))
             gap = 0
         for name, lines in groupby(hunk.lines, _Owner()):
-            last = found[-1] if found and found[-1].module == hunk.module else None
+            last = listed[-1] if listed and listed[-1].module == hunk.module else None
             if name is None:
                 if not last or last.names:
-                    found.append(Section(hunk.module, [], None))
+                    listed.append(Section(hunk.module, [], None))
             elif (hunk.module, name) not in seen or not last:
                 seen.add((hunk.module, name))
                 change = changes.get((hunk.module, name))
                 if last and last.names and not last.change and not change:
                     last.names.append(name)
                 else:
-                    found.append(Section(hunk.module, [name], change))
-            rows = found[-1].rows
+                    listed.append(Section(hunk.module, [name], change))
+            rows = listed[-1].rows
             if gap:
                 rows.append(Gap(gap))
                 gap = 0
@@ -61,7 +61,7 @@ def sections(diff: Diff) -> list[Section]:
                 if hunk.source and any(line is quoted for line in row.lines):
                     rows.append(hunk.source)
                 rows.append(row)
-    return found
+    return listed
 
 
 class _Owner:
@@ -80,8 +80,8 @@ def _with_gaps(diff: Diff) -> Iterator[tuple[Hunk, int]]:
     """Each hunk, and how many lines are missing between it and the one before."""
     old_end = new_end = 0
     for hunk in diff.hunks:
-        old_start = hunk.old_start - bool(hunk.old_count)
-        new_start = hunk.new_start - bool(hunk.new_count)
+        old_start = hunk.old_start - 1 if hunk.old_count else hunk.old_start
+        new_start = hunk.new_start - 1 if hunk.new_count else hunk.new_start
         yield hunk, max(old_start - old_end, new_start - new_end, 0)
         old_end, new_end = old_start + hunk.old_count, new_start + hunk.new_count
 
@@ -94,19 +94,20 @@ def _first_change(hunk: Hunk) -> Line:
 def statement_sections(diff: Diff) -> list[Section]:
     """Cut the statements into sections, one for each heading. Each row has one line."""
     changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
-    found = []
+    listed = []
     for (module, function, heading), hunks in groupby(
         diff.statements or (), lambda h: (h.module, h.function, h.heading.partition(" | ")[0])
     ):
         section = Section(module, [function] if function else [], changes.get((module, function)))
         section.title = heading.removeprefix(f"{module}: ")
         for n, hunk in enumerate(hunks):
-            section.rows += [Gap(0)] * bool(n)
+            if n:
+                section.rows.append(Gap(0))
             quoted = None
             for line in hunk.lines:
                 if line.mark != " " and line.source and line.source != quoted:
                     section.rows.append(quoted := line.source)
                 old, new = line if line.mark != "+" else None, line if line.mark != "-" else None
                 section.rows.append(Facing(old, new))
-        found.append(section)
-    return found
+        listed.append(section)
+    return listed

@@ -8,12 +8,12 @@ from itertools import groupby, pairwise
 
 from spvdiff.base.text import plural
 from spvdiff.render.cost import CAVEAT, CostTable
+from spvdiff.render.formats import View
 from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown.literal import code, diff_line, fenced, is_cut
 from spvdiff.render.proof import claim, label
 from spvdiff.render.proof import details as proof_details
 from spvdiff.render.terminal.unified import hunk_lines
-from spvdiff.render.view import View
 from spvdiff.results.diff import Diff, Hunk, StatementHunk
 from spvdiff.results.proof import Proof, differs
 
@@ -46,9 +46,9 @@ def interface(sections: Sequence[ImpactSection[str]], most: int) -> tuple[list[s
     shown = 0
     for title, is_breaking, items in sections:
         some = items[: most - shown]
-        found = breaking if is_breaking else others
-        found += bullets(f"**{title}:**" if is_breaking else f"{title}:", some, len(some), "change")
-        found += left_out(
+        part = breaking if is_breaking else others
+        part += bullets(f"**{title}:**" if is_breaking else f"{title}:", some, len(some), "change")
+        part += left_out(
             len(items) - len(some), "breaking change" if is_breaking else "interface change"
         )
         shown += len(some)
@@ -75,27 +75,35 @@ def table(head: str, rows: Sequence[str], most: int, noun: str) -> list[str]:
     return _folded(lambda some: "\n".join([head, *some]), rows, most, _OPEN_ROWS, noun)
 
 
-def cost(found: CostTable | None, most: int) -> list[str]:
+def cost(cost_table: CostTable | None, most: int) -> list[str]:
     """The whole cost table or, without room, a line that says that it is left out."""
-    if not found or not most:
-        return left_out(bool(found), "cost table")
+    if not cost_table:
+        return []
+    if not most:
+        return left_out(1, "cost table")
     head = "| Count | Old | New | Change |\n|---|--:|--:|--:|"
-    remarks = [f"- {title}: {code(text)}" for title, text in found.remarks]
-    counts = "\n".join([head, *(row(*cells) for cells in found.rows)])
-    return [f"Cost, as {CAVEAT}:", counts, *["\n".join(remarks)] * bool(remarks)]
+    remarks = [f"- {title}: {code(text)}" for title, text in cost_table.remarks]
+    counts = "\n".join([head, *(row(*cells) for cells in cost_table.rows)])
+    blocks = [f"Cost, as {CAVEAT}:", counts]
+    if remarks:
+        blocks.append("\n".join(remarks))
+    return blocks
 
 
 def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def counts(removed: int, added: int, where: str = "") -> str:
-    return f" (-{removed:,} +{added:,}{where})" if removed or added else ""
+def counts(removed: int, added: int) -> str:
+    return f" (-{removed:,} +{added:,})" if removed or added else ""
 
 
 def diff_lines(hunks: Sequence[Hunk | StatementHunk], view: View) -> list[str]:
+    """The lines of these hunks, made safe for a fenced block; none with `--stat`."""
+    if view.stat:
+        return []
     plain = view._replace(color=False)
-    texts = (text for hunk in (() if view.stat else hunks) for text in hunk_lines(hunk, plain))
+    texts = (text for hunk in hunks for text in hunk_lines(hunk, plain))
     lines = [line for text in texts for line in text.split("\n")]
     runs = [list(run) for _, run in groupby(range(len(lines)), lambda n: lines[n][0])]
     partners: dict[int, str] = {}

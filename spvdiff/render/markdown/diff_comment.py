@@ -1,16 +1,13 @@
 """A `Diff` as a comment: the verdict, what broke, the proof, other changes, then the hunks."""
 
-from dataclasses import replace
-
-from spvdiff.render import cost, summary
-from spvdiff.render.echoes import without_echoes
+from spvdiff.render import cost
+from spvdiff.render.formats import View
+from spvdiff.render.hunks import without_repeated_source
 from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
-from spvdiff.render.markdown.fitting import Limits, fit
+from spvdiff.render.markdown.fitting import CHANGES, Limits, fit
 from spvdiff.render.markdown.literal import cell, code, diff_line
-from spvdiff.render.terminal.paint import painter
-from spvdiff.render.terminal.unified import shown_hunks
-from spvdiff.render.view import View
+from spvdiff.render.terminal.unified import id_map_lines, in_module, shown_hunks
 from spvdiff.results.diff import Diff, FunctionChange
 from spvdiff.results.verdict import MEANINGS, Verdict
 
@@ -40,13 +37,12 @@ def render(diff: Diff, view: View) -> str:
     interface = [
         s._replace(items=[*map(code, s.items)]) for s in sections(diff.interface, view.gate)
     ]
-    lines = blocks.diff_lines(shown_hunks(without_echoes(diff)), view)
+    lines = blocks.diff_lines(shown_hunks(without_repeated_source(diff)), view)
     # A diff that is in view names its functions itself.
     needs_table = view.stat or blocks.is_long(lines)
     functions = [*map(_row, diff.functions)] if needs_table else []
     notes = blocks.notes(diff)
-    only_ids = replace(diff, interface=(), notes=(), cost=None, proof=None)
-    ids = [*map(diff_line, summary.preamble(only_ids, view, painter(False)))]
+    ids = [*map(diff_line, id_map_lines(diff))] if view.with_id_map else []
 
     def draw(most: Limits) -> list[str]:
         breaking, compatible = blocks.interface(interface, most["interface"])
@@ -66,7 +62,11 @@ def render(diff: Diff, view: View) -> str:
     return fit(headline, draw, _STEPS, view.max_length, diff.verdict != Verdict.IDENTICAL)
 
 
+def render_failure(message: str) -> str:
+    return f"{CHANGES}\n\n**SPIR-V: the comparison failed**\n\nError: {code(message)}\n"
+
+
 def _row(function: FunctionChange) -> str:
     was = f", was {cell(function.old_name)}" if function.old_name else ""
-    name = cell(summary.in_module(function.module, function.name))
+    name = cell(in_module(function.module, function.name))
     return blocks.row(name, function.status + was, f"{function.removed:,}", f"{function.added:,}")

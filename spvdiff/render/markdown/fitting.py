@@ -1,13 +1,22 @@
-"""Making a comment fit its length, by drawing it again with less detail. Nothing is ever cut."""
+"""The frame of a comment: a hidden line that tells `spvdiff comment` of any news, and its length.
+
+A comment that is too long is drawn again with less detail. Nothing is ever cut.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 
-from spvdiff.render.markdown.marks import CHANGES, NO_CHANGES
-
+CHANGES = "<!-- spvdiff: changes -->"
+NO_CHANGES = "<!-- spvdiff: no changes -->"
 Limits = Mapping[str, int]  # for each kind of detail, how many items to show
 
 _MARKER_ROOM = 100  # for the line that `spvdiff comment` puts in front
+
+
+def has_news(text: str) -> bool:
+    """Whether a text reports changes. Text that spvdiff did not write counts as doing so."""
+    lines = text.split("\n")
+    return CHANGES in lines or NO_CHANGES not in lines
 
 
 def fit(
@@ -15,7 +24,7 @@ def fit(
     draw: Callable[[Limits], list[str]],
     steps: Sequence[tuple[str, int]],
     max_length: int,
-    has_news: bool,
+    is_news: bool,
 ) -> str:
     """Draws a comment with less and less detail, until it fits `max_length`.
 
@@ -25,7 +34,7 @@ def fit(
     footer = f"_Shortened to fit {max_length:,} characters. `--format html` shows more._"
 
     def join(*blocks: str) -> str:
-        return "\n\n".join([CHANGES if has_news else NO_CHANGES, headline, *blocks]) + "\n"
+        return "\n\n".join([CHANGES if is_news else NO_CHANGES, headline, *blocks]) + "\n"
 
     # More items than characters never fit.
     limits = dict.fromkeys((kind for kind, _ in steps), max_length)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from spvdiff.base.text import plural
-from spvdiff.render.echoes import without_echoes
+from spvdiff.render.formats import View
+from spvdiff.render.hunks import without_repeated_source
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits
 from spvdiff.render.markdown.literal import code, command, html_code
@@ -11,14 +12,13 @@ from spvdiff.render.report_summary import (
     Diffs,
     can_be_accepted,
     file_title,
-    group_status,
     member_titles,
     odd_heading,
     odd_title,
     shows_every_value,
+    verdict_and_status,
 )
 from spvdiff.render.terminal.unified import shown_hunks
-from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs
 from spvdiff.results.report import FileChange, Group, Tally
@@ -33,11 +33,11 @@ def tally_item(tally: Tally) -> str:
 
 
 class GroupSection:
-    """It is spelled once, and drawn at many sizes."""
+    """The part of a comment for one group. It is spelled once, and drawn at many sizes."""
 
     def __init__(self, group: Group, diffs: Mapping[FileChange, Diff], view: View) -> None:
         def lines(diff: Diff) -> list[str]:
-            return blocks.diff_lines(shown_hunks(without_echoes(diff)), view)
+            return blocks.diff_lines(shown_hunks(without_repeated_source(diff)), view)
 
         self._group, self._is_stat = group, view.stat
         self._edits = [*map(code, group.edits)]
@@ -60,7 +60,7 @@ class GroupSection:
     def in_view(self, most: Limits) -> list[str]:
         """The section with only its long parts folded."""
         group = self._group
-        status = "; ".join(filter(None, (group.verdict, group_status(group))))
+        status = verdict_and_status(group)
         title = f"**{code(self._title)}{self._outcome}{self._and_others}** ({status})"
         lists = self._lists(most)
         if lists and self._others:
@@ -88,8 +88,8 @@ class GroupSection:
 
     def has_patterns(self, most: Limits) -> bool:
         """Whether it lists the edits. A lone file's short diff says as much."""
-        is_told = self._lines and not blocks.is_long(self._lines) and self._has_examples(most)
-        return bool(self._others) or not is_told
+        diff_says_it = self._lines and not blocks.is_long(self._lines) and self._has_examples(most)
+        return bool(self._others) or not diff_says_it
 
     def _has_examples(self, most: Limits) -> bool:
         diffs = self._lines, *(lines for _, lines in self._more)
@@ -102,22 +102,22 @@ class GroupSection:
         return blocks.bullets(title, self._edits, _listed(most), "edit")
 
     def _more_examples(self, most: Limits) -> list[str]:
-        found: list[str] = []
+        parts: list[str] = []
         for title, lines in self._more:
-            if found or self._lines:
-                found.append(f"{title} has other kinds of statement:")
+            if parts or self._lines:
+                parts.append(f"{title} has other kinds of statement:")
             elif self._others:
-                found.append(f"For example, {title}:")
-            found += blocks.diff_or_fold(lines, most["lines"])
-        return found
+                parts.append(f"For example, {title}:")
+            parts += blocks.diff_or_fold(lines, most["lines"])
+        return parts
 
     def _lists(self, most: Limits) -> list[str]:
         listed = _listed(most)
-        found = blocks.bullets("Notes:", self._notes, listed, "note")
+        parts = blocks.bullets("Notes:", self._notes, listed, "note")
         for title, values in self._variations[:listed]:
-            found += blocks.bullets(title, values, listed, "value")
-        found += blocks.left_out(len(self._variations) - listed, "other list")
-        return found + blocks.bullets("Other files:", self._others, self._named(most), "file")
+            parts += blocks.bullets(title, values, listed, "value")
+        parts += blocks.left_out(len(self._variations) - listed, "other list")
+        return parts + blocks.bullets("Other files:", self._others, self._named(most), "file")
 
     def _named(self, most: Limits) -> int:
         """How many of the other files to name."""
@@ -138,22 +138,24 @@ class GroupSection:
         if not most["commands"] or not can_be_accepted(group):
             return []
         if not self._may_accept(most):
-            titles = [code(odd_title(odd)) for odd in group.odd if self._others]
+            titles = [code(odd_title(odd)) for odd in group.odd] if self._others else []
             return [
                 *blocks.bullets(odd_heading(group).capitalize(), titles, most_odd, "odd file"),
                 "To see all of it, and how to accept it:",
                 command(group.show_command or ""),
             ]
-        found = []
+        parts = []
         for odd in group.odd[:most_odd]:
             if differs(odd.file.proof):
-                found.append(f"To accept {code(file_title(odd.file))}, though it differs:")
+                parts.append(f"To accept {code(file_title(odd.file))}, though it differs:")
             else:
-                found.append(f"Odd, and accepted only alone: {code(odd_title(odd))}")
-            found.append(command(odd.command or ""))
-        found += blocks.left_out(len(group.odd) - most_odd, "odd file")
-        which = " all but the odd files" if group.odd else ""
-        return found + ([f"To accept{which}:", command(group.command)] if group.command else [])
+                parts.append(f"Odd, and accepted only alone: {code(odd_title(odd))}")
+            parts.append(command(odd.command or ""))
+        parts += blocks.left_out(len(group.odd) - most_odd, "odd file")
+        if group.command:
+            parts.append("To accept all but the odd files:" if group.odd else "To accept:")
+            parts.append(command(group.command))
+        return parts
 
 
 def _listed(most: Limits) -> int:

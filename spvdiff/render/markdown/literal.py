@@ -53,8 +53,8 @@ def diff_line(line: str, partner: str = "") -> str:
     start = 1 + (alike - _KEPT_BEFORE_A_CHANGE if alike > _LONGEST_LINE // 2 else 0)
     start = min(start, len(line) - _LONGEST_LINE + 1)
     stop = start + _LONGEST_LINE - 1
-    before = f"({start - 1:,} characters left out) ..." * (start > 1)
-    after = f"... ({len(line) - stop:,} characters left out)" * (stop < len(line))
+    before = f"({start - 1:,} characters left out) ..." if start > 1 else ""
+    after = f"... ({len(line) - stop:,} characters left out)" if stop < len(line) else ""
     return f"{line[0]}{before}{line[start:stop]}{after}"
 
 

@@ -1,10 +1,5 @@
-"""The hidden line that opens a report and tells `spvdiff comment` whether it holds any news."""
+"""Moved to `render.markdown.fitting`."""
 
-CHANGES = "<!-- spvdiff: changes -->"
-NO_CHANGES = "<!-- spvdiff: no changes -->"
-
-
-def has_news(text: str) -> bool:
-    """Whether a text reports changes. Text that spvdiff did not write counts as doing so."""
-    lines = text.split("\n")
-    return CHANGES in lines or NO_CHANGES not in lines
+from spvdiff.render.markdown.fitting import CHANGES as CHANGES
+from spvdiff.render.markdown.fitting import NO_CHANGES as NO_CHANGES
+from spvdiff.render.markdown.fitting import has_news as has_news

@@ -5,6 +5,7 @@ A few groups are in view. Many are folded, under tables of the edits and the gro
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost
+from spvdiff.render.formats import View
 from spvdiff.render.interface import ImpactSection
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
@@ -12,22 +13,21 @@ from spvdiff.render.markdown.group_section import GroupSection, tally_item
 from spvdiff.render.markdown.literal import cell, code
 from spvdiff.render.report_summary import (
     FEW_GROUPS,
-    Finding,
+    SharedOutcome,
     breaking_files,
     edit_title,
     file_counts,
     file_title,
     files_to_name,
-    findings,
-    group_status,
     legend,
     needs_edit_table,
     not_compared,
     proof_counts,
+    shared_outcomes,
     table_edits,
     tallied_sections,
+    verdict_and_status,
 )
-from spvdiff.render.view import View
 from spvdiff.results.report import Group, Report
 from spvdiff.results.verdict import MEANINGS, Verdict
 
@@ -72,7 +72,7 @@ _EDITS_HEAD = "| Edit | Files | Pattern |\n|---|--:|---|"
 def render(report: Report, view: View) -> str:
     errors = [code(file.error or file.path) for file in report.errors]
     skipped = [f"{code(file.path)}: {code(file.reason)}" for file in report.skipped]
-    proofs = [*map(_finding, findings(report))]
+    proofs = [*map(_outcome_item, shared_outcomes(report))]
     interface = [
         ImpactSection(title, is_breaking, [*map(tally_item, tallies)])
         for title, is_breaking, tallies in tallied_sections(report.files, view.gate)
@@ -82,7 +82,7 @@ def render(report: Report, view: View) -> str:
     edits = [blocks.row(cell(e.id), f"{len(e.files):,}", cell(edit_title(e))) for e in listed]
     rows = [*map(_row, report.groups)]
     sections = [GroupSection(group, report.diffs, view) for group in report.groups]
-    counts = cost.tree_table(cost.of_report(report)) if view.cost else None
+    counts = cost.report_table(report) if view.cost else None
     warnings = [*map(code, report.warnings)]
 
     def draw(most: Limits) -> list[str]:
@@ -91,51 +91,50 @@ def render(report: Report, view: View) -> str:
         breaking, compatible = blocks.interface(interface, most["interface"])
         has_patterns = not is_in_view or any(s.has_patterns(most) for s in sections)
         key = legend(report.edits) if most["edits"] and (edits or has_patterns) else ""
-        return [
-            *blocks.bullets("Could not be compared:", errors, most["errors"], "error"),
-            *breaking,
-            *blocks.proofs(proofs, most["proofs"]),
-            *blocks.bullets("Skipped:", skipped, most["skipped"], "skipped file"),
-            *compatible,
-            *blocks.table(_EDITS_HEAD, edits, most["edits"], "edit"),
-            *([f"_{other_edits}._"] if other_edits and edits and most["edits"] else []),
-            *blocks.table(_HEAD, [] if is_in_view else rows, most["rows"], "group"),
-            *([code(key)] if key and not is_in_view else []),
-            *([_HOW_TO_GO_ON] if shown and not is_in_view else []),
-            *(b for s in shown for b in (s.in_view(most) if is_in_view else s.folded(most))),
-            *([code(key)] if key and is_in_view else []),
-            *blocks.left_out(len(sections) - len(shown), "example"),
-            *blocks.cost(counts, most["cost"]),
-            *blocks.bullets("Warnings:", warnings, most["warnings"], "warning"),
-        ]
+        legend_block = [code(key)] if key else []
+        parts = blocks.bullets("Could not be compared:", errors, most["errors"], "error")
+        parts += breaking
+        parts += blocks.proofs(proofs, most["proofs"])
+        parts += blocks.bullets("Skipped:", skipped, most["skipped"], "skipped file")
+        parts += compatible
+        parts += blocks.table(_EDITS_HEAD, edits, most["edits"], "edit")
+        if other_edits and edits and most["edits"]:
+            parts.append(f"_{other_edits}._")
+        if is_in_view:
+            parts += (block for section in shown for block in section.in_view(most))
+            parts += legend_block
+        else:
+            parts += blocks.table(_HEAD, rows, most["rows"], "group") + legend_block
+            if shown:
+                parts.append(_HOW_TO_GO_ON)
+            parts += (block for section in shown for block in section.folded(most))
+        parts += blocks.left_out(len(sections) - len(shown), "example")
+        parts += blocks.cost(counts, most["cost"])
+        return parts + blocks.bullets("Warnings:", warnings, most["warnings"], "warning")
 
     headline = "; ".join([_headline(report), *not_compared(report)])
-    return fit(headline, draw, _STEPS, view.max_length, _has_news(report))
+    # `equivalent` is news too, since a reviewer sees changed bytes.
+    return fit(headline, draw, _STEPS, view.max_length, report.verdict != Verdict.IDENTICAL)
 
 
-def _finding(finding: Finding) -> str:
-    count, example = len(finding.files), code(file_title(finding.files[0]))
+def _outcome_item(outcome: SharedOutcome) -> str:
+    count, example = len(outcome.files), code(file_title(outcome.files[0]))
     subject = f"{count:,} files, such as {example}" if count > 1 else example
-    return blocks.proof_item(finding.proof, subject)
+    return blocks.proof_item(outcome.proof, subject)
 
 
 def _row(group: Group) -> str:
     is_named = len(group.files) == 1 or group.odd_files
     change = cell(group.summary) + (f" ({cell(files_to_name(group))})" if is_named else "")
-    verdict = "; ".join(filter(None, (group.verdict, group_status(group))))
+    verdict = verdict_and_status(group)
     return blocks.row(cell(group.id), verdict, f"{len(group.files):,}", change)
-
-
-def _has_news(report: Report) -> bool:
-    """Whether to open a comment. `equivalent` counts, since a reviewer sees changed bytes."""
-    return report.verdict != Verdict.IDENTICAL
 
 
 def _headline(report: Report) -> str:
     if report.verdict == Verdict.IDENTICAL:
         respelled = sum(len(set(file.checksums)) > 1 for file in report.files)
         aside = f" ({plural(respelled, 'file')} changed only in spelling or comments)"
-        return "**SPIR-V: no changes**" + aside * bool(respelled)
+        return "**SPIR-V: no changes**" + (aside if respelled else "")
     if report.verdict == "skipped":
         if all(file.is_source for file in report.skipped):
             return "**SPIR-V: a source changed, but no compared module did**"

@@ -1,12 +1,12 @@
 """A `Series` as a comment: a table of the steps that changed something, then their diffs."""
 
 from spvdiff.render import cost, steps_summary
+from spvdiff.render.formats import View
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import Limits, fit
 from spvdiff.render.markdown.literal import cell, code, html_code
 from spvdiff.render.proof import label
 from spvdiff.render.terminal.unified import shown_hunks
-from spvdiff.render.view import View
 from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step
 from spvdiff.results.verdict import Verdict
@@ -36,22 +36,23 @@ def render(series: Series, view: View) -> str:
         if s.proof and differs(s.proof)
     ]
     proof = series.parting.diff.proof if series.parting else None
-    proofs += [blocks.proof_item(proof)] if proof else []
+    if proof:
+        proofs.append(blocks.proof_item(proof))
     if series.parting:
         diffs.append(("The diff", series.parting.diff))
     folded = [(title, blocks.diff_lines(shown_hunks(diff), view)) for title, diff in diffs]
     counts = series.parting.diff.cost if series.parting else series.cost
 
     def draw(most: Limits) -> list[str]:
-        found = blocks.proofs(proofs, most["proofs"])
-        found += blocks.table(_HEAD, rows, most["rows"], "step")
-        found += blocks.bullets("Notes:", notes, most["notes"], "note")
-        found += blocks.cost(counts and cost.table(counts), most["cost"])
+        parts = blocks.proofs(proofs, most["proofs"])
+        parts += blocks.table(_HEAD, rows, most["rows"], "step")
+        parts += blocks.bullets("Notes:", notes, most["notes"], "note")
+        parts += blocks.cost(counts and cost.table(counts), most["cost"])
         for title, lines in folded[: most["diffs"]]:
-            found += blocks.details(
+            parts += blocks.details(
                 title, blocks.diff_block(lines, most["lines"]), len(folded) == 1
             )
-        return found + blocks.left_out(len(folded) - most["diffs"], "diff")
+        return parts + blocks.left_out(len(folded) - most["diffs"], "diff")
 
     has_news = series.verdict > Verdict.EQUIVALENT or bool(notes)
     headline = f"**SPIR-V: {steps_summary.headline(series)}**{blocks.outcome(proof)}"

@@ -1,6 +1,6 @@
 """Terminal colours. rich is loaded only when something is painted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from spvdiff.results.diff import Line
@@ -20,15 +20,22 @@ def line_style(line: Line) -> str:
     return (_MOVED_COLORS if line.moved else _COLORS)[line.mark]
 
 
+def highlighted(line: Line) -> Iterator[tuple[str, bool]]:
+    """A line's text in pieces, each with whether it differs from the line it is paired with."""
+    done = 0
+    for start, stop in line.highlights:
+        yield line.text[done:start], False
+        yield line.text[start:stop], True
+        done = stop
+    yield line.text[done:], False
+
+
 def pieces(line: Line) -> list[tuple[str, str]]:
     """A line's text with its styles: only the operands that changed stand out."""
     style = line_style(line)
-    found = []
-    done = 0
-    for start, stop in line.highlights:
-        found += [(line.text[done:start], style), (line.text[start:stop], f"bold reverse {style}")]
-        done = stop
-    return [*found, (line.text[done:], style)]
+    return [
+        (text, f"bold reverse {style}" if differs else style) for text, differs in highlighted(line)
+    ]
 
 
 def _paint(text: str, style: str) -> str:

@@ -6,32 +6,32 @@ from typing import TypeVar
 
 from spvdiff.base.text import plural
 from spvdiff.render import cost, proof
-from spvdiff.render.echoes import without_echoes
+from spvdiff.render.formats import View
+from spvdiff.render.hunks import without_repeated_source
 from spvdiff.render.interface import ImpactSection
 from spvdiff.render.report_summary import (
     FEW_GROUPS,
     Diffs,
-    Finding,
+    SharedOutcome,
     can_be_accepted,
     edit_title,
     file_title,
     files_to_name,
-    findings,
     group_status,
     legend,
     member_titles,
     needs_edit_table,
     odd_heading,
     odd_title,
+    shared_outcomes,
     shows_every_value,
     skipped_lines,
     table_edits,
     tallied_sections,
     verdict_line,
 )
-from spvdiff.render.terminal import unified
+from spvdiff.render.terminal import side_by_side, unified
 from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, Painter, painter
-from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs
 from spvdiff.results.report import Edit, Group, OddFile, Report, Tally
@@ -57,7 +57,8 @@ def render(
 ) -> str:
     paint = painter(view.color)
     lines = [f"{paint('error:', _ERROR)} {file.error}" for file in report.errors]
-    lines += [""] * bool(lines)
+    if lines:
+        lines.append("")
     breaking = [s for s in tallied_sections(report.files, view.gate) if s.is_breaking]
     for section in breaking:
         lines += _what_broke(section, view, paint)
@@ -67,15 +68,23 @@ def render(
         lines += _overview(report.groups, paint)
         lines += _where_to_start(report.groups, paint)
     else:
-        told = [section for section in breaking if len(section.items) <= _MOST_BREAKS + 1]
-        body = [line for g in report.groups for line in _group(g, report, view, render_diff, told)]
+        already_shown = [section for section in breaking if len(section.items) <= _MOST_BREAKS + 1]
+        body = [
+            line
+            for g in report.groups
+            for line in _group(g, report, view, render_diff, already_shown)
+        ]
         lines += _with_tables(body, report, paint)
     lines += cost_lines(report, view)
     return "".join(line + "\n" for line in [*lines, paint(verdict_line(report), FILE)])
 
 
+def render_side_by_side(report: Report, view: View) -> str:
+    return render(report, view, side_by_side.render)
+
+
 def cost_lines(report: Report, view: View) -> list[str]:
-    return [*cost.lines(cost.tree_table(cost.of_report(report)))] if view.cost else []
+    return [*cost.lines(cost.report_table(report))] if view.cost else []
 
 
 def describe(
@@ -84,11 +93,11 @@ def describe(
     *,
     whole: bool = False,
     diffs: Diffs = Diffs.NONE,
-    told: Container[ImpactSection[Tally]] = (),
+    already_shown: Container[ImpactSection[Tally]] = (),
 ) -> Iterator[str]:
     """All that there is to say of a group but its diffs. Unless `whole`, long lists are cut.
 
-    `diffs` are those that the caller shows with it, and `told` the interface changes.
+    `diffs` are those that the caller shows with it, and `already_shown` the interface changes.
     """
     paint = painter(view.color)
     is_cut = False
@@ -101,8 +110,8 @@ def describe(
             is_cut = True
             yield indent + paint(f"... {plural(left, f'more {noun}')}", NOTE)
 
-    def tallies(found: Sequence[Tally], noun: str) -> Iterator[str]:
-        lines = [f"{tally.text}  {paint(_share(tally, group), NOTE)}".rstrip() for tally in found]
+    def tallies(values: Sequence[Tally], noun: str) -> Iterator[str]:
+        lines = [f"{tally.text}  {paint(_share(tally, group), NOTE)}".rstrip() for tally in values]
         return first(lines, _MOST_TALLIES, "    ", noun)
 
     heading = f"== group {group.id}: {group.verdict}, {plural(len(group.files), 'file')}"
@@ -110,7 +119,7 @@ def describe(
     with_ids = [f"{id_}  {edit}" for id_, edit in zip(group.edit_ids, group.edits, strict=True)]
     yield from first(with_ids if whole else group.edits, _MOST_EDITS, "  ", "edit")
     for section in tallied_sections(group.files, view.gate):
-        if section not in told:
+        if section not in already_shown:
             yield "  " + paint(f"{section.title}:", ATTENTION if section.is_breaking else NOTE)
             yield from tallies(section.items, "change")
     variations = group.variations if whole else group.variations[:_MOST_VARIATIONS]
@@ -160,24 +169,29 @@ def _group(
     report: Report,
     view: View,
     render_diff: Callable[[Diff, View], str],
-    told: Container[ImpactSection[Tally]],
+    already_shown: Container[ImpactSection[Tally]],
 ) -> Iterator[str]:
     # The group's own lines tell of the interface, and the report's first lines of the proof.
     examples = [
-        render_diff(replace(without_echoes(diff), interface=(), proof=None), view).split("\n")[:-1]
+        render_diff(replace(without_repeated_source(diff), interface=(), proof=None), view).split(
+            "\n"
+        )[:-1]
         for diff in (group.diff, *map(report.diffs.get, group.more_examples))
         if diff
     ]
     is_whole = all(len(example) <= _MOST_EXAMPLE_LINES + 1 for example in examples)
-    yield from describe(group, view, diffs=Diffs.EXAMPLE if is_whole else Diffs.NONE, told=told)
+    yield from describe(
+        group, view, diffs=Diffs.EXAMPLE if is_whole else Diffs.NONE, already_shown=already_shown
+    )
     for example in examples:
         yield from _cut_short(example, group, painter(view.color))
     yield ""
 
 
 def _odd_lines(odd: OddFile, may_accept: bool, paint: Painter) -> str:
-    command = f"\n      {paint('to accept it alone:', NOTE)} {odd.command}"
-    return odd_title(odd) + command * bool(may_accept and odd.command)
+    if may_accept and odd.command:
+        return f"{odd_title(odd)}\n      {paint('to accept it alone:', NOTE)} {odd.command}"
+    return odd_title(odd)
 
 
 def _share(tally: Tally, group: Group) -> str:
@@ -206,19 +220,23 @@ def _what_broke(section: ImpactSection[Tally], view: View, paint: Painter) -> It
 
 def _not_settled(report: Report, view: View, paint: Painter) -> list[str]:
     """The files that differ, that are not proved, and that were skipped."""
-    found = findings(report)
+    outcomes = shared_outcomes(report)
     lines = [
-        *_findings([f for f in found if differs(f.proof)], _MOST_INPUTS, "input", view),
-        *_findings([f for f in found if not differs(f.proof)], _MOST_REASONS, "reason", view),
+        *_outcome_lines([f for f in outcomes if differs(f.proof)], _MOST_INPUTS, "input", view),
+        *_outcome_lines(
+            [f for f in outcomes if not differs(f.proof)], _MOST_REASONS, "reason", view
+        ),
     ]
     skipped = skipped_lines(report, len(report.skipped) if view.stat else _MOST_SOURCES)
     lines += (f"{paint('skipped:', ATTENTION)} {line}" for line in skipped)
     return [*lines, ""] if lines else []
 
 
-def _findings(found: Sequence[Finding], most: int, noun: str, view: View) -> Iterator[str]:
+def _outcome_lines(
+    outcomes: Sequence[SharedOutcome], most: int, noun: str, view: View
+) -> Iterator[str]:
     paint = painter(view.color)
-    shown, rest = _cut(found, most, view)
+    shown, rest = _cut(outcomes, most, view)
     for result, files in shown:
         outcome = paint(f"{proof.label(result)}:", proof.style(result))
         if len(files) == 1:
@@ -228,7 +246,7 @@ def _findings(found: Sequence[Finding], most: int, noun: str, view: View) -> Ite
             yield f"{outcome} {len(files):,} files: {proof.claim(result)}  {example}"
         yield from (f"  {line}" for line in proof.details(result))
     if rest:
-        count = plural(sum(len(finding.files) for finding in rest), "file")
+        count = plural(sum(len(each.files) for each in rest), "file")
         yield paint(
             f"... {plural(len(rest), f'more {noun}')}, for {count} (--stat shows all)", NOTE
         )
@@ -267,7 +285,8 @@ def _overview(groups: Sequence[Group], paint: Painter) -> Iterator[str]:
     outcome_width = max(map(len, outcomes), default=0)
     for group, size, outcome in zip(groups, sizes, outcomes, strict=True):
         start = f"{group.id}  {size:>{size_width}} {group.verdict:<{verdict_width}}"
-        start += f"  {outcome:<{outcome_width}}" * bool(outcome_width)
+        if outcome_width:
+            start += f"  {outcome:<{outcome_width}}"
         aside = paint(f"  [{named}]", NOTE) if (named := files_to_name(group)) else ""
         yield f"{paint(start, _style(group))}  {group.summary}{aside}"
 

@@ -10,9 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, zip_longest
 from operator import itemgetter
 
-from spvdiff.render import summary
-from spvdiff.render.facing import facing
-from spvdiff.render.terminal.cells import cell_width, wrap
+from spvdiff.render.formats import View
+from spvdiff.render.hunks import facing
 from spvdiff.render.terminal.paint import (
     ATTENTION,
     FILE,
@@ -23,8 +22,15 @@ from spvdiff.render.terminal.paint import (
     painter,
     pieces,
 )
-from spvdiff.render.terminal.unified import comment, margin, parting_mark, ranges, shown_hunks
-from spvdiff.render.view import View
+from spvdiff.render.terminal.unified import (
+    comment,
+    margin,
+    parting_mark,
+    preamble,
+    ranges,
+    shown_hunks,
+    stat,
+)
 from spvdiff.results.diff import Diff, Hunk, Line, StatementHunk
 
 _NARROWEST, _WIDEST = 20, 1000  # any other `View.width` counts as the nearer of these
@@ -36,16 +42,17 @@ _DIVIDER = " | "
 _MOVED = " ; moved"
 
 Cell = tuple[str, int]  # one side of a row of the terminal, perhaps painted, and its width
+_MOST_CHARACTERS_A_CELL = 8  # a letter with its accents, or a joined emoji
 
 
 def render(diff: Diff, view: View) -> str:
-    lines = list(_fitted(lambda paint: summary.preamble(diff, view, paint), view, "#"))
+    lines = list(_fitted(lambda paint: preamble(diff, view, paint), view, "#"))
     if view.stat:
-        lines += _fitted(lambda paint: summary.stat(diff, paint), view, "")
+        lines += _fitted(lambda paint: stat(diff, paint), view, "")
     elif hunks := shown_hunks(diff):
         paint, width = painter(view.color), _column_width(view)
         names = (
-            [(paint(part, FILE), cell_width(part)) for part in _wrapped(name, width, "")]
+            [(paint(part, FILE), _cell_width(part)) for part in _wrapped(name, width, "")]
             for name in (f"--- {diff.old_name}", f"+++ {diff.new_name}")
         )
         lines += _joined(next(names), next(names), view)
@@ -106,7 +113,7 @@ class _Column:
                 lead = self._gutter + len("+ ") + start
                 if not self._color and any(_stands_out(style, plain) for _, style in runs):
                     pointers[len(cells)] = " " * lead + "".join(
-                        ("^" if _stands_out(style, plain) else " ") * cell_width(run)
+                        ("^" if _stands_out(style, plain) else " ") * _cell_width(run)
                         for run, style in runs
                     )
                 painted = (
@@ -115,24 +122,24 @@ class _Column:
                     + " " * (1 + start)
                     + "".join(self._paint(*run) for run in runs)
                 )
-                cells.append((painted, lead + cell_width(text[part])))
+                cells.append((painted, lead + _cell_width(text[part])))
                 label, start = "", hang
         return cells, pointers
 
 
 def _text_lines(line: Line) -> list[tuple[str, list[str]]]:
     """Each line of the text, with tabs expanded, and the style of each character."""
-    found: list[tuple[str, list[str]]] = []
+    lines: list[tuple[str, list[str]]] = []
     text, styles = "", list[str]()
-    remarks = (comment(line) or _MOVED * line.moved, NOTE), (parting_mark(line), ATTENTION)
-    for piece, style in [*pieces(line), *remarks]:
+    remark = comment(line) or (_MOVED if line.moved else "")
+    for piece, style in [*pieces(line), (remark, NOTE), (parting_mark(line), ATTENTION)]:
         for n, part in enumerate(piece.replace("\r", "").split("\n")):
             if n:
-                found.append((text, styles))
+                lines.append((text, styles))
                 text, styles = "", []
             text = (text + part).expandtabs(_TAB_STOP)
             styles += [style] * (len(text) - len(styles))
-    return [*found, (text, styles)]
+    return [*lines, (text, styles)]
 
 
 def _runs(text: str, styles: list[str]) -> list[tuple[str, str]]:
@@ -169,3 +176,36 @@ def _width(view: View) -> int:
 
 def _column_width(view: View) -> int:
     return (_width(view) - len(_DIVIDER)) // 2
+
+
+def _cell_width(text: str) -> int:
+    """A text's width in a terminal. rich is loaded only for text that is not ASCII."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def wrap(text: str, first_width: int, later_width: int) -> Iterator[slice]:
+    """Cut text into slices that fit the widths, after a space where there is one."""
+    start, width = 0, first_width
+    while True:
+        stop = start + _fitting(text[start : start + width * _MOST_CHARACTERS_A_CELL], width)
+        if stop >= len(text):
+            yield slice(start, len(text))
+            return
+        space = text.rfind(" ", start, stop)
+        if space >= 0 and not text[start : space + 1].isspace():
+            stop = space + 1
+        yield slice(start, stop)
+        start, width = stop, later_width
+
+
+def _fitting(text: str, width: int) -> int:
+    """How many characters fit: at least one."""
+    if text.isascii():
+        return width
+    from rich.cells import chop_cells
+
+    return len(chop_cells(text, width)[0]) or 1

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from spvdiff.render import cost, proof, steps_summary
-from spvdiff.render.terminal import unified
+from spvdiff.render.formats import View
+from spvdiff.render.terminal import side_by_side, unified
 from spvdiff.render.terminal.paint import FILE, NOTE, Painter, painter
-from spvdiff.render.view import View
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step
@@ -31,6 +31,10 @@ def render(
     return "".join(texts) + "".join(line + "\n" for line in [*counts, *notes, headline])
 
 
+def render_side_by_side(series: Series, view: View) -> str:
+    return render(series, view, side_by_side.render)
+
+
 def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
     cells = [
         (str(s.number), s.name, str(s.verdict), f"-{s.removed}", f"+{s.added}", _growth(s))
@@ -43,12 +47,11 @@ def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
         counts = (
             f"{paint(removed.rjust(widths[3]), 'red')} {paint(added.rjust(widths[4]), 'green')}"
         )
-        size = f"  {growth:>{widths[5]}}" * bool(widths[5])
+        size = f"  {growth:>{widths[5]}}" if widths[5] else ""
         verdict = verdict.ljust(widths[2])
         if step.proof:
-            verdict += (
-                f"  {paint(proof.label(step.proof).ljust(outcome_width), proof.style(step.proof))}"
-            )
+            outcome = proof.label(step.proof).ljust(outcome_width)
+            verdict += f"  {paint(outcome, proof.style(step.proof))}"
         yield f"{start}  {verdict}  {counts}{size}  {steps_summary.edits(step)}"
 
 

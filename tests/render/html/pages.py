@@ -7,8 +7,8 @@ from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.cli.group import main
 from spvdiff.pipeline import diff_inputs
 from spvdiff.read.inputs import load
-from spvdiff.render.html import diff_page
-from spvdiff.render.view import View
+from spvdiff.render.formats import View
+from spvdiff.render.html.page import render_diff
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
 from tests.support import SHADERS, module
@@ -25,7 +25,7 @@ def page_diff(old, new, **options):
 
 
 def markup_of(old, new, **options):
-    return diff_page.render(page_diff(old, new, **options), View())
+    return render_diff(page_diff(old, new, **options), View())
 
 
 def chain(length, edited=()):

@@ -5,10 +5,9 @@ import subprocess
 
 import pytest
 
-from spvdiff.render.html import diff_page
-from spvdiff.render.html.page import fill
+from spvdiff.render.formats import View
+from spvdiff.render.html.page import fill, render_diff
 from spvdiff.render.html.page_listing import PageListing
-from spvdiff.render.view import View
 from tests.render.html.pages import LIT, Parsed, chain, markup_of, page_diff, switch, written
 from tests.support import SHADERS, TESTDATA, changes, module, needs, run
 
@@ -19,7 +18,7 @@ OpFunctionEnd"""
 
 
 def page_of(old, new, **view):
-    return Parsed(diff_page.render(page_diff(old, new), View(**view)))
+    return Parsed(render_diff(page_diff(old, new), View(**view)))
 
 
 def changes_in_view(page):
@@ -160,7 +159,7 @@ def test_every_changed_instruction_of_a_function_is_in_its_statement_view(tmp_pa
     subprocess.run(["spirv-opt", *passes, SHADERS / "lit.spv", "-o", old], check=True)
     subprocess.run(["spirv-opt", "--ssa-rewrite", old, "-o", new], check=True)
     diff = page_diff(old, new, view="statements")
-    page = Parsed(diff_page.render(diff, View()))
+    page = Parsed(render_diff(diff, View()))
     (statements,) = page.all("div", "view statements")
     changed = [x for hunk in diff.hunks for x in hunk.lines if x.mark != " " and x.function]
     assert sum("OpPhi" in line.text for line in changed) >= 3

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from spvdiff.render.html import diff_page, report_page
-from spvdiff.render.view import View
+from spvdiff.render.formats import View
+from spvdiff.render.html import report_page
+from spvdiff.render.html.page import render_diff
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.report import AcceptCommand
 from tests.render.html.pages import LIT, MARKUP, chain, markup_of, page_diff, report_of
@@ -93,7 +94,7 @@ def test_a_name_that_looks_like_markup_stays_text(show, expect):
         interface=(InterfaceChange(kind="input", message=MARKUP, module=MARKUP),),
     )
     for markup in (
-        diff_page.render(diff, View()),
+        render_diff(diff, View()),
         report_page.render(report_of(diff, text=MARKUP), View()),
     ):
         assert MARKUP not in markup

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from spvdiff.render.html import diff_page, report_page
-from spvdiff.render.view import View
+from spvdiff.render.formats import View
+from spvdiff.render.html import report_page
+from spvdiff.render.html.page import render_diff
 from tests.render.html.pages import (
     LIT,
     chain,
@@ -177,7 +178,7 @@ def test_a_search_finds_a_step_by_its_number(steps, expect, text):
 
 def test_the_header_keeps_what_tells_two_files_of_one_name_apart(show):
     old, new = (f"{'work/' * 20}{build}/{'shaders/' * 20}lit.spv" for build in ("before", "after"))
-    page = show(diff_page.render(replace(page_diff(*LIT), old_name=old, new_name=new), View()))
+    page = show(render_diff(replace(page_diff(*LIT), old_name=old, new_name=new), View()))
     uncut = "spans => spans.filter(s => s.scrollWidth <= s.clientWidth).map(s => s.textContent)"
     pieces = page.locator("h1 span span").evaluate_all(uncut)
     assert pieces == ["before/", "lit.spv", "after/", "lit.spv"]

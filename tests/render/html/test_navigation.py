@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from spvdiff.render.html import diff_page, report_page
-from spvdiff.render.view import View
+from spvdiff.render.formats import View
+from spvdiff.render.html import report_page
+from spvdiff.render.html.page import render_diff
 from tests.render.html.pages import (
     LIT,
     chain,
@@ -118,7 +119,7 @@ def test_a_phone_has_one_column_and_the_step_buttons(show, expect, view):
 
 def test_a_phone_names_both_files_and_keeps_each_side_its_numbers(show, expect):
     diff = replace(page_diff(chain(2), chain(3, edited=[0])), old_name="old/" * 20 + "a.spv")
-    page = show(diff_page.render(diff, View()), viewport=PHONE)
+    page = show(render_diff(diff, View()), viewport=PHONE)
     expect(page.locator("#names")).to_have_text(f"{diff.old_name} → file", use_inner_text=True)
     expect(page.locator("#names")).to_be_in_viewport(ratio=1)
     edges = "numbers => [...new Set(numbers.map(n => n.getBoundingClientRect().x))]"

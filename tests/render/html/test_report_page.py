@@ -3,8 +3,8 @@
 import shutil
 
 import spvdiff
+from spvdiff.render.formats import View
 from spvdiff.render.html import report_page
-from spvdiff.render.view import View
 from spvdiff.results.report import Report
 from tests.render.html.pages import LIT, Parsed, markup_of, page_diff, report_of, written
 from tests.support import run

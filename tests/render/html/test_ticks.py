@@ -292,7 +292,7 @@ def test_one_command_adds_and_deletes_but_takes_no_rebuilt_file(review, expect, 
 
 def test_what_the_page_does_not_show_has_no_tick(review, expect, monkeypatch):
     monkeypatch.setattr(page_diffs, "MOST_FILES", 0)
-    monkeypatch.setattr("spvdiff.render.html.file_rows.shows_every_value", lambda *_: False)
+    monkeypatch.setattr("spvdiff.render.html.report_page.shows_every_value", lambda *_: False)
     page = review({"a": (BEFORE, AFTER), "b": (BEFORE, AFTER)})
     tick_all(page, "#edits .tick")
     expect(page.locator("#review output")).to_contain_text("0 of 2 changed files")

@@ -1,4 +1,4 @@
-"""Finding one's way among many files."""
+"""SharedOutcome one's way among many files."""
 
 import re
 from functools import partial

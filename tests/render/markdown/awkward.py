@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
+from spvdiff.render.formats import View
 from spvdiff.render.markdown import diff_comment, report_comment
-from spvdiff.render.view import View
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.results.report import FileChange, Group, Report, Tally, Variation
 from spvdiff.results.verdict import Verdict

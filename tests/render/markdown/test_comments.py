@@ -2,7 +2,7 @@
 
 import shutil
 
-from spvdiff.render.markdown.marks import has_news
+from spvdiff.render.markdown.fitting import has_news
 from tests.render.markdown.awkward import on_github
 from tests.support import SHADERS, run
 

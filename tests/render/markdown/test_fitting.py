@@ -5,8 +5,8 @@ import re
 import pytest
 
 from spvdiff.forge.marker import LONGEST_KEY, marked
+from spvdiff.render.formats import DEFAULT_MAX_LENGTH, View
 from spvdiff.render.markdown import diff_comment
-from spvdiff.render.view import DEFAULT_MAX_LENGTH, View
 from tests.render.markdown.awkward import on_github, pair_with, report_with
 from tests.support import diff_text, module
 

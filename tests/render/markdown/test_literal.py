@@ -5,10 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from spvdiff.base.text import one_line
-from spvdiff.render.formats import render_diff
+from spvdiff.render.formats import View, render_diff
+from spvdiff.render.markdown.fitting import NO_CHANGES
 from spvdiff.render.markdown.literal import cell, code, html_code
-from spvdiff.render.markdown.marks import NO_CHANGES
-from spvdiff.render.view import View
 from tests.render.markdown.awkward import AWKWARD, on_github, pair_with, report_with
 from tests.support import diff_text, module
 
