@@ -5,11 +5,12 @@ that order can then become one node without making a loop that the function does
 """
 
 from collections.abc import Sequence
+from graphlib import TopologicalSorter
+from heapq import heappop, heappush
 from itertools import groupby
 from typing import NamedTuple
 
-import networkx as nx
-
+from spvdiff.base.graphs import postorder
 from spvdiff.results.diff import BlockNode, Status
 
 MOST_UNFOLDED = 24  # blocks; a larger graph shows only the changes and their neighbours
@@ -60,17 +61,24 @@ def _flow_order(blocks: Sequence[BlockNode]) -> list[BlockNode]:
     Removed blocks go as early as they can.
     """
     places = {block.label: n for n, block in enumerate(blocks)}
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_nodes_from(range(len(blocks)))
-    graph.add_edges_from(
-        (n, places[label]) for n, block in enumerate(blocks) for label, _ in block.successors
-    )
-    finished = {node: n for n, node in enumerate(nx.dfs_postorder_nodes(graph))}
-    graph.remove_edges_from([(a, b) for a, b in graph.edges if finished[a] <= finished[b]])
-    order = nx.lexicographical_topological_sort(
-        graph, key=lambda n: n - len(blocks) if blocks[n].status == "removed" else n
-    )
-    return [blocks[n] for n in order]
+    successors = [[places[label] for label, _ in block.successors] for block in blocks]
+    numbers = range(len(blocks))
+    finished = {node: n for n, node in enumerate(postorder(numbers, successors.__getitem__))}
+    sorter: TopologicalSorter[int] = TopologicalSorter(dict.fromkeys(numbers, ()))
+    for source, targets in enumerate(successors):
+        for target in targets:
+            if finished[target] < finished[source]:  # or else it is a back edge
+                sorter.add(target, source)
+    sorter.prepare()
+    ready: list[tuple[bool, int]] = []
+    order = []
+    while sorter.is_active():
+        for n in sorter.get_ready():
+            heappush(ready, (blocks[n].status != "removed", n))
+        _, first = heappop(ready)
+        order.append(blocks[first])
+        sorter.done(first)
+    return order
 
 
 def _worth_drawing(blocks: Sequence[BlockNode]) -> set[str]:

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from spvdiff.base.options import DEFAULT_CONTEXT
 from spvdiff.render.formats import View
 from spvdiff.render.html import folds
 from spvdiff.render.html.expansions import Expansions, position
+from spvdiff.render.html.graph_drawing import Drawing, draw
 from spvdiff.render.html.sections import NameInModule, Section, sections, statement_sections
 from spvdiff.render.hunks import Facing
 from spvdiff.render.terminal.paint import highlighted
@@ -25,16 +26,13 @@ from spvdiff.results.diff import (
     spans,
 )
 
-if TYPE_CHECKING:
-    from spvdiff.render.html.graph_drawing import Drawing
-
 MOST_FOLDED_ROWS = 12_000  # in one page; those furthest from any change are left out
 
 
 class DrawnSection(NamedTuple):
     section: Section
     anchor: str
-    drawing: "Drawing | None"
+    drawing: Drawing | None
     runs: list[folds.RowGroup]
     rest: Sequence[Line] = ()  # its changed instructions that are under no statement
 
@@ -74,7 +72,10 @@ class PageListing:
         self._block_anchors: dict[NameInModule, str] = {}
         self._line_anchors: dict[int, str] = {}  # by `id` of the line
         of_instructions = [] if view.stat else sections(diff)
-        drawings = {s: _drawing(s.change) for s in of_instructions}
+        drawings = {
+            s: draw(s.change.graph) if s.change and s.change.graph else None
+            for s in of_instructions
+        }
         far, linked = self._link_blocks(drawings)
         left_out = _leave_out(far, linked, most_folded, self.expansions)
         self.left_out = sum(map(len, left_out.values()))
@@ -142,7 +143,7 @@ class PageListing:
         return self._line_anchors.setdefault(id(line), f"{self.name}parting") if line else None
 
     def _link_blocks(
-        self, drawings: "dict[Section, Drawing | None]"
+        self, drawings: dict[Section, Drawing | None]
     ) -> tuple[dict[Section, list[float]], dict[Section, set[int]]]:
         """Give an anchor to the first line of each block that a box leads to.
 
@@ -170,14 +171,6 @@ class PageListing:
                             landmarks.add(n)
             far[section] = folds.distances(section.rows, landmarks)
         return far, linked
-
-
-def _drawing(change: FunctionChange | None) -> "Drawing | None":
-    if not change or not change.graph:
-        return None
-    from spvdiff.render.html.graph_drawing import draw  # which loads networkx
-
-    return draw(change.graph)
 
 
 def _leave_out(
