@@ -13,7 +13,7 @@ from spvdiff.interface.comparison.references import reference_changes
 from spvdiff.interface.comparison.reporter import ChangeReporter
 from spvdiff.interface.comparison.undefined import undefined_changes, unknown_types
 from spvdiff.interface.device.requirements import Requirements
-from spvdiff.interface.impact import Judgement, change
+from spvdiff.interface.impact import Assessment, change
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.interface.model.resources import resources, specialization_constants
 from spvdiff.interface.model.usage import Usage
@@ -50,7 +50,7 @@ def interface_changes(space: CommonSpace, grammar: Grammar) -> list[InterfaceCha
     what = "module removed" if old.instructions else "module added"
     text = f"{what}, with {titles(entries, len(entries))}" if entries else what
     before, after = (InterfaceFacts() if side.instructions else None for side in (old, new))
-    return [change("module", text, Judgement(after is None), before, after)]
+    return [change("module", text, Assessment(after is None), before, after)]
 
 
 def _changes(

@@ -11,7 +11,7 @@ from spvdiff.interface.model.qualifiers import DescriptorType
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 
 
-class Judgement(NamedTuple):
+class Assessment(NamedTuple):
     """Whether a change is breaking."""
 
     is_breaking: bool
@@ -22,17 +22,17 @@ class Phrase(NamedTuple):
     """What is said of one change, without its subject."""
 
     text: str
-    judgement: Judgement
+    assessment: Assessment
     values: tuple[str | None, str | None] = (None, None)  # old and new, if no other fact has them
     trait: str = ""  # the name of the one that changed
     is_move: bool = False
 
 
-BREAKING, COMPATIBLE = Judgement(True), Judgement(False)
-UNUSED = Judgement(False, "it is not used")
-FEWER_COMPONENTS = Judgement(False, "the same attribute serves")
-BY_USE = Judgement(True, "it has no name, so this goes by how the code uses it")
-UNSUPPORTED = Judgement(True, "the device must support it")
+BREAKING, COMPATIBLE = Assessment(True), Assessment(False)
+UNUSED = Assessment(False, "it is not used")
+FEWER_COMPONENTS = Assessment(False, "the same attribute serves")
+BY_USE = Assessment(True, "it has no name, so this goes by how the code uses it")
+UNSUPPORTED = Assessment(True, "the device must support it")
 
 _TO_PROVIDE = {
     "descriptor": "it must now be bound",
@@ -41,73 +41,73 @@ _TO_PROVIDE = {
 }
 
 
-def of_addition(item: Item) -> Judgement:
+def of_addition(item: Item) -> Assessment:
     is_to_stage = item.affects == "stage"
     if item.kind == "input":
-        return Judgement(
+        return Assessment(
             True, "the stage before must write it" if is_to_stage else "it must be supplied"
         )
     if item.is_captured:
-        return Judgement(True, "transform feedback captures it")
+        return Assessment(True, "transform feedback captures it")
     if item.kind == "output":
         is_free = is_to_stage or "BuiltIn" in item.place
-        return COMPATIBLE if is_free else Judgement(True, "it needs an attachment")
+        return COMPATIBLE if is_free else Assessment(True, "it needs an attachment")
     if item.kind == "specialization-constant" or item.is_export:
         return COMPATIBLE
     if not item.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
-        return Judgement(True, "the heap must now hold it")
-    return Judgement(True, _TO_PROVIDE.get(item.kind, ""))
+        return Assessment(True, "the heap must now hold it")
+    return Assessment(True, _TO_PROVIDE.get(item.kind, ""))
 
 
-def of_removal(item: Item) -> Judgement:
+def of_removal(item: Item) -> Assessment:
     if item.kind == "output" and item.affects == "stage":
-        return Judgement(True, "the next stage may read it")
+        return Assessment(True, "the next stage may read it")
     is_needed = item.kind in ("output", "kernel-parameter") or item.must_stay
-    return Judgement(is_needed or item.is_export)
+    return Assessment(is_needed or item.is_export)
 
 
-def of_new_noun(old: Item, new: Item) -> Judgement:
+def of_new_noun(old: Item, new: Item) -> Assessment:
     """Judge a change in an item's kind, such as the type of a descriptor.
 
     A combined descriptor also serves an image or a sampler alone.
     """
     is_half = old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun in qualifiers.HALVES
-    return Judgement(False, "the same descriptor serves") if is_half else BREAKING
+    return Assessment(False, "the same descriptor serves") if is_half else BREAKING
 
 
-def of_trait(name: str, old: ItemTrait | None, new: ItemTrait | None) -> Judgement:
+def of_trait(name: str, old: ItemTrait | None, new: ItemTrait | None) -> Assessment:
     if name in qualifiers.INTERPOLATION:
         return COMPATIBLE  # stages need not agree on it
     if name in qualifiers.ACCESS or name in ("Invariant", qualifiers.PASSED):
-        return Judgement(new is None)
+        return Assessment(new is None)
     if name == qualifiers.COMPARISON:
-        return Judgement(True, f"the sampler must {'now' if new else 'no longer'} compare")
+        return Assessment(True, f"the sampler must {'now' if new else 'no longer'} compare")
     if name == "count":
         return of_growth(integer(old), integer(new))
     if name == qualifiers.WRITTEN:
         is_fewer = (integer(new) or 0) < (integer(old) or 0)
-        return Judgement(True, "the next stage may read the others" if is_fewer else "")
+        return Assessment(True, "the next stage may read the others" if is_fewer else "")
     if name == "default":
-        return Judgement(True, "that matters unless the application sets it")
+        return Assessment(True, "that matters unless the application sets it")
     return BREAKING
 
 
-def of_growth(old: int | None, new: int | None) -> Judgement:
-    return Judgement(old is None or new is None or new > old)
+def of_growth(old: int | None, new: int | None) -> Assessment:
+    return Assessment(old is None or new is None or new > old)
 
 
 def change(
     kind: str,
     text: str,
-    judgement: Judgement,
+    assessment: Assessment,
     old: InterfaceFacts | None,
     new: InterfaceFacts | None,
     affects: Audience = "application",
 ) -> InterfaceChange:
     return InterfaceChange(
         kind=kind,
-        message=f"{text}; {judgement.consequence}" if judgement.consequence else text,
-        impact="breaking" if judgement.is_breaking else "compatible",
+        message=f"{text}; {assessment.consequence}" if assessment.consequence else text,
+        impact="breaking" if assessment.is_breaking else "compatible",
         affects=affects,
         old=old,
         new=new,

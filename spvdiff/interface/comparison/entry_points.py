@@ -15,7 +15,7 @@ from spvdiff.interface.impact import (
     BREAKING,
     COMPATIBLE,
     UNSUPPORTED,
-    Judgement,
+    Assessment,
     change,
     of_addition,
 )
@@ -108,7 +108,7 @@ class EntryPoints:
         distinct = {(old.signature, new.signature): (old, new) for new, old in pairs.old_of.items()}
         for old, new in distinct.values():
             started, stopped = new.users & ~old.users & paired, old.users & ~new.users & paired
-            for mask, when, judgement in (
+            for mask, when, assessment in (
                 (started, "now", of_addition(new)),
                 (stopped, "no longer", COMPATIBLE),
             ):
@@ -118,7 +118,7 @@ class EntryPoints:
                     yield change(
                         new.kind,
                         f"{text} by {who}" if self._are_several else text,
-                        judgement,
+                        assessment,
                         of_item(self._old, old),
                         of_item(self._new, new),
                     )
@@ -176,8 +176,8 @@ def _mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inte
         texts = [value.text if value else "none" for value in (before, after)]
         if name == "LocalSize":
             text = f"workgroup size changed{wording.from_to(*texts)}"
-            judgement = Judgement(True, "dispatches must allow for it")
-            yield change("workgroup-size", text, judgement, sides[0], sides[1])
+            assessment = Assessment(True, "dispatches must allow for it")
+            yield change("workgroup-size", text, assessment, sides[0], sides[1])
             continue
         if before and after:
             text = f"{name} changed{wording.from_to(*texts)}"
@@ -185,14 +185,14 @@ def _mode_changes(old: Traits, new: Traits, *, has_depth: bool) -> Iterator[Inte
             text = f"{name} {texts[1]}".rstrip() + " added"
         else:
             text = f"{name} {texts[0]}".rstrip() + " removed"
-        judgement = COMPATIBLE if name in _HINTS else BREAKING
+        assessment = COMPATIBLE if name in _HINTS else BREAKING
         if name == "DepthReplacing" and has_depth and not after:  # VUID-FragDepth-FragDepth-04216
-            judgement = Judgement(True, "Vulkan requires it of a shader that writes FragDepth")
+            assessment = Assessment(True, "Vulkan requires it of a shader that writes FragDepth")
         elif name == "DepthReplacing" and after and not has_depth:
-            judgement = Judgement(True, "a shader that declares it must write FragDepth")
+            assessment = Assessment(True, "a shader that declares it must write FragDepth")
         affects: Audience = "stage" if name.startswith(_BETWEEN_STAGES) else "application"
         if name in _FLOAT_CONTROLS:
-            judgement, affects = UNSUPPORTED if after else COMPATIBLE, "device"
+            assessment, affects = UNSUPPORTED if after else COMPATIBLE, "device"
         yield change(
-            "execution-mode", f"execution mode {text}", judgement, sides[0], sides[1], affects
+            "execution-mode", f"execution mode {text}", assessment, sides[0], sides[1], affects
         )

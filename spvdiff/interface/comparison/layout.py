@@ -20,7 +20,7 @@ from spvdiff.interface.impact import (
     BY_USE,
     COMPATIBLE,
     FEWER_COMPONENTS,
-    Judgement,
+    Assessment,
     Phrase,
 )
 from spvdiff.interface.model import qualifiers
@@ -129,8 +129,8 @@ class LayoutComparison:
                 old.speller.spell(start.old.placed.type),
                 new.speller.spell(start.new.placed.type),
             )
-            judgement = FEWER_COMPONENTS if self._reads_fewer_components() else BREAKING
-            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", judgement))
+            assessment = FEWER_COMPONENTS if self._reads_fewer_components() else BREAKING
+            yield start.says(Phrase(f"changed type{wording.from_to(*texts)}", assessment))
         yield from layers
         yield from map(visit._replace(path=start.path).says, matrices or ())
         if is_deeper:
@@ -179,8 +179,8 @@ class LayoutComparison:
             item = self._items[1]
             where = wording.title(item) if item.name else wording.subject(item)
             where = f"member {visit.path} of {where}" if visit.path else where
-            judgement = Judgement(any(change.phrase.judgement.is_breaking for change in inside))
-            self._reported[key] = Phrase(f"changed in the same way as {where}", judgement)
+            assessment = Assessment(any(change.phrase.assessment.is_breaking for change in inside))
+            self._reported[key] = Phrase(f"changed in the same way as {where}", assessment)
 
     def _first_locations(self, visit: _Visit) -> tuple[int, ...]:
         """Where two blocks of inputs or outputs start, if any member states a location."""
@@ -236,8 +236,8 @@ class LayoutComparison:
             path = _path(visit, was if was.name and not member.name else member)
             parts = Subobject(before[was], was), Subobject(placed, member)
             if moves[member]:
-                judgement = BY_USE if member in by_use else BREAKING
-                phrase = Phrase(moves[member], judgement, is_move=True)
+                assessment = BY_USE if member in by_use else BREAKING
+                phrase = Phrase(moves[member], assessment, is_move=True)
                 yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)

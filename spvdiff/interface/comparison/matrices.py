@@ -2,16 +2,16 @@
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface import wording
-from spvdiff.interface.impact import BREAKING, UNUSED, Judgement, Phrase
+from spvdiff.interface.impact import BREAKING, UNUSED, Assessment, Phrase
 from spvdiff.interface.model.matrix_uses import MatrixUse
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.spirv.types import Matrix
 
-_TRANSPOSED = Judgement(False, "its uses are transposed too, so do not transpose the data")
-_PARTLY_TRANSPOSED = Judgement(
+_TRANSPOSED = Assessment(False, "its uses are transposed too, so do not transpose the data")
+_PARTLY_TRANSPOSED = Assessment(
     True, "its products are transposed too, so check its other uses before you transpose the data"
 )
-_NOT_TRANSPOSED = Judgement(True, "the data must be transposed")
+_NOT_TRANSPOSED = Assessment(True, "the data must be transposed")
 
 
 def matrix_changes(
@@ -45,15 +45,15 @@ def matrix_changes(
     is_flipped = are_matrices and old.sizes.is_row_major(before) != is_row_major
     if is_flipped and before.member and after.member:
         uses = old.matrix_uses.of(before.member), new.matrix_uses.of(after.member)
-        judgement = _of_transposing(*uses) if is_same_data else BREAKING
+        assessment = _of_transposing(*uses) if is_same_data else BREAKING
         values = ("ColMajor", "RowMajor") if is_row_major else ("RowMajor", "ColMajor")
         phrases.append(
-            Phrase(f"is {'now' if is_row_major else 'no longer'} row-major", judgement, values)
+            Phrase(f"is {'now' if is_row_major else 'no longer'} row-major", assessment, values)
         )
     return phrases
 
 
-def _of_transposing(old: MatrixUse, new: MatrixUse) -> Judgement:
+def _of_transposing(old: MatrixUse, new: MatrixUse) -> Assessment:
     if not new:
         return UNUSED
     before, after = old & ~MatrixUse.OTHER, new & ~MatrixUse.OTHER

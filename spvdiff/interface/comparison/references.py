@@ -7,7 +7,7 @@ from spvdiff.align.by_key import Pairing
 from spvdiff.interface import facts, wording
 from spvdiff.interface.comparison.pairing import pair_items
 from spvdiff.interface.comparison.reporter import ChangeReporter
-from spvdiff.interface.impact import BREAKING, Judgement, change
+from spvdiff.interface.impact import BREAKING, Assessment, change
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.interface.model.qualifiers import ACCESS
 from spvdiff.interface.model.resources import with_contents
@@ -64,9 +64,9 @@ def _stride_changes(
             text = f"{subject} changed stride from {before.stride} to {after.stride} bytes"
             yield change("layout", text, BREAKING, before, after)
         elif not first & second and (after.size or 0) < (before.size or 0):
-            judgement = Judgement(True, "its elements may lie closer together")
+            assessment = Assessment(True, "its elements may lie closer together")
             yield change(
-                "layout", f"{subject} is indexed, and is smaller", judgement, before, after
+                "layout", f"{subject} is indexed, and is smaller", assessment, before, after
             )
 
 

@@ -7,7 +7,7 @@ from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import facts, impact, wording
 from spvdiff.interface.comparison.layout import LayoutComparison, Subobject
-from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Judgement, Phrase
+from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Assessment, Phrase
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.interface.model.qualifiers import DescriptorType
@@ -28,9 +28,9 @@ class ChangeReporter:
         old, new = self._old, self._new
         for item in sorted(pairs.old, key=_order):
             text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
-            judgement, before = impact.of_removal(item), facts.of_item(old, item)
-            change = impact.change(item.kind, text, judgement, before, None, item.affects)
-            yield replace(change, crossing=_crossing(item, None, Phrase(text, judgement)))
+            assessment, before = impact.of_removal(item), facts.of_item(old, item)
+            change = impact.change(item.kind, text, assessment, before, None, item.affects)
+            yield replace(change, crossing=_crossing(item, None, Phrase(text, assessment)))
         for item in sorted([*pairs.old_of, *pairs.new], key=_order):
             if was := pairs.old_of.get(item):
                 if (was, item) not in self._known:
@@ -51,8 +51,8 @@ class ChangeReporter:
             phrase = Phrase(text, impact.of_new_noun(old, new), (str(old.noun), str(new.noun)))
             said.append((wording.subject(old), phrase))
         if moved := wording.move(old.place, new.place):
-            judgement = BY_USE if new.is_paired_by_use else BREAKING
-            said.append((wording.title(new, old), Phrase(moved, judgement)))
+            assessment = BY_USE if new.is_paired_by_use else BREAKING
+            said.append((wording.title(new, old), Phrase(moved, assessment)))
         said += ((subject, phrase) for phrase in wording.trait_changes(old.traits, new.traits))
         is_half = (
             old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun == DescriptorType.SAMPLER
@@ -64,7 +64,7 @@ class ChangeReporter:
         yield from (_change(old, new, where, phrase, before, after) for where, phrase in said)
         is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
         if is_block and inside and before.size and after.size and before.size != after.size:
-            larger = Judgement(True, _LARGER.get(new.kind, "its buffer must be as large"))
+            larger = Assessment(True, _LARGER.get(new.kind, "its buffer must be as large"))
             text = f"changed size from {before.size} to {after.size} bytes"
             phrase = Phrase(text, larger if after.size > before.size else impact.COMPATIBLE)
             yield replace(_change(old, new, subject, phrase, before, after), kind="layout")
@@ -91,9 +91,11 @@ def _change(
     old: InterfaceFacts | None,
     new: InterfaceFacts | None,
 ) -> InterfaceChange:
-    judgement = UNUSED if phrase.judgement.is_breaking and not item.is_used else phrase.judgement
+    assessment = UNUSED if phrase.assessment.is_breaking and not item.is_used else phrase.assessment
     old, new = map(facts.with_value, (old, new), phrase.values)
-    change = impact.change(item.kind, f"{subject} {phrase.text}", judgement, old, new, item.affects)
+    change = impact.change(
+        item.kind, f"{subject} {phrase.text}", assessment, old, new, item.affects
+    )
     return replace(change, crossing=_crossing(was, item, phrase))
 
 
@@ -113,8 +115,10 @@ def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | 
         old.varying_place if old else None,
         new.varying_place if new else None,
         phrase.text.partition(", and ")[0] if phrase.is_move else "",
-        phrase.judgement.is_breaking and not is_final and all(item.varying_place for item in items),
-        phrase.judgement.consequence,
+        phrase.assessment.is_breaking
+        and not is_final
+        and all(item.varying_place for item in items),
+        phrase.assessment.consequence,
     )
 
 

@@ -5,7 +5,7 @@ from itertools import islice
 
 from spvdiff.base.text import plural
 from spvdiff.interface.facts import named
-from spvdiff.interface.impact import Judgement, change
+from spvdiff.interface.impact import Assessment, change
 from spvdiff.results.interface import InterfaceChange
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Form, operand_ids
@@ -29,7 +29,7 @@ def undefined_changes(old: Module, new: Module) -> Iterator[InterfaceChange]:
         name = new.undefined[ids[0]]
         others = f" and {plural(len(ids) - 1, 'other id')}" if ids[1:] else ""
         text = f"the module now uses %{brief(name)}{others}, which it does not define"
-        yield change("linkage", text, Judgement(True, "it cannot be loaded"), None, named(name))
+        yield change("linkage", text, Assessment(True, "it cannot be loaded"), None, named(name))
 
 
 def unknown_types(old: Module, new: Module) -> tuple[dict[int, Hashable], dict[int, Hashable]]:

@@ -17,7 +17,7 @@ from spvdiff.interface.device.rules import DEVICE, Excess
 from spvdiff.interface.device.stage_features import memory_scope
 from spvdiff.interface.device.vulkan import Device, Need
 from spvdiff.interface.facts import named
-from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Judgement, change
+from spvdiff.interface.impact import BREAKING, COMPATIBLE, UNSUPPORTED, Assessment, change
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.results.interface import Audience, InterfaceChange
@@ -72,12 +72,12 @@ class Requirements:
         for noun, (opcode, at) in _MODELS.items():
             first, second = _model(self._old, opcode, at), _model(self._new, opcode, at)
             if first != second:
-                judgement = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
+                assessment = COMPATIBLE if (first, second) in _COMPATIBLE_MODELS else UNSUPPORTED
                 if first == "Vulkan" and self._newly_needs_device_scope():
-                    judgement = Judgement(
+                    assessment = Assessment(
                         True, "its Device scope needs vulkanMemoryModelDeviceScope"
                     )
-                yield _changed("memory-model", noun, first, second, judgement)
+                yield _changed("memory-model", noun, first, second, assessment)
         yield from self._feature_changes()
 
     def _newly_needs_device_scope(self) -> bool:
@@ -95,15 +95,15 @@ class Requirements:
     def _version_changes(self) -> Iterator[InterfaceChange]:
         first, second = self._old.module.header.version, self._new.module.header.version
         if first and second and first != second:
-            judgement = COMPATIBLE
+            assessment = COMPATIBLE
             if _version(second) > _version(first):
                 device = Device([vulkan.of_version(first)])
-                judgement = self._judge([vulkan.of_version(second)], device)
+                assessment = self._judge([vulkan.of_version(second)], device)
             elif self._needs_full_subgroups(first, second):
-                judgement = Judgement(
+                assessment = Assessment(
                     True, "its cooperative matrices must now ask for full subgroups"
                 )
-            yield _changed("version", "SPIR-V version", first, second, judgement)
+            yield _changed("version", "SPIR-V version", first, second, assessment)
 
     def _needs_full_subgroups(self, old: str, new: str) -> bool:
         """Whether the application must now set a flag that SPIR-V 1.6 implies (10770, 10771)."""
@@ -123,14 +123,16 @@ class Requirements:
         affects: Audience = "application" if is_entry_point else "device"
         for name in sorted(removed):
             text = f"{noun} {brief(name)} removed"
-            yield change(kind, text, Judgement(is_entry_point), named(name), None, affects)
+            yield change(kind, text, Assessment(is_entry_point), named(name), None, affects)
         for name in sorted(added):
-            judgement = COMPATIBLE if is_entry_point else UNSUPPORTED
+            assessment = COMPATIBLE if is_entry_point else UNSUPPORTED
             if opcode == "OpExtension":
-                judgement = self._judge([vulkan.of_extension(name)], self._device)
+                assessment = self._judge([vulkan.of_extension(name)], self._device)
             elif opcode == "OpCapability":
-                judgement = self._judge(self._capability_needs([name]), self._device)
-            yield change(kind, f"{noun} {brief(name)} added", judgement, None, named(name), affects)
+                assessment = self._judge(self._capability_needs([name]), self._device)
+            yield change(
+                kind, f"{noun} {brief(name)} added", assessment, None, named(name), affects
+            )
 
     def _feature_changes(self) -> Iterator[InterfaceChange]:
         """Report features that come or go, unless a capability or extension implies them."""
@@ -141,12 +143,12 @@ class Requirements:
         for name, need in sorted((" or ".join(n), n) for n in needs if not declared.meets(n)):
             if need in after:
                 text = f"the device must now support {name}, for {after[need]}"
-                yield change("feature", text, Judgement(True), None, named(name), "device")
+                yield change("feature", text, Assessment(True), None, named(name), "device")
             else:
                 text = f"the device need no longer support {name}"
                 yield change("feature", text, COMPATIBLE, named(name), None, "device")
 
-    def _judge(self, needs: list[Need | None], device: Device) -> Judgement:
+    def _judge(self, needs: list[Need | None], device: Device) -> Assessment:
         """Judge something that the new module adds.
 
         `needs` has that thing's own need first, then those that it implies.
@@ -155,10 +157,10 @@ class Requirements:
         if not self._is_vulkan or (unmet and not unmet[0]):
             return UNSUPPORTED
         if unmet:
-            return Judgement(True, f"it needs {' or '.join(unmet[0] or ())}")
+            return Assessment(True, f"it needs {' or '.join(unmet[0] or ())}")
         if all(map(Device([]).meets, needs)):
-            return Judgement(False, "every Vulkan device has it")
-        return Judgement(False, f"the module needs {' or '.join(needs[0] or ())} anyway")
+            return Assessment(False, "every Vulkan device has it")
+        return Assessment(False, f"the module needs {' or '.join(needs[0] or ())} anyway")
 
     def _needs(self, side: ModuleInterface) -> list[Need | None]:
         extensions = _declared(side, "OpExtension")
@@ -206,9 +208,9 @@ def _features(side: ModuleInterface) -> dict[Need, str]:
     return causes
 
 
-def _changed(kind: str, noun: str, old: str, new: str, judgement: Judgement) -> InterfaceChange:
+def _changed(kind: str, noun: str, old: str, new: str, assessment: Assessment) -> InterfaceChange:
     text = f"{noun} changed from {old} to {new}"
-    return change(kind, text, judgement, named(noun, old), named(noun, new), "device")
+    return change(kind, text, assessment, named(noun, old), named(noun, new), "device")
 
 
 def _version(text: str) -> list[tuple[int, str]]:

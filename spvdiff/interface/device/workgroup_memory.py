@@ -6,7 +6,7 @@ from math import gcd
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.interface.device.cooperative import has_workgroup_matrices
-from spvdiff.interface.impact import COMPATIBLE, Judgement, change
+from spvdiff.interface.impact import COMPATIBLE, Assessment, change
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.results.interface import InterfaceChange, InterfaceFacts
 
@@ -21,15 +21,18 @@ def memory_changes(
         return
     first, second = memory(old, before), memory(new, after)
     if first is None or second is None:
-        text, judgement = "workgroup memory changed", Judgement(True, "its size is not known here")
+        text, assessment = (
+            "workgroup memory changed",
+            Assessment(True, "its size is not known here"),
+        )
     elif first != second:
         text = f"workgroup memory changed from {first} to {second} bytes"
         is_safe = second < first or second + most_padding(new, after) <= _guaranteed_memory(new)
-        judgement = COMPATIBLE if is_safe else Judgement(True, "not every device has so much")
+        assessment = COMPATIBLE if is_safe else Assessment(True, "not every device has so much")
     else:
         return
     sides = [InterfaceFacts(size=size) for size in (first, second)]
-    yield change("workgroup-memory", text, judgement, sides[0], sides[1], "device")
+    yield change("workgroup-memory", text, assessment, sides[0], sides[1], "device")
 
 
 def memory(side: ModuleInterface, types: list[int]) -> int | None:
