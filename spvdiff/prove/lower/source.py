@@ -110,7 +110,8 @@ class Source:
     ) -> None:
         if module.undefined or not module.has_memory_model or module.unfinished:
             raise Obstacle("a module that is not whole")
-        for form in (f for f in module.forms if f.unknown and not f.is_debug):
+        unknown = (form for form in module.forms if form.unknown and not form.is_debug)
+        for form in sorted(unknown, key=lambda form: form.key):
             if form.raw_words or any(i.form is form for i in module.globals):
                 raise Obstacle(f"{form.name}, which the grammar does not explain")
         self.module = module
