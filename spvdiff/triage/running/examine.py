@@ -123,7 +123,8 @@ def _changed(file: Loaded, diff: DocumentDiff, options: Options) -> FileResult:
     kinds = _statement_kinds(added)
     # Warnings name the file, and so may the text around its modules.
     is_general = not summary.warnings and all(text.old == text.new for text in diff.texts)
-    return FileResult(row, edits, changed_lines(diff), summary.warnings, None, kinds, is_general)
+    size = changed_lines(diff) if edits else 0  # which only a group needs
+    return FileResult(row, edits, size, summary.warnings, None, kinds, is_general)
 
 
 def _statement_kinds(modules: Sequence[Module]) -> frozenset[int]:
