@@ -16,11 +16,7 @@ from pathlib import Path
 
 _STREAMS = ("stdin", "stdout", "stderr")
 _LIBRARIES = ("networkx", "rapidfuzz.distance", "concurrent.futures.process")
-
-
-def can_fork(env):
-    """Python reads some variables only as it starts."""
-    return sys.platform == "linux" and not any(n.startswith(("PYTHON", "LC_", "LANG")) for n in env)
+CAN_FORK = sys.platform == "linux"
 
 
 def run_forked(args, stdin, cwd, env, program="spvdiff"):

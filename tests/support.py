@@ -6,20 +6,25 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from functools import cache
+from io import BytesIO, TextIOWrapper
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import spvdiff
+from spvdiff.cli.main import run_command
 from spvdiff.read.document import read_document
 from spvdiff.spirv.grammar import load_grammar
-from tests.forking import can_fork, run_forked
+from tests.forking import CAN_FORK, run_forked
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTDATA = ROOT / "testdata"
 SHADERS = TESTDATA / "shaders"
+_READ_AT_START = ("PYTHON", "LC_", "LANG")  # variables that only a new Python heeds
 
 
 def needs(*programs):
@@ -33,11 +38,13 @@ def run(*args, stdin=b"", cwd=None, env=None):
     """Runs the command. Its output comes back as text."""
     inherited = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
     args, variables = [*map(str, args)], {**inherited, "PYTHONPATH": str(ROOT), **(env or {})}
-    if can_fork(env or {}):
-        done = run_forked(args, stdin, cwd, variables)
-    else:
+    if any(name.startswith(_READ_AT_START) for name in env or ()):
         command = [sys.executable, "-m", "spvdiff", *args]
         done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=variables)
+    elif CAN_FORK:
+        done = run_forked(args, stdin, cwd, variables)
+    else:
+        done = _run_in_process(args, stdin, cwd, variables)
     done.stdout, done.stderr = (
         b.decode(errors="surrogateescape") for b in (done.stdout, done.stderr)
     )
@@ -45,11 +52,31 @@ def run(*args, stdin=b"", cwd=None, env=None):
     return done
 
 
+def _run_in_process(args, stdin, cwd, env):
+    """Runs the command here, with streams that encode text as this system's pipes do."""
+    streams = {
+        "stdin": TextIOWrapper(BytesIO(stdin), "locale"),
+        "stdout": TextIOWrapper(BytesIO(), "locale", write_through=True),
+        "stderr": TextIOWrapper(BytesIO(), "locale", "backslashreplace", write_through=True),
+    }
+    with (
+        patch.multiple(sys, argv=["spvdiff", *args], **streams),
+        patch.dict(os.environ, env, clear=True),
+        chdir(cwd or os.curdir),
+    ):
+        try:
+            code = run_command()
+        except SystemExit as end:  # of shell completion
+            code = end.code
+    written = (streams[name].buffer.getvalue() for name in ("stdout", "stderr"))
+    return subprocess.CompletedProcess(args, code, *written)
+
+
 def run_pytest(folder, *args, fresh=False):
     """Runs pytest in a folder. Only a `fresh` process has loaded nothing of spvdiff before."""
     unneeded = ["cacheprovider", "hypothesispytest", "anyio"] + ["xdist"] * ("-n2" not in args)
     args = ["-q", *args, *(f"-pno:{plugin}" for plugin in unneeded)]  # they take long to load
-    if fresh or not can_fork({}):
+    if fresh or not CAN_FORK:
         command = [sys.executable, "-m", "pytest", *args]
         return subprocess.run(command, cwd=folder, capture_output=True, text=True)
     args.append("-Wignore::pytest.PytestAssertRewriteWarning")  # that spvdiff is loaded already

@@ -24,9 +24,18 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"))
 
 
+def outside_programs(examples):
+    """The programs that these examples run, other than spvdiff and the system's shell."""
+    commands = "\n".join(re.findall(r"(?m)^\$ (.*)", examples))
+    programs = set(re.findall(r"(?m)(?:^|\| |&& )([\w-]+)", commands)) - {"spvdiff", "cd"}
+    if re.search(r"\.frag(?!\S)", commands):
+        programs.add("glslang")
+    return sorted(programs)
+
+
 def pages_with(language):
     def case(page):
-        programs = re.findall(r"(?m)^\$ (spirv-\w+)", "".join(blocks(page, language)))
+        programs = outside_programs("".join(blocks(page, language)))
         return pytest.param(page, id=page.name, marks=needs(*programs))
 
     return pytest.mark.parametrize("page", [case(p) for p in PAGES if blocks(p, language)])
@@ -38,7 +47,6 @@ def scratch(tmp_path):
     return tmp_path
 
 
-@needs("sh", "git", "xargs")
 @pages_with("console")
 def test_commands(page, scratch):
     env = {k: v for k, v in os.environ.items() if k != "COLUMNS" and not k.startswith("GIT_")}
@@ -47,10 +55,12 @@ def test_commands(page, scratch):
     for block in blocks(page, "console"):
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
             done = subprocess.run(
-                ["sh", "-c", f"exec 2>&1; {command}"],
+                command,
+                shell=True,
                 cwd=scratch,
                 env=env,
-                capture_output=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
                 encoding="utf-8",
             )
             lines = shown.splitlines()

@@ -6,7 +6,7 @@ import pytest
 
 import spvdiff
 from spvdiff.testing import assert_equivalent
-from tests.support import SHADERS, needs, run, run_pytest
+from tests.support import SHADERS, run, run_pytest
 from tests.triage.support import (
     AFTER,
     BEFORE,
@@ -131,7 +131,6 @@ def test_goldens_that_differ_only_in_letter_case_are_an_error(tmp_path):
     assert "2 failed, 2 passed" in report and "differ only in letter case" in report
 
 
-@needs("sh")
 @pytest.mark.parametrize("flags", [[], ["-n2", "--dist=loadgroup"]])
 def test_failures_end_in_one_triage_whose_command_accepts_them(tmp_path, flags):
     write(tmp_path, {"test_it.py": GROUPED, **{f"out/{n}": BEFORE for n in "abcd"}})
@@ -153,7 +152,6 @@ def failing(tmp_path):
     return tmp_path
 
 
-@needs("sh")
 @pytest.mark.parametrize("flags", [[], ["-n2"]])
 def test_an_earlier_runs_outputs_are_gone_and_other_files_stay(failing, flags):
     write(failing, {"kept/notes.txt": "mine"})

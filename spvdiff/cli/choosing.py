@@ -1,5 +1,6 @@
 """What `--group`, `--file` and `--reviewed` choose from a report, and `--expect`'s check of it."""
 
+import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -80,10 +81,13 @@ def _named_files(report: Report, names: Sequence[str]) -> Iterable[ChosenFiles]:
         return []
     choices = [choice_of_file(file) for file in report.files if file.group]
     known = {name: c for c in choices for name in (c.files[0].real_path, c.digest)}
+    chosen = []
     for name in names:
-        if name not in known:
+        choice = known.get(name.replace(os.sep, "/"))
+        if not choice:
             raise InputError(name, f"no such changed file: {_WHY_MISSING}")
-    return [known[name] for name in names]
+        chosen.append(choice)
+    return chosen
 
 
 def check_digests(choices: Sequence[ChosenFiles], digests: Sequence[str]) -> None:

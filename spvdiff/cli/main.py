@@ -19,20 +19,18 @@ _INTERRUPTED = 130
 
 
 def run() -> NoReturn:
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     remember_interrupts()
     try:
-        code = _run_command()
+        code = run_command()
         stop_if_interrupted()
     except KeyboardInterrupt:
         code = _INTERRUPTED
     _exit(code)
 
 
-def _run_command() -> int:
+def run_command() -> int:
     """Runs the command line and tells of any failure. Gives the exit code."""
+    _set_up_streams()
     try:
         # On Windows click would expand globs itself, and so spoil those of --include.
         return main(prog_name="spvdiff", standalone_mode=False, windows_expand_args=False) or SAME
@@ -53,6 +51,20 @@ def _run_command() -> int:
 
         leave_report(*named_command(sys.argv[1:]), message, is_misuse=is_misuse)
     return TROUBLE
+
+
+def _set_up_streams() -> None:
+    """Makes pipes and files get UTF-8 with line feeds, and a Windows console show colour."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # closed
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        elif not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+    if sys.platform == "win32" and sys.stdout.isatty():
+        import colorama
+
+        colorama.just_fix_windows_console()
 
 
 def _message(error: Exception) -> str:

@@ -59,7 +59,7 @@ class Output(NamedTuple):
         elif self.is_terminal:
             encoding = sys.stdout.encoding
             shown = escape_bytes(text).encode(encoding, "backslashreplace").decode(encoding)
-            click.echo(shown, nl=False, color=self.uses_color)
+            click.echo(shown, sys.stdout, nl=False, color=self.uses_color)
         else:
             _write_pipe(text.encode(errors="surrogateescape"))
 

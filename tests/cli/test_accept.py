@@ -1,5 +1,6 @@
 """`spvdiff accept`."""
 
+import os
 import shutil
 import signal
 
@@ -54,6 +55,13 @@ def test_a_group(goldens):
     assert accepted(goldens) == "dim fade haze"
     remaining = run_json("diff", goldens, GOLDENS / "new")["groups"]
     assert [group["id"] for group in remaining] == [group["id"] for group in groups[:-1]]
+
+
+@pytest.mark.parametrize("separator", sorted({"/", os.sep}))
+def test_a_file_is_named_with_either_separator(tmp_path, separator):
+    old, new = folders(tmp_path, {"sub/a": (BEFORE, AFTER)})
+    done = run("accept", old, new, "--file", f"sub{separator}a", "--dry-run")
+    assert done.returncode == 0 and done.stdout.endswith("would update 1 file\n")
 
 
 @pytest.mark.parametrize(

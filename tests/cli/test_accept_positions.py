@@ -41,7 +41,6 @@ def test_bad_positions_are_refused(trees, positions):
     assert "come positions" in done.stderr or "no range of the group's 5 files" in done.stderr
 
 
-@needs("sh")
 def test_without_a_digest_the_example_and_the_command_for_those_files_are_shown(trees, tmp_path):
     shown = run("accept", *trees, *choosing(run_json("diff", *trees), "4")[:2]).stderr
     assert "\n== a\n" in shown and not changed(trees[0])

@@ -8,7 +8,6 @@ from spvdiff.cli.commands import _for_cmd
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, LIT, contents, folders, run_printed, write
 
-pytestmark = needs("sh", "git")
 REBUILT = AFTER + "; built again\n"
 
 
@@ -65,6 +64,7 @@ def test_every_format_has_the_command(tmp_path, name):
     )
 
 
+@needs("git")
 def test_a_report_of_the_working_tree_stages_from_any_folder(tmp_path):
     git(write(tmp_path, {"sub/*.spvasm": BEFORE, "sub/other.spvasm": BEFORE}), "init", "-q")
     git(tmp_path, "add", ".")
@@ -79,6 +79,7 @@ def test_a_report_of_the_working_tree_stages_from_any_folder(tmp_path):
     assert git(tmp_path, "diff", "--name-only") == "sub/other.spvasm\n"
 
 
+@needs("git")
 def test_a_report_of_two_revisions_stages_from_the_second(tmp_path):
     git(tmp_path, "init", "-q")
     for name, text in (("before", BEFORE), ("after", AFTER)):

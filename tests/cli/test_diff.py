@@ -130,6 +130,9 @@ def test_a_console_that_is_not_utf_8():
 
 def test_a_pipe_gets_utf_8_whatever_the_locale():
     assert '"größe→"' in run("old", "debug", env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert run("old", "größe→", env={"PYTHONIOENCODING": "cp1252"}).stderr.startswith(
+        "spvdiff: größe→: "
+    )
 
 
 def test_a_closed_pipe_is_no_trouble():

@@ -16,7 +16,7 @@ from tests.triage.support import (
     write,
 )
 
-pytestmark = needs("sh", "git")
+pytestmark = needs("git")
 
 
 def branches(path, before, after):

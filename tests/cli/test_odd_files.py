@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import needs, run
+from tests.support import run
 from tests.triage.support import (
     contents,
     folders,
@@ -12,8 +12,6 @@ from tests.triage.support import (
     run_printed,
     scaled,
 )
-
-pytestmark = needs("sh")
 
 
 def goldens(tmp_path, factors):

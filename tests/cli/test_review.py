@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import needs, run
+from tests.support import run
 from tests.triage.support import (
     AFTER,
     BEFORE,
@@ -54,7 +54,6 @@ def test_accept_takes_the_files_that_have_no_other_edit(trees, common):
     assert changed(trees[0]) == ["a", "b"]
 
 
-@needs("sh")
 def test_the_printed_command_takes_just_its_regrouped_files(tmp_path):
     news = {"a": scaled(7), "b": scaled(7), "both": scaled(8), "other": scaled()}
     news |= {name: news[name].replace("OpISub", "OpUMod") for name in ("both", "other")}
