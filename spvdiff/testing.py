@@ -3,12 +3,7 @@
 import os
 from typing import Any
 
-import spvdiff
-from spvdiff.goldens.passing import passes as _passes
-from spvdiff.read.inputs import as_source as _as_source
-from spvdiff.render.summary import verdict_line as _verdict_line
-from spvdiff.render.terminal import unified as _unified
-from spvdiff.render.view import View as _View
+from spvdiff.goldens import comparing as _comparing
 
 __all__ = ["assert_equivalent"]
 
@@ -26,9 +21,5 @@ def assert_equivalent(
     breaking change.
     """
     __tracebackhide__ = True
-    old, new = _as_source(expected), _as_source(actual)
-    diff = spvdiff.diff(old, new, **options)
-    if not _passes(diff):
-        diff.old_name = "expected" if isinstance(old, bytes) else diff.old_name
-        diff.new_name = "actual" if isinstance(new, bytes) else diff.new_name
-        raise AssertionError(f"{_verdict_line(diff)}\n{_unified.render(diff, _View())}".rstrip())
+    if diff := _comparing.failing_diff(actual, expected, options):
+        raise AssertionError(_comparing.failure_text(diff))

@@ -16,8 +16,8 @@ _STRAY_BYTES = r"[\ud800-\udfff\ufffe\uffff]"
 _UNPRINTABLE = rf"[{_CONTROL}\r\n\ud800-\udfff\ufffe\uffff]"
 
 
-def _escape(found: re.Match[str]) -> str:
-    code = ord(found.group())
+def _escape(character: re.Match[str]) -> str:
+    code = ord(character.group())
     if 0xDC80 <= code <= 0xDCFF:
         return f"\\x{code - 0xDC00:02x}"
     return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}"

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import plural
 from spvdiff.cli.output import Output
-from spvdiff.cli.triaging import review
-from spvdiff.cli.values import TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.results.report import FileChange, Group, Report, usual_files
 from spvdiff.triage.groups.grouping import digest_of
+from spvdiff.triage.groups.review import Review
 
 _WHY_MISSING = "it is accepted already, or the files or the flags have changed"
 _NOT_AS_REPORTED = "its files are not those of the report: review it again"
@@ -26,6 +26,10 @@ class ChosenFiles(NamedTuple):
     files: tuple[FileChange, ...]
     digest: str
     group: Group | None = None
+
+
+def review(tree: TreeFlags) -> Review:
+    return Review(frozenset(tree.edit), frozenset(tree.reviewed))
 
 
 def choice_of_group(group: Group) -> ChosenFiles:

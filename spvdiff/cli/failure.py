@@ -12,7 +12,8 @@ import click
 
 from spvdiff.base.options import DEFAULT_MAX_SIZE
 from spvdiff.cli.output import Output
-from spvdiff.cli.published import PUBLISHED_FORMATS, without_machine_paths
+from spvdiff.cli.published import without_machine_paths
+from spvdiff.cli.settings import PUBLISHED_FORMATS
 from spvdiff.read.sniff import looks_like_spirv
 from spvdiff.render.failure import render_failure
 from spvdiff.triage.trees.shaders import has_shader_format, has_spirv_suffix

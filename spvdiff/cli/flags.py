@@ -1,9 +1,9 @@
-"""The flags that commands share, so that each means the same everywhere."""
+"""The flags that commands share, so that each means the same everywhere, and their `--help`."""
 
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import partial, wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -18,7 +18,7 @@ from spvdiff.base.options import (
     VIEWS,
 )
 from spvdiff.cli.output import Output
-from spvdiff.cli.values import Flags, TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.render.view import DEFAULT_MAX_LENGTH
 from spvdiff.results.gate import ID_DIGITS, INTERFACE_KINDS, LEVELS, Gate
 from spvdiff.results.verdict import Verdict
@@ -26,6 +26,45 @@ from spvdiff.results.verdict import Verdict
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 _SIZE_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _SHORTEST_MARKDOWN = 500
+
+
+class Flags(NamedTuple):
+    """The values of the shared flags. A flag that a command lacks has its default."""
+
+    format_name: str = "unified"
+    side_by_side: bool = False
+    grammar: str | None = None
+    max_size: int = DEFAULT_MAX_SIZE
+    compile: tuple[tuple[str, str], ...] = ()
+    compile_timeout: float = DEFAULT_COMPILE_TIMEOUT
+    ignore_debug: bool = False
+    ignore_set_binding: bool = False
+    ignore_location: bool = False
+    validate: bool = False
+    target_env: str | None = None
+    prove: bool = False
+    prove_budget: float = 1.0
+    tolerance: float = DEFAULT_TOLERANCE
+    given: tuple[str, ...] = ()
+    view: str | None = None
+    statements: bool = False
+    raw_id: bool = False
+    no_indent: bool = False
+    no_header: bool = False
+    context: int = DEFAULT_CONTEXT
+    full: bool = False
+    stat: bool = False
+    functions: tuple[str, ...] = ()
+    comment: bool = False
+    cost: bool = False
+    with_id_map: bool = False
+    color: bool = False
+    no_color: bool = False
+    output: str | None = None
+    quiet: bool = False
+    max_length: int = DEFAULT_MAX_LENGTH
+    fail_on: str = Verdict.DEBUG
+    allow: tuple[str, ...] = ()
 
 
 class _KindOrId(click.Choice[str]):
@@ -37,10 +76,10 @@ class _KindOrId(click.Choice[str]):
 
 
 def _size(ctx: click.Context, param: click.Parameter, value: str) -> int:
-    found = re.fullmatch(r"([0-9]{1,15}) ?([KMG]?)I?B?", value.upper())
-    if not found:
+    size = re.fullmatch(r"([0-9]{1,15}) ?([KMG]?)I?B?", value.upper())
+    if not size:
         raise click.BadParameter("give bytes, or a number with K, M or G, such as 200M")
-    return int(found[1]) * _SIZE_UNITS[found[2]]
+    return int(size[1]) * _SIZE_UNITS[size[2]]
 
 
 def _up_to(largest: int, ctx: click.Context, param: click.Parameter, value: float) -> float:
@@ -63,7 +102,7 @@ def _warn_if_allow_is_idle(flags: Flags) -> None:
     """Warns of an `--allow` that can have no effect. A job may keep it while its gate is off."""
     if flags.allow and not Gate(flags.fail_on).is_about_interface:
         levels = ", ".join(level for level in LEVELS if Gate(level).is_about_interface)
-        Output(None, flags.quiet, None).warn(
+        Output(quiet=flags.quiet).warn(
             f"--allow has no effect with --fail-on {flags.fail_on}; it needs one of {levels}"
         )
 
@@ -256,3 +295,49 @@ JUDGING = [
     *QUIET,
 ]
 EVERY_COMPARISON = (SHOWING, SPELLING, COMPARING, PROVING, COMPILING, READING, WRITING, JUDGING)
+
+
+# `--help` has the flags in groups. The few that most people need come first.
+_FIRST = "Options"  # these, and a command's own flags
+_COMMON = ("-s", "-y", "--format", "-o", "-U", "--stat", "--fail-on")
+_GROUPS = {
+    "Choosing files": ("--include", "--exclude", "--suffixes", "--partial", "--list", "-z", "-j"),
+    "Shader sources": ("--sources", "--compile", "--compile-timeout"),
+    "Reviewing many files": ("--group", "--file", "--edit", "--reviewed", "--expect"),
+    "What counts": ("--ignore-debug", "--ignore-set-binding", "--ignore-location", "--allow"),
+    "Checking": (
+        "--prove",
+        "--given",
+        "--tolerance",
+        "--prove-budget",
+        "--validate",
+        "--target-env",
+    ),
+    "What is shown": ("--full", "--function", "--cost", "--with-id-map", "--max-length", "-q"),
+    "How it is spelled": (
+        *("--view", "--raw-id", "--comment", "--no-indent", "--no-header"),
+        *("--color", "--no-color"),
+    ),
+    "Reading": ("--grammar", "--max-size"),
+}
+_FEW_FLAGS = 10  # need no groups
+
+
+class GroupedHelp(click.Command):
+    """A command whose `--help` lists its flags in groups."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
+        groups = _GROUPS if len(options) > _FEW_FLAGS else {}
+        by_flag = {flag: option for option in options for flag in option.opts}
+        sections = {
+            title: [by_flag[flag] for flag in flags if flag in by_flag]
+            for title, flags in ({_FIRST: _COMMON} | groups).items()
+        }
+        grouped = {option for section in sections.values() for option in section}
+        *own, help_option = (option for option in options if option not in grouped)
+        sections[_FIRST] = [*own, *sections[_FIRST], help_option]
+        for title, section in sections.items():
+            if records := [record for option in section if (record := option.get_help_record(ctx))]:
+                with formatter.section(title):
+                    formatter.write_dl(records)

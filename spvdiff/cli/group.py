@@ -4,11 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 
-# Each is the `command` of a module in this package, loaded only when it runs.
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+# Each is the `command` of a module in `subcommands/`, loaded only when it runs.
 _COMMANDS = ("diff", "show", "git", "steps", "accept", "comment", "git-driver")
 _OWN_FLAGS = ("-h", "--help", "--version")
 _CLOSE_ENOUGH = 70  # percent, for a word to be taken for a mistyped command
@@ -28,20 +31,22 @@ class _Commands(click.Group):
             args = ["diff", *args]
         return super().parse_args(ctx, args)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         """Completes the first word, which may be a command, a file or a flag of `diff`."""
-        found = super().shell_complete(ctx, incomplete)
+        from click.shell_completion import CompletionItem
+
+        words = super().shell_complete(ctx, incomplete)
         if incomplete.startswith("-"):
             diff = _load("diff")
-            return found + diff.shell_complete(
+            return words + diff.shell_complete(
                 click.Context(diff, help_option_names=[]), incomplete
             )
-        if not found:
+        if not words:
             return [CompletionItem(incomplete, type="file")]
         # A shell offers its own file names or our words, never both.
-        names = (entry.name + "/" * entry.is_dir() for entry in os.scandir())
+        names = (f"{entry.name}/" if entry.is_dir() else entry.name for entry in os.scandir())
         files = (n for n in names if n.startswith(incomplete) and re.fullmatch(r"\w[\w./+-]*", n))
-        return found + [CompletionItem(name) for name in sorted(files)]
+        return words + [CompletionItem(name) for name in sorted(files)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Lists the commands, and then the flags of `diff`, which is the default one."""
@@ -50,7 +55,9 @@ class _Commands(click.Group):
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"spvdiff.cli.{name.replace('-', '_')}").command
+    command: click.Command = import_module(
+        f"spvdiff.cli.subcommands.{name.replace('-', '_')}"
+    ).command
     return command
 
 

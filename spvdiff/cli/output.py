@@ -1,22 +1,25 @@
-"""Where a command's result goes: standard output, a file, or nowhere."""
+"""What a command writes: its result to standard output or a file, and messages and progress."""
 
 import errno
 import os
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from spvdiff.base.errors import InputError
-from spvdiff.base.files import write_atomically, writing
 from spvdiff.base.interrupts import stop_if_interrupted
+from spvdiff.base.options import Progress
 from spvdiff.base.text import escape_bytes
 from spvdiff.render.view import DEFAULT_WIDTH
 
-SAME, DIFFERENT, TROUBLE = 0, 1, 2
+SAME, DIFFERENT, TROUBLE = 0, 1, 2  # exit codes
+_PATIENCE = 0.3  # seconds before a progress bar appears
+_FRAME = 0.1  # seconds between its drawings
 
 
 class OutputIsAnInput(InputError):
@@ -99,8 +102,9 @@ def say(message: str) -> None:
 
 def _descriptor(path: str) -> int | None:
     """The open file that a path such as `/dev/stdout` stands for."""
-    found = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", path)
-    return int(found[1]) if found else {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
+    if numbered := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", path):
+        return int(numbered[1])
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
 
 
 def _is_paged_by_git() -> bool:
@@ -108,6 +112,8 @@ def _is_paged_by_git() -> bool:
 
 
 def _write_file(path: str, data: bytes) -> None:
+    from spvdiff.base.files import write_atomically, writing  # loads pathlib
+
     with writing(path):
         number = _descriptor(path)  # opening it anew would empty a file that is appended to
         if number or (os.path.exists(path) and not os.path.isfile(path)):  # a device or a pipe
@@ -122,6 +128,47 @@ def _write_pipe(data: bytes) -> None:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except OSError as error:
-        has_seen_enough = errno.EINVAL if os.name == "nt" else errno.EPIPE
-        if not isinstance(error, BrokenPipeError) and error.errno != has_seen_enough:
+        reader_has_left = errno.EINVAL if os.name == "nt" else errno.EPIPE
+        if not isinstance(error, BrokenPipeError) and error.errno != reader_has_left:
             raise
+
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
+
+@contextmanager
+def progress_bar(title: str, *, quiet: bool) -> Iterator[Progress | None]:
+    """Shows a bar at a terminal. Yields a function to call with the items done and their total."""
+    bar = None
+    due = monotonic() + _PATIENCE
+
+    def update(done: int, total: int) -> None:
+        nonlocal bar, due
+        if monotonic() < due:
+            return
+        if not bar:
+            bar = stack.enter_context(_new_bar())
+            bar.add_task(title)
+        bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+        due = monotonic() + _FRAME
+
+    with ExitStack() as stack:
+        yield update if sys.stderr.isatty() and not quiet else None
+
+
+def _new_bar() -> "Bar":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn
+    from rich.progress import Progress as Bar
+
+    # It has no thread of its own to draw it, since workers may yet be forked.
+    return Bar(
+        *Bar.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-PUBLISHED_FORMATS = ("markdown", "html", "junit")
 _ABSOLUTE_FOLDERS = re.compile(
     r"""(?:(?<![^\s'"(=])|(?<=\s-I))(?:[A-Za-z]:)?[\\/](?:[^\s'":\\/]+[\\/])+"""
 )

@@ -9,12 +9,11 @@ import click
 
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS
 from spvdiff.cli import choosing
-from spvdiff.cli.commands import Commands
-from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, say
-from spvdiff.cli.progress import progress_bar
-from spvdiff.cli.settings import Settings, from_flags
+from spvdiff.cli.output import DIFFERENT, SAME, TROUBLE, progress_bar, say
+from spvdiff.cli.printed_commands import Commands
+from spvdiff.cli.settings import Settings
+from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.cli.triaging import tell_errors, tell_skipped, triaged
-from spvdiff.cli.values import Flags, TreeFlags
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff, render_report
 from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.terminal.report_text import cost_lines, describe
@@ -27,24 +26,22 @@ from spvdiff.triage.running.workers import core_count
 from spvdiff.triage.trees.tree import Trees
 
 
-def print_report(trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands) -> int:
+def print_report(trees: Trees, tree: TreeFlags, settings: Settings, commands: Commands) -> int:
     """Triages the trees and prints the report. Gives the exit code."""
-    if tree.sources or flags.compile:
+    if tree.sources or settings.options.compile:
         from spvdiff.triage.trees.compiled import compiled_trees
 
-        options, jobs = from_flags(flags).options, tree.jobs or core_count()
-        with progress_bar("Compiling", quiet=flags.quiet) as progress:
-            trees = compiled_trees(trees, options, jobs, progress)
+        with progress_bar("Compiling", quiet=settings.output.quiet) as progress:
+            trees = compiled_trees(trees, settings.options, tree.jobs or core_count(), progress)
         commands = commands._replace(accepting=None)
-    attempt = partial(_print_report, trees, flags, tree, commands)
+    attempt = partial(_print_report, trees, tree, settings, commands)
     # The diffs of `--group` are printed as they come, so that report cannot start again.
     return attempt({}) if tree.groups else without_failing_diffs(attempt)
 
 
 def _print_report(
-    trees: Trees, flags: Flags, tree: TreeFlags, commands: Commands, failed: Mapping[str, str]
+    trees: Trees, tree: TreeFlags, settings: Settings, commands: Commands, failed: Mapping[str, str]
 ) -> int:
-    settings = from_flags(flags)
     output, is_for_a_terminal = settings.output, settings.format_name in TERMINAL_FORMATS
     is_list = tree.list_paths or tree.nul
     if is_list and not is_for_a_terminal:
@@ -52,12 +49,12 @@ def _print_report(
     if tree.expect and not tree.groups:
         raise click.UsageError("--expect needs --group.")
     has_every_diff = is_for_a_terminal and bool(tree.groups) and not is_list
-    if not flags.view and not has_every_diff:  # examples are statements
+    if not settings.is_view_chosen and not has_every_diff:  # examples are statements
         settings = settings._replace(options=settings.options._replace(view=STATEMENTS))
     with triaged(trees, tree, settings, failed) as (triage, whole):
         output.refuse_to_overwrite(triage.paths_on_disk())
         report = _narrowed(whole, tree)
-        if not flags.functions:  # which would keep some of a file's changes out of view
+        if not settings.options.functions:  # which would keep some of a file's changes out of view
             report = commands.added_to(report)
         # A person at a terminal reads the errors in the report, and need not be told twice.
         is_overview = is_for_a_terminal and not is_list and not has_every_diff

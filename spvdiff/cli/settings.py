@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from spvdiff.base.given import is_file, read_given
-from spvdiff.base.options import INSTRUCTIONS, STATEMENTS, WHOLE_LISTING, Options
-from spvdiff.cli.output import Output
-from spvdiff.cli.published import PUBLISHED_FORMATS, published_name
-from spvdiff.cli.values import Flags
+from spvdiff.base.options import INSTRUCTIONS, STATEMENTS, WHOLE_LISTING, Options, Progress
+from spvdiff.cli.flags import Flags
+from spvdiff.cli.output import Output, progress_bar
 from spvdiff.compile import with_sources_compiled
 from spvdiff.read.inputs import Input, load, load_stream
 from spvdiff.render.formats import TERMINAL_FORMATS
 from spvdiff.render.view import View
 from spvdiff.results.gate import Gate
+
+PUBLISHED_FORMATS = ("markdown", "html", "junit")
 
 
 class Settings(NamedTuple):
@@ -22,6 +24,7 @@ class Settings(NamedTuple):
     output: Output
     format_name: str
     given: tuple[str, ...]  # as the flags spell it
+    is_view_chosen: bool  # by `--view` or its variable
 
     @property
     def is_published(self) -> bool:
@@ -29,7 +32,15 @@ class Settings(NamedTuple):
 
     def name_of(self, path: str, others: Sequence[str] = ()) -> str:
         """What the output calls a file or a folder of the command line, beside the others."""
-        return published_name(path, others) if self.is_published else path
+        if not self.is_published:
+            return path
+        from spvdiff.cli.published import published_name  # loads pathlib
+
+        return published_name(path, others)
+
+    def proof_progress(self) -> AbstractContextManager[Progress | None]:
+        """A progress bar for work that is long only if it includes proofs."""
+        return progress_bar("Proving", quiet=self.output.quiet or not self.options.prove)
 
 
 def from_flags(flags: Flags) -> Settings:
@@ -78,7 +89,7 @@ def from_flags(flags: Flags) -> Settings:
         max_length=flags.max_length,
         gate=gate,
     )
-    return Settings(options, view, output, format_name, flags.given)
+    return Settings(options, view, output, format_name, flags.given, bool(flags.view))
 
 
 def load_arguments(paths: Sequence[str], settings: Settings) -> Sequence[Input]:

@@ -1,6 +1,27 @@
 """The flags of the commands that compare many files. Loading this loads nothing of the triage."""
 
+from typing import NamedTuple
+
 import click
+
+
+class TreeFlags(NamedTuple):
+    """The values of these flags: which files to compare, show or accept."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    sources: bool = False
+    partial: bool = False
+    suffixes: tuple[str, str] | None = None
+    jobs: int | None = None
+    groups: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    edit: tuple[str, ...] = ()
+    reviewed: tuple[str, ...] = ()
+    expect: tuple[str, ...] = ()
+    list_paths: bool = False
+    nul: bool = False
+
 
 CHOOSING = [
     click.option(

@@ -1,19 +1,26 @@
-"""Running a triage for a command, and telling of the files that it could not compare."""
+"""Running a triage for a command: what it could not compare, and which files may be accepted.
 
-from collections.abc import Iterator, Mapping
+A file is accepted only with the digest from a report that showed it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
 import click
 
 from spvdiff.base.interrupts import stop_if_interrupted
-from spvdiff.cli.output import Output, say
-from spvdiff.cli.progress import progress_bar
+from spvdiff.base.options import STATEMENTS
+from spvdiff.cli.choosing import ChosenFiles, check_digests, choose, files_of, review
+from spvdiff.cli.output import Output, progress_bar, say
+from spvdiff.cli.printed_commands import Commands
 from spvdiff.cli.settings import Settings
-from spvdiff.cli.values import TreeFlags
-from spvdiff.render.report_summary import skipped_lines
-from spvdiff.results.report import Report
-from spvdiff.triage.groups.review import Review
+from spvdiff.cli.tree_flags import TreeFlags
+from spvdiff.render.report_summary import file_title, skipped_lines
+from spvdiff.render.terminal import unified
+from spvdiff.render.terminal.report_text import describe
+from spvdiff.render.view import View
+from spvdiff.results.report import FileChange, Report
 from spvdiff.triage.running.run import Triage
 from spvdiff.triage.running.workers import Workers, core_count
 from spvdiff.triage.trees.folders import folder_trees
@@ -24,10 +31,6 @@ _MOST_SOURCES = 5  # in warnings
 
 def selection(tree: TreeFlags) -> Selection:
     return Selection(tree.include, tree.exclude, tree.partial)
-
-
-def review(tree: TreeFlags) -> Review:
-    return Review(frozenset(tree.edit), frozenset(tree.reviewed))
 
 
 def folders(old: str, new: str | None, tree: TreeFlags, settings: Settings) -> Trees:
@@ -61,3 +64,35 @@ def tell_errors(report: Report) -> None:
 def tell_skipped(report: Report, output: Output) -> None:
     for line in skipped_lines(report, _MOST_SOURCES):
         output.warn(f"skipped {line}")
+
+
+def reviewed_files(
+    triage: Triage, report: Report, tree: TreeFlags, settings: Settings, commands: Commands
+) -> list[FileChange] | None:
+    """The chosen files, if `--expect` vouches for them. A wrong digest raises `InputError`.
+
+    Without `--expect` it gives None, having shown the files and the command that would take them.
+    """
+    choices = choose(report, tree)
+    if tree.expect:
+        check_digests(choices, tree.expect)
+    elif any(choice.files for choice in choices):
+        for text in _shown(triage, choices):
+            say(text)
+        say("spvdiff: nothing was accepted: without --expect, a file may be newer than your review")
+        say(f"to accept what is shown above: {commands.accept(choices)}")
+        return None
+    return files_of(choices, settings.output)
+
+
+def _shown(triage: Triage, choices: Sequence[ChosenFiles]) -> Iterator[str]:
+    """The text to review: each group with all its values, and the diffs that show the rest."""
+    options = triage.options._replace(view=STATEMENTS, functions=())
+    for _, files, _, group in choices:
+        if group:
+            yield from describe(group, View(), whole=True)
+        if group and not group.needs_every_diff:
+            yield from (f"  file: {file_title(file)}" for file in files)
+            files = (group.example,) if files else ()
+        for file, diff in zip(files, triage.diffs(files, options), strict=True):
+            yield f"\n== {file_title(file)}\n{unified.render(diff, View())}"

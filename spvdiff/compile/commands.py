@@ -52,15 +52,15 @@ class Rule(NamedTuple):
         """
         program, *arguments = self.words
         if os.path.dirname(program):
-            found = os.path.abspath(program)
+            path = os.path.abspath(program)
         else:
-            found = find_program(program.removesuffix(".exe")) or ""
-        if not found:
+            path = find_program(program.removesuffix(".exe")) or ""
+        if not path:
             raise InputError(program, "not found on the PATH")
         first = arguments[0]
         if not first.startswith("-") and os.path.isfile(first) and not may_be_included(first):
             arguments[0] = os.path.abspath(first)
-        return [found, *arguments]
+        return [path, *arguments]
 
 
 def read_rules(given: Iterable[tuple[str, str]]) -> list[Rule]:

@@ -60,7 +60,7 @@ class Shader(NamedTuple):
 
 
 def without_comments(text: str) -> str:
-    return _COMMENT.sub(lambda found: found[1] or " ", text)
+    return _COMMENT.sub(lambda match: match[1] or " ", text)
 
 
 def has_entry_point(path: str, texts: Sequence[str]) -> bool:

@@ -64,8 +64,10 @@ def _task(name: str, given_path: str, rule: Rule | None, spirv: str, options: Op
 
     def find(included: str) -> Iterator[str]:
         """Looks in each folder above the shader, and in those that its command names."""
-        named = (tree.here + p.replace(os.sep, "/") for p in rule.paths()) if rule else ()
-        for folder in (*map(str, PurePosixPath(path).parents), *named):
+        folders = [str(folder) for folder in PurePosixPath(path).parents]
+        if rule:
+            folders += [tree.here + named.replace(os.sep, "/") for named in rule.paths()]
+        for folder in folders:
             yield posixpath.normpath(posixpath.join(folder, included))
 
     path = file.relative_to(top).as_posix()

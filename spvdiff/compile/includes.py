@@ -34,7 +34,7 @@ _SLANG_IMPORT = re.compile(
 )
 
 
-class Source(NamedTuple):
+class PreparedSource(NamedTuple):
     """A file as a compiler gets it."""
 
     text: str
@@ -85,7 +85,7 @@ class SourceTree:
         # With no NUL left, no compiler can take the copy for UTF-16, and read more in it.
         return re.sub(r"\r\n?", "\n", text).replace("\0", " ")
 
-    def _source(self, path: str) -> Source:
+    def _source(self, path: str) -> PreparedSource:
         includes: list[str] = []
         folders: list[str] = []
 
@@ -128,7 +128,7 @@ class SourceTree:
         text = _DIRECTIVE.sub(checked_directive, text)
         if path.lower().endswith((".slang", ".slangh")):
             text = _SLANG_IMPORT.sub(checked_import, text)
-        return Source(text, tuple(includes), tuple(folders))
+        return PreparedSource(text, tuple(includes), tuple(folders))
 
 
 def _joined_if_directive(lines: re.Match[str]) -> str:

@@ -55,9 +55,10 @@ def first_error(log: str, copy: Copy) -> tuple[str | None, str]:
     if not error:
         return None, ""
     cause, place = error[0], None
-    if found := _LOCATION.search(log, error.start()):
-        place = f"{copy.name_of(found['file'])}:{found['line']}"
-        cause = cause[len(found[0]) :] if found.start() == error.start() else cause
+    if source := _LOCATION.search(log, error.start()):
+        place = f"{copy.name_of(source['file'])}:{source['line']}"
+        if source.start() == error.start():
+            cause = cause[len(source[0]) :]
     cause = _ERROR_LABEL.sub("", cause.strip()).removeprefix("'' :").removeprefix("'#error' :")
     cause = cause.replace(f"{copy.top}{os.sep}", "").replace(f"{copy.top.parent}{os.sep}", "")
     return place, shorten(" ".join(cause.split()), _MESSAGE_WIDTH)

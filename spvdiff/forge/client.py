@@ -1,7 +1,9 @@
 """Requests to one API: time-outs, retries, redirects and pages. The token goes to no other host."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
-from time import sleep
+from email.utils import mktime_tz, parsedate_tz
+from time import sleep, time
 from typing import Any
 
 import httpx
@@ -9,7 +11,6 @@ import httpx
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import shorten
 from spvdiff.forge.target import dig
-from spvdiff.forge.waits import is_rate_limit, wait_after
 
 _TIMEOUT = 30.0  # seconds to connect, and of silence
 _TRIES = 4
@@ -19,9 +20,13 @@ _REDIRECTS = (301, 302, 307, 308)  # those that mean: send the same request ther
 _PAGE_SIZE = 100  # the most that GitHub and GitLab give
 _MOST_PAGES = 500
 _LONGEST_REASON = 300
+_FIRST_PAUSE = 1.0  # after a fault; it doubles with each try
+_FIRST_LIMIT_PAUSE = 60.0  # GitHub asks for a minute when a rate limit names no time
+_CLOCK_STEP = 1.0  # the headers count whole seconds
+_LIMIT_PREFIXES = ("x-ratelimit", "ratelimit")  # GitHub's and GitLab's
 
 
-class Refusal(InputError):
+class RefusedRequest(InputError):
     """An answer that another try would not change."""
 
     def __init__(self, name: str, cause: str, status: int) -> None:
@@ -86,11 +91,11 @@ class Client:
                 if response.is_success:
                     return response
                 cause = self._reason(response)
-                if not response.is_server_error and not is_rate_limit(response):
-                    raise Refusal(name, cause, response.status_code)
+                if not response.is_server_error and not _is_rate_limit(response):
+                    raise RefusedRequest(name, cause, response.status_code)
             except httpx.RequestError as error:
                 cause = self._hide(f"no answer: {str(error) or type(error).__name__}")
-            wait = wait_after(response, tries)
+            wait = _wait_after(response, tries)
             if wait > _LONGEST_WAIT:
                 raise InputError(name, f"{cause}; try again in {wait:.0f} s")
             if tries < _TRIES:
@@ -139,8 +144,9 @@ class Client:
         parts = [
             f"{response.status_code} {response.reason_phrase}".rstrip(),
             dig(answer, "message") or dig(answer, "error_description") or dig(answer, "error"),
-            *(dig(error, "message") for error in (errors if isinstance(errors, list) else ())),
         ]
+        if isinstance(errors, list):
+            parts += [dig(error, "message") for error in errors]
         words = ": ".join(dict.fromkeys(str(part) for part in parts if part))
         return shorten(self._hide(words), _LONGEST_REASON)
 
@@ -154,3 +160,49 @@ class Client:
 
 def _origin(url: httpx.URL) -> tuple[str, bytes]:
     return url.scheme, url.netloc
+
+
+def _is_rate_limit(response: httpx.Response) -> bool:
+    """Whether an answer reports a rate limit.
+
+    GitHub says 403 both for this and for a token that lacks a permission.
+    """
+    return response.status_code == 429 or (
+        response.status_code == 403
+        and (_named_wait(response) is not None or "rate limit" in response.text.lower())
+    )
+
+
+def _wait_after(response: httpx.Response | None, tries: int) -> float:
+    """The seconds to wait before the next try. `response` is None if the connection failed."""
+    named = None if response is None else _named_wait(response)
+    if named is not None:
+        return max(named, _FIRST_PAUSE)
+    limited = response is not None and _is_rate_limit(response)
+    return (_FIRST_LIMIT_PAUSE if limited else _FIRST_PAUSE) * 2.0 ** (tries - 1)
+
+
+def _named_wait(response: httpx.Response) -> float | None:
+    headers = response.headers
+    now = _date(headers.get("date", "")) or time()  # the two clocks may disagree
+    retry_after = headers.get("retry-after", "")
+    waits = [_number(retry_after)]
+    ends = [_date(retry_after)] + [
+        _number(headers.get(f"{prefix}-reset", ""))
+        for prefix in _LIMIT_PREFIXES
+        if headers.get(f"{prefix}-remaining") == "0"
+    ]
+    waits += [end - now + _CLOCK_STEP for end in ends if end is not None]
+    return next((wait for wait in waits if wait is not None), None)
+
+
+def _number(text: str) -> float | None:
+    return float(text) if re.fullmatch(r"[0-9]{1,15}(\.[0-9]+)?", text) else None
+
+
+def _date(text: str) -> float | None:
+    try:
+        parts = parsedate_tz(text)
+        return mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError):
+        return None

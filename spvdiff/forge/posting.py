@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 from spvdiff.base.errors import InputError
-from spvdiff.forge.client import Client, Refusal
+from spvdiff.forge.client import Client, RefusedRequest
 from spvdiff.forge.marker import as_stored, is_same_report
 from spvdiff.forge.target import Head, ReadOnlyFork, Target
 from spvdiff.forge.threads import THREADS, Comment, Thread, number_at
@@ -39,7 +39,7 @@ def post(target: Target, token: str, body: str, may_open: bool, tell: Callable[[
             if target.commit and thread.head() not in (None, target.commit):
                 return "a newer push has replaced this job's commit; nothing was posted"
             return _update(thread, body, may_open)
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             raise _explained(refusal, target) from None
 
 
@@ -50,7 +50,7 @@ def _update(thread: Thread, body: str, may_open: bool) -> str:
         try:
             thread.edit(comment, body)
             return "updated the comment"
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             if refusal.status != 404:  # or someone has just deleted it
                 raise
     if not may_open:
@@ -81,7 +81,7 @@ def _ours(thread: Thread, body: str) -> list[Comment]:
     return sorted(comment for comment in marked.values() if comment.author == thread.me)
 
 
-def _explained(refusal: Refusal, target: Target) -> InputError:
+def _explained(refusal: RefusedRequest, target: Target) -> InputError:
     if refusal.status == 403 and target.from_fork and target.service == "github":
         cause = "this pull request comes from a fork, so its token is read-only"
         return ReadOnlyFork(refusal.name, f"{refusal.cause} ({cause})")

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from spvdiff.base.errors import InputError
-from spvdiff.forge.client import Client, Refusal
+from spvdiff.forge.client import Client, RefusedRequest
 from spvdiff.forge.target import Head, Target, dig
 
 _ACTIONS_AUTHOR = "github-actions[bot]"
@@ -48,7 +48,7 @@ class Thread:
         """The request's latest commit, or None if the token may see only its comments."""
         try:
             return dig(self._client.call("GET", self._url(self._REQUEST)), *self._HEAD)
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             if refusal.status not in (403, 404):
                 raise
             return None
@@ -65,7 +65,7 @@ class Thread:
     def delete(self, comment: Comment) -> None:
         try:
             self._client.call("DELETE", self._url(self._COMMENT, comment))
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             if refusal.status != 404:
                 raise
 
@@ -83,17 +83,17 @@ class Thread:
     def _ask_login(self) -> Any:
         try:
             return dig(self._client.call("GET", f"{self._target.api}/user"), self._LOGIN)
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             if refusal.status != 403 or self._target.service != "github":
                 raise
             return self._ask_app_login(refusal)
 
-    def _ask_app_login(self, first: Refusal) -> Any:
+    def _ask_app_login(self, first: RefusedRequest) -> Any:
         """Ask GraphQL for the login of an app, such as Actions, which REST does not know."""
         url = self._target.api.removesuffix("/v3") + "/graphql"
         try:
             answer = self._client.call("POST", url, {"query": "query { viewer { login } }"})
-        except Refusal as refusal:
+        except RefusedRequest as refusal:
             if refusal.status == 404 and "integration" in first.cause:  # a gateway for REST alone
                 return _ACTIONS_AUTHOR
             raise first from None
@@ -122,7 +122,7 @@ def number_at(client: Client, target: Target, head: Head) -> int | None:
     for request in client.items(f"{target.project}/pulls", head=branch, state="open"):
         number = dig(request, "number")
         owner = dig(request, "head", "repo", "owner", "login")
-        found = Head(owner, dig(request, "head", "ref"), dig(request, "head", "sha"))
-        if found == head and isinstance(number, int):
+        its_head = Head(owner, dig(request, "head", "ref"), dig(request, "head", "sha"))
+        if its_head == head and isinstance(number, int):
             return number
     return None

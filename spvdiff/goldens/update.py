@@ -4,11 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import spvdiff
 from spvdiff.base.errors import InputError
 from spvdiff.base.files import write_atomically
 from spvdiff.base.options import DEFAULT_MAX_SIZE, Options
-from spvdiff.goldens.passing import passes
+from spvdiff.goldens.comparing import failing_diff
 from spvdiff.pipeline import read
 from spvdiff.read.inputs import load
 from spvdiff.spirv.module import Document
@@ -29,11 +28,12 @@ def update_golden(path: Path, data: bytes, options: dict[str, Any]) -> bool:
         raise InputError(name, "it is empty")
     allowed = {_NO_MEMORY_MODEL, _NO_FUNCTION}  # a new golden may be a snippet
     with suppress(InputError):  # the golden is missing or damaged
-        if passes(spvdiff.diff(path, data, **options)):
+        if not failing_diff(data, path, options):
             return False
         allowed = _gaps(read(load(path, "", max_size), reading))
-    for gap in sorted(_gaps(output) - allowed):
-        raise InputError(name, f"it {gap}, so it seems cut short; if it is right, copy it there")
+    if gaps := _gaps(output) - allowed:
+        cause = f"it {min(gaps)}, so it seems cut short; if it is right, copy it there"
+        raise InputError(name, cause)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path.resolve(), data)
     return True

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from spvdiff.cli.commands import _for_cmd
+from spvdiff.cli.printed_commands import _for_cmd
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, LIT, contents, folders, run_printed, write
 

@@ -368,8 +368,8 @@ def test_the_diff_between_two_runs_is_proved(passes, tmp_path, name):
 @posix_only
 @pytest.mark.parametrize("command", ["diff", "steps"])
 def test_someone_kept_waiting_sees_progress(passes, command):
-    impatient = """import runpy, spvdiff.cli.progress
-spvdiff.cli.progress._PATIENCE = 0
+    impatient = """import runpy, spvdiff.cli.output
+spvdiff.cli.output._PATIENCE = 0
 runpy.run_module("spvdiff", run_name="__main__")"""
     files = passes / "0.spv", passes / "3.spv"
     for flags, is_shown in ((["--prove"], True), ([], False)):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from spvdiff.cli.published import PUBLISHED_FORMATS
+from spvdiff.cli.settings import PUBLISHED_FORMATS
 from spvdiff.render.formats import REPORT_FORMATS
 from tests.cli.terminal import posix_only
 from tests.support import needs, run

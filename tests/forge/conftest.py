@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from spvdiff.base.errors import InputError
-from spvdiff.cli.comment import command
+from spvdiff.cli.subcommands.comment import command
 from tests.forge.fake import NUMBER, REPOSITORY, TOKEN, forget_ci, serving
 
 

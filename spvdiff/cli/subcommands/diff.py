@@ -5,12 +5,10 @@ import os
 import click
 
 from spvdiff.cli import tree_flags
-from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import EVERY_COMPARISON, Flags, GroupedHelp, format_flags, with_flags
 from spvdiff.cli.output import DIFFERENT, SAME
-from spvdiff.cli.progress import proof_progress
 from spvdiff.cli.settings import Settings, from_flags, load_arguments
-from spvdiff.cli.values import Flags, TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.pipeline import diff_inputs
 from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
 from spvdiff.render.summary import verdict_line
@@ -63,18 +61,18 @@ def command(ctx: click.Context, /, old: str, new: str | None, flags: Flags, tree
             _reject_folder_flags(ctx, settings)
             return _compare_files(*files, settings)
     # Two files need none of the triage.
-    from spvdiff.cli.commands import for_folders
+    from spvdiff.cli.printed_commands import for_folders
     from spvdiff.cli.reporting import print_report
     from spvdiff.cli.triaging import folders
 
     trees = folders(old, new, tree, settings)
-    return print_report(trees, flags, tree, for_folders(old, new, tree, settings))
+    return print_report(trees, tree, settings, for_folders(old, new, tree, settings))
 
 
 def _compare_files(old: str, new: str, settings: Settings) -> int:
     """Prints the diff of two files. Gives the exit code."""
     before, after = load_arguments([old, new], settings)
-    with proof_progress(settings) as progress:
+    with settings.proof_progress() as progress:
         diff = diff_inputs(before, after, settings.options, progress)
     for warning in diff.warnings:
         settings.output.warn(warning)

@@ -6,10 +6,8 @@ import click
 
 from spvdiff.base.options import STATEMENTS
 from spvdiff.base.text import one_line, statement_margin
-from spvdiff.cli.flags import COMPILING, READING, SPELLING, WRITING, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import COMPILING, READING, SPELLING, WRITING, Flags, GroupedHelp, with_flags
 from spvdiff.cli.settings import Settings, from_flags, load_arguments
-from spvdiff.cli.values import Flags
 from spvdiff.pipeline import read
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document, Module
@@ -60,7 +58,8 @@ def _statements(module: Module, settings: Settings) -> Iterator[str]:
     grammar = load_grammar(settings.options.grammar)
     for lines in module_lines(module, grammar, raw_id=settings.options.raw_id):
         yield ""
-        yield from (statement_margin(depth * settings.view.indent) + text for depth, text in lines)
+        for depth, text in lines:
+            yield statement_margin(depth) + text if settings.view.indent else text
 
 
 def _as_comments(text: tuple[str, ...]) -> Iterator[str]:

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 
 import click
 
-from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import EVERY_COMPARISON, Flags, GroupedHelp, format_flags, with_flags
 from spvdiff.cli.output import DIFFERENT, SAME
-from spvdiff.cli.progress import proof_progress
 from spvdiff.cli.settings import Settings, from_flags, load_arguments
-from spvdiff.cli.values import Flags
 from spvdiff.render.formats import STEPS_FORMATS, render_steps
 from spvdiff.results.gate import Gate
 from spvdiff.results.steps import Series
@@ -70,9 +67,9 @@ def command(
     if against and (chosen or grep):
         raise click.UsageError("--against shows one diff, and takes no --step or --grep.")
     settings = from_flags(flags)
-    options, view, output, format_name, _ = settings
+    options, view, format_name = settings.options, settings.view, settings.format_name
     run = _load(inputs, settings)
-    with proof_progress(settings) as progress:
+    with settings.proof_progress() as progress:
         if against:
             other = _load([against], settings)
             series = against_other(run, other, options, progress, with_steps=format_name == "json")
@@ -80,8 +77,8 @@ def command(
             with_diffs = bool(chosen) or (format_name in ("html", "markdown") and not view.stat)
             series = follow(run, StepFilter(chosen, grep, with_diffs), options, progress)
     for warning in series.warnings:
-        output.warn(warning)
-    output.write(render_steps(series, format_name, view))
+        settings.output.warn(warning)
+    settings.output.write(render_steps(series, format_name, view))
     return DIFFERENT if _fails(series, view.gate) else SAME
 
 

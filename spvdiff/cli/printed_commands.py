@@ -13,7 +13,7 @@ from spvdiff.base.text import one_line
 from spvdiff.cli.choosing import ChosenFiles, choice_of_file, choice_of_group
 from spvdiff.cli.published import portable_path, without_machine_paths
 from spvdiff.cli.settings import Settings
-from spvdiff.cli.values import TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.results.report import AcceptCommand, FileChange, Group, Report
 
 _PLAIN_ON_WINDOWS = re.compile(r"[\w./\\:=+-]+")
@@ -32,9 +32,10 @@ class Commands(NamedTuple):
         files = [file for choice in choices for file in choice.files]
         if self.accepting is None or not files:
             return None
-        deletes = any(map(self._deletes, files))
-        chosen = (word for choice in choices for word in _choosing(choice))
-        return _for_a_shell([*self.accepting, *chosen, *["--delete"] * deletes, *self.ending])
+        words = [word for choice in choices for word in _choosing(choice)]
+        if any(map(self._deletes, files)):
+            words.append("--delete")
+        return _for_a_shell([*self.accepting, *words, *self.ending])
 
     def added_to(self, report: Report) -> Report:
         groups = tuple(map(self._added_to_group, report.groups))
@@ -89,7 +90,9 @@ def for_git(
 
 
 def _path(path: str, placeholder: str, settings: Settings) -> str:
-    return portable_path(path) or placeholder if settings.is_published else path
+    if not settings.is_published:
+        return path
+    return portable_path(path) or placeholder
 
 
 def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
@@ -104,8 +107,10 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
         ("--reviewed", tree.reviewed),
     ):
         yield from (f"{flag}={value}" for value in values)
-    yield from ["--partial"] * tree.partial
-    yield from ["--sources"] * tree.sources
+    if tree.partial:
+        yield "--partial"
+    if tree.sources:
+        yield "--sources"
     for glob, command in options.compile:
         shown = without_machine_paths(command, ()) if settings.is_published else command
         yield from ("--compile", glob, shown)
@@ -113,14 +118,18 @@ def _grouping(tree: TreeFlags, settings: Settings) -> Iterator[str]:
         yield f"--compile-timeout={options.compile_timeout:g}"
     if options.prove:
         yield "--prove"
-        yield from [f"--prove-budget={options.prove_budget}"] * (options.prove_budget != 1)
+        if options.prove_budget != 1:
+            yield f"--prove-budget={options.prove_budget}"
         if options.tolerance != DEFAULT_TOLERANCE:
             yield f"--tolerance={options.tolerance}"
         for word in settings.given:
             yield f"--given={_path(word, 'INPUT.json', settings) if is_file(word) else word}"
-    yield from ["--ignore-debug"] * options.ignore_debug
-    yield from ["--ignore-set-binding"] * options.ignore_set_binding
-    yield from ["--ignore-location"] * options.ignore_location
+    if options.ignore_debug:
+        yield "--ignore-debug"
+    if options.ignore_set_binding:
+        yield "--ignore-set-binding"
+    if options.ignore_location:
+        yield "--ignore-location"
     if options.validate:
         yield f"--target-env={options.target_env}" if options.target_env else "--validate"
     if options.grammar:

@@ -5,15 +5,13 @@ import click
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import plural
 from spvdiff.cli import tree_flags
-from spvdiff.cli.commands import Commands, for_git
-from spvdiff.cli.flags import EVERY_COMPARISON, format_flags, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import EVERY_COMPARISON, Flags, GroupedHelp, format_flags, with_flags
 from spvdiff.cli.output import SAME, TROUBLE
+from spvdiff.cli.printed_commands import Commands, for_git
 from spvdiff.cli.reporting import print_report
-from spvdiff.cli.reviewing import reviewed_files
 from spvdiff.cli.settings import Settings, from_flags
-from spvdiff.cli.triaging import selection, tell_errors, tell_skipped, triaged
-from spvdiff.cli.values import Flags, TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
+from spvdiff.cli.triaging import reviewed_files, selection, tell_errors, tell_skipped, triaged
 from spvdiff.render.formats import REPORT_FORMATS
 from spvdiff.render.report_summary import file_title
 from spvdiff.triage.git.entries import Entries, all_entries
@@ -76,11 +74,11 @@ def command(
         raise click.UsageError("--file needs --accept.")
     settings, paths = from_flags(flags), ctx.meta[_PATHS]
     compared = sides(revisions, staged=staged)
-    arguments = [*["--staged"] * staged, *["--relative"] * relative, *["--fetch-lfs"] * fetch_lfs]
-    commands = for_git(
-        [*arguments, *revisions], paths, tree, settings, can_stage=can_stage(compared[1])
-    )
-    before = all_entries(compared[0]) if accept and can_stage(compared[1]) else {}
+    is_stageable = can_stage(compared[1])
+    switches = {"--staged": staged, "--relative": relative, "--fetch-lfs": fetch_lfs}
+    arguments = [*(flag for flag, is_on in switches.items() if is_on), *revisions]
+    commands = for_git(arguments, paths, tree, settings, can_stage=is_stageable)
+    before = all_entries(compared[0]) if accept and is_stageable else {}
     with git_trees(
         revisions,
         paths,
@@ -90,7 +88,7 @@ def command(
         fetch_lfs_up_to=flags.max_size if fetch_lfs else None,
     ) as trees:
         if not accept:
-            return print_report(trees, flags, tree, commands)
+            return print_report(trees, tree, settings, commands)
         if sides(revisions, staged=staged) != compared:
             raise InputError(" ".join(revisions), "it moved while it was read: run this again")
         return _accept(trees, compared, before, tree, settings, commands, relative=relative)

@@ -11,10 +11,17 @@ import click
 
 from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line
-from spvdiff.cli.flags import COMPARING, READING, SHOWING, SPELLING, format_flags, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import (
+    COMPARING,
+    READING,
+    SHOWING,
+    SPELLING,
+    Flags,
+    GroupedHelp,
+    format_flags,
+    with_flags,
+)
 from spvdiff.cli.settings import Settings, from_flags
-from spvdiff.cli.values import Flags
 from spvdiff.pipeline import diff_documents
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff

@@ -8,14 +8,12 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.text import one_line, plural
 from spvdiff.cli import tree_flags
 from spvdiff.cli.choosing import choose, files_of
-from spvdiff.cli.commands import for_folders
-from spvdiff.cli.flags import COMPARING, PROVING, QUIET, READING, with_flags
-from spvdiff.cli.help import GroupedHelp
+from spvdiff.cli.flags import COMPARING, PROVING, QUIET, READING, Flags, GroupedHelp, with_flags
 from spvdiff.cli.output import SAME, TROUBLE, Output, say
-from spvdiff.cli.reviewing import reviewed_files
+from spvdiff.cli.printed_commands import for_folders
 from spvdiff.cli.settings import from_flags
-from spvdiff.cli.triaging import folders, tell_errors, tell_skipped, triaged
-from spvdiff.cli.values import Flags, TreeFlags
+from spvdiff.cli.tree_flags import TreeFlags
+from spvdiff.cli.triaging import folders, reviewed_files, tell_errors, tell_skipped, triaged
 from spvdiff.results.proof import differs
 from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
@@ -83,10 +81,10 @@ def command(
 
 
 def _check_choice(up_to: str | None, tree: TreeFlags) -> None:
-    is_reviewed = tree.groups or tree.files or tree.reviewed
-    if not (up_to or is_reviewed):
+    is_chosen = tree.groups or tree.files or tree.reviewed
+    if not (up_to or is_chosen):
         raise click.UsageError("Say what to accept, with --group, --file, --reviewed or --up-to.")
-    if up_to and (is_reviewed or tree.expect):
+    if up_to and (is_chosen or tree.expect):
         raise click.UsageError(
             "--up-to cannot be combined with --group, --file, --reviewed or --expect: "
             "run it as a command of its own."
