@@ -59,7 +59,8 @@ class Coverage:
     def covered(self, wanted: Set[Instruction]) -> set[Instruction]:
         """The instructions that the proof covers. It stops looking once it has the wanted ones."""
         covered = self._slice(self._results())
-        if not covered.issuperset(wanted & self._executed):
+        # A variable's initializer has a statement, but is in no block.
+        if not covered.issuperset(wanted & (self._executed | self._with_statements)):
             covered |= self._slice(self._matched(covered))
         return covered
 

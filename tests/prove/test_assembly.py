@@ -131,3 +131,22 @@ def test_only_old_may_store_a_struct_as_another_with_the_same_members():
 
     assert outcome(storing("T"), storing("S")) == "same"
     assert "NEW is not valid" in proof(storing("S").encode(), storing("T").encode()).reason
+
+
+def test_an_initializer_that_is_spelled_otherwise_is_covered_though_nothing_reads_it():
+    text = stored(
+        "OpStore %v %x\n%r = OpLoad %uint %v", declarations="%null = OpConstantNull %uint"
+    )
+    old, new = (text.replace("%local Function", f"%local Function {x}") for x in ("%u0", "%null"))
+    proved = proof(old.encode(), new.encode())
+    assert (proved.outcome, proved.unobserved) == ("same", 0)
+
+
+def test_unchanged_code_may_use_a_variable_that_has_no_model():
+    heap = """%untyped = OpTypeUntypedPointerKHR UniformConstant
+    %heap = OpUntypedVariableKHR %untyped UniformConstant"""
+    code = "%e = OpUntypedAccessChainKHR %untyped %B %heap %u0\n%r = OpLoad %uint %e"
+    old = stored(code, declarations=heap)
+    new = stored(code, declarations=f"{heap}\n%unused = OpTypeInt 16 0")
+    assert outcome(old, new) == "same"
+    assert outcome(old, new.replace("OpLoad %uint %e", "OpLoad %uint %e Volatile")) == "undecided"

@@ -73,8 +73,10 @@ def _is_live(source: Source, declaration: Instruction, slot: Slot) -> bool:
     if declaration.result not in source.used:
         return False
     layout = slot.variable.layout
-    depth = int(isinstance(layout, Repeated) and layout.stride == VERTEX_STRIDE)
-    if not isinstance(layout.element if depth and isinstance(layout, Repeated) else layout, Record):
+    depth = 0  # of the index that selects the member
+    if isinstance(layout, Repeated) and layout.stride == VERTEX_STRIDE:
+        layout, depth = layout.element, 1
+    if not isinstance(layout, Record):
         return True
     for user in source.module.uses.in_code.get(declaration.result, ()):
         indexes = user.ids[2:] if user.form.name.endswith("AccessChain") else ()
@@ -134,8 +136,10 @@ def _stage(source: Source, varyings: dict[tuple[Hashable, int], Slot]) -> dict[s
         if region == OUTPUTS and (built_in := built_in_at(slot.offset)[0]):
             facts[f"the output {built_in_name(built_in)}"] = slot.offset  # of its last scalar
     for declaration in source.interface:
+        if declaration.literals[0] not in ("Output", "Workgroup") or not declaration.ids[1:]:
+            continue
         variable = source.variables[declaration]
-        if variable.storage in (Storage.SHARED_OUTPUT, Storage.WORKGROUP) and declaration.ids[1:]:
+        if variable.storage in (Storage.SHARED_OUTPUT, Storage.WORKGROUP):
             what = f"the initializer of {variable.name}"
             facts[what] = variable.region, variable.offset, key(list(declaration.ids[1:]))
     return facts
