@@ -46,13 +46,17 @@ def binding(number):
     return BINDING, 0, number
 
 
-def source_in(code, specialization=None):
+def source_in(code, specialization=None, function=None):
     """The first entry point, with the specialization constants that are sizes fixed.
 
-    `specialization` has the bytes of some constants, by their numbers.
+    `specialization` has the bytes of some constants, by their numbers. A `function` names one that
+    takes the place of the entry point's.
     """
     module = read_document(code, "", load_grammar()).parts[0].module
     entry, setting = module.entry_points[0], setting_for(module)
+    if function:
+        (id_,) = (f.id for f in module.functions if module.names[f.id] == function)
+        entry = entry._replace(function=id_)
     constants = specialization_constants(source_of(module, entry, setting))
     given = {n: int.from_bytes(data, "little") for n, data in (specialization or {}).items()}
     sizes = {c.number: given.get(c.number) for c in constants if c.is_size}
@@ -62,9 +66,9 @@ def source_in(code, specialization=None):
 class Evaluator:
     """One module, which is lowered once and may be run often."""
 
-    def __init__(self, code, specialization=None):
+    def __init__(self, code, specialization=None, function=None):
         self._specialization = specialization or {}
-        source = source_in(code, specialization)
+        source = source_in(code, specialization, function)
         self._bench = Bench([source, source], _MOST_VALUES, _MOST_WORK)
         self.plan = self._bench.plans[0]
 

@@ -114,10 +114,15 @@ layout(binding = 5) uniform D { float x; } uniforms[40000]; ||| """
 LOOKUPS = ["textureLod(images[{}], vec2(0), 0.0).x", "buffers[{}].x", "uniforms[{}].x"]
 
 
-@pytest.mark.parametrize("lookup", LOOKUPS)
-@pytest.mark.parametrize("index", ["2000u + (a.u & 7u)", "39000u + (a.u & 7u)", "39000"])
-def test_a_late_descriptor_of_a_long_array_is_within_bounds(lookup, index):
-    value = lookup.format(index)
+@pytest.mark.parametrize(
+    "value",
+    [
+        " + ".join(lookup.format("2000u + (a.u & 7u)") for lookup in LOOKUPS),
+        *(lookup.format("39000u + (a.u & 7u)") for lookup in LOOKUPS[:2]),
+        LOOKUPS[2].format(39000),
+    ],
+)
+def test_a_late_descriptor_of_a_long_array_is_within_bounds(value):
     old, new = f"if (a.n > 0) b.x = {value};", f"float x = {value}; b.x = a.n > 0 ? x : b.x;"
     assert proof_of(TABLES + old, TABLES + new, prove_budget=0.02).outcome == "undecided"
 

@@ -10,7 +10,7 @@ from spvdiff.prove.ir.types import F32
 from spvdiff.prove.run.evaluator.faults import ABSENT, FaultCause
 from spvdiff.prove.run.evaluator.memory import STORED_TYPES
 from spvdiff.prove.run.inputs.regions import EXTENT
-from tests.prove.evaluation import binding, bytes_after, evaluate, stored, values_after
+from tests.prove.evaluation import Evaluator, binding, bytes_after, evaluate, stored, values_after
 from tests.support import compiled, needs
 
 HEAD = """
@@ -82,38 +82,45 @@ def test_memory_is_an_array_of_bytes(sizes):
         assert set().union(*spans) == written  # each is a result
 
 
-def run_of(body, workgroups=1):
-    """The run of 16 invocations in subgroups of 8. `i` is the local id, and `g` the workgroup."""
-    source = (
-        f"{HEAD}void main() {{ uint i = gl_LocalInvocationID.x, g = gl_WorkGroupID.x; {body} }}"
-    )
+def runs_of(bodies, workgroups=1):
+    """The runs of 16 invocations in subgroups of 8. `i` is the local id, and `g` the workgroup.
+
+    The bodies are functions of one shader, since compiling takes longer than running.
+    """
+    ids = "uint i = gl_LocalInvocationID.x, g = gl_WorkGroupID.x;"
+    functions = "".join(f"void f{n}() {{ {ids} {body} }}\n" for n, body in enumerate(bodies))
+    calls = "".join(f"f{n}();" for n in range(len(bodies)))
+    source = f"{HEAD}{functions}void main() {{ {calls} }}"
     code = compiled(source, "--target-env", "vulkan1.2", stage="comp")
     resources = {(EXTENT, *binding(2)): struct.pack("<2I", 16, 1)}
-    return evaluate(code, resources, workgroups=(workgroups, 1, 1), subgroup_size=8)
+    dispatch = {"workgroups": (workgroups, 1, 1), "subgroup_size": 8}
+    evaluators = (Evaluator(code, function=f"f{n}(") for n in range(len(bodies)))
+    return [evaluator.run(resources, **dispatch) for evaluator in evaluators]
 
 
-def outcome(body, workgroups=1):
-    run = run_of(body, workgroups)
-    return (
-        run.faults[0].cause if run.faults else FaultCause.ORDER if run.is_unordered.any() else None
-    )
+def outcome(run):
+    if run.faults:
+        return run.faults[0].cause
+    return FaultCause.ORDER if run.is_unordered.any() else None
+
+
+def assert_outcomes(expected, workgroups=1):
+    """`expected` has the outcome of each body."""
+    runs = runs_of([*expected], workgroups)
+    assert dict(zip(expected, map(outcome, runs), strict=True)) == expected
 
 
 @needs("glslang")
-@pytest.mark.parametrize(
-    ("a", "b", "overlap"),
-    [
-        ("words[0]", "words[0]", True),
-        ("words[0]", "bytes[3]", True),
-        ("longs[1]", "words[3]", True),
-        ("words[0]", "bytes[4]", False),
-        ("bytes[0]", "bytes[1]", False),
-    ],
-)
-def test_accesses_race_where_they_overlap(a, b, overlap):
-    for written, read in ((a, b), (b, a)):
-        found = outcome(f"if (i == 0) {written}++; if (i == 1) results[0] = uint({read});")
-        assert found is (FaultCause.RACE if overlap else None)
+def test_accesses_race_where_they_overlap():
+    pairs = {
+        ("words[0]", "words[0]"): FaultCause.RACE,
+        ("words[0]", "bytes[3]"): FaultCause.RACE,
+        ("longs[1]", "words[3]"): FaultCause.RACE,
+        ("words[0]", "bytes[4]"): None,
+        ("bytes[0]", "bytes[1]"): None,
+    }
+    body = "if (i == 0) {}++; if (i == 1) results[0] = uint({});"
+    assert_outcomes({body.format(*two): pairs[a, b] for a, b in pairs for two in ((a, b), (b, a))})
 
 
 RACES = [
@@ -162,19 +169,17 @@ ORDERS = [
     ("bodies", "expected"), [(RACES, FaultCause.RACE), (NO_RACES, None), (ORDERS, FaultCause.ORDER)]
 )
 def test_within_a_workgroup(bodies, expected):
-    assert [body for body in bodies if outcome(body) is not expected] == []
+    assert_outcomes(dict.fromkeys(bodies, expected))
 
 
 @needs("glslang")
 def test_a_barrier_orders_nothing_between_workgroups():
-    assert (
-        outcome("words[16 * g + i] = i; barrier(); results[16 * g + i] = words[i];", 2)
-        is FaultCause.RACE
-    )
-    assert outcome("s[i] = g; barrier(); results[16 * g + i] = s[15 - i];", 2) is None
-    assert (
-        outcome("atomicAdd(words[0], 1); barrier(); atomicMax(words[0], g);", 2) is FaultCause.ORDER
-    )
+    expected = {
+        "words[16 * g + i] = i; barrier(); results[16 * g + i] = words[i];": FaultCause.RACE,
+        "s[i] = g; barrier(); results[16 * g + i] = s[15 - i];": None,
+        "atomicAdd(words[0], 1); barrier(); atomicMax(words[0], g);": FaultCause.ORDER,
+    }
+    assert_outcomes(expected, workgroups=2)
 
 
 @needs("glslang")
@@ -186,34 +191,33 @@ def test_an_output_beyond_all_that_a_module_declares_is_absent():
 
 @needs("glslang")
 def test_a_race_names_both_accesses():
-    (fault, *_) = run_of("s[i] = i; results[i] = s[i ^ 1];").faults
+    (run,) = runs_of(["s[i] = i; results[i] = s[i ^ 1];"])
+    fault = run.faults[0]
     assert [s.origin.form.name for s in (fault.earlier, fault.statement)] == ["OpStore", "OpLoad"]
 
 
 @needs("glslang")
 def test_what_a_contended_atomic_gives_says_nothing():
-    run = run_of("results[i] = atomicAdd(words[0], i);")
+    (run,) = runs_of(["results[i] = atomicAdd(words[0], i);"])
     assert set(stored(run, binding(0)).values()) == {None}
     assert stored(run, binding(1)) == {0: 120}
 
 
 @needs("glslang")
 def test_a_barrier_that_some_invocations_miss_is_undefined():
-    assert outcome("if (i < 8) barrier();") is FaultCause.UNDEFINED
-    assert outcome("if (i == 3) return; barrier();") is FaultCause.UNDEFINED
-    assert outcome("if (g == 1) return; barrier();", 2) is None
+    missed = "if (i < 8) barrier();", "if (i == 3) return; barrier();"
+    assert_outcomes(dict.fromkeys(missed, FaultCause.UNDEFINED))
+    assert_outcomes({"if (g == 1) return; barrier();": None}, workgroups=2)
 
 
 @needs("glslang")
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        ("uint x; if (i == 1) x = 7; if (i < 2) results[i] = x;", [None, 7]),
-        ("uint x[3]; x[i % 3] = 7; if (i < 2) results[i] = x[1];", [None, 7]),
-        ("if (i == 1) s[1] = 7; barrier(); if (i < 2) results[i] = s[i];", [None, 7]),
-        ("if (i == 1) STORE(s[1], 7u); barrier(); if (i < 2) results[i] = s[i];", [None, 7]),
-        ("atomicAdd(s[0], 1); barrier(); if (i == 0) results[0] = s[0];", [None]),
-    ],
-)
-def test_what_was_not_written_is_undefined(body, expected):
-    assert [*stored(run_of(body), binding(0)).values()] == expected
+def test_what_was_not_written_is_undefined():
+    expected = {
+        "uint x; if (i == 1) x = 7; if (i < 2) results[i] = x;": [None, 7],
+        "uint x[3]; x[i % 3] = 7; if (i < 2) results[i] = x[1];": [None, 7],
+        "if (i == 1) s[1] = 7; barrier(); if (i < 2) results[i] = s[i];": [None, 7],
+        "if (i == 1) STORE(s[1], 7u); barrier(); if (i < 2) results[i] = s[i];": [None, 7],
+        "atomicAdd(s[0], 1); barrier(); if (i == 0) results[0] = s[0];": [None],
+    }
+    results = [[*stored(run, binding(0)).values()] for run in runs_of([*expected])]
+    assert dict(zip(expected, results, strict=True)) == expected
