@@ -27,7 +27,7 @@ from spvdiff.prove.lower.variables import built_in_at, built_in_offset
 from spvdiff.prove.run.evaluator.lanes import FREE_BUILT_INS, StageShape
 from spvdiff.prove.run.evaluator.plan import RunPlan
 from spvdiff.prove.run.inputs.batch import Case, value_rows
-from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration
+from spvdiff.prove.run.inputs.catalogue import Catalogue, OneOf
 from spvdiff.prove.run.inputs.naming import IN_NEW, NamedScalar, ScalarNames, safe
 from spvdiff.prove.run.inputs.regions import (
     DEPTH,
@@ -218,7 +218,7 @@ def _bound(condition: Given, variable: Variable, *, allows_nan: bool) -> Bound:
     if len(numbers) < 2 or numbers[0] > numbers[1]:
         raise InputError(f"--given {_spelled(condition)}", f"this input takes {_wanted(scalar)}")
     bound = Bound(variable, numbers[0], numbers[1])
-    if isinstance(scalar, Enumeration) and (cause := _why_impossible(bound, scalar)):
+    if isinstance(scalar, OneOf) and (cause := _why_impossible(bound, scalar)):
         raise InputError(f"--given {_spelled(condition)}", cause)
     return bound
 
@@ -242,7 +242,7 @@ def _number(text: str, scalar: Scalar) -> float | None:
 def _words(scalar: Scalar) -> Sequence[str]:
     if scalar.type is BOOL:
         return "false", "true"
-    return scalar.words if isinstance(scalar, Enumeration) else ()
+    return scalar.words if isinstance(scalar, OneOf) else ()
 
 
 def _limits(scalar: Scalar) -> tuple[int, int]:
@@ -260,7 +260,7 @@ def _wanted(scalar: Scalar) -> str:
     return "a whole number from {} to {}".format(*_limits(scalar))
 
 
-def _why_impossible(bound: Bound, choice: Enumeration) -> str | None:
+def _why_impossible(bound: Bound, choice: OneOf) -> str | None:
     """Say why no run can have a size within a bound."""
     region, offset = bound.place
     if (region, offset) == (DISPATCH, SUBGROUP_SIZE):

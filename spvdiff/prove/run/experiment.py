@@ -20,7 +20,7 @@ from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.search.bench import MOST_VALUES, Bench, specialized
 from spvdiff.prove.run.search.causes import causes
-from spvdiff.prove.run.search.judge import Judgement, Kind
+from spvdiff.prove.run.search.judge import CaseJudgement, Kind
 from spvdiff.prove.run.search.search import RunTally, Search
 from spvdiff.prove.run.search.shrinking import shrink
 from spvdiff.prove.run.search.witness import Witness
@@ -194,7 +194,9 @@ class Experiment:
             largest_error=tally.largest_error,
         )
 
-    def _shown(self, bench: Bench, judgement: Judgement, proof: Proof, budget: float) -> Evidence:
+    def _shown(
+        self, bench: Bench, judgement: CaseJudgement, proof: Proof, budget: float
+    ) -> Evidence:
         """Evidence with a judgement's input, its results and its place."""
         if not self._is_replay:
             judgement = shrink(bench, judgement, self._tolerance, budget * self._scale)
@@ -211,7 +213,7 @@ class Experiment:
             accesses=[access.origin for access in racing if access and access.origin],
         )
 
-    def _difference(self, bench: Bench, judgement: Judgement) -> Evidence:
+    def _difference(self, bench: Bench, judgement: CaseJudgement) -> Evidence:
         proof = self._counted(Proof(outcome="differs", reason=""))
         evidence = self._shown(bench, judgement, proof, _SHRINKING)
         return self._at_defaults(bench, evidence.proof) or evidence

@@ -22,7 +22,7 @@ _ADDRESSES = 1000
 Place = tuple[Region, int]  # with an offset
 
 
-class Enumeration(Scalar):
+class OneOf(Scalar):
     """A scalar that has one of a few values, the simplest first. `words` may spell them."""
 
     def __init__(
@@ -154,7 +154,7 @@ class Catalogue:
         may_be_special = view.region != INPUTS and view.region[0] != GRADIENT
         field = InputField(scalar.type, member, is_in_array, may_be_special=may_be_special)
         built_in, within = built_in_at(offset) if view.region == INPUTS else (None, 0)
-        if isinstance(scalar, Enumeration):
+        if isinstance(scalar, OneOf):
             return field._replace(choices=tuple(scalar.choices))
         if built_in:
             allowed = self._choices_of(built_in, within // scalar.extent, scalar.type)

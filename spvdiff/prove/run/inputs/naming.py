@@ -22,7 +22,7 @@ from spvdiff.prove.ir.layouts import (
 from spvdiff.prove.ir.types import BOOL, Float, Type
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION
-from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration, Place
+from spvdiff.prove.run.inputs.catalogue import Catalogue, OneOf, Place
 from spvdiff.prove.run.inputs.regions import (
     BUFFER_SIZE,
     EVENT,
@@ -74,7 +74,7 @@ def spell_number(number: float, type_: Type, *, is_signed: bool = False) -> str:
 
 
 def spell_bits(bits: int, scalar: Scalar) -> str:
-    if isinstance(scalar, Enumeration) and scalar.words:
+    if isinstance(scalar, OneOf) and scalar.words:
         return scalar.words[bits]
     if scalar.pointee:
         return hex(bits)

@@ -12,7 +12,7 @@ from spvdiff.prove.lower.variables import built_in_at, built_in_offset
 from spvdiff.prove.run.evaluator.lanes import StageShape
 from spvdiff.prove.run.evaluator.plan import RunPlan
 from spvdiff.prove.run.evaluator.textures import image_of
-from spvdiff.prove.run.inputs.catalogue import Catalogue, Enumeration
+from spvdiff.prove.run.inputs.catalogue import Catalogue, OneOf
 from spvdiff.prove.run.inputs.draws import Draws
 from spvdiff.prove.run.inputs.regions import (
     BUFFER_SIZE,
@@ -57,7 +57,7 @@ def catalogue_of(
         _add_variable(catalogue, variable, has_length="OpArrayLength" in opcodes)
     for source in sources:
         for constant in specialization_constants(source):
-            members = [Enumeration((0, 0, 0, 1)), constant.scalar]
+            members = [OneOf((0, 0, 0, 1)), constant.scalar]
             layout = Record(members, (IS_SPECIALIZED, VALUE), ("", ""))
             catalogue.declare((SPECIALIZATION, constant.number), layout, constant.name)
     if old.entry.model == "Vertex":  # no base may exceed them, whether or not they are read
@@ -95,7 +95,7 @@ def _variables(sources: Sequence[Source], plans: Sequence[RunPlan]) -> list[Vari
     return [*dict.fromkeys([*declared, *(v for plan in plans for v in plan.variables)])]
 
 
-def _struct(members: Mapping[str, Enumeration]) -> Record:
+def _struct(members: Mapping[str, OneOf]) -> Record:
     """A struct of choices, each of four bytes."""
     return Record([*members.values()], range(0, 4 * len(members), 4), [*members])
 
@@ -103,12 +103,10 @@ def _struct(members: Mapping[str, Enumeration]) -> Record:
 def _declare_dispatch(catalogue: Catalogue, axes: Container[int]) -> None:
     """Add the region that says what is dispatched. Only these axes have several workgroups."""
     members = {
-        f"gl_NumWorkGroups.{letter}": Enumeration(_WORKGROUPS[axis] if axis in axes else (1,))
+        f"gl_NumWorkGroups.{letter}": OneOf(_WORKGROUPS[axis] if axis in axes else (1,))
         for axis, letter in enumerate("xyz")
     }
-    catalogue.declare(
-        DISPATCH, _struct({**members, "gl_SubgroupSize": Enumeration(_SUBGROUP_SIZES)})
-    )
+    catalogue.declare(DISPATCH, _struct({**members, "gl_SubgroupSize": OneOf(_SUBGROUP_SIZES)}))
 
 
 def _add_variable(catalogue: Catalogue, variable: Variable, *, has_length: bool) -> None:
@@ -129,7 +127,7 @@ def _declare_size(catalogue: Catalogue, buffer: Variable) -> None:
     block = buffer.layout.element if isinstance(buffer.layout, Repeated) else buffer.layout
     start, array = block.part(-1) if isinstance(block, Record) and block.count else (0, block)
     if isinstance(array, Repeated) and not array.count:
-        sizes = Enumeration([start + count * array.stride for count in _ARRAY_LENGTHS])
+        sizes = OneOf([start + count * array.stride for count in _ARRAY_LENGTHS])
         layout = Repeated(sizes, 0, DESCRIPTOR_STRIDE, is_array=True)
         catalogue.declare((BUFFER_SIZE, *buffer.region), layout, buffer.name)
 
@@ -164,13 +162,13 @@ def _declare_image(
     known = catalogue.images.get(image.image)
     if image.is_storage and (not known or known.format == UNKNOWN_FORMAT):
         catalogue.images[image.image] = image
-    size = Enumeration(_LARGE_IMAGES if is_addressed else _SMALL_IMAGES)
-    depth, mipmaps = Enumeration((1, 2, 4, 4, 8)), Enumeration((0, 1, 1), ("none", "all"))
+    size = OneOf(_LARGE_IMAGES if is_addressed else _SMALL_IMAGES)
+    depth, mipmaps = OneOf((1, 2, 4, 4, 8)), OneOf((0, 1, 1), ("none", "all"))
     extent = _struct({"width": size, "height": size, "depth or layers": depth, "mipmaps": mipmaps})
     catalogue.declare((EXTENT, *image.image), Repeated(extent, 0, DESCRIPTOR_STRIDE), name)
     if image.sampler:
-        filter_ = Enumeration((0, 0, 0, 1), ("linear", "nearest"))
-        wrapping = Enumeration((0, 1), ("clamp to edge", "repeat"))
+        filter_ = OneOf((0, 0, 0, 1), ("linear", "nearest"))
+        wrapping = OneOf((0, 1), ("clamp to edge", "repeat"))
         state = _struct({"filter": filter_, "address mode": wrapping})
         region = catalogue.sampler_of(image.sampler)
         catalogue.declare(region, Repeated(state, 0, DESCRIPTOR_STRIDE), sampler)

@@ -11,7 +11,7 @@ from spvdiff.prove.run.evaluator.plan import RunPlan
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.inputs.regions import DISCARD, EVENTS, TEXELS
 from spvdiff.prove.run.search.bench import Bench
-from spvdiff.prove.run.search.judge import Judgement
+from spvdiff.prove.run.search.judge import CaseJudgement
 from spvdiff.spirv.instruction import Instruction
 
 _CALLING = ("OpFunctionCall", "OpReturnValue")
@@ -45,7 +45,7 @@ class _Trace:
 
 def causes(
     bench: Bench,
-    judgement: Judgement,
+    judgement: CaseJudgement,
     changed: Set[Instruction],
     partners: Mapping[Instruction, Instruction],
     tolerance: float,
@@ -110,7 +110,7 @@ def _are_apart(a: float, b: float, tolerance: float) -> bool:
     return not is_near and not (a != a and b != b)
 
 
-def _roots(plan: RunPlan, judgement: Judgement) -> list[Node]:
+def _roots(plan: RunPlan, judgement: CaseJudgement) -> list[Node]:
     if judgement.fault:
         return [s for s in (judgement.fault.statement, judgement.fault.earlier) if s]
     region, offset, *_ = judgement.disagreements[0]

@@ -54,7 +54,7 @@ class Disagreement(NamedTuple):
     new: float | None  # None if it is undefined
 
 
-class Judgement(NamedTuple):
+class CaseJudgement(NamedTuple):
     kind: Kind
     case: Case
     disagreements: Sequence[Disagreement] = ()
@@ -101,7 +101,9 @@ class Measure:
         return np.asarray((self.gap > tolerance) | self.is_open | self.is_undefined)
 
 
-def judge(bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1) -> list[Judgement]:
+def judge(
+    bench: Bench, cases: Sequence[Case], tolerance: float, seed: int = 1
+) -> list[CaseJudgement]:
     """Run inputs in every way, and say what each shows."""
     written = bench.run(cases)
     with np.errstate(all="ignore"):
@@ -133,13 +135,13 @@ class _Judge:
         self._has_guessed = np.asarray(comparison.flags(lambda run: run.has_guessed)[1].any(axis=0))
         self._has_fault = comparison.flags(lambda run: run.fault_numbers)
 
-    def judgements(self, cases: Sequence[Case]) -> list[Judgement]:
+    def judgements(self, cases: Sequence[Case]) -> list[CaseJudgement]:
         with np.errstate(all="ignore"):
             judged = [(results, self._kinds(results)) for results in self._comparison.results]
         numbered = enumerate(cases)
         return [self._fault(n, case) or self._judgement(n, case, judged) for n, case in numbered]
 
-    def _fault(self, number: int, case: Case) -> Judgement | None:
+    def _fault(self, number: int, case: Case) -> CaseJudgement | None:
         """The judgement for an input on which NEW is undefined, whatever the driver."""
         old, new = (flags[:, number] for flags in self._has_fault)
         faults = self._comparison.faults_of_new(number)
@@ -151,15 +153,17 @@ class _Judge:
         follows_nan = self._is_newly_special[number] and new[_WRITTEN]
         follows_guess = self._has_guessed[number] and new[_FILLED].any()
         is_sure = new.all() or follows_nan or follows_guess
-        return Judgement(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
+        return CaseJudgement(Kind.UNDEFINED_BEHAVIOUR, case, fault=fault) if is_sure else None
 
-    def _judgement(self, number: int, case: Case, judged: list[tuple[Results, Array]]) -> Judgement:
+    def _judgement(
+        self, number: int, case: Case, judged: list[tuple[Results, Array]]
+    ) -> CaseJudgement:
         each = [np.where(results.cases == number, kinds, Kind.NOTHING) for results, kinds in judged]
         kind = Kind(max((int(kinds.max()) for kinds in each), default=Kind.NOTHING))
         if kind is Kind.LESS_PRECISE and any((kinds == Kind.MORE_PRECISE).any() for kinds in each):
             kind = Kind.ROUNDING
         if kind is Kind.NOTHING:
-            return Judgement(kind, case)
+            return CaseJudgement(kind, case)
         shown = []
         for (results, _), kinds in zip(judged, each, strict=True):
             for n in np.flatnonzero(kinds >= min(kind, Kind.NEW_NAN))[:_MOST_SHOWN].tolist():
@@ -168,7 +172,7 @@ class _Judge:
                 shown.append(Disagreement(results.region, offset, results.type, old, new))
         shown.sort(key=lambda d: (d.new is None, repr(d.region), d.offset))
         why = self._written.new.why_undefined
-        return Judgement(kind, case, shown[:_MOST_SHOWN], why_undefined=why)
+        return CaseJudgement(kind, case, shown[:_MOST_SHOWN], why_undefined=why)
 
     def _kinds(self, results: Results) -> Array:
         """What each result shows."""

@@ -14,7 +14,7 @@ from spvdiff.prove.run.evaluator.faults import UNKNOWN, UNORDERED, Fault, FaultC
 from spvdiff.prove.run.inputs.batch import Case
 from spvdiff.prove.run.numbers import Array, ranks_among_equals
 from spvdiff.prove.run.search.bench import Bench, Trial
-from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
+from spvdiff.prove.run.search.judge import CaseJudgement, Kind, Measure, judge
 from spvdiff.prove.run.search.shrinking import largest_float
 from spvdiff.prove.run.search.steering import Steering
 from spvdiff.spirv.instruction import Instruction
@@ -47,7 +47,7 @@ class RunTally:
     kinds: Counter[Kind] = field(default_factory=Counter)
     # Each with its reason, and whether it was OLD's.
     faults: Counter[tuple[FaultCause, str, bool]] = field(default_factory=Counter)
-    example: tuple[Bench, Judgement] | None = None  # of results that are apart
+    example: tuple[Bench, CaseJudgement] | None = None  # of results that are apart
     has_flipped: bool = False  # rounding or a NaN changed an integer, or made a number none
     has_lost_precision: bool = False  # on inputs of some kind
 
@@ -86,7 +86,7 @@ class Search:
     def is_content(self) -> bool:
         return self._steering.is_content
 
-    def go_on(self, until: float, advance: Callable[[], None]) -> Judgement | None:
+    def go_on(self, until: float, advance: Callable[[], None]) -> CaseJudgement | None:
         """Run batches until the bench has done so much work, or a difference is found."""
         while not self._is_over and (self._bench.work < until or not self._batches):
             lanes = min(self._lanes, self._most_lanes)
@@ -105,7 +105,7 @@ class Search:
             advance()
         return None
 
-    def try_cases(self, cases: Sequence[Case]) -> Judgement | None:
+    def try_cases(self, cases: Sequence[Case]) -> CaseJudgement | None:
         bench = self._bench
         trial = bench.run(cases)
         meter, before = trial.old.batch.meter, trial.old.batch.meter.work
@@ -125,7 +125,7 @@ class Search:
         self._is_over = not has_inputs or is_stuck or self._runs >= _ENOUGH_RUNS
         return self._examine(trial, measure)
 
-    def replay(self, case: Case) -> Judgement | None:
+    def replay(self, case: Case) -> CaseJudgement | None:
         """Run an input that showed a difference before. A loss of precision needs no others."""
         judgement = self.try_cases([case])
         example = self._tally.example and self._tally.example[1]
@@ -168,7 +168,7 @@ class Search:
         if comparison.doubts & UNORDERED or comparison.is_unordered.any():
             tally.faults[FaultCause.ORDER, "", True] += runs + 1
 
-    def _examine(self, trial: Trial, measure: Measure) -> Judgement | None:
+    def _examine(self, trial: Trial, measure: Measure) -> CaseJudgement | None:
         """Judge the inputs whose results are furthest apart."""
         bench, tally = self._bench, self._tally
         suspects = np.flatnonzero(measure.is_suspect(self._tolerance))
@@ -205,7 +205,9 @@ class Search:
                 tally.example = bench, judgement
         return None
 
-    def _clear_loss(self, judgements: Sequence[Judgement], errors: Array) -> Judgement | None:
+    def _clear_loss(
+        self, judgements: Sequence[CaseJudgement], errors: Array
+    ) -> CaseJudgement | None:
         """A loss of precision that is common or large, on inputs that are not large."""
         is_common = self._tally.apart > _COMMON * self._tally.runs
         pairs = zip(
@@ -225,7 +227,7 @@ class Search:
         kinds = Counter(judgement.kind for judgement in judge(self._bench, alike, self._tolerance))
         return kinds[Kind.LESS_PRECISE] > count / 4 + _FAR_MORE_OFTEN * kinds[Kind.MORE_PRECISE]
 
-    def _is_confirmed(self, judgement: Judgement) -> bool:
+    def _is_confirmed(self, judgement: CaseJudgement) -> bool:
         """Whether other drivers show the same."""
         if not self._bench.has_floats:
             return True

@@ -18,7 +18,7 @@ from spvdiff.prove.run.inputs.draws import InputField
 from spvdiff.prove.run.inputs.pages import PAGE
 from spvdiff.prove.run.numbers import Array, ranks_among_equals
 from spvdiff.prove.run.search.bench import Bench
-from spvdiff.prove.run.search.judge import Judgement, Kind, Measure, judge
+from spvdiff.prove.run.search.judge import CaseJudgement, Kind, Measure, judge
 from spvdiff.prove.run.search.results import Comparison
 
 _MOST_TRIED = 256  # inputs in a batch
@@ -76,7 +76,9 @@ def _stated(batch: Batch) -> Array:
     return np.asarray(values[np.lexsort((values[:, OFFSET], values[:, REGION]))])
 
 
-def shrink(bench: Bench, judgement: Judgement, tolerance: float, budget: float) -> Judgement:
+def shrink(
+    bench: Bench, judgement: CaseJudgement, tolerance: float, budget: float
+) -> CaseJudgement:
     """A judgement on an input without a seed, with as few and as short values as were found."""
     shrinker = _Shrinker(bench, judgement, tolerance, budget)
     with suppress(OverBudget):  # what was found so far has been confirmed
@@ -85,7 +87,9 @@ def shrink(bench: Bench, judgement: Judgement, tolerance: float, budget: float) 
 
 
 class _Shrinker:
-    def __init__(self, bench: Bench, judgement: Judgement, tolerance: float, budget: float) -> None:
+    def __init__(
+        self, bench: Bench, judgement: CaseJudgement, tolerance: float, budget: float
+    ) -> None:
         self._bench = bench
         self._tolerance = tolerance
         self._start, self._budget = bench.work, budget
@@ -145,7 +149,7 @@ class _Shrinker:
     def _seeds(self) -> Sequence[int]:
         return (1, 2) if self._bench.has_floats else (1,)
 
-    def _is_as_good(self, judgement: Judgement) -> bool:
+    def _is_as_good(self, judgement: CaseJudgement) -> bool:
         return judgement.kind is self.judgement.kind or judgement.kind is Kind.APART
 
     @property

@@ -11,15 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spvdiff.prove.dependence import Node
-from spvdiff.prove.ir.code import (
-    Access,
-    Block,
-    Compute,
-    Intrinsic,
-    Statement,
-    Storage,
-    Value,
-)
+from spvdiff.prove.ir.code import Access, Block, Compute, Intrinsic, Statement, Storage, Value
 from spvdiff.prove.ir.types import BOOL
 from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.evaluator.faults import FaultCause

@@ -9,7 +9,7 @@ from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Scalar
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import LOCATION, built_in_at
 from spvdiff.prove.run.inputs.batch import Case
-from spvdiff.prove.run.inputs.catalogue import Enumeration, Place
+from spvdiff.prove.run.inputs.catalogue import OneOf, Place
 from spvdiff.prove.run.inputs.naming import ScalarNames, safe, spell_bits, spell_number
 from spvdiff.prove.run.inputs.regions import (
     BUFFER_SIZE,
@@ -28,7 +28,7 @@ from spvdiff.prove.run.inputs.regions import (
     emitted_output,
 )
 from spvdiff.prove.run.search.bench import Bench
-from spvdiff.prove.run.search.judge import Disagreement, Judgement
+from spvdiff.prove.run.search.judge import CaseJudgement, Disagreement
 from spvdiff.prove.run.search.shrinking import values_read
 from spvdiff.results.proof import InputValue, ResultValue
 
@@ -58,7 +58,7 @@ class Witness:
         if not field or not named:
             return
         scalar = named.scalar
-        if bits or (isinstance(scalar, Enumeration) and scalar.words):
+        if bits or (isinstance(scalar, OneOf) and scalar.words):
             text = plural(bits, "byte") if region[0] == BUFFER_SIZE else spell_bits(bits, scalar)
             is_default = len(field.choices) > 1 and bits == field.choices[0]
             value = InputValue(name=safe(named.name), value=text, is_default=is_default)
@@ -84,7 +84,7 @@ class Witness:
                 is_default=bits is None or has_default,
             )
 
-    def results(self, judgement: Judgement) -> Iterator[ResultValue]:
+    def results(self, judgement: CaseJudgement) -> Iterator[ResultValue]:
         if judgement.fault:
             new = safe(f"undefined: {judgement.fault.reason}")
             yield ResultValue(name="the behaviour", old="defined", new=new)
