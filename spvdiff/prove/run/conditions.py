@@ -21,6 +21,7 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Scalar
 from spvdiff.prove.ir.types import BOOL, I32, Float, Obstacle
+from spvdiff.prove.lower.functions import source_for_runs
 from spvdiff.prove.lower.source import Bound, Setting, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import built_in_at, built_in_offset
@@ -39,7 +40,7 @@ from spvdiff.prove.run.inputs.regions import (
     SUBGROUP_SIZE,
     VALUE,
 )
-from spvdiff.prove.run.search.bench import MOST_VALUES, specialized
+from spvdiff.prove.run.search.bench import MOST_VALUES
 from spvdiff.prove.run.search.cataloguing import catalogue_of
 
 _LARGEST_IMAGE, _MOST_LAYERS = 4096, 32
@@ -111,7 +112,7 @@ class Conditions:
         """The plans with sizes at their defaults, unless the entry points cannot be lowered."""
         sizes = dict.fromkeys(c.number for c in self._constants if c.is_size)
         try:
-            return [RunPlan(specialized(s, sizes | self._fixed), MOST_VALUES) for s in sources]
+            return [RunPlan(source_for_runs(s, sizes | self._fixed), MOST_VALUES) for s in sources]
         except Obstacle:
             return []
 

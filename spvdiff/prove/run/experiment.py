@@ -9,6 +9,7 @@ from spvdiff.base.text import plural
 from spvdiff.prove.ir.code import Region, Storage, Variable
 from spvdiff.prove.ir.layouts import Scalar
 from spvdiff.prove.ir.types import I32, Obstacle, OverBudget
+from spvdiff.prove.lower.functions import source_for_runs
 from spvdiff.prove.lower.source import Bound, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.run.conditions import Conditions
@@ -18,7 +19,7 @@ from spvdiff.prove.run.inputs.catalogue import Catalogue
 from spvdiff.prove.run.inputs.naming import safe
 from spvdiff.prove.run.inputs.regions import IS_SPECIALIZED, VALUE
 from spvdiff.prove.run.numbers import Array
-from spvdiff.prove.run.search.bench import MOST_VALUES, Bench, specialized
+from spvdiff.prove.run.search.bench import MOST_VALUES, Bench
 from spvdiff.prove.run.search.causes import causes
 from spvdiff.prove.run.search.judge import CaseJudgement, Kind
 from spvdiff.prove.run.search.search import RunTally, Search
@@ -171,7 +172,7 @@ class Experiment:
         # A witness must be run to its end, as it was when it was found.
         allowance = _ONE_RUN * self._scale * (_PATIENCE if self._is_replay else 1)
         try:
-            sources = [specialized(s, self._configurations[number]) for s in self._sources]
+            sources = [source_for_runs(s, self._configurations[number]) for s in self._sources]
             bench = Bench(sources, round(MOST_VALUES * self._scale), allowance)
         except Obstacle as obstacle:
             self._obstacle = self._obstacle or obstacle

@@ -1,13 +1,12 @@
 """Two programs side by side, and running both on the same inputs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.prove.ir.code import Access, Intrinsic, Storage, Trait
 from spvdiff.prove.ir.types import OverBudget
-from spvdiff.prove.lower.functions import source_of
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.run.evaluator.drivers import COPIES, Drivers
 from spvdiff.prove.run.evaluator.faults import FaultCause
@@ -172,13 +171,6 @@ def _release(trials: list[Trial]) -> None:
     while trials:
         for run in trials.pop().runs:
             run.release()
-
-
-def specialized(source: Source, values: Mapping[int, int | None]) -> Source:
-    """An entry point with these bits, or None for the default, in its specialization constants."""
-    return source_of(
-        source.module, source.entry, source.setting._replace(specialized=values, is_run=True)
-    )
 
 
 def _bytes_of_a_lane(plan: RunPlan) -> int:
