@@ -25,6 +25,14 @@ def test_a_texture_is_defined_by_its_size_its_sampler_and_its_texels():
     assert texel == {"value": "1.0", **place}
 
 
+def test_a_texture_that_shares_its_binding_with_a_buffer_has_its_place():
+    head = """layout(set = 1, binding = 3) uniform sampler2D s;
+    layout(set = 1, binding = 3) uniform U { float k; } u; |||"""
+    sides = (f"{head} colour = texture(s, p.xy) * {n}.0 + u.k;" for n in (2, 3))
+    width = inputs(proof_of(*sides, stage="frag"))["the width of s"]
+    assert (width["resource_set"], width["resource_binding"]) == (1, 3)
+
+
 def test_each_value_says_where_it_goes():
     head = """layout(constant_id = 7) const int N = 1;
     layout(push_constant) uniform P { int i, j; } pc;

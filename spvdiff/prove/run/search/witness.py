@@ -132,7 +132,7 @@ def _placed(value: InputValue, region: Region, offset: int, data: bytes) -> Inpu
     if region[0] == BINDING:
         value = replace(value, set=int(region[1]), binding=int(region[2]), element=element or None)
     elif region[0] in (TEXELS, EXTENT, SAMPLER, BUFFER_SIZE) and region[1:2] == (BINDING,):
-        set_, binding = map(int, region[2:])
+        set_, binding = map(int, region[2:4])
         return replace(value, resource_set=set_, resource_binding=binding, element=element or None)
     if region[0] in (BINDING, "push constants"):
         return replace(value, offset=start, bytes=data.hex())
