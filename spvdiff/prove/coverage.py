@@ -23,7 +23,7 @@ from spvdiff.prove.ir.code import (
     Trait,
 )
 from spvdiff.prove.ir.types import Obstacle
-from spvdiff.prove.lower.instructions import constant_bits
+from spvdiff.prove.lower.instructions.dispatch import constant_bits
 from spvdiff.prove.lower.sameness import Sameness
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv.instruction import Instruction

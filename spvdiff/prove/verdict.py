@@ -24,7 +24,7 @@ from spvdiff.spirv.module import EntryPoint, Module
 from spvdiff.spirv.opcodes import is_execution_mode
 
 if TYPE_CHECKING:
-    from spvdiff.prove.run.conditions import Conditions
+    from spvdiff.prove.run.conditions import GivenConditions
     from spvdiff.prove.run.experiment import Evidence, Experiment
 
 # Of the search, in steps of which one is about a microsecond.
@@ -42,7 +42,7 @@ class _Pair(NamedTuple):
     name: str
     old: EntryPoint | None
     new: EntryPoint | None
-    conditions: "Conditions | None" = None
+    conditions: "GivenConditions | None" = None
 
 
 class Finding(NamedTuple):
@@ -181,7 +181,7 @@ class _Verdict:
         return self._prover.prove(sources, is_thorough=is_thorough)
 
     def _experiment(
-        self, sources: Sequence[Source], conditions: "Conditions | None"
+        self, sources: Sequence[Source], conditions: "GivenConditions | None"
     ) -> "Experiment":
         from spvdiff.prove.run.experiment import Change, Experiment  # it loads numpy
 
@@ -226,11 +226,11 @@ def _with_conditions(diff: ModuleDiff, pair: _Pair, options: Options) -> _Pair:
     """A pair with what `--given` means for it, if anything."""
     if not (options.given or options.given_is_whole) or not (pair.old and pair.new):
         return pair
-    from spvdiff.prove.run.conditions import Conditions  # it loads numpy
+    from spvdiff.prove.run.conditions import GivenConditions  # it loads numpy
 
     try:
         sources, is_whole = _sources(diff, pair), options.given_is_whole
-        return pair._replace(conditions=Conditions(sources, options.given, is_whole=is_whole))
+        return pair._replace(conditions=GivenConditions(sources, options.given, is_whole=is_whole))
     except Obstacle:  # the proof will meet it too, and name it
         return pair
 

@@ -8,7 +8,7 @@ import pytest
 
 from spvdiff.prove.ir.code import ARGUMENT
 from spvdiff.prove.ir.types import F32
-from spvdiff.prove.lower.opencl import OPENCL
+from spvdiff.prove.lower.instructions.opencl import OPENCL
 from tests.prove import evaluation
 from tests.prove.evaluation import bytes_after, evaluate
 from tests.prove.tables import by_drivers, call

@@ -13,7 +13,7 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import PLAIN
 from spvdiff.prove.ir.types import BOOL, F16, F32, F64, I8, I32, I64, Float
 from spvdiff.prove.ir.verifier import fits
-from spvdiff.prove.lower.arithmetic import ARITHMETIC
+from spvdiff.prove.lower.instructions.arithmetic import ARITHMETIC
 from spvdiff.prove.run.evaluator.drivers import COPIES, Drivers
 from spvdiff.prove.run.numbers import AsWritten, from_bits, rounded, to_bits, unsigned
 from tests.prove.evaluation import TYPES

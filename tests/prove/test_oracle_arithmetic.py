@@ -14,10 +14,10 @@ import pytest
 from spvdiff.analysis.effects import MAY_BE_UNDEFINED
 from spvdiff.prove.ir.code import Check
 from spvdiff.prove.ir.types import F16, F32, F64
-from spvdiff.prove.lower.arithmetic import ARITHMETIC
-from spvdiff.prove.lower.composites import COMPOSITES
-from spvdiff.prove.lower.conversions import CONVERSIONS
-from spvdiff.prove.lower.glsl import GLSL
+from spvdiff.prove.lower.instructions.arithmetic import ARITHMETIC
+from spvdiff.prove.lower.instructions.composites import COMPOSITES
+from spvdiff.prove.lower.instructions.conversions import CONVERSIONS
+from spvdiff.prove.lower.instructions.glsl import GLSL
 from tests.prove.batches import Batch, name_of
 from tests.prove.evaluation import Evaluator
 from tests.support import needs

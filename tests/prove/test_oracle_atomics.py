@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from spvdiff.prove.ir.types import F32
-from spvdiff.prove.lower.memory import MEMORY
+from spvdiff.prove.lower.instructions.memory import MEMORY
 from tests.prove.device import lavapipe
 from tests.prove.evaluation import assembled, binding, bytes_after, evaluate
 from tests.support import needs

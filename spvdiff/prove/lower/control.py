@@ -20,10 +20,10 @@ from spvdiff.prove.ir.verifier import verify
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.context import Context, Descriptor, Item, Pointer, Site, require
-from spvdiff.prove.lower.instructions import Globals, define, lower_instruction
+from spvdiff.prove.lower.instructions.dispatch import Globals, define, lower_instruction
+from spvdiff.prove.lower.instructions.memory import store
+from spvdiff.prove.lower.instructions.pointers import from_address, to_variable
 from spvdiff.prove.lower.interface import live_outputs
-from spvdiff.prove.lower.memory import store
-from spvdiff.prove.lower.pointers import from_address, to_variable
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.structure import Structure
 from spvdiff.spirv import constants

@@ -16,9 +16,9 @@ from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.context import Context, Descriptor, Item, Pointer, Site
 from spvdiff.prove.lower.control import Lowering
 from spvdiff.prove.lower.given import check_bounds
-from spvdiff.prove.lower.instructions import constant_value, lower_instruction
-from spvdiff.prove.lower.memory import load, store
-from spvdiff.prove.lower.pointers import to_variable
+from spvdiff.prove.lower.instructions.dispatch import constant_value, lower_instruction
+from spvdiff.prove.lower.instructions.memory import load, store
+from spvdiff.prove.lower.instructions.pointers import to_variable
 from spvdiff.prove.lower.source import Setting, Source
 from spvdiff.prove.lower.structure import Structure
 from spvdiff.spirv import types
@@ -43,7 +43,7 @@ def source_for_runs(source: Source, specialized: Mapping[int, int | None]) -> So
     has_tables = any(variable.literals[0] == "Workgroup" for variable in source.globals.values())
     if specialized == source.setting.specialized and not has_tables:
         return source
-    setting = source.setting._replace(specialized=specialized, is_run=True)
+    setting = source.setting._replace(specialized=specialized, spreads_tables=False)
     return source_of(source.module, source.entry, setting, is_old=source.is_old)
 
 

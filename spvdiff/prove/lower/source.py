@@ -59,7 +59,7 @@ class Setting(NamedTuple):
     has_references: bool = False  # one has buffer references
     has_coherence: bool = False  # one declares memory coherent
     is_strict: bool = False  # one forbids the driver to rewrite float arithmetic
-    is_run: bool = False  # the programs are for the evaluator
+    spreads_tables: bool = True  # so that padding a row moves no element; runs need them packed
     shared_bindings: frozenset[tuple[int, int]] = frozenset()  # of either
     # The bits of the specialization constants that are fixed. None stands for the default.
     specialized: Mapping[int, int | None] = {}
@@ -127,7 +127,7 @@ class Source:
             entry.model,
             setting.shared_bindings,
             has_references=setting.has_references,
-            spreads=not setting.is_run,
+            spreads=setting.spreads_tables,
         )
         self.effects = EffectModel(module)
         self.has_matrices = any(f.name == "OpTypeCooperativeMatrixKHR" for f in module.forms)

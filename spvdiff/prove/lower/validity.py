@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.types import Malformed, Obstacle
 from spvdiff.prove.lower.functions import lower_function
-from spvdiff.prove.lower.instructions import constant_bits
+from spvdiff.prove.lower.instructions.dispatch import constant_bits
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import VARIABLES

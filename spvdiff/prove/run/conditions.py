@@ -47,7 +47,7 @@ _LARGEST_IMAGE, _MOST_LAYERS = 4096, 32
 _MOST_LANDMARKS = 16
 
 
-class Conditions:
+class GivenConditions:
     """The proof and the search take `setting`, and the search also keeps to `bounds`.
 
     `met` spells the conditions whose names the entry points have, and `names` suggests others. A

@@ -12,7 +12,7 @@ from spvdiff.prove.ir.types import I32, Obstacle, OverBudget
 from spvdiff.prove.lower.functions import source_for_runs
 from spvdiff.prove.lower.source import Bound, Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
-from spvdiff.prove.run.conditions import Conditions
+from spvdiff.prove.run.conditions import GivenConditions
 from spvdiff.prove.run.evaluator.faults import FaultCause
 from spvdiff.prove.run.inputs.batch import Case, value_rows
 from spvdiff.prove.run.inputs.catalogue import Catalogue
@@ -73,7 +73,7 @@ class Experiment:
         sources: Sequence[Source],
         change: Change,
         options: Options,
-        conditions: Conditions | None,
+        conditions: GivenConditions | None,
     ) -> None:
         self._sources = sources
         self._change = change

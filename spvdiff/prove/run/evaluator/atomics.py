@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic
-from spvdiff.prove.lower.memory import Atomic
+from spvdiff.prove.lower.instructions.memory import Atomic
 from spvdiff.prove.run.evaluator.accesses import targets
 from spvdiff.prove.run.evaluator.faults import UNDEFINED, UNORDERED, tainted
 from spvdiff.prove.run.evaluator.memory import RegionMemory

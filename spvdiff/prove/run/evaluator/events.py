@@ -6,7 +6,7 @@ import numpy as np
 
 from spvdiff.prove.ir.code import Intrinsic, Storage, Value
 from spvdiff.prove.ir.types import BOOL, I32, Type
-from spvdiff.prove.lower.events import END_OF_PRIMITIVE, VERTEX
+from spvdiff.prove.lower.instructions.events import END_OF_PRIMITIVE, VERTEX
 from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.evaluator.faults import FaultCause, Taint
 from spvdiff.prove.run.evaluator.memory import RegionUsage

@@ -11,7 +11,7 @@ import numpy as np
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import PLAIN, Intrinsic, Value
 from spvdiff.prove.ir.types import Float
-from spvdiff.prove.lower.matrices import Mapping, MatrixType, Product
+from spvdiff.prove.lower.instructions.matrices import Mapping, MatrixType, Product
 from spvdiff.prove.run.evaluator.accesses import targets
 from spvdiff.prove.run.evaluator.faults import UNDEFINED, FaultCause, Taint, joined, tainted
 from spvdiff.prove.run.evaluator.state import BatchRun

@@ -26,7 +26,7 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.types import BOOL, Type
 from spvdiff.prove.lower.functions import lower_entry_point
-from spvdiff.prove.lower.matrices import MatrixType
+from spvdiff.prove.lower.instructions.matrices import MatrixType
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.run.evaluator.memory import UNSEEN, RegionUsage
 from spvdiff.prove.run.inputs.pages import LARGEST_OFFSET

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from spvdiff.prove.ir.code import Intrinsic, Value
+from spvdiff.prove.ir.code import SUBGROUP, WORKGROUP, Intrinsic, Value
 from spvdiff.prove.ir.types import Float
-from spvdiff.prove.lower.groups import SUBGROUP, WORKGROUP, Reduction
+from spvdiff.prove.lower.instructions.groups import Reduction
 from spvdiff.prove.run.evaluator.atomics import combiner
 from spvdiff.prove.run.evaluator.faults import (
     UNDEFINED,

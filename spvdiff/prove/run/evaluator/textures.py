@@ -7,7 +7,7 @@ import numpy as np
 from spvdiff.prove.ir.code import ImageType, Intrinsic, Region, Storage, Value
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
 from spvdiff.prove.ir.types import I32, Float
-from spvdiff.prove.lower.memory import Atomic
+from spvdiff.prove.lower.instructions.memory import Atomic
 from spvdiff.prove.run.evaluator.accesses import check_room
 from spvdiff.prove.run.evaluator.atomics import atomic
 from spvdiff.prove.run.evaluator.faults import (

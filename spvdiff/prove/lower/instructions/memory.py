@@ -15,9 +15,8 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.layouts import Record, Repeated, Scalar, leaves
 from spvdiff.prove.ir.types import BOOL, I8, I32, Malformed, Obstacle, OverBudget
-from spvdiff.prove.lower import built_ins, matrices, qualifiers
+from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import (
     Descriptor,
     Handler,
@@ -27,7 +26,9 @@ from spvdiff.prove.lower.context import (
     expect,
     require,
 )
-from spvdiff.prove.lower.pointers import (
+from spvdiff.prove.lower.instructions import built_ins, matrices
+from spvdiff.prove.lower.instructions.composites import pick
+from spvdiff.prove.lower.instructions.pointers import (
     element_count,
     from_address,
     pointer_at,

@@ -6,9 +6,9 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
 from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
 from spvdiff.prove.ir.types import BOOL, Type, integer
-from spvdiff.prove.lower.arithmetic import guarded
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.context import Handler, Item, Site, is_vector_or_scalar, require
+from spvdiff.prove.lower.instructions.arithmetic import guarded
 from spvdiff.spirv import types
 
 Matrix = Sequence[Scalars]  # its columns

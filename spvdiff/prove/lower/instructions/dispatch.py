@@ -4,20 +4,21 @@ from spvdiff.base.graphs import postorder
 from spvdiff.prove.ir.code import PLAIN, Address, Mode, Unused
 from spvdiff.prove.ir.layouts import Scalar
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle
-from spvdiff.prove.lower import matrices, qualifiers
-from spvdiff.prove.lower.arithmetic import ARITHMETIC
+from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.composites import COMPOSITES, construct
 from spvdiff.prove.lower.context import Context, Descriptor, Handler, Item, Pointer, Site, require
-from spvdiff.prove.lower.conversions import CONVERSIONS
 from spvdiff.prove.lower.declarations import Decorations
-from spvdiff.prove.lower.events import EVENTS, print_values, without_model
-from spvdiff.prove.lower.glsl import GLSL
-from spvdiff.prove.lower.groups import GROUPS
-from spvdiff.prove.lower.images import IMAGES
-from spvdiff.prove.lower.memory import MEMORY
-from spvdiff.prove.lower.opencl import OPENCL
-from spvdiff.prove.lower.pointers import POINTERS, qualified, to_variable
+from spvdiff.prove.lower.instructions import matrices
+from spvdiff.prove.lower.instructions.arithmetic import ARITHMETIC
+from spvdiff.prove.lower.instructions.composites import COMPOSITES, construct
+from spvdiff.prove.lower.instructions.conversions import CONVERSIONS
+from spvdiff.prove.lower.instructions.events import EVENTS, print_values, without_model
+from spvdiff.prove.lower.instructions.glsl import GLSL
+from spvdiff.prove.lower.instructions.groups import GROUPS
+from spvdiff.prove.lower.instructions.images import IMAGES
+from spvdiff.prove.lower.instructions.memory import MEMORY
+from spvdiff.prove.lower.instructions.opencl import OPENCL
+from spvdiff.prove.lower.instructions.pointers import POINTERS, qualified, to_variable
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import constants
 from spvdiff.spirv.instruction import Instruction

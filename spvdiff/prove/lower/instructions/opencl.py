@@ -13,8 +13,10 @@ from spvdiff.prove.ir.code import Index, Value
 from spvdiff.prove.ir.layouts import Repeated, Scalar
 from spvdiff.prove.ir.operations import OPERATIONS, Operation
 from spvdiff.prove.ir.types import I32, Float, Obstacle, integer
-from spvdiff.prove.lower import glsl
-from spvdiff.prove.lower.arithmetic import (
+from spvdiff.prove.lower.builder import Builder, Scalars
+from spvdiff.prove.lower.context import Handler, Site, require
+from spvdiff.prove.lower.instructions import glsl
+from spvdiff.prove.lower.instructions.arithmetic import (
     Formula,
     arity,
     each,
@@ -25,13 +27,11 @@ from spvdiff.prove.lower.arithmetic import (
     of,
     saturate,
 )
-from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.composites import pick
-from spvdiff.prove.lower.context import Handler, Site, require
-from spvdiff.prove.lower.conversions import round_float
-from spvdiff.prove.lower.glsl import GLSL, length, lowest_bit, through_pointer
-from spvdiff.prove.lower.memory import load, store
-from spvdiff.prove.lower.pointers import pointer_at, unbounded
+from spvdiff.prove.lower.instructions.composites import pick
+from spvdiff.prove.lower.instructions.conversions import round_float
+from spvdiff.prove.lower.instructions.glsl import GLSL, length, lowest_bit, through_pointer
+from spvdiff.prove.lower.instructions.memory import load, store
+from spvdiff.prove.lower.instructions.pointers import pointer_at, unbounded
 
 _SAME_NAMES = "degrees radians step cross distance length"
 _AS_IN_GLSL = {

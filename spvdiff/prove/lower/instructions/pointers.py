@@ -13,11 +13,12 @@ from spvdiff.prove.ir.code import (
 )
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Record, Repeated, Scalar
 from spvdiff.prove.ir.types import I8, I32, Obstacle
-from spvdiff.prove.lower import matrices, qualifiers
+from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.composites import bitcast
 from spvdiff.prove.lower.context import Context, Handler, Item, Pointer, Site, expect, require
 from spvdiff.prove.lower.declarations import Decorations
+from spvdiff.prove.lower.instructions import matrices
+from spvdiff.prove.lower.instructions.composites import bitcast
 from spvdiff.spirv import types
 from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 

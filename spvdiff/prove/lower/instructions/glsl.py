@@ -8,7 +8,9 @@ from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
 from spvdiff.prove.ir.operations import OPERATIONS, Operation
 from spvdiff.prove.ir.types import F16, F32, I32, Float, integer
-from spvdiff.prove.lower.arithmetic import (
+from spvdiff.prove.lower.builder import Builder, Scalars
+from spvdiff.prove.lower.context import Handler, Site, require
+from spvdiff.prove.lower.instructions.arithmetic import (
     Formula,
     arity,
     each,
@@ -18,11 +20,9 @@ from spvdiff.prove.lower.arithmetic import (
     saturate,
     two_results,
 )
-from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.composites import Matrix, bitcast, dot, matrix, regroup
-from spvdiff.prove.lower.context import Handler, Site, require
-from spvdiff.prove.lower.memory import store
-from spvdiff.prove.lower.pointers import pointer_at
+from spvdiff.prove.lower.instructions.composites import Matrix, bitcast, dot, matrix, regroup
+from spvdiff.prove.lower.instructions.memory import store
+from spvdiff.prove.lower.instructions.pointers import pointer_at
 
 
 def fract(b: Builder, x: Value) -> Value:

@@ -8,7 +8,7 @@ from spvdiff.prove.ir.types import BOOL, F32, I32, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
 from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, Texel, expect, require
-from spvdiff.prove.lower.pointers import pointer_at, use_descriptor
+from spvdiff.prove.lower.instructions.pointers import pointer_at, use_descriptor
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Literal
 

@@ -13,10 +13,10 @@ from spvdiff.prove.ir.layouts import Layout, Repeated, leaves
 from spvdiff.prove.ir.types import BOOL, I32, Malformed, Obstacle
 from spvdiff.prove.lower.builder import Scalars
 from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, require
-from spvdiff.prove.lower.images import token
+from spvdiff.prove.lower.instructions.images import token
+from spvdiff.prove.lower.instructions.memory import load, store
+from spvdiff.prove.lower.instructions.pointers import pointer_at, use_descriptor
 from spvdiff.prove.lower.interface import live_outputs
-from spvdiff.prove.lower.memory import load, store
-from spvdiff.prove.lower.pointers import pointer_at, use_descriptor
 
 VERTEX, END_OF_PRIMITIVE = "vertex", "end of primitive"
 _TRACE = "structure flags mask offset stride miss origin tmin direction tmax payload"

@@ -8,17 +8,15 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import SUBGROUP as SUBGROUP
-from spvdiff.prove.ir.code import WORKGROUP as WORKGROUP
-from spvdiff.prove.ir.code import Trait, Value
+from spvdiff.prove.ir.code import SUBGROUP, Trait, Value
 from spvdiff.prove.ir.types import BOOL, I32, Obstacle
-from spvdiff.prove.lower.arithmetic import each
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.built_ins import MASK_WORDS, bits_below, read
-from spvdiff.prove.lower.composites import pick
 from spvdiff.prove.lower.context import Handler, Site, require
-from spvdiff.prove.lower.glsl import highest_bit, lowest_bit
-from spvdiff.prove.lower.memory import scopes_and_semantics
+from spvdiff.prove.lower.instructions.arithmetic import each
+from spvdiff.prove.lower.instructions.built_ins import MASK_WORDS, bits_below, read
+from spvdiff.prove.lower.instructions.composites import pick
+from spvdiff.prove.lower.instructions.glsl import highest_bit, lowest_bit
+from spvdiff.prove.lower.instructions.memory import scopes_and_semantics
 
 _PREFIX = "OpGroupNonUniform"
 

@@ -5,7 +5,9 @@ from functools import partial
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
 from spvdiff.prove.ir.types import BOOL, F16, I8, I64, Float, Type, integer
-from spvdiff.prove.lower.arithmetic import (
+from spvdiff.prove.lower.builder import Builder
+from spvdiff.prove.lower.context import Handler, Site, require
+from spvdiff.prove.lower.instructions.arithmetic import (
     Formula,
     beyond_range,
     each,
@@ -14,8 +16,6 @@ from spvdiff.prove.lower.arithmetic import (
     saturate,
     whole_part,
 )
-from spvdiff.prove.lower.builder import Builder
-from spvdiff.prove.lower.context import Handler, Site, require
 
 
 def _to_integer(site: Site, b: Builder, x: Value) -> Value:

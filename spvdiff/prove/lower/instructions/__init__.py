@@ -1,0 +1,1 @@
+"""The handlers that lower each family of instructions. `dispatch` chooses among them."""
