@@ -45,6 +45,7 @@ def _carried(part: PartDiff, binary: bytes) -> Module:
     """The new module in the common space. Its bound keeps a removed id from being given again."""
     old, new = part.modules.old, copy(part.modules.new)
     new.binary = binary
+    new.uses = part.modules.new.uses  # what this step looks up in it, the next need not
     highest = max(old.ids | new.ids, default=0)
     new.header = new.header._replace(bound=max(old.header.bound or 0, highest + 1))
     return new
