@@ -10,12 +10,12 @@ from functools import partial
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.check.claims import Claim
 from spvdiff.prove.check.induction import Knowledge
-from spvdiff.prove.check.runs import Loop, Trace
+from spvdiff.prove.check.runs import SymbolicLoop, Trace
 from spvdiff.prove.check.terms import are_alike
 from spvdiff.prove.dependence import Dependence, Node, Reached, with_arguments
 from spvdiff.prove.ir.code import (
     Access,
-    Block,
+    BasicBlock,
     Intrinsic,
     Program,
     Statement,
@@ -79,8 +79,8 @@ class Coverage:
         """The instructions that ran and that these depend on, with those that pass values on."""
         origins = self._returns_of_root()
         for node in self._dependence.slice(roots):
-            if isinstance(node, Statement | Block) and node.origin:
-                block = node if isinstance(node, Block) else self._dependence.places[node][0]
+            if isinstance(node, Statement | BasicBlock) and node.origin:
+                block = node if isinstance(node, BasicBlock) else self._dependence.places[node][0]
                 origins += [node.origin] if block in self._new.executed else []
         return {*preorder(origins, self._passing), *filter(self._has_no_value, self._executed)}
 
@@ -149,10 +149,10 @@ class Coverage:
             for t in self._new.traces
             if t.node.origin not in covered and t.kind not in self.apart
         } - failed
-        blocks = [node for node in nodes if isinstance(node, Block)]
+        blocks = [node for node in nodes if isinstance(node, BasicBlock)]
         return [*blocks, *(x for n in nodes if isinstance(n, Statement) for x in with_arguments(n))]
 
-    def _key(self, trace: Trace, loop: Loop | None) -> Hashable:
+    def _key(self, trace: Trace, loop: SymbolicLoop | None) -> Hashable:
         return trace.kind, loop, *map(self._knowledge.rewritten, (trace.guard, *trace.values))
 
     def _take_partner(self, new: Trace, free: dict[int, Trace]) -> bool:

@@ -13,7 +13,7 @@ from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.code import (
     ANYWHERE,
     Access,
-    Block,
+    BasicBlock,
     Intrinsic,
     Lifetime,
     Program,
@@ -32,28 +32,30 @@ class Cell(NamedTuple):
 
     region: Region
     offset: int | None
-    block: Block
+    block: BasicBlock
     number: int  # of the statement
 
 
 class Reached(NamedTuple):
     """That a block is run."""
 
-    block: Block
+    block: BasicBlock
 
 
 # A block stands for its choice of an edge.
-Node = Statement | Value | Block | Cell | Reached
+Node = Statement | Value | BasicBlock | Cell | Reached
 
 
 class Dependence:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.places: dict[Statement, tuple[Block, int]] = {}
+        self.places: dict[Statement, tuple[BasicBlock, int]] = {}
         self._definitions: dict[Value, Statement] = {}
         self._parameters: dict[Value, list[Node]] = {}
-        self._stores: dict[Region, dict[Block, list[int]]] = {}
-        self._predecessors: dict[Block, list[Block]] = {block: [] for block in program.blocks}
+        self._stores: dict[Region, dict[BasicBlock, list[int]]] = {}
+        self._predecessors: dict[BasicBlock, list[BasicBlock]] = {
+            block: [] for block in program.blocks
+        }
         self._followed = 0
         for block in program.blocks:
             for index, statement in enumerate(block.statements):
@@ -86,33 +88,33 @@ class Dependence:
             if isinstance(node, Reached):
                 return self._controls(node.block) if by_control else []
             origin = self._definitions.get(node) if isinstance(node, Value) else node
-            if stops and isinstance(origin, Statement | Block) and origin.origin in stops:
+            if stops and isinstance(origin, Statement | BasicBlock) and origin.origin in stops:
                 return []
             return [*self._sources(node)]
 
         self._followed = 0
         return preorder([*roots], sources)
 
-    def guards(self, blocks: Iterable[Block]) -> list[Block]:
+    def guards(self, blocks: Iterable[BasicBlock]) -> list[BasicBlock]:
         """The blocks whose branches decide whether these are run."""
 
         def controls(node: Node) -> list[Node]:
             if isinstance(node, Reached):
                 return self._controls(node.block)
-            return [Reached(cast(Block, node))]
+            return [Reached(cast(BasicBlock, node))]
 
         roots: list[Node] = [*map(Reached, blocks)]
         nodes = preorder(roots, controls)
-        return [node for node in nodes if isinstance(node, Block)]
+        return [node for node in nodes if isinstance(node, BasicBlock)]
 
-    def _sources(self, node: Statement | Value | Block | Cell) -> Iterator[Node]:
+    def _sources(self, node: Statement | Value | BasicBlock | Cell) -> Iterator[Node]:
         if isinstance(node, Value):
             statement = self._definitions.get(node)
             if isinstance(statement, Access):  # only this one of its scalars counts
                 offset = statement.offsets[statement.results.index(node)]
                 yield from self._loaded(statement, offset)
             yield from [statement] if statement else self._parameters.get(node, ())
-        elif isinstance(node, Block):
+        elif isinstance(node, BasicBlock):
             if node.selector:
                 yield node.selector
             yield Reached(node)
@@ -182,7 +184,7 @@ class Dependence:
         own = (Storage.LOCAL, Storage.OUTPUT)
         return [a.variable.region for a in addresses if a and a.variable.storage not in own]
 
-    def _controls(self, block: Block) -> list[Node]:
+    def _controls(self, block: BasicBlock) -> list[Node]:
         return self._controllers[block.position]
 
     @cached_property
@@ -199,7 +201,7 @@ class Dependence:
                     join, other = (joins[join], other) if join < other else (join, joins[other])
             joins[block.position] = join
         controllers: list[list[Node]] = []
-        branches, loops = list[Block](), list[Block]()
+        branches, loops = list[BasicBlock](), list[BasicBlock]()
         for block in blocks:
             while branches and joins[branches[-1].position] <= block.position:
                 branches.pop()

@@ -16,11 +16,11 @@ from spvdiff.prove.check.induction import Knowledge
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.reals import REGROUPED, Reals
 from spvdiff.prove.check.solver import Solver
-from spvdiff.prove.check.terms import CONSTANT, LOAD, Signature, Term
+from spvdiff.prove.check.terms import CONSTANT, LOAD, FloatSignature, Term
 from spvdiff.prove.coverage import Coverage, unobserved, wanted_code
 from spvdiff.prove.guess.attempts import Attempt, further_attempts
 from spvdiff.prove.guess.explaining import Failure, explain, seems_mended
-from spvdiff.prove.guess.pairing import Pairing, cones
+from spvdiff.prove.guess.pairing import RunPairing, cones
 from spvdiff.prove.guess.samples import SampleHints
 from spvdiff.prove.guess.windows import proposed_cuts
 from spvdiff.prove.ir.code import PLAIN, Program, Region
@@ -303,13 +303,13 @@ class Prover:
         terms, equality, each = self._terms, self._equality, cones(claim)
         needed, failure = {*each[0], *each[1]}, Failure("")
         has_floats = any(
-            isinstance(term.data, Signature) and term.data.mode == PLAIN for term in needed
+            isinstance(term.data, FloatSignature) and term.data.mode == PLAIN for term in needed
         )
         tries: list[Reals | None] = [None]
         if has_floats:
             tries.append(Reals(terms, (term for term in needed if term.op == CONSTANT)))
         for reals in tries:
-            pairing = Pairing(
+            pairing = RunPairing(
                 Knowledge(terms, equality, claim.runs, reals.rebuild if reals else None),
                 self._hints,
                 needed,

@@ -6,7 +6,7 @@ import pytest
 
 from spvdiff.prove import prover
 from spvdiff.prove.check.induction import EffectPair, LoopPair
-from spvdiff.prove.check.runs import Effect, Loop
+from spvdiff.prove.check.runs import Effect, SymbolicLoop
 from spvdiff.prove.ir import operations as op
 from tests.prove.proofs import proof_of
 from tests.support import needs
@@ -90,7 +90,7 @@ def test_a_loop_that_may_not_end_cannot_be_skipped():
 def spoiled(rng, terms, steps, old, new):
     """Steps with some left out, some added, and wrong definitions and invariants in others."""
     made = [step for step in steps if rng.random() < 0.9]
-    for kind, pair in ((Effect, EffectPair), (Loop, lambda a, b: LoopPair(a, b, {}))):
+    for kind, pair in ((Effect, EffectPair), (SymbolicLoop, lambda a, b: LoopPair(a, b, {}))):
         sides = [[item for item in loop.inside if isinstance(item, kind)] for loop in (old, new)]
         if all(sides) and rng.random() < 0.6:
             made.insert(rng.randint(0, len(made)), pair(*map(rng.choice, sides)))

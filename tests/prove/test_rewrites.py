@@ -23,7 +23,7 @@ from spvdiff.prove.check.terms import (
     STORE,
     SUM,
     SYMBOL,
-    Signature,
+    FloatSignature,
     visible_subterms,
     width_of,
 )
@@ -90,7 +90,7 @@ def built(tree, terms):
     if not parts:
         return (terms.symbol if isinstance(head, str) else terms.constant)(width_of(type_), head)
     types = tuple(part[0] for part in parts)
-    signature = Signature(type_, types, PLAIN) if F32 in (type_, types[0]) else None
+    signature = FloatSignature(type_, types, PLAIN) if F32 in (type_, types[0]) else None
     return terms.apply(head, width_of(type_), [built(part, terms) for part in parts], signature)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import spvdiff
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import Block, Compute, Edge, Program, Value
+from spvdiff.prove.ir.code import BasicBlock, Compute, Edge, Program, Value
 from spvdiff.prove.ir.printer import print_program
 from spvdiff.prove.ir.types import BOOL, F32, I32, Obstacle
 from spvdiff.prove.ir.verifier import verify
@@ -160,7 +160,7 @@ def test_a_program_as_text():
 
 def diamond():
     """A program that branches, defines a value in one arm, and joins. With that value."""
-    blocks = first, left, right, last = [Block(0, position=n) for n in range(4)]
+    blocks = first, left, right, last = [BasicBlock(0, position=n) for n in range(4)]
     one, value = Value(I32, 0, 1), Value(I32, 1)
     first.selector, first.cases, first.edges = Value(BOOL, 2, 1), [1], [Edge(left), Edge(right)]
     left.statements.append(Compute(None, [value], [one, one], op.ADD))

@@ -17,7 +17,7 @@ from spvdiff.prove.check.terms import (
     IS_UNDEFINED,
     SUM,
     UNPAIRED,
-    Signature,
+    FloatSignature,
     Term,
     are_constant,
     are_defined,
@@ -32,7 +32,7 @@ from spvdiff.prove.ir.types import Type
 LONGEST = 16  # arguments of a sum or a product that is merged into another
 
 Rule = Callable[["Algebra", Operation, int, Sequence[Term]], Term | None]
-FloatRule = Callable[["Algebra", Signature, Sequence[Term]], Term | None]
+FloatRule = Callable[["Algebra", FloatSignature, Sequence[Term]], Term | None]
 
 
 def type_of(width: int) -> Type:
@@ -50,7 +50,7 @@ class Algebra(Conditions):
         operation: Operation,
         width: int,
         args: Sequence[Term],
-        signature: Signature | None = None,
+        signature: FloatSignature | None = None,
     ) -> Term:
         """An operation's result in its normal form. One on floats has a signature."""
         if operation is op.SELECT:
@@ -65,7 +65,11 @@ class Algebra(Conditions):
         return rewritten or self.term(operation.name, width, args, signature)
 
     def _rewritten(
-        self, operation: Operation, width: int, args: Sequence[Term], signature: Signature | None
+        self,
+        operation: Operation,
+        width: int,
+        args: Sequence[Term],
+        signature: FloatSignature | None,
     ) -> Term | None:
         if args and are_constant(args):
             result = signature.result if signature else type_of(width)
@@ -102,7 +106,7 @@ class Algebra(Conditions):
         if term.op in (FROZEN, IS_UNDEFINED):
             return self.frozen(args[0]) if term.op == FROZEN else self.rests_on_undefined(args[0])
         if operation := OPERATIONS.get(term.op):
-            signature = term.data if isinstance(term.data, Signature) else None
+            signature = term.data if isinstance(term.data, FloatSignature) else None
             if len(args) > 2 and operation.is_commutative:
                 return reduce(lambda a, b: self.apply(operation, term.width, (a, b)), args)
             return self.apply(operation, term.width, args, signature)

@@ -8,7 +8,15 @@ from spvdiff.prove.check.equality import Equality, Goal
 from spvdiff.prove.check.induction import Knowledge, Step
 from spvdiff.prove.check.memories import Memories
 from spvdiff.prove.check.reals import Reals
-from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Hazard, Loop, Reading, Run, State
+from spvdiff.prove.check.runs import (
+    INVOCATIONS,
+    WORLD,
+    Hazard,
+    Reading,
+    State,
+    SymbolicLoop,
+    SymbolicRun,
+)
 from spvdiff.prove.check.safety import added_hazard, loop_that_may_not_end
 from spvdiff.prove.check.statements import memory_of
 from spvdiff.prove.check.terms import BOOL, MEMORY, UNPAIRED, Term, are_alike, are_defined, width_of
@@ -22,7 +30,7 @@ ENDING = "ending"  # the key of the goals that both end in the same way
 class Claim(NamedTuple):
     """Two runs, and the goals that must hold at their end, by what they are about."""
 
-    runs: tuple[Run, Run]
+    runs: tuple[SymbolicRun, SymbolicRun]
     goals: dict[Hashable, list[Goal]]
     optional: dict[
         Region, list[Goal]
@@ -32,7 +40,7 @@ class Claim(NamedTuple):
 class Refusal(NamedTuple):
     """Why a proof was not accepted. With nothing set, a step or a goal does not hold."""
 
-    loop: Loop | None = None  # that may not end
+    loop: SymbolicLoop | None = None  # that may not end
     hazard: Hazard | None = None  # that only NEW has
 
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.equality import Assumed, Equality, Goal
 from spvdiff.prove.check.memories import Memories
-from spvdiff.prove.check.runs import Carried, Effect, Hazard, Loop, Moment, Run
+from spvdiff.prove.check.runs import Carried, Effect, Hazard, Moment, SymbolicLoop, SymbolicRun
 from spvdiff.prove.check.terms import (
     ALL,
     ANY,
@@ -41,8 +41,8 @@ class EffectPair(NamedTuple):
 
 
 class LoopPair(NamedTuple):
-    old: Loop
-    new: Loop
+    old: SymbolicLoop
+    new: SymbolicLoop
     definitions: Mapping[Term, Term]  # of carried symbols, by others and by what does not change
     invariants: Sequence[Term] = ()  # conditions on them that hold wherever both are entered
     steps: "Sequence[Step]" = ()  # for what lies inside
@@ -58,7 +58,11 @@ class Knowledge:
     """
 
     def __init__(
-        self, terms: Memories, equality: Equality, runs: tuple[Run, Run], rebuild: Rebuild | None
+        self,
+        terms: Memories,
+        equality: Equality,
+        runs: tuple[SymbolicRun, SymbolicRun],
+        rebuild: Rebuild | None,
     ) -> None:
         self.terms = terms
         self.equality = equality
@@ -66,8 +70,8 @@ class Knowledge:
         self._rebuild = rebuild
         self._rewritten: dict[Term, Term] = {}
         self.partners = {runs[1].body: runs[0].body}
-        self._invariants: dict[Loop, list[Term]] = {}
-        self.trail: list[Term | Loop] = []  # the keys of those three, in order
+        self._invariants: dict[SymbolicLoop, list[Term]] = {}
+        self.trail: list[Term | SymbolicLoop] = []  # the keys of those three, in order
         self._real: dict[tuple[Term, Term], Hazard] = {}  # OLD's, each where it is first met
         for hazard in runs[0].hazards:
             if hazard.is_real:
@@ -155,7 +159,7 @@ class Knowledge:
         each = [terms.term(ALL, BOOL, (rewrite(h.guard), rewrite(h.condition))) for h in hazards]
         return terms.negate(terms.term(ANY, BOOL, each))
 
-    def check(self, steps: Sequence[Step], old: Loop, new: Loop) -> bool:
+    def check(self, steps: Sequence[Step], old: SymbolicLoop, new: SymbolicLoop) -> bool:
         """Take steps that pair what lies directly inside two loops that are paired."""
         free = {id(item): side for side, loop in enumerate((old, new)) for item in loop.inside}
         for step in steps:
@@ -194,10 +198,10 @@ class Knowledge:
             and self.hold(at_next, (old.end, new.end))
         )
 
-    def are_entered_alike(self, old: Loop, new: Loop) -> bool:
+    def are_entered_alike(self, old: SymbolicLoop, new: SymbolicLoop) -> bool:
         return self.hold([(old.guard, new.guard, self.terms.true)], (old.start, new.start))
 
-    def go_on_alike(self, old: Loop, new: Loop) -> bool:
+    def go_on_alike(self, old: SymbolicLoop, new: SymbolicLoop) -> bool:
         """Whether two loops go on under the same condition, wherever both are entered."""
         are_entered = self.terms.both(old.guard, new.guard)
         return self.hold([(old.again, new.again, are_entered)], (old.end, new.end))
@@ -240,7 +244,7 @@ class Knowledge:
         return goals
 
     def _substituted(
-        self, roots: Sequence[Term], known: dict[Term, Term], loops: Sequence[Loop]
+        self, roots: Sequence[Term], known: dict[Term, Term], loops: Sequence[SymbolicLoop]
     ) -> list[Term] | None:
         """Terms with some carried values replaced. None if they rest on others of these loops."""
         inner = {loop.serial for outer in loops for loop in (outer, *outer.nested())}

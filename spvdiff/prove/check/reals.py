@@ -20,7 +20,15 @@ from typing import NamedTuple
 
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.memories import Memories
-from spvdiff.prove.check.terms import BOOL, CONSTANT, IF, Signature, Term, are_constant, are_defined
+from spvdiff.prove.check.terms import (
+    BOOL,
+    CONSTANT,
+    IF,
+    FloatSignature,
+    Term,
+    are_constant,
+    are_defined,
+)
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import PLAIN
 from spvdiff.prove.ir.operations import OPERATIONS
@@ -86,7 +94,7 @@ class Reals:
         if made.op == IF and made.width in _BY_WIDTH:
             # It may be one of integers. Those are equal where they are equal as numbers.
             same, names = self._format(_BY_WIDTH[made.width]).canonical(made)
-        elif not isinstance(signature, Signature) or signature.mode != PLAIN:
+        elif not isinstance(signature, FloatSignature) or signature.mode != PLAIN:
             return made
         elif made.width == BOOL:
             same, names = self._comparison(made, signature)
@@ -117,7 +125,7 @@ class Reals:
                 self._shares[node] = node.bits if node.op == CONSTANT else self.atom()
         return self._shares[condition]
 
-    def _comparison(self, made: Term, signature: Signature) -> tuple[Term, set[str]]:
+    def _comparison(self, made: Term, signature: FloatSignature) -> tuple[Term, set[str]]:
         """Spell a comparison as the first that tests the same difference, if there is no NaN."""
         terms, (type_, *_) = self._terms, signature.operands
         if made.op not in ("flt", "fle", "feq", "ordered") or not isinstance(type_, Float):
@@ -211,7 +219,7 @@ class _Format:
         if term.op == IF:
             return self._choice(*term.args)
         add, times, negated = self._add, self._multiply, _negated
-        assert isinstance(term.data, Signature)
+        assert isinstance(term.data, FloatSignature)
         if set(term.data.operands) != {term.data.result}:
             return self._function_of_constants(term, term.data)
         match term.op, [*map(self._real, term.args)]:
@@ -260,7 +268,7 @@ class _Format:
         signature = condition.data
         if (
             condition.op == "flt"
-            and isinstance(signature, Signature)
+            and isinstance(signature, FloatSignature)
             and signature.operands[0] is self._scalar
             and signature.mode == PLAIN
         ):
@@ -272,7 +280,7 @@ class _Format:
         share = self._owner.share(condition)
         return _Real(_ONE, (share * _value(a) + (1 - share) * _value(b)) % _PRIME, _ZERO)
 
-    def _function_of_constants(self, term: Term, signature: Signature) -> _Real | None:
+    def _function_of_constants(self, term: Term, signature: FloatSignature) -> _Real | None:
         """The value of a function whose operands are constant, or would be if they were folded."""
         operation, scalar = OPERATIONS[term.op], self._scalar
         if operation in (op.UNSPECIFIED, op.RELAX):

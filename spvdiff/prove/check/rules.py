@@ -11,7 +11,7 @@ from spvdiff.prove.check.terms import (
     CONSTANT,
     IF,
     SUM,
-    Signature,
+    FloatSignature,
     Term,
     by_age,
     mask,
@@ -227,12 +227,14 @@ def _relaxed(terms: Algebra, operation: Operation, width: int, args: Sequence[Te
 
 
 @float_rule(op.UNSPECIFIED)
-def _specified_float(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _specified_float(
+    terms: Algebra, signature: FloatSignature, args: Sequence[Term]
+) -> Term | None:
     return args[1] if args[0] is terms.false else None
 
 
 @float_rule(op.RELAX)
-def _relaxed_float(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _relaxed_float(terms: Algebra, signature: FloatSignature, args: Sequence[Term]) -> Term | None:
     (value,) = args
     number = abs(F32.number(value.bits))
     is_exact = (
@@ -244,14 +246,14 @@ def _relaxed_float(terms: Algebra, signature: Signature, args: Sequence[Term]) -
 
 
 @float_rule(op.STOF)
-def _without_a_sign(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _without_a_sign(terms: Algebra, signature: FloatSignature, args: Sequence[Term]) -> Term | None:
     if largest(args[0]) >> args[0].width - 1:
         return None
     return terms.apply(op.UTOF, signature.result.width, args, signature)
 
 
 @float_rule(op.FSUB)
-def _difference(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _difference(terms: Algebra, signature: FloatSignature, args: Sequence[Term]) -> Term | None:
     if signature.mode != PLAIN:
         return None
     negated = terms.apply(
@@ -261,13 +263,13 @@ def _difference(terms: Algebra, signature: Signature, args: Sequence[Term]) -> T
 
 
 @float_rule(op.FNEG)
-def _negation(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _negation(terms: Algebra, signature: FloatSignature, args: Sequence[Term]) -> Term | None:
     is_twice = signature.mode == PLAIN and (args[0].op, args[0].data) == ("fneg", signature)
     return args[0].args[0] if is_twice else None
 
 
 @float_rule(op.FADD)
-def _doubling(terms: Algebra, signature: Signature, args: Sequence[Term]) -> Term | None:
+def _doubling(terms: Algebra, signature: FloatSignature, args: Sequence[Term]) -> Term | None:
     if args[0] is not args[1] or signature.mode != PLAIN:
         return None
     assert isinstance(signature.result, Float)

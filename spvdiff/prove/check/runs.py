@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.prove.check.terms import Term
-from spvdiff.prove.ir.code import Block, Statement
+from spvdiff.prove.ir.code import BasicBlock, Statement
 from spvdiff.spirv.instruction import Instruction
 
 # A state's keys are regions, values, and these.
@@ -46,23 +46,23 @@ class Effect(NamedTuple):
 
 
 @dataclass(eq=False)
-class Loop:
+class SymbolicLoop:
     """A loop as one run met it. The whole program counts as one that has no parent."""
 
-    header: Block
-    parent: "Loop | None"
+    header: BasicBlock
+    parent: "SymbolicLoop | None"
     guard: Term
     start: Moment
     again: Term  # the condition under which another iteration follows. It implies the guard
     end: Moment
     serial: int = -1  # that its carried values have
     carried: list[Carried] = field(default_factory=list)  # the first counts the iterations
-    inside: "list[Loop | Effect]" = field(default_factory=list)
+    inside: "list[SymbolicLoop | Effect]" = field(default_factory=list)
 
-    def nested(self) -> Iterator["Loop"]:
+    def nested(self) -> Iterator["SymbolicLoop"]:
         """All the loops inside it, at any depth."""
         for item in self.inside:
-            if isinstance(item, Loop):
+            if isinstance(item, SymbolicLoop):
                 yield item
                 yield from item.nested()
 
@@ -75,7 +75,7 @@ class Hazard(NamedTuple):
 
     guard: Term
     condition: Term
-    loop: Loop
+    loop: SymbolicLoop
     moment: Moment
     is_real: bool
     reason: str
@@ -85,24 +85,24 @@ class Hazard(NamedTuple):
 class Trace(NamedTuple):
     """What one statement stored or branched on, which may be no part of the results."""
 
-    node: Statement | Block
+    node: Statement | BasicBlock
     kind: Hashable  # only two of one kind can stand for each other
     guard: Term
     values: Sequence[Term]
-    loop: Loop
+    loop: SymbolicLoop
     moment: Moment
 
 
 @dataclass
-class Run:
-    body: Loop
+class SymbolicRun:
+    body: SymbolicLoop
     hazards: list[Hazard] = field(default_factory=list)
     exits: list[Term] = field(default_factory=list)  # for each ended loop, that it did not go on
     end: State | None = None  # where it returns
     stop: State | None = None  # where it ends the invocation
     # No proof rests on the rest.
     traces: list[Trace] = field(default_factory=list)
-    executed: set[Block] = field(default_factory=set)
+    executed: set[BasicBlock] = field(default_factory=set)
     varying: set[Instruction | None] = field(default_factory=set)  # that gave more than constants
     has_constant_count: bool = False  # one of its loops may have
 

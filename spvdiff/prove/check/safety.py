@@ -2,11 +2,11 @@
 
 from spvdiff.prove.check.induction import Knowledge, Moments, bears_on
 from spvdiff.prove.check.memories import Memories
-from spvdiff.prove.check.runs import Carried, Hazard, Loop, Moment
+from spvdiff.prove.check.runs import Carried, Hazard, Moment, SymbolicLoop
 from spvdiff.prove.check.terms import ALL, ANY, BOOL, CONSTANT, Term, are_defined
 
 
-def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
+def loop_that_may_not_end(knowledge: Knowledge) -> SymbolicLoop | None:
     """A loop without a partner that is not known to end. Paired loops end together."""
     pairs = ((old, new) for new, old in knowledge.partners.items())
     paired = {loop for pair in pairs if knowledge.are_entered_alike(*pair) for loop in pair}
@@ -16,7 +16,7 @@ def loop_that_may_not_end(knowledge: Knowledge) -> Loop | None:
     )
 
 
-def step_of(terms: Memories, loop: Loop, carried: Carried) -> Term | None:
+def step_of(terms: Memories, loop: SymbolicLoop, carried: Carried) -> Term | None:
     """What an iteration adds to a carried value, if that is a defined number."""
     symbol, _, following = carried
     if symbol.width <= 0 or not are_defined((symbol, following)):
@@ -24,7 +24,7 @@ def step_of(terms: Memories, loop: Loop, carried: Carried) -> Term | None:
     return terms.add(terms.under(loop.again, following), symbol, -1)
 
 
-def _ends(terms: Memories, loop: Loop) -> bool:
+def _ends(terms: Memories, loop: SymbolicLoop) -> bool:
     """Whether a loop surely ends.
 
     A counter that moves by one takes every value, so it is enough that one stops the loop.

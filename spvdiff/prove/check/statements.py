@@ -10,11 +10,11 @@ from spvdiff.prove.check.runs import (
     WORLD,
     Effect,
     Hazard,
-    Loop,
     Moment,
     Reading,
-    Run,
     State,
+    SymbolicLoop,
+    SymbolicRun,
     Trace,
 )
 from spvdiff.prove.check.terms import (
@@ -27,7 +27,7 @@ from spvdiff.prove.check.terms import (
     MEMORY,
     OPAQUE,
     UNKNOWN,
-    Signature,
+    FloatSignature,
     Term,
     width_of,
 )
@@ -40,7 +40,7 @@ from spvdiff.prove.ir.code import (
     Access,
     Address,
     Assumption,
-    Block,
+    BasicBlock,
     Check,
     Compute,
     Intrinsic,
@@ -85,10 +85,10 @@ class Statements:
     ) -> None:
         self.terms = terms
         self.state = State(terms.true, {})
-        self.loop = Loop(
+        self.loop = SymbolicLoop(
             program.blocks[0], None, terms.true, Moment(0, 0), terms.false, Moment(0, 0)
         )
-        self.run = Run(self.loop)
+        self.run = SymbolicRun(self.loop)
         self.iteration = terms.constant(OPAQUE, 0)  # how many the innermost loop has made
         self.locals = local_variables(program)
         self.in_state: set[Value] = set()  # the values that depend on which iteration was the last
@@ -98,7 +98,7 @@ class Statements:
         self._shared = shared
         self._plain = reading.plain
         self._is_old = is_old
-        self._statement: Statement | Block = program.blocks[0]
+        self._statement: Statement | BasicBlock = program.blocks[0]
 
     def value(self, value: Value) -> Term:
         """A value's term, without the choices that the path here has decided."""
@@ -138,7 +138,7 @@ class Statements:
             Trace(self._statement, kind, self.state.guard, values, self.loop, self.run.now)
         )
 
-    def branch_on(self, block: Block) -> Term:
+    def branch_on(self, block: BasicBlock) -> Term:
         assert block.selector
         self._statement = block
         selector = self.decisive(block.selector)
@@ -190,7 +190,7 @@ class Statements:
         has_floats = result.type.kind == "float" or (bool(types) and types[0].kind == "float")
         if operation is op.UNDEFINED:
             return self.terms.undefined(width_of(result.type))
-        signature = Signature(result.type, types, mode) if has_floats else None
+        signature = FloatSignature(result.type, types, mode) if has_floats else None
         return self.terms.apply(operation, width_of(result.type), args, signature)
 
     def _address(self, address: Address) -> Term:

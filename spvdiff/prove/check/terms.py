@@ -53,7 +53,7 @@ _ALWAYS_DEFINED = (EFFECT, FROZEN, IS_UNDEFINED, DISTINCT)
 by_age = attrgetter("number")
 
 
-class Signature(NamedTuple):
+class FloatSignature(NamedTuple):
     """The data of an operation that takes or gives a float."""
 
     result: Type

@@ -13,10 +13,10 @@ from spvdiff.prove.check.runs import (
     INVOCATIONS,
     WORLD,
     Carried,
-    Loop,
     Reading,
-    Run,
     State,
+    SymbolicLoop,
+    SymbolicRun,
     Variables,
 )
 from spvdiff.prove.check.statements import Statements
@@ -29,7 +29,7 @@ from spvdiff.prove.check.terms import (
     Carrier,
     Term,
 )
-from spvdiff.prove.ir.code import OUTPUTS, Block, Program, Region, Value
+from spvdiff.prove.ir.code import OUTPUTS, BasicBlock, Program, Region, Value
 from spvdiff.prove.ir.types import Obstacle
 
 # In place of the position that a state waits for.
@@ -46,7 +46,7 @@ def walk(
     case: Term,
     *,
     is_old: bool,
-) -> Run:
+) -> SymbolicRun:
     """Evaluate a program from any state, for the inputs on which `case` holds."""
     return _Walker(
         Statements(terms, program, shared, reading, is_old=is_old), program, reading
@@ -68,13 +68,13 @@ class _Walker:
         self._waiting: dict[int, list[State]] = {}  # by the position that they lead to
         self._decided: list[int] = []  # targets of tests that came out constant
         self._changes: dict[int, Changes] = {}  # by the loops at these positions
-        self._divergences: dict[Block, tuple[Term, ...]] = {}  # at the start of each block
+        self._divergences: dict[BasicBlock, tuple[Term, ...]] = {}  # at the start of each block
         self._starts = {
             position: self._start_of_body(self._blocks[position]) for position in reading.rotated
         }
         self._in_state_of = self._find_values_in_state()
 
-    def run(self, shared: Sequence[Region], case: Term) -> Run:
+    def run(self, shared: Sequence[Region], case: Term) -> SymbolicRun:
         at, terms = self._at, self._terms
         at.is_split = case is not terms.true
         variables: Variables = {
@@ -93,7 +93,7 @@ class _Walker:
         run.body.end = run.now
         return run
 
-    def _start_of_body(self, header: Block) -> int:
+    def _start_of_body(self, header: BasicBlock) -> int:
         """The position after a loop's first test for leaving, if all iterations go on there."""
         reach = header.position
         for block in self._blocks[header.position : header.loop_end]:
@@ -179,7 +179,7 @@ class _Walker:
                 self._block(block, state)
             position = block.loop_end if is_loop else position + 1
 
-    def _block(self, block: Block, state: State) -> None:
+    def _block(self, block: BasicBlock, state: State) -> None:
         at, terms = self._at, self._terms
         at.state, self._divergences[block] = state, state.variables[DIVERGENCE]
         at.run.executed.add(block)
@@ -202,10 +202,10 @@ class _Walker:
         else:
             self._branch(block, state)
 
-    def _branch(self, block: Block, state: State) -> None:
+    def _branch(self, block: BasicBlock, state: State) -> None:
         terms, selector = self._terms, self._at.branch_on(block)
         ways: dict[
-            Block, tuple[int, Term, bool]
+            BasicBlock, tuple[int, Term, bool]
         ] = {}  # the edge, its condition, and whether it is one case's
         others = terms.true
         for number, case in sorted(enumerate(block.cases), key=lambda pair: pair[1]):
@@ -237,14 +237,14 @@ class _Walker:
                     )
                 self._follow(block, number, State(guard, variables))
 
-    def _follow(self, block: Block, number: int, state: State) -> None:
+    def _follow(self, block: BasicBlock, number: int, state: State) -> None:
         """Send a state along an edge, with the values of the target's parameters."""
         target, args = block.edges[number]
         if args:
             state.variables[target] = tuple(map(self._at.value, args))
         self._send(target.position, state)
 
-    def _loop(self, header: Block, state: State) -> None:
+    def _loop(self, header: BasicBlock, state: State) -> None:
         """Evaluate a loop, and leave the states in which it ends waiting."""
         position, start = header.position, self._starts.get(header.position, header.position)
         for inner in range(position, header.loop_end):
@@ -280,7 +280,7 @@ class _Walker:
         del self._decided[earlier:]  # its tests say nothing of the loop around it
 
     def _unroll(
-        self, header: Block, state: State, iterate: Callable[[State], State | None]
+        self, header: BasicBlock, state: State, iterate: Callable[[State], State | None]
     ) -> bool:
         """Evaluate one iteration after another, as long as a test for leaving comes out constant.
 
@@ -301,7 +301,7 @@ class _Walker:
         return False
 
     def _any_iteration(
-        self, header: Block, first: State, iterate: Callable[[State], State | None]
+        self, header: BasicBlock, first: State, iterate: Callable[[State], State | None]
     ) -> bool:
         """Evaluate one iteration, with a symbol for each scalar that is known to change.
 
@@ -326,7 +326,9 @@ class _Walker:
         }
         start = State(first.guard, first.variables | carried)
         before = {position: len(states) for position, states in self._waiting.items()}
-        loop = Loop(header, at.loop, first.guard, at.run.now, terms.false, at.run.now, serial)
+        loop = SymbolicLoop(
+            header, at.loop, first.guard, at.run.now, terms.false, at.run.now, serial
+        )
         outer, (at.loop, at.iteration) = (at.loop, at.iteration), (loop, counter)
         following = iterate(start) or State(terms.false, start.variables)
         at.loop, at.iteration = outer

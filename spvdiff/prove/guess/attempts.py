@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.check.claims import Claim
-from spvdiff.prove.check.runs import Reading, Run
+from spvdiff.prove.check.runs import Reading, SymbolicRun
 from spvdiff.prove.check.terms import CONSTANT, IF, UNPAIRED, Term
 from spvdiff.prove.ir import operations as op
-from spvdiff.prove.ir.code import Block, Compute, Program
+from spvdiff.prove.ir.code import BasicBlock, Compute, Program
 from spvdiff.spirv.instruction import Instruction
 
 _MOST_ITERATIONS = 64
@@ -79,7 +79,7 @@ def computations(program: Program) -> list[tuple[Instruction, Compute]]:
     return [(s.origin, s) for s in program.statements() if isinstance(s, Compute) and s.origin]
 
 
-def _edited(program: Program, changed: Set[Instruction]) -> list[Block]:
+def _edited(program: Program, changed: Set[Instruction]) -> list[BasicBlock]:
     """The loops that have changed code."""
     blocks = program.blocks
     positions = [b.position for b in blocks if not changed.isdisjoint(b.instructions)]
@@ -87,7 +87,7 @@ def _edited(program: Program, changed: Set[Instruction]) -> list[Block]:
     return [loop for loop in loops if any(loop.position <= at < loop.loop_end for at in positions)]
 
 
-def _innermost(loops: list[Block]) -> frozenset[int]:
+def _innermost(loops: list[BasicBlock]) -> frozenset[int]:
     positions = [loop.position for loop in loops]
     inner = (x for x in loops if not any(x.position < at < x.loop_end for at in positions))
     return frozenset(loop.position for loop in inner)
@@ -98,7 +98,7 @@ def _size(program: Program, loops: frozenset[int]) -> int:
     return sum(len(block.statements) for block in blocks)
 
 
-def _tests_of_loops(run: Run) -> list[Term]:
+def _tests_of_loops(run: SymbolicRun) -> list[Term]:
     """The tests on the inputs that decide whether its loops are entered."""
     guards = [loop.guard for loop in run.body.nested()]
     nodes = preorder(guards, lambda node: node.args if node.op == IF else ())

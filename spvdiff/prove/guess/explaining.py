@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spvdiff.prove.check.claims import ENDING, Claim, Refusal
 from spvdiff.prove.check.induction import Knowledge
-from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Effect, Loop
+from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Effect, SymbolicLoop
 from spvdiff.prove.check.statements import memory_of
 from spvdiff.prove.check.terms import ALL, BOOL, UNPAIRED, Term
 from spvdiff.prove.guess.attempts import computations
@@ -74,7 +74,7 @@ def _less_precise(programs: Sequence[Program]) -> Failure | None:
     return None
 
 
-def _unpaired_loop(programs: Sequence[Program], loop: Loop, problem: str = "") -> Failure:
+def _unpaired_loop(programs: Sequence[Program], loop: SymbolicLoop, problem: str = "") -> Failure:
     is_new = loop.header in programs[1].blocks
     program = programs[1] if is_new else programs[0]
     blocks = program.blocks[loop.header.position : loop.header.loop_end]
@@ -84,7 +84,7 @@ def _unpaired_loop(programs: Sequence[Program], loop: Loop, problem: str = "") -
 
 
 def _unpaired(
-    programs: Sequence[Program], knowledge: Knowledge, needed: set[Term], loop: Loop
+    programs: Sequence[Program], knowledge: Knowledge, needed: set[Term], loop: SymbolicLoop
 ) -> Failure | None:
     """The first loop or effect of NEW that nothing of OLD's was found to be."""
     effects = (item for item in knowledge.partners[loop].inside if isinstance(item, Effect))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.check.claims import Claim
 from spvdiff.prove.check.induction import EffectPair, Knowledge, LoopPair, Moments, Step
-from spvdiff.prove.check.runs import Carried, Effect, Loop, Run
+from spvdiff.prove.check.runs import Carried, Effect, SymbolicLoop, SymbolicRun
 from spvdiff.prove.check.safety import step_of
 from spvdiff.prove.check.terms import BOOL, CONSTANT, UNPAIRED, Carrier, Term, are_defined
 from spvdiff.prove.guess.samples import SampleHints
@@ -21,7 +21,7 @@ from spvdiff.prove.ir import operations as op
 _MOST_TRIES = 2  # for a partner of a carried value
 
 
-def cone(run: Run, roots: Sequence[Term]) -> list[Term]:
+def cone(run: SymbolicRun, roots: Sequence[Term]) -> list[Term]:
     """The terms that the roots rest on, in this iteration of a loop or an earlier one."""
     carried = {
         c.symbol: (c.first, c.following, loop.again)
@@ -48,10 +48,10 @@ class _Way(NamedTuple):
     """How to pair two loops."""
 
     by_counter: bool = False  # each integer that moves in equal steps is defined by the iteration
-    narrower: Loop | None = None  # the one that is entered less often
+    narrower: SymbolicLoop | None = None  # the one that is entered less often
 
 
-class Pairing:
+class RunPairing:
     """Tries pairs on a `Knowledge` of its own. `needed` has the terms that matter."""
 
     def __init__(self, knowledge: Knowledge, samples: SampleHints, needed: set[Term]) -> None:
@@ -61,7 +61,7 @@ class Pairing:
         self._terms = knowledge.terms
         self.steps = self._match(*(run.body for run in knowledge.runs))
 
-    def _match(self, old: Loop, new: Loop) -> list[Step]:
+    def _match(self, old: SymbolicLoop, new: SymbolicLoop) -> list[Step]:
         """Pair what lies directly inside two loops that are paired."""
         own = {item.term for item in new.inside if isinstance(item, Effect)}
         effects = {
@@ -71,9 +71,12 @@ class Pairing:
         for term, effect in effects.items():
             if term not in own:
                 free.setdefault(term.data, []).append(effect)
-        loops, steps = [item for item in old.inside if isinstance(item, Loop)], list[Step | None]()
+        loops, steps = (
+            [item for item in old.inside if isinstance(item, SymbolicLoop)],
+            list[Step | None](),
+        )
         for item in new.inside:
-            if isinstance(item, Loop):
+            if isinstance(item, SymbolicLoop):
                 steps.append(self._match_loop(loops, item))
             elif item.term in self._needed and item.term not in effects:
                 effects[item.term] = item
@@ -92,14 +95,14 @@ class Pairing:
             knowledge.forget(mark)
         return None
 
-    def _match_loop(self, free: list[Loop], new: Loop) -> Step | None:
+    def _match_loop(self, free: list[SymbolicLoop], new: SymbolicLoop) -> Step | None:
         """Find the loop of OLD that pairs with one of NEW.
 
         The matcher's partner is tried first. One that explains all values beats any other.
         """
         knowledge, mark = self.knowledge, len(self.knowledge.trail)
-        best: tuple[int, Loop, _Way] | None = None
-        in_step = set[Loop]()  # whose counters all have partners as they are
+        best: tuple[int, SymbolicLoop, _Way] | None = None
+        in_step = set[SymbolicLoop]()  # whose counters all have partners as they are
         for old, way in self._ways(
             sorted(free, key=lambda x: x.header.label != new.header.label), new
         ):
@@ -122,7 +125,9 @@ class Pairing:
         knowledge.forget(mark)
         return None
 
-    def _ways(self, olds: list[Loop], new: Loop) -> Iterator[tuple[Loop, _Way]]:
+    def _ways(
+        self, olds: list[SymbolicLoop], new: SymbolicLoop
+    ) -> Iterator[tuple[SymbolicLoop, _Way]]:
         knowledge, others = self.knowledge, []
         for old in olds:
             if knowledge.are_entered_alike(old, new):
@@ -135,7 +140,7 @@ class Pairing:
                 if knowledge.hold([goal], (old.start, new.start), is_guess=True):
                     yield old, _Way(narrower=narrower)
 
-    def _induce(self, old: Loop, new: Loop, way: _Way) -> LoopPair | None:
+    def _induce(self, old: SymbolicLoop, new: SymbolicLoop, way: _Way) -> LoopPair | None:
         """Pair two loops, if they are then known to go on alike."""
         knowledge, mark = self.knowledge, len(self.knowledge.trail)
         loops = (old, new) if way.narrower is new else (new, old)  # the first defines the other
@@ -161,7 +166,7 @@ class Pairing:
         pair = pair._replace(steps=self._match(pair.old, pair.new))
         return pair if self.knowledge.go_on_alike(pair.old, pair.new) else None
 
-    def _by_classes(self, pair: LoopPair, loops: tuple[Loop, Loop]) -> LoopPair:
+    def _by_classes(self, pair: LoopPair, loops: tuple[SymbolicLoop, SymbolicLoop]) -> LoopPair:
         """Add definitions for the values that are equal, and assume the pair."""
         knowledge, old, new = self.knowledge, pair.old, pair.new
         counters = [loop.carried[0] for loop in loops]
@@ -187,17 +192,17 @@ class Pairing:
             classes = refined
             knowledge.forget(mark)
 
-    def _wanted(self, loop: Loop) -> list[Carried]:
+    def _wanted(self, loop: SymbolicLoop) -> list[Carried]:
         return [c for c in loop.carried[1:] if c.symbol in self._needed]
 
-    def _without_partner(self, pair: LoopPair) -> list[tuple[Loop, Carried]]:
+    def _without_partner(self, pair: LoopPair) -> list[tuple[SymbolicLoop, Carried]]:
         """The values that no definition speaks of."""
         values = pair.definitions.values()
         explained = {*pair.definitions, *values, *(arg for value in values for arg in value.args)}
         carried = ((loop, c) for loop in (pair.old, pair.new) for c in self._wanted(loop))
         return [(loop, c) for loop, c in carried if c.symbol not in explained]
 
-    def _resting(self, pair: LoopPair, wider: Loop, narrower: Loop) -> LoopPair:
+    def _resting(self, pair: LoopPair, wider: SymbolicLoop, narrower: SymbolicLoop) -> LoopPair:
         """Let the narrower loop define the values that the wider keeps where it runs alone."""
         terms, definitions = self._terms, dict(pair.definitions)
         is_alone = terms.both(wider.again, terms.negate(narrower.guard))
@@ -229,7 +234,7 @@ class Pairing:
                 return self._assumed(pair, mark)
         return None
 
-    def _bounds(self, loop: Loop) -> dict[Term, Term]:
+    def _bounds(self, loop: SymbolicLoop) -> dict[Term, Term]:
         """That each counter has not wrapped around, with what that says of the next iteration."""
         terms, facts = self._terms, {}
         for carried in self._wanted(loop):
@@ -244,7 +249,7 @@ class Pairing:
                 facts[terms.negate(now)] = terms.negate(then)
         return facts
 
-    def _step(self, loop: Loop, carried: Carried) -> Term | None:
+    def _step(self, loop: SymbolicLoop, carried: Carried) -> Term | None:
         """What each iteration adds to a carried integer, if that is always the same."""
         symbol = carried.symbol
         if symbol.width > 64 or symbol not in self._needed or not are_defined([carried.first]):
@@ -256,7 +261,7 @@ class Pairing:
         is_carried = any(isinstance(x.data, Carrier) and x.data.loop in inner for x in parts)
         return None if is_carried else step
 
-    def _linear(self, loop: Loop, carried: Carried, new: Loop) -> Term | None:
+    def _linear(self, loop: SymbolicLoop, carried: Carried, new: SymbolicLoop) -> Term | None:
         """A carried integer in terms of NEW's iteration, if it moves in equal steps."""
         if not (step := self._step(loop, carried)):
             return None

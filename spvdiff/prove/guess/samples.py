@@ -23,7 +23,7 @@ from spvdiff.prove.check.terms import (
     LENGTH,
     OPAQUE,
     SUM,
-    Signature,
+    FloatSignature,
     Term,
     Terms,
     mask,
@@ -140,7 +140,7 @@ class Samples:
         if not 0 < term.width <= 32:
             return [x & mask(OPAQUE) for x in drawn]
         if term.op == LENGTH or (
-            isinstance(term.data, Signature) and term.data.result.kind == "float"
+            isinstance(term.data, FloatSignature) and term.data.result.kind == "float"
         ):
             return [x & bits >> (term.op == LENGTH) for x in drawn]
         constants = self._pools.setdefault(function, self._constants[-_POOL:])

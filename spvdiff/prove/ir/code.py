@@ -182,12 +182,12 @@ class Unused(Statement):
 
 
 class Edge(NamedTuple):
-    target: "Block"
+    target: "BasicBlock"
     args: Sequence[Value] = ()  # for the target's parameters
 
 
 @dataclass(eq=False)
-class Block:
+class BasicBlock:
     """Statements, and then an edge: that of the case which `selector` equals, or else the last.
 
     A block without edges ends the program, and with `stops` the invocation.
@@ -205,7 +205,7 @@ class Block:
     instructions: list[Instruction] = field(default_factory=list)  # that it was lowered from
     position: int = -1
     loop_end: int = 0  # for a loop's header, the position after the loop
-    rejoins: "Block | None" = None  # the invocations that started that block meet again here
+    rejoins: "BasicBlock | None" = None  # the invocations that started that block meet again here
 
 
 class ImageType(NamedTuple):
@@ -247,7 +247,7 @@ class ImageType(NamedTuple):
 class Program:
     """Blocks in an order in which every edge leads forward, or back to a loop's header."""
 
-    blocks: list[Block]
+    blocks: list[BasicBlock]
     constants: list[Value]
     value_count: int
     results: dict[Hashable, Sequence[Value]]  # of a function or a window, at its last block

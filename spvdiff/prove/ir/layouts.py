@@ -12,7 +12,7 @@ VERTEX_STRIDE = 1 << 32  # between the vertices of an arrayed input or output
 LONGEST_ARRAY = 1 << 24  # elements that an array of unknown length has room for
 
 
-class Scalar:
+class ScalarLayout:
     """A number. With `pointee` it is an address, of a value of that SPIR-V type."""
 
     count = 0
@@ -53,7 +53,7 @@ class Repeated:
         return index * self.element.scalars
 
     def label(self, index: int) -> str:
-        is_vector = not self.is_array and isinstance(self.element, Scalar) and self.count <= 4
+        is_vector = not self.is_array and isinstance(self.element, ScalarLayout) and self.count <= 4
         return f".{'xyzw'[index]}" if is_vector else f"[{index}]"
 
     def parts_within(self, start: int, stop: int) -> range:
@@ -97,12 +97,12 @@ class Record:
         return [n for n, (at, member) in members if at < stop and at + member.extent > start]
 
 
-Layout = Scalar | Repeated | Record
+Layout = ScalarLayout | Repeated | Record
 
 
-def leaves(layout: Layout, offset: int = 0) -> list[tuple[int, Scalar]]:
+def leaves(layout: Layout, offset: int = 0) -> list[tuple[int, ScalarLayout]]:
     """The scalars of a value with their offsets, in the order in which the value lists them."""
-    if isinstance(layout, Scalar):
+    if isinstance(layout, ScalarLayout):
         return [(offset, layout)]
     if not layout.is_sized:
         raise Obstacle("a whole array whose length is not constant")
@@ -112,15 +112,17 @@ def leaves(layout: Layout, offset: int = 0) -> list[tuple[int, Scalar]]:
     return [leaf for at, part in parts for leaf in leaves(part, offset + at)]
 
 
-def first_leaf(layout: Layout) -> Scalar:
-    while not isinstance(layout, Scalar):
+def first_leaf(layout: Layout) -> ScalarLayout:
+    while not isinstance(layout, ScalarLayout):
         layout = layout.part(0)[1]
     return layout
 
 
-def paths(layout: Layout, start: int, stop: int) -> Iterator[tuple[int, Scalar, tuple[int, ...]]]:
+def paths(
+    layout: Layout, start: int, stop: int
+) -> Iterator[tuple[int, ScalarLayout, tuple[int, ...]]]:
     """The scalars that reach into a range of bytes, each with its offset and its indexes."""
-    if isinstance(layout, Scalar):
+    if isinstance(layout, ScalarLayout):
         if start < layout.extent and stop > 0:
             yield 0, layout, ()
         return
@@ -134,7 +136,7 @@ def spell_path(layout: Layout, path: Sequence[int]) -> str:
     """How indexes select a part, such as `.lights[2].x`."""
     text = ""
     for index in path:
-        assert not isinstance(layout, Scalar)
+        assert not isinstance(layout, ScalarLayout)
         text += layout.label(index)
         layout = layout.part(index)[1]
     return text

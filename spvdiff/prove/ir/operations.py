@@ -17,25 +17,25 @@ from typing import Protocol, cast
 from spvdiff.prove.ir.types import BOOL, Float, Type
 
 
-class Number(Protocol):
+class Numeric(Protocol):
     """A Python number, or an array with one number for each lane."""
 
-    def __add__(self, other: "Number | int", /) -> "Number": ...
-    def __sub__(self, other: "Number | int", /) -> "Number": ...
-    def __mul__(self, other: "Number", /) -> "Number": ...
-    def __truediv__(self, other: "Number", /) -> "Number": ...
-    def __floordiv__(self, other: "Number", /) -> "Number": ...
-    def __mod__(self, other: "Number", /) -> "Number": ...
-    def __pow__(self, other: float, /) -> "Number": ...
-    def __and__(self, other: "Number | int", /) -> "Number": ...
-    def __or__(self, other: "Number", /) -> "Number": ...
-    def __xor__(self, other: "Number | int", /) -> "Number": ...
-    def __lshift__(self, other: "Number | int", /) -> "Number": ...
-    def __rshift__(self, other: "Number | int", /) -> "Number": ...
-    def __lt__(self, other: "Number | int", /) -> "Number": ...
-    def __le__(self, other: "Number", /) -> "Number": ...
-    def __neg__(self) -> "Number": ...
-    def __abs__(self) -> "Number": ...
+    def __add__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __sub__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __mul__(self, other: "Numeric", /) -> "Numeric": ...
+    def __truediv__(self, other: "Numeric", /) -> "Numeric": ...
+    def __floordiv__(self, other: "Numeric", /) -> "Numeric": ...
+    def __mod__(self, other: "Numeric", /) -> "Numeric": ...
+    def __pow__(self, other: float, /) -> "Numeric": ...
+    def __and__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __or__(self, other: "Numeric", /) -> "Numeric": ...
+    def __xor__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __lshift__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __rshift__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __lt__(self, other: "Numeric | int", /) -> "Numeric": ...
+    def __le__(self, other: "Numeric", /) -> "Numeric": ...
+    def __neg__(self) -> "Numeric": ...
+    def __abs__(self) -> "Numeric": ...
 
 
 class Arithmetic(Protocol):
@@ -43,15 +43,15 @@ class Arithmetic(Protocol):
 
     operand: Type
 
-    def where(self, condition: Number, a: Number, b: Number) -> Number: ...
+    def where(self, condition: Numeric, a: Numeric, b: Numeric) -> Numeric: ...
 
-    def signed(self, bits: Number) -> Number:
+    def signed(self, bits: Numeric) -> Numeric:
         """The number that an operand's bits stand for in two's complement."""
 
-    def unsigned(self, number: Number) -> Number:
+    def unsigned(self, number: Numeric) -> Numeric:
         """The bits of such a number."""
 
-    def call(self, name: str, *operands: Number) -> Number:
+    def call(self, name: str, *operands: Numeric) -> Numeric:
         """A function that Python's `math` and numpy both have, or `equal` or `bit_count`."""
 
 
@@ -69,7 +69,7 @@ class Operation:
 
     name: str
     signature: str
-    value: Callable[..., Number]
+    value: Callable[..., Numeric]
     is_commutative: bool = False
     ulps: float = 0
     absolute: float = 0
@@ -85,7 +85,7 @@ ROUNDED = 1  # in ulps: either neighbour of the exact result
 def _define(
     name: str,
     signature: str,
-    value: Callable[..., Number] | None = None,
+    value: Callable[..., Numeric] | None = None,
     *,
     commutes: bool = False,
     ulps: float = 0,
@@ -97,44 +97,44 @@ def _define(
     return OPERATIONS[name]
 
 
-def _magnitude(m: Arithmetic, bits: Number) -> Number:
+def _magnitude(m: Arithmetic, bits: Numeric) -> Numeric:
     return m.unsigned(abs(m.signed(bits)))
 
 
-def _signed_quotient(m: Arithmetic, a: Number, b: Number) -> Number:
+def _signed_quotient(m: Arithmetic, a: Numeric, b: Numeric) -> Numeric:
     quotient = _magnitude(m, a) // _magnitude(m, b)
     return m.where(m.signed(a ^ b) < 0, -quotient, quotient)
 
 
-def _signed_remainder(m: Arithmetic, a: Number, b: Number) -> Number:
+def _signed_remainder(m: Arithmetic, a: Numeric, b: Numeric) -> Numeric:
     remainder = _magnitude(m, a) % _magnitude(m, b)
     return m.where(m.signed(a) < 0, -remainder, remainder)
 
 
-def _count(m: Arithmetic, bits: Number) -> Number:
+def _count(m: Arithmetic, bits: Numeric) -> Numeric:
     """A shift's count, which is taken modulo the width."""
     return bits & m.operand.width - 1
 
 
-def _bit_length(m: Arithmetic, bits: Number) -> Number:
+def _bit_length(m: Arithmetic, bits: Numeric) -> Numeric:
     for shift in (1, 2, 4, 8, 16, 32)[: m.operand.width.bit_length() - 1]:
         bits = bits | bits >> shift
     return m.call("bit_count", bits)
 
 
-def _reversed(m: Arithmetic, bits: Number) -> Number:
+def _reversed(m: Arithmetic, bits: Numeric) -> Numeric:
     for shift in (1, 2, 4, 8, 16, 32)[: m.operand.width.bit_length() - 1]:
         low_halves = m.operand.mask // ((1 << shift) + 1)
         bits = (bits & low_halves) << shift | bits >> shift & low_halves
     return bits
 
 
-def _extreme(m: Arithmetic, a: Number, b: Number, *, is_least: bool, keeps_nan: bool) -> Number:
+def _extreme(m: Arithmetic, a: Numeric, b: Numeric, *, is_least: bool, keeps_nan: bool) -> Numeric:
     prefers_a = a < b if is_least else b < a
     return m.where(prefers_a | m.call("isnan", a if keeps_nan else b), a, b)
 
 
-def _same(m: Arithmetic, a: Number) -> Number:
+def _same(m: Arithmetic, a: Numeric) -> Numeric:
     return a
 
 
@@ -205,7 +205,7 @@ BITCAST = _define("bitcast", "A:a", _same)  # the caller passes the bits, and re
 # A driver may keep as few as 16 bits of it.
 RELAX = _define("relax", "a:a", _same)
 # Any bits, and other ones at each use.
-UNDEFINED = _define("undefined", "a:", lambda m: cast(Number, 0))
+UNDEFINED = _define("undefined", "a:", lambda m: cast(Numeric, 0))
 # Where the condition holds, a driver may give another value, which depends on the last operands.
 UNSPECIFIED = _define("unspecified", "a:ba*", lambda m, condition, value, *operands: value)
 

@@ -6,7 +6,7 @@ from spvdiff.prove.ir.code import (
     Access,
     Address,
     Assumption,
-    Block,
+    BasicBlock,
     Check,
     Compute,
     Intrinsic,
@@ -34,7 +34,7 @@ def print_statement(statement: Statement) -> str:
     return f"{_defined(statement.results)} = {text}" if statement.results else text
 
 
-def _block(block: Block) -> Iterator[str]:
+def _block(block: BasicBlock) -> Iterator[str]:
     loop = f" loop to b{block.loop_end}" if block.loop_end else ""
     yield f"b{block.position}({_defined(block.parameters)}){loop}:"
     yield from (f"    {print_statement(statement)}" for statement in block.statements)

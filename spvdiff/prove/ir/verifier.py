@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from spvdiff.prove.ir.code import Block, Check, Compute, Program, Statement, Value
+from spvdiff.prove.ir.code import BasicBlock, Check, Compute, Program, Statement, Value
 from spvdiff.prove.ir.operations import BITCAST, Operation
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle, Type
 
@@ -16,13 +16,13 @@ def verify(program: Program) -> "Dominators":
     dominators = Dominators(program.blocks)
     homes: dict[Value, int] = {}
 
-    def define(values: Iterable[Value], block: Block) -> None:
+    def define(values: Iterable[Value], block: BasicBlock) -> None:
         for value in values:
             if value in homes or value.bits is not None:
                 raise Malformed("a value is defined twice")
             homes[value] = block.position
 
-    def use(values: Iterable[Value], block: Block) -> None:
+    def use(values: Iterable[Value], block: BasicBlock) -> None:
         for value in values:
             home = homes.get(value, -1)
             if home != block.position and value.bits is None and not dominators.has(block, home):
@@ -69,10 +69,10 @@ def _verify_types(statement: Statement) -> None:
         raise Malformed("an index is no integer")
 
 
-def _verify_loops(blocks: Sequence[Block]) -> None:
+def _verify_loops(blocks: Sequence[BasicBlock]) -> None:
     """Check that loops nest, and that each is entered only at its header."""
-    enclosing: list[Block] = []
-    innermost: list[Block | None] = []
+    enclosing: list[BasicBlock] = []
+    innermost: list[BasicBlock | None] = []
     for block in blocks:
         while enclosing and enclosing[-1].loop_end <= block.position:
             enclosing.pop()
@@ -94,7 +94,7 @@ def _verify_loops(blocks: Sequence[Block]) -> None:
 class Dominators:
     """The dominator tree of blocks whose only edges back lead to a loop's one entry."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[BasicBlock]) -> None:
         parents = [-1] * len(blocks)
         for block in blocks:
             for target, _ in block.edges:
@@ -114,7 +114,7 @@ class Dominators:
             following[position] = self._first[position] + 1
         self._sizes = sizes
 
-    def has(self, block: Block, dominator: int) -> bool:
+    def has(self, block: BasicBlock, dominator: int) -> bool:
         """Whether every path to a block passes the one at a position."""
         distance = self._first[block.position] - self._first[dominator]
         return dominator >= 0 and 0 <= distance < self._sizes[dominator]

@@ -10,7 +10,7 @@ from spvdiff.prove.ir.code import (
     Access,
     Address,
     Assumption,
-    Block,
+    BasicBlock,
     Check,
     Compute,
     Intrinsic,
@@ -35,16 +35,16 @@ class Builder:
     """
 
     def __init__(self, most_values: int) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[BasicBlock] = []
         self.constants: dict[tuple[Type, int], Value] = {}
         self.value_count = 0
         self.origin: Instruction | None = None
         self.mode = PLAIN
         self.result: Type = BOOL
         self._most_values = most_values
-        self.block = self.start(Block(0))
+        self.block = self.start(BasicBlock(0))
 
-    def start(self, block: Block) -> Block:
+    def start(self, block: BasicBlock) -> BasicBlock:
         block.position = len(self.blocks)
         self.blocks.append(block)
         self.block = block

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import ANYWHERE, DEVICE, Address, ImageType, Value, Variable
-from spvdiff.prove.ir.layouts import Layout, Repeated, Scalar
+from spvdiff.prove.ir.layouts import Layout, Repeated, ScalarLayout
 from spvdiff.prove.ir.types import I8, I32, I64, Malformed, Obstacle, Type
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.declarations import Decorations
@@ -24,7 +24,7 @@ class Texel(NamedTuple):
     labels: Sequence[str]
 
 
-class Pointer(NamedTuple):
+class PointerValue(NamedTuple):
     address: Address
     layout: Layout
     type: int  # that it points to
@@ -49,7 +49,7 @@ class Descriptor(NamedTuple):
         return [self, self.sampler] if self.sampler else [self]
 
 
-Item = Scalars | Pointer | Descriptor
+Item = Scalars | PointerValue | Descriptor
 
 
 class Context:
@@ -84,7 +84,7 @@ class Context:
         item = self.item(id_)
         if isinstance(item, Descriptor):
             raise Obstacle("an image or a sampler that is kept in a variable, or chosen")
-        if isinstance(item, Pointer):
+        if isinstance(item, PointerValue):
             return [self._address_of(item)]
         return self.relaxed(item) if self.relaxes_operands else item
 
@@ -94,7 +94,7 @@ class Context:
             raise Obstacle("RelaxedPrecision on a cooperative matrix")
         return [self.b.compute(op.RELAX, x) if _may_be_relaxed(x) else x for x in scalars]
 
-    def check_bounds(self, pointer: Pointer) -> None:
+    def check_bounds(self, pointer: PointerValue) -> None:
         b = self.b
         for index, count in pointer.bounds:
             wide = I64 if I64 in (index.type, count.type) else I32
@@ -106,7 +106,7 @@ class Context:
         for promise in sorted((x for x in qualifiers if isinstance(x, tuple)), key=repr):
             self.b.assume(f"what {promise[0]} promises holds", key=promise, address=address)
 
-    def _address_of(self, pointer: Pointer) -> Value:
+    def _address_of(self, pointer: PointerValue) -> Value:
         b, address = self.b, pointer.address
         if pointer.texel or pointer.component or pointer.element:
             raise Obstacle("a pointer to a texel, a component or a descriptor, used as a value")
@@ -120,7 +120,7 @@ class Context:
 
     def scalar(self, id_: int, kind: str = "") -> Value:
         """An id's value, which is one scalar. With a `kind` it is a number, and no address."""
-        layout = expect(Scalar, self.layout_of(id_))
+        layout = expect(ScalarLayout, self.layout_of(id_))
         if kind:
             expect(types.Scalar, self.source.module.types[self.type_of(id_)])
             require(layout.type.kind == kind)
@@ -203,4 +203,4 @@ def expect(kind: type[T], given: object) -> T:
 def is_vector_or_scalar(layout: Layout) -> bool:
     if isinstance(layout, Repeated) and not layout.is_array:
         layout = layout.element
-    return isinstance(layout, Scalar)
+    return isinstance(layout, ScalarLayout)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from spvdiff.prove.ir.code import (
     Access,
     Address,
-    Block,
+    BasicBlock,
     Edge,
     Intrinsic,
     Lifetime,
@@ -19,7 +19,7 @@ from spvdiff.prove.ir.types import Malformed, Obstacle, OverBudget
 from spvdiff.prove.ir.verifier import verify
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.context import Context, Descriptor, Item, Pointer, Site, require
+from spvdiff.prove.lower.context import Context, Descriptor, Item, PointerValue, Site, require
 from spvdiff.prove.lower.instructions.dispatch import Globals, define, lower_instruction
 from spvdiff.prove.lower.instructions.memory import store
 from spvdiff.prove.lower.instructions.pointers import from_address, to_variable
@@ -48,7 +48,7 @@ class Lowering:
         self._stack: list[int] = []
         self._structures: dict[int, Structure] = {}
         self._steps_left = most_values
-        self.b.block.edges.append(Edge(second := Block(0)))
+        self.b.block.edges.append(Edge(second := BasicBlock(0)))
         self.b.start(second)
 
     def context(self, function: int, missing: Callable[[int], Item] | None = None) -> Context:
@@ -98,7 +98,7 @@ class Lowering:
                     raise Obstacle(f"the initializer of {variable.name}")
                 b.intrinsic("starts as zero", address=Address(variable, variable.offset))
 
-    def _declare(self, context: Context, declaration: Instruction) -> Pointer:
+    def _declare(self, context: Context, declaration: Instruction) -> PointerValue:
         variable = self.source.variables[declaration]
         pointer = to_variable(context, variable, declaration.result)
         self.b.origin = declaration
@@ -144,7 +144,7 @@ class Lowering:
         attributes = [x.text for x in stated.get("FuncParamAttr", ()) if isinstance(x, Literal)]
         if self._stack and "ByVal" in attributes:
             raise Obstacle("a pointer that is passed by value")
-        if "Restrict" in stated and not isinstance(argument, Pointer | Descriptor):
+        if "Restrict" in stated and not isinstance(argument, PointerValue | Descriptor):
             argument = from_address(context, argument[0], parameter.ids[0])
         self.b.origin = parameter
         define(context, parameter, argument, stated)
@@ -155,8 +155,8 @@ class Lowering:
         result_type = function.definition.ids[0]
         returned = self.source.declarations.scalar_types(result_type)
         targets = {structure.order[0]: first}
-        after = Block(0, [*map(b.value, returned)] if self._stack else [], rejoins=first)
-        open_loops: list[tuple[int, Block]] = []
+        after = BasicBlock(0, [*map(b.value, returned)] if self._stack else [], rejoins=first)
+        open_loops: list[tuple[int, BasicBlock]] = []
         returns = 0
         for position, label in enumerate(structure.order):
             while open_loops and open_loops[-1][0] <= position:
@@ -194,7 +194,7 @@ class Lowering:
             b.start(after)
         return after.parameters if returns else []
 
-    def _enter(self, context: Context, structure: Structure, label: int, block: Block) -> None:
+    def _enter(self, context: Context, structure: Structure, label: int, block: BasicBlock) -> None:
         """Define a block's phis, and state what its loop control promises."""
         start, declarations = 0, self.source.declarations
         for phi in structure.cfg.phis.get(label, ()):
@@ -234,7 +234,7 @@ class Lowering:
             raise Malformed("a call whose arguments do not fit the function")
         arguments = [*map(context.item, ids)]
         for number, argument in enumerate(arguments):
-            if not isinstance(argument, Pointer | Descriptor):
+            if not isinstance(argument, PointerValue | Descriptor):
                 self.b.emit(Unused(call, (), argument, (id_, number)))
         result = self.body(self.context(id_), function, arguments)
         if not self.is_reached:
@@ -252,7 +252,7 @@ class Lowering:
         structure: Structure,
         label: int,
         last: Instruction,
-        targets: dict[int, Block],
+        targets: dict[int, BasicBlock],
     ) -> None:
         """Lower a branch, or an instruction that ends the invocation."""
         block, name = self.b.block, last.form.name
@@ -276,5 +276,5 @@ class Lowering:
             require(all(context.type_of(value) == phi.ids[0] for phi, value in copies))
             args = [scalar for _, value in copies for scalar in context.scalars(value)]
             if target not in targets:
-                targets[target] = Block(target, [self.b.value(arg.type) for arg in args])
+                targets[target] = BasicBlock(target, [self.b.value(arg.type) for arg in args])
             block.edges.append(Edge(targets[target], args))

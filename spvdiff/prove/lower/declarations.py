@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from spvdiff.analysis.byte_layout import ByteLayout, Placed
 from spvdiff.base.graphs import postorder
-from spvdiff.prove.ir.layouts import Layout, Record, Repeated, Scalar, first_leaf, leaves
+from spvdiff.prove.ir.layouts import Layout, Record, Repeated, ScalarLayout, first_leaf, leaves
 from spvdiff.prove.ir.types import BOOL, I64, Malformed, Obstacle, Type, floating, integer
 from spvdiff.prove.lower import qualifiers
 from spvdiff.spirv import constants, types
@@ -25,7 +25,7 @@ _OF_TYPES = qualifiers.OF_LAYOUTS | qualifiers.OF_INTERFACES | {"RelaxedPrecisio
 _OF_MEMBERS = _OF_TYPES | qualifiers.OF_MEMORY | qualifiers.OF_PLACES
 
 
-class Declarations:
+class LoweredDeclarations:
     """`length` gives the value of a specialization constant that is a size, if that is fixed."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Declarations:
         self._bytes = ByteLayout(module, length=self.size, is_natural=is_kernel)
         self._layouts: dict[Placed, Layout] = {}
         self._value_layouts: dict[int, Layout] = {}
-        self._components: dict[int, Scalar | None] = {}
+        self._components: dict[int, ScalarLayout | None] = {}
         self._first_types: dict[int, Type] = {}
         self._scalar_types: dict[int, list[Type]] = {}
         self._member_qualifiers: dict[int, Sequence[frozenset[str]]] = {}
@@ -85,14 +85,16 @@ class Declarations:
             self._value_layouts[type_] = self._placed(Placed(type_))
         return self._value_layouts[type_]
 
-    def component(self, type_: int) -> Scalar | None:
+    def component(self, type_: int) -> ScalarLayout | None:
         """The component of a scalar or a vector of numbers or booleans. None for other types."""
         if type_ not in self._components:
             layout, element = self.layout(type_), (self.parts(type_) or [type_])[0]
             if isinstance(layout, Repeated) and not layout.is_array:
                 layout = layout.element
             is_number = isinstance(self.module.types[element], types.Scalar)
-            self._components[type_] = layout if isinstance(layout, Scalar) and is_number else None
+            self._components[type_] = (
+                layout if isinstance(layout, ScalarLayout) and is_number else None
+            )
         return self._components[type_]
 
     def first_type(self, type_: int) -> Type:
@@ -207,13 +209,13 @@ class Declarations:
         self.decorations(type_, _OF_TYPES)
         match self.module.types[type_]:
             case types.Scalar("bool"):
-                return Scalar(BOOL)
+                return ScalarLayout(BOOL)
             case types.Scalar("int" | "uint" as kind, width) if width in _WIDTHS:
-                return Scalar(integer(width), is_signed=kind == "int")
+                return ScalarLayout(integer(width), is_signed=kind == "int")
             case types.Scalar("float", width, encoding) if width in _WIDTHS:
                 number = float_type(width, encoding)
                 if number and number.floating:
-                    return Scalar(floating(number.floating))
+                    return ScalarLayout(floating(number.floating))
             case types.Vector(element, count):
                 return self._vector(element, count, 0)
             case types.Matrix(element, count):
@@ -223,7 +225,7 @@ class Declarations:
                 part = self._placed(inner)
                 stride = self._bytes.stride(placed) or self._bytes.spacing(inner) or _room(part)
                 if part.is_sized and stride < part.extent:
-                    if isinstance(part, Scalar) or self._is_laid_out(element):
+                    if isinstance(part, ScalarLayout) or self._is_laid_out(element):
                         raise Malformed("an array whose elements overlap")
                     stride = _room(part)  # the stride of a struct without offsets means nothing
                 known = self.size(length) if length else 0
@@ -236,19 +238,19 @@ class Declarations:
                 return Record(layouts, self._offsets(type_, layouts), names)
             case types.Pointer(storage, pointee):
                 qualifiers.STORAGE_CLASSES.known([storage])
-                return Scalar(I64, pointee=pointee)
+                return ScalarLayout(I64, pointee=pointee)
         if opcode == "OpTypeVectorIdEXT":
             element, length = self.module.declarations[type_].ids
             return self._vector(element, self.size(length) or 0, length)
         if opcode in qualifiers.DESCRIPTOR_TYPES | qualifiers.OPAQUE_TYPES:
-            return Scalar(I64)
+            return ScalarLayout(I64)
         if opcode in ("OpTypeVoid", "OpTypeFunction"):
             raise Malformed("a value of a type that has none")
         raise Obstacle(f"the type {self.module.declarations[type_].form.key[4:]}")
 
     def _vector(self, element: int, count: int, length: int) -> Repeated:
         scalar = self.layout(element)
-        if not isinstance(scalar, Scalar) or not (count or length):
+        if not isinstance(scalar, ScalarLayout) or not (count or length):
             raise Malformed("a vector that is not of scalars")
         return Repeated(scalar, count, scalar.extent, length=length)
 

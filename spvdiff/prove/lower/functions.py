@@ -10,10 +10,10 @@ from spvdiff.prove.ir.code import (
     Storage,
     Variable,
 )
-from spvdiff.prove.ir.layouts import Repeated, Scalar
+from spvdiff.prove.ir.layouts import Repeated, ScalarLayout
 from spvdiff.prove.ir.types import I32, Malformed, Obstacle
 from spvdiff.prove.lower import qualifiers
-from spvdiff.prove.lower.context import Context, Descriptor, Item, Pointer, Site
+from spvdiff.prove.lower.context import Context, Descriptor, Item, PointerValue, Site
 from spvdiff.prove.lower.control import Lowering
 from spvdiff.prove.lower.given import check_bounds
 from spvdiff.prove.lower.instructions.dispatch import constant_value, lower_instruction
@@ -149,19 +149,19 @@ def _any_item(context: Context, type_: int, name: tuple[str, int]) -> Item:
     innermost = source.module.types.peel(held)[1]
     is_descriptor = source.module.types.opcode(innermost) in qualifiers.DESCRIPTOR_TYPES
     pointer, layout = source.module.types[type_], source.declarations.layout(held)
-    if is_descriptor and isinstance(layout, Scalar):
+    if is_descriptor and isinstance(layout, ScalarLayout):
         variable = Variable(name, Storage.IMAGE, layout, "a parameter", may_alias=True)
         element = b.intrinsic("any", [I32], details=name)[0]
         if held == type_:
             descriptor = Descriptor(variable, element, frozenset())
             is_combined = isinstance(pointer, types.SampledImage)
             return descriptor._replace(sampler=descriptor) if is_combined else descriptor
-        return Pointer(Address(variable), layout, held, element=element)
+        return PointerValue(Address(variable), layout, held, element=element)
     is_own = isinstance(pointer, types.Pointer) and pointer.storage in ("Function", "Private")
     if is_descriptor or not is_own:
         raise Obstacle("a parameter that points to shared memory")
     variable = Variable((*name, source.declarations.digest(held)), Storage.LOCAL, layout)
-    return Pointer(Address(variable), layout, held)
+    return PointerValue(Address(variable), layout, held)
 
 
 def _entry_argument(site: Site, number: int, parameter: Instruction) -> Item:
@@ -173,7 +173,7 @@ def _entry_argument(site: Site, number: int, parameter: Instruction) -> Item:
         raise Malformed("a shader's entry point that has parameters")
     held = source.module.types.pointee(type_) or type_
     layout = source.declarations.layout(held)
-    by_value = Pointer(Address(Variable(region, Storage.CONSTANT, layout, name)), layout, held)
+    by_value = PointerValue(Address(Variable(region, Storage.CONSTANT, layout, name)), layout, held)
     if not isinstance(pointer, types.Pointer):
         if not is_reference(source, type_):
             return load(site, by_value)
@@ -187,4 +187,4 @@ def _entry_argument(site: Site, number: int, parameter: Instruction) -> Item:
     elements = Repeated(layout, 0, source.declarations.pointer_stride(type_), is_array=True)
     storage = Storage.WORKGROUP if pointer.storage == "Workgroup" else Storage.BUFFER
     variable = Variable(region, storage, elements, name, may_alias=True)
-    return Pointer(Address(variable), layout, held)
+    return PointerValue(Address(variable), layout, held)

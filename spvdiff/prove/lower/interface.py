@@ -7,7 +7,14 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from spvdiff.prove.ir.code import INPUTS, OUTPUTS, Storage, Variable
-from spvdiff.prove.ir.layouts import VERTEX_STRIDE, Layout, Record, Repeated, Scalar, spell_path
+from spvdiff.prove.ir.layouts import (
+    VERTEX_STRIDE,
+    Layout,
+    Record,
+    Repeated,
+    ScalarLayout,
+    spell_path,
+)
 from spvdiff.prove.ir.types import Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Decorations
@@ -27,7 +34,7 @@ class Slot(NamedTuple):
 
     variable: Variable
     offset: int
-    scalar: Scalar
+    scalar: ScalarLayout
     path: tuple[int, ...]
     decorations: Decorations
 
@@ -43,7 +50,7 @@ def slots(source: Source, declaration: Instruction) -> Iterator[Slot]:
     def visit(
         type_: int, layout: Layout, offset: int, path: tuple[int, ...], inherited: Decorations
     ) -> Iterator[Slot]:
-        if isinstance(layout, Scalar):
+        if isinstance(layout, ScalarLayout):
             yield Slot(variable, offset, layout, path, inherited)
             return
         is_per_vertex = isinstance(layout, Repeated) and layout.stride == VERTEX_STRIDE

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from spvdiff.analysis.calls import code_of
 from spvdiff.analysis.effects import EffectModel
 from spvdiff.prove.ir.code import Program, Region, Variable
-from spvdiff.prove.ir.layouts import Scalar, first_leaf
+from spvdiff.prove.ir.layouts import ScalarLayout, first_leaf
 from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
-from spvdiff.prove.lower.declarations import Declarations, Decorations
+from spvdiff.prove.lower.declarations import Decorations, LoweredDeclarations
 from spvdiff.prove.lower.variables import Variables, shared_bindings
 from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand, operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
@@ -29,7 +29,7 @@ class Bound(NamedTuple):
     landmarks: Sequence[float] = ()  # floats of its type, not between its ends, that the code has
 
     @property
-    def scalar(self) -> Scalar:
+    def scalar(self) -> ScalarLayout:
         return first_leaf(self.variable.layout)
 
     @property
@@ -119,7 +119,7 @@ class Source:
         self.is_old = is_old
         self.setting = setting
         self.is_kernel = entry.model == "Kernel"
-        self.declarations = Declarations(
+        self.declarations = LoweredDeclarations(
             module, lambda id_: evaluate(self, id_), is_kernel=self.is_kernel
         )
         self.variables = Variables(

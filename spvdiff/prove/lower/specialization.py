@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from spvdiff.base.graphs import preorder
-from spvdiff.prove.ir.layouts import Scalar
+from spvdiff.prove.ir.layouts import ScalarLayout
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv.constants import Number
 
@@ -15,7 +15,7 @@ class SpecializationConstant(NamedTuple):
     number: int
     name: str
     default: int
-    scalar: Scalar
+    scalar: ScalarLayout
     is_size: bool  # of an array, a vector, a matrix or the workgroup
 
     @property
@@ -39,7 +39,7 @@ def specialization_constants(source: Source) -> list[SpecializationConstant]:
         if not isinstance(constant, Number) or number is None:
             continue
         scalar, name = declarations.layout(constant.type), module.names.get(id_, "")
-        if isinstance(scalar, Scalar):
+        if isinstance(scalar, ScalarLayout):
             is_size = id_ in deciding
             constants.append(
                 SpecializationConstant(id_, number, name, constant.bits, scalar, is_size)

@@ -16,7 +16,7 @@ from spvdiff.prove.ir.layouts import (
 )
 from spvdiff.prove.ir.types import Malformed, Obstacle, OverBudget
 from spvdiff.prove.lower import qualifiers
-from spvdiff.prove.lower.declarations import Declarations
+from spvdiff.prove.lower.declarations import LoweredDeclarations
 from spvdiff.spirv import types
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import load_grammar
@@ -118,7 +118,7 @@ class Variables:
 
     def __init__(
         self,
-        declarations: Declarations,
+        declarations: LoweredDeclarations,
         stage: str,
         shared_bindings: Container[tuple[int, int]],
         *,

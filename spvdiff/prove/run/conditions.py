@@ -19,7 +19,7 @@ from spvdiff.prove.ir.code import (
     Trait,
     Variable,
 )
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Scalar
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, ScalarLayout
 from spvdiff.prove.ir.types import BOOL, I32, Float, Obstacle
 from spvdiff.prove.lower.functions import source_for_runs
 from spvdiff.prove.lower.source import Bound, Setting, Source
@@ -105,7 +105,7 @@ class GivenConditions:
             self._assumed.append(bound)
             self.bounds.append(bound)
             if not bound.holds(constant.default):
-                flag = replace(variable, layout=Scalar(I32), offset=IS_SPECIALIZED)
+                flag = replace(variable, layout=ScalarLayout(I32), offset=IS_SPECIALIZED)
                 self.bounds.append(Bound(flag, 1, 1))
 
     def _plans_of(self, sources: Sequence[Source]) -> list[RunPlan]:
@@ -130,7 +130,9 @@ class GivenConditions:
                 axis = variable.offset
                 name = "SubgroupSize" if axis == SUBGROUP_SIZE else "NumWorkgroups"
                 offset = built_in_offset(name) + axis % SUBGROUP_SIZE
-                built_in = Variable(INPUTS, Storage.CONSTANT, Scalar(I32), condition.name, offset)
+                built_in = Variable(
+                    INPUTS, Storage.CONSTANT, ScalarLayout(I32), condition.name, offset
+                )
                 if not any(plan.source.is_kernel for plan in self._plans):  # which has wider ones
                     self._assumed.append(bound._replace(variable=built_in))
             elif not self.is_whole and self._never_changes(variable):
@@ -213,7 +215,7 @@ def _may_write(statement: Statement, scalar: Variable) -> bool:
 def _bound(condition: Given, variable: Variable, *, allows_nan: bool) -> Bound:
     """Read the ends of a condition. Raises `InputError` unless a scalar can have them."""
     scalar = variable.layout
-    assert isinstance(scalar, Scalar)
+    assert isinstance(scalar, ScalarLayout)
     ends = [_number(text, scalar) for text in (condition.low, condition.high)]
     numbers = [end for end in ends if end is not None and (allows_nan or not math.isnan(end))]
     if len(numbers) < 2 or numbers[0] > numbers[1]:
@@ -224,7 +226,7 @@ def _bound(condition: Given, variable: Variable, *, allows_nan: bool) -> Bound:
     return bound
 
 
-def _number(text: str, scalar: Scalar) -> float | None:
+def _number(text: str, scalar: ScalarLayout) -> float | None:
     """The value that some text stands for, if a scalar can have it."""
     type_ = scalar.type
     if (words := _words(scalar)) and text in words:
@@ -240,20 +242,20 @@ def _number(text: str, scalar: Scalar) -> float | None:
     return number if least <= number <= most else None
 
 
-def _words(scalar: Scalar) -> Sequence[str]:
+def _words(scalar: ScalarLayout) -> Sequence[str]:
     if scalar.type is BOOL:
         return "false", "true"
     return scalar.words if isinstance(scalar, OneOf) else ()
 
 
-def _limits(scalar: Scalar) -> tuple[int, int]:
+def _limits(scalar: ScalarLayout) -> tuple[int, int]:
     if words := _words(scalar):
         return 0, len(words) - 1
     type_ = scalar.type
     return (-type_.sign, type_.sign - 1) if scalar.is_signed else (0, type_.mask)
 
 
-def _wanted(scalar: Scalar) -> str:
+def _wanted(scalar: ScalarLayout) -> str:
     if words := _words(scalar):
         return " or ".join(words)
     if isinstance(scalar.type, Float):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spvdiff.base.options import Options
 from spvdiff.base.text import plural
 from spvdiff.prove.ir.code import Region, Storage, Variable
-from spvdiff.prove.ir.layouts import Scalar
+from spvdiff.prove.ir.layouts import ScalarLayout
 from spvdiff.prove.ir.types import I32, Obstacle, OverBudget
 from spvdiff.prove.lower.functions import source_for_runs
 from spvdiff.prove.lower.source import Bound, Source
@@ -229,7 +229,8 @@ class Experiment:
         if self._is_replay or chosen.isdisjoint(free):
             return None
         flags = (
-            Variable(region, Storage.CONSTANT, Scalar(I32), "", IS_SPECIALIZED) for region in free
+            Variable(region, Storage.CONSTANT, ScalarLayout(I32), "", IS_SPECIALIZED)
+            for region in free
         )
         bench.catalogue.bounds = [*bench.catalogue.bounds, *(Bound(flag, 0, 0) for flag in flags)]
         search = Search(bench, self._change.instructions, self._tolerance, RunTally())

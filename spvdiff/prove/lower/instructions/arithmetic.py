@@ -8,7 +8,7 @@ from inspect import signature
 from spvdiff.analysis.effects import Hazard, hazards
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
-from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
+from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout
 from spvdiff.prove.ir.operations import Operation
 from spvdiff.prove.ir.types import BOOL, I8, I32, I64, Float, Obstacle, Type, integer
 from spvdiff.prove.lower.builder import Builder, Scalars
@@ -302,7 +302,7 @@ def _extended_product(b: Builder, x: Value, y: Value, *, signed: bool) -> tuple[
 def _integer_dot(site: Site, *, signs: Sequence[bool]) -> Scalars:
     b, saturates = site.b, site.name.endswith("AccSat")
     ids = site.operands(2 + saturates)
-    require(isinstance(site.layout, Scalar))
+    require(isinstance(site.layout, ScalarLayout))
     vectors = []
     for id_, signed in zip(ids, signs, strict=False):
         parts = site.vector(id_)

@@ -5,7 +5,7 @@ from functools import partial
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import INPUTS, Address, Storage, Value, Variable
-from spvdiff.prove.ir.layouts import Repeated, Scalar
+from spvdiff.prove.ir.layouts import Repeated, ScalarLayout
 from spvdiff.prove.ir.types import I32, Type
 from spvdiff.prove.lower.builder import Builder
 from spvdiff.prove.lower.context import Site
@@ -19,7 +19,7 @@ MASK_WORDS = 4  # of a mask that has a bit for each invocation of a subgroup
 def read(site: Site, name: str, type_: Type = I32, axis: int = 0) -> Value:
     """A built-in as the device gives it, whether or not the module declares it."""
     b, start = site.b, built_in_offset(name)
-    layout = Repeated(Scalar(type_), MASK_WORDS, type_.size)
+    layout = Repeated(ScalarLayout(type_), MASK_WORDS, type_.size)
     variable = Variable(INPUTS, Storage.CONSTANT, layout, built_in_name(name), start)
     address = Address(variable, start + axis * type_.size)
     # A ray tracing shader may go on in another subgroup after it has traced a ray.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
-from spvdiff.prove.ir.layouts import Record, Repeated, Scalar
+from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout
 from spvdiff.prove.ir.types import BOOL, Type, integer
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.context import Handler, Item, Site, is_vector_or_scalar, require
@@ -19,7 +19,7 @@ _NO_COMPONENT = 0xFFFFFFFF
 def construct(site: Site, ids: Sequence[int]) -> Scalars:
     """The composite of the result's type that has these constituents."""
     declarations, layout = site.source.declarations, site.layout
-    require(not isinstance(layout, Scalar))
+    require(not isinstance(layout, ScalarLayout))
     is_vector = is_vector_or_scalar(layout)
     require(is_vector or len(ids) == layout.count)
     for n, id_ in enumerate(ids):
@@ -36,7 +36,7 @@ def _part(site: Site, composite: int) -> tuple[slice, int]:
     for index in map(int, site.literals):
         layout = declarations.layout(type_)
         require(index < layout.count)
-        assert not isinstance(layout, Scalar)
+        assert not isinstance(layout, ScalarLayout)
         start += layout.first_scalar(index)
         type_ = declarations.part(type_, index)
     return slice(start, start + declarations.layout(type_).scalars), type_

@@ -2,11 +2,19 @@
 
 from spvdiff.base.graphs import postorder
 from spvdiff.prove.ir.code import PLAIN, Address, Mode, Unused
-from spvdiff.prove.ir.layouts import Scalar
+from spvdiff.prove.ir.layouts import ScalarLayout
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.context import Context, Descriptor, Handler, Item, Pointer, Site, require
+from spvdiff.prove.lower.context import (
+    Context,
+    Descriptor,
+    Handler,
+    Item,
+    PointerValue,
+    Site,
+    require,
+)
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.prove.lower.instructions import matrices
 from spvdiff.prove.lower.instructions.arithmetic import ARITHMETIC
@@ -60,7 +68,7 @@ def define(context: Context, instruction: Instruction, item: Item, stated: Decor
     """Give an instruction's result its value, with what its decorations do to that."""
     b, source = context.b, context.source
     promises = stated.keys() & _PROMISES
-    if isinstance(item, Pointer):
+    if isinstance(item, PointerValue):
         item = qualified(context, item, stated)
         _promise(context, promises & {"Uniform"}, stated, (), item.address)
     elif isinstance(item, Descriptor):
@@ -184,7 +192,7 @@ class Globals:
         item = _apply(_CORE[opcode] if opcode else _constant, site)
         if item is None or isinstance(item, Descriptor):
             raise Obstacle(site.name)
-        require(isinstance(item, Pointer) or [x.type for x in item] == site.types)
+        require(isinstance(item, PointerValue) or [x.type for x in item] == site.types)
         return item
 
 
@@ -193,7 +201,7 @@ def _constant(site: Site) -> Scalars:
     match source.module.constants[id_]:
         case constants.Number(_, bits):
             has_literal = site.name.endswith("Constant")
-            require(isinstance(site.layout, Scalar) and has_literal == (b.result is not BOOL))
+            require(isinstance(site.layout, ScalarLayout) and has_literal == (b.result is not BOOL))
             number = source.declarations.stated(id_, "SpecId")
             if number is None or not source.module.constants.is_specializable(id_):
                 return [b.bits(b.result, bits)]

@@ -12,7 +12,7 @@ from spvdiff.prove.ir.code import Access, Address, Storage, Trait, Value
 from spvdiff.prove.ir.layouts import Layout, Repeated, leaves
 from spvdiff.prove.ir.types import BOOL, I32, Malformed, Obstacle
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, require
+from spvdiff.prove.lower.context import Descriptor, Handler, PointerValue, Site, require
 from spvdiff.prove.lower.instructions.images import token
 from spvdiff.prove.lower.instructions.memory import load, store
 from spvdiff.prove.lower.instructions.pointers import pointer_at, use_descriptor
@@ -118,7 +118,7 @@ def without_model(site: Site) -> Scalars:
     if site.type:
         details.append(source.declarations.digest(site.type))
     details += sorted(site.decorations.keys() - {"NonUniform", "RelaxedPrecision"})
-    args, variables, is_outside = list[Value](), list[Pointer](), False
+    args, variables, is_outside = list[Value](), list[PointerValue](), False
     for id_ in site.ids:
         operand, shape, pointer = _operand(site, id_)
         args += operand
@@ -150,7 +150,7 @@ def without_model(site: Site) -> Scalars:
     return results[: len(site.types)]
 
 
-def _operand(site: Site, id_: int) -> tuple[Scalars, Hashable, Pointer | None]:
+def _operand(site: Site, id_: int) -> tuple[Scalars, Hashable, PointerValue | None]:
     """An operand as arguments, with what else describes it, and the pointer if it is one.
 
     A pointer to a local variable gives what that holds.

@@ -3,11 +3,19 @@
 from collections.abc import Hashable
 
 from spvdiff.prove.ir.code import Address, ImageType, Index, Trait, Value
-from spvdiff.prove.ir.layouts import Scalar, first_leaf
+from spvdiff.prove.ir.layouts import ScalarLayout, first_leaf
 from spvdiff.prove.ir.types import BOOL, F32, I32, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.context import Descriptor, Handler, Pointer, Site, Texel, expect, require
+from spvdiff.prove.lower.context import (
+    Descriptor,
+    Handler,
+    PointerValue,
+    Site,
+    Texel,
+    expect,
+    require,
+)
 from spvdiff.prove.lower.instructions.pointers import pointer_at, use_descriptor
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Literal
@@ -46,7 +54,7 @@ def _image_of(site: Site, type_: int) -> types.Image:
     return expect(types.Image, declared)
 
 
-def _texel_type(site: Site, declared: types.Image) -> Scalar:
+def _texel_type(site: Site, declared: types.Image) -> ScalarLayout:
     """The type of a texel's channels. In a kernel, each read and write chooses it."""
     if site.source.module.types.opcode(declared.element) != "OpTypeVoid":
         return first_leaf(site.source.declarations.layout(declared.element))
@@ -259,7 +267,7 @@ def _query(site: Site) -> Scalars:
     return [b.resize(b.both(x, I32.sign - 1), b.result) for x in answers]  # none is that large
 
 
-def _texel_pointer(site: Site) -> Pointer:
+def _texel_pointer(site: Site) -> PointerValue:
     id_, _, sample = site.operands(3)
     base, context = pointer_at(site, id_), site.context
     context.check_bounds(base)
@@ -274,7 +282,11 @@ def _texel_pointer(site: Site) -> Pointer:
     texel = Texel(image, *_flat(operands))
     address = _address(descriptor, operands)
     return base._replace(
-        address=address, layout=Scalar(image.texel), type=declared.element, bounds=(), texel=texel
+        address=address,
+        layout=ScalarLayout(image.texel),
+        type=declared.element,
+        bounds=(),
+        texel=texel,
     )
 
 

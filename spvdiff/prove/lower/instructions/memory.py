@@ -13,7 +13,7 @@ from spvdiff.prove.ir.code import (
     Trait,
     Value,
 )
-from spvdiff.prove.ir.layouts import Record, Repeated, Scalar, leaves
+from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout, leaves
 from spvdiff.prove.ir.types import BOOL, I8, I32, Malformed, Obstacle, OverBudget
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
@@ -21,7 +21,7 @@ from spvdiff.prove.lower.context import (
     Descriptor,
     Handler,
     Item,
-    Pointer,
+    PointerValue,
     Site,
     expect,
     require,
@@ -80,7 +80,9 @@ def _memory_order(site: Site, operands: Sequence[Operand]) -> tuple[Hashable, in
     return (*ordering, *scopes) or None, max(numbers, default=0)
 
 
-def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[frozenset[Hashable]]:
+def _prepare(
+    site: Site, pointer: PointerValue, id_: int, *, writes: bool
+) -> list[frozenset[Hashable]]:
     """State when an access is undefined. Returns the qualifiers of each of its scalars."""
     b, variable, scalars = site.b, pointer.address.variable, leaves(pointer.layout)
     site.context.check_bounds(pointer)
@@ -115,7 +117,7 @@ def _prepare(site: Site, pointer: Pointer, id_: int, *, writes: bool) -> list[fr
     return stated
 
 
-def _is_bounded(pointer: Pointer) -> bool:
+def _is_bounded(pointer: PointerValue) -> bool:
     """Whether its indexes are checked, and the rest of its address is within its variable."""
     variable, offset, indexes = pointer.address
     last = offset + sum((count - 1) * stride for _, stride, count in indexes)
@@ -144,7 +146,7 @@ def _relaxed(site: Site, scalars: Scalars, stated: Sequence[frozenset[Hashable]]
     return [site.context.relaxed([x])[0] if "RelaxedPrecision" in q else x for x, q in pairs]
 
 
-def load(site: Site, pointer: Pointer, id_: int = 0, order: Hashable = None) -> Scalars:
+def load(site: Site, pointer: PointerValue, id_: int = 0, order: Hashable = None) -> Scalars:
     b, address = site.b, pointer.address
     if pointer.texel or address.variable.storage is Storage.IMAGE:
         raise Obstacle("a load of descriptors or texels as values")
@@ -177,7 +179,7 @@ def load(site: Site, pointer: Pointer, id_: int = 0, order: Hashable = None) -> 
 
 
 def store(
-    site: Site, pointer: Pointer, scalars: Scalars, id_: int = 0, order: Hashable = None
+    site: Site, pointer: PointerValue, scalars: Scalars, id_: int = 0, order: Hashable = None
 ) -> None:
     if pointer.texel or pointer.address.variable.storage is Storage.IMAGE:
         raise Obstacle("a store of descriptors or texels as values")
@@ -194,7 +196,7 @@ def store(
     return None
 
 
-def _accessed(site: Site, number: int, first_operand: int) -> tuple[Pointer, int, Hashable]:
+def _accessed(site: Site, number: int, first_operand: int) -> tuple[PointerValue, int, Hashable]:
     """The pointer that is one of the operands, with its id and the order of the access."""
     id_ = site.ids[number]
     pointer = pointer_at(site, id_)
@@ -245,7 +247,7 @@ def _copy(site: Site) -> None:
             raise Obstacle("a copy of a size that is not constant")
         if size > _LONGEST_COPY:
             raise OverBudget(f"a copy of {size:,} bytes")
-        data = Repeated(Scalar(I8), size, 1, is_array=True)
+        data = Repeated(ScalarLayout(I8), size, 1, is_array=True)
         target, source = (pointer._replace(layout=data, type=0) for pointer in (target, source))
     require(target.type == source.type)
     store(site, target, load(site, source, source_id, order), target_id, order)
@@ -282,7 +284,7 @@ def _atomic(site: Site) -> Scalars:
     count = 2 if "Compare" in site.name else 1
     semantics, operands = rest[:count], rest[count:]
     pointer = pointer_at(site, id_)
-    if not isinstance(pointer.layout, Scalar) or pointer.component:
+    if not isinstance(pointer.layout, ScalarLayout) or pointer.component:
         raise Obstacle(f"{site.name} of something else than a scalar")
     type_ = pointer.layout.type
     require(site.type in (0, pointer.type))

@@ -10,7 +10,7 @@ from functools import partial, reduce
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Index, Value
-from spvdiff.prove.ir.layouts import Repeated, Scalar
+from spvdiff.prove.ir.layouts import Repeated, ScalarLayout
 from spvdiff.prove.ir.operations import OPERATIONS, Operation
 from spvdiff.prove.ir.types import I32, Float, Obstacle, integer
 from spvdiff.prove.lower.builder import Builder, Scalars
@@ -89,7 +89,7 @@ def _frexp(b: Builder, x: Value) -> tuple[Value, Value]:
 
 def _ldexp(site: Site) -> Scalars:
     """`ldexp`, whose exponent may be one scalar for a whole vector."""
-    is_shared = isinstance(site.context.layout_of(site.operands(2)[1]), Scalar)
+    is_shared = isinstance(site.context.layout_of(site.operands(2)[1]), ScalarLayout)
     require(site.vector(site.ids[1])[0].type is I32)
     return each(op.LDEXP, "f=i", shared=int(is_shared))(site)
 
@@ -240,8 +240,8 @@ def _vector_access(site: Site) -> Scalars:
     pointer = unbounded(pointer_at(site, base))
     count = len(site.vector(data[0]) if data else site.types)
     scalar = pointer.layout
-    require(isinstance(scalar, Scalar))
-    assert isinstance(scalar, Scalar)
+    require(isinstance(scalar, ScalarLayout))
+    assert isinstance(scalar, ScalarLayout)
     stride = scalar.extent * (4 if count == 3 and "a_half" in site.name else count)
     indexes = *pointer.address.indexes, Index(site.context.scalar(index, "int"), stride)
     address = pointer.address._replace(indexes=indexes)

@@ -11,24 +11,24 @@ from spvdiff.prove.ir.code import (
     Value,
     Variable,
 )
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Record, Repeated, Scalar
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Record, Repeated, ScalarLayout
 from spvdiff.prove.ir.types import I8, I32, Obstacle
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.builder import Scalars
-from spvdiff.prove.lower.context import Context, Handler, Item, Pointer, Site, expect, require
+from spvdiff.prove.lower.context import Context, Handler, Item, PointerValue, Site, expect, require
 from spvdiff.prove.lower.declarations import Decorations
 from spvdiff.prove.lower.instructions import matrices
 from spvdiff.prove.lower.instructions.composites import bitcast
 from spvdiff.spirv import types
 from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 
-_BYTES = Repeated(Scalar(I8), 0, 1, is_array=True)
+_BYTES = Repeated(ScalarLayout(I8), 0, 1, is_array=True)
 _IN_DEVICE_MEMORY = Variable(DEVICE, Storage.BUFFER, _BYTES, may_alias=True)
 _ANYWHERE = Variable(ANYWHERE, Storage.BUFFER, _BYTES, may_alias=True)
 _WITH_OPERANDS = ("Alignment", "MaxByteOffset", "FuncParamAttr", "InputAttachmentIndex")
 
 
-def qualified(context: Context, pointer: Pointer, decorations: Decorations) -> Pointer:
+def qualified(context: Context, pointer: PointerValue, decorations: Decorations) -> PointerValue:
     """A pointer with the qualifiers of a variable, a parameter, a member or a result."""
     added = set[Hashable](decorations.keys() & qualifiers.OF_MEMORY)
     for name in _WITH_OPERANDS:
@@ -39,26 +39,26 @@ def qualified(context: Context, pointer: Pointer, decorations: Decorations) -> P
     return pointer._replace(qualifiers=pointer.qualifiers | added) if added else pointer
 
 
-def to_variable(context: Context, variable: Variable, id_: int) -> Pointer:
+def to_variable(context: Context, variable: Variable, id_: int) -> PointerValue:
     """The pointer that a variable's id is."""
     declarations = context.source.declarations
     held = context.source.module.types.pointee(context.type_of(id_))
-    pointer = Pointer(Address(variable, variable.offset), variable.layout, held)
+    pointer = PointerValue(Address(variable, variable.offset), variable.layout, held)
     allowed = qualifiers.OF_MEMORY | qualifiers.OF_PLACES | qualifiers.OF_INTERFACES | {"Offset"}
     return qualified(context, pointer, declarations.decorations(id_, allowed))
 
 
-def from_address(context: Context, address: Value, type_: int) -> Pointer:
+def from_address(context: Context, address: Value, type_: int) -> PointerValue:
     """The pointer of a type that a number stands for."""
     pointer = expect(types.Pointer, context.source.module.types[type_])
     variable = _IN_DEVICE_MEMORY if pointer.storage == "PhysicalStorageBuffer" else _ANYWHERE
     layout = context.source.declarations.layout(pointer.pointee)
-    return Pointer(Address(variable, 0, (Index(address, 1),)), layout, pointer.pointee)
+    return PointerValue(Address(variable, 0, (Index(address, 1),)), layout, pointer.pointee)
 
 
-def pointer_at(site: Site, id_: int) -> Pointer:
+def pointer_at(site: Site, id_: int) -> PointerValue:
     item = site.context.item(id_)
-    if isinstance(item, Pointer):
+    if isinstance(item, PointerValue):
         return item
     return from_address(site.context, site.context.scalar(id_), site.context.type_of(id_))
 
@@ -68,14 +68,14 @@ def _storage(site: Site, pointer_type: int) -> str:
     return pointer.storage if isinstance(pointer, types.Pointer) else ""
 
 
-def _indexed(pointer: Pointer, index: Value, stride: int, count: int) -> Address:
+def _indexed(pointer: PointerValue, index: Value, stride: int, count: int) -> Address:
     address = pointer.address
     if index.bits is not None:
         return address.moved(index.type.signed(index.bits) * stride)
     return address._replace(indexes=(*address.indexes, Index(index, stride, count)))
 
 
-def _access_chain(site: Site) -> Pointer:
+def _access_chain(site: Site) -> PointerValue:
     context, (base, *indexes) = site.context, site.ids
     pointer = pointer_at(site, base)
     if "Ptr" in site.name:
@@ -94,7 +94,7 @@ def _access_chain(site: Site) -> Pointer:
     return pointer
 
 
-def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
+def _step(site: Site, pointer: PointerValue, id_: int) -> PointerValue:
     """The pointer to the part of a composite that an index selects."""
     context, declarations, layout = site.context, site.source.declarations, pointer.layout
     index = context.scalar(id_, "int")
@@ -125,7 +125,7 @@ def _step(site: Site, pointer: Pointer, id_: int) -> Pointer:
     )
 
 
-def _has_bounds(site: Site, pointer: Pointer) -> bool:
+def _has_bounds(site: Site, pointer: PointerValue) -> bool:
     """Whether an index must stay within the array that a pointer points to.
 
     A kernel's pointers are addresses, which need only stay within their variable.
@@ -137,13 +137,13 @@ def _has_bounds(site: Site, pointer: Pointer) -> bool:
     return variable.region not in (DEVICE, ANYWHERE)
 
 
-def unbounded(pointer: Pointer) -> Pointer:
+def unbounded(pointer: PointerValue) -> PointerValue:
     """An address that is about to move, perhaps back into an array that its indexes have left."""
     indexes = tuple(index._replace(count_=0) for index in pointer.address.indexes)
     return pointer._replace(address=pointer.address._replace(indexes=indexes), bounds=())
 
 
-def element_count(site: Site, pointer: Pointer, array: Repeated) -> Value:
+def element_count(site: Site, pointer: PointerValue, array: Repeated) -> Value:
     """How many elements the array that a pointer points to has."""
     if array.count:
         return site.b.number(I32, array.count)
@@ -173,7 +173,7 @@ def _cast(site: Site) -> Item:
     context, (id_,) = site.context, site.operands(1)
     item, pointee = context.item(id_), site.source.module.types.pointee(site.type)
     require(site.source.is_kernel or "Generic" not in site.name)
-    if pointee and isinstance(item, Pointer):
+    if pointee and isinstance(item, PointerValue):
         if not site.source.is_kernel and item.address.variable.region != DEVICE:
             raise Obstacle("a cast of a logical pointer")
         layout = site.source.declarations.layout(pointee)

@@ -13,7 +13,7 @@ import numpy as np
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import (
     Access,
-    Block,
+    BasicBlock,
     Check,
     Compute,
     Edge,
@@ -38,7 +38,9 @@ from spvdiff.prove.run.evaluator.plan import FOREVER
 from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun, NoLanesLeft
 from spvdiff.prove.run.numbers import Array
 
-Observer = Callable[[BatchRun, Statement | Block], None]  # is told of each statement and branch
+Observer = Callable[
+    [BatchRun, Statement | BasicBlock], None
+]  # is told of each statement and branch
 
 _LANES_A_STEP = 2500  # that cost as much as starting an operation
 _DRIVERS_COST = 6  # times as much
@@ -153,7 +155,7 @@ class _Turn(NamedTuple):
     position: int
 
 
-def _turn(source: Block, target: Block) -> _Turn:
+def _turn(source: BasicBlock, target: BasicBlock) -> _Turn:
     if target.position <= source.position:
         return _Turn(target.loop_end, -1 - target.position, target.position)
     return _Turn(target.position, 0, target.position)
@@ -186,7 +188,7 @@ class _Scheduler:
             except NoLanesLeft:
                 continue
 
-    def _block(self, block: Block) -> None:
+    def _block(self, block: BasicBlock) -> None:
         run, position = self._run, block.position
         statements, observer = run.plan.statements[position], self._observer
         drivers = run.numbers if isinstance(run.numbers, Drivers) else None
@@ -209,7 +211,7 @@ class _Scheduler:
         for register in run.plan.temporaries[position]:
             run.values[register] = NOTHING
 
-    def _branch(self, block: Block) -> None:
+    def _branch(self, block: BasicBlock) -> None:
         assert block.selector
         run = self._run
         run.decide_on([block.selector])
@@ -230,7 +232,7 @@ class _Scheduler:
             ways.append((block.edges[-1], rest))
         self._follow(block, ways if len(ways) > 1 else [(ways[0][0], run.mask)])
 
-    def _follow(self, block: Block, ways: list[tuple[Edge, Array]]) -> None:
+    def _follow(self, block: BasicBlock, ways: list[tuple[Edge, Array]]) -> None:
         """Send lanes along edges, with the values of the targets' parameters."""
         run = self._run
         # All are read before any is written, since an argument may be a parameter.

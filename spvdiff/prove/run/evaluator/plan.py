@@ -12,7 +12,7 @@ from spvdiff.prove.ir.code import (
     DEVICE,
     Access,
     Assumption,
-    Block,
+    BasicBlock,
     Compute,
     Intrinsic,
     Lifetime,
@@ -207,7 +207,7 @@ class RunPlan:
                 self.temporaries[position].append(value.number)
 
 
-def _read_by_edges(block: Block) -> list[Value]:
+def _read_by_edges(block: BasicBlock) -> list[Value]:
     read = [value for edge in block.edges for value in edge.args]
     if block.selector:
         read.append(block.selector)

@@ -6,7 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from spvdiff.prove.ir.code import DEVICE, INPUTS, ImageType, Region, Storage, Variable
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, Scalar, paths
+from spvdiff.prove.ir.layouts import (
+    DESCRIPTOR_STRIDE,
+    Layout,
+    Record,
+    Repeated,
+    ScalarLayout,
+    paths,
+)
 from spvdiff.prove.ir.types import I32, I64, Type
 from spvdiff.prove.lower.source import Bound
 from spvdiff.prove.lower.variables import built_in_at
@@ -22,7 +29,7 @@ _ADDRESSES = 1000
 Place = tuple[Region, int]  # with an offset
 
 
-class OneOf(Scalar):
+class OneOf(ScalarLayout):
     """A scalar that has one of a few values, the simplest first. `words` may spell them."""
 
     def __init__(
@@ -106,7 +113,7 @@ class Catalogue:
 
     def scalars(
         self, region: Region, start: int, stop: int
-    ) -> Iterable[tuple[int, Scalar, Variable, tuple[int, ...]]]:
+    ) -> Iterable[tuple[int, ScalarLayout, Variable, tuple[int, ...]]]:
         """The scalars that reach into a range of bytes, each with its offset, view and indexes."""
         for view in self.views_at(region, start):
             for offset, scalar, path in paths(view.layout, start - view.offset, stop - view.offset):
@@ -141,11 +148,11 @@ class Catalogue:
         return first + (start - first) % math.lcm(max(array.stride, 1), PAGE)
 
     def _field(
-        self, view: Variable, offset: int, scalar: Scalar, path: Sequence[int]
+        self, view: Variable, offset: int, scalar: ScalarLayout, path: Sequence[int]
     ) -> InputField:
         layout, members, is_in_array = view.layout, [], False
         for index in path:
-            assert not isinstance(layout, Scalar)
+            assert not isinstance(layout, ScalarLayout)
             if isinstance(layout, Record):
                 members.append(index)
             is_in_array = is_in_array or (isinstance(layout, Repeated) and layout.is_array)

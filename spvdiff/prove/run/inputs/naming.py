@@ -15,7 +15,7 @@ from spvdiff.prove.ir.layouts import (
     Layout,
     Record,
     Repeated,
-    Scalar,
+    ScalarLayout,
     paths,
     spell_path,
 )
@@ -53,7 +53,7 @@ class NamedScalar(NamedTuple):
 
     name: str
     place: Place
-    scalar: Scalar
+    scalar: ScalarLayout
     view: Variable
 
 
@@ -73,7 +73,7 @@ def spell_number(number: float, type_: Type, *, is_signed: bool = False) -> str:
     return repr(float(next(t for t in texts if type_.bits(float(t)) == type_.bits(number))))
 
 
-def spell_bits(bits: int, scalar: Scalar) -> str:
+def spell_bits(bits: int, scalar: ScalarLayout) -> str:
     if isinstance(scalar, OneOf) and scalar.words:
         return scalar.words[bits]
     if scalar.pointee:
@@ -141,7 +141,7 @@ class ScalarNames:
         return None
 
     def _named(
-        self, view: Variable, offset: int, scalar: Scalar, path: Sequence[int]
+        self, view: Variable, offset: int, scalar: ScalarLayout, path: Sequence[int]
     ) -> NamedScalar:
         kind, owner = view.region[0], view.region[1:]
         name = (view.name + spell_path(view.layout, path)).lstrip(".")
@@ -189,7 +189,7 @@ def _select(layout: Layout, steps: str) -> tuple[int, Layout, tuple[int, ...]] |
     if not steps:
         return 0, layout, ()
     step = _STEP.match(steps)
-    if not step or isinstance(layout, Scalar):
+    if not step or isinstance(layout, ScalarLayout):
         return None
     indexes: Iterable[int] = range(layout.count if isinstance(layout, Record) else 4)
     if step[1]:
@@ -219,9 +219,9 @@ def _offsets(region: Region, name: str) -> Iterable[int]:
     return range(start, start + 16, 4) if name.startswith("the ") else ()
 
 
-def _members(layout: Layout) -> Iterator[tuple[int, Scalar, tuple[int, ...]]]:
+def _members(layout: Layout) -> Iterator[tuple[int, ScalarLayout, tuple[int, ...]]]:
     """The scalars of a layout with their offsets and indexes, but one element of each array."""
-    if isinstance(layout, Scalar):
+    if isinstance(layout, ScalarLayout):
         yield 0, layout, ()
         return
     is_whole = isinstance(layout, Record) or (layout.count and not layout.is_array)

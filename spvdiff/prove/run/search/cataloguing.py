@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Mapping, Sequence
 
 from spvdiff.prove.ir.code import DEVICE, INPUTS, Access, ImageType, Storage, Value, Variable
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, Scalar
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, Layout, Record, Repeated, ScalarLayout
 from spvdiff.prove.ir.types import F16, F32, F64, I32, Float, Type
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
@@ -63,7 +63,9 @@ def catalogue_of(
     if old.entry.model == "Vertex":  # no base may exceed them, whether or not they are read
         for name in ("VertexIndex", "InstanceIndex"):
             offset = built_in_offset(name)
-            catalogue.add(Variable(INPUTS, Storage.CONSTANT, Scalar(I32), f"gl_{name}", offset))
+            catalogue.add(
+                Variable(INPUTS, Storage.CONSTANT, ScalarLayout(I32), f"gl_{name}", offset)
+            )
     catalogue.has_same_samplers = _descriptors(old) == _descriptors(new)
     _declare_images(catalogue, plans, variables)
     _declare_returned(catalogue, plans)
@@ -156,7 +158,7 @@ def _declare_image(
     catalogue: Catalogue, image: ImageType, name: str, sampler: str, *, is_addressed: bool
 ) -> None:
     """Add the regions of an image. One that `is_addressed` by whole coordinates may be large."""
-    channel = Scalar(channel_type(image), is_signed=image.is_signed)
+    channel = ScalarLayout(channel_type(image), is_signed=image.is_signed)
     texels = Repeated(Repeated(channel, 4, 4), 0, TEXEL, is_array=True)
     catalogue.declare((TEXELS, *image.image), Repeated(texels, 0, DESCRIPTOR_STRIDE), name)
     known = catalogue.images.get(image.image)
@@ -178,7 +180,7 @@ def _declare_returned(catalogue: Catalogue, plans: Sequence[RunPlan]) -> None:
     """Add the region of what other shaders give back, with the types of the largest payload."""
     events = (event for plan in plans for event in plan.named("event"))
     if results := max((event.results for event in events), key=len, default=()):
-        scalars = [Scalar(result.type) for result in results]
+        scalars = [ScalarLayout(result.type) for result in results]
         returned = Record(scalars, range(0, OPERAND * len(scalars), OPERAND), [""] * len(scalars))
         catalogue.declare((RETURNED,), Repeated(returned, 0, EVENT, is_array=True))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spvdiff.prove.dependence import Node
-from spvdiff.prove.ir.code import Access, Block, Compute, Intrinsic, Statement, Storage, Value
+from spvdiff.prove.ir.code import Access, BasicBlock, Compute, Intrinsic, Statement, Storage, Value
 from spvdiff.prove.ir.types import BOOL
 from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.evaluator.faults import FaultCause
@@ -207,7 +207,7 @@ class Steering:
         if not went_far and self._counts:
             if not side:
                 aims = self._frontier.items()
-                self._frontier = {aim: kept for aim, kept in aims if isinstance(aim, Block)}
+                self._frontier = {aim: kept for aim, kept in aims if isinstance(aim, BasicBlock)}
             return
         has_gone_far = np.logical_or.reduce(went_far) if went_far else True
         for number, (cause, _, statement, _) in enumerate(run.faults, 1):
@@ -221,7 +221,7 @@ class Steering:
         run: BatchRun,
         knobs: Array,
         is_chosen: Array,
-        aim: Block | Statement | None,
+        aim: BasicBlock | Statement | None,
     ) -> None:
         hints = self._hints_for(run, aim) if aim else None
         compared = hints.compared if hints else []
@@ -236,9 +236,9 @@ class Steering:
         del kept[:-_KEPT]
         run.batch.meter.work += 40
 
-    def _hints_for(self, run: BatchRun, aim: Block | Statement) -> _Hints:
+    def _hints_for(self, run: BatchRun, aim: BasicBlock | Statement) -> _Hints:
         if aim not in self._hints:
-            nodes = run.plan.dependence.slice([aim], by_control=not isinstance(aim, Block))
+            nodes = run.plan.dependence.slice([aim], by_control=not isinstance(aim, BasicBlock))
             values = [n for n in nodes if isinstance(n, Value) and n.type.kind != "float"]
             tests = (n for n in nodes if isinstance(n, Compute) and n.results[0].type is BOOL)
             self._hints[aim] = _Hints(

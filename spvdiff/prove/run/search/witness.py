@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from spvdiff.base.text import plural
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region
-from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, Scalar
+from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE, VERTEX_STRIDE, ScalarLayout
 from spvdiff.prove.lower.specialization import SPECIALIZATION, specialization_constants
 from spvdiff.prove.lower.variables import LOCATION, built_in_at
 from spvdiff.prove.run.inputs.batch import Case
@@ -119,7 +119,7 @@ class Witness:
         now = "undefined" if new is None else spell_number(new, type_, is_signed=is_signed)
         return name, spell_number(old, type_, is_signed=is_signed), now
 
-    def _scalar(self, region: Region, offset: int) -> tuple[str, Scalar | None]:
+    def _scalar(self, region: Region, offset: int) -> tuple[str, ScalarLayout | None]:
         if named := self._names.at(region, offset):
             return named.name, named.scalar
         owner = self._names.of_descriptor(region, offset)
