@@ -5,8 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 
+WINDOW = {"width": 1280, "height": 720}
 
-@pytest.fixture(scope="module")
+
+@pytest.fixture(scope="session")
 def browser():
     if not os.environ.get("SPVDIFF_TEST_ALL"):
         pytest.importorskip("tools.screenshot")  # it needs the `dev` extra
@@ -23,10 +25,10 @@ def expect():
     return expect
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def tab(browser):
-    """Tests with no settings of their own share it, since a new one takes as long as a test."""
-    with browser.new_page() as page:
+    """Tests share it where they can, since a new one takes as long as a test."""
+    with browser.new_page(viewport=WINDOW) as page:
         yield page
 
 
@@ -41,9 +43,12 @@ def show(browser, tab, tmp_path):
         "request": lambda request: requests.append(request.url.partition("#")[0]),
     }
 
-    def open_page(markup, **settings):
+    def open_page(markup, viewport=WINDOW, color_scheme="light", **settings):
         path.write_text(markup, "utf-8")
         page = cleanup.enter_context(browser.new_page(**settings)) if settings else tab
+        if page.viewport_size != viewport:
+            page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=color_scheme)
         for event, listener in listeners.items():
             page.on(event, listener)
         page.goto(path.as_uri())

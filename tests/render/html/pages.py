@@ -1,5 +1,6 @@
 """Modules for the tests of the pages, and a page's parts without a browser."""
 
+from functools import cache
 from html.parser import HTMLParser
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ def page_diff(old, new, **options):
     return diff_inputs(*(load(side, "file", options.max_size) for side in sides), options)
 
 
+@cache
 def markup_of(old, new, **options):
     return render_diff(page_diff(old, new, **options), View())
 

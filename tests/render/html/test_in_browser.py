@@ -13,6 +13,9 @@ from tests.render.html.pages import LIT, MARKUP, chain, markup_of, page_diff, re
 from tests.support import module, needs
 
 pytestmark = needs("chromium")
+with_and_without_scripts = pytest.mark.parametrize(
+    "settings", [{}, {"java_script_enabled": False}], ids=["scripts", "no scripts"]
+)
 
 
 def test_a_click_on_any_box_goes_to_its_block(show, expect):
@@ -25,9 +28,9 @@ def test_a_click_on_any_box_goes_to_its_block(show, expect):
         expect(page.locator(".here")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("scripts", [True, False])
-def test_a_click_on_folded_blocks_unfolds_a_long_function(show, expect, scripts):
-    page = show(markup_of(chain(400), chain(400, edited=[300])), java_script_enabled=scripts)
+@with_and_without_scripts
+def test_a_click_on_folded_blocks_unfolds_a_long_function(show, expect, settings):
+    page = show(markup_of(chain(400), chain(400, edited=[300])), **settings)
     row = page.get_by_text("%b302 = OpLabel").first
     expect(row).to_be_hidden()
     page.locator(".box.folded").last.click()
@@ -163,10 +166,10 @@ def test_the_page_opens_on_statements_and_one_expands(show, expect):
     expect(statement.get_by_text("Sqrt %70")).to_be_visible()
 
 
-@pytest.mark.parametrize("scripts", [True, False])
-def test_a_switch_changes_the_whole_page(show, expect, scripts):
+@with_and_without_scripts
+def test_a_switch_changes_the_whole_page(show, expect, settings):
     diff = page_diff(*LIT, view="statements")
-    page = show(report_page.render(report_of(diff, diff), View()), java_script_enabled=scripts)
+    page = show(report_page.render(report_of(diff, diff), View()), **settings)
     for shown, hidden in [("statements", "instructions"), ("instructions", "statements")]:
         expect(page.locator(f".view.{shown}:visible")).to_have_count(2)
         expect(page.locator(f".view.{hidden}:visible")).to_have_count(0)

@@ -24,7 +24,11 @@ from tests.triage.support import (
 
 pytestmark = needs("chromium")
 SET_LONGEST_LINE = "(review, characters) => review.dataset.longestLine = characters"
-TAKES = "box => box.closest('tr')?.querySelector('.takes').textContent"
+CLICK = """box => {
+    const takes = box.closest("tr")?.querySelector(".takes").textContent;
+    box.click();
+    return [takes, box.dataset.kind, box.checked];
+}"""
 
 
 @pytest.fixture
@@ -231,9 +235,9 @@ def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(
     chance = random.Random(seed)
     page = review(varied_files())
 
-    def paths(state):
+    def paths(*states):
         files = page.locator(".group .file").evaluate_all(FILE_STATES)
-        return {file["path"] for file in files if file[state]}
+        return [{file["path"] for file in files if file[state]} for state in states]
 
     def change_filter():
         page.get_by_label("Path").fill(chance.choice(["", "", "a/", "b/", "mul", "name", "1"]))
@@ -241,14 +245,14 @@ def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(
         select.select_option(index=chance.choice([0, 0, 0, 0, 1]))
 
     def click(box):
-        was_ticked, takes = paths("ticked"), box.evaluate(TAKES)
-        box.evaluate("box => box.click()")  # a file's may be in a closed list
-        ticked = paths("ticked")
-        assert ticked ^ was_ticked <= paths("shown")
-        assert ticked >= was_ticked if box.is_checked() else ticked <= was_ticked
-        if box.get_attribute("data-kind") != "file":
-            assert not (ticked - was_ticked) & paths("odd")
-        if takes is not None and box.is_checked():
+        (was_ticked,) = paths("ticked")
+        takes, kind, is_checked = box.evaluate(CLICK)  # a file's may be in a closed list
+        ticked, shown, odd = paths("ticked", "shown", "odd")
+        assert ticked ^ was_ticked <= shown
+        assert ticked >= was_ticked if is_checked else ticked <= was_ticked
+        if kind != "file":
+            assert not (ticked - was_ticked) & odd
+        if takes is not None and is_checked:
             assert len(ticked - was_ticked) <= int(takes)
 
     for turn in range(24):
@@ -264,7 +268,7 @@ def test_after_random_filters_and_ticks_the_command_takes_the_ticked_files(
     for select in page.locator("#filter select").all():
         select.select_option(index=0)
     page.get_by_label("Tick a/odd").check()  # so that there is a command
-    assert accepted(page, tmp_path) == sorted(paths("ticked"))
+    assert accepted(page, tmp_path) == sorted(*paths("ticked"))
 
 
 def test_choices_that_fit_no_line_are_spread_over_several_commands(review, expect, tmp_path):
