@@ -26,6 +26,7 @@ from spvdiff.spirv.module import Header
 if TYPE_CHECKING:
     from spvdiff.interface.validity import Validator
     from spvdiff.results.interface import InterfaceChange
+
 # The causes whose rows are folded, with what to call one such row.
 FOLDED = {
     Cause.LINE_TABLE: "changed line record",

@@ -38,10 +38,7 @@ def render_report(report: Report, view: View) -> str:
     from spvdiff.render.proof import outcome_counts
 
     whole: Json = {
-        "schema": SCHEMA,
-        "old": report.old_name,
-        "new": report.new_name,
-        "verdict": report.verdict,
+        **_head(report),
         "counts": report.counts,
         "warnings": report.warnings,
         "edits": [_edit(edit) for edit in report.edits],
@@ -63,10 +60,7 @@ def render_report(report: Report, view: View) -> str:
 
 def render_steps(series: Series, view: View) -> str:
     whole: Json = {
-        "schema": SCHEMA,
-        "old": series.old_name,
-        "new": series.new_name,
-        "verdict": series.verdict,
+        **_head(series),
         "steps": [_step(step) for step in series.steps],
         "running": series.running,
         "notes": series.notes,
@@ -86,12 +80,14 @@ def render_failure(message: str) -> str:
     return json.dumps({"schema": SCHEMA, "verdict": "error", "error": message}) + "\n"
 
 
+def _head(result: Diff | Report | Series) -> Json:
+    names = {"old": result.old_name, "new": result.new_name}
+    return {"schema": SCHEMA, **names, "verdict": result.verdict}
+
+
 def _diff(diff: Diff) -> Json:
     whole: Json = {
-        "schema": SCHEMA,
-        "old": diff.old_name,
-        "new": diff.new_name,
-        "verdict": diff.verdict,
+        **_head(diff),
         "removed": diff.removed,
         "added": diff.added,
         "interface": [_interface_change(change) for change in diff.interface],

@@ -19,6 +19,7 @@ from spvdiff.results.proof import differs, is_proved
 from spvdiff.results.report import Edit, FileChange, Group, OddFile, Report
 
 TickKind = Literal["file", "group", "edit", "proof"]
+
 _BLANK = re.compile(r"\$[0-9]+|#|\bT\b|\b_\b|\.\.\.|^[-+] | -> |\banother\b| \(in .*")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\w\s,;]")  # `OpName` has two
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 CHANGES = "<!-- spvdiff: changes -->"
 NO_CHANGES = "<!-- spvdiff: no changes -->"
+
 Limits = Mapping[str, int]  # for each kind of detail, how many items to show
 
 _MARKER_ROOM = 100  # for the line that `spvdiff comment` puts in front

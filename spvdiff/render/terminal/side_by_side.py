@@ -38,11 +38,11 @@ _ROOMY_COLUMN = 50  # a narrower one has no line numbers and no indent
 _NUMBER_WIDTH = 4  # at least, so that most hunks line up with each other
 _HANG = 4  # how much further in the rest of a wrapped line starts
 _TAB_STOP = 4
+_MOST_CHARACTERS_A_CELL = 8  # a letter with its accents, or a joined emoji
 _DIVIDER = " | "
 _MOVED = " ; moved"
 
 Cell = tuple[str, int]  # one side of a row of the terminal, perhaps painted, and its width
-_MOST_CHARACTERS_A_CELL = 8  # a letter with its accents, or a joined emoji
 
 
 def render(diff: Diff, view: View) -> str:
