@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
 from spvdiff.align.by_key import Pairing, bucket
+from spvdiff.spirv.module import EntryPoint, Module
 
 
 class NamedItem(Hashable, Protocol):
@@ -57,3 +58,12 @@ def _renumbered(old: Sequence[NamedItem], new: Sequence[NamedItem]) -> set[str]:
 
 def _signatures(items: Iterable[NamedItem]) -> Counter[Hashable]:
     return Counter(item.signature for item in items)
+
+
+def pair_entry_points(old: Module, new: Module) -> Pairing[EntryPoint]:
+    """Pair entry points of one stage by name, else by function, else if they are its only ones."""
+    pairs = Pairing(dict.fromkeys(old.entry_points), dict.fromkeys(new.entry_points))
+    pairs.by(lambda entry: (entry.model, entry.name))
+    pairs.by(lambda entry: (entry.model, entry.function))
+    pairs.by(lambda entry: entry.model, unique=True)
+    return pairs

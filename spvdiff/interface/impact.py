@@ -3,6 +3,7 @@
 What is not known to be compatible is breaking.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from spvdiff.interface.model import qualifiers
@@ -25,7 +26,7 @@ class Phrase(NamedTuple):
     assessment: Assessment
     values: tuple[str | None, str | None] = (None, None)  # old and new, if no other fact has them
     trait: str = ""  # the name of the one that changed
-    is_move: bool = False
+    move: Hashable = None  # of a member: from where to where
 
 
 BREAKING, COMPATIBLE = Assessment(True), Assessment(False)

@@ -4,10 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.align.by_key import pair_in_order
+from spvdiff.align.by_name import pair_entry_points
 from spvdiff.base.options import Options, Progress
 from spvdiff.base.text import one_line
 from spvdiff.compare.module_diff import ModuleDiff
@@ -285,16 +284,12 @@ def _why_proved(rewrites: Iterable[str]) -> str:
 
 
 def _paired_entry_points(diff: ModuleDiff) -> list[_Pair]:
-    """Pair the entry points by stage and name, or else by stage and function."""
-    old, new = list(diff.old.entry_points), list(diff.new.entry_points)
-    pairs: list[_Pair] = []
-    for key in (attrgetter("model", "name"), attrgetter("model", "function")):
-        paired = pair_in_order(*([(key(entry), entry) for entry in side] for side in (old, new)))
-        pairs += [_Pair(after.name, before, after) for before, after in paired]
-        taken = {id(entry) for pair in pairs for entry in (pair.old, pair.new)}
-        old, new = ([entry for entry in side if id(entry) not in taken] for side in (old, new))
-    pairs += [_Pair(entry.name, entry, None) for entry in old]
-    return pairs + [_Pair(entry.name, None, entry) for entry in new]
+    """The pairs of entry points in OLD's order, and then those that only one side has."""
+    pairing = pair_entry_points(diff.old, diff.new)
+    new_of = {old: new for new, old in pairing.old_of.items()}
+    pairs = [_Pair(new_of[e].name, e, new_of[e]) for e in diff.old.entry_points if e in new_of]
+    pairs += [_Pair(entry.name, entry, None) for entry in pairing.old]
+    return pairs + [_Pair(entry.name, None, entry) for entry in pairing.new]
 
 
 def _as_one_stage(library: Module) -> EntryPoint:

@@ -1,6 +1,6 @@
 """What a comparison says about the interface. Strings are safe to print, as in a `Diff`."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
@@ -17,9 +17,9 @@ class Crossing(NamedTuple):
 
     old: Place | None
     new: Place | None
-    move: str  # how a member of it moved, if that is the change
+    move: Hashable  # from where to where a member of it moved, if that is the change
     is_open: bool  # it is breaking, unless the stages on the other side fit
-    consequence: str  # what its message ends with
+    statement: str  # its message, without the consequence at the end
     stages: tuple[StageKey, ...] = ()
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.interface.building import bound, edited, said, shader, variable
+from tests.support import diff_text
 
 BASE = shader()
 SIZE = "OpExecutionMode %main LocalSize 1 1 1"
@@ -94,3 +95,18 @@ def test_each_entry_point_gets_its_own_declaration_of_a_descriptor():
 def test_listing_a_descriptor_as_spir_v_1_4_does():
     image = bound("image", "texture", 1)
     assert said(shader(image), shader(image, interface="%image")) == []
+
+
+@pytest.mark.parametrize(("value", "outcome"), [("u1", "same"), ("u2", "differs")])
+def test_a_proof_pairs_the_only_entry_points_of_a_stage(value, outcome):
+    data = "OpDecorate %Data Block\nOpMemberDecorate %Data 0 Offset 0\n%Data = OpTypeStruct %uint"
+    old = shader(
+        data,
+        variable("data", "StorageBuffer", "Data", "DescriptorSet 0", "Binding 0"),
+        'OpName %main "first"\nOpName %other "second"\n%to = OpTypePointer StorageBuffer %uint',
+        body="%p = OpAccessChain %to %data %u0\nOpStore %p %u1",
+        functions="%other = OpFunction %void None %fn\n%start = OpLabel\n"
+        f"%q = OpAccessChain %to %data %u0\nOpStore %q %{value}\nOpReturn\nOpFunctionEnd",
+    )
+    new = old.replace('%main "main"', '%other "other"').replace("Mode %main", "Mode %other")
+    assert diff_text(old, new, prove=True).proof.outcome == outcome

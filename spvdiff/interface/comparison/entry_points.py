@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from spvdiff.align.by_key import Pairing
+from spvdiff.align.by_name import pair_entry_points
 from spvdiff.interface import wording
 from spvdiff.interface.comparison.pairing import pair_items
 from spvdiff.interface.comparison.reporter import ChangeReporter
@@ -25,7 +26,7 @@ from spvdiff.interface.model.stages import StageInterfaces
 from spvdiff.interface.model.usage import Usage
 from spvdiff.results.interface import Audience, InterfaceChange, InterfaceFacts
 from spvdiff.spirv.glsl import brief
-from spvdiff.spirv.module import EntryPoint, Module
+from spvdiff.spirv.module import EntryPoint
 
 _WITH_WORKGROUPS = ("GLCompute", "Kernel", "TaskEXT", "MeshEXT", "TaskNV", "MeshNV")
 # What only the compiler acts on: hints, promises, and a ban on fusing operations.
@@ -96,7 +97,8 @@ class EntryPoints:
         for each, entries in affected.items():
             where = f"{titles(entries, len(entries))}: " if self._are_several else ""
             stages = tuple((entry.model, entry.name) for entry in entries)
-            crossing = each.crossing and each.crossing._replace(stages=stages)
+            if crossing := each.crossing:
+                crossing = crossing._replace(statement=where + crossing.statement, stages=stages)
             yield replace(each, message=where + each.message, crossing=crossing)
         for each in reporter.report(pair_items(old.unlisted(), new.unlisted(), sides)):
             yield replace(each, crossing=None)
@@ -127,15 +129,6 @@ class EntryPoints:
         while mask:
             yield self._paired[(mask & -mask).bit_length() - 1][1]
             mask &= mask - 1
-
-
-def pair_entry_points(old: Module, new: Module) -> Pairing[EntryPoint]:
-    """Pair entry points of one stage by name, else by function, else if they are its only ones."""
-    pairs = Pairing(dict.fromkeys(old.entry_points), dict.fromkeys(new.entry_points))
-    pairs.by(lambda entry: (entry.model, entry.name))
-    pairs.by(lambda entry: (entry.model, entry.function))
-    pairs.by(lambda entry: entry.model, unique=True)
-    return pairs
 
 
 def title(entry: EntryPoint) -> str:

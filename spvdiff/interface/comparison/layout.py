@@ -237,7 +237,9 @@ class LayoutComparison:
             parts = Subobject(before[was], was), Subobject(placed, member)
             if moves[member]:
                 assessment = BY_USE if member in by_use else BREAKING
-                phrase = Phrase(moves[member], assessment, is_move=True)
+                phrase = Phrase(
+                    moves[member], assessment, move=(_whereabouts(was), _whereabouts(member))
+                )
                 yield LayoutChange(path, phrase, *parts, member in summed_up)
             elif (
                 len(after) == 1 and new.types.members(member.type) and not (member.name or was.name)
@@ -281,6 +283,11 @@ def _move(old: Item, new: Item) -> str:
     if old.place or new.place or old.id == new.id:
         return wording.move(old.place, new.place)
     return f"moved from position {old.id} to {new.id}"
+
+
+def _whereabouts(member: Item) -> Hashable:
+    """A key for a member's place, which means the same in every module."""
+    return tuple((name, trait.value) for name, trait in member.place.items()) or member.id
 
 
 def _layer(side: ModuleInterface, type_: int) -> Hashable:

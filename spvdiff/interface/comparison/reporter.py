@@ -30,7 +30,7 @@ class ChangeReporter:
             text = f"{wording.title(item)} removed{wording.particulars(old, item)}"
             assessment, before = impact.of_removal(item), facts.of_item(old, item)
             change = impact.change(item.kind, text, assessment, before, None, item.affects)
-            yield replace(change, crossing=_crossing(item, None, Phrase(text, assessment)))
+            yield replace(change, crossing=_crossing(item, None, text, Phrase(text, assessment)))
         for item in sorted([*pairs.old_of, *pairs.new], key=_order):
             if was := pairs.old_of.get(item):
                 if (was, item) not in self._known:
@@ -92,14 +92,15 @@ def _change(
     new: InterfaceFacts | None,
 ) -> InterfaceChange:
     assessment = UNUSED if phrase.assessment.is_breaking and not item.is_used else phrase.assessment
+    text = f"{subject} {phrase.text}"
     old, new = map(facts.with_value, (old, new), phrase.values)
-    change = impact.change(
-        item.kind, f"{subject} {phrase.text}", assessment, old, new, item.affects
-    )
-    return replace(change, crossing=_crossing(was, item, phrase))
+    change = impact.change(item.kind, text, assessment, old, new, item.affects)
+    return replace(change, crossing=_crossing(was, item, text, phrase))
 
 
-def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | None:
+def _crossing(
+    old: Item | None, new: Item | None, statement: str, phrase: Phrase
+) -> Crossing | None:
     """Which input or output a change is about, or None for any other kind of item.
 
     No partner can make up for what transform feedback or the rasterizer takes from an output.
@@ -114,11 +115,11 @@ def _crossing(old: Item | None, new: Item | None, phrase: Phrase) -> Crossing | 
     return Crossing(
         old.varying_place if old else None,
         new.varying_place if new else None,
-        phrase.text.partition(", and ")[0] if phrase.is_move else "",
+        phrase.move,
         phrase.assessment.is_breaking
         and not is_final
         and all(item.varying_place for item in items),
-        phrase.assessment.consequence,
+        statement,
     )
 
 

@@ -17,7 +17,7 @@ from spvdiff.interface.model.members import shared_traits
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.interface.model.qualifiers import STAGES
 from spvdiff.spirv import opcodes
-from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.types import Image
 
 RULES = FeatureRules("Stages")
@@ -41,7 +41,7 @@ def _fragment_stores(side: ModuleInterface) -> Causes:
 def _stores(side: ModuleInterface, *models: str) -> Causes:
     for model in filter(models.__contains__, side.models):
         writable = {v.result for v, type_ in side.elements.items() if _is_writable(side, v, type_)}
-        is_named = writable and not writable.isdisjoint(operand_ids(side.code_in(model)))
+        is_named = writable and not writable.isdisjoint(side.globals_in(model))
         if is_named or _writes_through_heap(side, model):
             yield f"a resource that is not read-only in {_stage(model)}"
 
@@ -124,7 +124,7 @@ def _types_of_few_stages(side: ModuleInterface) -> Features:
         if not types:
             continue
         for model in _other_than_compute(side):
-            used = set(operand_ids(side.code_in(model)))
+            used = side.globals_in(model)
             for type_ in types:
                 if type_.result in used:
                     yield f"{noun} in {_stage(model)}", side.speller.spell(type_.result)

@@ -3,9 +3,10 @@
 `tools/make_vulkan_table.py` writes `vulkan.json` from the Vulkan registry.
 """
 
+import json
+import os
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 
 from spvdiff.spirv.grammar import Grammar
 
@@ -62,7 +63,6 @@ def of_capability(name: str, grammar: Grammar) -> Need | None:
 
 @cache
 def _table(kind: str) -> dict[str, Need]:
-    import json
-
-    whole = json.loads(Path(__file__).with_name("vulkan.json").read_bytes())
+    with open(os.path.join(os.path.dirname(__file__), "vulkan.json"), "rb") as file:
+        whole = json.load(file)
     return {name: tuple(ways) for name, ways in whole[kind].items()}

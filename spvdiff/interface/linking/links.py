@@ -72,12 +72,8 @@ class Pipelines:
             outcome = f"it fits {self._named(path, [p for p in partners if p.is_conclusive])}"
         else:
             return change
-        return replace(
-            change,
-            message=f"{change.message.removesuffix(f'; {crossing.consequence}')}; {outcome}",
-            impact="breaking" if broken else "compatible",
-            crossing=crossing._replace(consequence=outcome),
-        )
+        message = f"{one_line(crossing.statement)}; {outcome}"
+        return replace(change, message=message, impact="breaking" if broken else "compatible")
 
     def _named(self, path: str, partners: Iterable[_Partner]) -> str:
         def name(stage: Stage) -> str:

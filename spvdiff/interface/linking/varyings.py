@@ -3,12 +3,13 @@
 These records are small and hold no module, so that those of a whole folder can be linked.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
+from spvdiff.align.by_name import pair_entry_points
 from spvdiff.compare.documents import DocumentDiff
-from spvdiff.interface.comparison.entry_points import pair_entry_points, title
+from spvdiff.interface.comparison.entry_points import title
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface, integer
 from spvdiff.interface.model.stages import StageInterfaces
@@ -31,7 +32,7 @@ class Varying(NamedTuple):
     place: Place
     slots: frozenset[VaryingSlot]
     was: Place | None  # of a new one: its old place, unless it was added
-    moves: frozenset[str]  # of its members
+    moves: frozenset[Hashable]  # of its members
 
 
 class Varyings(NamedTuple):

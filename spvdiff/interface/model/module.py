@@ -1,7 +1,7 @@
 """One module as the application sees it: items, each with a place, traits and a type."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
@@ -18,7 +18,7 @@ from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand, Value
-from spvdiff.spirv.module import Module
+from spvdiff.spirv.module import Function, Module
 from spvdiff.spirv.types import Scalar
 
 
@@ -101,6 +101,8 @@ class ModuleInterface:
         self.is_kernel = self.declares("Kernel")
         self.shapes = Shapes(module, shape_numbers)
         self.sizes = ByteLayout(module)
+        # Not a method: `locations` would then hold this object in a cycle, and the module with it.
+        self.default_of = partial(_default_of, module)
         self.locations = Locations(module, self.default_of)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
@@ -109,15 +111,6 @@ class ModuleInterface:
 
     def name(self, target: AnnotationTarget) -> str:
         return self.annotations.names.get(target, "")
-
-    def default_of(self, constant: int) -> int | None:
-        """The value of an integer constant, or its default if it can be specialized."""
-        literal = self.module.constants.literal(constant)
-        type_ = self.types[self.module.type_of(constant)]
-        is_float = isinstance(type_, Scalar) and type_.kind == "float"
-        return (
-            literal.value if literal and isinstance(literal.value, int) and not is_float else None
-        )
 
     def components(self, item: Item) -> list[Component]:
         """The components that an input or an output takes; none if it has no location."""
@@ -156,10 +149,16 @@ class ModuleInterface:
     def code_in(self, model: str) -> list[Instruction]:
         """The code that the entry points of a stage can reach."""
         if model not in self._code:
-            roots = [entry.function for entry in self.module.entry_points if entry.model == model]
-            reached = (self.calls.functions[id_] for id_ in self.calls.reachable(roots))
-            self._code[model] = [i for function in reached for i in code_of(function)]
+            self._code[model] = [i for f in self._functions_in(model) for i in code_of(f)]
         return self._code[model]
+
+    def globals_in(self, model: str) -> set[int]:
+        """The globals that this code names."""
+        return set().union(*map(self.module.uses.globals_used_by, self._functions_in(model)))
+
+    def _functions_in(self, model: str) -> list[Function]:
+        roots = [entry.function for entry in self.module.entry_points if entry.model == model]
+        return [self.calls.functions[id_] for id_ in self.calls.reachable(roots)]
 
     def item(self, kind: str, noun: str, id_: int) -> Item:
         return Item(kind, noun, id_, self.name(id_), self.traits(id_))
@@ -238,3 +237,11 @@ def enumerant(trait: ItemTrait | None) -> str:
 
 def number(value: int) -> Literal:
     return Literal(str(value), value)
+
+
+def _default_of(module: Module, constant: int) -> int | None:
+    """The value of an integer constant, or its default if it can be specialized."""
+    literal = module.constants.literal(constant)
+    type_ = module.types[module.type_of(constant)]
+    is_float = isinstance(type_, Scalar) and type_.kind == "float"
+    return literal.value if literal and isinstance(literal.value, int) and not is_float else None

@@ -5,18 +5,16 @@ from functools import reduce
 from operator import or_
 
 from spvdiff.align.by_key import bucket
-from spvdiff.analysis.calls import code_of
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.spirv import opcodes
-from spvdiff.spirv.instruction import operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
 
 
 def ids_used_by(module: Module, function: Function) -> set[int]:
-    """The ids that a function's code names, or that an opcode newer than the grammar may name."""
-    code = code_of(function)
-    return module.hidden_ids(code).union(operand_ids(code))
+    """The globals that a function's code names, or that an unknown opcode in it may name."""
+    code = (i for i in function.instructions if not i.form.is_debug)
+    return module.hidden_ids(code).union(module.uses.globals_used_by(function))
 
 
 def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[int] | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from functools import cache
 
+from spvdiff.analysis.locations import ARRAYED, Locations
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.ir.code import BINDING, INPUTS, OUTPUTS, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import (
@@ -38,12 +39,6 @@ _WITHOUT_A_BINDING = {
     "IncomingCallableDataKHR": ("callable data", Storage.BUFFER),
     "HitAttributeKHR": ("hit attributes", Storage.BUFFER),
     "TaskPayloadWorkgroupEXT": ("task payload", Storage.BUFFER),
-}
-_SHARING_OUTPUTS = ("TessellationControl", "MeshEXT", "MeshNV")
-# The stages whose inputs, and whose outputs, have an element for each vertex.
-_ARRAYED = {
-    "Input": ("TessellationControl", "TessellationEvaluation", "Geometry"),
-    "Output": _SHARING_OUTPUTS,
 }
 PER_VERTEX = ("Position", "PointSize", "ClipDistance", "CullDistance")
 _STEMS = {"Input": "in", "Output": "out", "PushConstant": "push_constants"}
@@ -127,6 +122,7 @@ class Variables:
     ) -> None:
         self._declarations = declarations
         self._module = declarations.module
+        self._locations = Locations(self._module, declarations.size)
         self._stage = stage
         self._shared_bindings = shared_bindings
         self._has_references = has_references
@@ -239,15 +235,15 @@ class Variables:
         array, built_in = self._module.types[type_], declarations.built_in(id_)
         inner = self._module.types.peel(type_)[1]
         stated = {*declarations.decorations(id_), *declarations.decorations((inner, 0))}
-        has_vertices = self._stage in _ARRAYED[side] and "Patch" not in stated
+        has_vertices = self._stage in ARRAYED[side] and "Patch" not in stated
         if built_in and built_in not in PER_VERTEX and not self._stage.startswith("Mesh"):
             has_vertices = False
         if (has_vertices or "PerVertexKHR" in stated) and isinstance(array, types.Array):
-            offset, element, _ = self._located(id_, array.element, 0)
+            offset, element = self._located(id_, array.element, 0)
             count = declarations.layout(type_).count
             layout: Layout = Repeated(element, count, VERTEX_STRIDE, is_array=True)
         else:
-            offset, layout, _ = self._located(id_, type_, 0)
+            offset, layout = self._located(id_, type_, 0)
         if "BuiltIn" not in stated and not stated.isdisjoint(("Patch", "PerPrimitiveEXT")):
             offset += _PER_PRIMITIVE
         if side == "Input":
@@ -255,11 +251,11 @@ class Variables:
             stated.update(*(declarations.decorations((inner, n)) for n in members))
             is_flat = not stated.isdisjoint(("Flat", "PerVertexKHR", "PerPrimitiveEXT"))
             return Variable(INPUTS, Storage.CONSTANT, layout, name, offset, is_flat=is_flat)
-        storage = Storage.SHARED_OUTPUT if self._stage in _SHARING_OUTPUTS else Storage.OUTPUT
+        storage = Storage.SHARED_OUTPUT if self._stage in ARRAYED["Output"] else Storage.OUTPUT
         return Variable(OUTPUTS, storage, layout, name, offset)
 
-    def _located(self, target: AnnotationTarget, type_: int, start: int) -> tuple[int, Layout, int]:
-        """The offset of an input or output, its layout, and the bytes of its locations.
+    def _located(self, target: AnnotationTarget, type_: int, start: int) -> tuple[int, Layout]:
+        """The offset of an input or output, and its layout.
 
         It is at `start` unless it states a location of its own.
         """
@@ -269,33 +265,30 @@ class Variables:
         if not layout.is_sized:
             raise Obstacle("an input or output whose length is not constant")
         if built_in := self._declarations.built_in(target):
-            return built_in_offset(built_in), layout, 0
+            return built_in_offset(built_in), layout
         if (location := stated(target, "Location")) is not None:
             start = location * LOCATION + (stated(target, "Index") or 0) * _SECOND_SOURCE
         elif isinstance(target, int) and not isinstance(layout, Record):
             raise Obstacle("an input or output without a location")
-        layout, size = self._in_locations(type_, start)
-        return start + 4 * (stated(target, "Component") or 0), layout, size
+        return start + 4 * (stated(target, "Component") or 0), self._in_locations(type_, start)
 
-    def _in_locations(self, type_: int, start: int) -> tuple[Layout, int]:
+    def _in_locations(self, type_: int, start: int) -> Layout:
         layout = self._declarations.layout(type_)
         match self._module.types[type_], layout:
             case types.Vector(), Repeated():
-                stride = max(first_leaf(layout).extent, 4)
-                size = LOCATION * -(-stride * layout.count // LOCATION)
-                return Repeated(layout.element, layout.count, stride), size
+                return Repeated(layout.element, layout.count, max(first_leaf(layout).extent, 4))
             case types.Matrix(element) | types.Array(element), Repeated():
-                inner, size = self._in_locations(element, start)
-                return Repeated(inner, layout.count, size, is_array=True), size * layout.count
+                inner = self._in_locations(element, start)
+                stride = LOCATION * self._locations.count(element)
+                return Repeated(inner, layout.count, stride, is_array=True)
             case types.Struct(members), Record():
-                offsets, layouts, at = [], [], start
-                for n, member in enumerate(members):
-                    offset, inner, size = self._located((type_, n), member, at)
+                offsets, layouts = [], []
+                for n, location in enumerate(self._locations.of_members(type_, start // LOCATION)):
+                    offset, inner = self._located((type_, n), members[n], location * LOCATION)
                     offsets.append(offset - start)
                     layouts.append(inner)
-                    at = offset - offset % LOCATION + size if size else at
-                return Record(layouts, offsets, layout.names), at - start
-        return layout, LOCATION
+                return Record(layouts, offsets, layout.names)
+        return layout
 
     def _name(self, variable: Instruction, inner: int) -> str:
         """What to call a variable. Empty for a block of built-ins, whose members stand alone."""
