@@ -26,6 +26,11 @@ TESTDATA = ROOT / "testdata"
 SHADERS = TESTDATA / "shaders"
 _READ_AT_START = ("PYTHON", "LC_", "LANG")  # variables that only a new Python heeds
 
+needs_links = pytest.mark.skipif(
+    os.name == "nt",
+    reason="Windows makes symbolic links only with a privilege, and Wine makes none",
+)
+
 
 def needs(*programs):
     """Skips a test without these programs. In CI, which installs them, it runs and fails."""

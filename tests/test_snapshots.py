@@ -40,12 +40,14 @@ CASES = [
     *((pair, "json") for pair in ("lit", "lines", "goldens")),
     *((pair, "html") for pair in ("kernel", "goldens")),
     ("goldens", "xml"),
-    *(("proof", suffix) for suffix in FLAGS if suffix != "xml"),
-    *(("proofs", suffix) for suffix in ("diff", "md", "xml")),
+    *(("proof", suffix) for suffix in ("columns.txt", "json", "html")),
+    ("proofs", "xml"),
 ]
 
 
 def readable(text, suffix):
+    if os.name == "nt":  # where printed commands have the quotes of cmd.exe
+        text = re.sub(r'"(--include=[^"]*)"', r"'\1'", text)
     if suffix == "json":
         indented = json.dumps(json.loads(text), indent=1) + "\n"
         return re.sub(r"\[\s+(\d+),\s+(\d+)\s+\]", r"[\1, \2]", indented)

@@ -154,4 +154,5 @@ def _for_cmd(word: str) -> str:
     """Quotes a word for Windows. `subprocess.list2cmdline` would leave `&` bare."""
     if _PLAIN_ON_WINDOWS.fullmatch(word):
         return word
-    return '"' + re.sub(r"\\+$", r"\g<0>\g<0>", word) + '"'
+    # Backslashes are doubled before a quote. So is a quote, since cmd.exe knows no other escape.
+    return '"' + re.sub(r'\\+(?="|$)|"', r"\g<0>\g<0>", word) + '"'

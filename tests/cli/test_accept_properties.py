@@ -12,7 +12,7 @@ from itertools import count
 
 import pytest
 
-from tests.support import run
+from tests.support import needs, run
 from tests.triage.support import Repository, contents, run_json, scaled, write
 
 FORMATS = (
@@ -56,11 +56,17 @@ class StagedProject(Project):
         return contents(folder)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_no_accepted_file_has_bytes_or_values_that_no_report_showed(tmp_path, seed):
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [
+        *((Project, seed) for seed in (0, 1, 2, 4, 5)),
+        pytest.param(StagedProject, 3, marks=needs("git")),
+    ],
+)
+def test_no_accepted_file_has_bytes_or_values_that_no_report_showed(tmp_path, kind, seed):
     rng = random.Random(seed)
     names = [f"f{n}" for n in range((4, 12, 18)[seed % 3])]
-    project = (StagedProject if seed % 4 == 3 else Project)(tmp_path, names)
+    project = kind(tmp_path, names)
     builds, factors, printed, taken = {}, {}, [], 0
     serial = count()
 

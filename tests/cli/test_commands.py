@@ -1,10 +1,13 @@
 """The command that a report prints for each group takes what was reviewed, and only that."""
 
+import json
+import os
 import subprocess
+import sys
 
 import pytest
 
-from spvdiff.cli.printed_commands import _for_cmd
+from spvdiff.cli.printed_commands import _for_a_shell, _for_cmd
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, LIT, contents, folders, run_printed, write
 
@@ -18,7 +21,7 @@ def git(folder, *words):
 
 
 def test_odd_folders_and_the_flags_that_chose_the_group_are_carried_over(tmp_path):
-    old, new = "-it's $(old)", "new; *"
+    old, new = "-it's $(old)", "new; &" if os.name == "nt" else "new; *"
     write(tmp_path / old, {"a.x": BEFORE, "left.x": BEFORE, "unbuilt.x": BEFORE})
     write(tmp_path / new, {"a.y": AFTER, "left.y": AFTER})
     flags = ["--suffixes", ".x", ".y", "--exclude", "left*", "--ignore-debug", "--partial"]
@@ -95,3 +98,11 @@ def test_a_report_of_two_revisions_stages_from_the_second(tmp_path):
 def test_quoting_for_windows():
     words = ["C:\\out\\a.spv", "a&b", "my files\\"]
     assert [*map(_for_cmd, words)] == ["C:\\out\\a.spv", '"a&b"', '"my files\\\\"']
+    assert _for_cmd('cc "-DA=a&b" \\"') == '"cc ""-DA=a&b"" \\\\"""'
+
+
+def test_this_system_s_shell_gives_back_each_word():
+    words = ["a&b", "my files\\", 'cc "-DA=a&b" {input}', 'a\\"b', "it's", "^*", ""]
+    program = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
+    done = subprocess.run(_for_a_shell(program + words), shell=True, capture_output=True)
+    assert json.loads(done.stdout) == words

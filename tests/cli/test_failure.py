@@ -1,6 +1,7 @@
 """After exit code 2, the file of `-o` holds no earlier run's report, and no input is harmed."""
 
 import json
+import os
 from xml.etree import ElementTree
 
 import pytest
@@ -25,7 +26,9 @@ def test_each_format_reports_the_failure(folder, format_name):
     assert run("old", "new", *flags, cwd=folder).returncode == 1
     assert run("old", "<gone>", *flags, cwd=folder).returncode == 2
     text = (folder / "report").read_text()
-    assert "No such file" in text and "OpIMul" not in text
+    with pytest.raises(OSError) as missing:  # to Windows, the name itself is wrong
+        os.stat(folder / "<gone>")
+    assert missing.value.strerror in text and "OpIMul" not in text
     if format_name == "json":
         assert json.loads(text)["verdict"] == "error"
     elif format_name == "junit":
