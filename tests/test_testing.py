@@ -197,6 +197,18 @@ def test_it():
     assert "1 passed" in run_pytest(write(tmp_path, {"test_it.py": test}), fresh=True).stdout
 
 
+def test_a_check_leaves_the_garbage_collector_as_it_was(tmp_path):
+    test = """import gc, pytest, spvdiff
+def test_it(spirv_golden):
+    gc.set_threshold(123, 4, 5)
+    with pytest.raises(spvdiff.InputError):
+        spirv_golden("cut.spv", "cut.spv")
+    assert gc.get_threshold() == (123, 4, 5)
+"""
+    write(tmp_path, {"test_it.py": test, "cut.spv": LIT[:50]})
+    assert "1 passed" in run_pytest(tmp_path).stdout
+
+
 def test_every_public_name_is_there():
     assert all(hasattr(spvdiff, name) for name in spvdiff.__all__)
     assert not hasattr(spvdiff, "nothing")

@@ -3,8 +3,11 @@
 Users store files under the default names, so those must never change.
 """
 
+import gc
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -38,7 +41,9 @@ class GoldenChecker:
         data = Path(source).read_bytes() if isinstance(source, str | os.PathLike) else bytes(source)
         path = self._path(golden, data)
         if self._request.config.getoption(UPDATE):
-            if update_golden(path, data, options):
+            with _rare_garbage_collection():
+                is_written = update_golden(path, data, options)
+            if is_written:
                 self._request.node.user_properties.append((WROTE, str(path)))
             return
         is_kept = self._keep(path, data)
@@ -47,7 +52,8 @@ class GoldenChecker:
         if not path.exists():
             pytest.fail(f"There is no golden {path}. Run pytest {UPDATE} to write it.", not is_kept)
         view = os.environ.get(VIEW_VARIABLE) or INSTRUCTIONS
-        diff = failing_diff(source, path, {"view": view} | options)
+        with _rare_garbage_collection():
+            diff = failing_diff(source, path, {"view": view} | options)
         if diff and is_kept:
             pytest.fail(f"{path}: {verdict_line(diff)}", pytrace=False)
         if diff:
@@ -79,6 +85,17 @@ class GoldenChecker:
         outputs.write(relative, data)
         self._request.node.user_properties.append((KEPT, str(relative)))
         return True
+
+
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """Makes collections rare, as in the command. They would take half of a large module's time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _proof_flags(options: dict[str, Any]) -> list[str]:
