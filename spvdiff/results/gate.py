@@ -66,7 +66,11 @@ class Gate(NamedTuple):
         return self.fails_proof(proof) or self._fails(verdict, impacts)
 
     def allows(self, change: InterfaceChange) -> bool:
-        return change.kind in self.allowed or change.id in self.allowed
+        if not self.allowed:
+            return False
+        from spvdiff.results.interface import released_id  # which a plain diff does without
+
+        return not self.allowed.isdisjoint((change.kind, change.id, released_id(change)))
 
     def fails_proof(self, proof: Proof | None) -> bool:
         if proof is None or not self.needs_proof:

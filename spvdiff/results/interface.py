@@ -55,6 +55,8 @@ class InterfaceChange:
     # An earlier message or the verdict covers this change, so reports for people leave it out.
     is_summed_up: bool = field(default=False, repr=False, metadata=INTERNAL)
     crossing: Crossing | None = field(default=None, repr=False, metadata=INTERNAL)
+    # What an earlier release said instead, if anything. `--allow` takes the id of that too.
+    released_message: str = field(default="", repr=False, metadata=INTERNAL)
 
 
 def urgency(change: InterfaceChange) -> int:
@@ -71,17 +73,25 @@ def finished(changes: Iterable[InterfaceChange]) -> tuple[InterfaceChange, ...]:
     """
     ordered: list[InterfaceChange] = []
     for change in sorted(changes, key=urgency):
-        id_ = None
-        if change.impact == "breaking":
-            id_ = ordered[-1].id if change.is_summed_up and ordered else _id_of(change)
-        ordered.append(replace(change, id=id_))
+        if change.impact != "breaking":
+            ordered.append(replace(change, id=None))
+        elif change.is_summed_up and ordered:
+            last = ordered[-1]
+            ordered.append(replace(change, id=last.id, released_message=last.released_message))
+        else:
+            ordered.append(replace(change, id=_id_of(change, change.message)))
     return tuple(ordered)
 
 
-def _id_of(change: InterfaceChange) -> str:
+def released_id(change: InterfaceChange) -> str | None:
+    """The id that an earlier release gave a change that it worded otherwise."""
+    return _id_of(change, change.released_message) if change.released_message else None
+
+
+def _id_of(change: InterfaceChange, message: str) -> str:
     from hashlib import blake2b  # loads OpenSSL, which costs a small diff a seventh of its memory
 
-    said = "\0".join((change.kind, change.module or "", change.message))
+    said = "\0".join((change.kind, change.module or "", message))
     return blake2b(said.encode(), digest_size=ID_DIGITS // 2).hexdigest()
 
 

@@ -1,12 +1,12 @@
 """Comparing a list of old items with the new ones, and reporting each change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
 from spvdiff.interface import facts, impact, wording
-from spvdiff.interface.comparison.layout import LayoutComparison, Subobject
+from spvdiff.interface.comparison.layout import LayoutChange, LayoutComparison, Subobject
 from spvdiff.interface.impact import BREAKING, BY_USE, UNUSED, Assessment, Phrase
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
@@ -58,12 +58,27 @@ class ChangeReporter:
             old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun == DescriptorType.SAMPLER
         )
         inside = [] if is_half else self._layouts.compare(old, new)
-        if not said and not inside:
+        for where, phrase in said:
+            before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
+            yield _change(old, new, where, phrase, before, after)
+        changes = self._content_changes(old, new, subject, inside)
+        if new.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
+            yield from changes
+            return
+        # Release 2.0.0 knew no places in a heap.
+        released = self._content_changes(old, new, f"heap buffer {new.name}".rstrip(), inside)
+        for change, earlier in zip(changes, released, strict=True):
+            yield replace(change, released_message=earlier.message)
+
+    def _content_changes(
+        self, old: Item, new: Item, subject: str, inside: Sequence[LayoutChange]
+    ) -> Iterator[InterfaceChange]:
+        """Report the differences inside the type of an item."""
+        if not inside:
             return
         before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
-        yield from (_change(old, new, where, phrase, before, after) for where, phrase in said)
         is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
-        if is_block and inside and before.size and after.size and before.size != after.size:
+        if is_block and before.size and after.size and before.size != after.size:
             larger = Assessment(True, _LARGER.get(new.kind, "its buffer must be as large"))
             text = f"changed size from {before.size} to {after.size} bytes"
             phrase = Phrase(text, larger if after.size > before.size else impact.COMPATIBLE)

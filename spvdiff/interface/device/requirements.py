@@ -1,6 +1,7 @@
 """What a module asks of the device: version, capabilities, extensions, features and limits."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from spvdiff.base.graphs import preorder
@@ -130,9 +131,11 @@ class Requirements:
                 assessment = self._judge([vulkan.of_extension(name)], self._device)
             elif opcode == "OpCapability":
                 assessment = self._judge(self._capability_needs([name]), self._device)
-            yield change(
-                kind, f"{noun} {brief(name)} added", assessment, None, named(name), affects
-            )
+            from spvdiff.interface.device.released import released_message
+
+            text = f"{noun} {brief(name)} added"
+            addition = change(kind, text, assessment, None, named(name), affects)
+            yield replace(addition, released_message=released_message(noun, name, assessment))
 
     def _feature_changes(self) -> Iterator[InterfaceChange]:
         """Report features that come or go, unless a capability or extension implies them."""
