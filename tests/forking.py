@@ -41,8 +41,7 @@ def _server(program):
 def _serve(program):
     import spvdiff
     from spvdiff.__main__ import main as run
-    from spvdiff.render.formats import render_diff
-    from spvdiff.render.view import View
+    from spvdiff.render.formats import View, render_diff
 
     modules = (found.name for found in pkgutil.walk_packages(spvdiff.__path__, "spvdiff."))
     for name in (*_LIBRARIES, *(name for name in modules if "pytest" not in name)):

@@ -154,12 +154,15 @@ def diff_binaries(old, new, **options):
 @cache
 def _compiled(source, flags, stage, optimise):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, f"a.{stage}").write_text("#version 450\n" + source)
-        command = ["glslang", "-V", "--quiet", *flags, f"a.{stage}", "-o", "a.spv"]
+        binary = Path(folder, "a.spv")
+        if optimise:  # glslang is slow to start, so each source is compiled once
+            binary.write_bytes(_compiled(source, flags, stage, ()))
+            command = ["spirv-opt", *optimise, "a.spv", "-o", "a.spv"]
+        else:
+            Path(folder, f"a.{stage}").write_text("#version 450\n" + source)
+            command = ["glslang", "-V", "--quiet", *flags, f"a.{stage}", "-o", "a.spv"]
         subprocess.run(command, cwd=folder, check=True)
-        if optimise:
-            subprocess.run(["spirv-opt", *optimise, "a.spv", "-o", "a.spv"], cwd=folder, check=True)
-        return Path(folder, "a.spv").read_bytes()
+        return binary.read_bytes()
 
 
 def compiled(source, *flags, stage="frag", optimise=()):

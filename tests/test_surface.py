@@ -11,7 +11,7 @@ import click
 import spvdiff
 import spvdiff.testing
 from spvdiff.cli.group import main
-from spvdiff.results.internal import INTERNAL
+from spvdiff.results import INTERNAL
 from tests.support import ROOT
 
 RECORDED = set((ROOT / "tests" / "surface.txt").read_text().splitlines())

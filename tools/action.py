@@ -16,7 +16,7 @@ from spvdiff.cli.output import TROUBLE, say
 from spvdiff.forge.marker import scope_line
 from spvdiff.forge.step_summary import add_to_summary
 from spvdiff.forge.target import dig, read_event
-from spvdiff.render.view import DEFAULT_MAX_LENGTH
+from spvdiff.render.formats import DEFAULT_MAX_LENGTH
 from spvdiff.triage.git.process import git_program
 
 # Tried in turn until the merge base is there. The last is git's number for the whole history.

@@ -24,6 +24,10 @@ OFFLINE = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # This replaces Playwright's list, so it names those that connect. The last two load pages of
+    # the browser's own into each window, which doubles the cost of opening one.
+    "--disable-features=AimEnabled,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
 )
 _GREY_TEXT = "--disable-lcd-text"  # coloured fringes suit only one screen, and compress badly
 

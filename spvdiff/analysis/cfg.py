@@ -6,8 +6,7 @@ from typing import NamedTuple
 from spvdiff.base.graphs import postorder
 from spvdiff.spirv.instruction import UNKNOWN_CATEGORY, Instruction
 from spvdiff.spirv.module import Block, Function
-from spvdiff.spirv.opcodes import BRANCHES, VARIABLES
-from spvdiff.spirv.opcodes import MERGES as MERGES
+from spvdiff.spirv.opcodes import BRANCHES, MERGES, VARIABLES
 
 _OTHER_TERMINATORS = (
     "OpReturn",

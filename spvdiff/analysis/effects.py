@@ -38,7 +38,7 @@ _NO_REGIONS: frozenset[int] = frozenset()
 _MOST_REGIONS = 16  # that a function is said to read or write, before it is "anything non-local"
 
 
-class Hazard(Enum):
+class HazardKind(Enum):
     """A way in which an instruction that only computes has undefined behaviour."""
 
     ZERO_DIVISOR = "a division by zero"
@@ -51,17 +51,20 @@ class Hazard(Enum):
 
 # The prover's lowering checks for exactly these, so what it proves agrees with what may move.
 _HAZARDS = {
-    **dict.fromkeys(("OpUDiv", "OpUMod"), (Hazard.ZERO_DIVISOR,)),
+    **dict.fromkeys(("OpUDiv", "OpUMod"), (HazardKind.ZERO_DIVISOR,)),
     **dict.fromkeys(
-        ("OpSDiv", "OpSRem", "OpSMod"), (Hazard.ZERO_DIVISOR, Hazard.QUOTIENT_OVERFLOW)
+        ("OpSDiv", "OpSRem", "OpSMod"), (HazardKind.ZERO_DIVISOR, HazardKind.QUOTIENT_OVERFLOW)
     ),
-    **dict.fromkeys(("OpVectorExtractDynamic", "OpVectorInsertDynamic"), (Hazard.INDEX,)),
-    **dict.fromkeys(("OpConvertFToU", "OpConvertFToS"), (Hazard.FLOAT_RANGE,)),
+    **dict.fromkeys(("OpVectorExtractDynamic", "OpVectorInsertDynamic"), (HazardKind.INDEX,)),
+    **dict.fromkeys(("OpConvertFToU", "OpConvertFToS"), (HazardKind.FLOAT_RANGE,)),
 }
-_DECORATED_HAZARDS = {"NoSignedWrap": Hazard.SIGNED_WRAP, "NoUnsignedWrap": Hazard.UNSIGNED_WRAP}
+_DECORATED_HAZARDS = {
+    "NoSignedWrap": HazardKind.SIGNED_WRAP,
+    "NoUnsignedWrap": HazardKind.UNSIGNED_WRAP,
+}
 
 
-def hazards(opcode: str, decorations: Iterable[str] = ()) -> list[Hazard]:
+def hazards(opcode: str, decorations: Iterable[str] = ()) -> list[HazardKind]:
     """The hazards of an instruction that only computes, and whose result has these decorations."""
     decorated = (_DECORATED_HAZARDS[name] for name in decorations if name in _DECORATED_HAZARDS)
     return [*_HAZARDS.get(opcode, ()), *decorated]
@@ -136,7 +139,7 @@ _SAMPLES = ("OpImageSample", "OpImageSparseSample")
 _GATHERS = ("OpImageGather", "OpImageDrefGather", "OpImageSparseGather", "OpImageSparseDrefGather")
 _IDS_TO_POINTER = {"OpLoad": 2, "OpStore": 1}  # how many ids there are, up to and with the pointer
 _PLAIN_ACCESSES = ("% = OpLoad % %", "OpStore % %")  # without memory operands
-_DIVISIONS = {opcode for opcode, kinds in _HAZARDS.items() if Hazard.ZERO_DIVISOR in kinds}
+_DIVISIONS = {opcode for opcode, kinds in _HAZARDS.items() if HazardKind.ZERO_DIVISOR in kinds}
 
 
 def _stated_effects(form: Form) -> tuple[Effects, bool]:

@@ -15,7 +15,7 @@ from spvdiff.cli.output import Output
 from spvdiff.cli.published import without_machine_paths
 from spvdiff.cli.settings import PUBLISHED_FORMATS
 from spvdiff.read.sniff import looks_like_spirv
-from spvdiff.render.failure import render_failure
+from spvdiff.render.formats import render_failure
 from spvdiff.triage.trees.shaders import has_shader_format, has_spirv_suffix
 from spvdiff.triage.trees.tree import Pair, Selection, read_start
 

@@ -19,8 +19,9 @@ from spvdiff.base.options import (
 )
 from spvdiff.cli.output import Output
 from spvdiff.cli.tree_flags import TreeFlags
-from spvdiff.render.view import DEFAULT_MAX_LENGTH
-from spvdiff.results.gate import ID_DIGITS, INTERFACE_KINDS, LEVELS, Gate
+from spvdiff.render.formats import DEFAULT_MAX_LENGTH
+from spvdiff.results import ID_DIGITS
+from spvdiff.results.gate import INTERFACE_KINDS, LEVELS, Gate
 from spvdiff.results.verdict import Verdict
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -15,7 +15,7 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.interrupts import stop_if_interrupted
 from spvdiff.base.options import Progress
 from spvdiff.base.text import escape_bytes
-from spvdiff.render.view import DEFAULT_WIDTH
+from spvdiff.render.formats import DEFAULT_WIDTH
 
 SAME, DIFFERENT, TROUBLE = 0, 1, 2  # exit codes
 _PATIENCE = 0.3  # seconds before a progress bar appears

@@ -19,8 +19,7 @@ from spvdiff.render.report_summary import Diffs, file_title
 from spvdiff.render.terminal.report_text import cost_lines, describe
 from spvdiff.results.report import FileChange, Report
 from spvdiff.results.verdict import Verdict
-from spvdiff.triage.running.diffs import without_failing_diffs
-from spvdiff.triage.running.page_diffs import within_budget
+from spvdiff.triage.running.diffs import within_budget, without_failing_diffs
 from spvdiff.triage.running.run import Triage
 from spvdiff.triage.running.workers import core_count
 from spvdiff.triage.trees.tree import Trees

@@ -11,8 +11,7 @@ from spvdiff.cli.flags import Flags
 from spvdiff.cli.output import Output, progress_bar
 from spvdiff.compile import with_sources_compiled
 from spvdiff.read.inputs import Input, load, load_stream
-from spvdiff.render.formats import TERMINAL_FORMATS
-from spvdiff.render.view import View
+from spvdiff.render.formats import TERMINAL_FORMATS, View
 from spvdiff.results.gate import Gate
 
 PUBLISHED_FORMATS = ("markdown", "html", "junit")

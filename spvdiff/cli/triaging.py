@@ -16,10 +16,10 @@ from spvdiff.cli.output import Output, progress_bar, say
 from spvdiff.cli.printed_commands import Commands
 from spvdiff.cli.settings import Settings
 from spvdiff.cli.tree_flags import TreeFlags
+from spvdiff.render.formats import View
 from spvdiff.render.report_summary import file_title, skipped_lines
 from spvdiff.render.terminal import unified
 from spvdiff.render.terminal.report_text import describe
-from spvdiff.render.view import View
 from spvdiff.results.report import FileChange, Report
 from spvdiff.triage.running.run import Triage
 from spvdiff.triage.running.workers import Workers, core_count

@@ -4,7 +4,7 @@ from typing import Any
 
 import spvdiff
 from spvdiff.read.inputs import Source, as_source
-from spvdiff.render.summary import verdict_line
+from spvdiff.render.terminal.unified import verdict_line
 from spvdiff.results.diff import Diff
 from spvdiff.results.gate import BREAKING, Gate
 from spvdiff.results.verdict import Verdict
@@ -28,8 +28,8 @@ def failing_diff(actual: Source, golden: Source, options: dict[str, Any]) -> Dif
 
 def failure_text(diff: Diff) -> str:
     """The message of a failed assertion: the verdict, and then the diff."""
+    from spvdiff.render.formats import View
     from spvdiff.render.terminal import unified  # a test that passes renders nothing
-    from spvdiff.render.view import View
 
     return f"{verdict_line(diff)}\n{unified.render(diff, View())}".rstrip()
 

@@ -21,7 +21,7 @@ from spvdiff.goldens.comparing import failing_diff, failure_text
 from spvdiff.goldens.update import update_golden
 from spvdiff.read.binary import is_binary
 from spvdiff.read.inputs import Source, as_source
-from spvdiff.render.summary import verdict_line
+from spvdiff.render.terminal.unified import verdict_line
 
 _NOT_IN_A_FILE_NAME = re.compile(r"[^\w.\[\]=+-]")
 _LONGEST_NAME = 100

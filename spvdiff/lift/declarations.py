@@ -17,7 +17,7 @@ _LISTS_EVERY_VARIABLE = (1, 4)  # from this version on, an entry point's interfa
 _IMPLICIT = ("OpExtInstImport", "OpDecorationGroup", "OpTypeStructContinuedINTEL")
 
 
-class Declarations:
+class DeclarationLifter:
     """Makes the statements for what stands outside functions.
 
     `folded` are the instructions that only follow from a member's move.

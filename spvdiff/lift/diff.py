@@ -10,16 +10,15 @@ from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Ledger
 from spvdiff.lift.alignment import Aligner, StatementRow
-from spvdiff.lift.declarations import Declarations
+from spvdiff.lift.declarations import DeclarationLifter
 from spvdiff.lift.functions import ModuleLifter
 from spvdiff.lift.leaves import Leaves, assembly_name
 from spvdiff.lift.nodes import Op, Statement
 from spvdiff.lift.reach import within_reach
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Instruction
-from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.names import address, built_in_name
 from spvdiff.spirv.opcodes import VARIABLES
-from spvdiff.spirv.roles import address
 from spvdiff.spirv.types import Pointer
 
 
@@ -120,7 +119,7 @@ class StatementDiff:
         if not is_whole and outside.isdisjoint(self._changed):
             return []
         folded = {i for row in diff.caused_by(Cause.MEMBER_MOVE) for i in row.sides}
-        lifters = [Declarations(leaves, folded) for leaves in self.lifter.leaves]
+        lifters = [DeclarationLifter(leaves, folded) for leaves in self.lifter.leaves]
         groups = [{group[0].anchor: group for group in side.statements()} for side in lifters]
         used = {id_ for instruction in self._ledger.shown for id_ in instruction.ids}
         rows: list[StatementRow] = []
@@ -145,7 +144,7 @@ class StatementDiff:
         ):
             return False
         old, new = (
-            Declarations(leaves).declare(i) if isinstance(i, Instruction) else None
+            DeclarationLifter(leaves).declare(i) if isinstance(i, Instruction) else None
             for leaves, i in sides
         )
         if old and new and old.key == new.key:
@@ -162,7 +161,9 @@ def _reads_shared_memory(instruction: Instruction, leaves: Leaves, model: Effect
     return not is_own and bool(model.of(instruction).reads)
 
 
-def _is_implied(statement: Statement, leaves: Leaves, lifter: Declarations, used: set[int]) -> bool:
+def _is_implied(
+    statement: Statement, leaves: Leaves, lifter: DeclarationLifter, used: set[int]
+) -> bool:
     """Whether it declares a built-in that changed code uses, under the built-in's own name."""
     module, variable = leaves.module, statement.instructions[0]
     id_ = variable.result

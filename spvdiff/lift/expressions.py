@@ -10,7 +10,7 @@ from spvdiff.lift.idioms import LONGEST_SWIZZLE, Idiom
 from spvdiff.lift.leaves import Leaves
 from spvdiff.lift.nodes import EMPTY, Expression, Node, Op, assignment, keyword, literal
 from spvdiff.spirv.grammar import Enumeration
-from spvdiff.spirv.indexing import Step, index_path, selected_type
+from spvdiff.spirv.indexing import IndexStep, index_path, selected_type
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.opcodes import PLAIN_ACCESS_CHAINS, TYPED_ACCESS_CHAINS
 from spvdiff.spirv.sections import is_constant
@@ -18,7 +18,6 @@ from spvdiff.spirv.types import Scalar, Struct, Vector
 
 Operands = Mapping[int, Expression]
 
-PLACE_OPCODES = TYPED_ACCESS_CHAINS
 _POINTER_CHAINS = TYPED_ACCESS_CHAINS - PLAIN_ACCESS_CHAINS
 _INDEXING = TYPED_ACCESS_CHAINS | {"OpCompositeExtract", "OpCompositeInsert", "OpArrayLength"}
 _LONGEST_PATH = 24  # indexes; with more the instruction stays flat, so that no tree is deep
@@ -135,7 +134,7 @@ class ExpressionBuilder:
         return Node(Op.IN_BOUNDS, (node,), node.type) if "InBounds" in name else node
 
     def _indexed(
-        self, node: Node, instruction: Instruction, steps: Sequence[Step], operands: Operands
+        self, node: Node, instruction: Instruction, steps: Sequence[IndexStep], operands: Operands
     ) -> Node:
         for step in steps:
             number = -1 if step.number is None else step.number

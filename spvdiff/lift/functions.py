@@ -16,7 +16,7 @@ from spvdiff.analysis.effects import EffectModel
 from spvdiff.compare.space import CommonSpace
 from spvdiff.lift.coalescing import PhiVariables, coalesce
 from spvdiff.lift.control_flow import ConstructWriter
-from spvdiff.lift.declarations import Declarations
+from spvdiff.lift.declarations import DeclarationLifter
 from spvdiff.lift.inlining import LiftContext
 from spvdiff.lift.leaves import Leaves, function_controls, leaves_of_both
 from spvdiff.lift.nodes import Node, Op, Statement, flatten
@@ -70,7 +70,7 @@ class ModuleLifter:
     def old_statements(self) -> Iterator[tuple[int, list[Statement]]]:
         """The declarations under the id 0, then each function. Debug information is left out."""
         leaves = self.leaves[0]
-        module, declarations = leaves.module, Declarations(leaves)
+        module, declarations = leaves.module, DeclarationLifter(leaves)
         statements = [statement for group in declarations.statements() for statement in group]
         unused = (
             i

@@ -15,8 +15,8 @@ from spvdiff.spirv.constants import Composite
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.names import address
 from spvdiff.spirv.opcodes import VARIABLES, is_spec_constant
-from spvdiff.spirv.roles import address
 from spvdiff.spirv.sections import is_constant, is_type
 from spvdiff.spirv.types import Pointer, Vector
 

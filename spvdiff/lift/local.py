@@ -74,7 +74,7 @@ class LocalTrees:
         altered: Container[int] = (),
         symbols: Mapping[int, int] | None = None,
     ) -> None:
-        self.leaves = self.words = leaves
+        self.leaves = leaves
         self.module = leaves.module
         self.positions = positions
         self._own = set(own)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from spvdiff.base.text import one_line, shorten
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv.annotations import is_about_member
-from spvdiff.spirv.indexing import Step, constructed_struct, index_path, member_steps
+from spvdiff.spirv.indexing import IndexStep, constructed_struct, index_path, member_steps
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
-from spvdiff.spirv.names import Names
-from spvdiff.spirv.roles import address
+from spvdiff.spirv.names import Names, address
 from spvdiff.spirv.types import Struct, Vector
 
 _WIDTH = 120
@@ -17,7 +16,7 @@ _MOST_BASES = 8  # loads and indexings that a path is followed back through
 _MOST_VARIABLES = 2
 _COMPONENTS = "xyzw"
 
-_Steps = list[tuple[Instruction, Step]]
+_Steps = list[tuple[Instruction, IndexStep]]
 
 
 class Commenter:
@@ -69,7 +68,7 @@ class Commenter:
             current = None if root in self._module.names else self._module.definitions.get(root)
         return root, steps
 
-    def _step(self, instruction: Instruction, step: Step) -> str:
+    def _step(self, instruction: Instruction, step: IndexStep) -> str:
         container, index = self._module.types[step.container], instruction.typed_operands[step.at]
         if step.number is None:
             return f"[{self._spelled.spelled[index] if isinstance(index, int) else index.text}]"

@@ -71,8 +71,14 @@ def text_hunks(hunks: Iterable[Hunk]) -> Iterator[StatementHunk]:
         for kind, group in groupby(hunk.lines, lambda line: line.kind):
             lines = () if kind == "instruction" else tuple(map(as_statement_line, group))
             if any(line.mark != " " for line in lines):
-                heading = in_module(hunk.module, "embedded source" if kind == "source" else kind)
-                yield StatementHunk(heading=heading, module=hunk.module, function=None, lines=lines)
+                title = "embedded source" if kind == "source" else kind
+                yield StatementHunk(
+                    heading=in_module(hunk.module, title),
+                    title=title,
+                    module=hunk.module,
+                    function=None,
+                    lines=lines,
+                )
 
 
 def as_statement_line(line: Line) -> StatementLine:

@@ -17,8 +17,8 @@ from spvdiff.prove.ir.code import (
     Access,
     BasicBlock,
     Intrinsic,
+    IrStatement,
     Program,
-    Statement,
     Storage,
     Trait,
 )
@@ -79,7 +79,7 @@ class Coverage:
         """The instructions that ran and that these depend on, with those that pass values on."""
         origins = self._returns_of_root()
         for node in self._dependence.slice(roots):
-            if isinstance(node, Statement | BasicBlock) and node.origin:
+            if isinstance(node, IrStatement | BasicBlock) and node.origin:
                 block = node if isinstance(node, BasicBlock) else self._dependence.places[node][0]
                 origins += [node.origin] if block in self._new.executed else []
         return {*preorder(origins, self._passing), *filter(self._has_no_value, self._executed)}
@@ -150,7 +150,10 @@ class Coverage:
             if t.node.origin not in covered and t.kind not in self.apart
         } - failed
         blocks = [node for node in nodes if isinstance(node, BasicBlock)]
-        return [*blocks, *(x for n in nodes if isinstance(n, Statement) for x in with_arguments(n))]
+        return [
+            *blocks,
+            *(x for n in nodes if isinstance(n, IrStatement) for x in with_arguments(n)),
+        ]
 
     def _key(self, trace: Trace, loop: SymbolicLoop | None) -> Hashable:
         return trace.kind, loop, *map(self._knowledge.rewritten, (trace.guard, *trace.values))
@@ -170,7 +173,7 @@ class Coverage:
         return False
 
 
-def _is_ordered(statement: Statement) -> bool:
+def _is_ordered(statement: IrStatement) -> bool:
     if isinstance(statement, Intrinsic):
         return bool(statement.traits & Trait.ORDERED)
     return isinstance(statement, Access) and bool(statement.order)

@@ -15,10 +15,10 @@ from spvdiff.prove.ir.code import (
     Access,
     BasicBlock,
     Intrinsic,
+    IrStatement,
     Lifetime,
     Program,
     Region,
-    Statement,
     Storage,
     Trait,
     Value,
@@ -43,14 +43,14 @@ class Reached(NamedTuple):
 
 
 # A block stands for its choice of an edge.
-Node = Statement | Value | BasicBlock | Cell | Reached
+Node = IrStatement | Value | BasicBlock | Cell | Reached
 
 
 class Dependence:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.places: dict[Statement, tuple[BasicBlock, int]] = {}
-        self._definitions: dict[Value, Statement] = {}
+        self.places: dict[IrStatement, tuple[BasicBlock, int]] = {}
+        self._definitions: dict[Value, IrStatement] = {}
         self._parameters: dict[Value, list[Node]] = {}
         self._stores: dict[Region, dict[BasicBlock, list[int]]] = {}
         self._predecessors: dict[BasicBlock, list[BasicBlock]] = {
@@ -88,7 +88,7 @@ class Dependence:
             if isinstance(node, Reached):
                 return self._controls(node.block) if by_control else []
             origin = self._definitions.get(node) if isinstance(node, Value) else node
-            if stops and isinstance(origin, Statement | BasicBlock) and origin.origin in stops:
+            if stops and isinstance(origin, IrStatement | BasicBlock) and origin.origin in stops:
                 return []
             return [*self._sources(node)]
 
@@ -107,7 +107,7 @@ class Dependence:
         nodes = preorder(roots, controls)
         return [node for node in nodes if isinstance(node, BasicBlock)]
 
-    def _sources(self, node: Statement | Value | BasicBlock | Cell) -> Iterator[Node]:
+    def _sources(self, node: IrStatement | Value | BasicBlock | Cell) -> Iterator[Node]:
         if isinstance(node, Value):
             statement = self._definitions.get(node)
             if isinstance(statement, Access):  # only this one of its scalars counts
@@ -218,11 +218,11 @@ class Dependence:
         return controllers
 
 
-def with_arguments(statement: Statement) -> list[Node]:
+def with_arguments(statement: IrStatement) -> list[Node]:
     return [statement, *statement.args]
 
 
-def _writes(statement: Statement) -> bool:
+def _writes(statement: IrStatement) -> bool:
     if isinstance(statement, Intrinsic):
         return bool(statement.traits & (Trait.WRITES | Trait.ORDERED))
     if isinstance(statement, Access):

@@ -18,9 +18,9 @@ from spvdiff.prove.prover import Changes, Conclusion, Prover
 from spvdiff.results.proof import OUTCOMES, Proof
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.annotations import decode, is_annotation
-from spvdiff.spirv.instruction import VARIABLES, Instruction
+from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint, Module
-from spvdiff.spirv.opcodes import is_execution_mode
+from spvdiff.spirv.opcodes import VARIABLES, is_execution_mode
 
 if TYPE_CHECKING:
     from spvdiff.prove.run.conditions import GivenConditions

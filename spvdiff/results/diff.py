@@ -107,6 +107,8 @@ class StatementHunk:
     module: str | None
     function: str | None
     lines: tuple[StatementLine, ...]
+    # The heading, without its module and its place in the source.
+    title: str = field(default="", repr=False, metadata=INTERNAL)
 
 
 class BlockNode(NamedTuple):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from spvdiff.results import ID_DIGITS as ID_DIGITS
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from spvdiff.results.internal import INTERNAL
+from spvdiff.results import INTERNAL
 
 Outcome = Literal["same", "close", "undecided", "differs"]
 # From the best to the worst.

@@ -37,7 +37,7 @@ class Undefined(NamedTuple):
     type: int
 
 
-class Operation(NamedTuple):
+class SpecOperation(NamedTuple):
     """An `OpSpecConstantOp`."""
 
     type: int
@@ -45,7 +45,7 @@ class Operation(NamedTuple):
     operands: Sequence[Operand]
 
 
-Constant = Number | Composite | Null | Undefined | Operation | None
+Constant = Number | Composite | Null | Undefined | SpecOperation | None
 
 
 class Constants:
@@ -126,7 +126,7 @@ class Constants:
                 return Undefined(type_)
             case "OpConstantOp" if not declaration.form.unknown:
                 opcode = "Op" + declaration.literals[0]
-                return Operation(type_, opcode, declaration.typed_operands[2:])
+                return SpecOperation(type_, opcode, declaration.typed_operands[2:])
         return None
 
     @cached_property

@@ -40,9 +40,6 @@ class IndexStep(NamedTuple):
     number: int | None  # None for an index that is computed
 
 
-Step = IndexStep
-
-
 class Path(NamedTuple):
     base: int  # the id that is indexed
     steps: list[IndexStep]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from zlib import adler32, crc32
 
 from spvdiff.spirv.grammar import Signature, result_operands
-from spvdiff.spirv.opcodes import VARIABLES as VARIABLES
+from spvdiff.spirv.opcodes import VARIABLES
 
 Value = int | str
 Identity = tuple[str, int, tuple[int, ...]]

@@ -11,13 +11,13 @@ from spvdiff.base.options import Options
 from spvdiff.base.sources import is_source
 from spvdiff.base.text import one_line, plural, shorten
 from spvdiff.pipeline import read
-from spvdiff.read.assembly.log import LOST_HEADING, Entry, entries, read_entry
+from spvdiff.read.assembly.log import LOST_HEADING, LogEntry, entries, read_entry
 from spvdiff.read.damage import DamageError
+from spvdiff.read.document import warnings
 from spvdiff.read.encoding import as_written
 from spvdiff.read.inputs import Input, load
 from spvdiff.read.limits import Allowance
 from spvdiff.read.sniff import looks_like_spirv
-from spvdiff.read.warning import warnings
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.module import Document
 from spvdiff.triage.trees.shaders import has_spirv_suffix
@@ -119,7 +119,7 @@ def _split(text: str) -> tuple[str, list[str]]:
     return code + end, [line.strip() for line in rest.split("\n") if line.strip()]
 
 
-def _read_entry(entry: Entry, name: str, options: Options) -> Document:
+def _read_entry(entry: LogEntry, name: str, options: Options) -> Document:
     grammar = load_grammar(options.grammar)
     try:
         Allowance(options.max_size).check_text(entry.text)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spvdiff.render.formats import REPORT_FORMATS
-from spvdiff.render.markdown.marks import has_news
+from spvdiff.render.markdown.fitting import has_news
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, LFS_POINTER, LIT, Repository, contents, folders
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spvdiff.render.formats import REPORT_FORMATS
-from spvdiff.render.markdown.marks import has_news
+from spvdiff.render.markdown.fitting import has_news
 from tests.support import needs, run
 from tests.triage.support import BEFORE, LIT, LIT_EDITED, Repository, folders, run_json
 

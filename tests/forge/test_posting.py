@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from spvdiff.render.markdown.marks import CHANGES, NO_CHANGES
+from spvdiff.render.markdown.fitting import CHANGES, NO_CHANGES
 from tests.forge.fake import NUMBER, PAGE_SIZE, Answer
 
 MARKER = "<!-- spvdiff comment: default -->\n"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import spvdiff
-from spvdiff.render.diff_json import proof_json
+from spvdiff.render.json_output import proof_json
 from spvdiff.render.proof import claim
 from tests.prove.proofs import QUICK, proof, proof_of, shader
 from tests.support import needs

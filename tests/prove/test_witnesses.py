@@ -4,7 +4,7 @@ import pytest
 
 import spvdiff
 from spvdiff.prove.run.search import search
-from spvdiff.render.diff_json import proof_json
+from spvdiff.render.json_output import proof_json
 from spvdiff.render.proof import lines
 from tests.prove.proofs import BUFFERS, proof, proof_of, shader
 from tests.support import compiled, needs

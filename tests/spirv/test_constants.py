@@ -1,6 +1,6 @@
 """Every kind of constant, decoded."""
 
-from spvdiff.spirv.constants import Composite, Null, Operation, Undefined
+from spvdiff.spirv.constants import Composite, Null, SpecOperation, Undefined
 from tests.support import module, parsed
 
 MODULE = parsed(
@@ -30,7 +30,7 @@ def test_a_number_has_as_many_bits_as_its_type():
 
 
 def test_the_other_kinds():
-    assert CONSTANTS[ID["sum"]] == Operation(ID["uint"], "OpIAdd", [ID["open"], ID["u1"]])
+    assert CONSTANTS[ID["sum"]] == SpecOperation(ID["uint"], "OpIAdd", [ID["open"], ID["u1"]])
     assert [type(CONSTANTS[ID[name]]) for name in ("zero", "any")] == [Null, Undefined]
     assert CONSTANTS[ID["pair"]] == Composite(ID["v2"], [ID["u1"], ID["u2"]])
     assert CONSTANTS[ID["v2"]] is None

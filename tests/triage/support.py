@@ -118,13 +118,15 @@ class Repository:
 
 
 def run_printed(report, folder, label="to accept: "):
-    """Runs the last command that a report printed, in a shell."""
+    """Runs the last command that a report printed, in this system's shell if it needs one."""
     command = report.rpartition(label)[2].partition("\n")[0]
     assert command.startswith("spvdiff "), report
+    if re.fullmatch(r"[\w ./:=+-]*", command.replace(os.sep, "/")):
+        return run(*command.split()[1:], cwd=folder, env=GIT_ENV)
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     env = {**os.environ, **GIT_ENV, "PATH": path}
     return subprocess.run(
-        ["sh", "-c", command], cwd=folder, env=env, capture_output=True, text=True
+        command, shell=True, cwd=folder, env=env, capture_output=True, encoding="utf-8"
     )
 
 

@@ -1,7 +1,6 @@
 """What proofs do to edits, groups, accepting, goldens and steps."""
 
 import json
-import shlex
 
 import pytest
 from click.testing import CliRunner
@@ -144,9 +143,9 @@ def test_only_its_own_command_accepts_a_file_that_differs(trees):
     assert "would update 4 files" in planned.stdout and "left out wrong" in planned.stderr
     assert differing["command"] is None
     for group in others:
-        assert command(*shlex.split(group["command"])[1:]).exit_code == 0
+        assert command(*group["command"].split()[1:]).exit_code == 0
     assert [name for name, data in contents(old).items() if data == OLD.encode()] == ["wrong"]
-    command(*shlex.split(differing["odd"][0]["command"])[1:])
+    command(*differing["odd"][0]["command"].split()[1:])
     assert contents(old) == contents(new)
 
 

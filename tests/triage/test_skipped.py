@@ -7,10 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 import spvdiff
-from spvdiff.render.formats import REPORT_FORMATS, render_report
-from spvdiff.render.markdown.marks import has_news
-from spvdiff.render.view import View
-from tests.support import SHADERS, module, run
+from spvdiff.render.formats import REPORT_FORMATS, View, render_report
+from spvdiff.render.markdown.fitting import has_news
+from tests.support import SHADERS, module, needs_links, run
 from tests.triage.support import write
 
 OLD, NEW = ((SHADERS / name).read_bytes() for name in ("lit.spv", "lit-edited.spv"))
@@ -52,6 +51,7 @@ def test_a_test_that_quotes_a_module_is_never_an_error(tmp_path):
     assert not report.errors and report.files
 
 
+@needs_links
 def test_dangling_links_under_any_name(tmp_path):
     report_of(tmp_path, {"x": ""}, {"x": ""})
     for side, target in (("old", "gone"), ("new", "lost")):
@@ -93,6 +93,7 @@ def test_a_skipped_file_is_no_cause_for_failure(report, tmp_path):
     assert (done.returncode, done.stdout) == (0, "") and "skipped pack.z: " in done.stderr
 
 
+@needs_links
 def test_folders_that_link_to_each_other_are_not_walked_in_every_order(tmp_path):
     count = 12
     report_of(tmp_path, *({f"d{n}/a.spv": OLD for n in range(count)} for _ in range(2)))
@@ -104,6 +105,7 @@ def test_folders_that_link_to_each_other_are_not_walked_in_every_order(tmp_path)
     assert (len(report.files), report.skipped) == (count * count, ())
 
 
+@needs_links
 def test_a_link_behind_a_link_is_followed_if_it_leads_elsewhere(tmp_path):
     report_of(tmp_path, {"x": ""}, {"x": ""})
     for side, target in (("old", "a"), ("new", "b")):

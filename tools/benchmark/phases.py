@@ -12,8 +12,8 @@ from spvdiff.compare.documents import compare_documents
 from spvdiff.present.diff import present
 from spvdiff.present.summary import summarize
 from spvdiff.read.inputs import load
+from spvdiff.render.formats import View
 from spvdiff.render.terminal import unified
-from spvdiff.render.view import View
 
 PHASES = ("read", "match", "compare", "render")  # presenting counts as rendering
 

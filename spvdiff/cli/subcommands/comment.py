@@ -11,7 +11,7 @@ from spvdiff.cli.output import SAME, Output, say
 from spvdiff.forge.marker import DEFAULT_KEY, LONGEST_KEY, is_key, marked
 from spvdiff.forge.step_summary import add_to_summary
 from spvdiff.forge.target import Head, ReadOnlyFork, find_target, find_token
-from spvdiff.render.markdown.marks import has_news
+from spvdiff.render.markdown.fitting import has_news
 
 _LARGEST_REPORT = 16 << 20  # bytes: more than any service takes
 

@@ -11,7 +11,7 @@ from spvdiff.cli.settings import Settings, from_flags, load_arguments
 from spvdiff.cli.tree_flags import TreeFlags
 from spvdiff.pipeline import diff_inputs
 from spvdiff.render.formats import DIFF_FORMATS, REPORT_FORMATS, render_diff
-from spvdiff.render.summary import verdict_line
+from spvdiff.render.terminal.unified import verdict_line
 
 _FILE = click.Path(readable=False, allow_dash=True)
 _FOR_FOLDERS = (

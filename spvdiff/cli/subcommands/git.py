@@ -18,7 +18,7 @@ from spvdiff.triage.git.entries import Entries, all_entries
 from spvdiff.triage.git.revisions import Revision, sides
 from spvdiff.triage.git.staging import can_stage, stage
 from spvdiff.triage.git.trees import git_trees
-from spvdiff.triage.running.run import pair_of
+from spvdiff.triage.trees.files import pair_of
 from spvdiff.triage.trees.tree import Trees
 
 _PATHS = "spvdiff.paths"

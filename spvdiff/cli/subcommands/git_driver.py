@@ -25,8 +25,8 @@ from spvdiff.cli.settings import Settings, from_flags
 from spvdiff.pipeline import diff_documents
 from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
-from spvdiff.render.summary import verdict_line
 from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, painter
+from spvdiff.render.terminal.unified import verdict_line
 from spvdiff.triage.git.setup import install_driver
 from spvdiff.triage.trees.files import Loaded, read_sides
 from spvdiff.triage.trees.shaders import has_spirv_suffix

@@ -13,7 +13,7 @@ from spvdiff.base.graphs import postorder
 from spvdiff.interface.model.module import ItemTrait, ModuleInterface, Traits
 from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget
-from spvdiff.spirv.constants import Operation
+from spvdiff.spirv.constants import SpecOperation
 from spvdiff.spirv.glsl import brief
 from spvdiff.spirv.indexing import Path, index_path
 from spvdiff.spirv.instruction import Instruction, Literal
@@ -104,7 +104,7 @@ class HeapPlaces:
         match decoration.operands if decoration else ():
             case [Literal(_, int(value))]:
                 return _Term(value)
-            case [int(id_)] if not isinstance(side.module.constants[id_], Operation):
+            case [int(id_)] if not isinstance(side.module.constants[id_], SpecOperation):
                 return self._term(id_)
             case operands:
                 key = side.value(operands).key if operands else (side.shapes.of(type_), member)

@@ -13,9 +13,8 @@ from spvdiff.lift.leaves import Symbols, assembly_name, stated_name
 from spvdiff.present.statements.operators import BUILT_IN_FUNCTIONS
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function, Module
-from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.names import address, built_in_name
 from spvdiff.spirv.opcodes import VARIABLES, is_spec_constant
-from spvdiff.spirv.roles import address
 
 _LONGEST_NAME = 60
 _NOT_IN_A_NAME = re.compile(r"\W", re.ASCII)

@@ -110,7 +110,7 @@ class StatementView:
             return bool(also) and any(not also.isdisjoint(s.instructions) for s in row.sides)
 
         function = self._listing.function_names[id_] if id_ else None
-        heading = self._printer.function_name(id_) if id_ else "declarations"
+        title = self._printer.function_name(id_) if id_ else "declarations"
         moved = _moved(rows)
         for is_gap, group in groupby(rows, lambda row: row.sides[0].kind == "gap"):
             run = [] if is_gap else list(group)
@@ -120,7 +120,7 @@ class StatementView:
                 wanted = [x.mark != " " or bool(also) or self._is_parting(x) for x in printed]
                 for part in self._windows(wanted):
                     lines = [self._line(printed[n], function, moved) for n in part]
-                    yield self._hunk(heading + _place(lines), function, lines)
+                    yield self._hunk(title, function, lines, _place(lines))
 
     def _windows(self, changed: Sequence[bool]) -> list[range]:
         if self._options.full and changed:
@@ -183,10 +183,10 @@ class StatementView:
         debug = [row for row in rows if row in modules.debug and outside.issuperset(row.sides)]
         records = DebugChanges(modules, debug, load_grammar(self._options.grammar))
         for change in records.changes:
-            heading = (
+            title = (
                 f"debug information: {change.sentence}" if change.changed else "debug information"
             )
-            self.hunks.append(self._hunk(heading, None, _record_lines(change)))
+            self.hunks.append(self._hunk(title, None, _record_lines(change)))
         described = set(debug) - set(records.rest)
         return [row for row in rows if row not in described]
 
@@ -207,11 +207,13 @@ class StatementView:
         return self._lines[row]
 
     def _hunk(
-        self, heading: str, function: str | None, lines: Iterable[StatementLine]
+        self, title: str, function: str | None, lines: Iterable[StatementLine], place: str = ""
     ) -> StatementHunk:
         module = self._part.label
-        heading = in_module(module, heading)
-        return StatementHunk(heading=heading, module=module, function=function, lines=tuple(lines))
+        heading = in_module(module, title) + place
+        return StatementHunk(
+            heading=heading, title=title, module=module, function=function, lines=tuple(lines)
+        )
 
     @cached_property
     def _positions(self) -> list[RowPosition]:

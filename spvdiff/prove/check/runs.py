@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spvdiff.prove.check.terms import Term
-from spvdiff.prove.ir.code import BasicBlock, Statement
+from spvdiff.prove.ir.code import BasicBlock, IrStatement
 from spvdiff.spirv.instruction import Instruction
 
 # A state's keys are regions, values, and these.
@@ -42,7 +42,7 @@ class Effect(NamedTuple):
 
     term: Term
     moment: Moment
-    statement: Statement
+    statement: IrStatement
 
 
 @dataclass(eq=False)
@@ -85,7 +85,7 @@ class Hazard(NamedTuple):
 class Trace(NamedTuple):
     """What one statement stored or branched on, which may be no part of the results."""
 
-    node: Statement | BasicBlock
+    node: IrStatement | BasicBlock
     kind: Hashable  # only two of one kind can stand for each other
     guard: Term
     values: Sequence[Term]

@@ -44,10 +44,10 @@ from spvdiff.prove.ir.code import (
     Check,
     Compute,
     Intrinsic,
+    IrStatement,
     Lifetime,
     Program,
     Region,
-    Statement,
     Storage,
     Trait,
     Unused,
@@ -98,7 +98,7 @@ class Statements:
         self._shared = shared
         self._plain = reading.plain
         self._is_old = is_old
-        self._statement: Statement | BasicBlock = program.blocks[0]
+        self._statement: IrStatement | BasicBlock = program.blocks[0]
 
     def value(self, value: Value) -> Term:
         """A value's term, without the choices that the path here has decided."""
@@ -145,7 +145,7 @@ class Statements:
         self.trace("branch", [selector])
         return selector
 
-    def evaluate(self, statement: Statement) -> None:
+    def evaluate(self, statement: IrStatement) -> None:
         self._statement = statement
         match statement:
             case Compute():
@@ -240,7 +240,7 @@ class Statements:
             self._store(variable, address, value)
         self.trace(region, [*addresses, *values])
 
-    def _define_parts(self, statement: Statement, whole: Term) -> None:
+    def _define_parts(self, statement: IrStatement, whole: Term) -> None:
         widths = (width_of(result.type) for result in statement.results)
         self.define(statement.results, [self.terms.part(whole, w, n) for n, w in enumerate(widths)])
 
@@ -296,7 +296,12 @@ class Statements:
         self.hazard(condition, f"it relies on this: {assumption.reason}")
 
     def _effect(
-        self, statement: Statement, args: Sequence[Term], details: Hashable, *, is_convergent: bool
+        self,
+        statement: IrStatement,
+        args: Sequence[Term],
+        details: Hashable,
+        *,
+        is_convergent: bool,
     ) -> Term:
         where = self._where() if is_convergent else [self.state.guard, self.iteration]
         whole = self.terms.term(EFFECT, OPAQUE, (*where, *args), details)
@@ -308,7 +313,7 @@ class Statements:
 
     def _ordered(
         self,
-        statement: Statement,
+        statement: IrStatement,
         args: Sequence[Term],
         details: Hashable,
         *,

@@ -9,7 +9,7 @@ from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Effect, SymbolicLoop
 from spvdiff.prove.check.statements import memory_of
 from spvdiff.prove.check.terms import ALL, BOOL, UNPAIRED, Term
 from spvdiff.prove.guess.attempts import computations
-from spvdiff.prove.ir.code import Access, Intrinsic, Program, Statement, Trait
+from spvdiff.prove.ir.code import Access, Intrinsic, IrStatement, Program, Trait
 from spvdiff.prove.ir.layouts import paths, spell_path
 from spvdiff.spirv.instruction import Instruction
 
@@ -100,7 +100,7 @@ def _unpaired(
     return None
 
 
-def _unpaired_effect(statement: Statement) -> Failure:
+def _unpaired_effect(statement: IrStatement) -> Failure:
     name, when = "volatile or synchronizing access", "after the same stores"
     if isinstance(statement, Intrinsic):
         name = _NOUNS.get(statement.name, statement.name)
@@ -123,9 +123,9 @@ def _unequal(programs: Sequence[Program], claim: Claim, knowledge: Knowledge) ->
         return Failure("OLD has an effect that NEW is not known to have, such as a barrier")
     theirs = {tuple(map(rewrite, (trace.guard, *trace.values))) for trace in old.traces}
     for store, kind, guard, values, *_ in new.traces:
-        is_store = kind == key and isinstance(store, Statement)
+        is_store = kind == key and isinstance(store, IrStatement)
         if is_store and store.origin and tuple(map(rewrite, (guard, *values))) not in theirs:
-            assert isinstance(store, Statement)
+            assert isinstance(store, IrStatement)
             return Failure(f"{_target(store)} could not be shown equal", store.origin)
     addresses = filter(None, (s.address for program in programs for s in program.statements()))
     names = (variable.name for variable, _, _ in addresses if memory_of(variable) == key)
@@ -144,7 +144,7 @@ def _suspect(claim: Claim, knowledge: Knowledge) -> Hashable:
     return unlike[0] if unlike else ENDING
 
 
-def _target(store: Statement) -> str:
+def _target(store: IrStatement) -> str:
     """The name of what a statement stores to."""
     assert store.address
     variable, offset, indexes = store.address

@@ -99,7 +99,7 @@ class Trait(IntFlag):
 
 
 @dataclass(slots=True, eq=False)
-class Statement:
+class IrStatement:
     """Takes `args` and defines `results`. `origin` is the instruction that it stands for."""
 
     origin: Instruction | None
@@ -116,20 +116,20 @@ class Statement:
 
 
 @dataclass(slots=True, eq=False)
-class Compute(Statement):
+class Compute(IrStatement):
     operation: Operation
     mode: Mode = PLAIN
 
 
 @dataclass(slots=True, eq=False)
-class Check(Statement):
+class Check(IrStatement):
     """The behaviour is undefined if the first argument holds. Any result copies the second."""
 
     reason: str
 
 
 @dataclass(slots=True, eq=False)
-class Assumption(Statement):
+class Assumption(IrStatement):
     """The code relies on something that has no model, such as that a descriptor is bound.
 
     NEW may do so only where OLD does, with the same `key`, arguments and address. With
@@ -144,7 +144,7 @@ class Assumption(Statement):
 
 
 @dataclass(slots=True, eq=False)
-class Access(Statement):
+class Access(IrStatement):
     """Loads its results or stores its arguments, each at an offset from the address.
 
     One that has an `order` is volatile or synchronizes, and that says how.
@@ -155,14 +155,14 @@ class Access(Statement):
 
 
 @dataclass(slots=True, eq=False)
-class Lifetime(Statement):
+class Lifetime(IrStatement):
     """Makes the variable at its address undefined, as a call does when it starts and ends."""
 
     is_start: bool
 
 
 @dataclass(slots=True, eq=False)
-class Intrinsic(Statement):
+class Intrinsic(IrStatement):
     """Anything else, such as a texture read or a barrier. `labels` name its arguments.
 
     The checker knows only its traits, and that equal names and details mean the same.
@@ -175,7 +175,7 @@ class Intrinsic(Statement):
 
 
 @dataclass(slots=True, eq=False)
-class Unused(Statement):
+class Unused(IrStatement):
     """Holds a value that nothing reads, so that it can be compared all the same."""
 
     key: Hashable
@@ -196,7 +196,7 @@ class BasicBlock:
     label: int  # of the SPIR-V block that it starts, if any
     parameters: list[Value] = field(default_factory=list)
     phis: list[Instruction] = field(default_factory=list)  # that they stand for, if any
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[IrStatement] = field(default_factory=list)
     selector: Value | None = None
     cases: list[int] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
@@ -255,6 +255,6 @@ class Program:
     has_addresses: bool  # all pointers are numbers, as in a kernel
     has_helpers: bool  # some invocations only serve derivatives, and their stores have no effect
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[IrStatement]:
         for block in self.blocks:
             yield from block.statements

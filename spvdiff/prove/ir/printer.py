@@ -10,9 +10,9 @@ from spvdiff.prove.ir.code import (
     Check,
     Compute,
     Intrinsic,
+    IrStatement,
     Lifetime,
     Program,
-    Statement,
     Value,
 )
 from spvdiff.prove.ir.types import Float
@@ -22,7 +22,7 @@ def print_program(program: Program) -> str:
     return "".join(f"{line}\n" for block in program.blocks for line in _block(block))
 
 
-def print_statement(statement: Statement) -> str:
+def print_statement(statement: IrStatement) -> str:
     parts = [_verb(statement)]
     if statement.address:
         parts.append(_address(statement.address))
@@ -49,7 +49,7 @@ def _block(block: BasicBlock) -> Iterator[str]:
         yield "    stop" if block.stops else "    return"
 
 
-def _verb(statement: Statement) -> str:
+def _verb(statement: IrStatement) -> str:
     match statement:
         case Compute(operation=operation, mode=mode):
             return f"precise {operation.name}" if mode.is_precise else operation.name

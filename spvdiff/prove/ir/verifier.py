@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from spvdiff.prove.ir.code import BasicBlock, Check, Compute, Program, Statement, Value
+from spvdiff.prove.ir.code import BasicBlock, Check, Compute, IrStatement, Program, Value
 from spvdiff.prove.ir.operations import BITCAST, Operation
 from spvdiff.prove.ir.types import BOOL, Malformed, Obstacle, Type
 
@@ -58,7 +58,7 @@ def fits(operation: Operation, result: Type, *operands: Type) -> bool:
     return operation is not BITCAST or result.width == operands[0].width
 
 
-def _verify_types(statement: Statement) -> None:
+def _verify_types(statement: IrStatement) -> None:
     if isinstance(statement, Compute):
         types = [value.type for value in (*statement.results, *statement.args)]
         if not fits(statement.operation, *types):

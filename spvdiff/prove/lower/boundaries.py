@@ -8,8 +8,8 @@ from spvdiff.prove.lower.functions import is_reference
 from spvdiff.prove.lower.interface import live_outputs
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import types
-from spvdiff.spirv.instruction import VARIABLES
 from spvdiff.spirv.module import Function
+from spvdiff.spirv.opcodes import VARIABLES
 
 
 def context_of(source: Source) -> Hashable:

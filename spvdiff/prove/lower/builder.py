@@ -14,7 +14,7 @@ from spvdiff.prove.ir.code import (
     Check,
     Compute,
     Intrinsic,
-    Statement,
+    IrStatement,
     Trait,
     Value,
 )
@@ -73,7 +73,7 @@ class Builder:
     def number(self, type_: Type, number: float) -> Value:
         return self.bits(type_, type_.bits(number) if isinstance(type_, Float) else int(number))
 
-    def emit(self, statement: Statement) -> Sequence[Value]:
+    def emit(self, statement: IrStatement) -> Sequence[Value]:
         self.block.statements.append(statement)
         return statement.results
 

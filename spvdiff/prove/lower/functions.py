@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from spvdiff.prove.ir.code import (
     ARGUMENT,
     Address,
+    IrStatement,
     Program,
-    Statement,
     Storage,
     Variable,
 )
@@ -113,7 +113,7 @@ def lower_stretch(
 
 def lower_alone(
     source: Source, instruction: Instruction, *, knows_constants: bool
-) -> list[Statement]:
+) -> list[IrStatement]:
     """Lower one instruction that does not branch, for any operands."""
     lowering = Lowering(source, _MOST_IN_ONE)
 

@@ -18,9 +18,9 @@ from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.structure import labels_of
 from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import Signature
-from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
+from spvdiff.spirv.instruction import Form, Instruction, operand_ids
 from spvdiff.spirv.module import Block, Function, Module
-from spvdiff.spirv.opcodes import MERGES, RETURNS
+from spvdiff.spirv.opcodes import MERGES, RETURNS, VARIABLES
 
 OPENING = ("OpLabel", "OpPhi")
 _RETURN = Instruction(Form(Signature(-1, "OpReturn", "Control-Flow", [], []), []), 0, ())

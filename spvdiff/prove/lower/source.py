@@ -14,8 +14,9 @@ from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Decorations, LoweredDeclarations
 from spvdiff.prove.lower.variables import Variables, shared_bindings
-from spvdiff.spirv.instruction import VARIABLES, Instruction, Literal, Operand, operand_ids
+from spvdiff.spirv.instruction import Instruction, Literal, Operand, operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
+from spvdiff.spirv.opcodes import VARIABLES
 
 _FLOAT_CONTROLS = ("Denorm", "SignedZeroInfNanPreserve", "RoundingMode", "FPFastMath")
 

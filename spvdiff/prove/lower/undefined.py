@@ -19,9 +19,9 @@ from spvdiff.prove.lower.boundaries import exported
 from spvdiff.prove.lower.functions import lower_alone
 from spvdiff.prove.lower.source import Source
 from spvdiff.prove.lower.variables import LOCAL_STORAGE
-from spvdiff.spirv.instruction import VARIABLES, Form, Instruction, operand_ids
+from spvdiff.spirv.instruction import Form, Instruction, operand_ids
 from spvdiff.spirv.module import Function
-from spvdiff.spirv.opcodes import RETURNS, TYPED_ACCESS_CHAINS
+from spvdiff.spirv.opcodes import RETURNS, TYPED_ACCESS_CHAINS, VARIABLES
 
 # Instructions of these classes only pass values on.
 _PASSING = ("Memory", "Atomic", "Function", "Control-Flow")

@@ -11,8 +11,8 @@ from spvdiff.prove.lower.functions import lower_function
 from spvdiff.prove.lower.instructions.dispatch import constant_bits
 from spvdiff.prove.lower.source import Source
 from spvdiff.spirv import types
-from spvdiff.spirv.instruction import VARIABLES
 from spvdiff.spirv.module import Module
+from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.spirv.sections import is_constant
 
 _WITHOUT_VALUES = ("OpTypeVoid", "OpTypeFunction")

@@ -23,9 +23,8 @@ from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
-from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.names import address, built_in_name
 from spvdiff.spirv.opcodes import LOAD_AND_STORE, PLAIN_ACCESS_CHAINS, is_atomic
-from spvdiff.spirv.roles import address
 
 LOCATION = 16  # bytes; a component has four
 _SECOND_SOURCE = 1 << 20  # where the outputs for dual-source blending start

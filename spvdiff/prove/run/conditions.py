@@ -14,7 +14,7 @@ from spvdiff.prove.ir.code import (
     INPUTS,
     Access,
     Intrinsic,
-    Statement,
+    IrStatement,
     Storage,
     Trait,
     Variable,
@@ -191,7 +191,7 @@ def _spelled(condition: Given) -> str:
     return one_line(f"{name}={low}" if low == high else f"{name}={low}..{high}")
 
 
-def _may_write(statement: Statement, scalar: Variable) -> bool:
+def _may_write(statement: IrStatement, scalar: Variable) -> bool:
     """Whether a statement may change a scalar of a buffer."""
     if isinstance(statement, Intrinsic):
         has_effect = statement.traits & (Trait.WRITES | Trait.ORDERED)

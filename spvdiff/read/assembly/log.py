@@ -20,9 +20,6 @@ class LogEntry(NamedTuple):
     lines_before: int
 
 
-Entry = LogEntry
-
-
 def entries(text: str) -> list[LogEntry]:
     """Find the entries of a log. Text that is not a log has none."""
     lined = "\n" + text

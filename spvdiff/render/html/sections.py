@@ -92,14 +92,14 @@ def _first_change(hunk: Hunk) -> Line:
 
 
 def statement_sections(diff: Diff) -> list[Section]:
-    """Cut the statements into sections, one for each heading. Each row has one line."""
+    """Cut the statements into sections, one for each title. Each row has one line."""
     changes: dict[NameInModule, FunctionChange] = {(f.module, f.name): f for f in diff.functions}
     listed = []
-    for (module, function, heading), hunks in groupby(
-        diff.statements or (), lambda h: (h.module, h.function, h.heading.partition(" | ")[0])
+    for (module, function, title), hunks in groupby(
+        diff.statements or (), lambda h: (h.module, h.function, h.title)
     ):
         section = Section(module, [function] if function else [], changes.get((module, function)))
-        section.title = heading.removeprefix(f"{module}: ")
+        section.title = title
         for n, hunk in enumerate(hunks):
             if n:
                 section.rows.append(Gap(0))

@@ -7,8 +7,8 @@ from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.analysis.effects import PURE
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
+from spvdiff.lift.leaves import Leaves
 from spvdiff.lift.local import LocalTrees, positions_near
-from spvdiff.lift.vocabulary import Vocabulary
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.opcodes import BRANCHES, MERGES, VARIABLES
 from spvdiff.triage.edits.twins import find_twins
@@ -25,7 +25,7 @@ class CodeChanges:
     A value that is code on one side and a declaration on the other is altered code.
     """
 
-    def __init__(self, diff: ModuleDiff, rows: Sequence[Row], words: Sequence[Vocabulary]) -> None:
+    def __init__(self, diff: ModuleDiff, rows: Sequence[Row], leaves: Sequence[Leaves]) -> None:
         self.diff = diff
         self._changed = {i for row in rows for i in row.sides}
         self._modules = diff.old, diff.new
@@ -56,7 +56,7 @@ class CodeChanges:
         )
         self.trees = [
             LocalTrees(
-                words[side],
+                leaves[side],
                 self._positions[side],
                 self.own[side],
                 altered | {pair[side].result for pair in twins},

@@ -11,14 +11,12 @@ from functools import partial
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.graphs import preorder
 from spvdiff.compare.rows import Row
-from spvdiff.lift.declarations import Declarations
-from spvdiff.lift.expressions import PLACE_OPCODES
-from spvdiff.lift.nodes import Node, Op, literal
-from spvdiff.lift.statement import Expression
+from spvdiff.lift.declarations import DeclarationLifter
+from spvdiff.lift.nodes import Expression, Node, Op, literal
 from spvdiff.lift.tree_diff import Difference
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
-from spvdiff.spirv.opcodes import FUNCTION_HEAD, LOAD_AND_STORE, VARIABLES
+from spvdiff.spirv.opcodes import FUNCTION_HEAD, LOAD_AND_STORE, TYPED_ACCESS_CHAINS, VARIABLES
 from spvdiff.spirv.types import Scalar
 from spvdiff.triage.edits.code_changes import CodeChanges, labels_of, moved_code
 from spvdiff.triage.edits.constructs import Sketch, Sketcher
@@ -142,7 +140,7 @@ class CodeEdits:
         instructions = before.instructions, after.instructions
         if old.form.has_type and new.form.has_type:
             was, now = (
-                t.words.type(i.ids[0]) for t, i in zip(self._trees, (old, new), strict=True)
+                t.leaves.type(i.ids[0]) for t, i in zip(self._trees, (old, new), strict=True)
             )
             if was.key != now.key:
                 yield Piece(
@@ -150,7 +148,7 @@ class CodeEdits:
                 )
                 return
         forms = [
-            Counter(_form(i) for i in side if i.form.name not in PLACE_OPCODES)
+            Counter(_form(i) for i in side if i.form.name not in TYPED_ACCESS_CHAINS)
             for side in instructions
         ]
         if forms[OLD] != forms[NEW]:
@@ -269,11 +267,12 @@ class CodeEdits:
         """The tree of an instruction, without the blocks that it names."""
         trees, form, ids = self._trees[side], instruction.form, instruction.ids
         if instruction not in trees.positions:
-            words = trees.words
-            is_inlined = words.is_inlined(instruction.result)
-            node = words.expression(instruction.result).node
+            leaves = trees.leaves
+            is_inlined = leaves.is_inlined(instruction.result)
+            node = leaves.expression(instruction.result).node
             return _made_of(
-                node if is_inlined else Declarations(words).declare(instruction).node, [instruction]
+                node if is_inlined else DeclarationLifter(leaves).declare(instruction).node,
+                [instruction],
             )
         if form.name in (*VARIABLES, "OpFunctionParameter") and not form.unknown:
             return _made_of(trees.declaration(instruction), [instruction])

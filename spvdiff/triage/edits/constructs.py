@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from spvdiff.analysis.cfg import Cfg
 from spvdiff.lift.local import LocalTrees
-from spvdiff.lift.nodes import Node, Op, literal
-from spvdiff.lift.statement import Expression
+from spvdiff.lift.nodes import Expression, Node, Op, literal
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
 

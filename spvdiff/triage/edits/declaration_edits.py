@@ -14,9 +14,8 @@ from spvdiff.base.graphs import postorder
 from spvdiff.compare.causes import Cause
 from spvdiff.compare.rows import Row
 from spvdiff.lift.alignment import Aligner
-from spvdiff.lift.declarations import Declarations
-from spvdiff.lift.nodes import Node, Op
-from spvdiff.lift.statement import Statement
+from spvdiff.lift.declarations import DeclarationLifter
+from spvdiff.lift.nodes import Node, Op, Statement
 from spvdiff.lift.tree_diff import Difference, differences
 from spvdiff.present.statements.printer import ending
 from spvdiff.spirv.annotations import is_annotation
@@ -44,7 +43,7 @@ class DeclarationEdits:
         self._speller = speller
         self._same = same
         folded = {i for row in diff.caused_by(Cause.MEMBER_MOVE) for i in row.sides}
-        self._lifters = [Declarations(trees.words, folded) for trees in self._trees]
+        self._lifters = [DeclarationLifter(trees.leaves, folded) for trees in self._trees]
         # The declarations that only one side has, and that something there uses.
         self._serving = [
             {i.result: i for i in own if i.form.name in VARIABLES} for own in changes.own
@@ -77,7 +76,7 @@ class DeclarationEdits:
                 node = trees.declaration(declaration)
                 yield self._speller.text(side, position.function.id, node)
             elif statements := self._statements(
-                side, declaration, is_wanted=id_ in trees.words.decorations
+                side, declaration, is_wanted=id_ in trees.leaves.decorations
             ):
                 lines = (
                     self._speller.text(side, 0, _unaliased(s.node)) + ending(s) for s in statements
@@ -146,7 +145,7 @@ class DeclarationEdits:
         """
         lifter = self._lifters[side]
         statements = lifter.statements_of(declaration)
-        if not statements and is_wanted and self._trees[side].words.is_inlined(declaration.result):
+        if not statements and is_wanted and self._trees[side].leaves.is_inlined(declaration.result):
             return [lifter.declare(declaration)]
         return statements
 
@@ -166,7 +165,7 @@ class DeclarationEdits:
 
     def _of_result(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
         """The pieces for the changed qualifiers of a result in a function."""
-        sides = (Node(Op.EMPTY, attributes=t.words.attributes(old.result)) for t in self._trees)
+        sides = (Node(Op.EMPTY, attributes=t.leaves.attributes(old.result)) for t in self._trees)
         for was, now, _, _ in differences(next(sides), next(sides)):
             key = was and was.key, now and now.key
             if key not in self._qualifiers:
@@ -201,12 +200,12 @@ class DeclarationEdits:
     def _altered(self, old: Instruction, new: Instruction) -> Iterator[Piece]:
         if old.form.name == new.form.name == "OpEntryPoint":
             yield from self._listed(old, new)
-        words = [trees.words for trees in self._trees]
-        if all(side.is_inlined(old.result) for side in words):
+        leaves = [trees.leaves for trees in self._trees]
+        if all(side.is_inlined(old.result) for side in leaves):
             if not self._follows(old, new):
-                nodes = [side.expression(old.result).node for side in words]
+                nodes = [side.expression(old.result).node for side in leaves]
                 if Op.NAME in (nodes[OLD].op, nodes[NEW].op):  # too large to stand where it is used
-                    nodes = [words[OLD].definition(old), words[NEW].definition(new)]
+                    nodes = [leaves[OLD].definition(old), leaves[NEW].definition(new)]
                 yield from self._rewrites(nodes[OLD], nodes[NEW], old, new)
             return
         before, after = (self._statements(n, i, is_wanted=True) for n, i in enumerate((old, new)))
@@ -247,7 +246,7 @@ class DeclarationEdits:
         for side in (OLD, NEW):
             for id_ in lists[side] - lists[1 - side]:
                 if id_ in self._modules[1 - side].definitions or lists[side][id_] > 1:
-                    name = self._speller.text(side, 0, self._trees[side].words.name(id_))
+                    name = self._speller.text(side, 0, self._trees[side].leaves.name(id_))
                     sign = fixed(f"{SIGNS[side]}entry point lists ", WordRole.SIGN)
                     yield Piece(0, words=[sign, Word("$1", name, WordRole.HOLE)])
 

@@ -14,7 +14,7 @@ from spvdiff.compare.causes import Cause
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
 from spvdiff.compare.rows import Row
-from spvdiff.present.notes import FOLDED
+from spvdiff.present.summary import FOLDED
 from spvdiff.results.proof import Proof, is_proved
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.module import Module

@@ -7,8 +7,7 @@ from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.graphs import preorder
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
-from spvdiff.lift.symbols import Symbols
-from spvdiff.lift.vocabulary import Vocabulary
+from spvdiff.lift.leaves import leaves_of_both
 from spvdiff.spirv.grammar import Grammar
 from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.triage.edits.code_changes import CodeChanges
@@ -26,10 +25,8 @@ def edits_in(
     diff: ModuleDiff, rows: Sequence[Row], grammar: Grammar
 ) -> tuple[list[Occurrence], list[Row]]:
     """The edits that these changed rows make, and those of the rows that no tree can show."""
-    symbols = Symbols(diff.space)
-    signatures: dict[Hashable, int] = {}
-    words = [Vocabulary(module, symbols, grammar, signatures) for module in (diff.old, diff.new)]
-    changes = CodeChanges(diff, rows, words)
+    leaves = leaves_of_both(diff.space, grammar)
+    changes = CodeChanges(diff, rows, leaves)
     speller = PieceSpeller(changes.trees)
     same = SameValues(changes.trees, speller)
     code, declarations = CodeEdits(changes, speller, same), DeclarationEdits(changes, speller, same)

@@ -9,9 +9,9 @@ from itertools import cycle, groupby
 
 from spvdiff.lift.nodes import Node, Op
 from spvdiff.present.statements import operators
+from spvdiff.present.statements.expression_printer import Text, listed
 from spvdiff.present.statements.printer import Printer
 from spvdiff.present.statements.symbol_names import SymbolNames
-from spvdiff.present.statements.text_pieces import Text, listed
 from spvdiff.spirv.module import Module
 from spvdiff.spirv.types import Scalar, Vector
 from spvdiff.triage.edits.kinds import Word, WordRole, fixed

@@ -14,10 +14,9 @@ from spvdiff.lift.nodes import Node, Op
 from spvdiff.lift.tree_diff import Difference, shared_parts
 from spvdiff.present.statements import operators
 from spvdiff.present.statements.contrast import Contrast, new_alignments
-from spvdiff.present.statements.expression_printer import Detail
+from spvdiff.present.statements.expression_printer import Detail, Text
 from spvdiff.present.statements.printer import Printer
 from spvdiff.present.statements.symbol_names import SymbolNames
-from spvdiff.present.statements.text_pieces import Text
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.opcodes import VARIABLES
 from spvdiff.triage.edits.constructs import Token
@@ -78,7 +77,7 @@ def lone(
 class PieceSpeller:
     def __init__(self, trees: Sequence[LocalTrees]) -> None:
         self._trees = trees
-        self._names = names = SymbolNames(trees[OLD].words.symbols)
+        self._names = names = SymbolNames(trees[OLD].leaves.symbols)
         self._printers = [Printer(side.module, names, anonymous=True) for side in trees]
         self._numbering = [Printer(side.module, names) for side in trees]
         self.patterns = [PatternPrinter(side.module, names) for side in trees]
@@ -159,7 +158,7 @@ class PieceSpeller:
             if definition.form.name in VARIABLES:
                 role = "global" if definition.result in trees.module.declarations else "local"
                 type_ = trees.module.types.held_by(definition) or type_
-            spelled = self.text(side, function, trees.words.type(type_))
+            spelled = self.text(side, function, trees.leaves.type(type_))
             return Node(Op.KEYWORD, (), leaf.type, f"<{role} {spelled}>")
 
         return self._spell(side, function, node, node, by_type)

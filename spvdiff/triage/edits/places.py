@@ -10,8 +10,8 @@ from spvdiff.lift.nodes import Node, Op
 from spvdiff.present.statements.operators import function_name
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Function, Module
+from spvdiff.spirv.names import address
 from spvdiff.spirv.opcodes import ACCESS_CHAINS, IMAGE_CARRIERS, MERGES, POINTER_CARRIERS, VARIABLES
-from spvdiff.spirv.roles import address
 from spvdiff.spirv.types import Matrix, Scalar, Vector
 from spvdiff.triage.edits.code_changes import labels_of
 from spvdiff.triage.edits.constructs import Outline

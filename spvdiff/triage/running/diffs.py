@@ -1,4 +1,4 @@
-"""Making, in a worker, the diffs of the few files that a report shows once it has its groups."""
+"""Choosing and making the diffs of the few files that a report shows once it has its groups."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,9 +8,14 @@ from spvdiff.base.errors import InputError
 from spvdiff.base.options import Options
 from spvdiff.pipeline import diff_documents
 from spvdiff.results.diff import Diff
+from spvdiff.results.report import FileChange, Report
 from spvdiff.triage.trees.files import Loaded, read_sides
 
 _Result = TypeVar("_Result")
+
+# The budget of a page, for diffs beside its examples.
+MOST_FILES = 300
+MOST_INSTRUCTIONS = 20_000  # removed and added
 
 
 class DiffFailed(InputError):
@@ -46,3 +51,16 @@ class DiffJob:
 
     def failed(self, file: Loaded, cause: str) -> str:
         return cause
+
+
+def within_budget(report: Report) -> list[FileChange]:
+    """The files whose diffs fit: odd files and further examples first, then the smallest."""
+    odd = {file for group in report.groups for file in (*group.odd_files, *group.more_examples)}
+    others = (f for g in report.groups for f in g.files if not (g.diff and f == g.example))
+    ranked = sorted(others, key=lambda file: (file not in odd, file.removed + file.added))
+    chosen, left = [], MOST_INSTRUCTIONS
+    for file in ranked[:MOST_FILES]:
+        if file.removed + file.added <= left:
+            left -= file.removed + file.added
+            chosen.append(file)
+    return chosen

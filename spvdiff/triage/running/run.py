@@ -25,8 +25,7 @@ from spvdiff.triage.running.diffs import DiffFailed, DiffJob
 from spvdiff.triage.running.examine import Job, unchanged
 from spvdiff.triage.running.repeats import examine_once
 from spvdiff.triage.running.workers import Workers
-from spvdiff.triage.trees.files import Loaded, load_pair
-from spvdiff.triage.trees.files import pair_of as pair_of
+from spvdiff.triage.trees.files import Loaded, load_pair, pair_of
 from spvdiff.triage.trees.renames import find_renames
 from spvdiff.triage.trees.shaders import has_spirv_suffix
 from spvdiff.triage.trees.sources import not_rebuilt, sources_among

@@ -190,3 +190,13 @@ def test_an_input_that_differs_is_a_table_that_leads_to_its_statement(tmp_path):
         e for e in page.elements if f"#{e.attributes.get('id')}" == link.attributes["href"]
     )
     assert target.text.startswith(link.text) and target.tag == "ins"
+
+
+def test_a_title_that_quotes_a_bar_is_whole():
+    old = module(
+        head='%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"',
+        annotations='%name = OpString "a | b"',
+        declarations="%type = OpExtInst %void %debug DebugTypeBasic %name %u1 %u3 %u3",
+    )
+    page = Parsed(markup_of(old, old.replace("%name %u1", "%name %u2"), view="statements"))
+    assert 'debug information: basic type "a | b", size 1 -> 2' in [h.text for h in page.all("h3")]

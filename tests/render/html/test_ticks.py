@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from spvdiff.triage.running import page_diffs
+from spvdiff.triage.running import diffs
 from tests.render.html.pages import stores, written
 from tests.support import needs
 from tests.triage.support import (
@@ -200,7 +200,7 @@ def test_keys_alone_lead_through_an_odd_file_and_from_a_search_to_a_tick(review,
 
 
 def test_all_but_one_of_700_files_fit_a_windows_command_line(review, expect, tmp_path, monkeypatch):
-    monkeypatch.setattr(page_diffs, "MOST_FILES", 0)
+    monkeypatch.setattr(diffs, "MOST_FILES", 0)
     names = [f"shader{n:03}" for n in range(700)]
     page = review(dict.fromkeys(names, (scaled(), scaled(2))) | {"odd": (scaled(), scaled(7))})
     tick_all(page, "#index .tick, .odd .tick")
@@ -295,7 +295,7 @@ def test_one_command_adds_and_deletes_but_takes_no_rebuilt_file(review, expect, 
 
 
 def test_what_the_page_does_not_show_has_no_tick(review, expect, monkeypatch):
-    monkeypatch.setattr(page_diffs, "MOST_FILES", 0)
+    monkeypatch.setattr(diffs, "MOST_FILES", 0)
     monkeypatch.setattr("spvdiff.render.html.report_page.shows_every_value", lambda *_: False)
     page = review({"a": (BEFORE, AFTER), "b": (BEFORE, AFTER)})
     tick_all(page, "#edits .tick")

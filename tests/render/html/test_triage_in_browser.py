@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 import spvdiff
-from spvdiff.triage.running import page_diffs
+from spvdiff.triage.running import diffs
 from tests.render.html.pages import Parsed, written
 from tests.support import needs
 from tests.triage.support import AFTER, BEFORE, GOLDENS, OTHERWISE, folders
@@ -100,7 +100,7 @@ def test_beyond_the_budget_odd_files_stay_and_a_command_stands_for_the_rest(mark
             e.text.split()[0] for e in Parsed(page).all("details") if "data-edits" in e.attributes
         }
 
-    monkeypatch.setattr(page_diffs, "MOST_FILES", 1)
+    monkeypatch.setattr(diffs, "MOST_FILES", 1)
     page = markup()
     assert with_diffs(page) & {"haze.spv", "fade.spv"} == {"haze.spv"}
     assert "no room for 1 diff" in page and "spvdiff diff -s " in page

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from inspect import signature
 
-from spvdiff.analysis.effects import Hazard, hazards
+from spvdiff.analysis.effects import HazardKind, hazards
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
 from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout
@@ -65,26 +65,26 @@ def _is_of_kind(site: Site, type_: int, kind: str) -> bool:
 def guarded(site: Site, value: Value, operands: Scalars) -> Value:
     """A result, with a check for each hazard of its instruction."""
     for hazard in hazards(site.name, site.decorations):
-        if hazard is Hazard.FLOAT_RANGE and "SaturatedConversion" in site.decorations:
+        if hazard is HazardKind.FLOAT_RANGE and "SaturatedConversion" in site.decorations:
             continue
         value = site.b.checked(_is_met(hazard, site, value, operands), hazard.value, value)
     return value
 
 
-def _is_met(hazard: Hazard, site: Site, value: Value, operands: Scalars) -> Value:
+def _is_met(hazard: HazardKind, site: Site, value: Value, operands: Scalars) -> Value:
     b = site.b
     match hazard:
-        case Hazard.ZERO_DIVISOR:
+        case HazardKind.ZERO_DIVISOR:
             return b.equal(operands[1], 0)
-        case Hazard.QUOTIENT_OVERFLOW:
+        case HazardKind.QUOTIENT_OVERFLOW:
             return b.both(b.equal(operands[1], -1), b.equal(operands[0], value.type.sign))
-        case Hazard.INDEX:
+        case HazardKind.INDEX:
             return b.negate(b.less(*operands))
-        case Hazard.FLOAT_RANGE:
+        case HazardKind.FLOAT_RANGE:
             whole = whole_part(site, operands[0])
             below, above = beyond_range(b, whole, signed=site.name.endswith("S"))
             return b.either(b.either(below, above), b.compute(op.IS_NAN, operands[0]))
-    return _wraps(site, value, operands, signed=hazard is Hazard.SIGNED_WRAP)
+    return _wraps(site, value, operands, signed=hazard is HazardKind.SIGNED_WRAP)
 
 
 def _wraps(site: Site, result: Value, operands: Scalars, *, signed: bool) -> Value:

@@ -173,7 +173,7 @@ class Globals:
         declaration, constant = module.declarations.get(id_), module.constants[id_]
         if isinstance(constant, constants.Composite):
             return list(constant.constituents)
-        is_operation = isinstance(constant, constants.Operation)
+        is_operation = isinstance(constant, constants.SpecOperation)
         return list(declaration.ids[1:]) if declaration and is_operation else []
 
     def _lower(self, id_: int) -> Item:
@@ -184,7 +184,7 @@ class Globals:
         if not declaration or not is_constant(declaration.form):
             raise Malformed("an id is used where its definition has not run, or is no value")
         constant = source.module.constants[id_]
-        opcode = constant.opcode if isinstance(constant, constants.Operation) else None
+        opcode = constant.opcode if isinstance(constant, constants.SpecOperation) else None
         stated = source.declarations.decorations(id_, _OF_CONSTANTS)
         site = Site(self.context, declaration, stated, opcode)
         if opcode and opcode not in _CORE:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spvdiff.prove.ir.code import Statement
+from spvdiff.prove.ir.code import IrStatement
 from spvdiff.prove.run.numbers import Array
 
 # What may be wrong with a value, as bits. An operation passes them on.
@@ -47,8 +47,8 @@ class Fault(NamedTuple):
 
     cause: FaultCause
     reason: str
-    statement: Statement | None = None
-    earlier: Statement | None = None
+    statement: IrStatement | None = None
+    earlier: IrStatement | None = None
 
     @property
     def is_undefined(self) -> bool:

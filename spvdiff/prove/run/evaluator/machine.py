@@ -18,8 +18,8 @@ from spvdiff.prove.ir.code import (
     Compute,
     Edge,
     Intrinsic,
+    IrStatement,
     Lifetime,
-    Statement,
     Trait,
 )
 from spvdiff.prove.ir.types import BOOL
@@ -39,7 +39,7 @@ from spvdiff.prove.run.evaluator.state import NOTHING, BatchRun, NoLanesLeft
 from spvdiff.prove.run.numbers import Array
 
 Observer = Callable[
-    [BatchRun, Statement | BasicBlock], None
+    [BatchRun, IrStatement | BasicBlock], None
 ]  # is told of each statement and branch
 
 _LANES_A_STEP = 2500  # that cost as much as starting an operation

@@ -15,9 +15,9 @@ from spvdiff.prove.ir.code import (
     BasicBlock,
     Compute,
     Intrinsic,
+    IrStatement,
     Lifetime,
     Region,
-    Statement,
     Storage,
     Trait,
     Unused,
@@ -54,12 +54,12 @@ class RunPlan:
         self.variables: dict[Variable, None] = {}
         self.usages: dict[Region, RegionUsage] = {}
         self.register_count = program.value_count
-        self.cells: dict[Statement, Sequence[int]] = {}  # of the accesses that need no memory
+        self.cells: dict[IrStatement, Sequence[int]] = {}  # of the accesses that need no memory
         # For a register that lanes which wait may still read: the last position where they may.
         self.horizons: dict[int, int] = {}
         self.temporaries: list[list[int]] = [[] for _ in program.blocks]
         ends: dict[Region, int] = {}  # where each local variable's life last ends
-        accesses: defaultdict[Region, list[Statement]] = defaultdict(list)
+        accesses: defaultdict[Region, list[IrStatement]] = defaultdict(list)
         for position, statements in enumerate(self.statements):
             for statement in statements:
                 if isinstance(statement, Intrinsic):
@@ -85,7 +85,7 @@ class RunPlan:
         return [intrinsic for name in names for intrinsic in self._intrinsics.get(name, ())]
 
     @cached_property
-    def beyond_registers(self) -> list[Statement]:
+    def beyond_registers(self) -> list[IrStatement]:
         """The statements that work on more than registers."""
         statements = (s for each in self.statements for s in each if type(s) is not Compute)
         return [statement for statement in statements if statement not in self.cells]
@@ -117,11 +117,11 @@ class RunPlan:
         """Whether the outside sees what is written to a region."""
         return region in self.usages and self.usages[region].storage not in UNSEEN
 
-    def _keep_in_registers(self, statements: list[Statement], horizon: int) -> bool:
+    def _keep_in_registers(self, statements: list[IrStatement], horizon: int) -> bool:
         """Give a region's scalars a register each, unless its accesses need a memory."""
         types: dict[int, Type] = {}  # by offset, as are the registers
         registers: dict[int, int] = {}
-        cells: dict[Statement, Sequence[int]] = {}
+        cells: dict[IrStatement, Sequence[int]] = {}
         all_cells: list[int] = []
         for statement in statements:
             assert statement.address
@@ -148,7 +148,7 @@ class RunPlan:
         self.register_count += len(all_cells)
         return True
 
-    def _usage(self, statements: list[Statement]) -> RegionUsage:
+    def _usage(self, statements: list[IrStatement]) -> RegionUsage:
         variables = [s.address.variable for s in statements if s.address]
         sizes, is_written = [8], False
         for statement in statements:

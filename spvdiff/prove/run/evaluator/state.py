@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from spvdiff.prove.ir.code import Region, Statement, Value
+from spvdiff.prove.ir.code import IrStatement, Region, Value
 from spvdiff.prove.ir.types import Type
 from spvdiff.prove.run.evaluator.faults import (
     UNDEFINED,
@@ -49,9 +49,9 @@ class BatchRun:
         self.values: list[Array] = [NOTHING] * plan.register_count
         self.taints: list[Taint] = [None] * plan.register_count
         self.clock = Clock(lanes)
-        self.history: dict[int, Statement] = {}  # the access that was made at each time
+        self.history: dict[int, IrStatement] = {}  # the access that was made at each time
         self.memories: dict[Region, RegionMemory] = {}
-        self.statement: Statement | None = None
+        self.statement: IrStatement | None = None
         # For each lane.
         self.alive = np.ones(lanes.count, bool)
         self.mask = self.alive
@@ -151,13 +151,13 @@ class BatchRun:
             return values
         return np.where(taint & UNDEFINED, self.numbers.garbage(result.type, result.number), values)
 
-    def give_unknown(self, statement: Statement, what: str) -> None:
+    def give_unknown(self, statement: IrStatement, what: str) -> None:
         self.unknown = what
         for result in statement.results:
             self.assign(result.number, self.numbers.garbage(result.type, 0), np.asarray(UNKNOWN))
 
     def fail(
-        self, lanes: Array, cause: FaultCause, reason: str, earlier: Statement | None = None
+        self, lanes: Array, cause: FaultCause, reason: str, earlier: IrStatement | None = None
     ) -> None:
         """End the run of each input that has one of these lanes, given as a mask or as indexes."""
         self.faults.append(Fault(cause, reason, self.statement, earlier))
@@ -235,7 +235,7 @@ class BatchRun:
         if self._reference and (theirs := self._reference.memories.get(region)):
             is_excused = theirs.has_repeats[self.lanes.case[lanes]]
             self.fail(lanes[is_excused], FaultCause.IMPOSSIBLE, "OLD races too")
-        by_statement: dict[Statement, list[int]] = {}
+        by_statement: dict[IrStatement, list[int]] = {}
         for time in np.unique(times).tolist():
             by_statement.setdefault(self.history[time], []).append(time)
         for earlier, its_times in by_statement.items():

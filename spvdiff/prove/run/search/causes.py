@@ -6,7 +6,7 @@ import numpy as np
 
 from spvdiff.base.graphs import preorder
 from spvdiff.prove.dependence import Node
-from spvdiff.prove.ir.code import BasicBlock, Lifetime, Statement
+from spvdiff.prove.ir.code import BasicBlock, IrStatement, Lifetime
 from spvdiff.prove.run.evaluator.plan import RunPlan
 from spvdiff.prove.run.evaluator.state import BatchRun
 from spvdiff.prove.run.inputs.regions import DISCARD, EVENTS, TEXELS
@@ -26,7 +26,7 @@ class _Trace:
         self.records: dict[Instruction, list[tuple[int, float]]] = {}
         self._time = 0
 
-    def __call__(self, run: BatchRun, executed: Statement | BasicBlock) -> None:
+    def __call__(self, run: BatchRun, executed: IrStatement | BasicBlock) -> None:
         self._time += 1
         if not executed.origin or isinstance(executed, Lifetime):
             return
@@ -62,7 +62,7 @@ def causes(
     def behind(roots: list[Node], stops: Set[Instruction]) -> list[Instruction]:
         """The instructions that were run, and that the roots depend on."""
         nodes = plan.dependence.slice(roots, stops=stops)
-        origins = (node.origin for node in nodes if isinstance(node, Statement | BasicBlock))
+        origins = (node.origin for node in nodes if isinstance(node, IrStatement | BasicBlock))
         return [*dict.fromkeys(i for i in origins if i and i in new.records and i not in stops)]
 
     def changes(instructions: list[Instruction]) -> list[Instruction]:
@@ -78,7 +78,7 @@ def causes(
 
     relevant = behind(_roots(plan, judgement), frozenset())
     in_time = sorted(filter(parted.__contains__, relevant), key=parted.__getitem__)
-    code: list[Statement | BasicBlock] = [*plan.program.statements(), *plan.program.blocks]
+    code: list[IrStatement | BasicBlock] = [*plan.program.statements(), *plan.program.blocks]
     nodes: list[Node] = [node for node in code if node.origin in in_time[:1]]
     nearest = changes(behind(nodes, alike))
     unlike = changes([i for i in relevant if i not in alike])

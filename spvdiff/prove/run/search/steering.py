@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from spvdiff.prove.dependence import Node
-from spvdiff.prove.ir.code import Access, BasicBlock, Compute, Intrinsic, Statement, Storage, Value
+from spvdiff.prove.ir.code import (
+    Access,
+    BasicBlock,
+    Compute,
+    Intrinsic,
+    IrStatement,
+    Storage,
+    Value,
+)
 from spvdiff.prove.ir.types import BOOL
 from spvdiff.prove.lower.specialization import SPECIALIZATION
 from spvdiff.prove.run.evaluator.faults import FaultCause
@@ -77,7 +85,7 @@ class Steering:
         """Whether all changed code was reached, by more than a few inputs."""
         return all(self._counts.get(spot, 0) > 4 * _KEPT for spot in self._targets)
 
-    def _find_knobs(self, statement: Statement) -> None:
+    def _find_knobs(self, statement: IrStatement) -> None:
         address = statement.address
         if isinstance(statement, Intrinsic) and statement.name == "specialization":
             assert isinstance(statement.details, tuple)
@@ -221,7 +229,7 @@ class Steering:
         run: BatchRun,
         knobs: Array,
         is_chosen: Array,
-        aim: BasicBlock | Statement | None,
+        aim: BasicBlock | IrStatement | None,
     ) -> None:
         hints = self._hints_for(run, aim) if aim else None
         compared = hints.compared if hints else []
@@ -236,7 +244,7 @@ class Steering:
         del kept[:-_KEPT]
         run.batch.meter.work += 40
 
-    def _hints_for(self, run: BatchRun, aim: BasicBlock | Statement) -> _Hints:
+    def _hints_for(self, run: BatchRun, aim: BasicBlock | IrStatement) -> _Hints:
         if aim not in self._hints:
             nodes = run.plan.dependence.slice([aim], by_control=not isinstance(aim, BasicBlock))
             values = [n for n in nodes if isinstance(n, Value) and n.type.kind != "float"]

@@ -1,3 +1,0 @@
-"""Moved to `lift.leaves`."""
-
-from spvdiff.lift.leaves import Symbols as Symbols

@@ -1,5 +1,0 @@
-"""Moved to `lift.leaves`."""
-
-from spvdiff.lift.leaves import Leaves
-
-Vocabulary = Leaves

@@ -1,3 +1,0 @@
-"""Moved to `present.summary`."""
-
-from spvdiff.present.summary import FOLDED as FOLDED

@@ -1,3 +1,0 @@
-"""Moved to `render.formats`."""
-
-from spvdiff.render.formats import render_failure as render_failure

@@ -1,3 +1,0 @@
-"""`INTERNAL` is in `results`."""
-
-from spvdiff.results import INTERNAL as INTERNAL
