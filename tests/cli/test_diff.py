@@ -128,6 +128,20 @@ def test_a_console_that_is_not_utf_8():
     assert b'"gr\xf6\xdfe\\u2192"' in shown
 
 
+@pytest.mark.skipif(os.name != "nt", reason="needs a Windows console")
+def test_a_windows_console_is_made_to_show_colour(tmp_path):
+    program = """import ctypes, msvcrt, pathlib
+from spvdiff.cli.main import run_command
+run_command()
+console, mode = ctypes.c_void_p(msvcrt.get_osfhandle(1)), ctypes.c_ulong()
+ctypes.windll.kernel32.GetConsoleMode(console, ctypes.byref(mode))
+pathlib.Path("mode").write_text(str(mode.value))
+"""
+    own_console = subprocess.CREATE_NO_WINDOW
+    assert start("old", "code", program=("-c", program), creationflags=own_console).wait() == 0
+    assert int((tmp_path / "mode").read_text()) & 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
+
+
 def test_a_pipe_gets_utf_8_whatever_the_locale():
     assert '"größe→"' in run("old", "debug", env={"PYTHONIOENCODING": "ascii"}).stdout
     assert run("old", "größe→", env={"PYTHONIOENCODING": "cp1252"}).stderr.startswith(
@@ -150,3 +164,4 @@ def test_a_small_piped_diff_loads_nothing_heavy():
     heavy = {"rich", "networkx", "jinja2", "httpx", "spvdiff.triage", "spvdiff.results.report"}
     assert not loaded & heavy
     assert not loaded & {"spvdiff.prove", "spvdiff.present.proof"}
+    assert not loaded & {"pathlib", "click.shell_completion"}
