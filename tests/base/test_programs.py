@@ -1,6 +1,7 @@
 """Nothing in the current folder is run or imported."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,6 @@ from tests.cli.terminal import posix_only, start
 from tests.cli.test_interrupts import NEW, OLD
 from tests.support import needs, run
 from tests.triage.support import AFTER, BEFORE, GIT_ENV, LIT, LIT_EDITED, Repository, folders, write
-
-pytestmark = posix_only
 
 AS_ON_MACOS = """
 import multiprocessing
@@ -29,6 +28,7 @@ def plant(folder, *names):
         (write(folder, {name: "#!/bin/sh\n: > ran\n"}) / name).chmod(0o755)
 
 
+@posix_only
 @needs("git", "spirv-val")
 @pytest.mark.parametrize("entry", ["", "."])
 def test_programs_come_from_the_path(tmp_path, entry):
@@ -46,7 +46,7 @@ def test_programs_come_from_the_path(tmp_path, entry):
 def test_the_endings_of_windows(tmp_path, monkeypatch):
     plant(tmp_path, "git.exe", "val.bat", "first/git.bat", "second/git.exe", "second/as.cmd")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", "first:second:")
+    monkeypatch.setenv("PATH", os.pathsep.join(["first", "second", ""]))
     monkeypatch.setattr(programs, "_ENDINGS", (".exe", ".bat", ".cmd"))
     found = [programs.find_program(name) for name in ("git", "as", "val")]
     assert found == [str(tmp_path / "second/git.exe"), str(tmp_path / "second/as.cmd"), None]
@@ -67,5 +67,5 @@ def test_z3_is_not_loaded_from_there(tmp_path):
 
     folders(tmp_path, {"a": (OLD, NEW)})
     for library in Path(z3.__file__).parent.glob("lib/libz3*"):
-        (tmp_path / library.name).symlink_to(_ctypes.__file__)
+        shutil.copy(_ctypes.__file__, tmp_path / library.name)
     assert start("old/a", "new/a", "--fail-on=unproved", "-q", cwd=tmp_path).wait() == 0

@@ -8,7 +8,7 @@ from tests.support import ROOT
 from tests.triage.support import GIT_ENV, write
 
 _HOOKS = '''
-import ctypes, gc, multiprocessing, os, pkgutil, resource, signal, sys, time
+import ctypes, gc, multiprocessing, os, pkgutil, signal, sys, time
 from pathlib import Path
 
 def before(name):
@@ -27,8 +27,9 @@ def run_with(hooks, folder, *args, **options):
     site = write(folder.parent / f"{folder.name}-site", {"sitecustomize.py": _HOOKS + hooks})
     env = {**GIT_ENV, "PYTHONPATH": os.pathsep.join(map(str, (site, ROOT)))}
     options |= dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-    options |= {"start_new_session": True, "preexec_fn": heed_ctrl_c, "text": True}
-    with start(*args, cwd=folder, env=env, **options) as process:
+    if os.name == "posix":
+        options |= {"start_new_session": True, "preexec_fn": heed_ctrl_c}
+    with start(*args, cwd=folder, env=env, encoding="utf-8", **options) as process:
         try:
             stdout, stderr = process.communicate(timeout=120)
         finally:

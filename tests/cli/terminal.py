@@ -10,7 +10,9 @@ import pytest
 
 from tests.support import ROOT
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs terminals, signals and links")
+posix_only = pytest.mark.skipif(
+    os.name != "posix", reason="needs the terminals, signals, limits, modes or links of POSIX"
+)
 
 
 def start(*args, env=None, program=("-m", "spvdiff"), **options):

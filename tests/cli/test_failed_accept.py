@@ -19,16 +19,14 @@ from tests.triage.support import (
     write,
 )
 
-pytestmark = posix_only
-
 ACCEPT = "accept", "old", "new", "--up-to=interface", "--delete"
-FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))"
 LONG = AFTER + "; more than fits\n" * 100
 AFTER_COMPARING, WHILE_WRITING = "spvdiff.triage.groups.grouping:_group", "os:fsync"
 
 
 def editing(path, moment):
-    return f"before({moment!r})(lambda *_: Path({path!r}).write_text({OTHERWISE!r}))"
+    return f"before({moment!r})(lambda *_: Path({path!r}).write_bytes({OTHERWISE.encode()!r}))"
 
 
 def failing_rename(name):
@@ -66,7 +64,11 @@ def test_so_does_one_whose_new_side_is_written_meanwhile(tmp_path):
     assert (done.returncode, contents(old)) == (2, {"a": AFTER.encode(), "late": LIT})
 
 
-@pytest.mark.parametrize("hooks", [FULL_DISK, failing_rename("b")], ids=["writing", "renaming"])
+@pytest.mark.parametrize(
+    "hooks",
+    [pytest.param(FULL_DISK, marks=posix_only), failing_rename("b")],
+    ids=["writing", "renaming"],
+)
 @pytest.mark.parametrize("data", [LONG, LIT], ids=["replaced", "renamed"])
 @pytest.mark.parametrize(("was", "now"), [("a", "b"), ("a", "a/d/b"), ("b/c", "b")])
 def test_a_failed_write_deletes_nothing(tmp_path, was, now, data, hooks):
@@ -99,13 +101,13 @@ def assert_retry_succeeds(repository, command):
 
 
 @needs("git")
-@pytest.mark.parametrize("trouble", ["full disk", "locked index"])
+@pytest.mark.parametrize("trouble", [pytest.param("full disk", marks=posix_only), "locked index"])
 def test_git_changes_nothing_if_it_cannot_write(repository, trouble):
     command, before = accepting_all(repository, "main..topic"), state(repository)
     lock = repository.path / ".git/index.lock"
     if trouble == "locked index":
         lock.touch()
-    done = run_with(FULL_DISK * (trouble == "full disk"), repository.path, *command)
+    done = run_with(FULL_DISK if trouble == "full disk" else "", repository.path, *command)
     assert (done.returncode, state(repository)) == (2, before)
     lock.unlink(missing_ok=True)
     assert_retry_succeeds(repository, command)
@@ -139,6 +141,7 @@ def test_git_keeps_a_version_that_is_staged_meanwhile(tmp_path):
     assert (done.returncode, repository.git("show", ":a")) == (2, OTHERWISE)
 
 
+@posix_only
 @needs("git")
 def test_git_writes_through_its_filters_and_with_its_modes(tmp_path):
     repository = branches(tmp_path, {".gitattributes": "a eol=crlf", "a": BEFORE}, {"a": AFTER})

@@ -1,32 +1,33 @@
 """A file that ends its process, or uses up the memory, costs only its own result."""
 
 import json
+import os
 import sys
 
 import pytest
 
 from tests.cli.hooks import run_with
-from tests.cli.terminal import posix_only
-from tests.support import run
+from tests.support import needs_links, run
 from tests.triage.support import AFTER, BEFORE, OTHERWISE, folders, verdicts, write
 
-pytestmark = posix_only
-
+# 9 is SIGKILL, and on Windows the exit code.
 KILLING = """
 @before(%r)
 def _(first, *_):
     if "bad" in getattr(first, "old", first).name:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
 """
 KILLING_ONCE = """
 @before("spvdiff.triage.running.examine:find_edits")
 def _(*_):
     if not os.path.exists("killed"):
         Path("killed").touch()
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
 """
 # The memory is never given back, so that the next file's import of a library fails.
 USING_UP_THE_MEMORY = """
+import resource
+
 kept = []
 
 @before("spvdiff.triage.running.examine:find_edits")
@@ -62,7 +63,8 @@ def test_a_file_that_kills_its_worker(trees):
     hooks = KILLING % "spvdiff.triage.running.examine:find_edits"
     done = run_with(hooks, trees, "old", "new", "-j2", "--format=json")
     assert done.returncode == 2 and errors(done).keys() == {"bad", "its bad twin"}
-    assert "spvdiff: bad: the process that compared it ended by signal 9" in done.stderr
+    how = "with exit code" if os.name == "nt" else "by signal"
+    assert f"spvdiff: bad: the process that compared it ended {how} 9" in done.stderr
 
 
 def test_a_file_that_kills_its_worker_only_when_it_is_shown(trees):
@@ -91,6 +93,7 @@ def test_a_lack_of_memory_does_not_harm_the_next_file(tmp_path, jobs):
     assert "8 files (1 error, 7 code)" in done.stdout
 
 
+@needs_links
 @pytest.mark.parametrize("linked", [["old"], ["new"], ["old", "new"]])
 def test_nine_folders_that_each_link_to_all_nine(tmp_path, linked):
     folders(tmp_path, {f"d{n}/a": (BEFORE, BEFORE) for n in range(9)})
