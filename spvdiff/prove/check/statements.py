@@ -27,6 +27,7 @@ from spvdiff.prove.check.terms import (
     MEMORY,
     OPAQUE,
     UNKNOWN,
+    WRITTEN,
     FloatSignature,
     Term,
     width_of,
@@ -259,7 +260,7 @@ class Statements:
         if variable.storage not in _OWN:
             # Even a store that changes nothing may race with another invocation's.
             place = *variables[WORLD], address
-            written = terms.term("written", BOOL, place, (region, value.width))
+            written = terms.term(WRITTEN, BOOL, place, (region, value.width))
             self.hazard(written, f"a store to {variable.name or 'memory'}")
             if self._program.has_helpers:
                 is_helper = terms.term("is helper", BOOL, variables[INVOCATIONS])
@@ -293,7 +294,7 @@ class Statements:
         args += self.state.variables[WORLD] if assumption.is_ordered else ()
         key = assumption.key, address and memory_of(address.variable)
         condition = self.terms.frozen(self.terms.term("assumption", BOOL, args, key))
-        self.hazard(condition, f"it relies on this: {assumption.reason}")
+        self.hazard(condition, assumption.reason)
 
     def _effect(
         self,

@@ -34,6 +34,7 @@ LOAD = "load"
 STORE = "store"
 UNKNOWN = "unknown"  # all the results of an intrinsic
 PART = "part"  # one of those
+WRITTEN = "written"  # the hazard of a store that other invocations may see
 LENGTH = "length"  # of a runtime array
 # An intrinsic whose results depend on more than its operands: on other invocations, or on the
 # outside. Its first argument is the condition under which it runs. Two are equal only if that and

@@ -7,7 +7,7 @@ from spvdiff.prove.check.claims import ENDING, Claim, Refusal
 from spvdiff.prove.check.induction import Knowledge
 from spvdiff.prove.check.runs import INVOCATIONS, WORLD, Effect, SymbolicLoop
 from spvdiff.prove.check.statements import memory_of
-from spvdiff.prove.check.terms import ALL, BOOL, UNPAIRED, Term
+from spvdiff.prove.check.terms import ALL, BOOL, UNPAIRED, WRITTEN, Term
 from spvdiff.prove.guess.attempts import computations
 from spvdiff.prove.ir.code import Access, Intrinsic, IrStatement, Program, Trait
 from spvdiff.prove.ir.layouts import paths, spell_path
@@ -35,10 +35,9 @@ def explain(
     question = knowledge.equality.refuted
     if hazard := refusal.hazard:
         what = "may be undefined" if hazard.is_real else "differs from OLD in what it relies on"
-        reason = hazard.reason.removeprefix("it relies on this: ")
-        if reason.startswith("a store"):
+        if hazard.condition.op == WRITTEN:
             what = "may write where OLD does not"
-        return Failure(f"NEW {what} ({reason})", hazard.origin, question)
+        return Failure(f"NEW {what} ({hazard.reason})", hazard.origin, question)
     if loop := refusal.loop:
         return _unpaired_loop(programs, loop, "is not known to end")._replace(question=question)
     return (
