@@ -109,3 +109,18 @@ def gate(folder, old, new, *flags):
     for name, content in ("old", old), ("new", new):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return run("old", "new", "--fail-on=breaking", *flags, cwd=folder)
+
+
+def heap_shader(members):
+    """A shader that uses the first member of a buffer in slot 1 of a descriptor heap."""
+    heap = """OpDecorate %heap BuiltIn ResourceHeapEXT
+    %constant = OpTypeUntypedPointerKHR UniformConstant
+    %storage = OpTypeUntypedPointerKHR StorageBuffer
+    %heap = OpUntypedVariableKHR %constant UniformConstant
+    %buffer = OpTypeBufferEXT StorageBuffer
+    %buffers = OpTypeRuntimeArray %buffer
+    OpDecorate %buffers ArrayStride 32"""
+    body = """%descriptor = OpUntypedAccessChainKHR %constant %buffers %heap %u1
+    %base = OpBufferPointerEXT %storage %descriptor
+    %count = OpUntypedAccessChainKHR %storage %Stats %base %u0"""
+    return shader(heap, struct("Stats", members), body=body)

@@ -4,7 +4,7 @@ import pytest
 
 import spvdiff
 from spvdiff import InterfaceFacts
-from tests.interface.building import bound, buffer, shader, struct, variable
+from tests.interface.building import bound, buffer, heap_shader, shader, variable
 from tests.support import compiled, diff_text, needs
 
 pytestmark = needs("glslang")
@@ -205,17 +205,7 @@ def test_row_major(old, new, impact, said):
 
 
 def test_a_buffer_reached_through_a_descriptor_heap():
-    heap = """OpDecorate %heap BuiltIn ResourceHeapEXT
-    %constant = OpTypeUntypedPointerKHR UniformConstant
-    %storage = OpTypeUntypedPointerKHR StorageBuffer
-    %heap = OpUntypedVariableKHR %constant UniformConstant
-    %buffer = OpTypeBufferEXT StorageBuffer
-    %buffers = OpTypeRuntimeArray %buffer
-    OpDecorate %buffers ArrayStride 32"""
-    body = """%descriptor = OpUntypedAccessChainKHR %constant %buffers %heap %u1
-    %base = OpBufferPointerEXT %storage %descriptor
-    %count = OpUntypedAccessChainKHR %storage %Stats %base %u0"""
-    old = shader(heap, struct("Stats", "uint count 0"), body=body)
+    old = heap_shader("uint count 0")
     stats, moved = "storage buffer Stats", "moved from offset 0 to 8"
     for before, after, said in (
         ("Offset 0", "Offset 8", f"{stats} (resource heap offset 32): member count {moved}"),

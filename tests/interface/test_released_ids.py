@@ -3,7 +3,7 @@
 import pytest
 
 from spvdiff.results.gate import Gate
-from tests.interface.building import shader, struct
+from tests.interface.building import heap_shader
 from tests.support import diff_text, module
 
 
@@ -29,15 +29,4 @@ def test_a_capability_or_an_extension_that_newer_tables_know_better(added, id_):
 
 
 def test_a_member_of_a_buffer_in_a_heap():
-    heap = """OpDecorate %heap BuiltIn ResourceHeapEXT
-    %constant = OpTypeUntypedPointerKHR UniformConstant
-    %storage = OpTypeUntypedPointerKHR StorageBuffer
-    %heap = OpUntypedVariableKHR %constant UniformConstant
-    %buffer = OpTypeBufferEXT StorageBuffer
-    %buffers = OpTypeRuntimeArray %buffer
-    OpDecorate %buffers ArrayStride 32"""
-    body = """%descriptor = OpUntypedAccessChainKHR %constant %buffers %heap %u1
-    %base = OpBufferPointerEXT %storage %descriptor
-    %count = OpUntypedAccessChainKHR %storage %Stats %base %u0"""
-    old, new = (shader(heap, struct("Stats", f"uint count {at}"), body=body) for at in (8, 0))
-    assert passes(old, new, "7b6b62b4c4")
+    assert passes(heap_shader("uint count 8"), heap_shader("uint count 0"), "7b6b62b4c4")
