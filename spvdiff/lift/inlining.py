@@ -231,7 +231,7 @@ class Arm:
     def _evaluate(self, instruction: Instruction) -> Expression:
         context, form = self._context, instruction.form
         idiom = context.idioms.get(instruction)
-        ids = idiom.operands if idiom else instruction.ids[form.has_type :]
+        ids = idiom.operands if idiom else instruction.arguments
         explicit = instruction in context.decisions.explicit
         is_place = False
         if form.name in TYPED_ACCESS_CHAINS and context.uses[instruction.result] > 1:

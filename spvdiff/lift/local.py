@@ -130,7 +130,7 @@ class LocalTrees:
         form, is_own = instruction.form, instruction in self._own
         operands = {
             id_: Expression(self.leaves.name(id_), 0) if id_ in kept else self.operand(id_, depth)
-            for id_ in instruction.ids[form.has_type :]
+            for id_ in instruction.arguments
         }
         idiom = None if form.unknown else self._idioms.alone(instruction)
         bare = Instruction(form, 0, instruction.ids)  # which has no decorations

@@ -126,6 +126,11 @@ class Instruction:
         self.line = line  # in the input file; 0 for a binary
 
     @property
+    def arguments(self) -> tuple[int, ...]:
+        """Its ids, without the type of its result."""
+        return self.ids[1:] if self.form.has_type else self.ids
+
+    @property
     def operands(self) -> list[Value]:
         """Ids and literal values as written, the type first and without the result."""
         return [p.value if isinstance(p, Literal) else self.ids[p] for p in self.form.parts]

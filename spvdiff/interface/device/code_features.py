@@ -53,7 +53,7 @@ def _atomics(side: ModuleInterface) -> Features:
     """A 64-bit or float atomic."""
     for atomic in side.instructions_of("OpAtomic"):
         form = atomic.form
-        if not (operands := atomic.ids[form.has_type :]):
+        if not (operands := atomic.arguments):
             continue
         storage = side.storage_of(operands[0])
         value = side.types[atomic.ids[0] if form.has_type else side.module.type_of(operands[-1])]

@@ -109,7 +109,7 @@ def memory_scope(instruction: Instruction) -> tuple[int, ...]:
     if form.name == "OpMemoryBarrier":
         return instruction.ids[:1]
     if form.name == "OpControlBarrier" or opcodes.is_atomic(form.name):
-        return instruction.ids[form.has_type :][1:2]
+        return instruction.arguments[1:2]
     return ()
 
 

@@ -190,7 +190,7 @@ class _UseGraph:
         stored: dict[int, int] = {}  # the value that each local variable was last given
         for instruction in instructions:
             form, result = instruction.form, instruction.result
-            name, operands = form.name, instruction.ids[form.has_type :]
+            name, operands = form.name, instruction.arguments
             if form.is_debug or not operands:
                 continue
             if name == "OpStore" and self._is_local(operands[0]):

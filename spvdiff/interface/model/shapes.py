@@ -51,7 +51,7 @@ class Shapes:
         if declared.form.name == POINTER:
             return [(pointee, pointers - 1) for pointee in declared.ids if pointers]
         # Of a constant only the value counts: an array of `4` is one of `4u`.
-        parts = self._module.types.members(id_) or declared.ids[declared.form.has_type :]
+        parts = self._module.types.members(id_) or declared.arguments
         return [(part, pointers) for part in parts]
 
     def _describe(self, node: _Node) -> Hashable:

@@ -153,7 +153,7 @@ class Site:
         self.decorations = decorations
         self.name = opcode or form.operation
         self.type = instruction.ids[0] if form.has_type else 0
-        ids = instruction.ids[1:] if form.has_type else instruction.ids
+        ids = instruction.arguments
         self.ids = ids[1:] if form.extended else ids  # without the instruction set
         self._is_wrapped = bool(form.extended or opcode)  # its first literal names the operation
 

@@ -212,7 +212,7 @@ def _label(instance: _Instance, at: int, grammar: Grammar) -> str:
     kinds = [kind for kind in signature.operands if kind != "IdResult"] if signature else []
     if any(kind.endswith("*") for kind in kinds[: at + 1]):
         return "a listed operand"
-    return f"operand {at + 1 - form.has_type}"
+    return f"operand {at if form.has_type else at + 1}"
 
 
 def _sort_of(argument: _Argument, noun_for_an_id: str = "value") -> str:

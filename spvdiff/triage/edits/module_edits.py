@@ -96,5 +96,6 @@ def _ties(piece: Piece, rank: int, own: Sequence[Container[int]]) -> Iterator[Ha
     for side, instructions in enumerate(piece.instructions):
         ids = (id_ for i in instructions for id_ in (i.result, *i.ids))
         yield from ((side, piece.function, id_) for id_ in ids if id_ in own[side])
-        for tree in piece.nodes(side) if piece.is_statement else ():
-            yield from (("name", piece.function, rank, symbol) for symbol in tree.symbols())
+        if piece.is_statement:
+            for tree in piece.nodes(side):
+                yield from (("name", piece.function, rank, symbol) for symbol in tree.symbols())

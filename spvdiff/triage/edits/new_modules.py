@@ -56,7 +56,7 @@ def statement_kinds(module: Module) -> set[int]:
     kinds = set()
     for instruction in (i for function in module.functions for i in code_of(function)):
         form, result = instruction.form, instruction.result
-        operands = (shapes.get(id_, 0) for id_ in instruction.ids[form.has_type :])
+        operands = (shapes.get(id_, 0) for id_ in instruction.arguments)
         shape = hash((stable_hash(form.operation), *operands))
         if is_computed(instruction) and module.uses.counts[result]:
             is_path = form.name == "OpAccessChain" and _is_fixed(module, instruction.ids)

@@ -159,7 +159,7 @@ class Places:
 
         source: Instruction | None = access
         for _ in range(_MOST_STEPS):
-            ids = source.ids[source.form.has_type :] if source else ()
+            ids = source.arguments if source else ()
             source = module.definitions.get(next(filter(is_handle, ids), 0))
             if not source or source.form.name in VARIABLES:
                 return source

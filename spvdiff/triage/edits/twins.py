@@ -72,7 +72,7 @@ class _Sources:
                 yield (positions[value].function.id, value.ids[0], self.of(value)), value
 
     def _summed(self, instruction: Instruction) -> tuple[int, int]:
-        parts = list(map(self._operand, instruction.ids[instruction.form.has_type :]))
+        parts = list(map(self._operand, instruction.arguments))
         return sum(p[0] for p in parts) % _MODULUS, sum(p[1] for p in parts) % _MODULUS
 
     def _operand(self, id_: int) -> tuple[int, int]:
