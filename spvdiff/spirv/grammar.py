@@ -125,9 +125,14 @@ class Grammar:
         return None
 
 
-@lru_cache(_GRAMMARS_KEPT)
 def load_grammar(folder: str | None = None) -> Grammar:
     """The bundled grammar, overlaid with any Khronos JSON files in `folder`."""
+    return _load_grammar(folder, None if folder is None else os.path.abspath(folder))
+
+
+@lru_cache(_GRAMMARS_KEPT)
+def _load_grammar(folder: str | None, _absolute: str | None) -> Grammar:
+    """The absolute path is in the cache's key, since the current folder may change."""
     if folder is None:
         return Grammar({})
     folders = (os.path.normpath(os.path.join(folder, below)) for below in _SUBFOLDERS)
