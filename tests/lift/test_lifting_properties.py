@@ -44,7 +44,10 @@ def slip(module, rng):
     elif name in ("OpLoopMerge", "OpSelectionMerge"):
         line[-1] = "Unroll" if name == "OpLoopMerge" else "Flatten"
     elif name in ("OpFSub", "OpFDiv", "OpFMul", "OpISub", "OpBranchConditional", "OpVectorShuffle"):
-        line[-2:] = line[:-3:-1]
+        constants = {other[0]: other[2:] for other in module if opcode(other) == "OpConstant"}
+        left, right = (constants.get(operand, operand) for operand in line[-2:])
+        if left != right:  # to swap two constants of one value is no mistake
+            line[-2:] = line[:-3:-1]
     elif line[1:2] == ["="] and name not in ("OpFunction", "OpLabel"):
         at = next(n for n, other in enumerate(module) if opcode(other).startswith("OpType"))
         module.insert(at, ["OpDecorate", line[0], "RelaxedPrecision"])
