@@ -150,3 +150,27 @@ def test_unchanged_code_may_use_a_variable_that_has_no_model():
     new = stored(code, declarations=f"{heap}\n%unused = OpTypeInt 16 0")
     assert outcome(old, new) == "same"
     assert outcome(old, new.replace("OpLoad %uint %e", "OpLoad %uint %e Volatile")) == "undecided"
+
+
+def test_only_old_may_pass_a_struct_as_another_with_the_same_members():
+    def passing(type_):
+        code = f"""%made = OpCompositeConstruct %{type_} %x
+        OpStore %s %made
+        %r = OpFunctionCall %uint %first %s"""
+        declarations = """%S = OpTypeStruct %uint
+        %T = OpTypeStruct %uint
+        %to_S = OpTypePointer Function %S
+        %to_T = OpTypePointer Function %T
+        %of_S = OpTypeFunction %uint %to_S"""
+        function = """%first = OpFunction %uint None %of_S
+        %struct = OpFunctionParameter %to_S
+        %start = OpLabel
+        %at = OpAccessChain %local %struct %u0
+        %held = OpLoad %uint %at
+        OpReturnValue %held
+        OpFunctionEnd"""
+        text = stored(code, declarations=declarations, functions=function)
+        return text.replace("%v = OpVariable %local", f"%s = OpVariable %to_{type_}")
+
+    assert outcome(passing("T"), passing("S")) == "same"
+    assert "NEW is not valid" in proof(passing("S").encode(), passing("T").encode()).reason

@@ -230,7 +230,8 @@ class Lowering:
         source, (type_, id_, *ids) = self.source, call.ids
         function = source.function(id_)
         expected = [i.ids[0] for i in (function.definition, *function.parameters)]
-        if [type_, *map(context.type_of, ids)] != expected:
+        given = [type_, *map(context.type_of, ids)]
+        if len(given) != len(expected) or not all(map(source.may_stand_for, given, expected)):
             raise Malformed("a call whose arguments do not fit the function")
         arguments = [*map(context.item, ids)]
         for number, argument in enumerate(arguments):

@@ -14,6 +14,7 @@ from spvdiff.prove.ir.types import Float, Malformed, Obstacle, Type
 from spvdiff.prove.lower import qualifiers
 from spvdiff.prove.lower.declarations import Decorations, LoweredDeclarations
 from spvdiff.prove.lower.variables import Variables, shared_bindings
+from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction, Literal, Operand, operand_ids
 from spvdiff.spirv.module import EntryPoint, Function, Module
 from spvdiff.spirv.opcodes import VARIABLES
@@ -143,6 +144,22 @@ class Source:
         except Malformed as error:
             error.heading = f"{'OLD' if self.is_old else 'NEW'} is {Malformed.heading}"
             raise
+
+    def may_stand_for(self, given: int, expected: int) -> bool:
+        """Whether a value of one type may be stored or passed where the other is expected.
+
+        Older compilers mix structs that differ only in their layouts, also behind pointers, as
+        spirv-val's `--before-hlsl-legalization` allows. That has one meaning, but only OLD may be
+        invalid.
+        """
+        if given == expected or not self.is_old:
+            return given == expected
+        declared, scalars = self.module.types, self.declarations.scalar_types
+        match declared[given], declared[expected]:
+            case types.Pointer() as a, types.Pointer() as b if a.storage == b.storage == "Function":
+                given, expected = a.pointee, b.pointee
+        are_structs = bool(declared.members(given) and declared.members(expected))
+        return are_structs and scalars(given) == scalars(expected)
 
     def function(self, id_: int) -> Function:
         function = self.effects.calls.functions.get(id_)

@@ -229,10 +229,7 @@ def _load(site: Site) -> Item:
 
 def _store(site: Site) -> None:
     pointer, id_, order = _accessed(site, 0, 2)
-    # Older compilers store a struct as another with the same members: spirv-val's
-    # `--relax-struct-store`. That has one meaning, but only OLD may be invalid.
-    is_relaxed = site.source.is_old and isinstance(pointer.layout, Record)
-    require(is_relaxed or pointer.type == site.context.type_of(site.ids[1]))
+    require(site.source.may_stand_for(site.context.type_of(site.ids[1]), pointer.type))
     store(site, pointer, site.context.scalars(site.ids[1]), id_, order)
 
 
