@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from spvdiff.align.by_key import Pairing
 from spvdiff.align.correspondence import MemberMaps
@@ -58,25 +59,32 @@ class ChangeReporter:
             old.noun == DescriptorType.COMBINED_IMAGE_SAMPLER and new.noun == DescriptorType.SAMPLER
         )
         inside = [] if is_half else self._layouts.compare(old, new)
-        for where, phrase in said:
-            before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
-            yield _change(old, new, where, phrase, before, after)
-        changes = self._content_changes(old, new, subject, inside)
+        if not said and not inside:
+            return
+        before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
+        yield from (_change(old, new, where, phrase, before, after) for where, phrase in said)
+        changes_of = partial(self._content_changes, old, new, before, after, inside)
+        changes = changes_of(subject)
         if new.place.keys().isdisjoint(qualifiers.HEAP_PLACES):
             yield from changes
             return
         # Release 2.0.0 knew no places in a heap.
-        released = self._content_changes(old, new, f"heap buffer {new.name}".rstrip(), inside)
+        released = changes_of(f"heap buffer {new.name}".rstrip())
         for change, earlier in zip(changes, released, strict=True):
             yield replace(change, released_message=earlier.message)
 
     def _content_changes(
-        self, old: Item, new: Item, subject: str, inside: Sequence[LayoutChange]
+        self,
+        old: Item,
+        new: Item,
+        before: InterfaceFacts,
+        after: InterfaceFacts,
+        inside: Sequence[LayoutChange],
+        subject: str,
     ) -> Iterator[InterfaceChange]:
         """Report the differences inside the type of an item."""
         if not inside:
             return
-        before, after = facts.of_item(self._old, old), facts.of_item(self._new, new)
         is_block = new.kind in qualifiers.IN_MEMORY and bool(self._new.types.members(new.type))
         if is_block and before.size and after.size and before.size != after.size:
             larger = Assessment(True, _LARGER.get(new.kind, "its buffer must be as large"))
