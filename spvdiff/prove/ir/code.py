@@ -228,6 +228,11 @@ class ImageType(NamedTuple):
         return {"1D": 1, "Buffer": 1, "3D": 3}.get(self.dim, 2)
 
     @property
+    def sampled_axes(self) -> int:
+        """How many coordinates a sample has within one layer. A cube's are a direction."""
+        return 3 if self.dim == "Cube" else self.axes
+
+    @property
     def axes_and_layers(self) -> int:
         """How many numbers its size has."""
         return self.axes + 1 if self.is_arrayed else self.axes

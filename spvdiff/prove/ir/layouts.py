@@ -112,6 +112,12 @@ def leaves(layout: Layout, offset: int = 0) -> list[tuple[int, ScalarLayout]]:
     return [leaf for at, part in parts for leaf in leaves(part, offset + at)]
 
 
+def is_vector_or_scalar(layout: Layout) -> bool:
+    if isinstance(layout, Repeated) and not layout.is_array:
+        layout = layout.element
+    return isinstance(layout, ScalarLayout)
+
+
 def first_leaf(layout: Layout) -> ScalarLayout:
     while not isinstance(layout, ScalarLayout):
         layout = layout.part(0)[1]

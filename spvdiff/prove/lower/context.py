@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import ANYWHERE, DEVICE, Address, ImageType, Value, Variable
-from spvdiff.prove.ir.layouts import Layout, Repeated, ScalarLayout
+from spvdiff.prove.ir.layouts import Layout, ScalarLayout, is_vector_or_scalar
 from spvdiff.prove.ir.types import I8, I32, I64, Malformed, Obstacle, Type
 from spvdiff.prove.lower.builder import Builder, Scalars
 from spvdiff.prove.lower.declarations import Decorations
@@ -198,9 +198,3 @@ def expect(kind: type[T], given: object) -> T:
     if not isinstance(given, kind):
         raise Malformed("operands that do not fit")
     return given
-
-
-def is_vector_or_scalar(layout: Layout) -> bool:
-    if isinstance(layout, Repeated) and not layout.is_array:
-        layout = layout.element
-    return isinstance(layout, ScalarLayout)

@@ -6,7 +6,15 @@ from itertools import accumulate
 
 from spvdiff.analysis.byte_layout import ByteLayout, Placed
 from spvdiff.base.graphs import postorder
-from spvdiff.prove.ir.layouts import Layout, Record, Repeated, ScalarLayout, first_leaf, leaves
+from spvdiff.prove.ir.layouts import (
+    Layout,
+    Record,
+    Repeated,
+    ScalarLayout,
+    first_leaf,
+    is_vector_or_scalar,
+    leaves,
+)
 from spvdiff.prove.ir.types import BOOL, I64, Malformed, Obstacle, Type, floating, integer
 from spvdiff.prove.lower import qualifiers
 from spvdiff.spirv import constants, types
@@ -89,12 +97,9 @@ class LoweredDeclarations:
         """The component of a scalar or a vector of numbers or booleans. None for other types."""
         if type_ not in self._components:
             layout, element = self.layout(type_), (self.parts(type_) or [type_])[0]
-            if isinstance(layout, Repeated) and not layout.is_array:
-                layout = layout.element
             is_number = isinstance(self.module.types[element], types.Scalar)
-            self._components[type_] = (
-                layout if isinstance(layout, ScalarLayout) and is_number else None
-            )
+            has_component = is_number and is_vector_or_scalar(layout)
+            self._components[type_] = first_leaf(layout) if has_component else None
         return self._components[type_]
 
     def first_type(self, type_: int) -> Type:

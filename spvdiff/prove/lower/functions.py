@@ -24,6 +24,7 @@ from spvdiff.prove.lower.structure import Structure
 from spvdiff.spirv import types
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint, Function, Module
+from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 
 RESULT = "result"
 _MOST_IN_ONE = 10_000  # values of one instruction
@@ -99,7 +100,7 @@ def lower_stretch(
                 return _any_item(outside, type_, ("value", id_))
             if instruction.form.name == "OpFunctionParameter":
                 return _any_item(outside, type_, ("parameter", -id_))
-            if not instruction.form.name.endswith("AccessChain"):
+            if instruction.form.name not in TYPED_ACCESS_CHAINS:
                 raise Obstacle("a pointer or an image from outside a window")
             lower_instruction(outside, instruction)
             return outside.item(id_)
@@ -124,7 +125,7 @@ def lower_alone(
 
     context = lowering.context(0, operand)
     if instruction.result in source.module.declarations:
-        lowering.globals[instruction.result]
+        lowering.globals[instruction.result]  # a constant is lowered when it is looked up
     else:
         lower_instruction(context, instruction)
     return [statement for block in lowering.b.blocks for statement in block.statements]

@@ -22,6 +22,7 @@ from spvdiff.prove.lower.source import Source, memory_model
 from spvdiff.prove.lower.variables import PER_VERTEX, built_in_at
 from spvdiff.spirv.instruction import Instruction, Operand
 from spvdiff.spirv.names import built_in_name
+from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
 
 _PER_SAMPLE = ("SampleId", "SamplePosition")
 _INTERPOLATIONS = {"Flat", "NoPerspective", "Centroid", "Sample"}
@@ -86,7 +87,7 @@ def _is_live(source: Source, declaration: Instruction, slot: Slot) -> bool:
     if not isinstance(layout, Record):
         return True
     for user in source.module.uses.in_code.get(declaration.result, ()):
-        indexes = user.ids[2:] if user.form.name.endswith("AccessChain") else ()
+        indexes = user.ids[2:] if user.form.name in TYPED_ACCESS_CHAINS else ()
         if (
             len(indexes) <= depth
             or source.module.constants.integer(indexes[depth]) == slot.path[depth]

@@ -20,7 +20,7 @@ from spvdiff.spirv.annotations import AnnotationTarget
 from spvdiff.spirv.grammar import Signature
 from spvdiff.spirv.instruction import Form, Instruction, operand_ids
 from spvdiff.spirv.module import Block, Function, Module
-from spvdiff.spirv.opcodes import MERGES, RETURNS, VARIABLES
+from spvdiff.spirv.opcodes import MERGES, RETURNS, TYPED_ACCESS_CHAINS, VARIABLES
 
 OPENING = ("OpLabel", "OpPhi")
 _RETURN = Instruction(Form(Signature(-1, "OpReturn", "Control-Flow", [], []), []), 0, ())
@@ -171,7 +171,7 @@ class Sameness:
                     raise Obstacle("a block that a window shares with other code")
             elif not is_reference(sources[1], new.ids[0]):
                 values.append(id_)
-            elif new.form.name.endswith("AccessChain") and self._mean_the_same([old], [new]):
+            elif new.form.name in TYPED_ACCESS_CHAINS and self._mean_the_same([old], [new]):
                 waiting += new.ids[1:]
             else:
                 raise Obstacle("a pointer or an image that leaves a window")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from spvdiff.prove.ir import operations as op
 from spvdiff.prove.ir.code import Value
-from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout
+from spvdiff.prove.ir.layouts import Record, Repeated, ScalarLayout, is_vector_or_scalar
 from spvdiff.prove.ir.types import BOOL, Type, integer
 from spvdiff.prove.lower.builder import Builder, Scalars
-from spvdiff.prove.lower.context import Handler, Item, Site, is_vector_or_scalar, require
+from spvdiff.prove.lower.context import Handler, Item, Site, require
 from spvdiff.prove.lower.instructions.arithmetic import guarded
 from spvdiff.spirv import types
 

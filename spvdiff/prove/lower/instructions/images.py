@@ -166,7 +166,7 @@ def _sample(site: Site) -> Scalars:
     b, is_gather = site.b, "Gather" in site.name
     has_third = is_gather or "Dref" in site.name
     _, image, operands = _start(site, 3 if has_third else 2, has_sampler=True)
-    axes = 3 if image.dim == "Cube" else image.axes
+    axes = image.sampled_axes
     if site.source.is_kernel:
         raise Obstacle("sampling in a kernel")
     count = axes + 1 if image.is_arrayed else axes
@@ -249,8 +249,7 @@ def _query(site: Site) -> Scalars:
     b, is_lod = site.b, site.name == "OpImageQueryLod"
     _, image, operands = _start(site, 2 if site.name.endswith("Lod") else 1, has_sampler=is_lod)
     if is_lod:
-        axes = 3 if image.dim == "Cube" else image.axes
-        operands["coordinates"] = _coordinates(site, axes, "float")
+        operands["coordinates"] = _coordinates(site, image.sampled_axes, "float")
         args, labels = _flat(operands)
         return b.intrinsic(
             "level of detail", [F32] * 2, args, image, Trait.CONVERGENT, labels=labels

@@ -69,7 +69,7 @@ def _level(image: ImageAccess, statement: Intrinsic) -> tuple[Array, Taint]:
 
 def _implicit_level(image: ImageAccess) -> tuple[Array, Taint]:
     run = image.run
-    point = image.operands["coordinates"][: 3 if image.type.dim == "Cube" else image.type.axes]
+    point = image.operands["coordinates"][: image.type.sampled_axes]
     taint = quad_taint(run, run.taint_of(point))
     taint = None if taint is None else run.active(taint)
     if not run.lanes.stage.has_quads:
