@@ -2,7 +2,7 @@
 
 Each module is read into items (`model`), which are paired and compared (`comparison`). `device`
 says what each module needs of a device, and `linking` judges a change between stages by the stage
-on its other side. None of that is loaded if only ids, order and debug information differ.
+on its other side. None of that is loaded unless the modules differ in what it can see (`code`).
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from spvdiff.compare.documents import DocumentDiff
 from spvdiff.compare.module_diff import ModuleDiff, both_state_differently
+from spvdiff.interface.code import look_alike
 from spvdiff.results.verdict import Verdict
 from spvdiff.spirv.grammar import Grammar
 
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
 
 
 def find_changes(diff: DocumentDiff, grammar: Grammar) -> tuple[InterfaceChange, ...]:
-    if not (parts := [part for part in diff.parts if _differs_for_a_driver(part.modules)]):
+    if not (parts := [part for part in diff.parts if _may_differ(part.modules)]):
         return ()
     from spvdiff.interface.changes import changes_in
 
     return changes_in(diff, parts, grammar)
 
 
-def _differs_for_a_driver(diff: ModuleDiff) -> bool:
-    versions = diff.old.header.version, diff.new.header.version
-    return diff.verdict >= Verdict.CODE or both_state_differently(*versions)
+def _may_differ(diff: ModuleDiff) -> bool:
+    if both_state_differently(diff.old.header.version, diff.new.header.version):
+        return True
+    return diff.verdict >= Verdict.CODE and not look_alike(diff.space)

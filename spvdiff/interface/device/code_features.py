@@ -1,12 +1,12 @@
 """The features that a module needs for its instructions."""
 
+from spvdiff.interface.code import states
 from spvdiff.interface.device.rules import (
     SUBGROUP,
     Causes,
     FeatureRules,
     Features,
     decorations_with,
-    states,
 )
 from spvdiff.interface.model.module import ModuleInterface, enumerant
 from spvdiff.spirv import opcodes

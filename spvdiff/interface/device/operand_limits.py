@@ -8,7 +8,8 @@ from math import prod
 
 from spvdiff.analysis.byte_layout import Placed
 from spvdiff.base.graphs import preorder
-from spvdiff.interface.device.rules import Demands, LimitRules, decorations_with, states
+from spvdiff.interface.code import TEXEL_OFFSETS, states
+from spvdiff.interface.device.rules import Demands, LimitRules, decorations_with
 from spvdiff.interface.model.module import ModuleInterface
 from spvdiff.spirv.constants import Composite
 from spvdiff.spirv.instruction import Instruction, Literal
@@ -17,7 +18,6 @@ from spvdiff.spirv.types import Array
 RULES = LimitRules[ModuleInterface]("Operands")
 
 _MOST_DIGITS = 20  # of a 64-bit number
-_OFFSETS = ("ConstOffset", "Offset", "ConstOffsets", "Offsets")
 # The image operands whose ids come before that of an offset, and how many each has.
 _BEFORE_OFFSET = {"Bias": 1, "Lod": 1, "Grad": 2}
 
@@ -33,7 +33,7 @@ _BEFORE_OFFSET = {"Bias": 1, "Lod": 1, "Grad": 2}
 )
 def _texel_offsets(side: ModuleInterface) -> Demands:
     """A texel offset."""
-    for access in side.instructions_of("OpImage", where=lambda form: states(form, *_OFFSETS)):
+    for access in side.instructions_of("OpImage", where=lambda form: states(form, *TEXEL_OFFSETS)):
         name = access.form.name
         limit = "TexelGatherOffset" if "Gather" in name else "TexelOffset"
         yield from _signed(limit, _numbers(side, _offset_id(access)), name)

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from typing import Generic, NamedTuple, TypeVar
 
+from spvdiff.interface.code import states
 from spvdiff.interface.device.vulkan import Need
 from spvdiff.interface.model.module import ModuleInterface
-from spvdiff.spirv.instruction import Form, Instruction, Literal
+from spvdiff.spirv.instruction import Instruction
 
 DEVICE, WORKGROUP, SUBGROUP = 1, 2, 3  # scopes
 
@@ -87,12 +88,6 @@ class LimitRules(Generic[_Subject]):
                 guaranteed = rule.guaranteed[limit.partition("[")[0]]
                 if abs(value) > abs(guaranteed):
                     yield Excess(limit, value, guaranteed, cause)
-
-
-def states(form: Form, *names: str) -> bool:
-    """Whether one of these enumerants is among a form's operands, alone or in a mask."""
-    masks = (part.text for part in form.parts if isinstance(part, Literal))
-    return any(name in names for mask in masks for name in mask.split("|"))
 
 
 def decorations_with(side: ModuleInterface, name: str) -> list[Instruction]:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from spvdiff.align.by_key import bucket
 from spvdiff.analysis.byte_layout import ByteLayout
-from spvdiff.analysis.calls import CallGraph, code_of
+from spvdiff.analysis.calls import CallGraph
 from spvdiff.analysis.locations import Component, Locations
+from spvdiff.interface.code import VisibleCode
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.flow import DataFlow
 from spvdiff.interface.model.matrix_uses import MatrixUses
 from spvdiff.interface.model.roles import Roles
 from spvdiff.interface.model.shapes import Shapes
 from spvdiff.results.interface import Audience, Place
-from spvdiff.spirv import opcodes
 from spvdiff.spirv.annotations import AnnotationTarget, Decoration
 from spvdiff.spirv.glsl import Speller, brief
 from spvdiff.spirv.instruction import Form, Instruction, Literal, Operand, Value
@@ -92,9 +92,9 @@ class ModuleInterface:
         self.types = module.types
         self.annotations = module.annotations
         self.speller = Speller(module)
-        self.variables = [i for i in module.globals if i.form.name in opcodes.VARIABLES]
-        # The type that each variable holds, without the arrays around it.
-        self.elements = {v: self.types.peel(self.types.held_by(v))[1] for v in self.variables}
+        self.code = VisibleCode(module)
+        self.elements = self.code.elements
+        self.variables = list(self.elements)
         self.models = list(dict.fromkeys(entry.model for entry in module.entry_points))
         self.calls = CallGraph(module)
         self.by_opcode = bucket((i.form.name, i) for i in module.globals if not i.result)
@@ -106,7 +106,8 @@ class ModuleInterface:
         self.locations = Locations(module, self.default_of)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
-        self._forms = bucket((form.name, form) for form in module.forms)
+        forms = self.code.declared_forms | self.code.watched_forms
+        self._forms = bucket((form.name, form) for form in forms)
         self._code: dict[str, list[Instruction]] = {}
 
     def name(self, target: AnnotationTarget) -> str:
@@ -140,21 +141,26 @@ class ModuleInterface:
     ) -> list[Instruction]:
         """The instructions whose opcodes start with one of these, and whose forms pass a test.
 
-        No code is read if there is none.
+        Of the code, only what is watched is found.
         """
         names = [name for name in self._forms if name.startswith(prefixes)]
         forms = {form for name in names for form in self._forms[name] if not where or where(form)}
-        return [i for i in self.module.instructions if i.form in forms] if forms else []
+        if not forms:
+            return []
+        is_declared = forms.isdisjoint(self.code.watched_forms)
+        searched = self.module.globals if is_declared else self.module.instructions
+        return [i for i in searched if i.form in forms]
 
     def code_in(self, model: str) -> list[Instruction]:
-        """The code that the entry points of a stage can reach."""
+        """The watched code that the entry points of a stage can reach."""
         if model not in self._code:
-            self._code[model] = [i for f in self._functions_in(model) for i in code_of(f)]
+            code = (i for function in self._functions_in(model) for i in function.instructions)
+            self._code[model] = [i for i in code if i.form in self.code.watched_forms]
         return self._code[model]
 
     def globals_in(self, model: str) -> set[int]:
-        """The globals that this code names."""
-        return set().union(*map(self.module.uses.globals_used_by, self._functions_in(model)))
+        """The variables and the optional types that the code of a stage names."""
+        return set().union(*map(self.code.named_by, self._functions_in(model)))
 
     def _functions_in(self, model: str) -> list[Function]:
         roots = [entry.function for entry in self.module.entry_points if entry.model == model]

@@ -7,7 +7,7 @@ from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.members import members
 from spvdiff.interface.model.module import Item, ModuleInterface, number
 from spvdiff.interface.model.resources import count, with_contents
-from spvdiff.interface.model.usage import ids_used_by, used_members
+from spvdiff.interface.model.usage import used_members
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import EntryPoint
 
@@ -50,7 +50,7 @@ class StageInterfaces:
         listed = {id_ for entry in module.entry_points for id_ in entry.interface}
         ids = [id_ for id_ in self._variables if id_ not in listed]
         if ids and module.entry_points:
-            used = set().union(*(ids_used_by(module, function) for function in module.functions))
+            used = set().union(*map(self.side.code.named_by, module.functions))
             ids = [id_ for id_ in ids if id_ in used]
         return [item for id_ in ids for item in self._items(id_, "")]
 

@@ -8,26 +8,19 @@ from spvdiff.align.by_key import bucket
 from spvdiff.interface.model import qualifiers
 from spvdiff.interface.model.module import Item, ModuleInterface
 from spvdiff.spirv import opcodes
-from spvdiff.spirv.module import EntryPoint, Function, Module
-
-
-def ids_used_by(module: Module, function: Function) -> set[int]:
-    """The globals that a function's code names, or that an unknown opcode in it may name."""
-    code = (i for i in function.instructions if not i.form.is_debug)
-    return module.hidden_ids(code).union(module.uses.globals_used_by(function))
+from spvdiff.spirv.module import EntryPoint
 
 
 def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set[int] | None]:
-    """For each variable that holds a block: the members that code refers to, or None for any.
+    """For each block of built-ins: the members that code refers to, or None for any.
 
     `blocks` gives the number of arrays around each variable's block.
     """
     used: dict[int, set[int] | None] = {variable: set() for variable in blocks}
-    for variable, arrays in blocks.items():
-        for user in side.module.uses.in_code.get(variable, ()):
-            indexes = (
-                user.ids[2 + arrays :] if user.form.name in opcodes.PLAIN_ACCESS_CHAINS else ()
-            )
+    for access in side.code.built_in_accesses:
+        is_chain = access.form.name in opcodes.PLAIN_ACCESS_CHAINS
+        for variable in blocks.keys() & access.ids:
+            indexes = access.ids[2 + blocks[variable] :] if is_chain else ()
             index = side.default_of(indexes[0]) if indexes else None
             if index is None:
                 used[variable] = None
@@ -49,7 +42,7 @@ class Usage:
         for n, root in enumerate(roots):
             masks[root] |= 1 << n
         for user in reversed(calls.callees_first(roots)):
-            named = ids_used_by(side.module, calls.functions[user])
+            named = side.code.named_by(calls.functions[user])
             for used in (*calls.callees(user), *variables & named):
                 masks[used] |= masks[user]
         self._workgroup = [v for v in side.variables if v.literals[0] == "Workgroup"]

@@ -1,0 +1,175 @@
+"""What the rules can see of a module's code, and so which edits of code they need not look at.
+
+A rule finds an instruction only if it is **watched**. So a rule whose opcode is missing here finds
+nothing, and fails its own tests. Of all other code, the rules know which globals each function
+names, and how it reaches into blocks of built-ins. They read further only from a watched
+instruction, to tell things without names apart, or to judge a declaration that has changed.
+"""
+
+from collections import Counter
+from collections.abc import Set
+from functools import cached_property, lru_cache
+
+from spvdiff.compare.space import CommonSpace
+from spvdiff.spirv import opcodes
+from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction, Literal, forms_of
+from spvdiff.spirv.module import Function, Module
+
+TEXEL_OFFSETS = ("ConstOffset", "Offset", "ConstOffsets", "Offsets")
+# How the operations start that are watched in every module.
+_WATCHED = (
+    *("OpAtomic", "OpGroupNonUniform", "OpReadClock", "OpFma", "OpArrayLength"),
+    *("OpBitCount", "OpBitReverse", "OpBitField", "OpCopyMemorySized", "OpUntyped"),
+    *("OpCooperativeMatrixMulAdd", "OpCooperativeVector", "OpTensorRead", "OpTensorWrite"),
+    *("OpEmit", "OpEndStreamPrimitive", "OpHitObjectSetShaderBindingTableRecordIndex"),
+    *("OpImageTexelPointer", "OpImageSampleWeighted", "OpImageBoxFilter", "OpImageBlockMatch"),
+    "InterpolateAtOffset",
+)
+# All the code is watched in a module that declares one of these, since a load or a sum may matter.
+_WATCH_ALL = frozenset(
+    """Kernel GraphARM PhysicalStorageBuffer FPFastMathMode DescriptorHeapEXT ResourceHeapEXT
+    SamplerHeapEXT OpTypeUntypedPointerKHR""".split()  # noqa: SIM905
+)
+# A device supports these types only in some stages.
+_OPTIONAL_TYPES = ("OpTypeCooperativeMatrix", "OpTypeVectorIdEXT", "OpTypeTensorARM")
+# The rules come to one of these only from what uses it.
+_PLAIN_CONSTANTS = frozenset(
+    ("OpConstant", "OpConstantTrue", "OpConstantFalse", "OpConstantComposite", "OpConstantNull")
+)
+_BETWEEN_STAGES = ("Input", "Output")
+_INTERNAL = ("Private", "Workgroup")
+
+
+class VisibleCode:
+    """The parts of a module's code that the rules can find."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self.declared_forms = {
+            f for f in forms_of(module.globals) if f.name not in _PLAIN_CONSTANTS
+        }
+        variables = (i for i in module.globals if i.form.name in opcodes.VARIABLES)
+        # The type that each variable holds, without the arrays around it.
+        self.elements = {v: module.types.peel(module.types.held_by(v))[1] for v in variables}
+
+    @cached_property
+    def watched_forms(self) -> Set[Form]:
+        module = self._module
+        if any(map(_makes_all_watched, self.declared_forms)):
+            return module.forms
+        also: set[str] = set()
+        if any(entry.model != "GLCompute" for entry in module.entry_points):
+            also |= opcodes.BARRIERS
+        if any(map(self._is_array_of_descriptors, self.elements)):
+            also |= opcodes.ACCESS_CHAINS
+        return {form for form in module.forms if form.name in also or _is_always_watched(form)}
+
+    def named_by(self, function: Function) -> set[int]:
+        """The variables, functions and optional types that a function names.
+
+        An unknown opcode may name any id that is among its words.
+        """
+        module = self._module
+        hidden = module.hidden_ids(i for i in function.instructions if not i.form.is_debug)
+        return self._nameable & hidden.union(module.uses.globals_used_by(function))
+
+    @cached_property
+    def built_in_accesses(self) -> list[Instruction]:
+        """The instructions that name a block of built-ins, such as `gl_PerVertex`."""
+        module = self._module
+        blocks = {
+            variable.result
+            for variable, block in self.elements.items()
+            if module.annotations.decoration((block, 0), "BuiltIn")
+        }
+        if not blocks:
+            return []
+        code = (i for f in module.functions if blocks & self.named_by(f) for i in f.instructions)
+        return [i for i in code if not blocks.isdisjoint(i.ids) and not i.form.is_debug]
+
+    def is_plain(self) -> bool:
+        """Whether the rules have no way to read further into the code."""
+        module = self._module
+        if self.watched_forms or module.only_used or module.has_raw_words:
+            return False
+        return not self._has_nameless_member() and not self._has_nameless_twins()
+
+    @cached_property
+    def _nameable(self) -> set[int]:
+        module = self._module
+        types = [i for i in module.globals if i.form.name.startswith(_OPTIONAL_TYPES)]
+        return {i.result for i in (*self.elements, *types)} | {f.id for f in module.functions}
+
+    def _is_array_of_descriptors(self, variable: Instruction) -> bool:
+        is_array = self.elements[variable] != self._module.types.held_by(variable)
+        return is_array and variable.literals[0] not in (*_BETWEEN_STAGES, *_INTERNAL)
+
+    def _has_nameless_member(self) -> bool:
+        """Whether a member could trade places with another, with only the code to show it."""
+        names = self._module.annotations.names
+        return any(
+            len(members) > 1 and not all(names.get((struct, n)) for n in range(len(members)))
+            for struct, members in self._module.types.structs.items()
+        )
+
+    def _has_nameless_twins(self) -> bool:
+        """Whether two variables or constants could trade places, with only the code to show it."""
+        module = self._module
+        names, decoration = module.annotations.names, module.annotations.decoration
+        nameless = Counter[str]()
+        for variable, element in self.elements.items():
+            storage, id_ = variable.literals[0], variable.result
+            has_name = names.get(id_) or (element in module.types.structs and names.get(element))
+            if not (has_name or storage in _INTERNAL or decoration(id_, "BuiltIn")):
+                nameless[storage if storage in _BETWEEN_STAGES else "resource"] += 1
+        for target in module.annotations.decorations:
+            if not names.get(target) and decoration(target, "SpecId"):
+                nameless["constant"] += 1
+        return any(count > 1 for count in nameless.values())
+
+
+def look_alike(space: CommonSpace) -> bool:
+    """Whether the rules would see the same in both modules, and so find no change."""
+    old, new = space.old, space.new
+    if not space.are_written_alike(_declarations(old, new), _declarations(new, old)):
+        return False
+    before, after = VisibleCode(old), VisibleCode(new)
+    return (
+        before.is_plain()
+        and after.is_plain()
+        and space.are_written_alike(before.built_in_accesses, after.built_in_accesses)
+        and all(
+            was in space.unchanged_functions or before.named_by(was) == after.named_by(now)
+            for was, now in zip(old.functions, new.functions, strict=True)
+        )
+    )
+
+
+def states(form: Form, *names: str) -> bool:
+    """Whether one of these enumerants is among a form's operands, alone or in a mask."""
+    masks = (part.text for part in form.parts if isinstance(part, Literal))
+    return any(name in names for mask in masks for name in mask.split("|"))
+
+
+def _declarations(module: Module, other: Module) -> list[Instruction]:
+    """The globals and the heads of functions, without the plain constants that `other` lacks."""
+    kept = [
+        i for i in module.globals if i.result in other.ids or i.form.name not in _PLAIN_CONSTANTS
+    ]
+    return kept + [function.definition for function in module.functions]
+
+
+@lru_cache(FORMS_KEPT)
+def _makes_all_watched(form: Form) -> bool:
+    return form.name in _WATCH_ALL or any(
+        isinstance(part, Literal) and part.text in _WATCH_ALL for part in form.parts
+    )
+
+
+@lru_cache(FORMS_KEPT)
+def _is_always_watched(form: Form) -> bool:
+    if form.is_debug:
+        return False
+    if form.name.startswith("OpImage") and ("Dref" in form.name or states(form, *TEXEL_OFFSETS)):
+        return True
+    return form.operation.startswith(_WATCHED) or form.name == "OpExtInstWithForwardRefsKHR"
