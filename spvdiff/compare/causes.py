@@ -74,7 +74,7 @@ def _dependencies(changed: Sequence[Row]) -> list[Row]:
     lone = [(row, i) for row, i in lone if i.form.name in NAMES or matters_only_where_used(i.form)]
     if not lone:
         return []
-    one_sided = one_sided_results(changed)
+    one_sided = _one_sided_results(changed)
     used = {id_ for row in changed for i in row.sides for id_ in used_ids(i) if id_ != i.result}
 
     def follows(instruction: Instruction) -> bool:
@@ -85,7 +85,7 @@ def _dependencies(changed: Sequence[Row]) -> list[Row]:
     return [row for row, instruction in lone if follows(instruction)]
 
 
-def one_sided_results(changed: Sequence[Row]) -> set[int]:
+def _one_sided_results(changed: Sequence[Row]) -> set[int]:
     """The ids that these rows define in only one of the modules."""
     old = {row.old.result for row in changed if row.old}
     new = {row.new.result for row in changed if row.new}

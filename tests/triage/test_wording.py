@@ -138,10 +138,9 @@ def test_an_arrow_in_added_text_does_not_rank_it_as_a_rewrite(tmp_path):
         (
             "OpLoad %uint %u",
             "OpVariable %pu Function",
-            "OpLoad -> OpVariable: result type is another type, "
-            "operand 1 was an existing value, is now Function",
+            "OpLoad uint $1 -> OpVariable Private uint* Function",
         ),
-        ("OpUndef %pu", "OpVariable %pu Function", "OpUndef -> OpVariable: gains Function"),
+        ("OpUndef %pu", "OpVariable %pu Function", "OpUndef $1 -> OpVariable $1 Function"),
     ],
 )
 def test_a_misplaced_instruction_is_told_by_its_operands(tmp_path, old, new, pattern):
@@ -149,4 +148,4 @@ def test_a_misplaced_instruction_is_told_by_its_operands(tmp_path, old, new, pat
         shader(more=f"%901 = {code}\nOpStore %901 %u1", declarations=VARIABLES)
         for code in (old, new)
     ]
-    assert any(edit.pattern.startswith(pattern) for edit in triage(tmp_path, {"a": sides}).edits)
+    assert pattern in [edit.pattern for edit in triage(tmp_path, {"a": sides}).edits]

@@ -120,6 +120,6 @@ def _in_rows(diff: ModuleDiff, grammar: Grammar, proved: set[Row]) -> Iterator[_
     yield from ((True, edit) for edit in edits)
     without_tree += left_over
     if without_tree:
-        instructions = InstructionEdits(diff, grammar)
+        instructions = InstructionEdits(diff)
         for row in without_tree:
             yield from ((row in diff.debug, edit) for edit in instructions.in_row(row))
