@@ -228,7 +228,7 @@ def edit_title(edit: Edit) -> str:
 
 def legend(edits: Iterable[Edit]) -> str:
     """What the blanks in these edits' patterns stand for, in a line; empty if they have none."""
-    titles = "\n".join(edit_title(e) for e in edits if not e.pattern.startswith("text"))
+    titles = "\n".join(edit_title(e) for e in edits if not e.is_quotation)
     return "; ".join(meaning for blank, meaning in _BLANKS.items() if re.search(blank, titles))
 
 

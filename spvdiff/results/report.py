@@ -102,6 +102,7 @@ class Edit:
     pattern: str
     files: tuple[FileChange, ...]  # by path
     aside: str = field(default="", metadata=INTERNAL)  # for after a pattern that says little
+    is_quotation: bool = field(default=False, metadata=INTERNAL)  # of text, and so no code
     is_reviewed: bool = field(default=False, metadata=INTERNAL)  # `--reviewed` names it
     # The paths of the files that stand out among all that have it, with what sets each apart.
     odd: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False, metadata=INTERNAL)

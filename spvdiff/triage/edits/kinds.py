@@ -67,6 +67,7 @@ class Occurrence(NamedTuple):
     circumstances: tuple[Circumstance, ...] = ()
     is_in_code: bool = False  # and not among the declarations
     is_rewrite: bool = False  # its kind has an old and a new side
+    is_quotation: bool = False  # of a file's text, in which no sign is a blank of ours
 
 
 def from_words(words: Iterable[Word], circumstances: Iterable[Circumstance] = ()) -> Occurrence:
@@ -76,9 +77,9 @@ def from_words(words: Iterable[Word], circumstances: Iterable[Circumstance] = ()
     return Occurrence(kind, value, words, tuple(circumstances), is_rewrite=WordRole.ARROW in roles)
 
 
-def sentence(kind: str, value: str, *, is_rewrite: bool = False) -> Occurrence:
+def sentence(kind: str, value: str) -> Occurrence:
     """An occurrence whose value is a whole sentence, which can stand in the place of its kind."""
-    return Occurrence(kind, value, (Word(kind, value),), is_rewrite=is_rewrite)
+    return Occurrence(kind, value, (Word(kind, value),))
 
 
 class EditKind(NamedTuple):

@@ -34,13 +34,13 @@ def text_edits(text: TextDiff, own_name: str) -> Iterator[Occurrence]:
 def with_a_lone_module(text: TextDiff, own_name: str) -> Iterator[Occurrence]:
     """The edit for text beside a module that came or went: its heading, or why it is missing."""
     if changes := _without_name(text.changes(), own_name):
-        yield Occurrence("text changed with the module", _edit(changes).value)
+        yield Occurrence("text changed with the module", _edit(changes).value, is_quotation=True)
 
 
 def source_edits(sides: tuple[Instruction, Instruction]) -> Iterator[Occurrence]:
     lines = ("".join(side.literals[-1:]).replace("\r\n", "\n").split("\n") for side in sides)
     values = [ARROW.join(_differing_words(*change)) for change in TextDiff(*lines).changes()]
-    return (Occurrence("embedded source changed", value) for value in values or [""])
+    return (Occurrence("embedded source changed", v, is_quotation=True) for v in values or [""])
 
 
 def _passages(text: TextDiff) -> list[list[_Change]]:
@@ -78,7 +78,8 @@ def _edit(changes: Sequence[_Change]) -> Occurrence:
         [said[side] for lines, said in words if lines[side] is not None] for side in (OLD, NEW)
     )
     kinds = ([_VALUES.sub("_", line) for line in side] for side in (old, new))
-    return sentence(_phrase(*kinds), _phrase(old, new), is_rewrite=bool(old and new))
+    edit = sentence(_phrase(*kinds), _phrase(old, new))
+    return edit._replace(is_rewrite=bool(old and new), is_quotation=True)
 
 
 def _phrase(old: Sequence[str], new: Sequence[str]) -> str:

@@ -112,6 +112,7 @@ class Grouper:
                 pattern=values[edit].wording.text,
                 aside=values[edit].aside(),
                 files=_by_path(files[edit]),
+                is_quotation=values[edit].is_quotation,
                 is_reviewed=edit.id in self._review.read,
                 odd=_odd_for_edit(values[edit], files[edit]),
             )

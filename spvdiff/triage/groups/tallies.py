@@ -169,6 +169,10 @@ class EditValues:
         """Whether the edit has two sides, which says more than a statement that came or went."""
         return self._first.is_rewrite
 
+    @property
+    def is_quotation(self) -> bool:
+        return self._first.is_quotation
+
     def values_vary(self, group_size: int) -> bool:
         """Whether a group's files differ in what fills the blanks, or some lack the edit."""
         return len(self._facets[Facet.VALUE]) > 1 or self._files < group_size
