@@ -15,7 +15,6 @@ from spvdiff.lift.nodes import Expression, Node, Op, Statement, StatementKind, a
 from spvdiff.lift.plan import Decisions, InliningPlan
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.opcodes import TYPED_ACCESS_CHAINS
-from spvdiff.spirv.types import Scalar
 
 # In nodes.
 LARGEST_TREE = 28  # beyond this, an expression is broken with temporaries
@@ -133,7 +132,7 @@ class Arm:
             self.define(ids[0], self.forward(ids[1], [instruction], form.key), instruction)
             return
         expression = self._evaluate(instruction)
-        is_void = form.has_type and context.leaves.types[ids[0]] == Scalar("void")
+        is_void = form.has_type and context.leaves.types.is_void(ids[0])
         if instruction.result and (not is_void or context.uses[instruction.result]):
             self.define(instruction.result, expression, instruction)
             return

@@ -94,7 +94,7 @@ class Coverage:
         """Whether it only leads somewhere, so that running it is all there is to cover."""
         name, ids = instruction.form.name, instruction.ids
         if name == "OpFunctionCall":
-            return self._module.types.opcode(ids[0]) == "OpTypeVoid"
+            return self._module.types.is_void(ids[0])
         return name in ("OpReturn", "OpBranch") or (name == "OpSwitch" and len(ids) == 2)
 
     def _passing(self, instruction: Instruction) -> list[Instruction]:

@@ -105,6 +105,9 @@ class Types:
         declaration = self._declarations.get(id_)
         return declaration.form.name if declaration else ""
 
+    def is_void(self, id_: int) -> bool:
+        return self.opcode(id_) == "OpTypeVoid"
+
     def peel(self, id_: int, opcodes: Sequence[str] = ARRAYS) -> tuple[list[Instruction], int]:
         """The arrays around a type, outermost first, and the type inside them."""
         layers: list[Instruction] = []

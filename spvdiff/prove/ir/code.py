@@ -11,6 +11,7 @@ from spvdiff.prove.ir.types import Type
 from spvdiff.spirv.instruction import Instruction
 
 Region = tuple[str | int, ...]  # a memory as the outside knows it: its kind, then which one
+Label = str | int  # of an argument: its name, or the offset of the output that it is emitted as
 
 BINDING = "binding"  # the kind of region that has a set and a binding
 ARGUMENT = "argument"  # of a kernel
@@ -171,7 +172,7 @@ class Intrinsic(IrStatement):
     name: str
     details: Hashable = None
     traits: Trait = Trait.NONE
-    labels: Sequence[str] = ()
+    labels: Sequence[Label] = ()
 
 
 @dataclass(slots=True, eq=False)

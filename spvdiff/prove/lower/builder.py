@@ -15,6 +15,7 @@ from spvdiff.prove.ir.code import (
     Compute,
     Intrinsic,
     IrStatement,
+    Label,
     Trait,
     Value,
 )
@@ -218,7 +219,7 @@ class Builder:
         details: Hashable = None,
         traits: Trait = Trait.NONE,
         *,
-        labels: Sequence[str] = (),
+        labels: Sequence[Label] = (),
         address: Address | None = None,
     ) -> Scalars:
         results = [self.value(type_) for type_ in types]

@@ -178,7 +178,7 @@ class Lowering:
             if last.form.name not in RETURNS:
                 self._leave(context, structure, label, last, targets)
                 continue
-            is_void = self.source.module.types.opcode(result_type) == "OpTypeVoid"
+            is_void = self.source.module.types.is_void(result_type)
             expected = [result_type] if self._stack and not is_void else []  # a window has none
             require([*map(context.type_of, last.ids)] == expected)
             result = context.scalars(last.ids[0]) if last.ids else []

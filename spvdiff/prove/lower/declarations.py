@@ -105,7 +105,7 @@ class LoweredDeclarations:
     def first_type(self, type_: int) -> Type:
         """The type of a value's first scalar. Without a value or a scalar, that of a boolean."""
         if type_ not in self._first_types:
-            is_void = not type_ or self.module.types.opcode(type_) == "OpTypeVoid"
+            is_void = not type_ or self.module.types.is_void(type_)
             is_empty = is_void or not self.layout(type_).scalars
             self._first_types[type_] = BOOL if is_empty else first_leaf(self.layout(type_)).type
         return self._first_types[type_]
@@ -113,8 +113,7 @@ class LoweredDeclarations:
     def scalar_types(self, type_: int) -> list[Type]:
         """The types of the scalars of a value."""
         if type_ not in self._scalar_types:
-            is_void = self.module.types.opcode(type_) == "OpTypeVoid"
-            scalars = [] if is_void else leaves(self.layout(type_))
+            scalars = [] if self.module.types.is_void(type_) else leaves(self.layout(type_))
             self._scalar_types[type_] = [scalar.type for _, scalar in scalars]
         return self._scalar_types[type_]
 

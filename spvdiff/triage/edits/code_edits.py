@@ -17,7 +17,6 @@ from spvdiff.lift.tree_diff import Difference
 from spvdiff.spirv.instruction import Instruction, Literal
 from spvdiff.spirv.module import Function
 from spvdiff.spirv.opcodes import FUNCTION_HEAD, LOAD_AND_STORE, TYPED_ACCESS_CHAINS, VARIABLES
-from spvdiff.spirv.types import Scalar
 from spvdiff.triage.edits.code_changes import CodeChanges, labels_of, moved_code
 from spvdiff.triage.edits.constructs import Sketch, Sketcher
 from spvdiff.triage.edits.flow_edits import FlowEdits, PlainFlow, without_idle_blocks
@@ -258,7 +257,7 @@ class CodeEdits:
         """The tree of a one-sided instruction, which declares its result."""
         trees, tree = self._trees[side], self._tree(side, instruction)
         form = instruction.form
-        has_value = form.has_type and trees.module.types[instruction.ids[0]] != Scalar("void")
+        has_value = form.has_type and not trees.module.types.is_void(instruction.ids[0])
         if not has_value or form.name in VARIABLES:
             return tree
         return _made_of(trees.declaration(instruction, tree.value), tree.instructions)

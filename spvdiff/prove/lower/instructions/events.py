@@ -8,7 +8,7 @@ from spvdiff.analysis.effects import (
     MAY_BE_UNDEFINED,
     VOLATILE,
 )
-from spvdiff.prove.ir.code import Access, Address, Storage, Trait, Value
+from spvdiff.prove.ir.code import Access, Address, Label, Storage, Trait, Value
 from spvdiff.prove.ir.layouts import Layout, Repeated, leaves
 from spvdiff.prove.ir.types import BOOL, I32, Malformed, Obstacle
 from spvdiff.prove.lower.builder import Scalars
@@ -78,12 +78,13 @@ def _event(site: Site) -> Scalars:
 def _emit(site: Site) -> None:
     """Lower the emit of a vertex, which takes the outputs and leaves them undefined."""
     b, outputs = site.b, sorted(live_outputs(site.source), key=lambda slot: slot.offset)
-    args, labels = [*map(site.context.scalar, site.ids)], ["stream"] * len(site.ids)
+    args = [*map(site.context.scalar, site.ids)]
+    labels: list[Label] = ["stream"] * len(args)
     for slot in outputs:
         address, type_ = Address(slot.variable, slot.offset), slot.scalar.type
         args.append(b.load(type_, address))
         b.emit(Access(b.origin, (), [b.undefined(type_)], [0], address=address))
-        labels.append(f"output {slot.offset}")
+        labels.append(slot.offset)
     b.intrinsic("event", (), args, VERTEX, Trait.ORDERED, labels=labels)
 
 

@@ -56,7 +56,7 @@ def _image_of(site: Site, type_: int) -> types.Image:
 
 def _texel_type(site: Site, declared: types.Image) -> ScalarLayout:
     """The type of a texel's channels. In a kernel, each read and write chooses it."""
-    if site.source.module.types.opcode(declared.element) != "OpTypeVoid":
+    if not site.source.module.types.is_void(declared.element):
         return first_leaf(site.source.declarations.layout(declared.element))
     if site.name == "OpImageWrite":
         return first_leaf(site.context.layout_of(site.ids[2]))

@@ -47,12 +47,12 @@ def event(run: BatchRun, statement: Intrinsic) -> None:
     run.fail_if(run.event_counts >= INVOCATION // EVENT, FaultCause.BUDGET, "too many effects")
     is_heard = run.mask & ~run.is_helper
     at = np.flatnonzero(is_heard & (lanes.local == 0) if title in _ONCE_A_WORKGROUP else is_heard)
-    operands: list[_Operand] = [(0, I32, np.array(catalogue.label(title)), None)]
+    operands: list[_Operand] = [(0, I32, np.array(catalogue.number_of(title)), None)]
     for label, arg in zip(statement.labels, statement.args, strict=True):
-        number = catalogue.label(label)
+        number = catalogue.number_of(label)
         operands.append((number, arg.type, run.values[arg.number], run.taints[arg.number]))
     if title == VERTEX and "OutputPoints" not in run.plan.source.modes:
-        number = catalogue.label("whether it starts a primitive")
+        number = catalogue.number_of("whether it starts a primitive")
         operands.append((number, BOOL, run.starts_primitive, None))
     if len(catalogue.labels) >= EVENT // OPERAND:
         run.fail_if(run.mask, FaultCause.BUDGET, "effects with too many operands")
@@ -93,6 +93,6 @@ def is_helper(run: BatchRun, statement: Intrinsic) -> None:
 def descriptor(run: BatchRun, statement: Intrinsic) -> None:
     """Give a number that tells a descriptor from all others."""
     assert isinstance(statement.details, tuple)
-    number = run.batch.catalogue.label(f"descriptor {statement.details[0][0]}")
+    number = run.batch.catalogue.number_of(f"descriptor {statement.details[0][0]}")
     token = run.values[statement.args[0].number] + (number << 16)
     run.define(statement.results[0], token, run.taint_of(statement.args))

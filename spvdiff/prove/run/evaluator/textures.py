@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spvdiff.prove.ir.code import ImageType, Intrinsic, Region, Storage, Value
+from spvdiff.prove.ir.code import ImageType, Intrinsic, Label, Region, Storage, Value
 from spvdiff.prove.ir.layouts import DESCRIPTOR_STRIDE
 from spvdiff.prove.ir.types import I32, Float
 from spvdiff.prove.lower.instructions.memory import Atomic
@@ -57,7 +57,7 @@ class ImageAccess:
         if image.is_storage and image.format == UNKNOWN_FORMAT:  # the other module may know it
             image = image._replace(format=run.batch.catalogue.images[image.image].format)
         self.run, self.type = run, image
-        self.operands: dict[str, list[Value]] = {}
+        self.operands: dict[Label, list[Value]] = {}
         for label, arg in zip(statement.labels, statement.args, strict=True):
             self.operands.setdefault(label, []).append(arg)
         if image.texel.width > 32:

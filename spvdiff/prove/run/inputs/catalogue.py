@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from spvdiff.prove.ir.code import DEVICE, INPUTS, ImageType, Region, Storage, Variable
+from spvdiff.prove.ir.code import DEVICE, INPUTS, ImageType, Label, Region, Storage, Variable
 from spvdiff.prove.ir.layouts import (
     DESCRIPTOR_STRIDE,
     Layout,
@@ -66,7 +66,7 @@ class Catalogue:
         ] = {}  # storage images, with a format if any use has one
         self.has_same_samplers = True  # in both modules; if not, all have one state
         self.bounds: Sequence[Bound] = ()
-        self.labels: dict[str, int] = {}  # the titles of events and the names of their operands
+        self.labels: dict[Label, int] = {}  # the titles of events and the labels of their operands
         self._choices_of = choices_of
         self._integers_are_addresses = integers_are_addresses
         self._codes: dict[tuple[Region, int], Array] = {}
@@ -88,11 +88,12 @@ class Catalogue:
         """The region that has a sampler's state."""
         return (SAMPLER, *sampler) if self.has_same_samplers else (SAMPLER,)
 
-    def label(self, text: str) -> int:
-        return self.labels.setdefault(text, len(self.labels) + 1)
+    def number_of(self, label: Label) -> int:
+        return self.labels.setdefault(label, len(self.labels) + 1)
 
-    def text_of(self, label: int) -> str | None:
-        return next((text for text, number in self.labels.items() if number == label), None)
+    def label_of(self, number: int) -> Label:
+        """The label that has this number; empty if none has."""
+        return next((label for label, its in self.labels.items() if its == number), "")
 
     def extent(self, region: Region) -> int:
         views = self.views[region]

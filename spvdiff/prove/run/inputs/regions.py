@@ -69,9 +69,3 @@ def in_format(image: ImageType, values: Array) -> Array:
     if image.format.endswith("Snorm"):
         least, scale = -1, scale // 2
     return np.asarray(np.rint(np.clip(values, least, 1) * scale) / scale)
-
-
-def emitted_output(label: str) -> int | None:
-    """The offset of the output that an operand of an emitted vertex is, given its label."""
-    kind, _, offset = label.partition(" ")
-    return int(offset) if kind == "output" else None

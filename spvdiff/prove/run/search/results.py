@@ -19,7 +19,7 @@ from spvdiff.prove.run.evaluator.faults import (
 )
 from spvdiff.prove.run.evaluator.memory import STORED_TYPES, UNSEEN, RegionUsage
 from spvdiff.prove.run.evaluator.state import BatchRun
-from spvdiff.prove.run.inputs.regions import DISCARD, EVENT, EVENTS, OPERAND, emitted_output
+from spvdiff.prove.run.inputs.regions import DISCARD, EVENT, EVENTS, OPERAND
 from spvdiff.prove.run.numbers import Array
 from spvdiff.prove.run.search.bench import Trial
 
@@ -204,10 +204,8 @@ class Comparison:
         """Which of the outputs that NEW lacks have a meaning all the same."""
         catalogue, with_defaults = self._trials[0].old.batch.catalogue, []
         for offset in np.unique(offsets[is_absent]).tolist():
-            output = offset
-            if region == EVENTS:
-                output = emitted_output(catalogue.text_of(offset % EVENT // OPERAND) or "")
-            if output is not None and (name := built_in_at(output)[0]) in _WITH_DEFAULTS:
+            output = catalogue.label_of(offset % EVENT // OPERAND) if region == EVENTS else offset
+            if isinstance(output, int) and (name := built_in_at(output)[0]) in _WITH_DEFAULTS:
                 with_defaults.append(offset)
                 self.unknown = f"the default of {name}"
         return np.asarray(is_absent & np.isin(offsets, with_defaults))

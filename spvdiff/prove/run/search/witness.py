@@ -25,7 +25,6 @@ from spvdiff.prove.run.inputs.regions import (
     SUBGROUP_SIZE,
     TEXELS,
     VALUE,
-    emitted_output,
 )
 from spvdiff.prove.run.search.bench import Bench
 from spvdiff.prove.run.search.judge import CaseJudgement, Disagreement
@@ -102,16 +101,17 @@ class Witness:
         if region == DISCARD:
             return "the fragment", "discarded" if old else "kept", "discarded" if new else "kept"
         if region == EVENTS:
-            text_of = self._catalogue.text_of
+            label_of = self._catalogue.label_of
             invocation, within = divmod(offset, INVOCATION)
             effect = f"effect {within // EVENT + 1}"
             if invocation:
                 effect += f" of invocation {invocation}"
             if not offset % EVENT:
-                return effect, text_of(int(old)) or "nothing", text_of(int(new or 0)) or "nothing"
-            operand, scalar = text_of(offset % EVENT // OPERAND) or "", None
-            if (output := emitted_output(operand)) is not None:
-                operand, scalar = self._scalar(OUTPUTS, output)
+                was, now = (str(label_of(int(title or 0)) or "nothing") for title in (old, new))
+                return effect, was, now
+            operand, scalar = label_of(offset % EVENT // OPERAND), None
+            if isinstance(operand, int):
+                operand, scalar = self._scalar(OUTPUTS, operand)
             name = f"{operand} of {effect}"
         else:
             name, scalar = self._scalar(region, offset)
