@@ -107,7 +107,7 @@ def test_switching_the_view_stays_on_the_line(show, is_marked):
     instruction = page.locator(f"#{anchor}")
     assert "OpIMul" in instruction.inner_text() and instruction.bounding_box()["y"] == top
     assert "%g50" in page.locator(f"#{anchor} + p").inner_text()
-    assert page.url.endswith(anchor) == is_marked
+    assert page.evaluate("location.href").endswith(anchor) == is_marked
     page.keyboard.press("v")
     assert statement.bounding_box()["y"] == top
 

@@ -50,7 +50,7 @@ def test_a_change_has_an_address_that_reopens_there(show, expect, view, how):
             page.keyboard.press("n")
     else:
         page.locator(".part:visible").filter(has_text="f30").locator(".change a").first.click()
-    address = page.url
+    address = page.evaluate("location.href")  # `page.url` lags behind
     page.goto("about:blank")
     page.goto(address)
     expect(page.locator(".here")).to_contain_text("r30 = ")
