@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 from spvdiff.base import options as _options
 from spvdiff.base.errors import InputError
-from spvdiff.results.diff import (
-    Diff,
-    FunctionChange,
-    Hunk,
-    IdMap,
-    Line,
-    SourceLine,
-    StatementHunk,
-    StatementLine,
-)
 from spvdiff.results.verdict import Verdict
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from spvdiff.results.diff import (
+        Diff,
+        FunctionChange,
+        Hunk,
+        IdMap,
+        Line,
+        SourceLine,
+        StatementHunk,
+        StatementLine,
+    )
     from spvdiff.results.interface import InterfaceChange, InterfaceFacts
     from spvdiff.results.proof import InputValue, Proof, ResultValue
     from spvdiff.results.report import (
@@ -89,7 +89,7 @@ def diff(
     given: _Given = (),
     validate: bool = False,
     target_env: str | None = None,
-) -> Diff:
+) -> "Diff":
     """Compare two inputs, each a path or a file's bytes. Bad input raises `InputError`.
 
     The path of a shader's source is compiled first.
@@ -244,9 +244,9 @@ def _globs(given: Iterable[str]) -> tuple[str, ...]:
 if not TYPE_CHECKING:  # or a type checker would allow any name at all
 
     def __getattr__(name: str) -> object:
-        """Loads the types of optional stages on first use: every run of pytest imports this."""
+        """Loads the types of results on first use: every run of pytest imports this."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from spvdiff.results import interface, proof, report
+        from spvdiff.results import diff, interface, proof, report
 
-        return next(getattr(m, name) for m in (interface, proof, report) if hasattr(m, name))
+        return next(getattr(m, name) for m in (diff, interface, proof, report) if hasattr(m, name))
