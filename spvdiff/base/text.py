@@ -57,3 +57,8 @@ def shorten(text: str, width: int) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_module(module: str | None, text: str) -> str:
+    """Put a module's label before a text, if its input has several."""
+    return f"{module}: {text}" if module else text

@@ -5,10 +5,11 @@ from functools import cached_property
 from spvdiff.align.correspondence import Correspondence, MemberMaps
 from spvdiff.align.sequences import Budget
 from spvdiff.compare.causes import Cause, find_causes
-from spvdiff.compare.misplaced import BrokenRule, broken_rules
 from spvdiff.compare.moves import (
+    BrokenRule,
     FunctionMove,
     Moves,
+    broken_rules,
     find_moves,
     moved_past_debug_only,
     moves_between_functions,

@@ -55,7 +55,7 @@ class VisibleCode:
     @cached_property
     def watched_forms(self) -> Set[Form]:
         module = self._module
-        if any(map(_makes_all_watched, self.declared_forms)):
+        if any(not _WATCH_ALL.isdisjoint(form.key.split()) for form in self.declared_forms):
             return module.forms
         also: set[str] = set()
         if any(entry.model != "GLCompute" for entry in module.entry_points):
@@ -157,13 +157,6 @@ def _declarations(module: Module, other: Module) -> list[Instruction]:
         i for i in module.globals if i.result in other.ids or i.form.name not in _PLAIN_CONSTANTS
     ]
     return kept + [function.definition for function in module.functions]
-
-
-@lru_cache(FORMS_KEPT)
-def _makes_all_watched(form: Form) -> bool:
-    return form.name in _WATCH_ALL or any(
-        isinstance(part, Literal) and part.text in _WATCH_ALL for part in form.parts
-    )
 
 
 @lru_cache(FORMS_KEPT)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.options import DEFAULT_CONTEXT, STATEMENTS, WHOLE_LISTING, Options
-from spvdiff.base.text import one_line, plural
+from spvdiff.base.text import in_module, one_line, plural
 from spvdiff.compare.documents import DocumentDiff, PartDiff
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.functions import function_changes, rows_outside, select_functions
-from spvdiff.present.hunks import HunkPlace, Stretch, in_module
+from spvdiff.present.hunks import HunkPlace, Stretch
 from spvdiff.present.listing import Listing
 from spvdiff.present.places import height, instructions_of
 from spvdiff.present.summary import (

@@ -107,10 +107,6 @@ def _heights(lines: Sequence[Line]) -> tuple[int, int]:
     return heights[" "] + heights["-"], heights[" "] + heights["+"]
 
 
-def in_module(module: str | None, text: str) -> str:
-    return f"{module}: {text}" if module else text
-
-
 def source_place(source: SourceLine) -> str:
     return f"{source.file or 'source'}:{source.line}"
 

@@ -8,8 +8,7 @@ from spvdiff.align.correspondence import NEW, OLD
 from spvdiff.base.options import WHOLE_LISTING, Options
 from spvdiff.base.text import escape_bytes, has_controls
 from spvdiff.compare.module_diff import ModuleDiff
-from spvdiff.compare.operands import compare_operands
-from spvdiff.compare.rows import Row
+from spvdiff.compare.rows import Row, compare_operands
 from spvdiff.compare.text import TextDiff
 from spvdiff.present.comments import Commenter
 from spvdiff.present.hunks import HunkPlace, Stretch, with_context

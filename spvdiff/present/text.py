@@ -8,12 +8,11 @@ from dataclasses import fields
 from itertools import accumulate, groupby
 
 from spvdiff.align.sequences import differences
-from spvdiff.base.text import one_line
+from spvdiff.base.text import in_module, one_line
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.module_diff import both_state_differently
-from spvdiff.compare.operands import OPCODE, RESULT
+from spvdiff.compare.rows import OPCODE, RESULT
 from spvdiff.compare.text import TextDiff
-from spvdiff.present.hunks import in_module
 from spvdiff.results.diff import Hunk, Line, LineKind, Mark, StatementHunk, StatementLine
 from spvdiff.spirv.module import Header
 from spvdiff.spirv.spelling import header_lines

@@ -2,26 +2,28 @@
 
 import re
 from collections.abc import Collection, Iterator
+from copy import copy
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from spvdiff.align.sequences import Budget
 from spvdiff.base.errors import InputError
 from spvdiff.base.interrupts import stop_if_interrupted
 from spvdiff.base.options import STATEMENTS, Options, Progress
-from spvdiff.compare.documents import DocumentDiff
-from spvdiff.pipeline import prove
+from spvdiff.compare.documents import DocumentDiff, PartDiff, compare_documents
+from spvdiff.pipeline import check_length, match, prove
 from spvdiff.present.cost import count
 from spvdiff.present.diff import present
 from spvdiff.present.given import check_given
-from spvdiff.present.naming import common_names
+from spvdiff.present.naming import common_names, lasting_names
 from spvdiff.present.summary import Summary, summarize, validator
 from spvdiff.results.cost import Cost
 from spvdiff.results.proof import Proof
 from spvdiff.results.steps import Series, Step
 from spvdiff.results.verdict import MEANINGS, Verdict
 from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.module import Document, Module, Part
 from spvdiff.spirv.spelling import tokens
-from spvdiff.steps.chain import Chain
 from spvdiff.steps.headline import headline
 from spvdiff.steps.runs import PassRun
 from spvdiff.triage.edits.file_edits import find_edits
@@ -49,7 +51,7 @@ def follow(
     if options.validate:
         validator(options).check()
     document = run.states[0].take()
-    chain = Chain(document, options)
+    chain = _StateChain(document, options)
     first = counts = count(document) if options.cost else None
     reading_warnings = list(document.warnings)
     steps: list[Step] = []
@@ -139,3 +141,44 @@ def _changed_lines(diff: DocumentDiff, summary: Summary, options: Options) -> It
     hunks = shown.statements if options.view == STATEMENTS else shown.hunks
     for hunk in hunks or ():
         yield from (line.text for line in hunk.lines if line.mark != " ")
+
+
+class _StateChain:
+    """Compares each state with the next, in one space of ids and names from first to last.
+
+    It holds the latest state twice, renumbered: with its file's names for the ids, and with ours.
+    """
+
+    def __init__(self, first: Document, options: Options) -> None:
+        self._options = options
+        self._as_read = self._as_shown = first
+
+    def advance(self, new: Document) -> DocumentDiff:
+        budget = Budget()
+        matched = match(self._as_read, new, self._options, budget)
+        proposed = [pairing._replace(keeps_numbers=True) for pairing in matched]
+        diff = compare_documents(
+            self._as_shown, new, proposed, budget, ignore_debug=self._options.ignore_debug
+        )
+        check_length(diff, self._options)
+        as_read: list[Part] = list(new.parts)
+        as_shown = as_read.copy()
+        for part in diff.parts:
+            if (n := part.new_index) is not None:
+                module = _carried(part, as_read[n].module.binary)
+                as_read[n] = as_read[n]._replace(module=module)
+                as_shown[n] = as_read[n]._replace(module=copy(module))
+                as_shown[n].module.id_spellings = lasting_names(part.modules)
+        self._as_read = new._replace(parts=tuple(as_read), as_source=None)
+        self._as_shown = new._replace(parts=tuple(as_shown), as_source=None)
+        return diff
+
+
+def _carried(part: PartDiff, binary: bytes) -> Module:
+    """The new module in the common space. Its bound keeps a removed id from being given again."""
+    old, new = part.modules.old, copy(part.modules.new)
+    new.binary = binary
+    new.uses = part.modules.new.uses  # what this step looks up in it, the next need not
+    highest = max(old.ids | new.ids, default=0)
+    new.header = new.header._replace(bound=max(old.header.bound or 0, highest + 1))
+    return new

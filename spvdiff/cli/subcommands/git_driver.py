@@ -6,6 +6,7 @@ lines. For an unmerged file it passes only PATH. Any exit code but 0 makes it gi
 
 import os
 import re
+from pathlib import Path
 
 import click
 
@@ -27,7 +28,7 @@ from spvdiff.read.inputs import Input, load
 from spvdiff.render.formats import TERMINAL_FORMATS, render_diff
 from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, painter
 from spvdiff.render.terminal.unified import verdict_line
-from spvdiff.triage.git.setup import install_driver
+from spvdiff.triage.git.process import git
 from spvdiff.triage.trees.files import Loaded, read_sides
 from spvdiff.triage.trees.shaders import has_spirv_suffix
 from spvdiff.triage.trees.tree import Pair
@@ -74,7 +75,7 @@ def command(arguments: tuple[str, ...], install: bool, flags: Flags) -> None:
     if install:
         if arguments:
             raise click.UsageError("--install takes no arguments.")
-        from_flags(flags).output.write("".join(one_line(x) + "\n" for x in install_driver()))
+        from_flags(flags).output.write("".join(one_line(x) + "\n" for x in _install_driver()))
         return
     if len(arguments) not in (1, *_COUNTS):
         raise click.UsageError(f"git passes 1, 7 or 9 arguments, not {len(arguments)}.")
@@ -113,3 +114,27 @@ def _diff_text(arguments: tuple[str, ...], paths: tuple[str, str], settings: Set
         settings.output.warn(warning)
     text = render_diff(diff, settings.format_name, settings.view)
     return text or painter(settings.view.color)(f"# {verdict_line(diff)}", NOTE) + "\n"
+
+
+_SETTING, _COMMAND = "diff.spirv.command", "spvdiff git-driver"
+_ATTRIBUTE = b"*.spv diff=spirv"
+
+
+def _install_driver() -> list[str]:
+    """Add what is missing, and return a line about each of the two settings.
+
+    The attribute goes in the clone's `info/attributes`. That overrides the `diff=lfs` in
+    `.gitattributes`, and `git lfs track` does not rewrite it.
+    """
+    attributes = Path(git("rev-parse", "--git-path", "info/attributes").rstrip("\n"))
+    command = git("config", _SETTING, may_fail=True).rstrip("\n")
+    if not command:
+        git("config", _SETTING, _COMMAND)
+    text = attributes.read_bytes() if attributes.exists() else b""
+    if _ATTRIBUTE not in text.splitlines():
+        attributes.parent.mkdir(exist_ok=True)
+        with attributes.open("ab") as file:
+            if text and not text.endswith(b"\n"):
+                file.write(b"\n")
+            file.write(_ATTRIBUTE + b"\n")
+    return [f"{_SETTING}: {command or _COMMAND}", f"{attributes.as_posix()}: {_ATTRIBUTE.decode()}"]

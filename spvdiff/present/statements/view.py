@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import groupby
 
 from spvdiff.base.options import WHOLE_LISTING, Options
+from spvdiff.base.text import in_module
 from spvdiff.compare.documents import PartDiff
 from spvdiff.compare.module_diff import ModuleDiff
 from spvdiff.compare.rows import Row
 from spvdiff.lift.accounting import Fold
 from spvdiff.lift.alignment import StatementRow
 from spvdiff.lift.diff import StatementDiff
-from spvdiff.present.hunks import in_module, source_place, with_context
+from spvdiff.present.hunks import source_place, with_context
 from spvdiff.present.listing import Listing
 from spvdiff.present.parting import find_statement
 from spvdiff.present.places import RowPosition, row_positions

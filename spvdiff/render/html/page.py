@@ -15,12 +15,11 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from spvdiff.base.text import plural
+from spvdiff.base.text import in_module, plural
 from spvdiff.render import cost, proof, steps_summary
 from spvdiff.render.formats import View
 from spvdiff.render.html.page_listing import MOST_FOLDED_ROWS, PageListing
 from spvdiff.render.interface import sections
-from spvdiff.render.terminal.unified import in_module
 from spvdiff.results.diff import Diff, Line
 from spvdiff.results.gate import is_breaking
 from spvdiff.results.proof import differs

@@ -1,5 +1,6 @@
 """A `Diff` as a comment: the verdict, what broke, the proof, other changes, then the hunks."""
 
+from spvdiff.base.text import in_module
 from spvdiff.render import cost
 from spvdiff.render.formats import View
 from spvdiff.render.hunks import without_repeated_source
@@ -7,7 +8,7 @@ from spvdiff.render.interface import sections
 from spvdiff.render.markdown import blocks
 from spvdiff.render.markdown.fitting import CHANGES, Limits, fit
 from spvdiff.render.markdown.literal import cell, code, diff_line
-from spvdiff.render.terminal.unified import id_map_lines, in_module, shown_hunks
+from spvdiff.render.terminal.unified import id_map_lines, shown_hunks
 from spvdiff.results.diff import Diff, FunctionChange
 from spvdiff.results.verdict import MEANINGS, Verdict
 

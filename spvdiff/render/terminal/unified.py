@@ -6,7 +6,7 @@ that no diff parser takes it for part of a hunk.
 
 from collections.abc import Iterator, Sequence
 
-from spvdiff.base.text import instruction_margin, statement_margin
+from spvdiff.base.text import in_module, instruction_margin, statement_margin
 from spvdiff.render.formats import View
 from spvdiff.render.terminal.paint import (
     ATTENTION,
@@ -124,10 +124,6 @@ def stat(diff: Diff, paint: Painter) -> Iterator[str]:
 def verdict_line(diff: Diff) -> str:
     counts = f" (-{diff.removed} +{diff.added})" if diff.removed or diff.added else ""
     return f"{diff.verdict}: {MEANINGS[diff.verdict]}{counts}"
-
-
-def in_module(module: str | None, text: str) -> str:
-    return f"{module}: {text}" if module else text
 
 
 def _interface(diff: Diff, view: View, paint: Painter, *, breaking: bool) -> Iterator[str]:

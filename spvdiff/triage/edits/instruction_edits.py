@@ -11,8 +11,7 @@ from functools import cached_property
 
 from spvdiff.align.sequences import common_runs, index_pairs
 from spvdiff.compare.module_diff import ModuleDiff
-from spvdiff.compare.operands import in_old_order
-from spvdiff.compare.rows import Row
+from spvdiff.compare.rows import Row, in_old_order
 from spvdiff.spirv.glsl import Speller
 from spvdiff.spirv.indexing import member_steps
 from spvdiff.spirv.instruction import Instruction, Literal, Operand
