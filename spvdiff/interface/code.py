@@ -7,7 +7,7 @@ instruction, to tell things without names apart, or to judge a declaration that 
 """
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from functools import cached_property, lru_cache
 
 from spvdiff.compare.space import CommonSpace
@@ -32,9 +32,9 @@ _WATCH_ALL = frozenset(
 )
 # A device supports these types only in some stages.
 _OPTIONAL_TYPES = ("OpTypeCooperativeMatrix", "OpTypeVectorIdEXT", "OpTypeTensorARM")
-# The rules come to one of these only from what uses it.
-_PLAIN_CONSTANTS = frozenset(
-    ("OpConstant", "OpConstantTrue", "OpConstantFalse", "OpConstantComposite", "OpConstantNull")
+_PLAIN_VALUES = frozenset(
+    """OpConstant OpConstantTrue OpConstantFalse OpConstantComposite OpConstantNull OpTypeBool
+    OpTypeInt OpTypeFloat OpTypeVector OpTypeMatrix""".split()  # noqa: SIM905
 )
 _BETWEEN_STAGES = ("Input", "Output")
 _INTERNAL = ("Private", "Workgroup")
@@ -45,9 +45,7 @@ class VisibleCode:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self.declared_forms = {
-            f for f in forms_of(module.globals) if f.name not in _PLAIN_CONSTANTS
-        }
+        self.declared_forms = set(filter(_counts_if_unused, forms_of(module.globals)))
         variables = (i for i in module.globals if i.form.name in opcodes.VARIABLES)
         # The type that each variable holds, without the arrays around it.
         self.elements = {v: module.types.peel(module.types.held_by(v))[1] for v in variables}
@@ -131,7 +129,7 @@ class VisibleCode:
 def look_alike(space: CommonSpace) -> bool:
     """Whether the rules would see the same in both modules, and so find no change."""
     old, new = space.old, space.new
-    if not space.are_written_alike(_declarations(old, new), _declarations(new, old)):
+    if not _have_same_declarations(space):
         return False
     before, after = VisibleCode(old), VisibleCode(new)
     return (
@@ -147,16 +145,29 @@ def look_alike(space: CommonSpace) -> bool:
 
 def states(form: Form, *names: str) -> bool:
     """Whether one of these enumerants is among a form's operands, alone or in a mask."""
+    return not _enumerants(form).isdisjoint(names)
+
+
+@lru_cache(FORMS_KEPT)
+def _enumerants(form: Form) -> frozenset[str]:
     masks = (part.text for part in form.parts if isinstance(part, Literal))
-    return any(name in names for mask in masks for name in mask.split("|"))
+    return frozenset(name for mask in masks for name in mask.split("|"))
 
 
-def _declarations(module: Module, other: Module) -> list[Instruction]:
-    """The globals and the heads of functions, without the plain constants that `other` lacks."""
-    kept = [
-        i for i in module.globals if i.result in other.ids or i.form.name not in _PLAIN_CONSTANTS
-    ]
-    return kept + [function.definition for function in module.functions]
+def _have_same_declarations(space: CommonSpace) -> bool:
+    """Whether all but the code is written alike. A plain value may come, go or move."""
+    ordered: list[list[Instruction]] = []
+    shared: list[set[Hashable]] = []
+    for module, other in ((space.old, space.new), (space.new, space.old)):
+        heads = [function.definition for function in module.functions]
+        ordered.append([i for i in module.globals if _counts_if_unused(i.form)] + heads)
+        shared.append(set(space.keys(i for i in module.globals if i.result in other.ids)))
+    return space.are_written_alike(*ordered) and shared[0] == shared[1]
+
+
+def _counts_if_unused(form: Form) -> bool:
+    """Whether the rules can find such a declaration by itself, and not only from what uses it."""
+    return form.name in opcodes.NAMES or not (form.is_debug or form.name in _PLAIN_VALUES)
 
 
 @lru_cache(FORMS_KEPT)

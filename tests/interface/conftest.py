@@ -13,7 +13,7 @@ _LABEL, _NAMING = parse("%1 = OpLabel\n%2 = OpCompositeConstruct %3 %4").instruc
 
 
 def without_plain_code(module):
-    """The module with as little code, and as few constants, as leaves it looking alike."""
+    """The module with as little code, and as few declarations, as leaves it looking alike."""
     visible, code = VisibleCode(module), []
     accesses = set(visible.built_in_accesses)
     for function in module.functions:
@@ -22,7 +22,7 @@ def without_plain_code(module):
         naming = [Instruction(_NAMING.form, 0, (id_, id_)) for id_ in named]
         code += [*function.head, Instruction(_LABEL.form, 0, ()), *kept, *naming, *function.end]
     used = set(operand_ids(module.globals + code))
-    declared = [i for i in module.globals if i.result in used or i.form.name != "OpConstant"]
+    declared = [i for i in module.globals if i.result in used or i.form in visible.declared_forms]
     hollow = Module(module.header, declared + code)
     hollow.only_used = set()  # the operands of what is kept have lost their definitions
     return hollow

@@ -10,7 +10,7 @@ from spvdiff.interface.code import look_alike
 from spvdiff.spirv.grammar import load_grammar
 from spvdiff.spirv.instruction import Instruction
 from spvdiff.spirv.module import Module
-from tests.interface.building import bound, gate, parse, shader, stripped, struct
+from tests.interface.building import bound, gate, parse, shader, stripped, struct, variable
 from tests.support import TESTDATA, diff_text
 
 MATRICES = """%int_matrix = OpTypeCooperativeMatrixKHR %int %u3 %u2 %u2 %u2
@@ -102,3 +102,17 @@ def test_the_rules_find_nothing_in_modules_that_look_alike(form):
             skipped += 1
             assert not changes.interface_changes(space, load_grammar())
     assert (skipped > 20) == (form is str)  # without names, only the rules can tell
+
+
+def test_an_index_of_a_built_in_that_is_no_longer_a_constant():
+    """The access is written as before, so only its index shows that it may reach more."""
+    block = struct("PerVertex", "vec4 a; BuiltIn Position", "float b; BuiltIn PointSize")
+    declared = block, variable("out", "Output", "PerVertex"), "%to = OpTypePointer Output %vec4"
+    access = "%at = OpAccessChain %to %out %index"
+    old = shader(*declared, "%index = OpConstant %int 0", body=access)
+    new = shader(*declared, body=f"%index = OpBitcast %int %u1\n{access}")
+    before, after = parse(old), parse(new)
+    ids = {name: id_ for id_, name in before.id_spellings.items()}
+    assert not look_alike(
+        CommonSpace(before, after, {id_: ids[name] for id_, name in after.id_spellings.items()})
+    )

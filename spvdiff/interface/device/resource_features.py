@@ -167,14 +167,13 @@ def _small_data(side: ModuleInterface) -> Features:
             return _SMALL_DATA["StorageBuffer"] if is_buffer else ""
         return _SMALL_DATA.get(pointer.storage, "")
 
-    numbers = {i.result: types[i.result] for i in side.instructions_of("OpTypeInt", "OpTypeFloat")}
+    declared = {id_: types[id_] for id_ in side.module.declarations}
     widths = {
-        id_: n.width for id_, n in numbers.items() if isinstance(n, Scalar) and n.width in (8, 16)
+        id_: t.width for id_, t in declared.items() if isinstance(t, Scalar) and t.width in (8, 16)
     }
     if not widths:
         return
-    pointers = (types[id_] for id_ in side.module.declarations)
-    held = bucket((feature(p), p.pointee) for p in pointers if isinstance(p, Pointer))
+    held = bucket((feature(p), p.pointee) for p in declared.values() if isinstance(p, Pointer))
     held.pop("", None)
     for name, roots in held.items():
         for type_ in preorder(roots, parts):

@@ -123,7 +123,9 @@ class ModuleInterface:
 
     def built_in(self, id_: int) -> str:
         """The name of the built-in that an id is, or the empty string."""
-        return enumerant(self.traits(id_).get("BuiltIn"))
+        if not self.annotations.decoration(id_, "BuiltIn"):
+            return ""
+        return enumerant(self.traits(id_)["BuiltIn"])
 
     def storage_of(self, id_: int) -> str:
         """The storage class that a value points into; empty if it is no pointer."""
