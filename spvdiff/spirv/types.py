@@ -37,7 +37,7 @@ class Array(NamedTuple):
 
 
 class Struct(NamedTuple):
-    members: Sequence[int]
+    members: tuple[int, ...]
 
 
 class Pointer(NamedTuple):
@@ -53,7 +53,7 @@ class Image(NamedTuple):
     is_multisampled: bool
     sampled: int  # 1 if used with a sampler, 2 if without, 0 if known only at run time
     format: str
-    access: Sequence[str]
+    access: tuple[str, ...]
 
 
 class SampledImage(NamedTuple):
@@ -77,7 +77,7 @@ class Types:
         if id_ not in self._decoded:
             declaration = self._declarations.get(id_)
             if declaration and declaration.form.name == STRUCT:
-                self._decoded[id_] = Struct(self.members(id_))
+                self._decoded[id_] = Struct(tuple(self.members(id_)))
             else:
                 self._decoded[id_] = (
                     _decode(declaration.form, declaration.ids) if declaration else None
@@ -148,7 +148,7 @@ def _decode(form: Form, ids: tuple[int, ...]) -> Type:
         case "OpTypePointer", str(storage), int(pointee):
             return Pointer(storage, pointee)
         case "OpTypeImage", int(element), str(dim), depth, array, multi, int(use), *rest if rest:
-            format_, *access = map(str, rest)
+            format_, access = str(rest[0]), tuple(map(str, rest[1:]))
             return Image(element, dim, depth == 1, array == 1, multi == 1, use, format_, access)
         case "OpTypeSampledImage", int(image):
             return SampledImage(image)

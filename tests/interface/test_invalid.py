@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.interface.building import bound, said, shader, unmatched, variable
+from tests.interface.building import bound, buffer, said, shader, struct, unmatched, variable
 from tests.support import run
 
 DEPTH = 3_000  # three times Python's limit on recursion
@@ -72,3 +72,13 @@ def test_the_hash_seed_does_not_matter(tmp_path):
     outputs = {run("old", "new", cwd=tmp_path, env={"PYTHONHASHSEED": s}).stdout for s in "123"}
     assert len(outputs) == 1
     assert "8 compatible interface changes" in outputs.pop()
+
+
+@pytest.mark.parametrize("element", ["Inner", "texture"])
+def test_an_array_of_vectors_of_what_is_no_number(element):
+    declared = f"""{struct("Inner", "float x 0")}
+    %odd = OpTypeVector %{element} 2
+    %rows = OpTypeArray %odd %u2
+    OpDecorate %rows ArrayStride 16"""
+    old, new = (buffer(member, before=declared) for member in ("rows a 0", "float a 0"))
+    assert any("changed type" in change for change in said(old, new))
