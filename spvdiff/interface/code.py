@@ -7,12 +7,13 @@ instruction, to tell things without names apart, or to judge a declaration that 
 """
 
 from collections import Counter
-from collections.abc import Hashable, Set
+from collections.abc import Hashable, Iterable, Set
 from functools import cached_property, lru_cache
 
+from spvdiff.analysis.calls import code_of
 from spvdiff.compare.space import CommonSpace
 from spvdiff.spirv import opcodes
-from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction, Literal, forms_of
+from spvdiff.spirv.instruction import FORMS_KEPT, Form, Instruction, Literal, forms_of, operand_ids
 from spvdiff.spirv.module import Function, Module
 
 TEXEL_OFFSETS = ("ConstOffset", "Offset", "ConstOffsets", "Offsets")
@@ -41,7 +42,7 @@ _INTERNAL = ("Private", "Workgroup")
 
 
 class VisibleCode:
-    """The parts of a module's code that the rules can find."""
+    """What the rules can find in the code of a module, or of one that has the same declarations."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -50,45 +51,39 @@ class VisibleCode:
         # The type that each variable holds, without the arrays around it.
         self.elements = {v: module.types.peel(module.types.held_by(v))[1] for v in variables}
 
-    @cached_property
-    def watched_forms(self) -> Set[Form]:
-        module = self._module
-        if any(not _WATCH_ALL.isdisjoint(form.key.split()) for form in self.declared_forms):
-            return module.forms
+    def watched_among(self, forms: Set[Form]) -> Set[Form]:
+        if any(map(_makes_all_watched, self.declared_forms)):
+            return forms
         also: set[str] = set()
-        if any(entry.model != "GLCompute" for entry in module.entry_points):
+        if any(entry.model != "GLCompute" for entry in self._module.entry_points):
             also |= opcodes.BARRIERS
         if any(map(self._is_array_of_descriptors, self.elements)):
             also |= opcodes.ACCESS_CHAINS
-        return {form for form in module.forms if form.name in also or _is_always_watched(form)}
+        return {form for form in forms if form.name in also or _is_always_watched(form)}
 
     def named_by(self, function: Function) -> set[int]:
         """The variables, functions and optional types that a function names.
 
         An unknown opcode may name any id that is among its words.
         """
-        module = self._module
-        hidden = module.hidden_ids(i for i in function.instructions if not i.form.is_debug)
-        return self._nameable & hidden.union(module.uses.globals_used_by(function))
+        code = code_of(function)
+        return self._nameable.intersection([*operand_ids(code), *self._module.hidden_ids(code)])
 
-    @cached_property
-    def built_in_accesses(self) -> list[Instruction]:
+    def built_in_accesses(self, functions: Iterable[Function]) -> list[Instruction]:
         """The instructions that name a block of built-ins, such as `gl_PerVertex`."""
-        module = self._module
+        decoration = self._module.annotations.decoration
         blocks = {
-            variable.result
-            for variable, block in self.elements.items()
-            if module.annotations.decoration((block, 0), "BuiltIn")
+            v.result for v, block in self.elements.items() if decoration((block, 0), "BuiltIn")
         }
         if not blocks:
             return []
-        code = (i for f in module.functions if blocks & self.named_by(f) for i in f.instructions)
-        return [i for i in code if not blocks.isdisjoint(i.ids) and not i.form.is_debug]
+        return [i for f in functions for i in code_of(f) if not blocks.isdisjoint(i.ids)]
 
-    def is_plain(self) -> bool:
-        """Whether the rules have no way to read further into the code."""
-        module = self._module
-        if self.watched_forms or module.only_used or module.has_raw_words:
+    def are_plain(self, *modules: Module) -> bool:
+        """Whether the rules have no way to read further into the code of these modules."""
+        if any(module.only_used or module.has_raw_words for module in modules):
+            return False
+        if self.watched_among({form for module in modules for form in module.forms}):
             return False
         return not self._has_nameless_member() and not self._has_nameless_twins()
 
@@ -129,15 +124,14 @@ class VisibleCode:
 def look_alike(space: CommonSpace) -> bool:
     """Whether the rules would see the same in both modules, and so find no change."""
     old, new = space.old, space.new
-    if not _have_same_declarations(space):
+    if not (space.has_same_declarations or _differ_in_plain_values(space)):
         return False
-    before, after = VisibleCode(old), VisibleCode(new)
+    visible = VisibleCode(old)
     return (
-        before.is_plain()
-        and after.is_plain()
-        and space.are_written_alike(before.built_in_accesses, after.built_in_accesses)
+        visible.are_plain(old, new)
+        and space.are_written_alike(*(visible.built_in_accesses(m.functions) for m in (old, new)))
         and all(
-            was in space.unchanged_functions or before.named_by(was) == after.named_by(now)
+            was in space.unchanged_functions or visible.named_by(was) == visible.named_by(now)
             for was, now in zip(old.functions, new.functions, strict=True)
         )
     )
@@ -154,8 +148,8 @@ def _enumerants(form: Form) -> frozenset[str]:
     return frozenset(name for mask in masks for name in mask.split("|"))
 
 
-def _have_same_declarations(space: CommonSpace) -> bool:
-    """Whether all but the code is written alike. A plain value may come, go or move."""
+def _differ_in_plain_values(space: CommonSpace) -> bool:
+    """Whether the declarations are written alike, but for plain values that came, went or moved."""
     ordered: list[list[Instruction]] = []
     shared: list[set[Hashable]] = []
     for module, other in ((space.old, space.new), (space.new, space.old)):
@@ -168,6 +162,11 @@ def _have_same_declarations(space: CommonSpace) -> bool:
 def _counts_if_unused(form: Form) -> bool:
     """Whether the rules can find such a declaration by itself, and not only from what uses it."""
     return form.name in opcodes.NAMES or not (form.is_debug or form.name in _PLAIN_VALUES)
+
+
+@lru_cache(FORMS_KEPT)
+def _makes_all_watched(form: Form) -> bool:
+    return not _WATCH_ALL.isdisjoint(form.key.split())
 
 
 @lru_cache(FORMS_KEPT)

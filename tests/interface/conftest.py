@@ -15,7 +15,7 @@ _LABEL, _NAMING = parse("%1 = OpLabel\n%2 = OpCompositeConstruct %3 %4").instruc
 def without_plain_code(module):
     """The module with as little code, and as few declarations, as leaves it looking alike."""
     visible, code = VisibleCode(module), []
-    accesses = set(visible.built_in_accesses)
+    accesses = set(visible.built_in_accesses(module.functions))
     for function in module.functions:
         kept = [i for i in function.instructions if i in accesses]
         named = visible.named_by(function) - set(operand_ids(kept))
@@ -35,7 +35,7 @@ def rules_see_no_plain_code(monkeypatch):
 
     def checked(space, grammar):
         for module in (space.old, space.new):
-            if module.functions and VisibleCode(module).is_plain():
+            if module.functions and VisibleCode(module).are_plain(module):
                 both = CommonSpace(module, without_plain_code(module), {i: i for i in module.ids})
                 assert look_alike(both) and not find(both, grammar)
         return find(space, grammar)

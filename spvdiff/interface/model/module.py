@@ -106,8 +106,8 @@ class ModuleInterface:
         self.locations = Locations(module, self.default_of)
         self.member_cache: dict[Hashable, list[Item]] = {}
         self.shared_cache: dict[int, Traits] = {}
-        forms = self.code.declared_forms | self.code.watched_forms
-        self._forms = bucket((form.name, form) for form in forms)
+        self._watched = self.code.watched_among(module.forms)
+        self._forms = bucket((form.name, form) for form in self.code.declared_forms | self._watched)
         self._code: dict[str, list[Instruction]] = {}
 
     def name(self, target: AnnotationTarget) -> str:
@@ -149,7 +149,7 @@ class ModuleInterface:
         forms = {form for name in names for form in self._forms[name] if not where or where(form)}
         if not forms:
             return []
-        is_declared = forms.isdisjoint(self.code.watched_forms)
+        is_declared = forms.isdisjoint(self._watched)
         searched = self.module.globals if is_declared else self.module.instructions
         return [i for i in searched if i.form in forms]
 
@@ -157,7 +157,7 @@ class ModuleInterface:
         """The watched code that the entry points of a stage can reach."""
         if model not in self._code:
             code = (i for function in self._functions_in(model) for i in function.instructions)
-            self._code[model] = [i for i in code if i.form in self.code.watched_forms]
+            self._code[model] = [i for i in code if i.form in self._watched]
         return self._code[model]
 
     def globals_in(self, model: str) -> set[int]:

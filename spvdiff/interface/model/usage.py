@@ -17,7 +17,7 @@ def used_members(side: ModuleInterface, blocks: dict[int, int]) -> dict[int, set
     `blocks` gives the number of arrays around each variable's block.
     """
     used: dict[int, set[int] | None] = {variable: set() for variable in blocks}
-    for access in side.code.built_in_accesses:
+    for access in side.code.built_in_accesses(side.module.functions):
         is_chain = access.form.name in opcodes.PLAIN_ACCESS_CHAINS
         for variable in blocks.keys() & access.ids:
             indexes = access.ids[2 + blocks[variable] :] if is_chain else ()
