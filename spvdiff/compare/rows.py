@@ -41,7 +41,7 @@ def changed_rows(rows: Sequence[Row]) -> list[Row]:
 
 def size(rows: Sequence[Row]) -> int:
     """The number of `-` and `+` instructions."""
-    return sum(bool(old) + bool(new) for old, new, _ in changed_rows(rows))
+    return sum(2 if old and new else 1 for old, new, _ in changed_rows(rows))
 
 
 class SequenceComparer:

@@ -31,8 +31,10 @@ def _whole_blocks(data: bytes) -> bytes:
             fence = b"" if line.startswith(fence) else fence
         elif opening := re.match(rb"`{3,}(?=[^`]*$)", line):
             fence = opening[0]
-        else:
-            depth += line.startswith(b"<details") - line.startswith(b"</details>")
+        elif line.startswith(b"<details"):
+            depth += 1
+        elif line.startswith(b"</details>"):
+            depth -= 1
         if not fence and not depth:
             end = position
     return data[:end]

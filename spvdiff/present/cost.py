@@ -48,7 +48,8 @@ def _class(form: Form) -> str:
 def _words(form: Form) -> int:
     texts = [p for p in form.parts if isinstance(p, Literal) and p.is_string]
     in_strings = sum(len(strings.pack(str(text.value))) for text in texts)
-    return 1 + form.has_result + len(form.parts) - len(texts) + in_strings
+    head = 2 if form.has_result else 1  # the opcode and the result
+    return head + len(form.parts) - len(texts) + in_strings
 
 
 def _high_words(module: Module, instruction: Instruction) -> int:

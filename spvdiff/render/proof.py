@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from spvdiff.base.text import plural, shorten
-from spvdiff.render.terminal.paint import ATTENTION, NOTE
 from spvdiff.results.proof import OUTCOMES, Outcome, Proof
 
 _INPUT_WIDTH = 200  # characters for the values of an input, though the first is always shown
@@ -73,10 +72,6 @@ def details(proof: Proof) -> Iterator[str]:
         where = f" in {_short(proof.function)}," if proof.function else ""
         line = f" {_short(proof.file)}:{proof.line}" if proof.file else ""
         yield f"the runs part{where} at{line}: {shorten(proof.statement, _STATEMENT_WIDTH)}"
-
-
-def style(proof: Proof) -> str:
-    return ATTENTION if proof.outcome == "differs" else NOTE
 
 
 def outcome_counts(proofs: Iterable[Proof | None]) -> dict[Outcome, int]:

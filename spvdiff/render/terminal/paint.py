@@ -16,6 +16,10 @@ def painter(color: bool) -> Painter:
     return _paint if color else lambda text, style: text
 
 
+def outcome_style(outcome: str) -> str:
+    return ATTENTION if outcome == "differs" else NOTE
+
+
 def line_style(line: Line) -> str:
     return (_MOVED_COLORS if line.moved else _COLORS)[line.mark]
 

@@ -31,7 +31,7 @@ from spvdiff.render.report_summary import (
     verdict_line,
 )
 from spvdiff.render.terminal import side_by_side, unified
-from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, Painter, painter
+from spvdiff.render.terminal.paint import ATTENTION, FILE, NOTE, Painter, outcome_style, painter
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs
 from spvdiff.results.report import Edit, Group, OddFile, Report, Tally
@@ -238,7 +238,7 @@ def _outcome_lines(
     paint = painter(view.color)
     shown, rest = _cut(outcomes, most, view)
     for result, files in shown:
-        outcome = paint(f"{proof.label(result)}:", proof.style(result))
+        outcome = paint(f"{proof.label(result)}:", outcome_style(result.outcome))
         if len(files) == 1:
             yield f"{outcome} {file_title(files[0])}: {proof.claim(result)}"
         else:

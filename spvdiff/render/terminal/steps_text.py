@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from spvdiff.render import cost, proof, steps_summary
 from spvdiff.render.formats import View
 from spvdiff.render.terminal import side_by_side, unified
-from spvdiff.render.terminal.paint import FILE, NOTE, Painter, painter
+from spvdiff.render.terminal.paint import FILE, NOTE, Painter, outcome_style, painter
 from spvdiff.results.diff import Diff
 from spvdiff.results.proof import differs
 from spvdiff.results.steps import Series, Step
@@ -51,7 +51,7 @@ def _rows(steps: list[Step], paint: Painter) -> Iterator[str]:
         verdict = verdict.ljust(widths[2])
         if step.proof:
             outcome = proof.label(step.proof).ljust(outcome_width)
-            verdict += f"  {paint(outcome, proof.style(step.proof))}"
+            verdict += f"  {paint(outcome, outcome_style(step.proof.outcome))}"
         yield f"{start}  {verdict}  {counts}{size}  {steps_summary.edits(step)}"
 
 

@@ -15,6 +15,7 @@ from spvdiff.render.terminal.paint import (
     RANGE,
     Painter,
     line_style,
+    outcome_style,
     painter,
     pieces,
 )
@@ -89,7 +90,7 @@ def preamble(diff: Diff, view: View, paint: Painter) -> Iterator[str]:
     if diff.proof:
         from spvdiff.render import proof
 
-        style, (outcome, *details) = proof.style(diff.proof), proof.lines(diff.proof)
+        style, (outcome, *details) = outcome_style(diff.proof.outcome), proof.lines(diff.proof)
         yield paint(f"# {outcome}", style)
         yield from (f"{paint('#', style)} {line}" for line in details)
     yield from _interface(diff, view, paint, breaking=False)

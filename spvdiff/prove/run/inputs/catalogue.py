@@ -61,9 +61,8 @@ class Catalogue:
         self.views: dict[Region, list[Variable]] = {}
         self.fields: list[InputField] = []
         self.pointees = pointees
-        self.images: dict[
-            Region, ImageType
-        ] = {}  # storage images, with a format if any use has one
+        # The storage images, each with a format if any use has one.
+        self.images: dict[Region, ImageType] = {}
         self.has_same_samplers = True  # in both modules; if not, all have one state
         self.bounds: Sequence[Bound] = ()
         self.labels: dict[Label, int] = {}  # the titles of events and the labels of their operands
