@@ -19,11 +19,9 @@ def check_given(
 
     `is_elsewhere` says whether a module that needed no proof may have it.
     """
-    made = [proof for proof in proofs if proof]
-    names = {name for proof in made for name in proof.input_names}
-    known = names | {text.partition("=")[0] for proof in made for text in proof.given}
+    names = {name for proof in proofs if proof for name in proof.input_names}
     for name in (given.name for given in options.given):
-        if names and name not in known and not is_elsewhere(name):
+        if names and name not in names and not is_elsewhere(name):
             nearest = get_close_matches(name, sorted(names), _MOST_NAMES, _CLOSE_ENOUGH)
             hint = f"; the nearest names are {', '.join(nearest)}" if nearest else ""
             raise InputError(f"--given {name}", f"no compared module has this input{hint}")

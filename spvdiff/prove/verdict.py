@@ -64,11 +64,12 @@ def prove_modules(diff: ModuleDiff, options: Options, progress: Progress | None 
         finding = _Verdict(diff, pairs, options, progress).finding()
     known = [pair.conditions for pair in pairs if pair.conditions]
     met = {condition: text for conditions in known for condition, text in conditions.met.items()}
+    names = {name for conditions in known for name in conditions.names}
     proof = replace(
         finding.proof,
         given=tuple(met[condition] for condition in options.given if condition in met),
         given_is_whole=options.given_is_whole and bool(known),
-        input_names=tuple(sorted({name for conditions in known for name in conditions.names})),
+        input_names=tuple(sorted(names | {condition.name for condition in met})),
     )
     return finding._replace(proof=proof)
 

@@ -72,7 +72,7 @@ class Proof:
     given_is_whole: bool = False  # those are a witness, in which all else is zero
     # It differs by a NaN or in its precision, so its reason says more than its results do.
     is_about_floats: bool = field(default=False, repr=False, metadata=INTERNAL)
-    # What the inputs are called, if there are such conditions.
+    # What the inputs are called, also by those conditions, if there are any.
     input_names: tuple[str, ...] = field(default=(), repr=False, metadata=INTERNAL)
     # The same place in the comparison: the index of the pair of modules, and that of its row.
     parting_row: tuple[int, int] | None = field(default=None, repr=False, metadata=INTERNAL)
