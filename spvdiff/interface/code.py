@@ -1,9 +1,9 @@
 """What the rules can see of a module's code, and so which edits of code they need not look at.
 
-A rule finds an instruction only if it is **watched**. So a rule whose opcode is missing here finds
-nothing, and fails its own tests. Of all other code, the rules know which globals each function
-names, and how it reaches into blocks of built-ins. They read further only from a watched
-instruction, to tell things without names apart, or to judge a declaration that has changed.
+A rule finds an instruction only if it is **watched**, and the tests fail if one asks for any other.
+Of the other code, the rules know which globals each function names, and how it reaches into blocks
+of built-ins. They read further only from a watched instruction, to tell things without names apart,
+or to judge a declaration that has changed.
 """
 
 from collections import Counter
@@ -54,12 +54,18 @@ class VisibleCode:
     def watched_among(self, forms: Set[Form]) -> Set[Form]:
         if any(map(_makes_all_watched, self.declared_forms)):
             return forms
-        also: set[str] = set()
+        also: tuple[str, ...] = ()
         if any(entry.model != "GLCompute" for entry in self._module.entry_points):
-            also |= opcodes.BARRIERS
-        if any(map(self._is_array_of_descriptors, self.elements)):
-            also |= opcodes.ACCESS_CHAINS
-        return {form for form in forms if form.name in also or _is_always_watched(form)}
+            also += tuple(opcodes.BARRIERS)
+        if self.arrays_of_resources():
+            also += tuple(opcodes.ACCESS_CHAINS)
+        return {form for form in forms if form.name.startswith(also) or _is_always_watched(form)}
+
+    def arrays_of_resources(self) -> list[Instruction]:
+        """The variables that are arrays, and that the application binds."""
+        types = self._module.types
+        bound = (v for v in self.elements if v.literals[0] not in (*_BETWEEN_STAGES, *_INTERNAL))
+        return [variable for variable in bound if types.peel(types.held_by(variable))[0]]
 
     def named_by(self, function: Function) -> set[int]:
         """The variables, functions and optional types that a function names.
@@ -92,10 +98,6 @@ class VisibleCode:
         module = self._module
         types = [i for i in module.globals if i.form.name.startswith(_OPTIONAL_TYPES)]
         return {i.result for i in (*self.elements, *types)} | {f.id for f in module.functions}
-
-    def _is_array_of_descriptors(self, variable: Instruction) -> bool:
-        is_array = self.elements[variable] != self._module.types.held_by(variable)
-        return is_array and variable.literals[0] not in (*_BETWEEN_STAGES, *_INTERNAL)
 
     def _has_nameless_member(self) -> bool:
         """Whether a member could trade places with another, with only the code to show it."""

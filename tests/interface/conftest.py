@@ -1,15 +1,40 @@
 """Each module that a test gives to the rules also checks that they see no more than `code` says."""
 
+from functools import cache
+
 import pytest
 
 from spvdiff.compare.space import CommonSpace
 from spvdiff.interface import changes
 from spvdiff.interface.code import VisibleCode, look_alike
-from spvdiff.spirv.instruction import Instruction, operand_ids
+from spvdiff.interface.model.module import ModuleInterface
+from spvdiff.spirv.grammar import load_grammar
+from spvdiff.spirv.instruction import Form, Instruction, operand_ids
 from spvdiff.spirv.module import Module
 from tests.interface.building import parse
 
 _LABEL, _NAMING = parse("%1 = OpLabel\n%2 = OpCompositeConstruct %3 %4").instructions
+
+
+@cache
+def forms_of_code(prefixes):
+    """A form for each opcode that starts with one of these, and that is no declaration."""
+    declaring = ("OpType", "OpConstant", "OpDecorate", "OpMemberDecorate", "OpUntypedVariable")
+    named = (s for s in load_grammar().core if s.name.startswith(prefixes))
+    return {Form(s, ()) for s in named if not s.name.startswith(declaring)}
+
+
+@pytest.fixture(autouse=True)
+def rules_ask_only_for_watched_code(monkeypatch):
+    """Whether or not the module has such an instruction, it would be found."""
+    find = ModuleInterface.instructions_of
+
+    def checked(side, *prefixes, where=None):
+        forms = {form for form in forms_of_code(prefixes) if not where or where(form)}
+        assert {form.name for form in forms - side.code.watched_among(forms)} == set()
+        return find(side, *prefixes, where=where)
+
+    monkeypatch.setattr(ModuleInterface, "instructions_of", checked)
 
 
 def without_plain_code(module):

@@ -134,10 +134,10 @@ def _arrays_of_descriptors(side: ModuleInterface) -> dict[tuple[str, int], Descr
     A heap needs none. No variable holds its arrays, so they are not among these.
     """
     types: dict[tuple[str, int], DescriptorType] = {}
-    for variable in side.variables:
+    for variable in side.code.arrays_of_resources():
         storage = variable.literals[0]
         arrays, element = side.types.peel(side.types.held_by(variable))
-        type_ = descriptor_type(side, storage, element) if arrays else None
+        type_ = descriptor_type(side, storage, element)
         if type_ in _INDEXED and side.traits(variable.result).keys().isdisjoint(_ALWAYS_INDEXABLE):
             types |= {(storage, array.result): type_ for array in arrays}
     return types
@@ -184,10 +184,10 @@ def _small_data(side: ModuleInterface) -> Features:
 @RULES.needs_one_of("the same feature as for such small data", vuids="11165")
 def _part_of_a_word(side: ModuleInterface) -> Features:
     """An untyped access or a sized copy of part of a word."""
-    if not side.instructions_of("OpTypeUntypedPointerKHR", "OpCopyMemorySized"):
-        return
-    module = side.module
-    for access in side.instructions_of("OpLoad", "OpStore", "OpCopyMemorySized"):
+    module, wanted = side.module, {"OpCopyMemorySized"}
+    if side.instructions_of("OpTypeUntypedPointerKHR"):
+        wanted |= opcodes.LOAD_AND_STORE
+    for access in side.instructions_of(*wanted):
         match access.form.name, access.ids:
             case "OpCopyMemorySized", (target, source, count, *_):
                 pointers, size = [target, source], module.constants.integer(count)
